@@ -1,0 +1,38 @@
+package engine
+
+// Log is the engine's view of the write log. Records are numbered from 1, in
+// the order in which they are appended. All methods are safe for concurrent
+// use, and only Commit and Sync may wait.
+type Log interface {
+	// Append copies count whole records, encoded by aof.Batch, to the log's buffer.
+	Append(records []byte, count int)
+	// Admit returns the reason why no new write may be applied, such as a full disk.
+	Admit() error
+	// Backlog is the number of appended bytes that are not safe yet.
+	Backlog() int64
+	// Safe is the last record that may be acknowledged under the fsync policy.
+	Safe() uint64
+	// Commit returns once seq is safe. An error means that the log is lost for good.
+	Commit(seq uint64) error
+	// Synced is the last record that survives a power cut.
+	Synced() uint64
+	// Sync returns once seq is synced, whatever the policy.
+	Sync(seq uint64) error
+}
+
+// Snapshots is the engine's view of whatever takes snapshots. Its methods are
+// called under the engine lock, so they neither wait nor call the engine.
+type Snapshots interface {
+	// Request asks for a snapshot that is cut after this call; one that is
+	// running finishes first. done, unless nil, gets the outcome on another goroutine.
+	Request(done func(error))
+	// InProgress is true from a Request until that snapshot is published or has failed.
+	InProgress() bool
+	// LastSave is the Unix time, in seconds, of the last published snapshot or else of the start.
+	LastSave() int64
+	// Info lists the fields of INFO's persistence section that describe the disk.
+	Info() []Field
+}
+
+// Field is one line of INFO.
+type Field struct{ Name, Value string }
