@@ -1,0 +1,54 @@
+# Go and make are enough for build, run and test. `.ci/run tools` installs
+# the rest (Redis, Valkey, golangci-lint) into CAIRN_TOOLS.
+CAIRN_TOOLS ?= $(HOME)/.cache/cairn-tools
+export CAIRN_TOOLS
+
+LINT      := $(firstword $(wildcard $(CAIRN_TOOLS)/lint/bin/golangci-lint) golangci-lint)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FUZZTIME  ?= 20s
+
+# The packages in which goroutines share memory.
+CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/...
+
+.PHONY: build run test race lint cross fuzz bench docs clean
+
+build:
+	CGO_ENABLED=0 go build -o bin/cairn ./cmd/cairn
+
+# make run ARGS='--port 7000'
+run: build
+	bin/cairn serve $(ARGS)
+
+test:
+	CGO_ENABLED=0 go test ./...
+
+race:
+	go test -race -short $(CONCURRENT)
+
+lint:
+	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
+	CGO_ENABLED=0 go vet ./...
+	CGO_ENABLED=0 $(LINT) run ./...
+
+cross:
+	@set -e; for platform in $(PLATFORMS); do \
+		echo "building for $$platform"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; \
+	done
+
+# Runs each fuzz target in turn, for FUZZTIME.
+fuzz:
+	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9_]*' . | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
+	done
+
+# make bench ARGS='-suite strings -rounds 5'; ARGS=-list names the suites.
+bench:
+	CGO_ENABLED=0 go run ./test/bench $(ARGS)
+
+# Regenerates the command reference from the command table.
+docs:
+	CGO_ENABLED=0 go test ./test/reference -run TestCommandReference -update
+
+clean:
+	rm -rf bin dist
