@@ -1,0 +1,117 @@
+package aof
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A record is one or more commands. All numbers are varints.
+//
+//	command:  argc<<2 | hasContext<<1 | startsRecord
+//	          database, clock (signed), cause           only with hasContext
+//	          length, bytes                             argc times
+//
+// A command without a context has that of the command before it. The first
+// command of a batch always has one, so batches can be joined in any way.
+const (
+	startsRecord = 1 << iota
+	hasContext
+	argcShift = iota
+)
+
+// keptBuffer is the most that an emptied buffer keeps, so that one huge record does not pin its memory.
+const keptBuffer = 8 << 20
+
+// Cause says why a command ran.
+type Cause uint8
+
+const (
+	// ByClient marks a client's command, or its effect.
+	ByClient Cause = iota
+	// Expired marks the deletion of something past its deadline.
+	Expired
+	// Evicted marks a deletion that made room under maxmemory.
+	Evicted
+)
+
+// String returns the cause as one word.
+func (c Cause) String() string { return [...]string{"client", "expired", "evicted"}[c] }
+
+// Command is one logged write. The commands of a record share its Seq.
+type Command struct {
+	Seq   uint64
+	DB    int
+	Clock int64 // the engine's clock, in Unix milliseconds
+	Cause Cause
+	Args  [][]byte
+}
+
+// context is what neighbouring commands usually have in common.
+type context struct {
+	db    int
+	clock int64
+	cause Cause
+}
+
+// Batch encodes records for Writer.Append. The zero value is ready for use.
+type Batch struct {
+	buf     []byte
+	context context
+	records int
+	open    bool
+}
+
+// Add copies a command to the open record, and opens one if there is none.
+func (b *Batch) Add(db int, clockMs int64, cause Cause, args [][]byte) {
+	size := (4 + len(args)) * binary.MaxVarintLen64
+	for _, arg := range args {
+		size += len(arg)
+	}
+	buf := slices.Grow(b.buf, size)
+
+	head := uint64(len(args)) << argcShift
+	if !b.open {
+		head |= startsRecord
+		b.open = true
+	}
+	if now := (context{db, clockMs, cause}); len(buf) > 0 && now == b.context {
+		buf = binary.AppendUvarint(buf, head)
+	} else {
+		b.context = now
+		buf = binary.AppendUvarint(buf, head|hasContext)
+		buf = binary.AppendUvarint(buf, uint64(db))
+		buf = binary.AppendVarint(buf, clockMs)
+		buf = append(buf, byte(cause))
+	}
+	for _, arg := range args {
+		buf = append(binary.AppendUvarint(buf, uint64(len(arg))), arg...)
+	}
+	b.buf = buf
+}
+
+// EndRecord closes the open record, if there is one.
+func (b *Batch) EndRecord() {
+	if b.open {
+		b.open = false
+		b.records++
+	}
+}
+
+// Open reports whether a command has been added since the last EndRecord.
+func (b *Batch) Open() bool { return b.open }
+
+// Bytes returns what has been encoded. It is valid until the next Add or Reset.
+func (b *Batch) Bytes() []byte { return b.buf }
+
+// Records counts the closed records.
+func (b *Batch) Records() int { return b.records }
+
+// Reset empties the batch.
+func (b *Batch) Reset() { *b = Batch{buf: emptied(b.buf)} }
+
+func emptied(buf []byte) []byte {
+	if cap(buf) > keptBuffer {
+		return nil
+	}
+	return buf[:0]
+}
