@@ -1,0 +1,96 @@
+package pack
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// sizes maps a tag to its element's size, or to zero if a length follows it.
+var sizes = func() (table [256]uint8) {
+	for tag := range tinyIntTag {
+		table[tag] = uint8(1 + tag)
+	}
+	for tag := tinyIntTag; tag < mediumTextTag; tag++ {
+		table[tag] = 1
+	}
+	for width := 1; width <= 8; width++ {
+		table[intTag+width-1] = uint8(1 + width)
+	}
+	table[StubTag] = StubSize
+	return table
+}()
+
+// End is the offset just past the element that starts at run[at].
+func End(run []byte, at int) int {
+	tag := int(run[at])
+	if size := sizes[tag]; size != 0 {
+		return at + int(size)
+	}
+	if tag == longTextTag {
+		return at + 5 + int(binary.LittleEndian.Uint32(run[at+1:]))
+	}
+	return at + 2 + (tag-mediumTextTag)<<8 + int(run[at+1])
+}
+
+// Size is the size of the first element of a run of elements.
+func Size(run []byte) int { return End(run, 0) }
+
+// Next splits the first element off a run.
+func Next(run []byte) (first Element, rest []byte) {
+	end := End(run, 0)
+	return run[:end], run[end:]
+}
+
+// Skip is the offset of the element that comes n after the one at run[at].
+func Skip(run []byte, at, n int) int {
+	for range n {
+		at = End(run, at)
+	}
+	return at
+}
+
+// Count is the number of elements in a run.
+func Count(run []byte) int {
+	n := 0
+	for at := 0; at < len(run); at = End(run, at) {
+		n++
+	}
+	return n
+}
+
+// Find looks for key among the first elements of the run's entries, each of
+// which is width elements long. It returns the entry's offset, or -1.
+func Find(run []byte, key Element, width int) int {
+	// Keys tend to share their beginning, so the last byte is the best filter.
+	tag, last := key[0], key[len(key)-1]
+	for at := 0; at < len(run); {
+		end := End(run, at)
+		if run[end-1] == last && run[at] == tag && string(run[at:end]) == string(key) {
+			return at
+		}
+		at = Skip(run, end, width-1)
+	}
+	return -1
+}
+
+// Resize makes run[from:to] size bytes long, moving what follows, and leaves
+// those bytes for the caller to fill. Like append, it may reallocate.
+func Resize(run []byte, from, to, size int) []byte {
+	growth := size - (to - from)
+	if growth == 0 {
+		return run
+	}
+	if growth > 0 {
+		run = slices.Grow(run, growth)
+	}
+	resized := run[:len(run)+growth]
+	copy(resized[from+size:], run[to:])
+	return resized
+}
+
+// Replace puts with, which must not be a part of run, in place of run[from:to].
+func Replace(run []byte, from, to int, with []byte) []byte {
+	run = Resize(run, from, to, len(with))
+	copy(run[from:], with)
+	return run
+}
