@@ -1,0 +1,151 @@
+// Package config holds the server's settings, under Redis's directive names.
+// One table of directives serves files, the command line, CONFIG and the docs.
+package config
+
+import (
+	"io/fs"
+	"log/slog"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/value"
+)
+
+// Config is one set of settings. It is immutable once shared: With makes a
+// changed copy. Each field is described by its row in directives.go.
+type Config struct {
+	// File is the absolute path of the configuration file, or empty.
+	File string
+
+	Bind           []string // "*" and "::*" are the wildcards; a leading "-" makes an address optional
+	Port           int
+	UnixSocket     string
+	UnixSocketPerm fs.FileMode
+	HTTPBind       string
+	HTTPPort       int
+	TCPBacklog     int
+	TCPKeepAlive   int // seconds
+	Timeout        int // seconds
+	IOThreads      int // 0 leaves it to the server
+	TLS            TLS
+
+	MaxClients       int
+	MaxBulkLen       int64
+	QueryBufferLimit int64
+	OutputLimits     [3]OutputLimit // by Normal, Replica and PubSub
+
+	Dir               string
+	Databases         int
+	AppendOnly        bool
+	AppendFsync       aof.Policy
+	Save              []SavePoint
+	RewritePercentage int64
+	RewriteMinSize    int64
+	HistoryRetention  time.Duration
+	HistoryMaxSize    int64
+	ScrubInterval     time.Duration
+	// Redis's names for its own files, by which a Redis directory is taken over.
+	DBFilename, AppendDirname, AppendFilename string
+
+	Limits            value.Limits
+	HLLSparseMaxBytes int64
+	MaxMemory         int64
+	MaxMemoryPolicy   Eviction
+	MaxMemorySamples  int
+	LFULogFactor      int
+	LFUDecayTime      int // minutes
+
+	ProtectedMode      bool
+	RequirePass        string
+	ACLFile            string
+	ACLLogMaxLen       int64
+	ACLAllChannels     bool       // whether a new user starts with every channel
+	Users              [][]string // each `user` line: the name, then the rules
+	Renames            []Rename
+	EnableDebugCommand Access
+
+	KeyspaceEvents       Events
+	TrackingTableMaxKeys int64
+	BusyReplyThreshold   int64 // milliseconds
+
+	SlowlogSlowerThan       int64 // microseconds; negative turns the slow log off
+	SlowlogMaxLen           int64
+	SlowlogMaxArgs          int
+	SlowlogMaxArgLen        int64
+	LatencyMonitorThreshold int64 // milliseconds
+	LatencyTracking         bool
+	LatencyPercentiles      []float64
+
+	LogFile    string
+	LogLevel   slog.Level
+	PIDFile    string
+	Daemonize  bool
+	Supervised string // no, upstart, systemd or auto
+
+	// base is what relative paths start from: dir if it was given, as in
+	// Redis, which moves there. Empty means the working directory.
+	base string
+	// remembered holds the values given to directives that have no meaning here.
+	remembered map[string]string
+}
+
+// TLS is the settings of the encrypted port.
+type TLS struct {
+	Port                   int
+	CertFile, KeyFile      string
+	CACertFile, CACertDir  string
+	AuthClients            string // yes, no or optional
+	UserFromCommonName     bool
+	MinVersion, MaxVersion uint16 // crypto/tls's constants; zero leaves them to it
+}
+
+// SavePoint asks for a snapshot once both its time and its changes have passed.
+type SavePoint struct{ Seconds, Changes int64 }
+
+// OutputLimit bounds the bytes waiting for one client. Zero is no limit.
+type OutputLimit struct{ Hard, Soft, SoftSeconds int64 }
+
+// The classes of client that have an OutputLimit.
+const (
+	Normal = iota
+	Replica
+	PubSub
+)
+
+// Rename is one rename-command line. An empty To removes the command.
+type Rename struct{ From, To string }
+
+// Access says who may run a dangerous command.
+type Access uint8
+
+// The values of enable-debug-command.
+const (
+	Nobody Access = iota
+	Everyone
+	LocalOnly
+)
+
+// Allows reports whether a client passes, given whether it is on this machine.
+func (a Access) Allows(local bool) bool { return a == Everyone || a == LocalOnly && local }
+
+// Default returns the settings of a server that was told nothing.
+func Default() *Config {
+	c := new(Config)
+	for _, d := range c.meaningful() {
+		if err := d.value.Set(d.initial); err != nil {
+			panic("config: default of " + d.name + ": " + err.Error())
+		}
+	}
+	return c
+}
+
+// Fsync is the policy in force. The log never stops, so `appendonly no` only relaxes it.
+func (c *Config) Fsync() aof.Policy {
+	if !c.AppendOnly {
+		return aof.No
+	}
+	return c.AppendFsync
+}
+
+// MaxDatabases bounds the databases directive.
+const MaxDatabases = 1 << 16

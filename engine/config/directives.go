@@ -1,0 +1,198 @@
+package config
+
+import (
+	"flag"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/aof"
+)
+
+// directive is one setting, bound to the Config that it reads and changes.
+type directive struct {
+	name    string
+	aliases string // space-separated
+	initial string
+	value   flag.Value
+	traits  traits
+	help    string
+}
+
+type traits uint8
+
+const (
+	fixed     traits = 1 << iota // read at start only
+	protected                    // fixed, since a client could otherwise choose where files go
+	several                      // takes more than one word
+	secret                       // kept out of logs
+	hidden                       // CONFIG GET shows it by its exact name only
+	ignored                      // has no meaning here
+)
+
+func (d *directive) names() []string { return append([]string{d.name}, strings.Fields(d.aliases)...) }
+
+// table is every directive of one Config.
+type table []directive
+
+func (c *Config) table() table { return append(c.meaningful(), c.meaningless()...) }
+
+// find looks a directive up by its name or an alias, in any letter case.
+func (t table) find(name string) *directive {
+	name = strings.ToLower(name)
+	for i := range t {
+		if d := &t[i]; d.name == name || d.aliases != "" && slices.Contains(d.names(), name) {
+			return d
+		}
+	}
+	return nil
+}
+
+// section is the directives of one heading in the docs.
+type section struct {
+	title      string
+	directives table
+}
+
+func (c *Config) sections() []section {
+	return []section{
+		{"Network", c.network()}, {"TLS", c.encryption()}, {"Storage", c.storage()}, {"Memory", c.memory()},
+		{"Encodings", c.encodings()}, {"Security", c.security()}, {"Clients and scripts", c.clients()},
+		{"Monitoring", c.monitoring()}, {"Process", c.process()},
+	}
+}
+
+func (c *Config) meaningful() (all table) {
+	for _, s := range c.sections() {
+		all = append(all, s.directives...)
+	}
+	return all
+}
+
+func (c *Config) network() table {
+	return table{
+		{"bind", "", "127.0.0.1 -::1", words(&c.Bind), fixed | several, "Addresses to listen on. `*` and `::*` mean all; one that starts with `-` may be missing."},
+		{"port", "", "6379", integer(&c.Port, 0, maxPort), fixed, "TCP port; 0 for none."},
+		{"unixsocket", "", "", c.path(&c.UnixSocket), fixed, "Path of a Unix socket to listen on."},
+		{"unixsocketperm", "", "0", permissions(&c.UnixSocketPerm), fixed, "Its mode, in octal; 0 leaves it to the umask."},
+		{"tcp-backlog", "", "511", integer(&c.TCPBacklog, 0, maxInt32), fixed, "Connections that may wait to be accepted."},
+		{"tcp-keepalive", "", "300", integer(&c.TCPKeepAlive, 0, maxInt32), 0, "Seconds of silence before the kernel probes a client; 0 for never."},
+		{"io-threads", "", "0", integer(&c.IOThreads, 0, 256), fixed, "Event loops that serve sockets; 0 chooses by the number of cores."},
+	}
+}
+
+func (c *Config) encryption() table {
+	t := &c.TLS
+	return table{
+		{"tls-port", "", "0", integer(&t.Port, 0, maxPort), fixed, "TLS port; 0 for none."},
+		{"tls-cert-file", "", "", c.path(&t.CertFile), 0, "The server's certificate chain, in PEM."},
+		{"tls-key-file", "", "", c.path(&t.KeyFile), 0, "Its private key, in PEM, not encrypted."},
+		{"tls-ca-cert-file", "", "", c.path(&t.CACertFile), 0, "Authorities that sign clients' certificates."},
+		{"tls-ca-cert-dir", "", "", c.path(&t.CACertDir), 0, "A directory of such files."},
+		{"tls-auth-clients", "", "yes", word(&t.AuthClients, "no yes optional"), 0, "Whether a client must show a certificate: `yes`, `no` or `optional`."},
+		{"tls-auth-clients-user", "", "off", oneOf(&t.UserFromCommonName, []option[bool]{{"CN", true}, {"off", false}}), 0, "`CN` logs a client in as the user that its certificate names."},
+		{"tls-protocols", "", "", (*tlsProtocols)(t), several, "Versions to accept, such as `TLSv1.3`; empty means 1.2 and later."},
+	}
+}
+
+func (c *Config) storage() table {
+	policies := []option[aof.Policy]{{"everysec", aof.EverySec}, {"always", aof.Always}, {"no", aof.No}}
+	return table{
+		{"dir", "", "./cairn-data", directory(&c.Dir), protected, "The data directory."},
+		{"databases", "", "16", integer(&c.Databases, 1, MaxDatabases), fixed, "Number of databases."},
+		{"appendonly", "", "yes", yesNo(&c.AppendOnly), 0, "`no` acts as `appendfsync no`. Every write is logged either way."},
+		{"appendfsync", "", "always", oneOf(&c.AppendFsync, policies), 0, "When the log is synced: `always` (before the reply), `everysec` or `no`."},
+		{"save", "", "3600 1 300 100 60 10000", savePoints(&c.Save), several, "Pairs of seconds and changes; a snapshot starts when both of a pair have passed."},
+		{"auto-aof-rewrite-percentage", "", "100", integer(&c.RewritePercentage, 0, maxInt32), 0, "Growth of the log, relative to the cost of a snapshot, that starts one; 0 for never."},
+		{"auto-aof-rewrite-min-size", "", "64mb", memory(&c.RewriteMinSize, 0), 0, "Growth of the log below which it starts none."},
+		{"history-retention", "", "24h", duration(&c.HistoryRetention), 0, "How far back a restore can reach; 0 keeps no history."},
+		{"history-max-size", "", "4gb", memory(&c.HistoryMaxSize, 0), 0, "Disk space that history may take."},
+		{"snapshot-scrub-interval", "", "1h", duration(&c.ScrubInterval), 0, "Time between checks of the snapshot for rot; 0 for never."},
+		{"dbfilename", "", "dump.rdb", fileName(&c.DBFilename), protected, "Redis's snapshot in `dir`, when taking over from Redis."},
+		{"appenddirname", "", "appendonlydir", fileName(&c.AppendDirname), fixed, "Redis's log directory, likewise."},
+		{"appendfilename", "", "appendonly.aof", fileName(&c.AppendFilename), fixed, "The stem of the file names in it."},
+	}
+}
+
+func (c *Config) memory() table {
+	return table{
+		{"maxmemory", "", "0", memory(&c.MaxMemory, 0), 0, "Memory limit; 0 for none."},
+		{"maxmemory-policy", "", "noeviction", oneOf(&c.MaxMemoryPolicy, evictions), 0, "What goes at the limit: `noeviction`, `volatile-ttl`, or `allkeys-` or `volatile-` with `lru`, `lfu`, `lrm` or `random`."},
+		{"maxmemory-samples", "", "5", integer(&c.MaxMemorySamples, 1, 64), 0, "Keys compared for each eviction."},
+		{"lfu-log-factor", "", "10", integer(&c.LFULogFactor, 0, maxInt32), 0, "How slowly a key's frequency counter rises."},
+		{"lfu-decay-time", "", "1", integer(&c.LFUDecayTime, 0, maxInt32), 0, "Idle minutes that lower the counter by one; 0 for never."},
+	}
+}
+
+func (c *Config) encodings() table {
+	l := &c.Limits
+	return table{
+		{"hash-max-listpack-entries", "hash-max-ziplist-entries", "512", integer(&l.HashEntries, 0, maxInt64), 0, "Most fields in a `listpack` hash."},
+		{"hash-max-listpack-value", "hash-max-ziplist-value", "64", memory(&l.HashValue, 0), 0, "Its longest field or value."},
+		{"list-max-listpack-size", "list-max-ziplist-size", "-2", integer(&l.ListSize, -maxInt32-1, maxInt32), 0, "Most elements in a `listpack` list, or -1 to -5 for 4 to 64 KiB."},
+		{"set-max-intset-entries", "", "512", integer(&l.SetIntEntries, 0, maxInt64), 0, "Most members in an `intset`."},
+		{"set-max-listpack-entries", "", "128", integer(&l.SetEntries, 0, maxInt64), 0, "Most members in a `listpack` set."},
+		{"set-max-listpack-value", "", "64", integer(&l.SetValue, 0, maxInt64), 0, "Its longest member."},
+		{"zset-max-listpack-entries", "zset-max-ziplist-entries", "128", integer(&l.ZSetEntries, 0, maxInt64), 0, "Most members in a `listpack` sorted set."},
+		{"zset-max-listpack-value", "zset-max-ziplist-value", "64", memory(&l.ZSetValue, 0), 0, "Its longest member."},
+		{"stream-node-max-entries", "", "100", integer(&l.StreamEntries, 0, maxInt64), 0, "Most entries in one node of a stream."},
+		{"stream-node-max-bytes", "", "4096", memory(&l.StreamBytes, 0), 0, "Largest such node."},
+		{"hll-sparse-max-bytes", "", "3000", memory(&c.HLLSparseMaxBytes, 0), 0, "Largest sparse HyperLogLog."},
+	}
+}
+
+var accesses = []option[Access]{{"no", Nobody}, {"yes", Everyone}, {"local", LocalOnly}}
+
+func (c *Config) security() table {
+	channels := []option[bool]{{"allchannels", true}, {"resetchannels", false}}
+	return table{
+		{"protected-mode", "", "yes", yesNo(&c.ProtectedMode), 0, "Refuse other machines while the default user has no password."},
+		{"requirepass", "", "", text(&c.RequirePass), secret, "The default user's password."},
+		{"aclfile", "", "", c.path(&c.ACLFile), fixed, "A file of users, in place of `user` lines."},
+		{"acllog-max-len", "", "128", integer(&c.ACLLogMaxLen, 0, maxInt64), 0, "Entries kept by ACL LOG."},
+		{"acl-pubsub-default", "", "resetchannels", oneOf(&c.ACLAllChannels, channels), 0, "A new user's channels: `resetchannels` (none) or `allchannels`."},
+		{"enable-debug-command", "", "no", oneOf(&c.EnableDebugCommand, accesses), fixed, "Who may run DEBUG: `no`, `yes` or `local`."},
+	}
+}
+
+func (c *Config) clients() table {
+	const outputDefaults = "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60"
+	return table{
+		{"maxclients", "", "10000", integer(&c.MaxClients, 1, 1<<32-1), 0, "Most connections."},
+		{"timeout", "", "0", integer(&c.Timeout, 0, maxInt32), 0, "Idle seconds before a client is closed; 0 for never."},
+		{"proto-max-bulk-len", "", "512mb", memory(&c.MaxBulkLen, 1<<20), 0, "Longest argument or string."},
+		{"client-query-buffer-limit", "", "1gb", memory(&c.QueryBufferLimit, 1<<20), 0, "Most input held for one client."},
+		{"client-output-buffer-limit", "", outputDefaults, (*outputLimits)(&c.OutputLimits), several, "By class: the output that closes a client at once, and the output that does so after some seconds."},
+		{"notify-keyspace-events", "", "", &c.KeyspaceEvents, 0, "Classes of keyspace notification, in Redis's letters, such as `KEA`."},
+		{"tracking-table-max-keys", "", "1000000", integer(&c.TrackingTableMaxKeys, 0, maxInt64), 0, "Most keys remembered for CLIENT TRACKING; 0 for no limit."},
+		{"busy-reply-threshold", "lua-time-limit", "5000", integer(&c.BusyReplyThreshold, 0, maxInt64), 0, "Milliseconds that a script runs before others get BUSY; 0 for never."},
+	}
+}
+
+func (c *Config) monitoring() table {
+	return table{
+		{"slowlog-log-slower-than", "commandlog-execution-slower-than", "10000", integer(&c.SlowlogSlowerThan, -1, maxInt64), 0, "Microseconds from which a command enters the slow log; -1 for never."},
+		{"slowlog-max-len", "commandlog-slow-execution-max-len", "128", integer(&c.SlowlogMaxLen, 0, maxInt64), 0, "Entries kept by the slow log."},
+		{"slowlog-entry-max-argc", "", "32", integer(&c.SlowlogMaxArgs, 2, maxInt32), 0, "Arguments kept in an entry."},
+		{"slowlog-entry-max-string-len", "", "128", integer(&c.SlowlogMaxArgLen, 1, maxInt64), 0, "Bytes kept of each."},
+		{"latency-monitor-threshold", "", "0", integer(&c.LatencyMonitorThreshold, 0, maxInt64), 0, "Milliseconds from which LATENCY records an event; 0 for never."},
+		{"latency-tracking", "", "yes", yesNo(&c.LatencyTracking), 0, "Keep a latency histogram for each command."},
+		{"latency-tracking-info-percentiles", "", "50 99 99.9", percentiles(&c.LatencyPercentiles), several, "Percentiles shown by INFO latencystats."},
+		{"http-port", "", "0", integer(&c.HTTPPort, 0, maxPort), fixed, "Port for Prometheus metrics, readiness and pprof; 0 for none."},
+		{"http-bind", "", "127.0.0.1", text(&c.HTTPBind), fixed, "Its address. It asks for no password, so it does not follow `bind`."},
+	}
+}
+
+func (c *Config) process() table {
+	levels := []option[slog.Level]{
+		{"debug", slog.LevelDebug}, {"verbose", slog.LevelDebug + 1}, {"notice", slog.LevelInfo},
+		{"warning", slog.LevelWarn}, {"nothing", slog.LevelError + 1},
+	}
+	return table{
+		{"logfile", "", "", c.path(&c.LogFile), fixed, "Where messages go; empty for the terminal."},
+		{"loglevel", "", "notice", oneOf(&c.LogLevel, levels), 0, "`debug`, `verbose`, `notice`, `warning` or `nothing`."},
+		{"pidfile", "", "", c.path(&c.PIDFile), fixed, "A file that holds the process id while the server runs."},
+		{"daemonize", "", "no", yesNo(&c.Daemonize), fixed, "Leave the terminal and run in the background."},
+		{"supervised", "", "no", word(&c.Supervised, "upstart systemd auto no"), fixed, "`systemd` or `auto` tells systemd when the server is ready."},
+	}
+}
