@@ -1,0 +1,140 @@
+package rdb
+
+import (
+	"fmt"
+	"io"
+)
+
+// MaxFieldDeadline is the latest deadline that a hash field can have.
+const MaxFieldDeadline = 1<<48 - 1
+
+// Element is one step through a value. Only the fields of its type are set.
+type Element struct {
+	Member    []byte // of a list, set or sorted set; a hash's field; a piece of a string
+	Value     []byte // of a hash's field
+	MemberLen int64  // exceeds len(Member) only under Clip
+	ValueLen  int64  // exceeds len(Value) only under Clip
+	Score     float64
+	Deadline  int64    // of a hash's field, in Unix milliseconds, or 0
+	ID        StreamID // of a stream's entry
+	Fields    [][]byte // of a stream's entry: names and values in turn
+}
+
+// Decoder reads one value at a time. The zero Decoder is ready, and reusing it
+// saves all allocation. An element's bytes are valid until the next call.
+type Decoder struct {
+	Element
+
+	// Format is the form in which the value was serialized.
+	Format Format
+	// Declared is what the input claims, perhaps falsely: the bytes of a
+	// string, the nodes of a stream or a quicklist, or else the elements.
+	Declared uint64
+	// Module is the name of a module value's type.
+	Module string
+
+	// Clip, unless 0, lets the decoder drop the bytes of an element after that many.
+	Clip int
+	// Tee, unless nil, gets the serialized bytes of each value as they are read.
+	Tee io.Writer
+
+	in    input
+	next  func(*Decoder) bool
+	start int64  // offset of the value
+	size  int64  // of the value, or -1 while it is open
+	left  uint64 // elements or nodes to come
+	count uint64 // elements so far
+
+	text         text
+	node         node
+	stream       streamReader
+	baseDeadline int64
+
+	memberBuf, valueBuf, nodeBuf []byte
+}
+
+// Type is the data type of the value.
+func (d *Decoder) Type() Type { return d.Format.Type() }
+
+// Next reads the next element. After it has returned false, check Err.
+func (d *Decoder) Next() bool {
+	if d.size >= 0 {
+		return false
+	}
+	if d.next(d) && d.in.err == nil {
+		d.count++
+		return true
+	}
+	d.size = d.in.offset() - d.start
+	if d.in.tee != nil {
+		d.in.flushTee()
+		d.in.tee = nil
+	}
+	return false
+}
+
+// Skip reads and checks the rest of the value.
+func (d *Decoder) Skip() error {
+	if d.size < 0 {
+		clip := d.Clip
+		for d.Clip = 1; d.Next(); {
+			continue
+		}
+		d.Clip = clip
+	}
+	return d.in.err
+}
+
+// Err is the *Error that stopped the decoder, if any.
+func (d *Decoder) Err() error { return d.in.err }
+
+// Reject stops the decoder over a fault that the caller found, such as a
+// duplicate, and returns an error that says where.
+func (d *Decoder) Reject(what string) error {
+	d.in.invalid(what)
+	return d.in.err
+}
+
+// Size is the number of serialized bytes of a value that was read to its end.
+func (d *Decoder) Size() int64 { return d.size }
+
+// Len is the number of elements, or a string's bytes, of a value that was read to its end.
+func (d *Decoder) Len() int64 {
+	if t := d.Type(); t == String || t == Array {
+		return int64(d.Declared)
+	}
+	return int64(d.count)
+}
+
+// OpenValue starts on a bare value, such as Tee has got.
+func (d *Decoder) OpenValue(f Format, r io.Reader) error {
+	d.in.resetReader(r)
+	if f.Type() == 0 {
+		d.rejectType(f.code())
+	} else {
+		d.open(f)
+	}
+	return d.in.err
+}
+
+func (d *Decoder) openCode(v Version, code byte) {
+	if f, ok := v.format(code); ok {
+		d.open(f)
+	} else {
+		d.rejectType(code)
+	}
+}
+
+func (d *Decoder) rejectType(code byte) {
+	d.size = 0
+	d.in.invalid(fmt.Sprintf("unknown type %d", code))
+}
+
+func (d *Decoder) open(f Format) {
+	d.Format, d.next = f, layouts[f].next
+	d.start, d.size, d.count, d.Deadline = d.in.offset(), -1, 0, 0
+	if d.Tee != nil {
+		d.in.tee, d.in.teed = d.Tee, d.in.pos
+	}
+	layouts[f].open(d)
+}

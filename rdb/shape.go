@@ -1,0 +1,59 @@
+package rdb
+
+// Shape is what must be known of a value before it can be written.
+type Shape struct {
+	Type Type // String to Stream
+	// Len counts a string's bytes, a stream's nodes, or else the elements.
+	Len uint64
+	// Earliest, for a hash, is 0 if no field has a deadline, and otherwise not after any of them.
+	Earliest int64
+	// Stream is the state of a stream.
+	Stream *StreamState
+}
+
+// Oldest is the oldest of Redis's versions, from 11 up, that holds the value.
+func (s *Shape) Oldest() Version {
+	switch {
+	case s.Earliest != 0:
+		return Version12
+	case s.Type == Stream:
+		return max(Version11, s.Stream.since())
+	}
+	return Version11
+}
+
+// Fits reports whether version v, from 9 up, can hold the value. Version 9
+// leaves out a stream's counters, which servers estimate as they load it.
+func (s *Shape) Fits(v Version) bool {
+	switch {
+	case s.Earliest != 0:
+		return v >= Version12
+	case s.Type == Stream:
+		return v.Has(s.Stream.since())
+	}
+	return true
+}
+
+var plainFormats = [...]Format{String: formatString, List: formatList, Set: formatSet, ZSet: formatZSet, Hash: formatHash}
+
+// format is the oldest that holds all of a value that fits version v.
+func (s *Shape) format(v Version) Format {
+	switch {
+	case s.Earliest != 0 && v == Valkey80:
+		return formatValkeyHashDeadlines
+	case s.Earliest != 0:
+		return formatHashDeadlines
+	case s.Type != Stream:
+		return plainFormats[s.Type]
+	case v < Version11:
+		return formatStream1
+	}
+	switch s.Stream.since() {
+	case Version14:
+		return formatStream5
+	case Version13:
+		return formatStream4
+	default:
+		return formatStream3
+	}
+}
