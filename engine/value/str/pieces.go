@@ -1,0 +1,99 @@
+package str
+
+import (
+	"bytes"
+	"slices"
+	"unsafe"
+
+	"github.com/cairn/cairn/engine/value"
+)
+
+// PieceSize is the most that one write copies after a Clone. It is the largest
+// of the allocator's size classes.
+const PieceSize = 32 << 10
+
+// zeros stands in for text that was never written. Nothing writes to it.
+var zeros [PieceSize]byte
+
+// pieces is the form of a long string.
+type pieces struct {
+	table  []piece // table[i] starts at offset i × PieceSize
+	length int
+	held   int // the capacity of all pieces
+}
+
+// piece holds its part of the text up to the last byte that was written. The
+// rest is zeros, so a sparse bitmap takes little memory.
+type piece struct {
+	text   []byte
+	shared bool // with a clone
+}
+
+func newPieces(text []byte) *pieces {
+	p := new(pieces)
+	p.grow(len(text))
+	p.write(text, 0)
+	return p
+}
+
+// Clone implements value.Object.
+func (p *pieces) Clone() value.Object {
+	for i := range p.table {
+		// A frozen string is all shared already, and may have other readers.
+		if !p.table[i].shared {
+			p.table[i].shared = true
+		}
+	}
+	return &pieces{table: slices.Clone(p.table), length: p.length, held: p.held}
+}
+
+// Size implements value.Object.
+func (p *pieces) Size() int64 {
+	return int64(int(unsafe.Sizeof(*p)) + cap(p.table)*int(unsafe.Sizeof(piece{})) + p.held)
+}
+
+func (p *pieces) span(offset int) []byte {
+	if offset >= p.length {
+		return nil
+	}
+	text, within := p.table[offset/PieceSize].text, offset%PieceSize
+	if within < len(text) {
+		return text[within:]
+	}
+	return zeros[:min(PieceSize-within, p.length-offset)]
+}
+
+func (p *pieces) grow(length int) {
+	if length > p.length {
+		p.length = length
+		p.table = append(p.table, make([]piece, (length+PieceSize-1)/PieceSize-len(p.table))...)
+	}
+}
+
+// write puts text at offset, within the string's length.
+func (p *pieces) write(text []byte, offset int) {
+	for len(text) > 0 {
+		target, within := &p.table[offset/PieceSize], offset%PieceSize
+		part := text[:min(len(text), PieceSize-within)]
+		if within < len(target.text) || !bytes.Equal(part, zeros[:len(part)]) {
+			p.held -= cap(target.text)
+			target.write(part, within)
+			p.held += cap(target.text)
+		}
+		text, offset = text[len(part):], offset+len(part)
+	}
+}
+
+func (p *piece) write(part []byte, within int) {
+	if len(p.text) == 0 && within == 0 {
+		*p = piece{text: bytes.Clone(part)} // spares clearing the memory first
+		return
+	}
+	length := max(len(p.text), within+len(part))
+	if p.shared || length > cap(p.text) {
+		capacity := min(max(length, len(p.text)+len(p.text)/4), PieceSize)
+		*p = piece{text: append(slices.Grow([]byte(nil), capacity), p.text...)}
+	}
+	p.text = p.text[:length]
+	copy(p.text[within:], part)
+}

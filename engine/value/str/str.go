@@ -1,0 +1,206 @@
+// Package str encodes strings. One of three forms holds a string:
+//
+//	Kind StringInt    Packed is the integer: 1 to 8 bytes, signed, little-endian
+//	other, no Object  Packed is the text
+//	an Object         the text lies in pieces that are copied on write
+package str
+
+import (
+	"bytes"
+	"encoding/binary"
+	"io"
+	"math/bits"
+	"slices"
+
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/value"
+)
+
+const (
+	// MaxPacked is the length of the longest string that Make leaves packed.
+	MaxPacked = 64 << 10
+	// maxEdited is the longest that stays packed when it is edited, because
+	// every edit of a packed value copies all of it.
+	maxEdited = 1 << 10
+	// maxEmbedded is how many bytes of key and text together Redis fits in the
+	// one cache line of an "embstr".
+	maxEmbedded = 41
+	// maxIntText is the length of the lowest int64 in decimal.
+	maxIntText = 20
+)
+
+// String is a string value. A missing key reads as the empty string.
+type String value.Value
+
+// Of views v as a string.
+func Of(v *value.Value) *String { return (*String)(v) }
+
+// Make returns text as SET stores it. The result may alias text, or else
+// room, which saves an allocation if it has a capacity of 8 bytes.
+func Make(text, room []byte) value.Value {
+	if len(text) > 0 && len(text) <= maxIntText && text[0] <= '9' {
+		if n, ok := number.ParseInt(text); ok {
+			return MakeInt(n, room)
+		}
+	}
+	return MakeText(text)
+}
+
+// MakeInt returns the integer n, held in room if that has a capacity of 8 bytes.
+func MakeInt(n int64, room []byte) value.Value {
+	size := bits.Len64(uint64(n^n>>63))/8 + 1
+	return value.Value{Kind: value.StringInt, Packed: binary.LittleEndian.AppendUint64(room[:0], uint64(n))[:size]}
+}
+
+// MakeText is Make for text that Redis does not check for being an integer.
+func MakeText(text []byte) value.Value {
+	switch {
+	case len(text) <= maxEmbedded:
+		return value.Value{Kind: value.StringEmbedded, Packed: text}
+	case len(text) <= MaxPacked:
+		return value.Value{Kind: value.StringRaw, Packed: text}
+	}
+	return value.Value{Kind: value.StringRaw, Object: newPieces(text)}
+}
+
+// KindUnder is the kind that Redis reports for v under a key of the given
+// length: it embeds a string only if the key leaves room for it.
+func KindUnder(keyLen int, v *value.Value) value.Kind {
+	if v.Kind == value.StringEmbedded && keyLen+len(v.Packed) > maxEmbedded {
+		return value.StringRaw
+	}
+	return v.Kind
+}
+
+// Len is the length of the text.
+func (s *String) Len() int {
+	switch {
+	case s.Object != nil:
+		return s.pieces().length
+	case s.Kind == value.StringInt:
+		var digits [maxIntText]byte
+		return len(number.AppendInt(digits[:0], s.integer()))
+	}
+	return len(s.Packed)
+}
+
+// Int returns the string's value if it is an integer in canonical form.
+func (s *String) Int() (int64, bool) {
+	if s.Kind == value.StringInt {
+		return s.integer(), true
+	}
+	if s.Object != nil {
+		return 0, false
+	}
+	return number.ParseInt(s.Packed)
+}
+
+func (s *String) integer() int64 {
+	packed := s.Packed
+	n := int64(int8(packed[len(packed)-1]))
+	for i := len(packed) - 2; i >= 0; i-- {
+		n = n<<8 | int64(packed[i])
+	}
+	return n
+}
+
+// Bytes returns the whole text, read-only. It is built in room, which may be
+// nil, unless it is already in one piece.
+func (s *String) Bytes(room []byte) []byte {
+	if s.Kind == value.StringInt {
+		return number.AppendInt(room[:0], s.integer())
+	}
+	if s.Object == nil {
+		return s.Packed
+	}
+	length := s.Len()
+	text := slices.Grow(room[:0], length)[:length]
+	s.Read(text, 0)
+	return text
+}
+
+// Span returns, read-only, some of the text from offset on: at least one byte,
+// unless offset is past the end.
+func (s *String) Span(offset int) []byte {
+	if s.Object != nil {
+		return s.pieces().span(offset)
+	}
+	text := s.Bytes(nil)
+	return text[min(offset, len(text)):]
+}
+
+// Spans visits the text from one offset up to another, in order, until visit
+// returns false. The spans are read-only.
+func (s *String) Spans(from, to int, visit func(offset int, span []byte) bool) {
+	for from < to {
+		span := s.Span(from)
+		if span = span[:min(len(span), to-from)]; len(span) == 0 || !visit(from, span) {
+			return
+		}
+		from += len(span)
+	}
+}
+
+// Read fills p with the text at offset, and with zeros past its end.
+func (s *String) Read(p []byte, offset int) {
+	filled := 0
+	s.Spans(offset, offset+len(p), func(_ int, span []byte) bool {
+		filled += copy(p[filled:], span)
+		return true
+	})
+	clear(p[filled:])
+}
+
+// WriteTo writes the text to w.
+func (s *String) WriteTo(w io.Writer) (written int64, err error) {
+	s.Spans(0, s.Len(), func(_ int, span []byte) bool {
+		var n int
+		n, err = w.Write(span)
+		written += int64(n)
+		return err == nil
+	})
+	return written, err
+}
+
+// Equal reports whether the string's text is text.
+func (s *String) Equal(text []byte) bool {
+	if s.Kind == value.StringInt {
+		n, ok := number.ParseInt(text)
+		return ok && n == s.integer()
+	}
+	equal := s.Len() == len(text)
+	s.Spans(0, len(text), func(offset int, span []byte) bool {
+		equal = equal && bytes.HasPrefix(text[offset:], span)
+		return equal
+	})
+	return equal
+}
+
+// Grow makes the string "raw", as any edit does, and pads it with zeros to at
+// least length bytes.
+func (s *String) Grow(length int) {
+	if s.Kind == value.StringInt {
+		s.Packed = number.AppendInt(s.Packed[:0], s.integer())
+	}
+	s.Kind = value.StringRaw
+	if s.Object == nil && max(length, len(s.Packed)) > maxEdited {
+		s.Object, s.Packed = newPieces(s.Packed), s.Packed[:0]
+	}
+	if s.Object != nil {
+		s.pieces().grow(length)
+	} else if missing := length - len(s.Packed); missing > 0 {
+		s.Packed = append(s.Packed, zeros[:missing]...)
+	}
+}
+
+// Write puts p at offset, growing the string as needed.
+func (s *String) Write(p []byte, offset int) {
+	s.Grow(offset + len(p))
+	if s.Object != nil {
+		s.pieces().write(p, offset)
+	} else {
+		copy(s.Packed[offset:], p)
+	}
+}
+
+func (s *String) pieces() *pieces { return s.Object.(*pieces) }
