@@ -9,11 +9,11 @@ import (
 	"bytes"
 	"encoding/binary"
 	"io"
-	"math/bits"
 	"slices"
 
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
 )
 
 const (
@@ -48,7 +48,7 @@ func Make(text, room []byte) value.Value {
 
 // MakeInt returns the integer n, held in room if that has a capacity of 8 bytes.
 func MakeInt(n int64, room []byte) value.Value {
-	size := bits.Len64(uint64(n^n>>63))/8 + 1
+	size := pack.IntWidth(n)
 	return value.Value{Kind: value.StringInt, Packed: binary.LittleEndian.AppendUint64(room[:0], uint64(n))[:size]}
 }
 
@@ -95,14 +95,7 @@ func (s *String) Int() (int64, bool) {
 	return number.ParseInt(s.Packed)
 }
 
-func (s *String) integer() int64 {
-	packed := s.Packed
-	n := int64(int8(packed[len(packed)-1]))
-	for i := len(packed) - 2; i >= 0; i-- {
-		n = n<<8 | int64(packed[i])
-	}
-	return n
-}
+func (s *String) integer() int64 { return pack.ReadInt(s.Packed) }
 
 // Bytes returns the whole text, read-only. It is built in room, which may be
 // nil, unless it is already in one piece.
