@@ -1,0 +1,92 @@
+package list
+
+import (
+	"encoding/binary"
+
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+// Builder makes a list from its elements, front to back.
+type Builder struct {
+	limit  limit
+	chain  *chain // the full nodes; nil until there is one
+	packed []byte // the node that is being filled, as a packed list
+	count  int
+	weight int
+}
+
+// Reset starts a new list. The size hint is not needed.
+func (b *Builder) Reset(limits *value.Limits, _ int) {
+	*b = Builder{limit: limitOf(limits), packed: append(b.packed[:0], 0, 0)}
+}
+
+// Add appends an element.
+func (b *Builder) Add(text []byte) {
+	size, weight := measure(text)
+	b.admit(weight)
+	if size <= maxSpare {
+		b.packed = pack.Append(b.packed, text)
+		return
+	}
+	// The element fills a node alone, and would bloat the builder's buffer.
+	n := b.addNode()
+	n.buffer = pack.Append(newBuffer(size), text)
+	b.chain.held += n.held()
+}
+
+// AddInt appends an integer.
+func (b *Builder) AddInt(n int64) {
+	b.admit(intWeight(n))
+	b.packed = pack.AppendInt(b.packed, n)
+}
+
+func (b *Builder) admit(weight int) {
+	if !b.limit.allows(b.weight+weight, b.count+1) {
+		b.flush()
+	}
+	b.count++
+	b.weight += weight
+}
+
+// flush makes a closed node of the elements that are not in one yet.
+func (b *Builder) flush() {
+	if b.count == 0 {
+		return
+	}
+	run, n := b.packed[headerSize:], b.addNode()
+	if shape, ok := findShape(run, int(n.count)); ok {
+		n.table = newTable(run, int(n.count), shape, nil)
+	} else {
+		n.buffer = append(n.buffer, run...)
+	}
+	b.chain.held += n.held()
+	b.packed = b.packed[:headerSize]
+}
+
+func (b *Builder) addNode() *node {
+	if b.chain == nil {
+		b.chain = &chain{limit: b.limit}
+	}
+	n := b.chain.addNode(Back)
+	n.count, n.weight = int32(b.count), b.weight
+	b.count, b.weight = 0, 0
+	return n
+}
+
+// Value returns the list. Its Packed is valid until the next Reset.
+func (b *Builder) Value() value.Value {
+	switch {
+	case b.chain != nil || !b.limit.allows(b.weight, b.count):
+		b.flush()
+		return value.Value{Kind: value.ListQuicklist, Object: b.chain}
+	case b.count == 0:
+		return value.Value{}
+	case len(b.packed) > maxPacked:
+		b.flush()
+		b.chain.limit = unlimited
+		return value.Value{Kind: value.ListListpack, Object: b.chain}
+	}
+	binary.LittleEndian.PutUint16(b.packed, uint16(b.count))
+	return value.Value{Kind: value.ListListpack, Packed: b.packed}
+}
