@@ -1,0 +1,174 @@
+// Package dict is the hash table behind large sets, hashes and sorted sets.
+//
+// It is an extendible hash table. A key's hash gives its position. The
+// position's top bits pick a slot of the directory, which names a page; the
+// next four pick a bucket of that page:
+//
+//	directory     page headers, 64 bytes each     page data
+//	[0 0 1 2] ->  [data, 16 bucket offsets]  ->   |key value key value|key value|...
+//
+// Entries are packed back to back, without pointers or gaps. The directory and
+// the headers are small enough to stay cached, so a lookup waits for memory
+// about once. Pages split and merge one at a time and are copied on write.
+//
+// Keys and values are pack elements. Those that a Dict returns are parts of
+// its memory: they are valid until it next changes, and must not be passed to
+// a method that changes it.
+package dict
+
+import (
+	"hash/maphash"
+	"math/bits"
+	"unsafe"
+
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+// Shape is the number of elements in an entry.
+type Shape int
+
+// A Dict holds either keys alone, whose values are nil, or keys with values.
+const (
+	Keys  Shape = 1
+	Pairs Shape = 2
+)
+
+// positionBits keeps a cursor below 2^53, so that JavaScript clients keep it whole.
+const positionBits = 48
+
+// Dict maps keys to values. Reading it changes nothing.
+type Dict struct {
+	// Each table has a seed of its own. With a common one, copying a table in
+	// scan order would pile the keys into one corner of the new table.
+	seed      maphash.Seed
+	shape     Shape
+	directory directory
+	pages     vector[page]
+	spills    vector[spill]
+	spares    spares
+	count     int
+	held      int64 // bytes allocated for pages and spills
+	fullest   int   // no page has more entries
+}
+
+// New returns an empty table.
+func New(shape Shape) *Dict {
+	d := &Dict{seed: maphash.MakeSeed(), shape: shape}
+	d.layOut(1)
+	return d
+}
+
+// Len is the number of entries.
+func (d *Dict) Len() int { return d.count }
+
+// Size is the heap that the table holds, in bytes.
+func (d *Dict) Size() int64 {
+	return int64(unsafe.Sizeof(*d)) + d.held + d.directory.size() + d.pages.size() + d.spills.size()
+}
+
+// Clone is Copy, for value.Object.
+func (d *Dict) Clone() value.Object { return d.Copy() }
+
+// Copy returns an independent table that shares d's pages until either changes them.
+func (d *Dict) Copy() *Dict {
+	c := *d
+	c.directory, c.pages, c.spills, c.spares = d.directory.share(), d.pages.share(), d.spills.share(), spares{}
+	return &c
+}
+
+// position spreads keys twice as densely at the start of the range as at its
+// end. With an even spread all pages would grow and split in step, and each
+// of the allocator's size classes would fill and then stand nearly empty.
+func (d *Dict) position(key pack.Element) uint64 {
+	h := maphash.Bytes(d.seed, key)
+	square, _ := bits.Mul64(h, h)
+	return (h - (h-square)/3) >> (64 - positionBits)
+}
+
+// Slot is where a key is, or would go. It is valid until the table changes.
+type Slot struct {
+	position uint64
+	from, to int // the entry's bytes in its page
+}
+
+// Found reports whether the key is in the table.
+func (s Slot) Found() bool { return s.from != s.to }
+
+// Find looks a key up, and returns its value if it has one.
+func (d *Dict) Find(key pack.Element) (Slot, pack.Element) {
+	position := d.position(key)
+	p := d.pages.at(d.directory.find(position))
+	start, end := p.bounds(p.bucket(position))
+	if at := pack.Find(p.data[start:end], key, int(d.shape)); at >= 0 {
+		from := start + at
+		to := from + len(key)
+		if d.shape == Keys {
+			return Slot{position, from, to}, nil
+		}
+		val, _ := pack.Next(p.data[to:])
+		return Slot{position, from, to + len(val)}, val
+	}
+	if d.spills.len > 0 {
+		return d.findSpilled(p, position, key)
+	}
+	return Slot{position, end, end}, nil
+}
+
+// Get returns a key's value, and whether the key is there.
+func (d *Dict) Get(key pack.Element) (pack.Element, bool) {
+	slot, val := d.Find(key)
+	return val, slot.Found()
+}
+
+// Put adds a key or replaces its value, and reports whether the key is new.
+func (d *Dict) Put(key, val pack.Element) bool {
+	slot, _ := d.Find(key)
+	d.PutAt(slot, key, val)
+	return !slot.Found()
+}
+
+// PutAt is Put for the key that slot was found for.
+func (d *Dict) PutAt(slot Slot, key, val pack.Element) {
+	index := d.directory.find(slot.position)
+	if slot.Found() {
+		d.releaseSpill(d.pages.at(index).data[slot.from:])
+	}
+	var room stub
+	if !fitsInline(key, val) {
+		key, val = d.spill(&room, slot.position, key, val)
+	}
+	p := d.resize(index, slot, len(key)+len(val))
+	copy(p.data[slot.from:], key)
+	copy(p.data[slot.from+len(key):], val)
+	if !slot.Found() {
+		d.count++
+		p.count++
+		d.fullest = max(d.fullest, int(p.count))
+	}
+	for p.overfull() {
+		d.split(index)
+		index = d.directory.find(slot.position)
+		p = d.pages.at(index)
+	}
+}
+
+// Delete removes a key, and reports whether it was there.
+func (d *Dict) Delete(key pack.Element) bool {
+	slot, _ := d.Find(key)
+	if slot.Found() {
+		d.DeleteAt(slot)
+	}
+	return slot.Found()
+}
+
+// DeleteAt removes the entry that slot has found.
+func (d *Dict) DeleteAt(slot Slot) {
+	index := d.directory.find(slot.position)
+	d.releaseSpill(d.pages.at(index).data[slot.from:])
+	d.resize(index, slot, 0).count--
+	d.count--
+	for d.merge(index) {
+		index = d.directory.find(slot.position)
+	}
+}

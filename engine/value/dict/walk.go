@@ -1,0 +1,52 @@
+package dict
+
+import (
+	"math/rand/v2"
+
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+// All visits every entry, in no particular order: for key, val := range d.All.
+func (d *Dict) All(yield func(key, val pack.Element) bool) {
+	for index := range d.pages.len {
+		data := d.pages.at(index).data
+		for at := 0; at < len(data); {
+			key, val, next := d.read(data, at)
+			if !yield(key, val) {
+				return
+			}
+			at = next
+		}
+	}
+}
+
+// Scan visits whole buckets from a cursor on, until it has seen count entries,
+// and returns the cursor to go on from. Zero starts and ends a scan. A cursor
+// is a position, so a scan meets every entry that stays however pages split
+// and merge; after a merge it may meet one twice.
+func (d *Dict) Scan(cursor uint64, count int, visit func(key, val pack.Element)) uint64 {
+	for cursor < 1<<positionBits {
+		p := d.pages.at(d.directory.find(cursor))
+		for at, end := p.bounds(p.bucket(cursor)); at < end; count-- {
+			key, val, next := d.read(p.data, at)
+			visit(key, val)
+			at = next
+		}
+		cursor = (cursor>>p.bucketShift() + 1) << p.bucketShift()
+		if count <= 0 {
+			return cursor % (1 << positionBits)
+		}
+	}
+	return 0
+}
+
+// Random returns each entry with equal chance. The table must not be empty.
+func (d *Dict) Random(rng *rand.Rand) (key, val pack.Element) {
+	for {
+		p, rank := d.pages.at(rng.IntN(d.pages.len)), rng.IntN(d.fullest)
+		if rank < int(p.count) {
+			key, val, _ = d.read(p.data, pack.Skip(p.data, 0, rank*int(d.shape)))
+			return key, val
+		}
+	}
+}
