@@ -155,10 +155,6 @@ func (f Format) code() byte { return byte(f &^ valkeyDialect) }
 // Type is the data type that the format holds.
 func (f Format) Type() Type { return layouts[f].of }
 
-// Encoding is the name of the in-memory encoding that servers save in this
-// format. Strings and lists have one format for several encodings.
-func (f Format) Encoding() string { return layouts[f].encoding }
-
 // Since is the first version with this format.
 func (f Format) Since() Version { return layouts[f].since }
 

@@ -47,8 +47,8 @@ func (n *node) listpackEntry(b []byte) int {
 	return sizeWithBackLength(b, size)
 }
 
-// sizeWithBackLength checks the size that follows an entry. Some releases
-// spend one byte more than needed on 2^14-1, 2^21-1 and 2^28-1.
+// sizeWithBackLength checks the size that follows an entry. Redis up to 7.4
+// spends one byte more than needed on 2^14-1, 2^21-1 and 2^28-1.
 func sizeWithBackLength(b []byte, size int) int {
 	var buf [5]byte
 	for width := backLengthWidth(size); width <= min(backLengthWidth(size+1), len(b)-size) && size >= 128; width++ {
@@ -111,11 +111,7 @@ func (w *listpackWriter) text(b []byte) {
 
 func (w *listpackWriter) endEntry(start int) {
 	size := len(w.entries) - start
-	width := 1
-	if size >= 128 {
-		width = backLengthWidth(size + 1)
-	}
-	w.entries = appendBackLength(w.entries, size, width)
+	w.entries = appendBackLength(w.entries, size, backLengthWidth(size))
 	w.count++
 }
 

@@ -13,12 +13,21 @@ import (
 // FUNCTION DUMP has (opFunction, source)... in place of the type and the value.
 const trailerSize = 10
 
+// PayloadOverhead is what a payload adds to the size of its value.
+const PayloadOverhead = 1 + trailerSize
+
 // BeginPayload starts a payload in the oldest version, from 11 up, that holds the value.
 func (e *Encoder) BeginPayload(s *Shape) {
 	e.version = s.Oldest()
 	e.format = s.format(e.version)
 	e.buf = append(e.buf, e.format.code())
 	e.begin(s)
+}
+
+// BeginSerializedPayload starts a payload whose value follows as pieces, already in format f.
+func (e *Encoder) BeginSerializedPayload(f Format) {
+	e.version, e.format = max(Version11, f.Since()), f
+	e.buf = append(e.buf, f.code())
 }
 
 // EndPayload writes the version and the checksum.
@@ -77,6 +86,9 @@ func (d *Decoder) ClosePayload() error {
 	}
 	if d.count == 0 && d.Type() >= List && d.Type() <= Hash {
 		in.invalid("empty " + d.Type().String())
+	}
+	if d.Type() == Stream && d.stream.miscounted {
+		in.invalid("stream with a wrong length")
 	}
 	if in.src != nil {
 		d.readTrailer()

@@ -21,6 +21,7 @@ type streamReader struct {
 	nameDigits    []byte
 
 	started         bool
+	miscounted      bool
 	last            StreamID // live or deleted
 	first, lastLive StreamID
 	state           *StreamState

@@ -14,9 +14,8 @@ func (d *Decoder) readStreamState() *StreamState {
 	if d.Format.Since() >= 10 {
 		s.FirstID, s.MaxDeletedID, s.EntriesAdded = d.readID(), d.readID(), in.length()
 	}
-	if s.Length != d.count {
-		in.invalid("stream with a wrong length")
-	}
+	// Early releases could miscount as they trimmed, so only a payload is refused for that.
+	d.stream.miscounted, s.Length = s.Length != d.count, d.count
 	if d.count > 0 && s.LastID.Compare(d.stream.lastLive) < 0 {
 		in.invalid("stream with an entry after its last id")
 	}
