@@ -1,0 +1,224 @@
+package zset
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// index tells which leaves may hold a member. It keeps only hashes and leaf
+// numbers, so each member is stored once, in the tree.
+//
+// It grows by linear hashing: each segment covers one range of hashes, and
+// one segment at a time splits or merges.
+type index struct {
+	segments table[segment]
+	count    int
+	capacity int // slots allocated in all segments
+}
+
+// segment is an open-addressed table that is also sorted by hash, with gaps.
+// The order ends a miss early, and makes resizing and scanning sequential.
+type segment struct {
+	slots []slot // the last one is always vacant
+	homes uint16 // the slots over which hashes are spread; the rest take overflow
+	depth uint8  // the leading bits that all hashes here share
+	count uint32
+}
+
+// slot is a hash above a leaf number.
+type slot uint64
+
+const (
+	vacant slot = math.MaxUint64
+	// segmentLoad is the mean number of members in a segment.
+	segmentLoad   = 512
+	overflowSlots = 16
+)
+
+func slotOf(hash, leafID uint32) slot { return slot(hash)<<32 | slot(leafID) }
+func (s slot) hash() uint32           { return uint32(s >> 32) }
+func (s slot) leafID() uint32         { return uint32(s) }
+
+// holds reports whether the slot is taken by a member with the hash.
+func (s slot) holds(hash uint32) bool { return s.hash() == hash && s != vacant }
+
+func (s *segment) home(hash uint32) int { return int(uint64(hash<<s.depth) * uint64(s.homes) >> 32) }
+
+// seek is the position where slots with the hash are, or would go.
+func (s *segment) seek(hash uint32) int {
+	i := s.home(hash)
+	for s.slots[i] < slotOf(hash, 0) {
+		i++
+	}
+	return i
+}
+
+func (s *segment) position(want slot) int {
+	i := s.home(want.hash())
+	return i + slices.Index(s.slots[i:], want)
+}
+
+func (x *index) active() bool { return x.segments.len > 0 }
+
+func (x *index) segmentID(hash uint32) uint32 {
+	id := bits.Reverse32(hash) & (1<<bits.Len32(x.segments.len) - 1)
+	if id >= x.segments.len {
+		return splitFrom(id)
+	}
+	return id
+}
+
+// splitFrom is the segment that gave half its range to segment id.
+func splitFrom(id uint32) uint32 { return id - 1<<(bits.Len32(id)-1) }
+
+// from returns the slots of a segment, from the first that may have the hash.
+func (x *index) from(hash uint32) []slot {
+	s := x.segments.at(x.segmentID(hash))
+	return s.slots[s.seek(hash):]
+}
+
+func (x *index) writable(hash uint32) *segment {
+	s, shared := x.segments.claim(x.segmentID(hash))
+	if shared {
+		s.slots = append(make([]slot, 0, cap(s.slots)), s.slots...)
+	}
+	return s
+}
+
+func (x *index) add(hash, leafID uint32) {
+	s := x.writable(hash)
+	if s.count >= uint32(s.homes)*7/8 {
+		x.refill(s, s.depth, s.slots, nil)
+	}
+	i := s.seek(hash)
+	for carried := slotOf(hash, leafID); carried != vacant; i++ {
+		s.slots[i], carried = carried, s.slots[i]
+	}
+	if i == len(s.slots) {
+		x.capacity -= cap(s.slots)
+		s.slots = append(s.slots, vacant)
+		x.capacity += cap(s.slots)
+	}
+	s.count++
+	if x.count++; x.count > int(x.segments.len)*segmentLoad {
+		x.split()
+	}
+}
+
+// move records that a member has gone to another leaf.
+func (x *index) move(hash, fromLeaf, toLeaf uint32) {
+	s := x.writable(hash)
+	s.slots[s.position(slotOf(hash, fromLeaf))] = slotOf(hash, toLeaf)
+}
+
+func (x *index) remove(hash, leafID uint32) {
+	s := x.writable(hash)
+	i := s.position(slotOf(hash, leafID))
+	for ; s.slots[i+1] != vacant && s.home(s.slots[i+1].hash()) <= i; i++ {
+		s.slots[i] = s.slots[i+1]
+	}
+	s.slots[i] = vacant
+	if s.count--; s.count+overflowSlots < uint32(s.homes)*3/8 {
+		x.refill(s, s.depth, s.slots, nil)
+	}
+	if x.count--; x.count < int(x.segments.len-1)*segmentLoad/2 {
+		x.merge()
+	}
+}
+
+// addSegment appends a segment that holds the given slots.
+func (x *index) addSegment(depth uint8, slots []slot) {
+	x.refill(x.segments.edit(x.segments.push(segment{})), depth, slots, nil)
+}
+
+func (x *index) split() {
+	s, _ := x.segments.claim(splitFrom(x.segments.len))
+	slots, depth := s.slots, s.depth+1
+	half := slices.IndexFunc(slots, func(v slot) bool { return v != vacant && v.hash()>>(32-depth)&1 == 1 })
+	if half < 0 {
+		half = len(slots)
+	}
+	x.refill(s, depth, slots[:half], nil)
+	x.addSegment(depth, slots[half:])
+}
+
+func (x *index) merge() {
+	lastID := x.segments.len - 1
+	upper := x.segments.at(lastID).slots
+	x.segments.remove(lastID)
+	x.capacity -= cap(upper)
+	s, _ := x.segments.claim(splitFrom(lastID))
+	x.refill(s, s.depth-1, s.slots, upper)
+}
+
+// refill gives s new slots, about three quarters full, with the contents of
+// lower and then upper.
+func (x *index) refill(s *segment, depth uint8, lower, upper []slot) {
+	count := taken(lower) + taken(upper)
+	slots := slices.Grow([]slot(nil), count*4/3+2*overflowSlots)
+	slots = slots[:cap(slots)]
+	for i := range slots {
+		slots[i] = vacant
+	}
+	x.capacity -= cap(s.slots)
+	*s = segment{homes: uint16(min(len(slots)-overflowSlots, math.MaxUint16)), depth: depth, count: uint32(count)}
+	next := 0
+	for _, part := range [...][]slot{lower, upper} {
+		for _, v := range part {
+			if v == vacant {
+				continue
+			}
+			next = max(next, s.home(v.hash()))
+			slots[next] = v
+			if next++; next == len(slots) {
+				slots = append(slots, vacant)
+			}
+		}
+	}
+	s.slots = slots
+	x.capacity += cap(slots)
+}
+
+func taken(slots []slot) (n int) {
+	for _, v := range slots {
+		if v != vacant {
+			n++
+		}
+	}
+	return n
+}
+
+// scan visits about count slots in order of hash, never parting equal hashes.
+// It returns the hash to go on from, or zero at the end.
+func (x *index) scan(from uint32, count int, visit func(slot)) uint32 {
+	for {
+		s := x.segments.at(x.segmentID(from))
+		for _, v := range s.slots[s.seek(from):] {
+			if v == vacant {
+				continue
+			}
+			if count <= 0 && v.hash() != from {
+				return v.hash()
+			}
+			visit(v)
+			from = v.hash()
+			count--
+		}
+		if from = (from | math.MaxUint32>>s.depth) + 1; from == 0 {
+			return 0
+		}
+	}
+}
+
+// warm loads the slots of the hashes into the cache. Its result only keeps the
+// compiler from dropping the loads.
+//
+//go:noinline
+func (x *index) warm(hashes []uint32) (sum slot) {
+	for _, hash := range hashes {
+		s := x.segments.at(x.segmentID(hash))
+		sum += s.slots[s.home(hash)]
+	}
+	return sum
+}

@@ -1,0 +1,132 @@
+package zset
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+)
+
+// newLeaf encodes sorted entries, in buf if they fit there.
+func newLeaf(buf []byte, entries []Entry) leaf {
+	var s shape
+	for _, e := range entries {
+		s = s.plus(shapeOf(e))
+	}
+	if cap(buf) < s.size() {
+		buf = allocate(s.size())
+	}
+	l := leaf(buf[:s.size()])
+	l[0], l[1] = byte(s.entries), byte(s.width)
+	scores, starts, members := l.columns()
+	at := members
+	for i, e := range entries {
+		l[headerSize+i] = byte(hashOf(e.Member))
+		putScore(l[scores+i*s.width:], s.width, e.Score)
+		binary.LittleEndian.PutUint16(l[starts+2*i:], uint16(at-members))
+		at += copy(l[at:], e.Member)
+	}
+	return l
+}
+
+// allocate returns an empty buffer with all the capacity of its size class.
+func allocate(size int) []byte { return slices.Grow([]byte(nil), size) }
+
+// withRoom returns l, or a tight copy of it, with the capacity for size bytes.
+// Doubling, as append does, would waste a third of a large set's memory.
+func (l leaf) withRoom(size int) leaf {
+	if cap(l) >= size {
+		return l
+	}
+	return append(allocate(size), l...)
+}
+
+func putScore(dst []byte, width int, score float64) {
+	if width == floatWidth {
+		binary.LittleEndian.PutUint64(dst, math.Float64bits(score))
+		return
+	}
+	n := int64(score)
+	for i := range dst[:width] {
+		dst[i] = byte(n)
+		n >>= 8
+	}
+}
+
+// insert puts e at position i. The result must fit a leaf, unless l is empty.
+func (l leaf) insert(i int, e Entry, hash uint32) leaf {
+	if len(l) == 0 {
+		return newLeaf(l, []Entry{e})
+	}
+	grown := l.shape().plus(shapeOf(e))
+	l = l.withRoom(grown.size())
+	if grown.width > int(l[1]) {
+		l = l.widen(grown.width)
+	}
+	scores, starts, members := l.columns()
+	tag, score, start, member := headerSize+i, scores+i*grown.width, starts+2*i, l.start(i)
+	shift := entryOverhead + grown.width
+	l = l[:grown.size()]
+	copy(l[member+shift+len(e.Member):], l[member:])
+	copy(l[start+shift:], l[start:member])
+	copy(l[score+1+grown.width:], l[score:start])
+	copy(l[tag+1:], l[tag:score])
+
+	l[0]++
+	l[tag] = byte(hash)
+	putScore(l[score+1:], grown.width, e.Score)
+	binary.LittleEndian.PutUint16(l[start+shift-2:], uint16(member-members))
+	shiftStarts(l[start+shift:members+shift], len(e.Member))
+	copy(l[member+shift:], e.Member)
+	return l
+}
+
+// widen gives every score more bytes, within l's capacity.
+func (l leaf) widen(width int) leaf {
+	n := l.len()
+	scores, starts, _ := l.columns()
+	wide := l[:len(l)+n*(width-int(l[1]))]
+	copy(wide[scores+n*width:], l[starts:])
+	for i := n - 1; i >= 0; i-- {
+		putScore(wide[scores+i*width:], width, l.score(i))
+	}
+	wide[1] = byte(width)
+	return wide
+}
+
+// cut removes the positions from up to but not including to.
+func (l leaf) cut(from, to int) leaf {
+	if to-from == l.len() {
+		return l[:0]
+	}
+	scores, starts, members := l.columns()
+	width, firstByte, endByte := int(l[1]), l.start(from), l.start(to)
+	shiftStarts(l[starts+2*to:members], firstByte-endByte)
+	end := headerSize + from
+	end += copy(l[end:], l[headerSize+to:scores+from*width])
+	end += copy(l[end:], l[scores+to*width:starts+2*from])
+	end += copy(l[end:], l[starts+2*to:firstByte])
+	end += copy(l[end:], l[endByte:])
+	l[0] -= byte(to - from)
+	return l[:end]
+}
+
+// shiftStarts adds delta to each start, four at a time: no result leaves its
+// sixteen bits, so none disturbs its neighbour.
+func shiftStarts(starts []byte, delta int) {
+	for lanes := uint64(delta) * 0x0001_0001_0001_0001; len(starts) >= 8; starts = starts[8:] {
+		binary.LittleEndian.PutUint64(starts, binary.LittleEndian.Uint64(starts)+lanes)
+	}
+	for ; len(starts) >= 2; starts = starts[2:] {
+		binary.LittleEndian.PutUint16(starts, binary.LittleEndian.Uint16(starts)+uint16(delta))
+	}
+}
+
+// staysInPlace reports whether entry i can take score without moving or widening.
+func (l leaf) staysInPlace(i int, score float64) bool {
+	return i > 0 && i < l.len()-1 && widthOf(score) <= int(l[1]) && l.score(i-1) < score && score < l.score(i+1)
+}
+
+func (l leaf) setScore(i int, score float64) {
+	scores, _, _ := l.columns()
+	putScore(l[scores+i*int(l[1]):], int(l[1]), score)
+}

@@ -1,0 +1,160 @@
+package zset
+
+import "slices"
+
+// remove takes out the entry at position i of a leaf.
+func (t *tree) remove(id uint32, i int, hash uint32) {
+	if t.index.active() {
+		t.index.remove(hash, id)
+	}
+	t.cut(id, i, i+1)
+}
+
+// removeRanks takes out the ranks from up to but not including to, a leaf at a time.
+func (t *tree) removeRanks(from, to int) {
+	var buf [maxLeafEntries]uint32
+	for from < to {
+		id, i := t.at(from)
+		n := min(to-from, t.leaf(id).len()-i)
+		if t.index.active() {
+			for _, hash := range t.warmHashes(buf[:0], t.leaf(id), i, i+n) {
+				t.index.remove(hash, id)
+			}
+		}
+		t.cut(id, i, i+n)
+		to -= n
+	}
+}
+
+// cut takes positions that have left the index out of a leaf.
+func (t *tree) cut(id uint32, from, to int) {
+	t.recount(id, from-to)
+	if to-from < t.leaf(id).len() {
+		t.setLeaf(id, trimmed(t.writableLeaf(id).cut(from, to)))
+		t.mergeLeaf(id)
+	} else if t.setLeaf(id, nil); t.leaves.len > 1 {
+		t.dropLeaf(id)
+	}
+}
+
+// mergeLeaf joins a leaf that is at most a quarter full to a neighbour with
+// room to spare, if it has one.
+func (t *tree) mergeLeaf(id uint32) {
+	node := t.leaves.at(id)
+	small := node.leaf.shape()
+	if !small.within(1) {
+		return
+	}
+	links := t.branches.at(node.parent).links
+	slot, found := mergeSlot(links, node.slot, func(other link) bool {
+		return small.plus(t.leaf(other.id).shape()).within(3)
+	})
+	if !found {
+		return
+	}
+	lowerID, upperID := links[slot].id, links[slot+1].id
+	var buf [maxLeafEntries]Entry
+	t.setLeaf(lowerID, newLeaf(nil, t.leaf(upperID).appendEntries(t.leaf(lowerID).appendEntries(buf[:0]))))
+	t.reindex(t.leaf(upperID), upperID, lowerID)
+	t.setLeaf(upperID, nil)
+	t.writableBranch(node.parent).links[slot].count += links[slot+1].count
+	t.dropLeaf(upperID)
+}
+
+// mergeSlot returns the lower slot of a pair made of slot and a neighbour that has room.
+func mergeSlot(links []link, slot uint32, hasRoom func(link) bool) (lower uint32, found bool) {
+	if slot > 0 && hasRoom(links[slot-1]) {
+		return slot - 1, true
+	}
+	return slot, int(slot)+1 < len(links) && hasRoom(links[slot+1])
+}
+
+// dropLeaf frees a leaf that has been emptied. Other nodes may change their numbers.
+func (t *tree) dropLeaf(id uint32) {
+	at := t.leaves.at(id).seat
+	t.unlink(at)
+	t.leaves.remove(id)
+	if t.leaves.len <= maxUnindexedLeaves/2 {
+		t.index = index{}
+	}
+	if id < t.leaves.len {
+		moved := t.leaves.at(id)
+		t.writableBranch(moved.parent).links[moved.slot].id = id
+		t.reindex(moved.leaf, t.leaves.len, id)
+	}
+	t.settleBranch(at.parent)
+}
+
+// unlink removes a link. Its range of keys falls to a neighbour.
+func (t *tree) unlink(at seat) {
+	b, i := t.writableBranch(at.parent), int(at.slot)
+	if gone := max(i, 1); gone < len(b.bounds) {
+		t.bytes -= len(b.bounds[gone].member)
+		b.bounds[gone] = bound{}
+	}
+	b.links, b.bounds = trimmed(slices.Delete(b.links, i, i+1)), trimmed(slices.Delete(b.bounds, i, i+1))
+	t.adopt(at.parent, i)
+}
+
+// settleBranch tidies a branch that has lost a link.
+func (t *tree) settleBranch(id uint32) {
+	switch b := t.branches.at(id); {
+	case len(b.links) == 0:
+		t.dropBranch(id)
+	case id == t.root:
+		t.lowerRoot()
+	case len(b.links) <= maxLinks/4:
+		t.mergeBranch(b)
+	}
+}
+
+func (t *tree) lowerRoot() {
+	for b := t.branches.at(t.root); len(b.links) == 1 && !b.overLeaves; b = t.branches.at(t.root) {
+		old := t.root
+		t.root = b.links[0].id
+		t.branches.edit(t.root).seat = seat{parent: noParent}
+		t.freeBranch(old)
+	}
+}
+
+func (t *tree) mergeBranch(small *branch) {
+	parent := t.writableBranch(small.parent)
+	slot, found := mergeSlot(parent.links, small.slot, func(other link) bool {
+		return len(small.links)+len(t.branches.at(other.id).links) <= maxLinks*3/4
+	})
+	if !found {
+		return
+	}
+	lowerID, upperID := parent.links[slot].id, parent.links[slot+1].id
+	lower, upper := t.writableBranch(lowerID), t.branches.at(upperID)
+	lower.links = append(lower.links, upper.links...)
+	lower.bounds = append(append(lower.bounds, parent.bounds[slot+1]), upper.bounds[1:]...)
+	parent.bounds[slot+1] = bound{}
+	parent.links[slot].count += parent.links[slot+1].count
+	t.adopt(lowerID, 0)
+	t.dropBranch(upperID)
+}
+
+func (t *tree) dropBranch(id uint32) {
+	at := t.branches.at(id).seat
+	t.unlink(at)
+	t.freeBranch(id)
+	if at.parent == t.branches.len {
+		at.parent = id
+	}
+	t.settleBranch(at.parent)
+}
+
+// freeBranch gives an unlinked branch's number to the last branch.
+func (t *tree) freeBranch(id uint32) {
+	t.branches.remove(id)
+	if id == t.branches.len {
+		return
+	}
+	if at := t.branches.at(id).seat; at.parent == noParent {
+		t.root = id
+	} else {
+		t.writableBranch(at.parent).links[at.slot].id = id
+	}
+	t.adopt(id, 0)
+}
