@@ -7,15 +7,15 @@ import (
 
 // A record is one or more commands. All numbers are varints.
 //
-//	command:  argc<<2 | hasContext<<1 | startsRecord
-//	          database, clock (signed), cause           only with hasContext
+//	command:  argc<<2 | hasSetting<<1 | startsRecord
+//	          database, clock (signed), cause           only with hasSetting
 //	          length, bytes                             argc times
 //
-// A command without a context has that of the command before it. The first
+// A command without a setting has that of the command before it. The first
 // command of a batch always has one, so batches can be joined in any way.
 const (
 	startsRecord = 1 << iota
-	hasContext
+	hasSetting
 	argcShift = iota
 )
 
@@ -46,8 +46,8 @@ type Command struct {
 	Args  [][]byte
 }
 
-// context is what neighbouring commands usually have in common.
-type context struct {
+// setting is what neighbouring commands usually have in common.
+type setting struct {
 	db    int
 	clock int64
 	cause Cause
@@ -56,7 +56,7 @@ type context struct {
 // Batch encodes records for Writer.Append. The zero value is ready for use.
 type Batch struct {
 	buf     []byte
-	context context
+	setting setting
 	records int
 	open    bool
 }
@@ -74,11 +74,11 @@ func (b *Batch) Add(db int, clockMs int64, cause Cause, args [][]byte) {
 		head |= startsRecord
 		b.open = true
 	}
-	if now := (context{db, clockMs, cause}); len(buf) > 0 && now == b.context {
+	if now := (setting{db, clockMs, cause}); len(buf) > 0 && now == b.setting {
 		buf = binary.AppendUvarint(buf, head)
 	} else {
-		b.context = now
-		buf = binary.AppendUvarint(buf, head|hasContext)
+		b.setting = now
+		buf = binary.AppendUvarint(buf, head|hasSetting)
 		buf = binary.AppendUvarint(buf, uint64(db))
 		buf = binary.AppendVarint(buf, clockMs)
 		buf = append(buf, byte(cause))
@@ -107,11 +107,9 @@ func (b *Batch) Bytes() []byte { return b.buf }
 func (b *Batch) Records() int { return b.records }
 
 // Reset empties the batch.
-func (b *Batch) Reset() { *b = Batch{buf: emptied(b.buf)} }
-
-func emptied(buf []byte) []byte {
-	if cap(buf) > keptBuffer {
-		return nil
+func (b *Batch) Reset() {
+	if cap(b.buf) > keptBuffer {
+		b.buf = nil
 	}
-	return buf[:0]
+	*b = Batch{buf: b.buf[:0]}
 }

@@ -21,9 +21,9 @@ type FS interface {
 	Create(name string) (File, error)
 	// Edit opens an existing file for reading and writing.
 	Edit(name string) (File, error)
-	// Direct opens an existing file for writes that bypass the page cache. Their
-	// offsets, lengths and buffers (see Aligned) are multiples of BlockSize, and
-	// they still need Sync. It fails where the file system cannot do that.
+	// Direct opens an existing file for writes that bypass the page cache and are
+	// durable when they return. Their offsets, lengths and buffers (see Aligned)
+	// are multiples of BlockSize. It fails where the file system cannot do that.
 	Direct(name string) (File, error)
 	// Mkdir makes one directory. See MkdirAll.
 	Mkdir(dir string) error

@@ -11,7 +11,7 @@ import (
 const TempSuffix = ".tmp"
 
 // zeros is only ever read, so its pages cost no memory.
-var zeros = Aligned(256 << 10)
+var zeros = Aligned(1 << 20)
 
 // WriteZeros fills a range of a file with zeros.
 func WriteZeros(f io.WriterAt, offset, length int64) error {

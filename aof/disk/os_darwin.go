@@ -12,6 +12,16 @@ func (osFS) Direct(name string) (File, error) {
 	return nil, &fs.PathError{Op: "open", Path: name, Err: errors.ErrUnsupported}
 }
 
-func (f osFile) Allocate(offset, length int64) error { return f.allocateByWriting(offset + length) }
+func (f osFile) Allocate(offset, length int64) error {
+	info, err := f.Stat()
+	if err != nil || info.Size() >= offset+length {
+		return err
+	}
+	store := unix.Fstore_t{Flags: unix.F_ALLOCATEALL, Posmode: unix.F_PEOFPOSMODE, Length: offset + length - info.Size()}
+	if f.call("preallocate", func(fd int) error { return unix.FcntlFstore(uintptr(fd), unix.F_PREALLOCATE, &store) }) != nil {
+		return f.allocateByWriting(offset + length)
+	}
+	return f.Truncate(offset + length)
+}
 
 func blockUnit(stat *unix.Statfs_t) int64 { return int64(stat.Bsize) }

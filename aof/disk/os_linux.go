@@ -7,7 +7,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func (osFS) Direct(name string) (File, error) { return open(name, os.O_WRONLY|unix.O_DIRECT) }
+func (osFS) Direct(name string) (File, error) {
+	return open(name, os.O_WRONLY|unix.O_DIRECT|unix.O_DSYNC)
+}
 
 // Sync leaves out the timestamps, which would cost a journal commit each time.
 func (f osFile) Sync() error { return f.call("fdatasync", unix.Fdatasync) }

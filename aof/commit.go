@@ -1,0 +1,186 @@
+package aof
+
+import (
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/cairn/cairn/aof/disk"
+)
+
+// Everything in this file is called with the Writer's lock held, and lets go of it around I/O.
+
+// reach writes, syncs or waits until a stage has got to record seq.
+func (w *Writer) reach(stage *atomic.Uint64, seq uint64) error {
+	for stage.Load() < seq {
+		switch {
+		case w.err != nil:
+			return w.err
+		case w.written.seq < seq && w.canWrite():
+			w.write(false)
+		case w.written.seq >= seq && !w.syncing:
+			w.sync()
+		default:
+			w.changed.Wait()
+		}
+	}
+	return nil
+}
+
+// syncFrames returns once the first n frames of this run are synced. They have been written.
+func (w *Writer) syncFrames(n uint64) error {
+	for w.synced.frames < n {
+		switch {
+		case w.err != nil:
+			return w.err
+		case !w.syncing:
+			w.sync()
+		default:
+			w.changed.Wait()
+		}
+	}
+	return nil
+}
+
+// canWrite lets records gather under Always while a sync runs: they would have to wait for the next one anyway.
+func (w *Writer) canWrite() bool {
+	return w.active != nil && w.err == nil && !w.writing && (w.policy != Always || !w.syncing)
+}
+
+func (w *Writer) dirty() bool { return w.synced.frames < w.written.frames }
+
+// write writes all that is pending as one frame, which may be empty.
+func (w *Writer) write(newSegment bool) {
+	frame := w.pending
+	if len(frame) == 0 {
+		frame = append(frame, blankHeader[:]...)
+	}
+	w.pending, w.unused, w.writing = w.unused[:0], nil, true
+	w.timeMs = max(w.timeMs, w.opts.Clock().UnixMilli())
+	head := frameHeader{
+		first: w.written.seq + 1, count: uint32(w.appended.seq - w.written.seq), synced: w.synced.seq, timeMs: w.timeMs,
+	}
+	target := progress{w.appended.seq, w.appended.bytes, w.written.frames + 1}
+	if newSegment || int64(len(frame)) > w.active.room() {
+		w.rotate()
+	}
+	s, offset := w.active, w.active.end
+	s.end += int64(len(frame))
+	// A direct write syncs only itself, so all before it must be synced already.
+	direct := w.policy == Always && s.direct != nil && !w.dirty() && s.room() >= 0 && len(frame) <= maxDirect
+
+	w.mu.Unlock()
+	head.put(frame, s.seed(offset))
+	err := w.put(s, offset, frame, direct)
+	w.mu.Lock()
+
+	if err != nil {
+		err = w.hold(err, func() error { return w.put(s, offset, frame, direct) })
+	}
+	if cap(frame) <= keptBuffer || len(frame) > cap(frame)/4 {
+		w.unused = frame
+	}
+	w.writing = false
+	if err != nil {
+		w.fail(fmt.Errorf("write the log at byte %d: %w", offset, err))
+		return
+	}
+	w.written, w.witnessed = target, head.synced
+	w.advance(target, direct)
+}
+
+func (w *Writer) put(s *segment, offset int64, frame []byte, direct bool) error {
+	if direct {
+		return w.stage.write(s, offset, frame)
+	}
+	_, err := s.file.WriteAt(frame, offset)
+	return err
+}
+
+// hold repeats a write for as long as the disk is full. Its records have been
+// applied, so they cannot be refused any more; their replies wait.
+func (w *Writer) hold(err error, retry func() error) error {
+	for pause := time.Millisecond; disk.IsFull(err) && !w.closing && w.err == nil; pause = min(2*pause, tickInterval) {
+		w.held = err
+		w.noteTrouble()
+		w.changed.Broadcast()
+		w.mu.Unlock()
+		time.Sleep(pause)
+		err = retry()
+		w.mu.Lock()
+	}
+	w.held = nil
+	w.noteTrouble()
+	return err
+}
+
+// sync syncs all that has been written. Writing goes on meanwhile.
+func (w *Writer) sync() {
+	target := w.written
+	files := make([]disk.File, 0, 2)
+	for _, s := range w.retired {
+		if s.to.frames > w.synced.frames {
+			files = append(files, s.file)
+		}
+	}
+	files = append(files, w.active.file)
+	w.syncing, w.dirtyTicks = true, 0
+
+	w.mu.Unlock()
+	var err error
+	for _, f := range files {
+		err = errors.Join(err, f.Sync())
+	}
+	w.mu.Lock()
+
+	w.syncing = false
+	if err != nil {
+		// A second try could succeed though the kernel has dropped the pages.
+		w.fail(fmt.Errorf("sync the log: %w", err))
+		return
+	}
+	w.advance(target, true)
+	w.rouse() // for the witness
+}
+
+// advance announces that the log is written, and perhaps synced, up to target.
+func (w *Writer) advance(target progress, synced bool) {
+	if synced {
+		w.synced = target
+		w.syncedSeq.Store(target.seq)
+	}
+	if (synced || w.policy != Always) && target.seq > w.safe.seq {
+		w.safe = target
+		w.backlog.Store(w.appended.bytes - target.bytes)
+		w.safeSeq.Store(target.seq)
+	}
+	w.changed.Broadcast()
+}
+
+// rotate switches to the spare, which costs no I/O. Without one, the active segment's file just grows.
+func (w *Writer) rotate() {
+	if !w.canRotate() {
+		return
+	}
+	old := w.active
+	old.to, old.endedMs = w.written, w.timeMs
+	w.retired = append(w.retired, old)
+	w.active, w.spare = w.spare, nil
+	w.active.from, w.active.begunMs = w.written, w.timeMs
+	w.planSpare(old)
+	w.rouse()
+}
+
+func (w *Writer) canRotate() bool { return w.spare != nil && w.written.seq > w.active.from.seq }
+
+func (w *Writer) fail(err error) {
+	if w.err == nil {
+		w.err = err
+		w.noteTrouble()
+		if w.opts.Fatal != nil && !w.closing {
+			go w.opts.Fatal(err)
+		}
+	}
+	w.changed.Broadcast()
+}
