@@ -4,19 +4,33 @@ import (
 	"bytes"
 	"errors"
 	"math"
+	"slices"
 	"strconv"
 	"unsafe"
 )
 
 // ParseFloat reads a double argument such as a score. It takes decimal and
-// hexadecimal forms and infinities. It refuses spaces, NaN, and values that
-// overflow or underflow to zero.
+// hexadecimal forms and infinities. It refuses spaces, NaN, and most values
+// that overflow or underflow to zero.
 func ParseFloat(b []byte) (float64, bool) {
 	if n, ok := ParseInt(b); ok {
 		return float64(n), true
 	}
 	f, err := parseC(b)
-	return f, err == nil
+	return f, err == nil || errors.Is(err, strconv.ErrRange) && !isHex(b) && nearRange(b)
+}
+
+// nearRange reports whether Redis rounds an out-of-range decimal to infinity
+// or zero without complaint. It does when the digits and the power of ten suit
+// its fast parser.
+func nearRange(b []byte) bool {
+	const minPower, maxPower = -342, 308
+	mantissa, exponent, _ := bytes.Cut(bytes.ToLower(b), []byte("e"))
+	whole, fraction, _ := bytes.Cut(mantissa, []byte("."))
+	digits := bytes.TrimLeft(slices.Concat(whole, fraction), "+-0")
+	power, err := strconv.Atoi(string(exponent))
+	power -= len(fraction)
+	return err == nil && len(digits) <= maxIntDigits && minPower <= power && power <= maxPower
 }
 
 // ParseBound reads one end of a score range, where Redis is more lenient: it

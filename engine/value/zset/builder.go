@@ -10,14 +10,14 @@ import (
 // Builder makes a sorted set from entries in any order. It works a leaf at a
 // time, and is fastest when they ascend or descend. It can be reused.
 type Builder struct {
-	limits   *value.Limits
-	batch    []Entry // the entries of the next leaf
-	shape    shape   // of batch
-	members  []byte  // holds batch's members
-	packed   []byte
-	tree     *tree
-	longest  int
-	repeated bool
+	limits  *value.Limits
+	batch   []Entry // the entries of the next leaf
+	shape   shape   // of batch
+	rises   int     // how many of batch sort after the one before
+	members []byte  // holds batch's members
+	packed  []byte
+	tree    *tree
+	longest int
 }
 
 // Reset starts a new set. The size hint is not needed.
@@ -30,6 +30,9 @@ func (b *Builder) Add(member []byte, score float64) {
 	s := shapeOf(Entry{score, member})
 	if len(b.batch) > 0 && !b.shape.plus(s).fits() {
 		b.flush()
+	}
+	if n := len(b.batch); n > 0 && Compare(b.batch[n-1], Entry{score, member}) < 0 {
+		b.rises++
 	}
 	start := len(b.members)
 	b.members = append(b.members, member...)
@@ -45,12 +48,13 @@ func (b *Builder) Value() (v value.Value, distinct bool) {
 	}
 	if b.tree == nil && b.shape.fits() {
 		b.packed = b.encodeBatch(b.packed)
-		v.Packed = b.packed
+		v.Packed, distinct = b.packed, leaf(b.packed).distinct()
 	} else {
 		b.flush()
-		v.Object, b.tree = b.tree, nil
+		v.Object, distinct = b.tree, b.tree.finish()
+		b.tree = nil
 	}
-	if b.repeated {
+	if !distinct {
 		return value.Value{}, false
 	}
 	if v.Kind = kindFor(Of(&v).Len(), b.longest, b.limits); v.Kind == value.ZSetListpack {
@@ -71,49 +75,65 @@ func (z *ZSet) dropSignOfZero(limits *value.Limits) {
 	}
 }
 
-// encodeBatch sorts the batch into a leaf, and notes members that it repeats.
+// encodeBatch sorts the batch into a leaf.
 func (b *Builder) encodeBatch(buf []byte) leaf {
-	if Compare(b.batch[0], b.batch[len(b.batch)-1]) > 0 {
+	switch b.rises {
+	case len(b.batch) - 1:
+	case 0:
 		slices.Reverse(b.batch)
-	}
-	if !slices.IsSortedFunc(b.batch, Compare) {
+	default:
 		slices.SortFunc(b.batch, Compare)
 	}
-	l := newLeaf(buf, b.batch)
+	return newLeaf(buf, b.batch)
+}
+
+func (l leaf) distinct() bool {
 	var seen [256]bool
-	for i, tag := range l[headerSize : headerSize+len(b.batch)] {
-		if seen[tag] && l.find(b.batch[i].Member, uint32(tag)) != i {
-			b.repeated = true
+	for i, tag := range l[headerSize : headerSize+l.len()] {
+		if seen[tag] && l.find(l.member(i), uint32(tag)) != i {
+			return false
 		}
 		seen[tag] = true
 	}
-	return l
+	return true
 }
 
 func (b *Builder) flush() {
 	l := b.encodeBatch(nil)
 	if b.tree == nil {
 		b.tree = newTree(l)
-	} else if b.repeated = b.repeated || b.tree.holdsAny(l); !b.repeated {
+	} else {
 		b.tree.addLeaf(l)
 	}
 	if b.shape.size() > maxLeafSize {
 		b.batch, b.members = nil, nil // do not keep one long member's buffer
 	}
-	b.batch, b.members, b.shape = b.batch[:0], b.members[:0], shape{}
+	b.batch, b.members, b.shape, b.rises = b.batch[:0], b.members[:0], shape{}, 0
 }
 
-func (t *tree) holdsAny(l leaf) bool {
-	var buf [maxLeafEntries]uint32
-	for i, hash := range t.warmHashes(buf[:0], l, 0, l.len()) {
-		if _, at := t.find(l.member(i), hash); at >= 0 {
-			return true
-		}
+// finish indexes a tree that was built without an index, and reports whether
+// its members are distinct. Only those with equal hashes need comparing.
+func (t *tree) finish() (distinct bool) {
+	if !t.index.fill(&t.leaves, t.count) {
+		return false
 	}
-	return false
+	distinct, previous := true, vacant
+	t.index.scan(0, t.count, func(s slot) {
+		if distinct && previous.holds(s.hash()) {
+			t.positionsOf(s, func(l leaf, i int) {
+				firstID, first := t.find(l.member(i), s.hash())
+				distinct = distinct && firstID == s.leafID() && first == i
+			})
+		}
+		previous = s
+	})
+	if t.leaves.len <= maxUnindexedLeaves {
+		t.index = index{}
+	}
+	return distinct
 }
 
-// addLeaf adds new members, as one leaf if they lie beyond either end.
+// addLeaf adds entries, as one leaf if they lie beyond either end.
 func (t *tree) addLeaf(l leaf) {
 	if id, i := t.at(t.count - 1); Compare(t.leaf(id).entry(i), l.entry(0)) < 0 {
 		t.attach(id, l)

@@ -21,6 +21,13 @@ func checkTree(t *testing.T, tr *tree) {
 		}
 		return
 	}
+	capacity := 0
+	for id := range tr.index.segments.len {
+		capacity += cap(tr.index.segments.at(id).slots)
+	}
+	if capacity != tr.index.capacity {
+		t.Fatalf("the index has %d slots, and counts %d", capacity, tr.index.capacity)
+	}
 	var slots []slot
 	tr.index.scan(0, math.MaxInt, func(s slot) { slots = append(slots, s) })
 	slices.Sort(slots)

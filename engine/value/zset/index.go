@@ -69,6 +69,15 @@ func (x *index) segmentID(hash uint32) uint32 {
 	return id
 }
 
+// depthOf is the depth of a segment among so many.
+func depthOf(id, segments uint32) uint8 {
+	depth := bits.Len32(segments) - 1
+	if id>>depth != 0 || id+1<<depth < segments {
+		depth++
+	}
+	return uint8(depth)
+}
+
 // splitFrom is the segment that gave half its range to segment id.
 func splitFrom(id uint32) uint32 { return id - 1<<(bits.Len32(id)-1) }
 
@@ -91,18 +100,27 @@ func (x *index) add(hash, leafID uint32) {
 	if s.count >= uint32(s.homes)*7/8 {
 		x.refill(s, s.depth, s.slots, nil)
 	}
-	i := s.seek(hash)
-	for carried := slotOf(hash, leafID); carried != vacant; i++ {
-		s.slots[i], carried = carried, s.slots[i]
+	x.place(s, slotOf(hash, leafID))
+	if x.count++; x.count > int(x.segments.len)*segmentLoad {
+		x.split()
 	}
-	if i == len(s.slots) {
+}
+
+func (x *index) place(s *segment, v slot) {
+	i := s.seek(v.hash())
+	for ; v != vacant; i++ {
+		s.slots[i], v = v, s.slots[i]
+	}
+	x.keepVacantEnd(s, i)
+	s.count++
+}
+
+// keepVacantEnd lengthens a segment whose slots before end have been written.
+func (x *index) keepVacantEnd(s *segment, end int) {
+	if end == len(s.slots) {
 		x.capacity -= cap(s.slots)
 		s.slots = append(s.slots, vacant)
 		x.capacity += cap(s.slots)
-	}
-	s.count++
-	if x.count++; x.count > int(x.segments.len)*segmentLoad {
-		x.split()
 	}
 }
 
@@ -127,68 +145,6 @@ func (x *index) remove(hash, leafID uint32) {
 	}
 }
 
-// addSegment appends a segment that holds the given slots.
-func (x *index) addSegment(depth uint8, slots []slot) {
-	x.refill(x.segments.edit(x.segments.push(segment{})), depth, slots, nil)
-}
-
-func (x *index) split() {
-	s, _ := x.segments.claim(splitFrom(x.segments.len))
-	slots, depth := s.slots, s.depth+1
-	half := slices.IndexFunc(slots, func(v slot) bool { return v != vacant && v.hash()>>(32-depth)&1 == 1 })
-	if half < 0 {
-		half = len(slots)
-	}
-	x.refill(s, depth, slots[:half], nil)
-	x.addSegment(depth, slots[half:])
-}
-
-func (x *index) merge() {
-	lastID := x.segments.len - 1
-	upper := x.segments.at(lastID).slots
-	x.segments.remove(lastID)
-	x.capacity -= cap(upper)
-	s, _ := x.segments.claim(splitFrom(lastID))
-	x.refill(s, s.depth-1, s.slots, upper)
-}
-
-// refill gives s new slots, about three quarters full, with the contents of
-// lower and then upper.
-func (x *index) refill(s *segment, depth uint8, lower, upper []slot) {
-	count := taken(lower) + taken(upper)
-	slots := slices.Grow([]slot(nil), count*4/3+2*overflowSlots)
-	slots = slots[:cap(slots)]
-	for i := range slots {
-		slots[i] = vacant
-	}
-	x.capacity -= cap(s.slots)
-	*s = segment{homes: uint16(min(len(slots)-overflowSlots, math.MaxUint16)), depth: depth, count: uint32(count)}
-	next := 0
-	for _, part := range [...][]slot{lower, upper} {
-		for _, v := range part {
-			if v == vacant {
-				continue
-			}
-			next = max(next, s.home(v.hash()))
-			slots[next] = v
-			if next++; next == len(slots) {
-				slots = append(slots, vacant)
-			}
-		}
-	}
-	s.slots = slots
-	x.capacity += cap(slots)
-}
-
-func taken(slots []slot) (n int) {
-	for _, v := range slots {
-		if v != vacant {
-			n++
-		}
-	}
-	return n
-}
-
 // scan visits about count slots in order of hash, never parting equal hashes.
 // It returns the hash to go on from, or zero at the end.
 func (x *index) scan(from uint32, count int, visit func(slot)) uint32 {
@@ -209,16 +165,4 @@ func (x *index) scan(from uint32, count int, visit func(slot)) uint32 {
 			return 0
 		}
 	}
-}
-
-// warm loads the slots of the hashes into the cache. Its result only keeps the
-// compiler from dropping the loads.
-//
-//go:noinline
-func (x *index) warm(hashes []uint32) (sum slot) {
-	for _, hash := range hashes {
-		s := x.segments.at(x.segmentID(hash))
-		sum += s.slots[s.home(hash)]
-	}
-	return sum
 }

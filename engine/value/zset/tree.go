@@ -60,10 +60,10 @@ func boundBetween(below, above Entry) bound {
 		return bound{score: above.Score}
 	}
 	common := 0
-	for common < len(below.Member) && below.Member[common] == above.Member[common] {
+	for common < min(len(below.Member), len(above.Member)) && below.Member[common] == above.Member[common] {
 		common++
 	}
-	return bound{above.Score, string(above.Member[:common+1])}
+	return bound{above.Score, string(above.Member[:min(common+1, len(above.Member))])}
 }
 
 // newTree returns a tree that owns first as its only leaf.
@@ -106,7 +106,9 @@ func (t *tree) find(member []byte, hash uint32) (id uint32, i int) {
 		return 0, -1
 	}
 	for slots := t.index.from(hash); slots[0].holds(hash); slots = slots[1:] {
-		if i := t.leaf(slots[0].leafID()).find(member, hash); i >= 0 {
+		l := t.leaf(slots[0].leafID())
+		touch(l)
+		if i := l.find(member, hash); i >= 0 {
 			return slots[0].leafID(), i
 		}
 	}
@@ -185,22 +187,27 @@ func (t *tree) walk(from, to int, reverse bool, visit func([]byte, float64) bool
 		if reverse {
 			id, i := t.at(to - 1)
 			n := min(to-from, i+1)
-			more, to = t.leaf(id).walk(i+1-n, i+1, true, visit), to-n
+			more, to = t.leafToRead(id, n).walk(i+1-n, i+1, true, visit), to-n
 		} else {
 			id, i := t.at(from)
 			n := min(to-from, t.leaf(id).len()-i)
-			more, from = t.leaf(id).walk(i, i+n, false, visit), from+n
+			more, from = t.leafToRead(id, n).walk(i, i+n, false, visit), from+n
 		}
 	}
 }
 
 func (t *tree) scan(cursor uint32, count int, visit func([]byte, float64)) uint32 {
 	return t.index.scan(cursor, count, func(s slot) {
-		l := t.leaf(s.leafID())
-		for i := l.nextTagged(0, s.hash()); i >= 0; i = l.nextTagged(i+1, s.hash()) {
-			if hashOf(l.member(i)) == s.hash() {
-				visit(l.member(i), l.score(i))
-			}
-		}
+		t.positionsOf(s, func(l leaf, i int) { visit(l.member(i), l.score(i)) })
 	})
+}
+
+// positionsOf visits the members that a slot may stand for: nearly always one.
+func (t *tree) positionsOf(s slot, visit func(l leaf, i int)) {
+	l := t.leaf(s.leafID())
+	for i := l.nextTagged(0, s.hash()); i >= 0; i = l.nextTagged(i+1, s.hash()) {
+		if hashOf(l.member(i)) == s.hash() {
+			visit(l, i)
+		}
+	}
 }

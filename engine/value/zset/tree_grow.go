@@ -48,6 +48,7 @@ func (t *tree) insert(e Entry, hash uint32) {
 	for {
 		id := t.leafFor(e)
 		l := t.leaf(id)
+		touch(l)
 		i, n := l.countBelow(e), l.len()
 		switch {
 		case n == 0 || l.shape().plus(shapeOf(e)).fits():
@@ -72,7 +73,7 @@ func (t *tree) insert(e Entry, hash uint32) {
 // bufferForEnd spares the first or last leaf of a large tree its many small
 // steps of growth.
 func (t *tree) bufferForEnd() []byte {
-	if !t.index.active() {
+	if t.leaves.len <= maxUnindexedLeaves {
 		return nil
 	}
 	return allocate(maxLeafSize)
@@ -90,7 +91,9 @@ func (t *tree) attach(neighbourID uint32, l leaf) (id uint32) {
 		lower, upper = id, neighbourID
 	}
 	if t.index.active() {
-		t.indexLeaf(id)
+		for i := range l.len() {
+			t.index.add(hashOf(l.member(i)), id)
+		}
 	}
 	t.seatLeaves(t.leaves.at(neighbourID).seat, lower, upper)
 	return id
@@ -113,12 +116,6 @@ func (t *tree) seatLeaves(at seat, lowerID, upperID uint32) {
 	between := boundBetween(lower.entry(lower.len()-1), upper.entry(0))
 	t.bytes += len(between.member)
 	t.seatPair(at, link{lowerID, uint32(lower.len())}, between, link{upperID, uint32(upper.len())})
-	if !t.index.active() && t.leaves.len > maxUnindexedLeaves {
-		t.index.addSegment(0, nil)
-		for id := range t.leaves.len {
-			t.indexLeaf(id)
-		}
-	}
 }
 
 // seatPair puts two links where one was, and splits branches upwards as needed.
@@ -159,25 +156,6 @@ func (t *tree) adopt(id uint32, from int) {
 		} else {
 			t.branches.edit(b.links[i].id).seat = at
 		}
-	}
-}
-
-// warmHashes appends the hashes of l's members at positions from up to but not
-// including to. It reads their slots in one go, so that the cache misses overlap.
-func (t *tree) warmHashes(hashes []uint32, l leaf, from, to int) []uint32 {
-	for i := from; i < to; i++ {
-		hashes = append(hashes, hashOf(l.member(i)))
-	}
-	if t.index.active() {
-		t.index.warm(hashes)
-	}
-	return hashes
-}
-
-func (t *tree) indexLeaf(id uint32) {
-	var buf [maxLeafEntries]uint32
-	for _, hash := range t.warmHashes(buf[:0], t.leaf(id), 0, t.leaf(id).len()) {
-		t.index.add(hash, id)
 	}
 }
 

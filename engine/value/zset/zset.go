@@ -178,7 +178,7 @@ func (z *ZSet) Put(p Place, e Entry, limits *value.Limits) {
 		return
 	}
 	t := newTree(slices.Clone(l))
-	t.insert(e, p.hash)
+	t.put(Place{hash: p.hash}, e)
 	z.Packed, z.Object = l[:0], t
 }
 
@@ -191,6 +191,9 @@ func (t *tree) put(p Place, e Entry) {
 		t.remove(p.leafID, p.i, p.hash)
 	}
 	t.insert(e, p.hash)
+	if !t.index.active() && t.leaves.len > maxUnindexedLeaves {
+		t.index.fill(&t.leaves, t.count)
+	}
 }
 
 func kindFor(members, longestMember int, limits *value.Limits) value.Kind {
