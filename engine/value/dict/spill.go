@@ -85,15 +85,10 @@ func (d *Dict) findSpilled(p *page, position uint64, key pack.Element) (Slot, pa
 // read returns the entry at data[at], wherever its bytes are, and the next one's offset.
 func (d *Dict) read(data []byte, at int) (key, val pack.Element, next int) {
 	if isStub(data[at:]) {
-		key, val, _ = d.read(d.spills.at(stubIndex(data[at:])).entry, 0)
+		key, val, _ = pack.Entry(d.spills.at(stubIndex(data[at:])).entry, 0, int(d.shape))
 		return key, val, at + pack.StubSize + int(d.shape) - 1
 	}
-	middle := pack.End(data, at)
-	if d.shape == Keys {
-		return data[at:middle], nil, middle
-	}
-	next = pack.End(data, middle)
-	return data[at:middle], data[middle:next], next
+	return pack.Entry(data, at, int(d.shape))
 }
 
 // positionOf is the position of an entry in a page.

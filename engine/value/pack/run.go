@@ -49,6 +49,16 @@ func Skip(run []byte, at, n int) int {
 	return at
 }
 
+// Entry reads a key at run[at], and its value if width is 2, and returns the next offset.
+func Entry(run []byte, at, width int) (key, val Element, next int) {
+	middle := End(run, at)
+	if width == 1 {
+		return run[at:middle], nil, middle
+	}
+	next = End(run, middle)
+	return run[at:middle], run[middle:next], next
+}
+
 // Count is the number of elements in a run.
 func Count(run []byte) int {
 	n := 0

@@ -1,0 +1,88 @@
+// Package hash implements Redis's hashes on the entries of package keyed, and
+// the deadlines of their fields. It keeps deadlines but never acts on them.
+//
+// Returned elements are valid until the hash changes, and must not be passed
+// to a method that changes it.
+package hash
+
+import (
+	"math/rand/v2"
+
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/dict"
+	"github.com/cairn/cairn/engine/value/keyed"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+// Hash is a value seen as a hash. The zero Hash is empty.
+type Hash value.Value
+
+// Of returns v as a hash.
+func Of(v *value.Value) *Hash { return (*Hash)(v) }
+
+func (h *Hash) entries() keyed.Entries {
+	if t := h.timed(); t != nil {
+		return keyed.Entries{Value: &t.fields, Shape: dict.Pairs}
+	}
+	return keyed.Entries{Value: (*value.Value)(h), Shape: dict.Pairs}
+}
+
+// Len is the number of fields.
+func (h *Hash) Len() int { return h.entries().Len() }
+
+// Get returns a field's value, or nil.
+func (h *Hash) Get(field pack.Element) pack.Element {
+	val, _ := h.entries().Get(field)
+	return val
+}
+
+// Expect picks the encoding for a command that goes on to set count fields.
+// Redis does so by their number, repeated or not.
+func (h *Hash) Expect(count int, limits *value.Limits) {
+	if int64(count) > limits.HashEntries {
+		h.unorder()
+	}
+}
+
+func (h *Hash) unorder() {
+	h.entries().Unorder(value.HashHashtable)
+	h.Kind = value.HashHashtable
+}
+
+// Set gives a field a value, and reports whether the field is new. It keeps the field's deadline.
+func (h *Hash) Set(field, val pack.Element, limits *value.Limits) bool {
+	if h.Kind == value.HashHashtable {
+		return h.entries().Put(field, val)
+	}
+	if h.Kind == value.Missing {
+		h.Kind = value.HashListpack
+	}
+	if tooLong(field, val, limits) {
+		h.unorder()
+	}
+	added := h.entries().Put(field, val)
+	h.Expect(h.Len(), limits)
+	return added
+}
+
+func tooLong(field, val pack.Element, limits *value.Limits) bool {
+	return field.LongerThan(limits.HashValue) || val.LongerThan(limits.HashValue)
+}
+
+// Delete removes a field, and reports whether it was there.
+func (h *Hash) Delete(field pack.Element) bool {
+	h.dropDeadline(field)
+	return h.entries().Delete(field)
+}
+
+// All visits every field, in Redis's order where it has one: for field, val := range h.All.
+func (h *Hash) All(yield func(field, val pack.Element) bool) { h.entries().All(yield) }
+
+// Scan visits about count fields from a cursor on, and returns the next
+// cursor, or zero at the end. A small hash is visited whole.
+func (h *Hash) Scan(cursor uint64, count int, visit func(field, val pack.Element)) uint64 {
+	return h.entries().Scan(cursor, count, visit)
+}
+
+// Random returns each field with equal chance. The hash must not be empty.
+func (h *Hash) Random(rng *rand.Rand) (field, val pack.Element) { return h.entries().Random(rng) }

@@ -1,0 +1,118 @@
+// Package keyed holds what sets and hashes share: entries with distinct keys,
+// in one of two forms. A list is
+//
+//	count, as a uvarint | key [value] | key [value] ...
+//
+// in order of insertion, as Redis's listpack would be. A table is a dict.Dict.
+// A value whose Kind says "hashtable" has no order to keep, and takes whichever
+// form suits its size.
+//
+// Returned elements are valid until the value changes, and must not be passed
+// to a method that changes it.
+package keyed
+
+import (
+	"encoding/binary"
+	"math/rand/v2"
+
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/dict"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+const (
+	// maxUnorderedEntries is the longest list that is about as quick to search as a table.
+	maxUnorderedEntries = 32
+	// A table turns back into a list well below the sizes at which it became one.
+	relistEntries = maxUnorderedEntries / 2
+	relistBytes   = maxPackedBytes / 2
+)
+
+// Entries is a view of a value as entries of one shape.
+type Entries struct {
+	Value *value.Value
+	Shape dict.Shape
+}
+
+func isUnordered(kind value.Kind) bool {
+	return kind == value.SetHashtable || kind == value.HashHashtable
+}
+
+func wantsTable(kind value.Kind, entries, bytes int) bool {
+	return isUnordered(kind) && (entries > maxUnorderedEntries || bytes > maxPackedBytes)
+}
+
+// Table returns the value's table, or nil if it is a list.
+func (e Entries) Table() *dict.Dict {
+	table, _ := e.Value.Object.(*dict.Dict)
+	return table
+}
+
+// list returns a list's bytes, its count, and the offset of its first entry.
+func (e Entries) list() (b []byte, count, start int) {
+	b = Bytes(e.Value)
+	if len(b) == 0 {
+		return nil, 0, 0
+	}
+	n, start := binary.Uvarint(b)
+	return b, int(n), start
+}
+
+// Len is the number of entries.
+func (e Entries) Len() int {
+	if table := e.Table(); table != nil {
+		return table.Len()
+	}
+	_, count, _ := e.list()
+	return count
+}
+
+// Get returns a key's value, and whether the key is there.
+func (e Entries) Get(key pack.Element) (pack.Element, bool) {
+	if table := e.Table(); table != nil {
+		return table.Get(key)
+	}
+	b, _, start := e.list()
+	at := pack.Find(b[start:], key, int(e.Shape))
+	if at < 0 {
+		return nil, false
+	}
+	_, val, _ := pack.Entry(b, start+at, int(e.Shape))
+	return val, true
+}
+
+// All visits every entry, a list's in order.
+func (e Entries) All(yield func(key, val pack.Element) bool) {
+	if table := e.Table(); table != nil {
+		table.All(yield)
+		return
+	}
+	for b, _, at := e.list(); at < len(b); {
+		key, val, next := pack.Entry(b, at, int(e.Shape))
+		if !yield(key, val) {
+			return
+		}
+		at = next
+	}
+}
+
+// Scan is dict.Dict's Scan. A list is visited whole, whatever the cursor.
+func (e Entries) Scan(cursor uint64, count int, visit func(key, val pack.Element)) uint64 {
+	if table := e.Table(); table != nil {
+		return table.Scan(cursor, count, visit)
+	}
+	for key, val := range e.All {
+		visit(key, val)
+	}
+	return 0
+}
+
+// Random returns each entry with equal chance. There must be one.
+func (e Entries) Random(rng *rand.Rand) (key, val pack.Element) {
+	if table := e.Table(); table != nil {
+		return table.Random(rng)
+	}
+	b, count, start := e.list()
+	key, val, _ = pack.Entry(b, pack.Skip(b, start, rng.IntN(count)*int(e.Shape)), int(e.Shape))
+	return key, val
+}
