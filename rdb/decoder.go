@@ -56,6 +56,14 @@ type Decoder struct {
 // Type is the data type of the value.
 func (d *Decoder) Type() Type { return d.Format.Type() }
 
+// TypeName is the name that TYPE replies with, which for a module's value is that of its own type.
+func (d *Decoder) TypeName() string {
+	if d.Type() == Module {
+		return d.Module
+	}
+	return d.Type().String()
+}
+
 // Next reads the next element. After it has returned false, check Err.
 func (d *Decoder) Next() bool {
 	if d.size >= 0 {
@@ -105,6 +113,10 @@ func (d *Decoder) Len() int64 {
 	}
 	return int64(d.count)
 }
+
+// IsEmpty reports whether a value that was read to its end is a collection
+// without elements. Old files may have them, and servers pass over them.
+func (d *Decoder) IsEmpty() bool { return d.count == 0 && d.Type() >= List && d.Type() <= Hash }
 
 // OpenValue starts on a bare value, such as Tee has got.
 func (d *Decoder) OpenValue(f Format, r io.Reader) error {

@@ -44,12 +44,11 @@ func (e *Encoder) begin(s *Shape) {
 
 // Piece writes bytes as they are: part of a string, or of a serialized value.
 func (e *Encoder) Piece(b []byte) {
-	if e.w != nil && len(e.buf)+len(b) >= windowSize {
+	// The writer never sees b itself, which can then stay on the caller's stack.
+	for e.w != nil && len(e.buf)+len(b) >= windowSize {
+		n := max(0, windowSize-len(e.buf))
+		e.buf, b = append(e.buf, b[:n]...), b[n:]
 		e.flush()
-		if len(b) >= windowSize {
-			e.write(b)
-			return
-		}
 	}
 	e.buf = append(e.buf, b...)
 }
@@ -124,13 +123,9 @@ func (e *Encoder) seal() error {
 func (e *Encoder) flushIfFull() { e.Piece(nil) }
 
 func (e *Encoder) flush() {
-	e.write(e.buf)
-	e.buf = e.buf[:0]
-}
-
-func (e *Encoder) write(b []byte) {
-	if e.err == nil && len(b) > 0 {
-		e.crc = CRC64(e.crc, b)
-		_, e.err = e.w.Write(b)
+	if e.err == nil {
+		e.crc = CRC64(e.crc, e.buf)
+		_, e.err = e.w.Write(e.buf)
 	}
+	e.buf = e.buf[:0]
 }

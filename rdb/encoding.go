@@ -4,22 +4,23 @@ import "strconv"
 
 const (
 	longestInteger  = len("-9223372036854775808")
-	longestEmbedded = 44
+	longestEmbedded = 41 // bytes of key and value together
 )
 
 // Encoding is the name of the in-memory encoding that servers save in this
 // format. Strings and lists have one format for several encodings, so for them
-// it goes by Redis's default thresholds. Call it before the first Next.
-func (d *Decoder) Encoding() string {
+// it goes by the defaults of Redis 8.8. Call it before the first Next.
+func (d *Decoder) Encoding(keyLen int) string {
 	switch {
 	case d.Format == formatListListpacks && d.Declared == 1:
 		return "listpack"
 	case d.Format != formatString || d.Declared > longestEmbedded:
-		return layouts[d.Format].encoding
 	case d.textIsInteger():
 		return "int"
+	case keyLen+int(d.Declared) <= longestEmbedded:
+		return "embstr"
 	}
-	return "embstr"
+	return d.Format.Encoding()
 }
 
 func (d *Decoder) textIsInteger() bool {

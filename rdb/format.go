@@ -155,6 +155,9 @@ func (f Format) code() byte { return byte(f &^ valkeyDialect) }
 // Type is the data type that the format holds.
 func (f Format) Type() Type { return layouts[f].of }
 
+// Encoding is the in-memory encoding that servers save in this format, or the larger of several.
+func (f Format) Encoding() string { return layouts[f].encoding }
+
 // Since is the first version with this format.
 func (f Format) Since() Version { return layouts[f].since }
 

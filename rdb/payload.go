@@ -84,7 +84,7 @@ func (d *Decoder) ClosePayload() error {
 	if err := d.Skip(); err != nil {
 		return err
 	}
-	if d.count == 0 && d.Type() >= List && d.Type() <= Hash {
+	if d.IsEmpty() {
 		in.invalid("empty " + d.Type().String())
 	}
 	if d.Type() == Stream && d.stream.miscounted {

@@ -1,7 +1,9 @@
 package rdb
 
 import (
+	"cmp"
 	"errors"
+	"io"
 	"math"
 	"strconv"
 )
@@ -14,12 +16,34 @@ import (
 //	hash with deadlines      deadline - base + 1 or 0, field, value; the base precedes the count
 //	the same in Valkey       field, value, deadline as 8 bytes or -1
 
-func (d *Decoder) openString() { d.Declared = d.openText() }
+func (d *Decoder) openString() { d.Declared, d.Member = d.openText(), d.Member[:0] }
+
+// Read reads the bytes of a string value, in place of Next.
+func (d *Decoder) Read(p []byte) (int, error) {
+	if len(d.Member) == 0 && !d.Next() {
+		return 0, cmp.Or(d.in.err, io.EOF)
+	}
+	n := copy(p, d.Member)
+	d.Member = d.Member[n:]
+	return n, nil
+}
 
 func (d *Decoder) nextPiece() bool {
 	d.Member = d.piece()
 	d.MemberLen = int64(len(d.Member))
 	return d.Member != nil
+}
+
+// WholeString reads, in place of the first Next, a string that lies in a
+// payload as it is. It reports false for any other, which is still to be read.
+func (d *Decoder) WholeString() ([]byte, bool) {
+	in := &d.in
+	if in.src != nil || in.tee != nil || d.text.first >= stringInt8 || d.Declared > uint64(len(in.buf)-in.pos) {
+		return nil, false
+	}
+	start, end := in.pos, in.pos+int(d.Declared)
+	in.pos, d.size = end, int64(end)-d.start
+	return in.buf[start:end:end], true
 }
 
 func (d *Decoder) openCounted() {

@@ -57,3 +57,10 @@ func (s *Shape) format(v Version) Format {
 		return formatStream3
 	}
 }
+
+// NoteDeadline keeps Earliest right for one more field, whose deadline may be 0.
+func (s *Shape) NoteDeadline(deadline int64) {
+	if deadline != 0 && (s.Earliest == 0 || deadline < s.Earliest) {
+		s.Earliest = deadline
+	}
+}

@@ -3,7 +3,9 @@ package rdb
 import (
 	"cmp"
 	"encoding/binary"
+	"fmt"
 	"strconv"
+	"strings"
 )
 
 // StreamID names an entry of a stream.
@@ -20,6 +22,20 @@ func (id StreamID) Append(dst []byte) []byte {
 }
 
 func (id StreamID) String() string { return string(id.Append(nil)) }
+
+// MarshalText spells the id as commands do.
+func (id StreamID) MarshalText() ([]byte, error) { return id.Append(nil), nil }
+
+// UnmarshalText is the inverse of MarshalText.
+func (id *StreamID) UnmarshalText(text []byte) error {
+	ms, seq, _ := strings.Cut(string(text), "-")
+	var msErr, seqErr error
+	id.Ms, msErr = strconv.ParseUint(ms, 10, 64)
+	if id.Seq, seqErr = strconv.ParseUint(seq, 10, 64); msErr != nil || seqErr != nil {
+		return fmt.Errorf("%.50q is not a stream id", text)
+	}
+	return nil
+}
 
 const rawIDSize = 16
 

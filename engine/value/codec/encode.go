@@ -1,0 +1,123 @@
+// Package codec turns values into DUMP payloads and back. Snapshots, DUMP,
+// RESTORE and imports all pass through it; package rdb knows the bytes.
+package codec
+
+import (
+	"io"
+
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/hash"
+	"github.com/cairn/cairn/engine/value/list"
+	"github.com/cairn/cairn/engine/value/pack"
+	"github.com/cairn/cairn/engine/value/set"
+	"github.com/cairn/cairn/engine/value/str"
+	"github.com/cairn/cairn/engine/value/zset"
+	"github.com/cairn/cairn/rdb"
+)
+
+// AppendDump appends the payload of a value that exists.
+func AppendDump(dst []byte, v *value.Value) []byte {
+	e := rdb.AppendTo(dst)
+	_ = dump(&e, v) // There is no writer that could fail.
+	return e.Bytes()
+}
+
+// WriteDump writes the payload of a value that exists, in bounded memory.
+func WriteDump(w io.Writer, v *value.Value) error {
+	e := rdb.WriteTo(w)
+	return dump(&e, v)
+}
+
+func dump(e *rdb.Encoder, v *value.Value) error {
+	var digits pack.Buffer
+	if v.Kind.Type() == value.String && v.Object == nil {
+		text := str.Of(v).Bytes(digits[:0])
+		e.BeginPayload(&rdb.Shape{Type: rdb.String, Len: uint64(len(text))})
+		e.Piece(text)
+	} else {
+		shape := ShapeOf(v)
+		e.BeginPayload(&shape)
+		Encode(e, v)
+	}
+	return e.EndPayload()
+}
+
+// ShapeOf is what an encoder must be told before Encode.
+func ShapeOf(v *value.Value) rdb.Shape {
+	switch v.Kind.Type() {
+	case value.String:
+		return rdb.Shape{Type: rdb.String, Len: uint64(str.Of(v).Len())}
+	case value.List:
+		return rdb.Shape{Type: rdb.List, Len: uint64(list.Of(v).Len())}
+	case value.Set:
+		return rdb.Shape{Type: rdb.Set, Len: uint64(set.Of(v).Len())}
+	case value.ZSet:
+		return rdb.Shape{Type: rdb.ZSet, Len: uint64(zset.Of(v).Len())}
+	case value.Hash:
+		return rdb.Shape{Type: rdb.Hash, Len: uint64(hash.Of(v).Len()), Earliest: hash.Of(v).NextDeadline()}
+	}
+	panic("codec: no format for type " + v.Kind.Type().String())
+}
+
+// Encode writes the elements of a value, into a payload or a file. It stops once the encoder has failed.
+func Encode(e *rdb.Encoder, v *value.Value) {
+	switch v.Kind.Type() {
+	case value.String:
+		encodeString(e, str.Of(v))
+	case value.List:
+		encodeList(e, list.Of(v))
+	case value.Set:
+		encodeSet(e, set.Of(v))
+	case value.ZSet:
+		encodeZSet(e, zset.Of(v))
+	case value.Hash:
+		encodeHash(e, hash.Of(v))
+	}
+}
+
+func encodeString(e *rdb.Encoder, s *str.String) {
+	s.Spans(0, s.Len(), func(_ int, span []byte) bool {
+		e.Piece(span)
+		return e.Err() == nil
+	})
+}
+
+func encodeList(e *rdb.Encoder, l *list.List) {
+	var digits pack.Buffer
+	l.Runs(0, l.Len(), func(run []byte) bool {
+		for len(run) > 0 {
+			var element pack.Element
+			element, run = pack.Next(run)
+			e.Member(element.Text(&digits))
+		}
+		return e.Err() == nil
+	})
+}
+
+func encodeSet(e *rdb.Encoder, s *set.Set) {
+	var digits pack.Buffer
+	s.All(func(member pack.Element) bool {
+		e.Member(member.Text(&digits))
+		return e.Err() == nil
+	})
+}
+
+func encodeZSet(e *rdb.Encoder, z *zset.ZSet) {
+	z.All(func(member []byte, score float64) bool {
+		e.Scored(member, score)
+		return e.Err() == nil
+	})
+}
+
+func encodeHash(e *rdb.Encoder, h *hash.Hash) {
+	var fieldDigits, valueDigits pack.Buffer
+	expiring := h.NextDeadline() != value.NoDeadline
+	h.All(func(field, val pack.Element) bool {
+		deadline := value.NoDeadline
+		if expiring {
+			deadline = h.Deadline(field)
+		}
+		e.Field(field.Text(&fieldDigits), val.Text(&valueDigits), deadline)
+		return e.Err() == nil
+	})
+}

@@ -1,0 +1,147 @@
+package dump
+
+import (
+	"bufio"
+	"cmp"
+	"io"
+
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/tools/source"
+)
+
+// batchArgs is about how many arguments a command gets before the next one takes over.
+const batchArgs = 1024
+
+// commandWriter writes the commands that make each key again, whatever was there before.
+type commandWriter struct {
+	out    *bufio.Writer
+	db     int
+	name   []byte      // of the key
+	args   resp.Writer // of the open command
+	count  int
+	digits []byte
+	chunks chunker
+	err    error
+}
+
+func newCommandWriter(out io.Writer) *commandWriter {
+	return &commandWriter{out: bufio.NewWriterSize(out, 128<<10), db: -1}
+}
+
+func (w *commandWriter) word(words ...string) *commandWriter {
+	for _, word := range words {
+		w.args.BulkString(word)
+	}
+	w.count += len(words)
+	return w
+}
+
+func (w *commandWriter) arg(args ...[]byte) *commandWriter {
+	for _, arg := range args {
+		w.args.Bulk(arg)
+	}
+	w.count += len(args)
+	return w
+}
+
+func (w *commandWriter) number(n int64) *commandWriter {
+	w.args.BulkInt(n)
+	w.count++
+	return w
+}
+
+// onKey starts a command on the key.
+func (w *commandWriter) onKey(words ...string) *commandWriter { return w.word(words...).arg(w.name) }
+
+// end writes the open command, if there is one.
+func (w *commandWriter) end() {
+	if w.count == 0 {
+		return
+	}
+	head := resp.Writer{Buf: w.out.AvailableBuffer()}
+	head.Array(w.count)
+	w.out.Write(head.Buf)
+	_, w.err = w.out.Write(w.args.Buf)
+	w.args.Buf, w.count = w.args.Buf[:0], 0
+}
+
+func (w *commandWriter) key(k *source.Key) (err error) {
+	if w.name = k.Name; k.DB != w.db {
+		w.db = k.DB
+		w.word("SELECT").number(int64(k.DB)).end()
+	}
+	switch k.Value.Type() {
+	case rdb.String:
+		command := "SET"
+		for _, chunk := range w.chunks.of(k.Value) {
+			w.onKey(command).arg(chunk).end()
+			command = "APPEND"
+		}
+	case rdb.Stream:
+		err = w.stream(k)
+	case rdb.Module, rdb.Array:
+		err = w.restore(k)
+	default:
+		w.collection(k.Value)
+	}
+	if err = cmp.Or(err, k.Value.Err()); err == nil && k.Deadline != 0 {
+		w.onKey("PEXPIREAT").number(k.Deadline).end()
+	}
+	return cmp.Or(err, w.err)
+}
+
+var adders = [...]string{rdb.List: "RPUSH", rdb.Set: "SADD", rdb.ZSet: "ZADD", rdb.Hash: "HSET"}
+
+func (w *commandWriter) collection(v *rdb.Decoder) {
+	w.onKey("DEL").end()
+	for w.err == nil && v.Next() {
+		if w.count == 0 {
+			w.onKey(adders[v.Type()])
+		}
+		switch v.Type() {
+		case rdb.ZSet:
+			w.digits = number.AppendFloat(w.digits[:0], v.Score)
+			w.arg(w.digits, v.Member)
+		case rdb.Hash:
+			w.arg(v.Member, v.Value)
+		default:
+			w.arg(v.Member)
+		}
+		if v.Deadline != 0 {
+			w.end()
+			w.onKey("HPEXPIREAT").number(v.Deadline).word("FIELDS", "1").arg(v.Member).end()
+		} else if w.count >= batchArgs || len(w.args.Buf) >= chunkSize {
+			w.end()
+		}
+	}
+	w.end()
+}
+
+// restore passes on a value that only its own server understands.
+func (w *commandWriter) restore(k *source.Key) error {
+	serialized, err := k.Serialized()
+	if err != nil {
+		return err
+	}
+	w.onKey("RESTORE").number(0)
+	w.args.BeginBulk(int(k.Value.Size()) + rdb.PayloadOverhead)
+	w.count += 2 // the payload and REPLACE
+	w.end()
+	payload := rdb.WriteTo(w.out)
+	payload.BeginSerializedPayload(k.Value.Format)
+	if _, err := io.Copy(&payload, serialized); err != nil {
+		return err
+	}
+	err = payload.EndPayload()
+	w.out.WriteString("\r\n$7\r\nREPLACE\r\n")
+	return err
+}
+
+func (w *commandWriter) Library(source []byte) error {
+	w.word("FUNCTION", "LOAD", "REPLACE").arg(source).end()
+	return w.err
+}
+
+func (w *commandWriter) Flush() error { return w.out.Flush() }

@@ -1,0 +1,118 @@
+package dump
+
+import (
+	"cmp"
+	"encoding/csv"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/tools/source"
+)
+
+// csvWriter writes a row for each element, or else for each key.
+type csvWriter struct {
+	out      *csv.Writer
+	noValues bool
+	facts    *rdb.Facts
+	row      []string
+	chunks   chunker
+}
+
+func newCSVWriter(out io.Writer, noValues bool, facts *rdb.Facts) *csvWriter {
+	w := &csvWriter{out: csv.NewWriter(out), noValues: noValues, facts: facts}
+	if w.row = []string{"db", "key", "type", "deadline"}; noValues {
+		w.write("encoding", "elements", "size")
+	} else {
+		w.write("position", "member", "value", "member_deadline")
+	}
+	return w
+}
+
+func (w *csvWriter) write(cells ...string) {
+	_ = w.out.Write(append(w.row, cells...)) // The error sticks.
+}
+
+func (w *csvWriter) key(k *source.Key) error {
+	v := k.Value
+	w.row = append(w.row[:0], strconv.Itoa(k.DB), cell(k.Name), cell([]byte(v.TypeName())), deadlineCell(k.Deadline))
+	switch {
+	case w.noValues:
+		if encoding := k.Encoding(); v.Skip() == nil {
+			w.write(encoding, strconv.FormatInt(v.Len(), 10), strconv.FormatInt(v.Size(), 10))
+		}
+	case v.Type() == rdb.String:
+		for offset, chunk := range w.chunks.of(v) {
+			w.write(strconv.FormatInt(offset, 10), "", cell(chunk), "")
+		}
+	default:
+		w.elements(v)
+	}
+	return cmp.Or(v.Err(), w.out.Error())
+}
+
+func (w *csvWriter) elements(v *rdb.Decoder) {
+	for i := 0; w.out.Error() == nil && v.Next(); i++ {
+		switch v.Type() {
+		case rdb.List:
+			w.write(strconv.Itoa(i), "", cell(v.Member), "")
+		case rdb.Set:
+			w.write("", cell(v.Member), "", "")
+		case rdb.ZSet:
+			w.write("", cell(v.Member), cell(number.AppendFloat(nil, v.Score)), "")
+		case rdb.Hash:
+			w.write("", cell(v.Member), cell(v.Value), deadlineCell(v.Deadline))
+		case rdb.Stream:
+			for pair := range slices.Chunk(v.Fields, 2) {
+				w.write(v.ID.String(), cell(pair[0]), cell(pair[1]), "")
+			}
+		}
+	}
+	if v.Err() != nil {
+		return
+	}
+	if v.Len() == 0 || v.Type() > rdb.Stream {
+		w.write("", "", "", "")
+	}
+	if v.Type() == rdb.Stream && len(v.Stream().Groups) > 0 {
+		w.facts.Omit("streams' consumer groups, which CSV does not show", 0)
+	}
+}
+
+func (w *csvWriter) Library(source []byte) error {
+	w.row = append(w.row[:0], "", "", "function", "")
+	w.write("", "", cell(source), "")
+	return w.out.Error()
+}
+
+func (w *csvWriter) Flush() error {
+	w.out.Flush()
+	return w.out.Error()
+}
+
+func deadlineCell(deadline int64) string {
+	if deadline == 0 {
+		return ""
+	}
+	return strconv.FormatInt(deadline, 10)
+}
+
+var (
+	// In many locales a spreadsheet starts a new cell at a semicolon too.
+	formulaStart   = regexp.MustCompile(`(^|;)([ "]*[-=+@＝＋－＠])`)
+	negativeNumber = regexp.MustCompile(`^-[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?$`)
+)
+
+// cell escapes what cannot be printed as Go does, and puts an apostrophe before what could start a formula.
+func cell(b []byte) string {
+	quoted := strconv.Quote(string(b))
+	text := strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
+	if !strings.ContainsAny(text, "-=+@＝＋－＠") || negativeNumber.MatchString(text) {
+		return text
+	}
+	return formulaStart.ReplaceAllString(text, "$1'$2")
+}

@@ -1,0 +1,132 @@
+// Package dump writes the keys of a source as text: JSON Lines, CSV or commands.
+package dump
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/cairn/cairn/engine/glob"
+	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/tools/jsonl"
+	"github.com/cairn/cairn/tools/source"
+)
+
+// The formats of a dump.
+const (
+	JSONLines = "jsonl"
+	CSV       = "csv"
+	RESP      = "resp"
+)
+
+// Options say what to write, and how.
+type Options struct {
+	Format   string
+	NoValues bool // one line for each key, without its value; not for RESP
+	Filter
+}
+
+// Filter passes the keys that meet all its conditions. The zero Filter passes every key.
+type Filter struct {
+	DBs              []int
+	Types            []string // as TYPE names them, or "module"
+	Match            []byte   // a glob
+	MinSize, MaxSize int64    // of the serialized value; 0 is no bound
+	Persistent       bool     // only keys without a deadline
+	Volatile         bool     // only keys with one
+	// Deadlines from DueAfter up to, but without, DueBefore, in Unix milliseconds; 0 is no bound.
+	DueAfter, DueBefore int64
+}
+
+func (f *Filter) bySize() bool { return f.MinSize != 0 || f.MaxSize != 0 }
+
+func (f *Filter) byDeadline() bool { return f.Volatile || f.DueAfter != 0 || f.DueBefore != 0 }
+
+func (f *Filter) passesAll() bool {
+	return f.DBs == nil && f.Types == nil && f.Match == nil && !f.bySize() && !f.byDeadline() && !f.Persistent
+}
+
+func (f *Filter) passesDeadline(deadline int64) bool {
+	if deadline == 0 {
+		return !f.byDeadline()
+	}
+	return !f.Persistent && deadline >= f.DueAfter && (f.DueBefore == 0 || deadline < f.DueBefore)
+}
+
+func (f *Filter) passes(k *source.Key) (bool, error) {
+	if f.DBs != nil && !slices.Contains(f.DBs, k.DB) ||
+		f.Types != nil && !slices.Contains(f.Types, k.Value.Type().String()) ||
+		f.Match != nil && !glob.Match(f.Match, k.Name) || !f.passesDeadline(k.Deadline) {
+		return false, nil
+	}
+	if !f.bySize() {
+		return true, nil
+	}
+	if err := k.Value.Skip(); err != nil {
+		return false, err
+	}
+	if size := k.Value.Size(); size < f.MinSize || f.MaxSize != 0 && size > f.MaxSize {
+		return false, nil
+	}
+	return true, k.Rewind()
+}
+
+// Adapt sets what a source must be opened with for this dump.
+func (o *Options) Adapt(options *source.Options) {
+	if options.Rewind = o.bySize() || o.Format == RESP; o.NoValues {
+		options.Clip = 1
+	}
+}
+
+type writer interface {
+	key(*source.Key) error
+	Library(source []byte) error
+	Flush() error
+}
+
+type jsonWriter struct{ *jsonl.Writer }
+
+func (w jsonWriter) key(k *source.Key) error { return w.Key(&k.Key, k.Encoding(), k.Value) }
+
+func (o *Options) newWriter(out io.Writer, facts *rdb.Facts) (writer, error) {
+	switch {
+	case o.Format == JSONLines:
+		w := jsonl.NewWriter(out)
+		w.NoValues = o.NoValues
+		return jsonWriter{w}, nil
+	case o.Format == CSV:
+		return newCSVWriter(out, o.NoValues, facts), nil
+	case o.Format == RESP && !o.NoValues:
+		return newCommandWriter(out), nil
+	case o.Format == RESP:
+		return nil, errors.New("commands cannot do without values")
+	}
+	return nil, fmt.Errorf("unknown format %q", o.Format)
+}
+
+// Write dumps a source that was opened with Adapt's options. Function libraries
+// come last, if nothing is filtered. What the format cannot show is added to src.Omissions.
+func Write(out io.Writer, src *source.Source, o Options) error {
+	w, err := o.newWriter(out, &src.Facts)
+	if err != nil {
+		return err
+	}
+	err = src.Walk(func(k *source.Key) error {
+		if pass, err := o.passes(k); !pass || err != nil {
+			return err
+		}
+		err := w.key(k)
+		if k.Value.Type() > rdb.Stream && o.Format != RESP && !o.NoValues {
+			src.Omit("values of type "+k.Value.TypeName()+", which only `--format resp` shows", k.Value.Size())
+		}
+		return err
+	})
+	for _, library := range src.Libraries {
+		if err == nil && o.passesAll() && !o.NoValues {
+			err = w.Library(library)
+		}
+	}
+	return cmp.Or(err, w.Flush())
+}

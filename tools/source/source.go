@@ -1,0 +1,193 @@
+// Package source gives every tool the same view of whatever holds keys: a data
+// directory, a snapshot, a backup, an RDB file, a Redis AOF or JSON Lines.
+//
+//	src, err := source.Open(path, source.Options{})
+//	...
+//	defer src.Close()
+//	err = src.Walk(func(k *source.Key) error {
+//		for k.Value.Next() { ... }
+//		return k.Value.Err()
+//	})
+//
+// Reading changes nothing. RDB files and snapshots are streamed in bounded
+// memory; what has a log is replayed in memory first.
+package source
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/tools/spool"
+)
+
+// Stdin is the path that stands for standard input.
+const Stdin = "-"
+
+// Options say how to read a source.
+type Options struct {
+	// Snapshot streams the newest snapshot of a data directory or a backup, or
+	// the base of an AOF, in place of replaying the log that follows it.
+	Snapshot bool
+	// Clip, unless 0, lets elements be cut to that many bytes, so that huge
+	// ones take no memory. Their MemberLen and ValueLen stay true.
+	Clip int
+	// Rewind lets a visitor read a value twice. A big one goes through a temporary file.
+	Rewind bool
+	// Progress, unless nil, is told now and then how much is done. The total is 0 if it is unknown.
+	Progress func(done, total int64)
+}
+
+// The formats of a source.
+const (
+	RDB       = "RDB file"
+	AOF       = "Redis AOF"
+	JSONLines = "JSON Lines"
+	Snapshot  = "Cairn snapshot"
+	Directory = "Cairn data directory"
+	Backup    = "Cairn backup"
+)
+
+// The states of a source's checksums.
+const (
+	Verified = "verified"
+	Absent   = "absent"
+)
+
+// Info describes a source. Time is known from the first visit on, if the source
+// has one, and the rest once Walk has returned.
+type Info struct {
+	Path        string `json:"path"`
+	Format      string `json:"format"`
+	Version     string `json:"version,omitempty"`     // an RDB file's header
+	Compression string `json:"compression,omitempty"` // gzip or zstd
+	Checksum    string `json:"checksum,omitempty"`
+	Seq         uint64 `json:"seq,omitempty"` // the last record of Cairn's log that is included
+	// Expired counts the keys that were already due at Time. They are not visited.
+	Expired int64 `json:"expired"`
+	rdb.Facts
+}
+
+// Source is an open source. It can be read once, by Walk, Get or Import.
+type Source struct {
+	Info
+	// DataDirectory is where the files of a data directory or an unpacked backup are.
+	DataDirectory string
+
+	options Options
+	walk    func() error                    // calls visitKey or visitPayload for each key
+	get     func(db int, name []byte) error // does the same for one; nil if only walk can find it
+	closers []func() error
+
+	visit   func(*Key) error
+	key     Key
+	payload rdb.Decoder
+	again   rdb.Decoder // reads the spool
+	spool   spool.Buffer
+}
+
+// Open finds out what is at path, by its content and not by its name.
+func Open(path string, options Options) (*Source, error) {
+	s := &Source{Info: Info{Path: path}, options: options}
+	s.key.source, s.closers = s, []func() error{s.spool.Close}
+	s.prepare(&s.payload)
+	s.again.Clip = options.Clip
+	if err := s.open(path); err != nil {
+		return nil, errors.Join(s.named(err), s.Close())
+	}
+	return s, nil
+}
+
+// Close releases files, memory and temporary space.
+func (s *Source) Close() (err error) {
+	for _, release := range slices.Backward(s.closers) {
+		err = errors.Join(err, release())
+	}
+	s.closers = nil
+	return err
+}
+
+// Walk visits every key, in no set order, until visit fails. Whatever visit
+// leaves unread of a value is checked after it.
+func (s *Source) Walk(visit func(*Key) error) error {
+	s.visit = visit
+	return s.named(s.walk())
+}
+
+// Get visits one key, and reports whether it exists. A file is read to its end, for its checksum.
+func (s *Source) Get(db int, name []byte, visit func(*Key) error) (found bool, err error) {
+	s.visit = func(k *Key) error {
+		if k.DB != db || !bytes.Equal(k.Name, name) {
+			return nil
+		}
+		found = true
+		return visit(k)
+	}
+	if s.get != nil {
+		err = s.get(db, name)
+	} else {
+		err = s.walk()
+	}
+	return found, s.named(err)
+}
+
+func (s *Source) named(err error) error {
+	switch {
+	case err == nil || strings.Contains(err.Error(), s.Path) && len(s.Path) > len(Stdin):
+		return err
+	case s.Path == Stdin:
+		return fmt.Errorf("standard input: %w", err)
+	}
+	return fmt.Errorf("%s: %w", s.Path, err)
+}
+
+func (s *Source) prepare(d *rdb.Decoder) {
+	if d.Clip = s.options.Clip; s.options.Rewind {
+		d.Tee = &s.spool
+	}
+}
+
+func (s *Source) progress(done, total int64) {
+	if s.options.Progress != nil {
+		s.options.Progress(done, total)
+	}
+}
+
+// visitKey shows the visitor s.key, whose value has just been opened.
+func (s *Source) visitKey() (err error) {
+	value := s.key.Value
+	if deadline := s.key.Deadline; deadline != 0 && deadline < s.Time.UnixMilli() {
+		s.Expired++
+	} else {
+		err = s.visit(&s.key)
+	}
+	if err == nil {
+		err = value.Skip()
+	}
+	s.spool.Reset()
+	return err
+}
+
+// visitPayload is visitKey for a payload that is either whole or in a reader.
+func (s *Source) visitPayload(k *rdb.Key, encoding string, whole []byte, pieces io.Reader) (err error) {
+	s.key.Key, s.key.Value, s.key.encoding, s.key.payload = *k, &s.payload, encoding, whole
+	if pieces != nil {
+		err = s.payload.OpenPayloadFrom(pieces)
+	} else {
+		err = s.payload.OpenPayload(whole)
+	}
+	if err == nil {
+		err = s.visitKey()
+	}
+	if err == nil {
+		err = s.payload.ClosePayload()
+	}
+	if err != nil && (s.payload.Err() != nil || errors.Is(err, rdb.ErrChecksum)) {
+		return fmt.Errorf("the value of key %.200q: %w", k.Name, err)
+	}
+	return err
+}
