@@ -20,7 +20,7 @@ func init() {
 		for _, slices := range []*crcSlices{&crcLast, &crcAhead} {
 			for i := range slices {
 				for range 8 {
-					crc = crc>>1 ^ crcPolynomial&-(crc&1)
+					crc = crcShift(crc)
 				}
 				slices[i][b] = crc
 			}
@@ -33,8 +33,11 @@ func (t *crcSlices) fold(w uint64) uint64 {
 		((t[3][byte(w>>32)] ^ t[2][byte(w>>40)]) ^ (t[1][byte(w>>48)] ^ t[0][w>>56]))
 }
 
-// CRC64 extends crc, which starts at 0, over p as Redis does.
-func CRC64(crc uint64, p []byte) uint64 {
+// crcShift multiplies by x, modulo the polynomial.
+func crcShift(crc uint64) uint64 { return crc>>1 ^ crcPolynomial&-(crc&1) }
+
+// crcSliced is CRC64 for any processor.
+func crcSliced(crc uint64, p []byte) uint64 {
 	if len(p) < 8 {
 		var word uint64
 		for i, b := range p {

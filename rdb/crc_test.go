@@ -18,8 +18,9 @@ func TestCRC64MatchesTheStandardLibrary(t *testing.T) {
 	}
 	for n := range data {
 		start := random.Uint64()
-		if got, want := CRC64(start, data[:n]), ^crc64.Update(^start, table, data[:n]); got != want {
-			t.Fatalf("%d bytes: got %#x, want %#x", n, got, want)
+		want := ^crc64.Update(^start, table, data[:n])
+		if got, sliced := CRC64(start, data[:n]), crcSliced(start, data[:n]); got != want || sliced != want {
+			t.Fatalf("%d bytes: got %#x and %#x, want %#x", n, got, sliced, want)
 		}
 	}
 }

@@ -40,77 +40,75 @@ func NewDecoder(limits *value.Limits) *Decoder { return &Decoder{limits: limits}
 
 // Decode checks a payload in depth and returns its value. An error is
 // rdb.ErrChecksum or rdb.ErrVersion, or else means that the format is bad.
-func (d *Decoder) Decode(payload []byte) (value.Value, error) {
-	if err := d.payload.OpenPayload(payload); err != nil {
-		return value.Value{}, err
+func (d *Decoder) Decode(payload []byte) (v value.Value, err error) {
+	if err = d.payload.OpenPayload(payload); err == nil {
+		err = d.buildPayload(&v)
 	}
-	return d.buildPayload()
+	return v, err
 }
 
 // DecodeFrom is Decode for a payload that is all of r.
-func (d *Decoder) DecodeFrom(r io.Reader) (value.Value, error) {
-	if err := d.payload.OpenPayloadFrom(r); err != nil {
-		return value.Value{}, err
+func (d *Decoder) DecodeFrom(r io.Reader) (v value.Value, err error) {
+	if err = d.payload.OpenPayloadFrom(r); err == nil {
+		err = d.buildPayload(&v)
 	}
-	return d.buildPayload()
+	return v, err
 }
 
-func (d *Decoder) buildPayload() (v value.Value, err error) {
-	if v, err = d.Build(&d.payload); err == nil {
-		err = d.payload.ClosePayload()
+func (d *Decoder) buildPayload(v *value.Value) error {
+	if err := d.Build(&d.payload, v); err != nil {
+		return err
 	}
-	if err != nil {
-		return value.Value{}, err
-	}
-	return v, nil
+	return d.payload.ClosePayload()
 }
 
-// Build reads a value that has just been opened. An empty collection, which
-// only a file may hold, gives a missing value.
-func (d *Decoder) Build(in *rdb.Decoder) (v value.Value, err error) {
+// Build sets v to a value that has just been opened. An empty collection,
+// which only a file may hold, gives a missing value.
+func (d *Decoder) Build(in *rdb.Decoder, v *value.Value) error {
 	distinct := true
 	switch in.Type() {
 	case rdb.String:
-		v = d.buildString(in)
+		d.buildString(in, v)
 	case rdb.List:
-		v = d.buildList(in)
+		d.buildList(in, v)
 	case rdb.Set:
-		v, distinct = d.buildSet(in)
+		distinct = d.buildSet(in, v)
 	case rdb.ZSet:
-		v, distinct = d.buildZSet(in)
+		distinct = d.buildZSet(in, v)
 	case rdb.Hash:
-		v, distinct = d.buildHash(in)
+		distinct = d.buildHash(in, v)
 	default:
-		return v, fmt.Errorf("%s is %w", in.TypeName(), ErrUnsupported)
+		return fmt.Errorf("%s is %w", in.TypeName(), ErrUnsupported)
 	}
 	if !distinct {
-		return v, in.Reject("duplicate in a " + in.TypeName())
+		return in.Reject("duplicate in a " + in.TypeName())
 	}
-	return v, in.Err()
+	return in.Err()
 }
 
 func sizeHint(in *rdb.Decoder) int { return int(min(in.Declared, math.MaxInt32)) }
 
-func (d *Decoder) buildString(in *rdb.Decoder) value.Value {
+func (d *Decoder) buildString(in *rdb.Decoder, v *value.Value) {
 	if text, ok := in.WholeString(); ok {
-		return str.Make(text, d.room[:])
+		*v = str.Make(text, d.room[:])
+		return
 	}
 	d.text.Reset()
 	for in.Next() {
 		_, _ = d.text.Write(in.Member) // It never fails.
 	}
-	return d.text.Value()
+	*v = d.text.Value()
 }
 
-func (d *Decoder) buildList(in *rdb.Decoder) value.Value {
+func (d *Decoder) buildList(in *rdb.Decoder, v *value.Value) {
 	d.list.Reset(d.limits, 0)
 	for in.Next() {
 		d.list.Add(in.Member)
 	}
-	return d.list.Value()
+	*v = d.list.Value()
 }
 
-func (d *Decoder) buildSet(in *rdb.Decoder) (value.Value, bool) {
+func (d *Decoder) buildSet(in *rdb.Decoder, v *value.Value) (distinct bool) {
 	d.set.Reset(d.limits, sizeHint(in))
 	if in.Format.Encoding() == value.SetListpack.Encoding() {
 		d.set.AtLeast(value.SetListpack)
@@ -119,18 +117,20 @@ func (d *Decoder) buildSet(in *rdb.Decoder) (value.Value, bool) {
 		d.item = pack.Append(d.item[:0], in.Member)
 		d.set.Add(d.item)
 	}
-	return d.set.Value()
+	*v, distinct = d.set.Value()
+	return distinct
 }
 
-func (d *Decoder) buildZSet(in *rdb.Decoder) (value.Value, bool) {
+func (d *Decoder) buildZSet(in *rdb.Decoder, v *value.Value) (distinct bool) {
 	d.zset.Reset(d.limits, sizeHint(in))
 	for in.Next() {
 		d.zset.Add(in.Member, in.Score)
 	}
-	return d.zset.Value()
+	*v, distinct = d.zset.Value()
+	return distinct
 }
 
-func (d *Decoder) buildHash(in *rdb.Decoder) (value.Value, bool) {
+func (d *Decoder) buildHash(in *rdb.Decoder, v *value.Value) (distinct bool) {
 	d.hash.Reset(d.limits, sizeHint(in))
 	if in.Format.Since() > rdb.Version11 {
 		d.hash.AtLeast(value.HashListpackEx)
@@ -139,5 +139,6 @@ func (d *Decoder) buildHash(in *rdb.Decoder) (value.Value, bool) {
 		d.field, d.item = pack.Append(d.field[:0], in.Member), pack.Append(d.item[:0], in.Value)
 		d.hash.Add(d.field, d.item, in.Deadline)
 	}
-	return d.hash.Value()
+	*v, distinct = d.hash.Value()
+	return distinct
 }

@@ -5,6 +5,7 @@ package codec
 import (
 	"io"
 
+	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/hash"
 	"github.com/cairn/cairn/engine/value/list"
@@ -31,7 +32,11 @@ func WriteDump(w io.Writer, v *value.Value) error {
 func dump(e *rdb.Encoder, v *value.Value) error {
 	var digits pack.Buffer
 	if v.Kind.Type() == value.String && v.Object == nil {
-		text := str.Of(v).Bytes(digits[:0])
+		text := v.Packed
+		if v.Kind == value.StringInt {
+			n, _ := str.Of(v).Int()
+			text = number.AppendInt(digits[:0], n)
+		}
 		e.BeginPayload(&rdb.Shape{Type: rdb.String, Len: uint64(len(text))})
 		e.Piece(text)
 	} else {
@@ -96,6 +101,13 @@ func encodeList(e *rdb.Encoder, l *list.List) {
 
 func encodeSet(e *rdb.Encoder, s *set.Set) {
 	var digits pack.Buffer
+	if s.IsIntset() {
+		ints := s.Ints()
+		for rank := range ints.Len() {
+			e.Member(number.AppendInt(digits[:0], ints.At(rank)))
+		}
+		return
+	}
 	s.All(func(member pack.Element) bool {
 		e.Member(member.Text(&digits))
 		return e.Err() == nil
