@@ -15,7 +15,7 @@ var (
 )
 
 // Damage is a place where the log is not as it was written and synced.
-type Damage struct {
+type Damage struct { //nolint:errname // it is also listed where it is no error, as in End.Flaws
 	Path   string
 	Offset int64 // in a compressed segment, counted after decompression
 	Reason string

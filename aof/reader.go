@@ -58,6 +58,7 @@ type Reader struct {
 	next      uint64   // the sequence number that the next frame must start with
 	witnessed uint64
 	waypoints []waypoint // since the last witnessed record
+	skipped   bool       // damage was passed over since the last frame
 	end       End
 	err       error
 }
@@ -79,15 +80,28 @@ func OpenReader(fsys disk.FS, dir string, id ID, after uint64) (*Reader, error) 
 	if r.contents.newest == 0 {
 		return nil, fmt.Errorf("%s: %w", dir, ErrNoLog)
 	}
-	start, err := r.dir.find(r.contents, id, after+1)
-	if err != nil {
+	r.at = position{r.contents.oldest, segmentHeaderSize}
+	if err := r.seek(); err != nil {
+		r.Close()
 		return nil, err
 	}
-	r.at = position{r.contents.oldest, segmentHeaderSize}
-	if start.Number != 0 {
-		r.at.number, r.next = start.Number, start.First
-	}
 	return r, nil
+}
+
+// seek moves to the last segment that starts early enough, and with an intact
+// frame: if that is torn, the log ends in the segment before.
+func (r *Reader) seek() error {
+	for candidates := r.contents; ; {
+		start, err := r.dir.find(candidates, r.end.ID, r.after+1)
+		if start.Number == 0 {
+			return err
+		}
+		r.restart(waypoint{position{start.Number, segmentHeaderSize}, start.First})
+		if _, frame, err := r.read(); frame != nil || err != nil && asDamage(err) == nil {
+			return err
+		}
+		candidates.newest = start.Number - 1
+	}
 }
 
 // Next returns the next frame that holds a wanted record; the first may hold
@@ -114,7 +128,6 @@ func (r *Reader) Next() (Frame, error) {
 // End describes the end of the log, once Next has returned io.EOF.
 func (r *Reader) End() End {
 	end := r.end
-	end.Seq = r.next - 1
 	end.Clean = end.sealed && end.last.number == r.contents.stopped
 	if len(r.waypoints) > 0 {
 		end.unwitness = r.waypoints[0].position
@@ -144,7 +157,7 @@ func (r *Reader) accept(head frameHeader, size int) {
 	r.noteWitness(head)
 	r.cursor.advance(size)
 	r.at, r.next = r.cursor.position(), head.next()
-	r.end.last, r.end.sealed, r.end.Time = r.at, head.sealed, head.time()
+	r.end.Seq, r.end.Time, r.end.last, r.end.sealed = r.next-1, head.time(), r.at, head.sealed
 	if head.sealed {
 		r.checkRemainder()
 		r.moveTo(position{r.at.number + 1, segmentHeaderSize})
@@ -162,6 +175,9 @@ func (r *Reader) checkRemainder() {
 }
 
 func (r *Reader) noteWitness(head frameHeader) {
+	if r.skipped { // what was skipped is covered by a snapshot or by this segment
+		r.waypoints, r.skipped = nil, false
+	}
 	n := len(r.waypoints)
 	if n == 0 || r.waypoints[n-1].number != r.at.number || r.at.offset-r.waypoints[n-1].offset >= windowSize {
 		r.waypoints = append(r.waypoints, waypoint{r.at, head.first})

@@ -32,18 +32,18 @@ func (r *Reader) resolve() error {
 	if err != nil {
 		return err
 	}
-	if to := found.restart; to != nil && r.losesNothing(*to) {
-		r.passOver(found, *to)
-		return nil
-	}
-	damage := r.judge(found)
-	if damage == nil {
+	damage, harmless := r.judge(found), found.restart != nil && r.losesNothing(*found.restart)
+	if damage == nil && !harmless {
 		r.end.Torn = found.torn
 		return io.EOF
 	}
 	// A running server may have written the frame since it was first read.
 	if moved, err := r.movedOn(); moved || err != nil {
 		return err
+	}
+	if harmless {
+		r.passOver(found, *found.restart)
+		return nil
 	}
 	damage.LastGood = r.next - 1
 	return damage
@@ -61,7 +61,7 @@ func (r *Reader) passOver(found findings, to waypoint) {
 		r.end.Flaws = append(r.end.Flaws, cmp.Or(found.broken, r.damage("a frame that is not needed fails its checksum")))
 	}
 	if to.first != r.next || to.offset != segmentHeaderSize || found.broken != nil {
-		r.waypoints = nil // what was skipped is covered by a snapshot or by a later segment
+		r.skipped = true
 	}
 	r.restart(to)
 }

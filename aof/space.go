@@ -74,14 +74,14 @@ func (w *Writer) supply() error {
 	defer w.supplying.Unlock()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.err != nil || w.closing {
+	if w.err != nil || w.closing || w.spare != nil {
 		return nil
 	}
-	var err error
+	err := w.held // space that turns up goes to the held frame first
 	if w.active == nil {
 		err = w.begin()
 	}
-	if err == nil && w.spare == nil {
+	if err == nil {
 		w.spare, err = w.makeSegment(w.active.number+1, nil, w.wantedSize, w.smallest)
 	}
 	w.shortage = err

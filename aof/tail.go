@@ -23,7 +23,7 @@ func (d directory) secureTail(end End) error {
 	var next uint64
 	for at := end.unwitness; at.number <= end.last.number; at = (position{at.number + 1, segmentHeaderSize}) {
 		var err error
-		if reached, err = d.rewrite(at, end.ID, &next); err != nil {
+		if reached, err = d.rewrite(at, end, &next); err != nil {
 			return err
 		}
 	}
@@ -36,14 +36,14 @@ func (d directory) secureTail(end End) error {
 
 // rewrite writes a segment's frames from a position on over themselves, for as
 // long as each continues the one before, syncs them, and returns where they end.
-func (d directory) rewrite(from position, id ID, next *uint64) (position, error) {
-	c, err := d.cursor(from, id)
+func (d directory) rewrite(from position, end End, next *uint64) (position, error) {
+	c, err := d.cursor(from, end.ID)
 	if err != nil {
 		return from, err
 	}
 	defer c.close()
 	if c.compressed { // it was synced before it got its name
-		err := c.copyFrames(io.Discard, next)
+		err := c.copyFrames(io.Discard, end.last, next)
 		return c.position(), err
 	}
 	f, err := d.fs.Edit(c.path)
@@ -51,13 +51,13 @@ func (d directory) rewrite(from position, id ID, next *uint64) (position, error)
 		return from, err
 	}
 	out := bufio.NewWriterSize(io.NewOffsetWriter(f, from.offset), len(c.window))
-	err = errors.Join(c.copyFrames(out, next), out.Flush(), f.Sync(), f.Close())
+	err = errors.Join(c.copyFrames(out, end.last, next), out.Flush(), f.Sync(), f.Close())
 	return c.position(), err
 }
 
-// copyFrames copies frames up to the seal, a bad frame or a break in the sequence. A zero *next matches any.
-func (c *cursor) copyFrames(out io.Writer, next *uint64) error {
-	for {
+// copyFrames copies frames up to a position, the seal, a bad frame or a break in the sequence. A zero *next matches any.
+func (c *cursor) copyFrames(out io.Writer, until position, next *uint64) error {
+	for c.position() != until {
 		head, frame, err := c.frame()
 		if frame == nil || *next != 0 && head.first != *next {
 			return err
@@ -68,6 +68,7 @@ func (c *cursor) copyFrames(out io.Writer, next *uint64) error {
 			return err
 		}
 	}
+	return nil
 }
 
 // cutTail removes all that follows the last intact frame, and seals the segment there.
