@@ -1,0 +1,125 @@
+//go:build linux
+
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+)
+
+// A workload is a stream of operations on keys that are drawn evenly.
+type workload struct {
+	name         string
+	data         []fill
+	lua          string // loaded before the run
+	script       string
+	keys         int    // default: the count of the first fill
+	clients      int    // default 50
+	pipeline     int    // commands in a batch
+	fsync        string // default everysec
+	subscribers  int    // of the channel "news"
+	nullsAreFine bool
+}
+
+func (w workload) row() row {
+	return row{name: w.name, measure: func(t *trial) error {
+		if err := t.start(logging(cmp.Or(w.fsync, "everysec")), w.data...); err != nil {
+			return err
+		}
+		rate, notes, err := t.throughput(w)
+		t.report(rate/1e3, thousandsPerSecond, notes...)
+		return err
+	}}
+}
+
+// render draws twice as many operations as there are keys, as far as that is reasonable.
+func (w workload) render(t *trial) (batches [][]byte, perBatch int) {
+	const maxBytes = 256 << 20
+	keys := w.keys
+	if keys == 0 {
+		keys = w.data[0].count
+	}
+	s := t.newScript(w.script, t.scaled(keys))
+	operations := max(1, w.pipeline/len(s.commands))
+	text := make([]byte, 0, maxBytes)
+	for drawn := 0; drawn < max(2*s.keys, 200_000) && len(text) < maxBytes/10*9; drawn += operations {
+		from := len(text)
+		for range operations {
+			text = s.render(text, s.random.IntN(s.keys))
+		}
+		batches = append(batches, text[from:])
+	}
+	return batches, operations * len(s.commands)
+}
+
+// generator connects the workload's clients. The caller closes it.
+func (t *trial) generator(w workload) (*generator, error) {
+	if w.lua != "" {
+		if err := t.do("SCRIPT", "LOAD", w.lua); err != nil {
+			return nil, err
+		}
+	}
+	g, err := newGenerator(w.render(t))
+	if err != nil {
+		return nil, err
+	}
+	for range cmp.Or(w.clients, 50) {
+		err = errors.Join(err, g.connect(t.server.Addr()))
+	}
+	for range w.subscribers {
+		err = errors.Join(err, g.connect(t.server.Addr(), "SUBSCRIBE", "news"))
+	}
+	if err != nil {
+		g.close()
+	}
+	return g, err
+}
+
+// throughput returns commands per second after a warm-up, and how busy each side was.
+func (t *trial) throughput(w workload) (rate float64, notes []note, err error) {
+	g, err := t.generator(w)
+	if err != nil {
+		return 0, nil, err
+	}
+	defer g.close()
+	if err := g.run(t.duration / 4); err != nil {
+		return 0, nil, err
+	}
+	g.commands = 0
+	serverBefore, err1 := cpuTime(t.server.Pid())
+	clientBefore, err2 := cpuTime(os.Getpid())
+	elapsed, err3 := timed(func() error { return g.run(t.duration) })
+	server, err4 := cpuTime(t.server.Pid())
+	client, err5 := cpuTime(os.Getpid())
+	server, client = server-serverBefore, client-clientBefore
+
+	err = errors.Join(err1, err2, err3, err4, err5)
+	if g.commands == 0 || g.nulls() > 0 && !w.nullsAreFine {
+		err = errors.Join(err, fmt.Errorf("%d commands were answered, with %d nulls", g.commands, g.nulls()))
+	}
+	notes = []note{{"Server CPU %", 100 * float64(server) / float64(elapsed)}, {"Client CPU %", 100 * float64(client) / float64(elapsed)}}
+	if t.byCPU {
+		elapsed = server
+	}
+	return float64(g.commands) / elapsed.Seconds(), notes, err
+}
+
+// during keeps the generator running for as long as the job takes.
+func (g *generator) during(job func() error) error {
+	ended := make(chan error)
+	go func() { ended <- g.run(24 * time.Hour) }()
+	err := job()
+	g.stopped.Store(true)
+	return errors.Join(err, <-ended)
+}
+
+func timed(job func() error) (time.Duration, error) {
+	start := time.Now()
+	err := job()
+	return time.Since(start), err
+}
+
+func inMilliseconds(d time.Duration) float64 { return d.Seconds() * 1e3 }
