@@ -67,6 +67,7 @@ type Config struct {
 	KeyspaceEvents       Events
 	TrackingTableMaxKeys int64
 	BusyReplyThreshold   int64 // milliseconds
+	ScriptMaxMemory      int64
 
 	SlowlogSlowerThan       int64 // microseconds; negative turns the slow log off
 	SlowlogMaxLen           int64

@@ -166,6 +166,7 @@ func (c *Config) clients() table {
 		{"notify-keyspace-events", "", "", &c.KeyspaceEvents, 0, "Classes of keyspace notification, in Redis's letters, such as `KEA`."},
 		{"tracking-table-max-keys", "", "1000000", integer(&c.TrackingTableMaxKeys, 0, maxInt64), 0, "Most keys remembered for CLIENT TRACKING; 0 for no limit."},
 		{"busy-reply-threshold", "lua-time-limit", "5000", integer(&c.BusyReplyThreshold, 0, maxInt64), 0, "Milliseconds that a script runs before others get BUSY; 0 for never."},
+		{"script-max-memory", "", "1gb", memory(&c.ScriptMaxMemory, 1<<20), 0, "Memory that a running script may take."},
 	}
 }
 

@@ -151,10 +151,14 @@ func (l *loader) finish() (*Config, error) {
 	if l.ACLFile != "" && len(l.Users) > 0 {
 		return nil, errors.New("both aclfile and user lines are given: keep the users in one place")
 	}
+	l.resolvePaths()
+	return l.Config, nil
+}
+
+func (l *loader) resolvePaths() {
 	for _, d := range l.all {
 		if p, isPath := d.value.(path); isPath {
 			*p.to = l.resolve(*p.to)
 		}
 	}
-	return l.Config, nil
 }

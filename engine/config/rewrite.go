@@ -1,0 +1,111 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// ErrNoFile is the answer to Rewrite when the server was given no file.
+const ErrNoFile = reason("The server is running without a config file")
+
+// Rewrite edits the configuration file so that loading it gives these
+// settings. Lines that already agree stay as they are, comments included.
+// users, as ACL LIST shows them, replace the user lines unless there is an aclfile.
+func (c *Config) Rewrite(users []string) error {
+	if c.File == "" {
+		return ErrNoFile
+	}
+	onDisk := newLoader()
+	if err := onDisk.loadFile(c.File); err != nil {
+		return err
+	}
+	lines, err := readLines(c.File)
+	if err != nil {
+		return err
+	}
+	file := &editor{lines: lines, all: onDisk.all}
+	onDisk.resolvePaths()
+	for i, d := range c.table() {
+		if d.value.String() != onDisk.all[i].value.String() {
+			file.replace(d.name, d.lines(file.lastInclude() >= 0))
+		}
+	}
+	if c.ACLFile == "" {
+		file.replace("user", users)
+	}
+	return replaceFile(c.File, strings.TrimRight(strings.Join(file.lines, "\n"), "\n")+"\n")
+}
+
+// lines spells the directive's value for a file.
+func (d *directive) lines(afterIncludes bool) []string {
+	text := d.value.String()
+	plain := text != "" && !strings.ContainsFunc(text, func(r rune) bool {
+		return r < ' ' || r > '~' || strings.ContainsRune(`"'\`, r) || r == ' ' && d.traits&several == 0
+	})
+	if !plain {
+		text = string(resp.AppendQuoted(nil, []byte(text)))
+	}
+	if d.name == "save" && afterIncludes {
+		return []string{`save ""`, "save " + text} // Without the first, it would add to an included one.
+	}
+	return []string{d.name + " " + text}
+}
+
+// editor changes the lines of a file that has been loaded without error.
+type editor struct {
+	lines []string
+	all   table
+}
+
+// subject is the main name of a line's directive.
+func (e *editor) subject(line string) string {
+	words, _ := splitLine(line)
+	if len(words) == 0 {
+		return ""
+	}
+	if d := e.all.find(words[0]); d != nil {
+		return d.name
+	}
+	return strings.ToLower(words[0])
+}
+
+func (e *editor) lastInclude() int {
+	for i, line := range slices.Backward(e.lines) {
+		if e.subject(line) == "include" {
+			return i
+		}
+	}
+	return -1
+}
+
+// replace puts lines in place of a directive's old ones, or at the end if an include could override them there.
+func (e *editor) replace(name string, lines []string) {
+	old := func(line string) bool { return e.subject(line) == name }
+	at := slices.IndexFunc(e.lines, old)
+	e.lines = slices.DeleteFunc(e.lines, old)
+	if at < 0 || at <= e.lastInclude() {
+		at = len(e.lines)
+	}
+	e.lines = slices.Insert(e.lines, at, lines...)
+}
+
+// replaceFile leaves the old content or the new after a crash, and keeps the file's mode.
+func replaceFile(name, content string) error {
+	name, err := filepath.EvalSymlinks(name)
+	if err != nil {
+		return err
+	}
+	old, err := os.Stat(name)
+	if err != nil {
+		return err
+	}
+	if err := disk.WriteFile(disk.OS, name, []byte(content)); err != nil {
+		return err
+	}
+	return os.Chmod(name, old.Mode().Perm())
+}
