@@ -1,0 +1,97 @@
+package script
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/script/lua"
+)
+
+// fromReply converts the reply of a command. The commonest ones copy no bytes.
+func (m *machine) fromReply(reply []byte) lua.Value {
+	switch {
+	case len(reply) == 0:
+		return lua.Nil
+	case reply[0] == ':':
+		n, _ := number.ParseInt(reply[1 : len(reply)-2])
+		return lua.Number(float64(n))
+	case string(reply) == "+OK\r\n":
+		return lua.Record("ok", lua.String("OK"))
+	case string(reply) == "$-1\r\n":
+		return lua.Bool(false)
+	}
+	m.Spend(len(reply))
+	r := replyReader{string(reply)}
+	return r.value()
+}
+
+// replyReader reads a reply that the server itself wrote, and so trusts it.
+// The strings that it gives are parts of the one that it reads.
+type replyReader struct{ rest string }
+
+func (r *replyReader) take(size int) (text string) {
+	text, r.rest = r.rest[:size], r.rest[size+len("\r\n"):]
+	return text
+}
+
+func (r *replyReader) value() lua.Value {
+	line := r.take(strings.IndexByte(r.rest, '\r'))
+	switch kind, text := line[0], line[1:]; kind {
+	case '+':
+		return lua.Record("ok", lua.String(text))
+	case '-':
+		return commandError(text)
+	case '_':
+		return lua.Nil
+	case '#':
+		return lua.Bool(text == "t")
+	case '(':
+		return lua.Record("big_number", lua.String(text))
+	case ',':
+		f, _ := lua.ParseNumber(text)
+		return lua.Record("double", lua.Number(f))
+	default:
+		n, _ := strconv.Atoi(text)
+		return r.counted(kind, n)
+	}
+}
+
+// counted reads the replies whose first line holds an integer.
+func (r *replyReader) counted(kind byte, n int) lua.Value {
+	switch {
+	case kind == ':':
+		return lua.Int(n)
+	case n < 0:
+		return lua.Bool(false)
+	case kind == '$':
+		return lua.String(r.take(n))
+	case kind == '=':
+		format, text, _ := strings.Cut(r.take(n), ":")
+		verbatim := lua.Record("string", lua.String(text))
+		verbatim.Table().SetField("format", lua.String(format))
+		return lua.Record("verbatim_string", verbatim)
+	case kind == '%':
+		return lua.Record("map", r.keyed(n, r.value))
+	case kind == '~':
+		return lua.Record("set", r.keyed(n, func() lua.Value { return lua.Bool(true) }))
+	case kind == '|':
+		r.keyed(n, r.value) // Scripts do not see attributes.
+		return r.value()
+	}
+	items := make([]lua.Value, n)
+	for i := range items {
+		items[i] = r.value()
+	}
+	return lua.NewArray(items).Value()
+}
+
+func (r *replyReader) keyed(n int, value func() lua.Value) lua.Value {
+	t := lua.NewTable(n)
+	for range n {
+		if key, v := r.value(), value(); !key.IsNil() {
+			t.Set(key, v)
+		}
+	}
+	return t.Value()
+}

@@ -1,0 +1,211 @@
+package lua
+
+import (
+	"slices"
+
+	"github.com/yuin/gopher-lua/ast"
+)
+
+// expression computes one value, and leaves the stack as long as it was.
+type expression func(*State) Value
+
+func constant(v Value) expression { return func(*State) Value { return v } }
+
+func (c *compiler) expression(node ast.Expr) expression {
+	defer c.descend(node)()
+	switch node := node.(type) {
+	case *ast.TrueExpr:
+		return constant(Bool(true))
+	case *ast.FalseExpr:
+		return constant(Bool(false))
+	case *ast.StringExpr:
+		return constant(String(node.Value))
+	case *ast.NumberExpr:
+		return c.numeral(node)
+	case *ast.Comma3Expr:
+		c.checkVariadic(node)
+		return func(s *State) Value { return Call{s, s.extraArgs()}.Arg(1) }
+	case *ast.IdentExpr:
+		return c.variable(node)
+	case *ast.AttrGetExpr:
+		return c.indexing(node)
+	case *ast.TableExpr:
+		return c.constructor(node)
+	case *ast.FunctionExpr:
+		return c.closure(node, false)
+	case *ast.FuncCallExpr:
+		call := c.call(node)
+		return func(s *State) Value {
+			callee, from := call.prepare(s)
+			return s.callForOne(callee, from, call.at)
+		}
+	case *ast.LogicalOpExpr:
+		return c.logical(node)
+	case *ast.RelationalOpExpr:
+		return c.comparison(node)
+	case *ast.ArithmeticOpExpr:
+		return c.arithmetic(node)
+	case *ast.StringConcatOpExpr:
+		return c.concatenation(node)
+	case *ast.UnaryMinusOpExpr:
+		operand, at := c.expression(node.Expr), c.site(node, node.Expr)
+		return func(s *State) Value {
+			v := operand(s)
+			return s.arithmetic(negation, v, v, at)
+		}
+	case *ast.UnaryNotOpExpr:
+		operand := c.expression(node.Expr)
+		return func(s *State) Value { return Bool(!operand(s).Truthy()) }
+	case *ast.UnaryLenOpExpr:
+		operand, at := c.expression(node.Expr), c.site(node, node.Expr)
+		return func(s *State) Value { return s.length(operand(s), at) }
+	default:
+		return constant(Nil)
+	}
+}
+
+func (c *compiler) numeral(node *ast.NumberExpr) expression {
+	f, ok := ParseNumber(node.Value)
+	if !ok {
+		c.fail(node.Line(), "malformed number near '"+node.Value+"'")
+	}
+	return constant(Number(f))
+}
+
+func (c *compiler) variable(node *ast.IdentExpr) expression {
+	found, ok := c.resolve(node.Value)
+	switch l, upvalue := found.local, found.upvalue; {
+	case l != nil:
+		return func(s *State) Value { return *l.place(s) }
+	case ok:
+		return func(s *State) Value { return *s.function.upvalues[upvalue] }
+	}
+	name := &field{key: String(node.Value), at: c.site(node)}
+	return func(s *State) Value { return name.of(s, s.Globals.Value()) }
+}
+
+// field reads a key that is a constant string.
+type field struct {
+	key  Value
+	hint int
+	at   *site
+}
+
+func (f *field) of(s *State, object Value) Value {
+	if t := object.Table(); t != nil {
+		if v := t.lookup(f.key, &f.hint); !v.IsNil() {
+			return v
+		}
+	}
+	return s.index(object, f.key, f.at)
+}
+
+func (c *compiler) indexing(node *ast.AttrGetExpr) expression {
+	object, at := c.expression(node.Object), c.site(node, node.Object)
+	if key, isConstant := node.Key.(*ast.StringExpr); isConstant {
+		name := &field{key: String(key.Value), at: at}
+		return func(s *State) Value { return name.of(s, object(s)) }
+	}
+	key := c.expression(node.Key)
+	return func(s *State) Value { return s.index(object(s), key(s), at) }
+}
+
+func (c *compiler) logical(node *ast.LogicalOpExpr) expression {
+	left, right, decisive := c.expression(node.Lhs), c.expression(node.Rhs), node.Operator == "or"
+	return func(s *State) Value {
+		if v := left(s); v.Truthy() == decisive {
+			return v
+		}
+		return right(s)
+	}
+}
+
+func (c *compiler) comparison(node *ast.RelationalOpExpr) expression {
+	left, right, at := c.expression(node.Lhs), c.expression(node.Rhs), c.site(node)
+	op := node.Operator
+	if op == "==" || op == "~=" {
+		wanted := op == "=="
+		return func(s *State) Value { return Bool(s.equal(left(s), right(s), at) == wanted) }
+	}
+	swapped, orEqual := op[0] == '>', len(op) == 2
+	return func(s *State) Value {
+		a, b := left(s), right(s)
+		if swapped {
+			a, b = b, a
+		}
+		return Bool(s.ordered(a, b, orEqual, at))
+	}
+}
+
+func (c *compiler) arithmetic(node *ast.ArithmeticOpExpr) expression {
+	left, right := c.expression(node.Lhs), c.expression(node.Rhs)
+	op, at := operators[node.Operator], c.site(node, node.Lhs, node.Rhs)
+	return func(s *State) Value {
+		a, b := left(s), right(s)
+		if a.isNumber() && b.isNumber() {
+			return Number(op.apply(a.Float(), b.Float()))
+		}
+		return s.arithmetic(op, a, b, at)
+	}
+}
+
+// concatenation joins a whole chain at once, without the strings in between.
+func (c *compiler) concatenation(node *ast.StringConcatOpExpr) expression {
+	var nodes []ast.Expr
+	var rest ast.Expr = node
+	for link, more := node, true; more; link, more = rest.(*ast.StringConcatOpExpr) {
+		nodes, rest = append(nodes, link.Lhs), link.Rhs
+	}
+	nodes = append(nodes, rest)
+	parts, at := list{singles: c.expressions(nodes)}, c.site(node, nodes...)
+	return func(s *State) Value { return s.concatenate(parts.push(s), at) }
+}
+
+// constructor collects the positional fields on the stack, so that they become the array in one piece.
+func (c *compiler) constructor(node *ast.TableExpr) expression {
+	type keyed struct{ key, value expression }
+	var fields []keyed
+	var last list
+	named := 0
+	for i, f := range node.Fields {
+		switch {
+		case f.Key != nil:
+			fields, named = append(fields, keyed{c.expression(f.Key), c.expression(f.Value)}), named+1
+		case i < len(node.Fields)-1:
+			fields = append(fields, keyed{value: c.expression(f.Value)})
+		default:
+			last = c.list([]ast.Expr{f.Value})
+		}
+	}
+	at := c.site(node)
+	return func(s *State) Value {
+		t, from := NewTable(named), len(s.stack)
+		for _, f := range fields {
+			if f.key == nil {
+				s.push(f.value(s))
+			} else {
+				s.store(t, f.key(s), f.value(s), at)
+			}
+		}
+		last.push(s)
+		s.fuel -= len(s.stack) - from + named
+		t.setItems(s.stack[from:])
+		s.stack = s.stack[:from]
+		return t.Value()
+	}
+}
+
+// setItems gives a new table its positional fields, which win over keyed ones.
+func (t *Table) setItems(items []Value) {
+	if len(items) == 0 {
+		return
+	}
+	if len(t.array) == 0 && !slices.ContainsFunc(t.entries, func(e entry) bool { return e.key.isNumber() }) {
+		t.array = slices.Clone(items)
+		t.trim()
+		return
+	}
+	for i, item := range items {
+		t.Set(Int(i+1), item)
+	}
+}

@@ -1,0 +1,131 @@
+package lua
+
+import "fmt"
+
+// Native is a function written in Go. It returns its one result, or Pushed.
+type Native func(Call) Value
+
+// Pushed is what a native function returns when its results are those that it gave to Push.
+var Pushed = Value{bits: 1}
+
+// MaxResults is the most values that a native function may return.
+const MaxResults = 8000
+
+// NewNative wraps a Go function.
+func NewNative(f Native) Value { return (&Function{native: f}).Value() }
+
+// Call is one call of a native function. Arguments are numbered from 1, and
+// the methods that read them raise Lua's errors.
+type Call struct {
+	*State
+	Args []Value
+}
+
+// Push adds a result.
+func (c Call) Push(v Value) { c.push(v) }
+
+// Return adds the last results.
+func (c Call) Return(results ...Value) Value {
+	c.stack = append(c.stack, results...)
+	return Pushed
+}
+
+// Arg is an argument, or nil if it is missing.
+func (c Call) Arg(n int) Value {
+	if n > len(c.Args) {
+		return Nil
+	}
+	return c.Args[n-1]
+}
+
+// Any is an argument that must be there.
+func (c Call) Any(n int) Value {
+	c.Check(n <= len(c.Args), n, "value expected")
+	return c.Args[n-1]
+}
+
+// Number is an argument that must be a number, or spell one.
+func (c Call) Number(n int) float64 {
+	f, ok := c.Arg(n).ToNumber()
+	if !ok {
+		c.WrongKind(n, NumberKind)
+	}
+	return f
+}
+
+// Int is Number without its fraction.
+func (c Call) Int(n int) int { return int(Truncate(c.Number(n))) }
+
+// IntOr is Int for an argument that may be left out.
+func (c Call) IntOr(n, otherwise int) int {
+	if c.Arg(n).IsNil() {
+		return otherwise
+	}
+	return c.Int(n)
+}
+
+// Text is an argument that must be a string or a number.
+func (c Call) Text(n int) string {
+	text, ok := c.Arg(n).ToString()
+	if !ok {
+		c.WrongKind(n, StringKind)
+	}
+	c.fuel -= len(text) / bytesPerStep // The function is about to read it.
+	return text
+}
+
+// TextOr is Text for an argument that may be left out.
+func (c Call) TextOr(n int, otherwise string) string {
+	if c.Arg(n).IsNil() {
+		return otherwise
+	}
+	return c.Text(n)
+}
+
+// Of is an argument that must be of one kind.
+func (c Call) Of(n int, kind Kind) Value {
+	if c.Arg(n).Kind() != kind {
+		c.WrongKind(n, kind)
+	}
+	return c.Arg(n)
+}
+
+// Table is an argument that must be a table.
+func (c Call) Table(n int) *Table { return c.Of(n, TableKind).Table() }
+
+// Writable is an argument that must be a table that scripts may change.
+func (c Call) Writable(n int) *Table {
+	t := c.Table(n)
+	c.checkWritable(t, nil)
+	return t
+}
+
+// WrongKind blames an argument for its type.
+func (c Call) WrongKind(n int, wanted Kind) {
+	got := "no value"
+	if n <= len(c.Args) {
+		got = c.Arg(n).Kind().String()
+	}
+	c.Blame(n, fmt.Sprintf("%s expected, got %s", wanted, got))
+}
+
+// Check blames an argument unless ok.
+func (c Call) Check(ok bool, n int, why string) {
+	if !ok {
+		c.Blame(n, why)
+	}
+}
+
+// Blame raises the error for a bad argument.
+func (c Call) Blame(n int, why string) {
+	called := origin{name: "?"}
+	if at := c.caller(1); at != nil && len(at.operands) > 0 && at.operands[0].kind != "" {
+		called = at.operands[0]
+	}
+	if called.kind == "method" {
+		if n--; n == 0 {
+			c.Fail("calling '%s' on bad self (%s)", called.name, why)
+		}
+	}
+	c.Fail("bad argument #%d to '%s' (%s)", n, called.name, why)
+}

@@ -1,0 +1,262 @@
+package lua
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// maxChain bounds a chain of __index or __newindex tables.
+const maxChain = 100
+
+// Metatable is v's metatable, or nil.
+func (s *State) Metatable(v Value) *Table {
+	if t := v.Table(); t != nil {
+		return t.Meta
+	}
+	if v.is(StringKind) {
+		return s.StringMeta
+	}
+	return nil
+}
+
+// Metamethod is a field of v's metatable.
+func (s *State) Metamethod(v Value, event string) Value {
+	if meta := s.Metatable(v); meta != nil {
+		return meta.Field(event)
+	}
+	return Nil
+}
+
+func (s *State) callHandler(handler Value, at *site, args ...Value) Value {
+	from := len(s.stack)
+	s.stack = append(s.stack, args...)
+	return s.callForOne(handler, from, at)
+}
+
+// Index is object[key].
+func (s *State) Index(object, key Value) Value { return s.index(object, key, nil) }
+
+func (s *State) index(object, key Value, at *site) Value {
+	for hops := range maxChain {
+		t := object.Table()
+		if t != nil {
+			if v := t.Get(key); !v.IsNil() || t.Meta == nil {
+				return v
+			}
+		}
+		handler := s.Metamethod(object, "__index")
+		switch {
+		case handler.is(FunctionKind):
+			return s.callHandler(handler, at, object, key)
+		case handler.IsNil() && t != nil:
+			return Nil
+		case handler.IsNil():
+			s.failOperand(at, hops, "index", object)
+		}
+		object = handler
+	}
+	s.failAt(at, "loop in gettable")
+	return Nil
+}
+
+func (s *State) assign(object, key, v Value, at *site) {
+	for hops := range maxChain {
+		t, handler := object.Table(), s.Metamethod(object, "__newindex")
+		switch {
+		case t != nil && (handler.IsNil() || t.ReadOnly || !t.Get(key).IsNil()):
+			s.store(t, key, v, at)
+			return
+		case handler.is(FunctionKind):
+			s.callHandler(handler, at, object, key, v)
+			return
+		case handler.IsNil():
+			s.failOperand(at, hops, "index", object)
+		}
+		object = handler
+	}
+	s.failAt(at, "loop in settable")
+}
+
+// Store is rawset.
+func (s *State) Store(t *Table, key, v Value) { s.store(t, key, v, nil) }
+
+func (s *State) store(t *Table, key, v Value, at *site) {
+	s.checkWritable(t, at)
+	if key.IsNil() {
+		s.failAt(at, "table index is nil")
+	} else if key.isNumber() && math.IsNaN(key.Float()) {
+		s.failAt(at, "table index is NaN")
+	}
+	t.Set(key, v)
+}
+
+func (s *State) checkWritable(t *Table, at *site) {
+	if t.ReadOnly {
+		s.failAt(at, "Attempt to modify a readonly table")
+	}
+}
+
+// either is the metamethod of the first operand that has it.
+func (s *State) either(a, b Value, event string) Value {
+	if handler := s.Metamethod(a, event); !handler.IsNil() {
+		return handler
+	}
+	return s.Metamethod(b, event)
+}
+
+// both is the metamethod that the operands share.
+func (s *State) both(a, b Value, event string) Value {
+	if handler := s.Metamethod(a, event); handler.RawEqual(s.Metamethod(b, event)) {
+		return handler
+	}
+	return Nil
+}
+
+// operator is one of Lua's arithmetic operators.
+type operator struct {
+	event string
+	apply func(a, b float64) float64
+}
+
+var operators = map[string]*operator{
+	"+": {"__add", func(a, b float64) float64 { return a + b }},
+	"-": {"__sub", func(a, b float64) float64 { return a - b }},
+	"*": {"__mul", func(a, b float64) float64 { return a * b }},
+	"/": {"__div", func(a, b float64) float64 { return a / b }},
+	// The conversion stops a fused multiply-add, which would round otherwise.
+	"%": {"__mod", func(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }},
+	"^": {"__pow", Pow},
+}
+
+// Pow is the ^ operator. Go's Pow misses large powers of ten, which C's rounds correctly.
+func Pow(a, b float64) float64 {
+	if a == 10 && b == math.Trunc(b) && math.Abs(b) <= 308 {
+		power, _ := ParseNumber("1e" + strconv.Itoa(int(b)))
+		return power
+	}
+	return math.Pow(a, b)
+}
+
+var negation = &operator{"__unm", func(a, _ float64) float64 { return -a }}
+
+// arithmetic applies an operator to operands that may not be numbers.
+func (s *State) arithmetic(op *operator, a, b Value, at *site) Value {
+	x, firstOK := a.ToNumber()
+	y, secondOK := b.ToNumber()
+	if firstOK && secondOK {
+		return Number(op.apply(x, y))
+	}
+	handler := s.either(a, b, op.event)
+	if handler.IsNil() && !firstOK {
+		s.failOperand(at, 0, "perform arithmetic on", a)
+	} else if handler.IsNil() {
+		s.failOperand(at, 1, "perform arithmetic on", b)
+	}
+	return s.callHandler(handler, at, a, b)
+}
+
+func (s *State) equal(a, b Value, at *site) bool {
+	if a.RawEqual(b) {
+		return true
+	}
+	if !a.is(TableKind) || !b.is(TableKind) {
+		return false
+	}
+	handler := s.both(a, b, "__eq")
+	return !handler.IsNil() && s.callHandler(handler, at, a, b).Truthy()
+}
+
+// Less is a < b.
+func (s *State) Less(a, b Value) bool { return s.ordered(a, b, false, nil) }
+
+// ordered is a < b, or a <= b.
+func (s *State) ordered(a, b Value, orEqual bool, at *site) bool {
+	switch kind := a.Kind(); {
+	case kind != b.Kind():
+		s.failAt(at, "attempt to compare %s with %s", kind, b.Kind())
+	case kind == NumberKind:
+		return a.Float() < b.Float() || orEqual && a.Float() == b.Float()
+	case kind == StringKind:
+		s.fuel -= len(a.Text()) / bytesPerStep
+		return a.Text() < b.Text() || orEqual && a.Text() == b.Text()
+	}
+	if handler := s.both(a, b, "__le"); orEqual && !handler.IsNil() {
+		return s.callHandler(handler, at, a, b).Truthy()
+	}
+	handler := s.both(a, b, "__lt")
+	if handler.IsNil() {
+		s.failAt(at, "attempt to compare two %s values", a.Kind())
+	}
+	if orEqual {
+		return !s.callHandler(handler, at, b, a).Truthy()
+	}
+	return s.callHandler(handler, at, a, b).Truthy()
+}
+
+func (s *State) length(v Value, at *site) Value {
+	if t := v.Table(); t != nil {
+		return Int(t.Len())
+	}
+	if !v.is(StringKind) {
+		s.failOperand(at, 0, "get length of", v)
+	}
+	return Int(len(v.Text()))
+}
+
+func joinable(v Value) bool { return v.isNumber() || v.is(StringKind) }
+
+// concatenate replaces stack[from:] with nothing, working from the right as Lua does.
+func (s *State) concatenate(from int, at *site) Value {
+	for last := len(s.stack) - 1; last > from; last = len(s.stack) - 1 {
+		first := last + 1
+		for first > from && joinable(s.stack[first-1]) {
+			first--
+		}
+		var joined Value
+		if first < last {
+			joined = s.Join(s.stack[first:], "")
+		} else {
+			first = last - 1
+			joined = s.concatByHandler(s.stack[first], s.stack[last], first-from, at)
+		}
+		s.stack = append(s.stack[:first], joined)
+	}
+	result := s.stack[from]
+	s.stack = s.stack[:from]
+	return result
+}
+
+func (s *State) concatByHandler(a, b Value, operand int, at *site) Value {
+	handler := s.either(a, b, "__concat")
+	if handler.IsNil() && !joinable(a) {
+		s.failOperand(at, operand, "concatenate", a)
+	} else if handler.IsNil() {
+		s.failOperand(at, operand+1, "concatenate", b)
+	}
+	return s.callHandler(handler, at, a, b)
+}
+
+// Join concatenates strings and numbers.
+func (s *State) Join(parts []Value, separator string) Value {
+	const typicalNumber = 14
+	size := len(separator) * len(parts)
+	for _, part := range parts {
+		if size += len(part.Text()); part.isNumber() {
+			size += typicalNumber
+		}
+	}
+	s.Spend(size)
+	var joined strings.Builder
+	joined.Grow(size)
+	for i, part := range parts {
+		if i > 0 {
+			joined.WriteString(separator)
+		}
+		if joined.WriteString(part.Text()); part.isNumber() {
+			var room [32]byte
+			joined.Write(AppendNumber(room[:0], part.Float()))
+		}
+	}
+	return String(joined.String())
+}

@@ -1,0 +1,230 @@
+package lualib
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/cairn/cairn/engine/script/lua"
+)
+
+// The tokens, under the names that cjson's errors give them.
+const (
+	objectBegin = "T_OBJ_BEGIN"
+	objectEnd   = "T_OBJ_END"
+	arrayBegin  = "T_ARR_BEGIN"
+	arrayEnd    = "T_ARR_END"
+	colon       = "T_COLON"
+	comma       = "T_COMMA"
+	textToken   = "T_STRING"
+	numberToken = "T_NUMBER"
+	boolToken   = "T_BOOLEAN"
+	nullToken   = "T_NULL"
+	endToken    = "T_END"
+)
+
+var punctuation = [256]string{'{': objectBegin, '}': objectEnd, '[': arrayBegin, ']': arrayEnd, ':': colon, ',': comma, 0: endToken}
+
+// jsonDecoder is not encoding/json, since scripts rely on cjson's ways: bytes
+// that are not UTF-8 pass, numbers are C's, and errors have its words.
+type jsonDecoder struct {
+	lua.Call
+	*jsonSettings
+	source string
+	next   int
+	// The last token read, or what was wrong with it, its offset, and its value if it has one.
+	token  string
+	start  int
+	scalar lua.Value
+}
+
+func (s *jsonSettings) decode(c lua.Call) lua.Value {
+	c.Check(len(c.Args) == 1, 1, "expected 1 argument")
+	d := jsonDecoder{Call: c, jsonSettings: s, source: c.Text(1)}
+	if len(d.source) >= 2 && strings.Contains(d.source[:2], "\x00") {
+		c.Fail("JSON parser does not support UTF-16 or UTF-32")
+	}
+	d.scan()
+	v := d.decodeValue(0)
+	d.scan()
+	d.expect(endToken, "the end")
+	return v
+}
+
+func (d *jsonDecoder) expect(token, described string) {
+	if d.token != token {
+		d.Fail("Expected %s but found %s at character %d", described, d.token, d.start+1)
+	}
+}
+
+// decodeValue starts at the last token read, and ends on the value's last.
+func (d *jsonDecoder) decodeValue(depth int) lua.Value {
+	switch d.Spend(0); d.token {
+	case textToken, numberToken, boolToken, nullToken:
+		return d.scalar
+	case objectBegin:
+		return d.decodeObject(d.descend(depth))
+	}
+	d.expect(arrayBegin, "value")
+	return d.decodeArray(d.descend(depth))
+}
+
+func (d *jsonDecoder) descend(depth int) int {
+	if depth++; depth > min(d.decodeDepth, maxDecodedDepth) {
+		d.Fail("Found too many nested data structures (%d) at character %d", depth, d.next)
+	}
+	d.scan()
+	return depth
+}
+
+// more reads what follows an element.
+func (d *jsonDecoder) more(end, described string) bool {
+	if d.scan(); d.token == end {
+		return false
+	}
+	d.expect(comma, described)
+	d.scan()
+	return true
+}
+
+func (d *jsonDecoder) decodeObject(depth int) lua.Value {
+	t := new(lua.Table)
+	for more := d.token != objectEnd; more; more = d.more(objectEnd, "comma or object end") {
+		d.expect(textToken, "object key string")
+		key := d.scalar
+		d.scan()
+		d.expect(colon, "colon")
+		d.scan()
+		t.Set(key, d.decodeValue(depth))
+	}
+	return t.Value()
+}
+
+func (d *jsonDecoder) decodeArray(depth int) lua.Value {
+	t := new(lua.Table)
+	for more := d.token != arrayEnd; more; more = d.more(arrayEnd, "comma or array end") {
+		t.Append(d.decodeValue(depth))
+	}
+	if d.markArrays == on {
+		t.Meta = lua.Record(arrayMark, lua.Bool(true)).Table()
+	}
+	return t.Value()
+}
+
+// at is zero at the end, as a C string is.
+func (d *jsonDecoder) at(i int) byte {
+	if i < len(d.source) {
+		return d.source[i]
+	}
+	return 0
+}
+
+func (d *jsonDecoder) scan() {
+	for c := d.at(d.next); c == ' ' || c == '\t' || c == '\n' || c == '\r'; c = d.at(d.next) {
+		d.next++
+	}
+	d.start = d.next
+	switch c, rest := d.at(d.next), d.source[min(d.next, len(d.source)):]; {
+	case punctuation[c] != "":
+		d.found(punctuation[c], 1, lua.Nil)
+	case c == '"':
+		d.scanText()
+	case c == '-' || isDigit(c):
+		d.scanNumber(rest)
+	case strings.HasPrefix(rest, "true"):
+		d.found(boolToken, len("true"), lua.Bool(true))
+	case strings.HasPrefix(rest, "false"):
+		d.found(boolToken, len("false"), lua.Bool(false))
+	case strings.HasPrefix(rest, "null"):
+		d.found(nullToken, len("null"), lua.Null)
+	case d.decodeInvalid == on && onlyInC.MatchString(rest):
+		d.scanNumber(rest)
+	default:
+		d.token = "invalid token"
+	}
+}
+
+func (d *jsonDecoder) found(token string, length int, scalar lua.Value) {
+	d.token, d.next, d.scalar = token, d.start+length, scalar
+}
+
+var (
+	// onlyInC starts a number that C reads and JSON does not have.
+	onlyInC = regexp.MustCompile(`^(?i)(\+|-?(0[x\d]|inf|nan))`)
+	cNumber = regexp.MustCompile(`^(?i)[-+]?(0x[\da-f]+(\.[\da-f]*)?(p[-+]?\d+)?|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)`)
+)
+
+func (d *jsonDecoder) scanNumber(rest string) {
+	length := 0
+	for length < len(rest) && (isDigit(rest[length]) || isLetter(rest[length]) || strings.IndexByte("+-.", rest[length]) >= 0) {
+		length++
+	}
+	f, ok := lua.ParseNumber(rest[:length])
+	if !ok {
+		length = len(cNumber.FindString(rest[:length]))
+		f, ok = lua.ParseNumber(rest[:length])
+	}
+	if d.found(numberToken, length, lua.Number(f)); !ok || d.decodeInvalid == off && onlyInC.MatchString(rest) {
+		d.token = "invalid number"
+	}
+}
+
+func (d *jsonDecoder) scanText() {
+	var unescaped []byte
+	copied := d.start + 1
+	for i := copied; ; {
+		switch d.at(i) {
+		case 0:
+			d.token, d.start = "unexpected end of string", i
+			return
+		case '"':
+			text := d.source[copied:i]
+			if unescaped != nil {
+				text = string(append(unescaped, text...))
+			}
+			d.found(textToken, i+1-d.start, lua.String(text))
+			return
+		case '\\':
+			r, length, problem := d.escape(i)
+			if problem != "" {
+				d.token, d.start = problem, i
+				return
+			}
+			unescaped = utf8.AppendRune(append(unescaped, d.source[copied:i]...), r)
+			i += length
+			copied = i
+		default:
+			i++
+		}
+	}
+}
+
+func (d *jsonDecoder) escape(i int) (r rune, length int, problem string) {
+	if letter := strings.IndexByte(jsonLetters, d.at(i+1)); letter >= 0 {
+		return rune(jsonEscaped[letter]), 2, ""
+	}
+	if d.at(i+1) != 'u' {
+		return 0, 0, "invalid escape code"
+	}
+	if r = d.codeUnit(i); r >= 0 && !utf16.IsSurrogate(r) {
+		return r, unitLength, ""
+	}
+	if r = utf16.DecodeRune(r, d.codeUnit(i+unitLength)); r != utf8.RuneError {
+		return r, 2 * unitLength, ""
+	}
+	return 0, 0, "invalid unicode escape code"
+}
+
+const unitLength = len(`\u0000`)
+
+// codeUnit reads \uXXXX, or gives -1.
+func (d *jsonDecoder) codeUnit(i int) rune {
+	if i+unitLength <= len(d.source) && strings.HasPrefix(d.source[i:], `\u`) {
+		if unit, err := strconv.ParseUint(d.source[i+2:i+unitLength], 16, 16); err == nil {
+			return rune(unit)
+		}
+	}
+	return -1
+}

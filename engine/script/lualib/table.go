@@ -1,0 +1,112 @@
+package lualib
+
+import (
+	"slices"
+	"sort"
+
+	"github.com/cairn/cairn/engine/script/lua"
+)
+
+var tableFunctions = Functions{
+	"concat": concat, "insert": insert, "remove": remove, "sort": sortItems,
+	"maxn": largestKey, "foreach": forEach, "foreachi": forEachItem,
+	"getn": func(c lua.Call) lua.Value { return lua.Int(c.Table(1).Len()) },
+	"setn": func(c lua.Call) lua.Value {
+		c.Table(1)
+		c.Fail("'setn' is obsolete")
+		return lua.Nil
+	},
+}
+
+func concat(c lua.Call) lua.Value {
+	separator, t := c.TextOr(2, ""), c.Table(1)
+	from, to := c.IntOr(3, 1), c.IntOr(4, t.Len())
+	parts := make([]lua.Value, 0, max(0, min(t.Len(), to-from+1)))
+	for i := from; i <= to; i++ {
+		part := t.At(i)
+		if kind := part.Kind(); kind != lua.StringKind && kind != lua.NumberKind {
+			c.Fail("invalid value (%s) at index %d in table for 'concat'", kind, i)
+		}
+		parts = append(parts, part)
+	}
+	return c.Join(parts, separator)
+}
+
+func insert(c lua.Call) lua.Value {
+	t := c.Writable(1)
+	switch len(c.Args) {
+	case 2:
+		t.Append(c.Arg(2))
+	case 3:
+		at := c.Int(2)
+		for i := t.Len(); i >= at; i-- {
+			c.Spend(0)
+			t.Set(lua.Int(i+1), t.At(i))
+		}
+		t.Set(lua.Int(at), c.Arg(3))
+	default:
+		c.Fail("wrong number of arguments to 'insert'")
+	}
+	return c.Return()
+}
+
+func remove(c lua.Call) lua.Value {
+	t := c.Writable(1)
+	items := t.Items()
+	at := c.IntOr(2, len(items))
+	if at < 1 || at > len(items) {
+		return c.Return()
+	}
+	removed := items[at-1]
+	c.Spend(copy(items[at-1:], items[at:]))
+	t.Set(lua.Int(len(items)), lua.Nil)
+	return removed
+}
+
+// sortItems sorts a copy, since the comparison may change the table.
+func sortItems(c lua.Call) lua.Value {
+	t, less := c.Writable(1), c.Less
+	if !c.Arg(2).IsNil() {
+		function := c.Of(2, lua.FunctionKind)
+		less = func(a, b lua.Value) bool { return c.Apply(function, a, b).Truthy() }
+	}
+	items := slices.Clone(t.Items())
+	sort.Slice(items, func(i, j int) bool {
+		c.Spend(0)
+		return less(items[i], items[j])
+	})
+	for i, item := range items {
+		t.Set(lua.Int(i+1), item)
+	}
+	return c.Return()
+}
+
+func largestKey(c lua.Call) lua.Value {
+	largest := 0.0
+	for key := range c.Table(1).All {
+		if c.Spend(0); key.Kind() == lua.NumberKind {
+			largest = max(largest, key.Float())
+		}
+	}
+	return lua.Number(largest)
+}
+
+func forEach(c lua.Call) lua.Value {
+	t, visit := c.Table(1), c.Of(2, lua.FunctionKind)
+	for key, v := range t.All {
+		if result := c.Apply(visit, key, v); !result.IsNil() {
+			return result
+		}
+	}
+	return c.Return()
+}
+
+func forEachItem(c lua.Call) lua.Value {
+	t, visit := c.Table(1), c.Of(2, lua.FunctionKind)
+	for i := range t.Len() {
+		if result := c.Apply(visit, lua.Int(i+1), t.At(i+1)); !result.IsNil() {
+			return result
+		}
+	}
+	return c.Return()
+}

@@ -1,0 +1,192 @@
+// Package script runs Redis's scripts and functions: the redis API, the
+// conversions between Lua and replies, the script cache and the libraries.
+// Nothing in it is safe for concurrent use.
+package script
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/script/lua"
+	"github.com/cairn/cairn/engine/script/lualib"
+)
+
+// Host is the server, as one running script sees it.
+type Host interface {
+	// Call runs a command. The reply, which may be an error, holds until the
+	// next call. err is the reason why the command did not run.
+	Call(args [][]byte, resp3 bool) (reply []byte, err error)
+	// Permits reports whether the user may run a command. It fails if there is no such command.
+	Permits(args [][]byte) (bool, error)
+	// Log writes a message at one of the levels from LogDebug to LogWarning.
+	Log(level int, message string)
+	// Poll is called often while a script runs long. An error stops the script.
+	Poll() error
+	// Memory is lua.Supervisor's.
+	Memory() (limit, exempt int64)
+}
+
+// Failure is the error reply with which a script ended.
+type Failure struct {
+	Text string
+	// Counted is true if a command of the script gave this reply, which is then in the statistics already.
+	Counted bool
+}
+
+func (f *Failure) Error() string { return f.Text }
+
+// Program is a script or a function that is ready to run.
+type Program struct {
+	// Name is a script's SHA-1 or a function's name.
+	Name  string
+	Flags Flags
+
+	machine *machine
+	body    lua.Value
+}
+
+// machine is one Lua state. Scripts share one, and functions another.
+type machine struct {
+	lua.State
+	// main is a native function, so that a reply is made under the script's limits too.
+	main lua.Value
+	// takesArgs is true if keys and arguments are parameters, and not the globals KEYS and ARGV.
+	takesArgs bool
+
+	// What follows belongs to the running script.
+	host    Host
+	out     *resp.Writer
+	words   [][]byte
+	keys    int
+	failure *Failure
+	command request
+	resp3   bool // as redis.setresp chose
+}
+
+func newMachine(version string, takesArgs bool) *machine {
+	m := &machine{takesArgs: takesArgs}
+	m.Supervisor, m.main = m, lua.NewNative(m.runAndReply)
+	lualib.Open(&m.State)
+	m.Globals.SetField("redis", m.api(version).Value())
+	m.Globals.Meta = strict
+	return m
+}
+
+// strict is the metatable that makes reading a missing name an error.
+var strict = lualib.Indexing(lua.NewNative(func(c lua.Call) lua.Value {
+	c.Fail("Script attempted to access nonexistent global variable '%s'", c.Text(2))
+	return lua.Nil
+}))
+
+// Poll implements lua.Supervisor.
+func (m *machine) Poll() {
+	if err := m.host.Poll(); err != nil {
+		m.Halt(errorTable(err.Error()))
+	}
+}
+
+// Memory implements lua.Supervisor.
+func (m *machine) Memory() (limit, exempt int64) { return m.host.Memory() }
+
+// Run runs the program on words, of which the first keys are keys, and writes
+// its reply. If that is an error, it is returned and nothing is written.
+func (p *Program) Run(host Host, words [][]byte, keys int, out *resp.Writer) *Failure {
+	m, start := p.machine, out.Mark()
+	m.host, m.out, m.words, m.keys, m.failure, m.resp3 = host, out, words, keys, nil, false
+	if _, raised := m.Run(m.main, p.body); raised != nil {
+		out.Rewind(start)
+		m.failure = explain(raised)
+		if raised.Chunk != "" {
+			m.failure.Text += fmt.Sprintf(" script: %s, on @%s:%d.", p.Name, raised.Chunk, raised.Line)
+		}
+	}
+	m.release()
+	return m.failure
+}
+
+// keptBytes is the largest buffer that outlasts a script.
+const keptBytes = 64 << 10
+
+func (m *machine) release() {
+	if cap(m.command.bytes) > keptBytes {
+		m.command = request{}
+	}
+	m.host, m.out, m.words = nil, nil, nil
+}
+
+func (m *machine) runAndReply(c lua.Call) lua.Value {
+	words := m.toStrings(m.words)
+	keys, args := lua.NewArray(words[:m.keys:m.keys]).Value(), lua.NewArray(words[m.keys:]).Value()
+	var result lua.Value
+	if m.takesArgs {
+		result = m.Apply(c.Arg(1), keys, args)
+	} else {
+		m.Globals.SetField("KEYS", keys)
+		m.Globals.SetField("ARGV", args)
+		result = m.Apply(c.Arg(1))
+	}
+	if t := result.Table(); t != nil && t.Field("err").Kind() == lua.StringKind {
+		m.failure = failureOf(t)
+	} else {
+		m.reply(result, 0)
+	}
+	return lua.Nil
+}
+
+// toStrings copies all the words in one allocation.
+func (m *machine) toStrings(words [][]byte) []lua.Value {
+	size := 0
+	for _, word := range words {
+		size += len(word)
+	}
+	m.Spend(size)
+	var all strings.Builder
+	all.Grow(size)
+	values := make([]lua.Value, len(words))
+	for i, word := range words {
+		all.Write(word)
+		values[i] = lua.String(all.String()[all.Len()-len(word):])
+	}
+	return values
+}
+
+// countedMark is the field by which Redis marks a command's error in Lua.
+const countedMark = "ignore_error_stats_update"
+
+func errorTable(text string) lua.Value { return lua.Record("err", lua.String(text)) }
+
+// commandError is the error table of a command that failed.
+func commandError(text string) lua.Value {
+	failure := errorTable(text)
+	failure.Table().SetField(countedMark, lua.Bool(true))
+	return failure
+}
+
+func failureOf(t *lua.Table) *Failure {
+	text, ok := t.Field("err").ToString()
+	if !ok {
+		text = "ERR unknown error"
+	}
+	return &Failure{Text: untilNUL(text), Counted: t.Field(countedMark).Truthy()}
+}
+
+func explain(raised *lua.Error) *Failure {
+	if t := raised.Value.Table(); t != nil {
+		return failureOf(t)
+	}
+	return &Failure{Text: "ERR " + untilNUL(raised.Value.String())}
+}
+
+// untilNUL is as much of a string as Redis sees, where it takes it for a C string.
+func untilNUL(text string) string {
+	text, _, _ = strings.Cut(text, "\x00")
+	return text
+}
+
+// refusal is an error in Redis's words, without its code.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+func refuse(format string, args ...any) error { return refusal(fmt.Sprintf(format, args...)) }
