@@ -8,6 +8,8 @@ type Log interface {
 	Append(records []byte, count int)
 	// Admit returns the reason why no new write may be applied, such as a full disk.
 	Admit() error
+	// AdmitDeletion is Admit for writes that only delete, which may use the reserve of space.
+	AdmitDeletion() error
 	// Backlog is the number of appended bytes that are not safe yet.
 	Backlog() int64
 	// Safe is the last record that may be acknowledged under the fsync policy.

@@ -143,3 +143,6 @@ func (p *Parser) inline(buf []byte, args [][]byte) (_ [][]byte, size int, err er
 	}
 	return all, end + 1, nil
 }
+
+// Restart forgets an incomplete request, so that Next may be given other bytes.
+func (p *Parser) Restart() { p.argsLeft = 0 }

@@ -1,0 +1,131 @@
+package engine
+
+// User is who a client acts as.
+type User interface {
+	Name() string
+	// Unrestricted reports, quickly, that the user may do anything.
+	Unrestricted() bool
+}
+
+// Guard decides who may do what. Its methods run under the engine lock.
+type Guard interface {
+	// Greet gives a new or reset client its User, and makes it a Stranger if
+	// it must authenticate. An error turns a new client away.
+	Greet(client *Client) error
+	// Authorize returns the reply to a command that the client's user may not run, or nil.
+	Authorize(client *Client, cmd *Command, args [][]byte, context Context) error
+}
+
+// Context is where a command comes from, which a denial's wording and the ACL log show.
+type Context uint8
+
+// The contexts. AsQuestion only asks, so its denials are not logged.
+const (
+	AtTopLevel Context = iota
+	InTransaction
+	InScript
+	AsQuestion
+)
+
+// SetGuard installs the guard. It is for a Table's Setups.
+func (e *Engine) SetGuard(guard Guard) {
+	e.lock()
+	defer e.unlock()
+	e.guard = guard
+}
+
+// Guard is the installed guard, or nil.
+func (e *Engine) Guard() Guard { return e.guard }
+
+func (e *Engine) greet(client *Client) error {
+	if e.guard == nil {
+		return nil
+	}
+	return e.guard.Greet(client)
+}
+
+func (e *Engine) authorize(client *Client, cmd *Command, args [][]byte, context Context) error {
+	if client.User == nil || client.User.Unrestricted() {
+		return nil
+	}
+	return e.guard.Authorize(client, cmd, args, context)
+}
+
+// admit returns the reply to a request that must not run, checking in Redis's order.
+func (e *Engine) admit(client *Client, req *request) error {
+	cmd := req.cmd
+	switch {
+	case req.err != nil:
+		if cmd == nil && (Is(req.args[0], "POST") || Is(req.args[0], "HOST:")) {
+			// A web page is making the browser talk to us; the request's body must not run.
+			client.leave()
+			client.killed = true
+		}
+		return req.err
+	case cmd.Is(Protected) && !e.settings.EnableDebugCommand.Allows(client.Local):
+		return Error("ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", " +
+			"you can run it from a local connection, otherwise you need to set this option in the configuration file, " +
+			"and then restart the server.")
+	case client.Stranger && !cmd.Is(NoAuth):
+		return ErrNoAuth
+	case client.transaction.open && cmd.Is(NoMulti):
+		return Error("ERR Command not allowed inside a transaction")
+	}
+	if err := e.authorize(client, cmd, req.args, AtTopLevel); err != nil {
+		return err
+	}
+
+	flags := client.effectiveFlags(cmd)
+	if e.settings.MaxMemory > 0 || e.outOfMemory {
+		e.makeRoom()
+		// Queued commands take memory themselves.
+		if e.outOfMemory && (flags&Grows != 0 || client.transaction.open && !cmd.Is(Immediate)) {
+			return ErrOOM
+		}
+	}
+	switch {
+	case e.refusal != nil && flags&Write != 0 && (!cmd.Is(Shrinks) || client.transaction.open || e.log.AdmitDeletion() != nil):
+		return e.writeRefusal()
+	case !client.out.RESP3 && client.IsSubscriber() && !cmd.Is(Subscribed):
+		return Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
+			"are allowed in this context", cmd.fullName)
+	case e.log == nil && flags&Loading == 0:
+		return Error("LOADING Redis is loading the dataset in memory")
+	case e.busy && !cmd.Is(AllowBusy):
+		return e.script.busyError()
+	case client.monitors && flags&(Write|ReadOnly|MayWrite) != 0:
+		return Error("ERR Replica can't interact with the keyspace")
+	}
+	return nil
+}
+
+// effectiveFlags gives EXEC the flags of the commands that it would run.
+func (client *Client) effectiveFlags(cmd *Command) Flag {
+	t := &client.transaction
+	if !t.open || cmd.Name != "EXEC" {
+		return cmd.Flags
+	}
+	return (cmd.Flags | t.any) &^ (t.notAll & Loading)
+}
+
+func (e *Engine) writeRefusal() error {
+	if e.refusal == nil {
+		return nil
+	}
+	return Errorf("MISCONF Errors writing to the AOF file: %v", e.refusal)
+}
+
+// reject answers a command that was not admitted. That dooms an open transaction.
+func (e *Engine) reject(client *Client, cmd *Command, err error) {
+	if cmd != nil && cmd.Name == "EXEC" {
+		client.endTransaction()
+		text := errorText(err)
+		if len(text) > 4 && text[:4] == "ERR " {
+			text = text[4:]
+		}
+		err = Error("EXECABORT Transaction discarded because of: " + text)
+	}
+	client.transaction.doomed = client.transaction.open
+	e.countRejection(cmd, err)
+	client.out.Error(errorText(err))
+}

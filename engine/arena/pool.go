@@ -1,0 +1,130 @@
+package arena
+
+import (
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	pageSize      = 128 << 10
+	chunkSize     = 32 << 20
+	hugePageSize  = 2 << 20
+	pagesPerChunk = chunkSize / pageSize
+	maxChunks     = 1 << (RefBits - 1) * alignment / chunkSize
+
+	// Capacity is the most that all small blocks of a process can take.
+	Capacity = int64(maxChunks) * chunkSize
+
+	noBlock = 0xffff
+)
+
+type pageID uint32
+
+func (id pageID) state() *page { return &pool.states[id/pagesPerChunk][id%pagesPerChunk] }
+func (id pageID) first() Ref   { return Ref(id) * (pageSize / alignment) }
+
+// page is the bookkeeping of a page. It belongs to the arena that owns the page.
+type page struct {
+	pagesAt, openAt int32
+	used, capacity  uint16
+	// freeHead starts a list of holes, each of which holds the offset of the next.
+	freeHead uint16
+	class    uint8
+	leaving  bool
+}
+
+// pagePool is shared by the process because a Ref is an address in it.
+// A chunk's entries are written once, before any of its pages is handed out.
+type pagePool struct {
+	memory [maxChunks]*[chunkSize]byte
+	states [maxChunks]*[pagesPerChunk]page
+	inUse  atomic.Int64
+
+	mu sync.Mutex
+	// Free pages are warm while they hold memory, and cold once the system has it back.
+	warm, cold []pageID
+	coldIn     [maxChunks]int16
+	// unneeded is the fewest warm pages there have been since the last Trim.
+	unneeded int
+	issued   pageID
+}
+
+var pool pagePool
+
+func (p *pagePool) get() (id pageID) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inUse.Add(pageSize)
+	if n := len(p.warm); n > 0 {
+		id, p.warm, p.unneeded = p.warm[n-1], p.warm[:n-1], min(p.unneeded, n-1)
+		return id
+	}
+	if n := len(p.cold); n > 0 {
+		id, p.cold = p.cold[n-1], p.cold[:n-1]
+		chunk := id / pagesPerChunk
+		if p.coldIn[chunk]--; p.coldIn[chunk] == 0 {
+			allowHugePages(p.memory[chunk][:], true)
+		}
+		return id
+	}
+	// Page 0 is never issued, so that no block has the zero Ref.
+	p.issued++
+	if chunk := p.issued / pagesPerChunk; p.memory[chunk] == nil {
+		p.memory[chunk], p.states[chunk] = mapChunk(), new([pagesPerChunk]page)
+	}
+	return p.issued
+}
+
+func (p *pagePool) put(ids ...pageID) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.inUse.Add(-pageSize * int64(len(ids)))
+	p.warm = append(p.warm, ids...)
+}
+
+func mapChunk() *[chunkSize]byte {
+	memory, err := unix.Mmap(-1, 0, chunkSize+hugePageSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
+	if err != nil {
+		// As when Go's own heap cannot grow. What was acknowledged is in the log.
+		panic(fmt.Errorf("out of memory: %w", err))
+	}
+	chunk := (*[chunkSize]byte)(memory[-uintptr(unsafe.Pointer(&memory[0]))%hugePageSize:])
+	allowHugePages(chunk[:], true)
+	return chunk
+}
+
+// InUse is the size of the pages that all arenas hold.
+func InUse() int64 { return pool.inUse.Load() }
+
+// Trim gives the system the free pages that nobody has needed since the last
+// call. It takes a while, so call it with no lock held.
+func Trim() {
+	p := &pool
+	p.mu.Lock()
+	idle := slices.Clone(p.warm[:p.unneeded])
+	p.warm = slices.Delete(p.warm, 0, p.unneeded)
+	p.unneeded = len(p.warm)
+	for _, id := range idle {
+		// Otherwise the kernel would fill the gaps again to make huge pages.
+		chunk := id / pagesPerChunk
+		if p.coldIn[chunk]++; p.coldIn[chunk] == 1 {
+			allowHugePages(p.memory[chunk][:], false)
+		}
+	}
+	p.mu.Unlock()
+
+	// Falling order, so that pages are reused in rising order and chunks fill up.
+	slices.SortFunc(idle, func(x, y pageID) int { return int(y) - int(x) })
+	for _, id := range idle {
+		start := id % pagesPerChunk * pageSize
+		_ = unix.Madvise(p.memory[id/pagesPerChunk][start:start+pageSize], releaseAdvice) // only advice
+	}
+	p.mu.Lock()
+	p.cold = append(p.cold, idle...)
+	p.mu.Unlock()
+}

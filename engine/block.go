@@ -1,0 +1,226 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+)
+
+// Wait is why a client runs no commands for now.
+type Wait struct {
+	client *Client
+	timer  *time.Timer
+	// onTimeout writes the reply to a timeout. Without it, the wait has none and cannot be cut short.
+	onTimeout func(*resp.Writer)
+	// cmd is the command that waits. With keys, it runs again when one of them is ready.
+	cmd     *Command
+	args    [][]byte
+	keys    []string
+	db      int
+	readyAs value.Type
+}
+
+type readyKey struct {
+	db   int
+	name string
+}
+
+// CanBlock is false inside a transaction or a script, where a blocking command answers at once.
+func (c *Call) CanBlock() bool { return !c.nested && !c.Replaying() }
+
+// Block parks the client in place of a reply, or replies with a null array if
+// it cannot block. When one of the keys changes and has the type readyAs (or
+// changes in any way, for value.None), the command runs again from a copy of
+// c.Args as they are now. If it blocks again, it keeps its turn and its
+// timeout. The reply to a timeout is a null array; a timeout of zero is none.
+func (c *Call) Block(keys [][]byte, readyAs value.Type, timeout time.Duration) error {
+	switch {
+	case !c.CanBlock():
+		c.Out.NullArray()
+		return nil
+	case c.Client.wait != nil:
+		c.blocked = true
+		return nil
+	}
+	w := c.Suspend(timeout, (*resp.Writer).NullArray)
+	w.args, w.db, w.readyAs = CloneArgs(c.Args), c.DB(), readyAs
+	if wakesOnAnyChange(w) {
+		c.engine.waitersOnAnyChange++
+	}
+	db := &c.engine.databases[w.db]
+	if db.waiters == nil {
+		db.waiters = map[string][]*Wait{}
+	}
+	for _, key := range keys {
+		name := string(key)
+		if queue := db.waiters[name]; len(queue) == 0 || queue[len(queue)-1] != w {
+			db.waiters[name], w.keys = append(queue, w), append(w.keys, name)
+		}
+	}
+	return nil
+}
+
+// Suspend parks the client in place of a reply, until Finish or the timeout.
+// The call must be able to block.
+func (c *Call) Suspend(timeout time.Duration, onTimeout func(*resp.Writer)) *Wait {
+	w := &Wait{client: c.Client, cmd: c.Command, onTimeout: onTimeout}
+	c.Client.wait, c.blocked = w, true
+	if timeout > 0 {
+		w.timer = time.AfterFunc(timeout, func() { w.Finish(onTimeout) })
+	}
+	return w
+}
+
+// Finish ends the wait with a reply, unless it is over. It takes the engine lock.
+func (w *Wait) Finish(reply func(*resp.Writer)) {
+	e := w.client.engine
+	e.lock()
+	defer e.unlock()
+	if w.client.wait == w {
+		w.answer(reply)
+	}
+}
+
+func (w *Wait) answer(reply func(*resp.Writer)) {
+	client := w.client
+	if w.cmd != nil {
+		client.engine.countCall(w.cmd)
+		start := client.writer().Mark()
+		reply(&client.out)
+		client.endReply(start)
+	}
+	w.end()
+}
+
+func (w *Wait) end() {
+	e := w.client.engine
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+	if w.args != nil && wakesOnAnyChange(w) {
+		e.waitersOnAnyChange--
+	}
+	waiters := e.databases[w.db].waiters
+	for _, name := range w.keys {
+		if queue := waiters[name]; len(queue) == 1 {
+			delete(waiters, name)
+		} else if queue[0] == w {
+			queue[0], waiters[name] = nil, queue[1:]
+		} else {
+			waiters[name] = slices.DeleteFunc(queue, func(other *Wait) bool { return other == w })
+		}
+	}
+	w.client.wait, w.client.LastActive = nil, e.now
+	w.client.wake()
+}
+
+// Unblock serves CLIENT UNBLOCK: it ends a blocking command as a timeout would, or with an error.
+func (client *Client) Unblock(withError bool) bool {
+	w := client.wait
+	if w == nil || w.onTimeout == nil {
+		return false
+	}
+	if !withError {
+		w.answer(w.onTimeout)
+		return true
+	}
+	const unblocked Error = "UNBLOCKED client unblocked via CLIENT UNBLOCK"
+	client.engine.countFailure(w.cmd, string(unblocked))
+	w.answer(func(out *resp.Writer) { out.Error(string(unblocked)) })
+	return true
+}
+
+// Blocked reports whether the client waits, and whether that wait has a timeout.
+func (client *Client) Blocked() (blocked, withTimeout bool) {
+	return client.wait != nil, client.wait != nil && client.wait.timer != nil
+}
+
+// BlockingKeys counts the keys that clients wait for, and those of them whose deletion would end a wait.
+func (e *Engine) BlockingKeys() (keys, onDeletion int) {
+	for i := range e.databases {
+		for _, queue := range e.databases[i].waiters {
+			keys++
+			if slices.ContainsFunc(queue, wakesOnAnyChange) {
+				onDeletion++
+			}
+		}
+	}
+	return keys, onDeletion
+}
+
+func wakesOnAnyChange(w *Wait) bool { return w.readyAs == value.None }
+
+func (e *Engine) signalReady(db int, name []byte) {
+	if len(e.databases[db].waiters[string(name)]) == 0 {
+		return
+	}
+	if n := len(e.ready); n == 0 || e.ready[n-1].db != db || e.ready[n-1].name != string(name) {
+		e.ready = append(e.ready, readyKey{db, string(name)})
+	}
+}
+
+func (e *Engine) signalAllReady(db int) {
+	for name := range e.databases[db].waiters {
+		e.ready = append(e.ready, readyKey{db, name})
+	}
+}
+
+// serveReady runs the commands that wait for keys which have changed, first come first served.
+func (e *Engine) serveReady() {
+	for len(e.ready) > 0 {
+		ready := e.ready
+		e.ready = nil
+		for _, key := range ready {
+			e.serveKey(key)
+		}
+	}
+}
+
+func (e *Engine) serveKey(key readyKey) {
+	waiters, name := e.databases[key.db].waiters, []byte(key.name)
+	held := e.typeOf(key.db, name)
+	for i := 0; i < len(waiters[key.name]); {
+		w := waiters[key.name][i]
+		if held == value.None && e.waitersOnAnyChange == 0 {
+			return
+		}
+		if held == w.readyAs || wakesOnAnyChange(w) {
+			w.retry()
+			held = e.typeOf(key.db, name)
+		}
+		if w.client.wait == w {
+			i++
+		}
+	}
+}
+
+func (e *Engine) typeOf(db int, name []byte) value.Type {
+	k := Key{}
+	k.Name, k.Hash = name, e.space.Hash(name)
+	e.space.Table(db).Find(&k.Entry, 0)
+	return k.Type()
+}
+
+func (w *Wait) retry() {
+	client, e := w.client, w.client.engine
+	// The driver may not have seen the disconnection yet, and an element given to a dead client is lost.
+	if w.cmd.Is(Write) && !client.peer.Alive() {
+		client.Kill()
+		return
+	}
+	start := client.writer().Mark()
+	if err := e.authorize(client, w.cmd, w.args, AtTopLevel); err != nil {
+		e.reject(client, w.cmd, err)
+	} else {
+		call := e.pushCall(client, w.cmd, w.args)
+		call.retried = true
+		_ = e.run(call) // the error is in the reply
+		if e.endRecord(client); call.blocked {
+			return
+		}
+	}
+	client.endReply(start)
+	w.end()
+}

@@ -1,0 +1,215 @@
+package engine
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// maxScriptReply bounds one streamed reply to a script, which must hold it whole.
+const maxScriptReply = 1 << 30
+
+// Script is a running script's access to the engine. All its writes are one record of the log.
+type Script struct {
+	ScriptOptions
+
+	call    *Call
+	started time.Duration
+	db      int
+	out     resp.Writer
+	wrote   bool
+	killed  bool
+	tooLong bool
+}
+
+// ScriptOptions say what a script may do.
+type ScriptOptions struct {
+	// Function tells FCALL from EVAL, for BUSY and the two KILL commands.
+	Function bool
+	// Name is the function's name or the script's digest.
+	Name string
+	// ReadOnly refuses writes.
+	ReadOnly bool
+	// IgnoresOOM lets writes through while memory is full: the script declared allow-oom, or
+	// it has a shebang and was checked as a whole with Call.OutOfMemory and Call.WriteRefusal.
+	IgnoresOOM bool
+}
+
+// BegInScript starts a script, which must be ended. There is one at a time.
+func (c *Call) BegInScript(options ScriptOptions) *Script {
+	e := c.engine
+	s := &e.scriptSpace
+	*s = Script{ScriptOptions: options, call: c, db: c.Client.DB, out: resp.Writer{Buf: s.out.Buf[:0]}}
+	e.script = s
+	e.feedMonitors(c)
+	return s
+}
+
+// End ends the script. A SELECT inside it does not outlast it.
+func (s *Script) End() {
+	e := s.call.engine
+	s.call.Client.DB, e.script = s.db, nil
+	if cap(s.out.Buf) > maxPooledBuffer {
+		s.out.Buf = nil
+	}
+	if e.busy {
+		e.busy = false
+		e.notBusy.Broadcast()
+	}
+}
+
+// Call runs a command for the script. It returns the reply in RESP, which
+// holds until the next call and may be an error reply; or, if the command was
+// refused before it ran, that error in the wording for scripts.
+func (s *Script) Call(args [][]byte, resp3 bool) (reply []byte, err error) {
+	e, client := s.call.engine, s.call.Client
+	cmd, err := s.admit(args)
+	if err != nil {
+		e.countRejection(cmd, err)
+		return nil, err
+	}
+	s.out.Buf, s.out.RESP3, s.tooLong = s.out.Buf[:0], resp3, false
+	s.wrote = s.wrote || cmd.Is(Write)
+	call := e.pushCall(client, cmd, args)
+	call.Out, call.nested, call.script = &s.out, true, s
+	_ = e.run(call) // the error is in the reply
+	if s.tooLong {
+		return nil, Error("ERR reply is too long for a script")
+	}
+	return s.out.Buf, nil
+}
+
+func (s *Script) admit(args [][]byte) (*Command, error) {
+	e := s.call.engine
+	cmd, err := resolve(e.names.find(args[0]), args)
+	switch {
+	case cmd == nil:
+		return nil, Error("ERR Unknown Redis command called from script")
+	case err != nil:
+		return cmd, Error("ERR Wrong number of args calling Redis command from script")
+	case cmd.Is(NoScript):
+		return cmd, Error("ERR This Redis command is not allowed from script")
+	}
+	if err := e.authorize(s.call.Client, cmd, args, InScript); err != nil {
+		return cmd, err
+	}
+	switch {
+	case s.ReadOnly && cmd.Is(Write|MayWrite):
+		return cmd, Error("ERR Write commands are not allowed from read-only scripts.")
+	case s.wrote:
+		// Having begun to write, the script may finish.
+	case cmd.Is(Write) && e.refusal != nil:
+		return cmd, s.call.WriteRefusal()
+	case cmd.Is(Grows) && e.outOfMemory && !s.IgnoresOOM:
+		return cmd, ErrOOM
+	}
+	return cmd, nil
+}
+
+// Permits reports whether the script's user may run a command, for redis.acl_check_cmd.
+func (s *Script) Permits(args [][]byte) (bool, error) {
+	e := s.call.engine
+	cmd, err := resolve(e.names.find(args[0]), args)
+	switch {
+	case cmd == nil:
+		return false, Error("ERR Invalid command passed to redis.acl_check_cmd()")
+	case err != nil:
+		return false, Error("ERR Wrong number of args for redis.acl_check_cmd()")
+	}
+	return e.authorize(s.call.Client, cmd, args, AsQuestion) == nil, nil
+}
+
+func (s *Script) collect(produce func(*resp.Writer)) {
+	source := newStream(produce, s.out.RESP3)
+	defer source.stop()
+	source.start(func() {})
+	for piece := range source.pieces {
+		if s.tooLong = len(s.out.Buf) > maxScriptReply; s.tooLong {
+			return
+		}
+		s.out.Buf = append(s.out.Buf, piece.data...)
+		piece.release()
+	}
+}
+
+// Poll must be called every millisecond or so while a script runs, on its
+// goroutine. Past busy-reply-threshold it lets other clients in, to be told
+// BUSY or to kill the script. It reports whether the script must stop.
+func (s *Script) Poll() (killed bool) {
+	e := s.call.engine
+	if s.started == 0 {
+		s.started = e.uptime()
+	}
+	if limit := e.settings.BusyReplyThreshold; !e.busy && limit > 0 && s.Running().Milliseconds() >= limit {
+		e.logger.Warn("a script is still running; other clients get BUSY", "script", s.Name, "after", s.Running())
+		e.busy = true
+		s.call.Client.peer.Detach()
+	}
+	if e.busy {
+		e.mu.Unlock()
+		time.Sleep(20 * time.Microsecond)
+		e.mu.Lock()
+	}
+	return s.killed || e.stopping.Load()
+}
+
+// Running is about how long the script has run.
+func (s *Script) Running() time.Duration { return s.call.engine.uptime() - s.started }
+
+// Invocation is the command that started the script.
+func (s *Script) Invocation() [][]byte { return s.call.Args }
+
+// RunningScript returns the script that keeps the server busy, or nil.
+func (c *Call) RunningScript() *Script { return c.engine.script }
+
+// KillScript serves SCRIPT KILL and, with function set, FUNCTION KILL.
+func (c *Call) KillScript(function bool) error {
+	switch s := c.engine.script; {
+	case s == nil:
+		return Error("NOTBUSY No scripts in execution right now.")
+	case s.wrote:
+		return Error("UNKILLABLE Sorry the script already executed write commands against the dataset. " +
+			"You can either wait the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command.")
+	case s.Function != function:
+		return s.busyError()
+	default:
+		s.killed = true
+		return nil
+	}
+}
+
+func (s *Script) busyError() error {
+	if s.Function {
+		return Error("BUSY Redis is busy running a script. You can only call FUNCTION KILL or SHUTDOWN NOSAVE.")
+	}
+	return Error("BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.")
+}
+
+// OutOfMemory reports whether commands that grow the data are being refused.
+func (c *Call) OutOfMemory() bool { return c.engine.outOfMemory && !c.Replaying() }
+
+// WriteRefusal is the reply to a write while the log takes none, or nil.
+func (c *Call) WriteRefusal() error { return c.engine.writeRefusal() }
+
+// Attachment returns the state that a command family keeps per engine, such
+// as compiled scripts. create makes it at the first use.
+func Attachment[T any](c *Call, create func() *T) *T {
+	for _, attached := range c.engine.attachments {
+		if state, ok := attached.(*T); ok {
+			return state
+		}
+	}
+	state := create()
+	c.engine.attachments = append(c.engine.attachments, state)
+	return state
+}
+
+// CloneArgs copies arguments, to keep them after the call.
+func CloneArgs(args [][]byte) [][]byte {
+	joined, cloned := bytes.Join(args, nil), make([][]byte, len(args))
+	for i, arg := range args {
+		cloned[i], joined = joined[:len(arg):len(arg)], joined[len(arg):]
+	}
+	return cloned
+}

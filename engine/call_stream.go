@@ -1,0 +1,26 @@
+package engine
+
+import "github.com/cairn/cairn/engine/resp"
+
+// LongReply is the work, in elements, above which a reply is produced outside
+// the engine lock. 64 bytes of a string count as one element.
+const LongReply = 4096
+
+// Long reports whether a reply that takes so much work should go through Stream.
+func (c *Call) Long(elements int) bool { return elements > LongReply }
+
+// Stream has produce write this part of the reply on another goroutine,
+// without the lock, and only as fast as the client reads. So produce may use
+// nothing but what it owns: clones of values and copies of arguments. If the
+// client leaves, produce ends inside one of its writes, as by runtime.Goexit.
+//
+// For a script, produce runs at once, and a reply above maxScriptReply becomes an error.
+func (c *Call) Stream(produce func(w *resp.Writer)) {
+	switch {
+	case c.Client.replays || c.Client.silent():
+	case c.script != nil:
+		c.script.collect(produce)
+	default:
+		c.Client.addStream(newStream(produce, c.Out.RESP3))
+	}
+}

@@ -1,0 +1,16 @@
+// Package command joins the families of commands, which are its sub-packages, into the table.
+package command
+
+import (
+	"sync"
+
+	"github.com/cairn/cairn/engine"
+)
+
+// Table returns every command. It is shared, and never changes.
+var Table = sync.OnceValue(func() *engine.Table {
+	table := engine.NewTable(
+		engine.TransactionCommands,
+	)
+	return table
+})

@@ -1,0 +1,75 @@
+package engine
+
+import "github.com/cairn/cairn/engine/keyspace"
+
+// Cut is the data at one position of the log. One goroutine walks it, while clients go on.
+type Cut struct {
+	// Seq is the last record that the cut includes.
+	Seq uint64
+	// Full says that the cut has every key, and not only those changed since the last published one.
+	Full bool
+	// Keys is the number of keys in each database.
+	Keys      []int64
+	Libraries [][]byte
+
+	engine  *Engine
+	walk    *keyspace.Cut
+	changes int64
+}
+
+// Cut starts a cut, which may be full even if that was not asked for. The one before must be closed.
+func (e *Engine) Cut(full bool) *Cut {
+	e.lock()
+	defer e.unlock()
+	walk := e.space.Cut(full)
+	return &Cut{Seq: e.appended, Full: walk.Full, Keys: walk.Keys, Libraries: e.libraries, engine: e, walk: walk, changes: e.changes}
+}
+
+// Next takes a short slice under the lock, and then visits it without. Keys
+// come in order of place, but for deletions and old values that writers set
+// aside, which come early. Every key before reached has been visited.
+func (c *Cut) Next(visit func(*keyspace.Item)) (reached keyspace.Place, more bool) {
+	e := c.engine
+	e.lockEvenIfBusy()
+	if reached, more = c.walk.Advance(); e.congested && !e.busy {
+		e.releaseHeld()
+	}
+	e.unlock()
+	c.walk.Visit(visit)
+	return reached, more
+}
+
+// Close ends the cut. Unless it became a published snapshot, the next one is full.
+func (c *Cut) Close(published bool) {
+	e := c.engine
+	e.lockEvenIfBusy()
+	if published {
+		e.savedChanges = c.changes
+	} else {
+		c.walk.Abandon()
+	}
+	e.unlock()
+	for more := true; more; {
+		_, more = c.Next(func(*keyspace.Item) {})
+	}
+}
+
+// Progress is what decides when a snapshot is due.
+type Progress struct {
+	// Seq is the last record.
+	Seq uint64
+	// Changes counts the writes since the last published cut.
+	Changes int64
+	// ChangedKeys is how many keys the next cut would have, if it were not asked to be full.
+	Keys, ChangedKeys int64
+	// Bytes is the memory that keys and values take.
+	Bytes int64
+}
+
+// Progress takes the lock and reports.
+func (e *Engine) Progress() Progress {
+	e.lockEvenIfBusy()
+	defer e.unlock()
+	usage := e.space.Usage()
+	return Progress{e.appended, e.UnsavedChanges(), usage.Keys, usage.ChangedKeys, usage.Bytes}
+}

@@ -1,0 +1,171 @@
+package engine
+
+import (
+	"errors"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// maxRoundOutput ends a round early, so that big replies do not add up to a long hold of the lock.
+const maxRoundOutput = 512 << 10
+
+// runRound runs parsed requests in one hold of the lock, and returns the bytes of input that it has dealt with.
+func (e *Engine) runRound(client *Client, r *round) (consumed int) {
+	e.lockEvenIfBusy()
+	if len(r.requests) > 0 {
+		client.LastActive = e.now
+	}
+	r.warm(e.space.Table(client.DB))
+	ran := 0
+	for ; ran < len(r.requests) && client.wait == nil && !client.ending; ran++ {
+		req := &r.requests[ran]
+		r.warmObject(e.space.Table(client.DB), ran)
+		if ran > 0 && len(client.out.Buf) > maxRoundOutput || !e.serve(client, req) {
+			break
+		}
+		consumed = req.end
+	}
+	if ran == len(r.requests) && client.wait == nil {
+		if consumed = r.end; r.failure != nil && !client.ending {
+			e.replyError(client.writer(), r.failure)
+			client.Quit()
+		}
+	}
+	client.waived = false
+	e.endHold()
+	client.collect()
+	e.mu.Unlock()
+	return consumed
+}
+
+// serve answers a request or queues it. It reports false if the client must wait and then send it again.
+func (e *Engine) serve(client *Client, req *request) bool {
+	cmd, start, outer := req.cmd, client.writer().Mark(), e.current
+	e.current = client
+	err := e.admit(client, req)
+	switch {
+	case err != nil:
+		client.LastCommand = cmd
+		e.reject(client, cmd, err)
+	case e.holdBack(client, cmd):
+		e.current = outer
+		return false
+	case client.transaction.open && !cmd.Is(Immediate):
+		client.LastCommand = cmd
+		client.queueCommand(cmd, req.args)
+	default:
+		client.LastCommand = cmd
+		call := e.pushCall(client, cmd, req.args)
+		call.hints = req.hints
+		_ = e.run(call) // the error is in the reply
+		client.Tracking.endCommand(client)
+	}
+	e.current = outer
+	client.endReply(start)
+	e.endUnit(client)
+	return true
+}
+
+func (client *Client) queueCommand(cmd *Command, args [][]byte) {
+	e := client.engine
+	client.transaction.queue(cmd, args)
+	client.out.Status("QUEUED")
+	if int64(client.transaction.bytes) > e.settings.QueryBufferLimit {
+		client.overrun(&e.stats.InputOverruns, "client-query-buffer-limit")
+	}
+}
+
+// endUnit closes the record of a command, a transaction or a script, and serves those who waited for its keys.
+func (e *Engine) endUnit(client *Client) {
+	e.endRecord(client)
+	if len(e.ready) > 0 && !e.busy {
+		e.serveReady()
+	}
+}
+
+func (e *Engine) endRecord(client *Client) {
+	if e.batch.Open() && !e.busy {
+		client.LastWrite, client.awaitsAll = e.openSeq(), true
+		e.batch.EndRecord()
+	}
+}
+
+func (e *Engine) pushCall(client *Client, cmd *Command, args [][]byte) *Call {
+	if e.callsInUse == len(e.calls) {
+		e.calls = append(e.calls, &Call{engine: e})
+	}
+	c := e.calls[e.callsInUse]
+	e.callsInUse++
+	c.Command, c.Args, c.Out, c.Now, c.Client = cmd, args, &client.out, e.now, client
+	c.hints, c.script, c.state = nil, nil, state{}
+	return c
+}
+
+func (e *Engine) popCall(keys, args int) {
+	e.callsInUse--
+	e.keysInUse, e.argSpace = keys, e.argSpace[:args]
+}
+
+// run runs the call that was pushed last, and does the bookkeeping that every command shares.
+func (e *Engine) run(c *Call) error {
+	cmd, client, keys, args := c.Command, c.Client, e.keysInUse, len(e.argSpace)
+	if len(cmd.Keys) == 0 && !cmd.Is(NoData) && !e.busy {
+		client.awaitsAll = true
+	}
+	weight, started := e.timingWeight(c), time.Duration(0)
+	if weight > 0 {
+		started = e.uptime()
+	}
+
+	err := cmd.Run(c)
+
+	if c.changed && !c.logged && !client.replays {
+		e.logVerbatim(c)
+	}
+	if err != nil {
+		e.stats.Commands[cmd.id].Failed++
+		e.replyError(c.Out, err)
+	}
+	if !c.blocked {
+		client.Commands++
+		e.countCall(cmd)
+		if weight > 0 {
+			e.recordDuration(c, e.uptime()-started, weight)
+		}
+	}
+	if client.Tracking.On && cmd.Is(ReadOnly) {
+		e.rememberReads(c)
+	}
+	if len(e.monitors) > 0 && !cmd.Is(SkipMonitor|Admin) && !c.retried {
+		e.feedMonitors(c)
+	}
+	e.popCall(keys, args)
+	return err
+}
+
+func (e *Engine) logVerbatim(c *Call) {
+	name := c.Args[0]
+	if e.names != &e.commands.byName {
+		c.Args[0] = Arg(c, c.Command.top().Name)
+	}
+	e.batch.Add(c.Client.DB, c.Now, aof.ByClient, c.Args)
+	c.Args[0] = name
+}
+
+func (e *Engine) replyError(w *resp.Writer, err error) {
+	text := errorText(err)
+	e.stats.CountError(text)
+	w.Error(text)
+}
+
+func errorText(err error) string {
+	if _, coded := errors.AsType[Error](err); coded {
+		return err.Error()
+	}
+	if _, coded := errors.AsType[resp.ProtocolError](err); coded {
+		return err.Error()
+	}
+	return "ERR " + err.Error()
+}

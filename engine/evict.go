@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/arena"
+	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/keyspace"
+)
+
+const (
+	// baseMemory is about what an empty engine holds.
+	baseMemory = 1 << 20
+	// capacity is maxmemory where there is no lower one. It leaves the arenas room for holes.
+	capacity = arena.Capacity / 8 * 7
+	// keptCandidates is how many of the best victims are remembered between evictions.
+	keptCandidates = 16
+	// maxSlice bounds one hold of the lock for the server's own work.
+	maxSlice = 500 * time.Microsecond
+)
+
+type eviction struct {
+	// outOfMemory says that memory is above the limit and nothing can be evicted.
+	outOfMemory bool
+	// clientMemory is the clients' buffers, as of the last tick.
+	clientMemory int64
+	// candidates are in rising order of score. spareNames are buffers for their names.
+	candidates []candidate
+	spareNames [][]byte
+}
+
+type candidate struct {
+	db     int
+	name   []byte
+	score  int64
+	access uint32
+}
+
+// UsedMemory is what counts against maxmemory.
+func (e *Engine) UsedMemory() int64 { return baseMemory + e.space.Bytes() + e.clientMemory }
+
+// ClientMemory is the part of UsedMemory in the clients' buffers.
+func (e *Engine) ClientMemory() int64 { return e.clientMemory }
+
+func (e *Engine) memoryLimit() int64 {
+	if limit := e.settings.MaxMemory; limit > 0 {
+		return min(limit, capacity)
+	}
+	return capacity
+}
+
+// makeRoom evicts until memory is within the limit or a slice of time is up.
+// It reports whether it stopped for lack of time.
+func (e *Engine) makeRoom() (more bool) {
+	if e.busy {
+		return false
+	}
+	limit := e.memoryLimit()
+	if e.outOfMemory = e.log != nil && e.UsedMemory() > limit; !e.outOfMemory ||
+		e.settings.MaxMemoryPolicy == config.NoEviction || e.holdsWrites() {
+		return false
+	}
+	var started time.Duration
+	for evicted := 1; e.UsedMemory() > limit; evicted++ {
+		if !e.evictOne() {
+			return false
+		}
+		if evicted == 16 {
+			started = e.uptime()
+		} else if evicted%16 == 0 && e.uptime()-started > maxSlice {
+			e.recordSpike("eviction-cycle", e.uptime()-started)
+			more = true
+			break
+		}
+	}
+	e.outOfMemory = false
+	return more
+}
+
+func (e *Engine) evictOne() (evicted bool) {
+	policy := e.settings.MaxMemoryPolicy
+	for !evicted {
+		if e.sampleCandidates(policy); len(e.candidates) == 0 {
+			return false
+		}
+		best := e.candidates[len(e.candidates)-1]
+		e.candidates = e.candidates[:len(e.candidates)-1]
+		e.asServer(best.db, func(c *Call) {
+			// The key may have been used, changed or deleted since it was sampled.
+			k := c.lookUp(best.db, best.name)
+			if evicted = k.Exists() && k.Access == best.access && (k.Deadline != 0 || !policy.Volatile()); evicted {
+				e.stats.EvictedKeys++
+				c.discard(k, aof.Evicted, config.EventEvicted, "evicted")
+			}
+		})
+		e.spareNames = append(e.spareNames, best.name[:0])
+	}
+	return true
+}
+
+func (e *Engine) sampleCandidates(policy config.Eviction) {
+	samples := e.settings.MaxMemorySamples
+	if policy == config.AllKeysRandom || policy == config.VolatileRandom {
+		samples = 1
+	}
+	// A database is drawn in proportion to its keys, so that a small one is not emptied first.
+	db, total := -1, int64(0)
+	for i := range e.databases {
+		keys := e.space.Table(i).Len()
+		if policy.Volatile() {
+			keys, _ = e.space.Table(i).Deadlines()
+		}
+		if total += keys; keys > 0 && (keys == total || e.random.Int64N(total) < keys) {
+			db = i
+		}
+	}
+	if db >= 0 {
+		e.space.Table(db).Sample(e.random, samples, policy.Volatile(), func(key keyspace.Summary) {
+			e.offerCandidate(db, key, e.evictionScore(policy, key))
+		})
+	}
+}
+
+// evictionScore is higher for a key that should go sooner.
+func (e *Engine) evictionScore(policy config.Eviction, key keyspace.Summary) int64 {
+	switch {
+	case policy.LFU():
+		return 255 - e.frequency(key.Access)
+	case policy == config.VolatileTTL:
+		return math.MaxInt64 - key.Deadline
+	}
+	// The time of the last use, unlike the idle time, stays true while the key is a candidate.
+	return e.idleSeconds(key.Access) - e.now/1000
+}
+
+func (e *Engine) offerCandidate(db int, key keyspace.Summary, score int64) {
+	if len(e.candidates) == keptCandidates {
+		if score <= e.candidates[0].score {
+			return
+		}
+		e.spareNames = append(e.spareNames, e.candidates[0].name[:0])
+		e.candidates = slices.Delete(e.candidates, 0, 1)
+	}
+	var name []byte
+	if n := len(e.spareNames); n > 0 {
+		name, e.spareNames = e.spareNames[n-1], e.spareNames[:n-1]
+	}
+	at := 0
+	for at < len(e.candidates) && e.candidates[at].score < score {
+		at++
+	}
+	e.candidates = slices.Insert(e.candidates, at, candidate{db, append(name, key.Name...), score, key.Access})
+}

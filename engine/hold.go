@@ -1,0 +1,91 @@
+package engine
+
+import "time"
+
+const (
+	// maxBacklog bounds the log bytes in memory when the disk stalls.
+	maxBacklog = 32 << 20
+	// maxSetAside bounds the old values in memory when a snapshot falls behind.
+	maxSetAside = 2 << 20
+	// holdTime is how long a writer waits for the disk or a snapshot before it looks again.
+	holdTime = 20 * time.Millisecond
+)
+
+// pause is the state of CLIENT PAUSE. writesUntil is never before allUntil.
+type pause struct{ writesUntil, allUntil int64 }
+
+// heldWriters are the clients whose next command waits for a pause, the disk or a snapshot.
+type heldWriters struct {
+	waits []*Wait
+	timer *time.Timer
+}
+
+// Pause holds back writes, or all commands, until a time. It never shortens a pause.
+func (e *Engine) Pause(until int64, all bool) {
+	e.pause.writesUntil = max(e.pause.writesUntil, until)
+	if all {
+		e.pause.allUntil = max(e.pause.allUntil, until)
+	}
+}
+
+// Unpause ends a pause.
+func (e *Engine) Unpause() {
+	e.pause = pause{}
+	e.releaseHeld()
+}
+
+// Paused returns what is paused ("none", "write" or "all") and for how many more milliseconds.
+func (e *Engine) Paused() (what string, millis int64) {
+	switch {
+	case e.now < e.pause.allUntil:
+		return "all", e.pause.allUntil - e.now
+	case e.now < e.pause.writesUntil:
+		return "write", e.pause.writesUntil - e.now
+	}
+	return "none", 0
+}
+
+// holdsWrites reports whether the server must make no writes of its own, such as expiry.
+func (e *Engine) holdsWrites() bool {
+	return e.now < e.pause.writesUntil ||
+		e.refusal != nil && e.log.AdmitDeletion() != nil ||
+		e.hasUnsafeWrites && e.log.Backlog() > maxBacklog
+}
+
+// holdBack parks a client whose command cannot run yet, and reports whether it did.
+func (e *Engine) holdBack(client *Client, cmd *Command) bool {
+	if e.now >= e.pause.writesUntil && !e.congested || e.busy {
+		return false
+	}
+	writes := client.effectiveFlags(cmd)&(Write|MayWrite) != 0
+	switch {
+	case e.now < e.pause.allUntil:
+	case !writes:
+		return false
+	case e.now < e.pause.writesUntil || e.log.Backlog() > maxBacklog:
+	case !e.congested || client.waived:
+		// A snapshot only slows writers: it may be stuck for reasons that the log does not have.
+		return false
+	}
+	client.wait = &Wait{client: client}
+	e.held.waits = append(e.held.waits, client.wait)
+	if e.held.timer == nil {
+		e.held.timer = time.AfterFunc(holdTime, func() {
+			e.lock()
+			defer e.unlock()
+			e.held.timer = nil
+			e.releaseHeld()
+		})
+	}
+	return true
+}
+
+func (e *Engine) releaseHeld() {
+	for _, w := range e.held.waits {
+		if w.client.wait == w {
+			w.client.waived = true
+			w.end()
+		}
+	}
+	e.held.waits = nil
+}

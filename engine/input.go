@@ -1,0 +1,264 @@
+package engine
+
+import (
+	"bytes"
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+)
+
+const (
+	// A round is the requests that are parsed together and run in one hold of the lock.
+	maxRound = 64
+	// maxRounds is how many a client gets before others have their turn.
+	maxRounds = 32
+	// maxStrangerBytes bounds the input, and the output, held for a client that has yet to authenticate.
+	maxStrangerBytes = 17 << 10
+)
+
+// driven is the part of a Client that only its driver touches.
+type driven struct {
+	parser resp.Parser
+	// input holds, from consumed on, the bytes that have not run yet.
+	input    *chunk
+	consumed int
+	queue    chunks
+	// sent is how much of the queue's first chunk has gone out.
+	sent int
+	// unreportedIn and unreportedOut are traffic that the counters lack so far.
+	unreportedIn, unreportedOut int64
+	// turn tells the calls of Feed and Resume apart.
+	turn uint32
+	// These are copies, as of the last hold of the lock.
+	waiting, ended bool
+}
+
+// request is a parsed command.
+type request struct {
+	cmd   *Command
+	args  [][]byte
+	hints []keyspace.Hint
+	// err says why the command cannot run.
+	err error
+	// end is where the request ends in the input.
+	end int
+}
+
+// round is the space in which requests are parsed. It is pooled, so an idle client has none.
+type round struct {
+	requests []request
+	args     [][]byte
+	hints    []keyspace.Hint
+	run      [][][]byte
+	object   value.Value
+	// warmed is the first request that warmObject has not looked at.
+	warmed int
+	// end is past the last request and any blank ones; failure is a protocol error there.
+	end     int
+	failure error
+	full    bool
+}
+
+var rounds = sync.Pool{New: func() any {
+	return &round{requests: make([]request, 0, maxRound), hints: make([]keyspace.Hint, 0, keyspace.MaxHints)}
+}}
+
+func getRound() *round {
+	return rounds.Get().(*round) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+}
+
+func (r *round) release() {
+	if cap(r.args) <= 1<<14 {
+		rounds.Put(r)
+	}
+}
+
+// Feed runs the requests that data completes, and copies what it cannot run yet.
+func (client *Client) Feed(data []byte) {
+	client.unreportedIn += int64(len(data))
+	switch {
+	case client.ended:
+	case client.input == nil && !client.waiting:
+		client.keepInput(data[client.process(data):])
+	default:
+		client.keepInput(data)
+		if !client.waiting {
+			client.Resume()
+		}
+	}
+	client.checkInputLimit()
+}
+
+// Resume collects new output and goes on with the requests that were held up.
+func (client *Client) Resume() {
+	if client.input == nil {
+		client.process(nil)
+		return
+	}
+	client.consumed += client.process(client.input.data[client.consumed:])
+	rest := client.input.data[client.consumed:]
+	client.inputSize.Store(int64(len(rest)))
+	switch {
+	case len(rest) == 0 || client.ended:
+		client.dropInput()
+	case client.consumed > len(rest) && cap(client.input.data) > maxPooledBuffer:
+		client.dropInput() // too large for the pool, so rest stays intact
+		client.keepInput(rest)
+	case client.consumed > len(rest):
+		client.input.data, client.consumed = append(client.input.data[:0], rest...), 0
+	}
+}
+
+func (client *Client) keepInput(data []byte) {
+	if len(data) == 0 || client.ended {
+		return
+	}
+	if client.input == nil {
+		client.input = newChunk(len(data) >= smallChunk)
+	}
+	held := client.input.data
+	if len(data) > cap(held)-len(held) {
+		// Doubling, where append would copy a huge argument many times over.
+		held = slices.Grow(held, max(len(data), len(held)))
+	}
+	client.input.data = append(held, data...)
+	client.inputSize.Store(int64(len(client.input.data) - client.consumed))
+}
+
+func (client *Client) dropInput() {
+	if client.input != nil {
+		client.input.release()
+		client.input, client.consumed = nil, 0
+		client.inputSize.Store(0)
+	}
+}
+
+func (client *Client) checkInputLimit() {
+	if client.input == nil {
+		return
+	}
+	size := int64(len(client.input.data) - client.consumed)
+	if size > client.engine.Config().QueryBufferLimit || client.parser.Stranger && size > maxStrangerBytes {
+		e := client.engine
+		e.lockEvenIfBusy()
+		client.overrun(&e.stats.InputOverruns, "client-query-buffer-limit")
+		client.collect()
+		e.unlock()
+		client.dropInput()
+	}
+}
+
+func (client *Client) overrun(counter *int64, limit string) {
+	*counter++
+	client.engine.logger.Warn("closing a client that went over a limit", "limit", limit, "id", client.ID, "address", client.Address)
+	client.leave()
+	client.killed = true
+}
+
+// process runs requests from buf, and returns the bytes that it is done with.
+func (client *Client) process(buf []byte) (consumed int) {
+	r := getRound()
+	client.turn++
+	for count := 1; ; count++ {
+		r.parse(client, buf[consumed:])
+		done := client.engine.runRound(client, r)
+		consumed += done
+		if done < r.end {
+			// The parser may have begun a later request than the one that is next now.
+			client.parser.Restart()
+		}
+		if client.waiting || client.ended || !r.full && done == r.end {
+			break
+		}
+		if count == maxRounds {
+			client.peer.Wake()
+			break
+		}
+	}
+	r.release()
+	return consumed
+}
+
+// parse needs no lock, and allocates nothing.
+func (r *round) parse(client *Client, buf []byte) {
+	e := client.engine
+	r.requests, r.args, r.hints, r.end, r.failure, r.full = r.requests[:0], r.args[:0], r.hints[:0], 0, nil, false
+	client.parser.MaxBulk = e.Config().MaxBulkLen
+	var (
+		name []byte
+		cmd  *Command
+	)
+	for !r.full {
+		first, size := len(r.args), 0
+		if r.args, size, r.failure = client.parser.Next(buf[r.end:], r.args); size == 0 {
+			// A request that breaks a limit is judged only after those before it, which may change the limit.
+			if r.failure != nil && len(r.requests) > 0 {
+				r.failure, r.full = nil, true
+			}
+			return
+		}
+		r.end += size
+		args := r.args[first:len(r.args):len(r.args)]
+		if len(args) == 0 {
+			continue
+		}
+		if name == nil || !bytes.Equal(args[0], name) {
+			name, cmd = args[0], e.names.find(args[0])
+		}
+		r.requests = r.requests[:len(r.requests)+1]
+		req := &r.requests[len(r.requests)-1]
+		req.args, req.end, req.hints = args, r.end, nil
+		if req.cmd, req.err = resolve(cmd, args); req.err == nil {
+			req.hints = r.hint(e.space, req.cmd, args)
+		}
+		r.full = len(r.requests) == maxRound || len(r.hints) == keyspace.MaxHints || len(r.args) > 1<<12
+	}
+}
+
+// hint hashes the request's keys.
+func (r *round) hint(space *keyspace.Space, cmd *Command, args [][]byte) []keyspace.Hint {
+	start := len(r.hints)
+	for i := range cmd.Keys {
+		spec := &cmd.Keys[i]
+		first, last, _ := spec.span(args)
+		for at := first; at <= last && len(r.hints) < keyspace.MaxHints; at += spec.Step {
+			r.hints = append(r.hints, keyspace.Hint{Name: args[at], Hash: space.Hash(args[at])})
+		}
+	}
+	return r.hints[start:]
+}
+
+func (r *round) warm(table *keyspace.Table) {
+	if r.warmed = 0; len(r.hints) > 1 {
+		table.Warm(r.hints)
+	}
+}
+
+// warmObject serves Command.Warm, if a run of requests starts at first.
+func (r *round) warmObject(table *keyspace.Table, first int) {
+	if head := &r.requests[first]; len(head.hints) > 0 && head.cmd.Warm != nil && first >= r.warmed {
+		r.warmRun(table, head, first)
+	}
+}
+
+func (r *round) warmRun(table *keyspace.Table, head *request, first int) {
+	r.run = r.run[:0]
+	for r.warmed = first; r.warmed < len(r.requests); r.warmed++ {
+		req := &r.requests[r.warmed]
+		if req.cmd != head.cmd || len(req.hints) == 0 || req.hints[0].Hash != head.hints[0].Hash {
+			break
+		}
+		r.run = append(r.run, req.args)
+	}
+	if len(r.run) > 1 {
+		entry := keyspace.Entry{Name: head.hints[0].Name, Hash: head.hints[0].Hash}
+		if table.Find(&entry, head.hints[0].Slot); entry.Value.Object != nil {
+			r.object = entry.Value
+			head.cmd.Warm(&r.object, r.run)
+			r.object = value.Value{}
+		}
+	}
+}

@@ -1,0 +1,276 @@
+package keyspace
+
+import (
+	"bytes"
+
+	"github.com/cairn/cairn/engine/arena"
+	"github.com/cairn/cairn/engine/value"
+)
+
+// Table is the keys of one database: a directory of segments, indexed by the
+// top bits of the hash. FLUSHDB replaces a table and never clears it, so that
+// whoever is walking it can finish.
+type Table struct {
+	directory []*segment
+	depth     uint8
+	space     *Space
+	// version changes whenever a slot may have moved.
+	version uint64
+	memory  arena.Arena
+	objects objects
+	totals
+	// counted is the table's part of Space.bytes.
+	counted int64
+
+	changes
+	walks []*NameWalk
+	// readers counts the cut and the walks that keep a flushed table alive.
+	readers int
+	flushed bool
+
+	// due is a time before which nothing expires; dueNext will be after this sweep.
+	due, dueNext       int64
+	sweepAt, compactAt uint32
+	compacting         bool
+	scratch            []slot
+}
+
+type totals struct {
+	keys, withDeadline int64
+	// deadlineSeconds is the sum of the keys' deadlines.
+	deadlineSeconds int64
+}
+
+func (t *totals) countDeadline(deadline, sign int64) {
+	if deadline != value.NoDeadline {
+		t.withDeadline += sign
+		t.deadlineSeconds += sign * min(deadline/1000, 1<<33)
+	}
+}
+
+// newTable makes a table of 2^depth segments, which have no slots yet.
+func newTable(space *Space, depth uint8) *Table {
+	t := &Table{space: space, depth: depth, directory: make([]*segment, 1<<depth), due: never, dueNext: never}
+	t.mark = changedEven
+	for i := range t.directory {
+		t.directory[i] = newSegment(uint64(i)<<(64-depth), depth)
+		t.directory[i].slots = noSlots[:]
+	}
+	return t
+}
+
+// noSlots serves segments that never had a key: any probe ends at once, and no insert fits.
+var noSlots [1]slot
+
+// Len is the number of keys, including those that are past their deadline.
+func (t *Table) Len() int64 { return t.keys }
+
+// Deadlines returns how many keys have a deadline, and the mean of those in milliseconds.
+func (t *Table) Deadlines() (keys, mean int64) {
+	if t.withDeadline == 0 {
+		return 0, 0
+	}
+	return t.withDeadline, t.deadlineSeconds/t.withDeadline*1000 + 500
+}
+
+func (t *Table) index(hash uint64) int         { return int(hash >> 1 >> ((63 - t.depth) & 63)) }
+func (t *Table) segment(hash uint64) *segment  { return t.directory[t.index(hash)] }
+func (t *Table) segmentAt(pos uint32) *segment { return t.segment(uint64(pos) << (64 - PositionBits)) }
+func (t *Table) record(s slot) record          { return t.memory.Bytes(s.ref()) }
+
+// Entry is a key as a command sees it. The command changes Value and Deadline
+// and puts the entry back.
+type Entry struct {
+	// Name must not point into the table.
+	Name []byte
+	// Value.Packed points into the table, and holds until the key next changes.
+	Value    value.Value
+	Deadline int64
+	// Access is the key's clock or counter for eviction, at most MaxAccess.
+	Access uint32
+	Hash   uint64
+
+	segment *segment
+	at      int
+	// stored is the key's record, or nil if the key is missing and would go to slot at.
+	stored  record
+	version uint64
+}
+
+// Exists reports whether the key has a value.
+func (e *Entry) Exists() bool { return e.Value.Exists() }
+
+// Find fills in the entry from its Name and Hash. guess is the slot that Warm found, or 0.
+func (t *Table) Find(e *Entry, guess int) {
+	r := t.locate(e, guess)
+	if r == nil {
+		e.Value, e.Deadline, e.Access = value.Value{}, value.NoDeadline, 0
+		return
+	}
+	at := r.layout()
+	e.Deadline, e.Access, e.Value.Kind = r.deadline(at), r.access(), r.kind()
+	if r.isObject() {
+		e.Value.Packed, e.Value.Object = nil, t.objects.get(r[at.value:])
+	} else {
+		e.Value.Packed, e.Value.Object = r[at.value:at.end:at.end], nil
+	}
+}
+
+func (t *Table) locate(e *Entry, guess int) record {
+	s := t.segment(e.Hash)
+	tag, slots := s.tag(e.Hash), s.slots
+	e.segment, e.version = s, t.version
+	if uint(guess) < uint(len(slots)) && slots[guess]&tagMask == tag && slots[guess] != 0 {
+		if r := t.record(slots[guess]); bytes.Equal(r.key(), e.Name) {
+			e.at, e.stored = guess, r
+			return r
+		}
+	}
+	at := s.seek(tag)
+	for ; slots[at]&tagMask == tag && slots[at] != 0; at++ {
+		if r := t.record(slots[at]); bytes.Equal(r.key(), e.Name) {
+			e.at, e.stored = at, r
+			return r
+		}
+	}
+	e.at, e.stored = at, nil
+	return nil
+}
+
+// current returns the key's record, looking again if the table has changed since Find.
+func (t *Table) current(e *Entry) record {
+	if e.version != t.version {
+		return t.locate(e, e.at)
+	}
+	return e.stored
+}
+
+// Touch stores the entry's Access. That is no change: snapshots do not keep it.
+func (t *Table) Touch(e *Entry) {
+	if r := t.current(e); r != nil {
+		r.setAccess(e.Access)
+	}
+}
+
+// Size is the memory that a stored key takes, with its share of the table.
+func (t *Table) Size(e *Entry) int64 {
+	size := int64(arena.Fit(t.current(e).layout().end) + slotSize*9/7)
+	if e.Value.Object != nil {
+		size += e.Value.Object.Size()
+	}
+	return size
+}
+
+// Prepare must come before a value is changed in place, so that a running cut can keep the old one.
+func (t *Table) Prepare(e *Entry) {
+	if t.current(e) != nil {
+		t.willChange(e)
+	}
+}
+
+// Put stores the entry, whose value must exist. It returns the kind that the key had.
+func (t *Table) Put(e *Entry) (was value.Kind) {
+	old := t.current(e)
+	var oldAt layout
+	if old != nil {
+		t.willChange(e)
+		was, oldAt = old.kind(), old.layout()
+		t.forget(old, oldAt)
+	}
+
+	flags, body := byte(e.Value.Kind), e.Value.Packed
+	var handle [handleSize]byte
+	if e.Value.Object != nil {
+		le.PutUint32(handle[:], t.objects.add(e.Value.Object))
+		flags, body = flags|holdsObject, handle[:]
+	}
+	at := layoutFor(len(e.Name), len(body), e.Deadline)
+	if old != nil && (at.end == oldAt.end || arena.Fit(at.end) == arena.Fit(oldAt.end)) {
+		old.write(at, flags, e.Access, e.Name, e.Deadline, body)
+	} else {
+		block := t.memory.Alloc(at.end)
+		r := record(t.memory.Bytes(block))
+		r.write(at, flags, e.Access, e.Name, e.Deadline, body)
+		t.link(e, block)
+		e.stored = r
+	}
+	if e.Value.Object == nil {
+		e.Value.Packed = e.stored[at.value:at.end:at.end]
+	}
+
+	t.countDeadline(e.Deadline, +1)
+	t.Reschedule(e)
+	return was
+}
+
+// Reschedule tells Sweep when to come back to a key that was just found or put.
+func (t *Table) Reschedule(e *Entry) {
+	s := e.segment
+	if e.Deadline == value.NoDeadline && e.Value.Object == nil && s.slots[e.at]&expiring == 0 {
+		return
+	}
+	due := dueOf(e.Deadline, e.Value.Object)
+	if s.slots[e.at] &^= expiring; due != never {
+		s.slots[e.at] |= expiring
+		s.due, t.due, t.dueNext = min(s.due, due), min(t.due, due), min(t.dueNext, due)
+	}
+}
+
+// link points the key's slot, which it adds if need be, at a new record.
+func (t *Table) link(e *Entry, block arena.Ref) {
+	if e.stored != nil {
+		one := &e.segment.slots[e.at]
+		t.memory.Free(one.ref())
+		*one = *one&^refMask | slot(block)
+	} else {
+		t.notifyWalks(e, false)
+		for !e.segment.insert(e.at, e.segment.tag(e.Hash)|t.mark|newSinceCut|slot(block)) {
+			t.grow(e.segment)
+			t.locate(e, 0)
+		}
+		e.segment.marks |= t.mark
+		t.keys++
+		t.changed++
+	}
+	t.version++
+	e.version = t.version
+}
+
+// Delete removes the key, and reports whether it was there.
+func (t *Table) Delete(e *Entry) bool {
+	old := t.current(e)
+	if old != nil {
+		t.willDelete(e)
+		t.notifyWalks(e, true)
+		t.forget(old, old.layout())
+		t.memory.Free(e.segment.slots[e.at].ref())
+		e.segment.remove(e.at)
+		t.keys--
+		t.version++
+		t.shrink(e.segment)
+	}
+	e.Value, e.Deadline, e.stored = value.Value{}, value.NoDeadline, nil
+	return old != nil
+}
+
+// forget takes a record that is about to be replaced or removed out of the totals.
+func (t *Table) forget(old record, at layout) {
+	t.countDeadline(old.deadline(at), -1)
+	if old.isObject() {
+		t.objects.remove(old[at.value:])
+	}
+}
+
+// dueOf is the earliest deadline of a key and of the parts of its value.
+func dueOf(deadline int64, object value.Object) int64 {
+	due := int64(never)
+	if deadline != value.NoDeadline {
+		due = min(deadline, never-1)
+	}
+	if parts, ok := object.(value.Expiring); ok {
+		if next := parts.NextDeadline(); next != value.NoDeadline {
+			due = min(due, next)
+		}
+	}
+	return due
+}

@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/value"
+)
+
+// Loader prepares to load a snapshot with about so many keys in each database,
+// of which there may not be more than the engine has. The engine must be empty.
+func (e *Engine) Loader(keysPerDB []int64) *keyspace.Loader {
+	e.lock()
+	defer e.unlock()
+	return e.space.Loader(keysPerDB, e.firstAccess(), func(publish func()) {
+		e.lock()
+		defer e.unlock()
+		publish()
+	})
+}
+
+// Import stores a key, before Start. It takes over an Object and copies everything else.
+func (e *Engine) Import(db int, key []byte, deadline int64, v *value.Value) error {
+	if err := e.checkDB(db); err != nil {
+		return err
+	}
+	e.Locked(db, func(c *Call) { c.Replace(c.lookUp(db, key), *v, deadline, "") })
+	return nil
+}
+
+func (e *Engine) checkDB(db int) error {
+	if db < 0 || db >= len(e.databases) {
+		return fmt.Errorf("the data uses database %d, but databases is set to %d", db, len(e.databases))
+	}
+	return nil
+}
+
+// LoadLibrary defines a function library, before Start.
+func (e *Engine) LoadLibrary(source []byte) (err error) {
+	if e.commands.LoadLibrary == nil {
+		return errors.New("the command table cannot load function libraries")
+	}
+	e.Locked(0, func(c *Call) {
+		c.Client.replays = true
+		err = e.commands.LoadLibrary(c, source)
+		c.Client.replays, e.savedChanges = false, e.changes
+	})
+	return err
+}
+
+// Replay runs logged commands, before Start, with expiry, ACLs and limits off.
+func (e *Engine) Replay(commands []aof.Command) error {
+	r := getRound()
+	defer r.release()
+	for len(commands) > 0 {
+		r.requests, r.hints = r.requests[:0], r.hints[:0]
+		for _, logged := range commands[:min(len(commands), maxRound)] {
+			if logged.DB != commands[0].DB {
+				break
+			}
+			cmd, err := e.commands.Resolve(logged.Args)
+			if err = errors.Join(err, e.checkDB(logged.DB)); err != nil {
+				return replayError(logged, err)
+			}
+			r.requests = append(r.requests, request{cmd: cmd, hints: r.hint(e.space, cmd, logged.Args), args: logged.Args})
+		}
+		if err := e.replayRound(r, commands); err != nil {
+			return err
+		}
+		commands = commands[len(r.requests):]
+	}
+	return nil
+}
+
+func (e *Engine) replayRound(r *round, commands []aof.Command) error {
+	e.lock()
+	defer e.unlock()
+	client := e.internal
+	client.replays = true
+	defer func() { client.replays = false }()
+	r.warm(e.space.Table(commands[0].DB))
+	for i := range r.requests {
+		req := &r.requests[i]
+		client.DB, client.out.Buf = commands[i].DB, client.out.Buf[:0]
+		r.warmObject(e.space.Table(client.DB), i)
+		call := e.pushCall(client, req.cmd, req.args)
+		call.Now, call.hints = commands[i].Clock, req.hints
+		if err := e.run(call); err != nil {
+			return replayError(commands[i], err)
+		}
+	}
+	return nil
+}
+
+func replayError(logged aof.Command, err error) error {
+	return fmt.Errorf("record %d, command %q: %w", logged.Seq, Quote(logged.Args[0]), err)
+}

@@ -1,0 +1,156 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// Table is every command, and what the engine needs from the families that define them.
+type Table struct {
+	// ExpireFields removes the due parts of a value.Expiring object, or a
+	// bounded number of them, inside Call.Expiring. It is active expiry's hook.
+	ExpireFields func(c *Call, k *Key)
+	// LoadLibrary defines a function library from its source, as found in a snapshot.
+	LoadLibrary func(c *Call, source []byte) error
+	// Setups run before an engine meets the network; see Engine.Setup.
+	Setups []func(*Engine) error
+	// Info adds a family's own fields to a section of INFO, such as "memory".
+	Info func(c *Call, section string) []Field
+
+	commands []*Command
+	all      []*Command
+	byName   nameIndex
+}
+
+// NewTable joins the rows of the families. It copies them.
+func NewTable(families ...[]Command) *Table {
+	t := new(Table)
+	for _, row := range slices.Concat(families...) {
+		t.register(&row, nil)
+		t.commands = append(t.commands, &row)
+		t.byName.add(row.Name, &row)
+	}
+	slices.SortFunc(t.commands, func(a, b *Command) int { return strings.Compare(a.Name, b.Name) })
+	return t
+}
+
+func (t *Table) register(cmd, parent *Command) {
+	cmd.fullName, cmd.id, cmd.parent = strings.ToLower(cmd.Name), len(t.all), parent
+	if parent != nil {
+		cmd.fullName, cmd.Group = parent.fullName+"|"+cmd.fullName, parent.Group
+	}
+	if len(cmd.Sub) > 0 && cmd.Run == nil && cmd.Categories == 0 {
+		cmd.Categories = SlowCategory
+	}
+	cmd.addImpliedCategories()
+	for _, spec := range cmd.Keys {
+		if spec.Index == 0 || spec.Keyword != "" || spec.Counted {
+			cmd.Flags |= MovableKeys
+		}
+	}
+	t.all = append(t.all, cmd)
+	cmd.Sub = slices.Clone(cmd.Sub)
+	for i := range cmd.Sub {
+		t.register(&cmd.Sub[i], cmd)
+	}
+}
+
+// Commands lists the top-level commands by name.
+func (t *Table) Commands() []*Command { return t.commands }
+
+// All lists commands and subcommands by ID.
+func (t *Table) All() []*Command { return t.all }
+
+// ByFullName returns a command such as "get" or "object|encoding", in any letter case, or nil.
+func (t *Table) ByFullName(name string) *Command {
+	name, sub, isSub := strings.Cut(name, "|")
+	cmd := t.byName.find([]byte(name))
+	if cmd != nil && isSub {
+		return cmd.subcommand([]byte(sub))
+	}
+	return cmd
+}
+
+// Resolve returns the command or subcommand that args name. If their number
+// does not suit it, it returns the error as well.
+func (t *Table) Resolve(args [][]byte) (*Command, error) {
+	return resolve(t.byName.find(args[0]), args)
+}
+
+func resolve(cmd *Command, args [][]byte) (*Command, error) {
+	if cmd == nil {
+		return nil, unknownCommand(args)
+	}
+	if len(cmd.Sub) > 0 && len(args) > 1 {
+		parent := cmd
+		if cmd = parent.subcommand(args[1]); cmd == nil {
+			return nil, Errorf("ERR unknown subcommand '%s'. Try %s HELP.", Quote(args[1]), parent.Name)
+		}
+	}
+	if !cmd.Accepts(len(args)) {
+		return cmd, cmd.arityError()
+	}
+	return cmd, nil
+}
+
+func (cmd *Command) subcommand(name []byte) *Command {
+	for i := range cmd.Sub {
+		if Is(name, cmd.Sub[i].Name) {
+			return &cmd.Sub[i]
+		}
+	}
+	return nil
+}
+
+func (cmd *Command) arityError() error {
+	return Errorf("ERR wrong number of arguments for '%s' command", cmd.fullName)
+}
+
+func unknownCommand(args [][]byte) error {
+	var shown []byte
+	for _, arg := range args[1:] {
+		if len(shown) >= maxQuoted {
+			break
+		}
+		shown = fmt.Appendf(shown, "'%s' ", resp.CutAtNUL(arg, maxQuoted-len(shown)))
+	}
+	if len(args) == 1 {
+		return Errorf("ERR unknown command '%s'", Quote(args[0]))
+	}
+	return Errorf("ERR unknown command '%s', with args beginning with: %s", Quote(args[0]), shown)
+}
+
+// nameIndex finds a command by name in any letter case, without the copy that a map would need.
+type nameIndex [2048]struct {
+	name string
+	cmd  *Command
+}
+
+func nameHash(name []byte) uint32 {
+	var hash uint32
+	for _, c := range name[:min(len(name), 32)] {
+		hash = hash*31 + uint32(c|0x20)
+	}
+	return hash * 0x9e3779b1 >> 21
+}
+
+func (x *nameIndex) add(name string, cmd *Command) {
+	at := nameHash([]byte(name))
+	for ; x[at].cmd != nil; at = (at + 1) % uint32(len(x)) {
+		if Is([]byte(name), x[at].name) {
+			panic("engine: two commands are named " + name)
+		}
+	}
+	x[at].name, x[at].cmd = name, cmd
+}
+
+func (x *nameIndex) find(name []byte) *Command {
+	at := nameHash(name)
+	for x[at].cmd != nil && !Is(name, x[at].name) {
+		at = (at + 1) % uint32(len(x))
+	}
+	return x[at].cmd
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/cairn/cairn/engine/keyspace"
+)
+
+// TickInterval is how often Tick expects to be called.
+const TickInterval = 100 * time.Millisecond
+
+const (
+	// tickBudget is the most that one kind of work takes of a tick.
+	tickBudget = TickInterval / 4
+	// Past sweepAllowance keys, a sweep goes on only while one key in sweepYield is due.
+	sweepAllowance = 20_000
+	sweepYield     = 25
+)
+
+// sweep is the state of active expiry.
+type sweep struct {
+	off bool
+	due keyspace.Names
+}
+
+// SetActiveExpiry switches the removal of keys that nobody asks for.
+func (e *Engine) SetActiveExpiry(on bool) { e.sweep.off = !on }
+
+// Tick does the server's own work, in short holds of the lock: timeouts,
+// expiry, eviction and compaction.
+func (e *Engine) Tick() {
+	if !e.serving.Load() {
+		return
+	}
+	e.inSlices(func() bool {
+		e.checkClients()
+		e.sampleStats()
+		e.limitTrackedKeys(1000)
+		e.trimStacks()
+		return false
+	})
+	// Each tick starts with another database, so that a busy one cannot starve the rest.
+	db, left := e.ticks%len(e.databases), len(e.databases)
+	var examined, due int
+	e.inSlices(func() bool {
+		if e.sweep.off || e.holdsWrites() {
+			return false
+		}
+		count, more := e.expireSome(db)
+		examined, due = examined+count+1, due+e.sweep.due.Len()
+		if !more || examined > sweepAllowance && due*sweepYield < examined {
+			db, left, examined, due = (db+1)%len(e.databases), left-1, 0, 0
+		}
+		return left > 0
+	})
+	e.inSlices(e.makeRoom)
+	e.inSlices(e.space.Compact)
+}
+
+// inSlices repeats step under the lock, letting go of it often, until step reports false or the budget is spent.
+func (e *Engine) inSlices(step func() (more bool)) {
+	for started, more := e.uptime(), true; more && e.uptime()-started < tickBudget && !e.stopping.Load(); {
+		e.lock()
+		for slice := e.uptime(); more && e.uptime()-slice < maxSlice; {
+			more = step()
+		}
+		e.unlock()
+		if more {
+			// Without a pause, this goroutine would have the lock again before a waiter woke.
+			time.Sleep(maxSlice / 10)
+		}
+	}
+}
+
+func (e *Engine) expireSome(db int) (examined int, more bool) {
+	due := &e.sweep.due
+	due.Reset()
+	if examined, more = e.space.Table(db).Sweep(e.now, due); due.Len() == 0 {
+		return examined, more
+	}
+	started := e.uptime()
+	e.asServer(db, func(c *Call) {
+		for name := range due.All {
+			k := c.peekIn(db, name)
+			if k.Exists() {
+				e.commands.ExpireFields(c, k)
+			}
+			c.Done(k)
+			if k = c.lookUp(db, name); k.Exists() {
+				e.space.Table(db).Reschedule(&k.Entry)
+			}
+			c.Done(k)
+			e.batch.EndRecord()
+		}
+	})
+	e.stats.ExpiryTime += e.uptime() - started
+	e.recordSpike("expire-cycle", e.uptime()-started)
+	return examined, more
+}
+
+func (e *Engine) checkClients() {
+	// With very many clients, once a second is enough.
+	if e.ticks++; len(e.clients) > 500 && e.ticks%10 != 0 {
+		return
+	}
+	timeout := int64(e.settings.Timeout) * 1000
+	e.clientMemory = 0
+	for _, client := range e.clients {
+		in, out := client.Buffered()
+		e.clientMemory += in + out + int64(client.transaction.bytes)
+		idles := client.wait == nil && !client.monitors && !client.IsSubscriber() && out == 0
+		if timeout > 0 && idles && e.now-client.LastActive > timeout {
+			client.Kill()
+		} else if client.overSince != 0 {
+			client.wake()
+		}
+	}
+}
+
+func (e *Engine) sampleStats() {
+	s, now := &e.stats, e.uptime()
+	s.OpsRate.Sample(now, s.Processed)
+	s.InRate.Sample(now, s.BytesIn)
+	s.OutRate.Sample(now, s.BytesOut)
+	s.PeakMemory = max(s.PeakMemory, e.UsedMemory())
+}
+
+// trimStacks lets go of what finished calls still point to.
+func (e *Engine) trimStacks() {
+	const keptKeys, keptBytes = 256, 256 << 10
+	if len(e.keys) > keptKeys {
+		e.keys = append([]*Key(nil), e.keys[:keptKeys]...)
+	}
+	for i, k := range e.keys {
+		if *k = (Key{scratch: k.scratch}); cap(k.scratch) > keptBytes || i > 8 {
+			k.scratch = nil
+		}
+	}
+	for _, c := range e.calls {
+		*c = Call{engine: e}
+	}
+	if cap(e.argSpace) > keptBytes {
+		e.argSpace = nil
+	}
+	if cap(e.keyArgs) > keptKeys {
+		e.keyArgs = nil
+	}
+}

@@ -1,0 +1,227 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// Tracking is a client's CLIENT TRACKING state.
+type Tracking struct {
+	On, Broadcast, OptIn, OptOut, NoLoop bool
+	// Caching is set by CLIENT CACHING, for the next command or transaction.
+	Caching bool
+	// Redirect is the ID of the client that gets the messages, or 0.
+	Redirect       int64
+	BrokenRedirect bool
+	Prefixes       []string
+}
+
+// tracking is who must be told when which keys change. Databases are not told apart.
+type tracking struct {
+	clients int
+	// readers has IDs, so that a client can leave without a search. items counts them all.
+	readers       map[string]map[int64]struct{}
+	items         int
+	prefixes      map[string]*broadcast
+	hasBroadcasts bool
+}
+
+// broadcast is the clients of one prefix, and the keys changed in this hold of the lock.
+type broadcast struct {
+	clients []*Client
+	// changedBy has each key's writer, or nil if there were several.
+	changedBy map[string]*Client
+}
+
+// StartTracking switches tracking on or changes its options. Prefixes are added to those that the client has.
+func (client *Client) StartTracking(options Tracking) {
+	t := &client.engine.tracking
+	if !client.Tracking.On {
+		t.clients++
+	}
+	if t.prefixes == nil {
+		t.prefixes, t.readers = map[string]*broadcast{}, map[string]map[int64]struct{}{}
+	}
+	added := options.Prefixes
+	if options.Broadcast && len(added) == 0 {
+		added = []string{""}
+	}
+	options.On, options.Prefixes = true, client.Tracking.Prefixes
+	for _, prefix := range added {
+		if slices.Contains(options.Prefixes, prefix) {
+			continue
+		}
+		if t.prefixes[prefix] == nil {
+			t.prefixes[prefix] = &broadcast{changedBy: map[string]*Client{}}
+		}
+		t.prefixes[prefix].clients = append(t.prefixes[prefix].clients, client)
+		options.Prefixes = append(options.Prefixes, prefix)
+	}
+	client.Tracking = options
+}
+
+// StopTracking switches tracking off.
+func (client *Client) StopTracking() {
+	t := &client.engine.tracking
+	if !client.Tracking.On {
+		return
+	}
+	for _, prefix := range client.Tracking.Prefixes {
+		if b := t.prefixes[prefix]; len(b.clients) == 1 {
+			delete(t.prefixes, prefix)
+		} else {
+			b.clients = without(b.clients, client)
+		}
+	}
+	if client.Tracking = (Tracking{}); t.clients == 1 {
+		*t = tracking{}
+	} else {
+		t.clients--
+	}
+}
+
+// TrackingTotals are for INFO.
+func (e *Engine) TrackingTotals() (clients, keys, items, prefixes int) {
+	return e.tracking.clients, len(e.tracking.readers), e.tracking.items, len(e.tracking.prefixes)
+}
+
+func (t *Tracking) endCommand(client *Client) {
+	if t.Caching && !client.transaction.open && client.LastCommand.top().Name != "CLIENT" {
+		t.Caching = false
+	}
+}
+
+func (e *Engine) rememberReads(c *Call) {
+	options, t := &c.Client.Tracking, &e.tracking
+	if options.Broadcast || options.OptIn && !options.Caching || options.OptOut && options.Caching ||
+		c.Command.Group == ScriptingGroup {
+		return
+	}
+	e.keyArgs, _ = c.Command.AppendKeys(e.keyArgs[:0], c.Args)
+	for _, key := range e.keyArgs {
+		readers := t.readers[string(c.Args[key.Index])]
+		if readers == nil {
+			readers = map[int64]struct{}{}
+			t.readers[string(c.Args[key.Index])] = readers
+		}
+		t.items -= len(readers)
+		readers[c.Client.ID] = struct{}{}
+		t.items += len(readers)
+	}
+	e.limitTrackedKeys(len(e.keyArgs))
+}
+
+// limitTrackedKeys invalidates up to most keys while there are more than tracking-table-max-keys.
+func (e *Engine) limitTrackedKeys(most int) {
+	limit := int(e.settings.TrackingTableMaxKeys)
+	if limit == 0 || len(e.tracking.readers) <= limit {
+		return
+	}
+	for name := range e.tracking.readers {
+		if e.tellReaders(name, nil); len(e.tracking.readers) <= limit || most <= 1 {
+			return
+		}
+		most--
+	}
+}
+
+func (c *Call) invalidate(name []byte) {
+	t, writer := &c.engine.tracking, c.Client
+	if c.expiring {
+		writer = nil
+	}
+	for prefix, b := range t.prefixes {
+		if strings.HasPrefix(string(name), prefix) {
+			if earlier, changed := b.changedBy[string(name)]; changed && earlier != writer {
+				b.changedBy[string(name)] = nil
+			} else {
+				b.changedBy[string(name)] = writer
+			}
+			t.hasBroadcasts = true
+		}
+	}
+	if t.readers[string(name)] != nil {
+		c.engine.tellReaders(string(name), writer)
+	}
+}
+
+func (e *Engine) tellReaders(name string, writer *Client) {
+	readers := e.tracking.readers[name]
+	delete(e.tracking.readers, name)
+	e.tracking.items -= len(readers)
+	for id := range readers {
+		client := e.clients[id]
+		if client != nil && client.Tracking.On && !client.Tracking.Broadcast && (client != writer || !client.Tracking.NoLoop) {
+			client.sendInvalidation([]string{name})
+		}
+	}
+}
+
+func (e *Engine) broadcastInvalidations() {
+	e.tracking.hasBroadcasts = false
+	for _, b := range e.tracking.prefixes {
+		all := slices.Sorted(maps.Keys(b.changedBy))
+		for _, client := range b.clients {
+			names := all
+			if client.Tracking.NoLoop {
+				names = slices.DeleteFunc(slices.Clone(all), func(name string) bool { return b.changedBy[name] == client })
+			}
+			if len(names) > 0 {
+				client.sendInvalidation(names)
+			}
+		}
+		clear(b.changedBy)
+	}
+}
+
+func (c *Call) invalidateAll() {
+	e := c.engine
+	if e.tracking.clients == 0 {
+		return
+	}
+	for _, client := range e.clients {
+		if client.Tracking.On {
+			client.sendInvalidation(nil)
+		}
+	}
+	e.tracking.readers, e.tracking.items = map[string]map[int64]struct{}{}, 0
+}
+
+// sendInvalidation names keys that have changed; nil stands for all.
+func (client *Client) sendInvalidation(names []string) {
+	target, redirect := client, client.Tracking.Redirect
+	if redirect != 0 {
+		target = client.engine.clients[redirect]
+	}
+	if target == nil {
+		if client.Tracking.BrokenRedirect = true; client.RESP3() {
+			client.Send(func(w *resp.Writer) {
+				w.Push(2)
+				w.BulkString("tracking-redir-broken")
+				w.Int(redirect)
+			})
+		}
+		return
+	}
+	if !target.RESP3() && (redirect == 0 || !target.IsSubscriber()) {
+		return
+	}
+	target.Send(func(w *resp.Writer) {
+		if w.RESP3 {
+			w.Push(2)
+			w.BulkString("invalidate")
+		} else {
+			w.Push(3)
+			w.BulkString("message")
+			w.BulkString("__redis__:invalidate")
+		}
+		if names == nil {
+			w.Null()
+		} else {
+			w.Strings(names...)
+		}
+	})
+}
