@@ -82,7 +82,7 @@ func (l *loader) loadArgs(args []string) error {
 	return nil
 }
 
-const wrongCount = reason("wrong number of arguments")
+const errArgCount = reason("wrong number of arguments")
 
 // apply never quotes a value in its error, since it may be a secret.
 func (l *loader) apply(name string, args []string) error {
@@ -98,7 +98,7 @@ func (l *loader) apply(name string, args []string) error {
 	case name == "rename-command" && len(args) == 2:
 		l.Renames = append(l.Renames, Rename{args[0], args[1]})
 	case name == "include" || name == "user" || name == "rename-command":
-		err = wrongCount
+		err = errArgCount
 	case name == "loadmodule":
 		err = reason("Cairn cannot load modules")
 	default:
@@ -112,7 +112,7 @@ func (l *loader) apply(name string, args []string) error {
 
 func (l *loader) set(d *directive, args []string) error {
 	if len(args) == 0 || len(args) > 1 && d.traits&several == 0 {
-		return wrongCount
+		return errArgCount
 	}
 	text := strings.Join(args, " ")
 	switch d.name {

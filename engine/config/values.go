@@ -150,7 +150,7 @@ func integer[T int | int64](to *T, least, most int64) flag.Value {
 	return ranged(to, parseInteger, least, most)
 }
 
-func memory(to *int64, least int64) flag.Value { return ranged(to, parseMemory, least, maxInt64) }
+func memory(to *int64, least int64) flag.Value { return ranged(to, ParseMemory, least, maxInt64) }
 
 func ranged[T int | int64](to *T, parse func(string) (int64, error), least, most int64) flag.Value {
 	checked := func(text string) (T, error) {
@@ -173,7 +173,8 @@ func parseInteger(text string) (int64, error) {
 
 var memoryUnits = map[string]int64{"": 1, "b": 1, "k": 1e3, "kb": 1 << 10, "m": 1e6, "mb": 1 << 20, "g": 1e9, "gb": 1 << 30}
 
-func parseMemory(text string) (int64, error) {
+// ParseMemory reads a size such as 100, 5k or 2gb.
+func ParseMemory(text string) (int64, error) {
 	if n, ok := scaled(text, memoryUnits); ok {
 		return n, nil
 	}

@@ -27,14 +27,14 @@ type Host interface {
 	Memory() (limit, exempt int64)
 }
 
-// Failure is the error reply with which a script ended.
-type Failure struct {
+// ReplyError is the error reply with which a script ended.
+type ReplyError struct {
 	Text string
 	// Counted is true if a command of the script gave this reply, which is then in the statistics already.
 	Counted bool
 }
 
-func (f *Failure) Error() string { return f.Text }
+func (f *ReplyError) Error() string { return f.Text }
 
 // Program is a script or a function that is ready to run.
 type Program struct {
@@ -59,7 +59,7 @@ type machine struct {
 	out     *resp.Writer
 	words   [][]byte
 	keys    int
-	failure *Failure
+	failure *ReplyError
 	command request
 	resp3   bool // as redis.setresp chose
 }
@@ -91,7 +91,7 @@ func (m *machine) Memory() (limit, exempt int64) { return m.host.Memory() }
 
 // Run runs the program on words, of which the first keys are keys, and writes
 // its reply. If that is an error, it is returned and nothing is written.
-func (p *Program) Run(host Host, words [][]byte, keys int, out *resp.Writer) *Failure {
+func (p *Program) Run(host Host, words [][]byte, keys int, out *resp.Writer) *ReplyError {
 	m, start := p.machine, out.Mark()
 	m.host, m.out, m.words, m.keys, m.failure, m.resp3 = host, out, words, keys, nil, false
 	if _, raised := m.Run(m.main, p.body); raised != nil {
@@ -163,19 +163,19 @@ func commandError(text string) lua.Value {
 	return failure
 }
 
-func failureOf(t *lua.Table) *Failure {
+func failureOf(t *lua.Table) *ReplyError {
 	text, ok := t.Field("err").ToString()
 	if !ok {
 		text = "ERR unknown error"
 	}
-	return &Failure{Text: untilNUL(text), Counted: t.Field(countedMark).Truthy()}
+	return &ReplyError{Text: untilNUL(text), Counted: t.Field(countedMark).Truthy()}
 }
 
-func explain(raised *lua.Error) *Failure {
+func explain(raised *lua.Error) *ReplyError {
 	if t := raised.Value.Table(); t != nil {
 		return failureOf(t)
 	}
-	return &Failure{Text: "ERR " + untilNUL(raised.Value.String())}
+	return &ReplyError{Text: "ERR " + untilNUL(raised.Value.String())}
 }
 
 // untilNUL is as much of a string as Redis sees, where it takes it for a C string.

@@ -67,7 +67,7 @@ func (s *State) start(co *Coroutine) {
 	co.resume, co.stop = iter.Pull(func(yield func(struct{}) bool) {
 		defer func() {
 			if s.halted != nil {
-				asError(recover())
+				_ = asError(recover()) // Resume raises it again.
 			}
 		}()
 		co.yield, s.thread = yield, thread{}
