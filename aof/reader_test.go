@@ -263,3 +263,16 @@ func BenchmarkReplay(b *testing.B) {
 		r.Close()
 	}
 }
+
+func TestALogCanEndInASegmentThatHasAFlaw(t *testing.T) {
+	fsys := sim.New(1)
+	w := create(t, testOptions(fsys, No))
+	commit(t, w, 1, 5000)
+	end := w.active.end
+	commit(t, w, 1, 5000)
+	alter(t, fsys, segmentPath(1), func(b []byte) []byte { return b[:end] })
+	flip(t, fsys, segmentPath(2), 1000)
+	fsys = fsys.Kill(1)
+	commit(t, resume(t, testOptions(fsys, Always), mustRead(t, fsys, 0, 1)), 1, 1)
+	mustRead(t, fsys.AfterPowerCut(1), 0, 2)
+}

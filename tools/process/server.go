@@ -1,4 +1,5 @@
-package harness
+// Package process runs a Redis-compatible server as a child process, and talks to it.
+package process
 
 import (
 	"bytes"

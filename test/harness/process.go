@@ -1,0 +1,18 @@
+package harness
+
+import "github.com/cairn/cairn/tools/process"
+
+// Tests start and reach servers in the way that `cairn crashtest` does.
+type (
+	Server = process.Server
+	Conn   = process.Conn
+)
+
+// Patience bounds every wait.
+const Patience = process.Patience
+
+// Dial connects to a server.
+func Dial(addr string) (*Conn, error) { return process.Dial(addr) }
+
+// FreePort returns an unused loopback port.
+func FreePort() (int, error) { return process.FreePort() }
