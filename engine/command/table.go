@@ -5,12 +5,17 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/configure"
+	"github.com/cairn/cairn/engine/command/scripting"
 )
 
 // Table returns every command. It is shared, and never changes.
 var Table = sync.OnceValue(func() *engine.Table {
 	table := engine.NewTable(
 		engine.TransactionCommands,
+		configure.Commands,
+		scripting.Commands,
 	)
+	table.LoadLibrary, table.Info = scripting.LoadLibrary, scripting.Info
 	return table
 })

@@ -15,7 +15,7 @@ const ErrNoFile = reason("The server is running without a config file")
 
 // Rewrite edits the configuration file so that loading it gives these
 // settings. Lines that already agree stay as they are, comments included.
-// users, as ACL LIST shows them, replace the user lines unless there is an aclfile.
+// users, as ACL LIST shows them, replace the user lines, unless nil or there is an aclfile.
 func (c *Config) Rewrite(users []string) error {
 	if c.File == "" {
 		return ErrNoFile
@@ -35,7 +35,7 @@ func (c *Config) Rewrite(users []string) error {
 			file.replace(d.name, d.lines(file.lastInclude() >= 0))
 		}
 	}
-	if c.ACLFile == "" {
+	if c.ACLFile == "" && users != nil {
 		file.replace("user", users)
 	}
 	return replaceFile(c.File, strings.TrimRight(strings.Join(file.lines, "\n"), "\n")+"\n")

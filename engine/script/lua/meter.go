@@ -9,8 +9,8 @@ import (
 type Supervisor interface {
 	// Poll is called every few tens of microseconds, and may Halt the script.
 	Poll()
-	// Memory returns how much a script may hold, and the part of the heap
-	// that is known to be something else, such as the keys that it writes.
+	// Memory returns how much a script may hold, and the size of something
+	// whose growth does not count against it, such as the keys that it writes.
 	Memory() (limit, exempt int64)
 }
 
@@ -19,7 +19,8 @@ type meter struct {
 	Supervisor Supervisor
 	fuel       int
 	polled     bool
-	baseline   int64 // the heap at the first poll
+	// The heap, and the supervisor's exempt memory, at the first poll.
+	firstHeap, firstExempt int64
 }
 
 const (
@@ -56,17 +57,16 @@ func (s *State) poll(at *site, wanted int64) {
 // a script can hold memory, and costs nothing when values are made.
 func (s *State) checkMemory(wanted int64) {
 	limit, exempt := s.Supervisor.Memory()
-	heap := heapInUse() - exempt
 	if !s.polled {
-		s.polled, s.baseline = true, heap
+		s.polled, s.firstHeap, s.firstExempt = true, heapInUse(), exempt
 	}
 	// The slack keeps a script that is close to the limit from collecting at every poll.
-	if wanted <= limit && heap-s.baseline+wanted-limit/8 <= limit {
+	if wanted <= limit && s.Held()+wanted-limit/8 <= limit {
 		return
 	}
 	if wanted <= limit {
 		runtime.GC()
-		if heapInUse()-exempt-s.baseline+wanted <= limit {
+		if s.Held()+wanted <= limit {
 			return
 		}
 	}
@@ -85,5 +85,5 @@ func (s *State) Held() int64 {
 		return 0
 	}
 	_, exempt := s.Supervisor.Memory()
-	return max(0, heapInUse()-exempt-s.baseline)
+	return max(0, heapInUse()-s.firstHeap-max(0, exempt-s.firstExempt))
 }

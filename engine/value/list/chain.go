@@ -17,9 +17,9 @@ type chain struct {
 	nodes   []node // a window on backing, with room to grow both ways
 	backing []node
 	limit   limit
-	held    int       // the bytes that the nodes refer to
+	held    int        // the bytes that the nodes refer to
 	tail    *tailSizes // made by the first pop at the back
-	spare   *spare    // made when a node is first given up
+	spare   *spare     // made when a node is first given up
 }
 
 // spare is what a queue's leaving node hands to the next one that arrives.

@@ -1,0 +1,87 @@
+// Package configure holds CONFIG.
+package configure
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/config"
+)
+
+const flags = engine.Admin | engine.NoScript | engine.Loading | engine.Stale | engine.NoData
+
+var onAllNodes = []string{"request_policy:all_nodes", "response_policy:all_succeeded"}
+
+// Commands are the family's rows.
+var Commands = []engine.Command{{
+	Name: "CONFIG", Arity: -2, Group: engine.ServerGroup, Since: "2.0.0", Summary: "Reads and changes the settings.",
+	Sub: []engine.Command{
+		{Name: "GET", Arity: -3, Flags: flags, Run: get,
+			Since: "2.0.0", Syntax: "parameter [parameter ...]", Summary: "Shows the settings whose names match the patterns."},
+		{Name: "SET", Arity: -4, Flags: flags, Run: set, Tips: onAllNodes,
+			Since: "2.0.0", Syntax: "parameter value [parameter value ...]", Summary: "Changes settings: all of them, or none."},
+		{Name: "RESETSTAT", Arity: 2, Flags: flags, Run: resetStats, Tips: onAllNodes,
+			Since: "2.0.0", Summary: "Zeroes the counters in INFO."},
+		{Name: "REWRITE", Arity: 2, Flags: flags, Run: rewrite, Tips: onAllNodes,
+			Since: "2.8.0", Summary: "Saves the settings to the configuration file."},
+		engine.HelpRow("5.0.0"),
+	},
+}}
+
+func get(c *engine.Call) error {
+	var patterns []string
+	for _, arg := range c.Args[2:] {
+		patterns = append(patterns, string(arg))
+	}
+	found := c.Config().Get(patterns...)
+	c.Out.Map(len(found))
+	for _, setting := range found {
+		c.Out.BulkString(setting.Name)
+		c.Out.BulkString(setting.Value)
+	}
+	return nil
+}
+
+func set(c *engine.Call) error {
+	if len(c.Args)%2 != 0 {
+		return engine.ErrSyntax
+	}
+	var changes []config.Setting
+	for pair := range slices.Chunk(c.Args[2:], 2) {
+		changes = append(changes, config.Setting{Name: string(pair[0]), Value: string(pair[1])})
+	}
+	changed, err := c.Config().With(changes...)
+	if err != nil {
+		return err
+	}
+	if err := c.SetConfig(changed); err != nil {
+		return config.SetFailed(changes[0].Name, err)
+	}
+	c.Out.OK()
+	return nil
+}
+
+func resetStats(c *engine.Call) error {
+	c.Engine().ResetStats()
+	c.Out.OK()
+	return nil
+}
+
+// userLister is a guard whose users can change, and that describes them as ACL LIST does.
+type userLister interface{ UserLines() []string }
+
+func rewrite(c *engine.Call) error {
+	var users []string
+	if guard, ok := c.Engine().Guard().(userLister); ok {
+		users = guard.UserLines()
+	}
+	err := c.Config().Rewrite(users)
+	if errors.Is(err, config.ErrNoFile) {
+		return err
+	} else if err != nil {
+		return engine.Errorf("ERR Rewriting config file: %v", err)
+	}
+	c.Out.OK()
+	return nil
+}

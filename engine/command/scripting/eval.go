@@ -1,0 +1,129 @@
+package scripting
+
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/script"
+)
+
+const (
+	runsScript  = engine.NoScript | engine.Stale | engine.SkipMonitor | engine.NoMandatoryKeys
+	keysAndArgs = " numkeys [key [key ...]] [arg [arg ...]]"
+)
+
+var evalCommands = []engine.Command{
+	writing("EVAL", eval, "2.6.0", "script", "Runs a Lua script atomically."),
+	writing("EVALSHA", evalSHA, "2.6.0", "sha1", "Runs a cached script, named by its SHA-1."),
+	writing("FCALL", callFunction, "7.0.0", "function", "Runs a function of a loaded library."),
+	reading("EVAL_RO", eval, "script", "Runs a Lua script that may not write."),
+	reading("EVALSHA_RO", evalSHA, "sha1", "Runs a cached script that may not write."),
+	reading("FCALL_RO", callFunction, "function", "Runs a function that declares no-writes."),
+}
+
+func writing(name string, run func(*engine.Call) error, since, subject, summary string) engine.Command {
+	return engine.Command{
+		Name: name, Arity: -3, Group: engine.ScriptingGroup, Flags: runsScript | engine.MayWrite,
+		Keys: engine.KeysCountedAt(2, engine.RW|engine.Access|engine.Update), Run: run,
+		Since: since, Syntax: subject + keysAndArgs, Summary: summary,
+	}
+}
+
+func reading(name string, run func(*engine.Call) error, subject, summary string) engine.Command {
+	row := writing(name, run, "7.0.0", subject, summary)
+	row.Flags, row.Keys = runsScript|engine.ReadOnly, engine.KeysCountedAt(2, engine.RO|engine.Access)
+	return row
+}
+
+const (
+	errNoScript engine.Error = "NOSCRIPT No matching script. Please use EVAL."
+	shaLength                = 40
+)
+
+func eval(c *engine.Call) error {
+	keys, err := keyCount(c, engine.ErrNotInteger)
+	if err != nil {
+		return err
+	}
+	s := stateOf(c)
+	program, err := s.cache.Load(c.Args[1], false, c.Config().ScriptMaxMemory)
+	if err != nil {
+		return err
+	}
+	return s.run(c, program, keys, false)
+}
+
+func evalSHA(c *engine.Call) error {
+	if len(c.Args[1]) != shaLength {
+		return errNoScript
+	}
+	keys, err := keyCount(c, engine.ErrNotInteger)
+	if err != nil {
+		return err
+	}
+	s := stateOf(c)
+	program := s.cache.Find(c.Args[1])
+	if program == nil {
+		return errNoScript
+	}
+	return s.run(c, program, keys, false)
+}
+
+func callFunction(c *engine.Call) error {
+	s := stateOf(c)
+	function := s.libraries.Find(c.Args[1])
+	if function == nil {
+		return engine.Error("ERR Function not found")
+	}
+	keys, err := keyCount(c, "ERR Bad number of keys provided")
+	if err != nil {
+		return err
+	}
+	return s.run(c, &function.Program, keys, true)
+}
+
+func keyCount(c *engine.Call, notInteger engine.Error) (int, error) {
+	switch keys, err := engine.Int(c.Args[2]); {
+	case err != nil:
+		return 0, notInteger
+	case keys > int64(len(c.Args[3:])):
+		return 0, engine.Error("ERR Number of keys can't be greater than number of args")
+	case keys < 0:
+		return 0, engine.Error("ERR Number of keys can't be negative")
+	default:
+		return int(keys), nil
+	}
+}
+
+func (s *state) run(c *engine.Call, program *script.Program, keys int, function bool) error {
+	if err := admit(c, program.Flags); err != nil {
+		return err
+	}
+	s.running = host{call: c, Script: c.BegInScript(engine.ScriptOptions{
+		Function: function, Name: program.Name,
+		ReadOnly:   c.Command.Is(engine.ReadOnly) || program.Flags&script.NoWrites != 0,
+		IgnoresOOM: program.Flags&script.Undeclared == 0,
+	})}
+	failure := program.Run(&s.running, c.Args[3:], keys, c.Out)
+	s.running.End()
+	switch {
+	case failure == nil:
+		return nil
+	case failure.Counted:
+		c.Engine().Stats().Commands[c.Command.ID()].Failed++
+		c.Out.Error(failure.Text)
+		return nil
+	}
+	return engine.Error(failure.Text)
+}
+
+// admit judges, as a whole, a program that declares that it may write.
+func admit(c *engine.Call, flags script.Flags) error {
+	switch {
+	case flags&(script.Undeclared|script.NoWrites) != 0:
+		return nil
+	case flags&script.AllowOOM == 0 && c.OutOfMemory():
+		return engine.ErrOOM
+	case c.Command.Is(engine.ReadOnly):
+		return engine.Error("ERR Can not execute a script with write flag using *_ro command.")
+	}
+	return c.WriteRefusal()
+}

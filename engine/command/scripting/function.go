@@ -1,0 +1,181 @@
+package scripting
+
+import (
+	"errors"
+	"math"
+	"time"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/script"
+	"github.com/cairn/cairn/rdb"
+)
+
+const changesLibraries = engine.Write | engine.NoScript
+
+var functionCommand = engine.Command{
+	Name: "FUNCTION", Arity: -2, Group: engine.ScriptingGroup, Since: "7.0.0", Summary: "Manages libraries of functions.",
+	Sub: []engine.Command{
+		{Name: "DELETE", Arity: 3, Flags: changesLibraries, Run: deleteLibrary, Tips: onAllShards,
+			Since: "7.0.0", Syntax: "library-name", Summary: "Removes a library and its functions."},
+		{Name: "DUMP", Arity: 2, Flags: engine.NoScript, Run: dumpLibraries,
+			Since: "7.0.0", Summary: "Gives all libraries as one payload for FUNCTION RESTORE."},
+		{Name: "FLUSH", Arity: -2, Flags: changesLibraries, Run: flushLibraries, Tips: onAllShards,
+			Since: "7.0.0", Syntax: "[ASYNC | SYNC]", Summary: "Removes every library."},
+		{Name: "KILL", Arity: 2, Flags: engine.NoScript | engine.AllowBusy | engine.NoData, Run: killing(true), Tips: onAnyShard,
+			Since: "7.0.0", Summary: "Stops a busy function that has not written."},
+		{Name: "LIST", Arity: -2, Flags: engine.NoScript, Run: listLibraries, Tips: []string{"nondeterministic_output_order"},
+			Since: "7.0.0", Syntax: "[LIBRARYNAME library-name-pattern] [WITHCODE]", Summary: "Describes the libraries and their functions."},
+		{Name: "LOAD", Arity: -3, Flags: changesLibraries | engine.Grows, Run: loadFunctions, Tips: onAllShards,
+			Since: "7.0.0", Syntax: "[REPLACE] function-code", Summary: "Adds a library, which lasts across restarts."},
+		{Name: "RESTORE", Arity: -3, Flags: changesLibraries | engine.Grows, Run: restoreLibraries, Tips: onAllShards,
+			Since: "7.0.0", Syntax: "serialized-value [FLUSH | APPEND | REPLACE]", Summary: "Adds the libraries of a payload: all of them, or none."},
+		{Name: "STATS", Arity: 2, Flags: engine.NoScript | engine.AllowBusy | engine.NoData, Run: functionStats,
+			Tips:  []string{"nondeterministic_output", "request_policy:all_shards", "response_policy:special"},
+			Since: "7.0.0", Summary: "Shows the running function, and counts the loaded ones."},
+		engine.HelpRow("7.0.0"),
+	},
+}
+
+// loadTimeout is how long a library's body may run.
+const loadTimeout = 500 * time.Millisecond
+
+// loader is the host of a library's body, which cannot run commands. What the
+// log holds was accepted once, so in replay it has no limits.
+type loader struct {
+	host
+	deadline time.Time
+}
+
+func (l *loader) Poll() error {
+	if l.deadline.IsZero() {
+		l.deadline = time.Now().Add(loadTimeout)
+	} else if time.Now().After(l.deadline) && !l.call.Replaying() {
+		return engine.Error("ERR FUNCTION LOAD timeout")
+	}
+	return nil
+}
+
+func (l *loader) Memory() (limit, exempt int64) {
+	if l.call.Replaying() {
+		return math.MaxInt64, 0
+	}
+	return l.host.Memory()
+}
+
+func load(c *engine.Call, into *script.Libraries, source []byte, replace bool) (*script.Library, error) {
+	return into.Load(&loader{host: host{call: c}}, source, replace)
+}
+
+// publish hands the sources to the engine, for snapshots, and has the command logged.
+func (s *state) publish(c *engine.Call) {
+	var sources [][]byte
+	for _, library := range s.libraries.All() {
+		sources = append(sources, library.Source)
+	}
+	c.SetLibraries(sources)
+}
+
+func loadFunctions(c *engine.Call) error {
+	options, source := c.Args[2:len(c.Args)-1], c.Args[len(c.Args)-1]
+	for _, option := range options {
+		if !engine.Is(option, "REPLACE") {
+			return engine.Errorf("ERR Unknown option given: %s", engine.Quote(option))
+		}
+	}
+	name, err := define(c, source, len(options) > 0)
+	if err == nil {
+		c.Out.BulkString(name)
+	}
+	return err
+}
+
+// LoadLibrary defines a library that a snapshot holds.
+func LoadLibrary(c *engine.Call, source []byte) error {
+	_, err := define(c, source, false)
+	return err
+}
+
+func define(c *engine.Call, source []byte, replace bool) (name string, err error) {
+	s := stateOf(c)
+	library, err := load(c, s.libraries, source, replace)
+	if err != nil {
+		return "", err
+	}
+	if count, _ := s.libraries.Size(); count > len(c.Libraries()) {
+		// Appending leaves what snapshots hold of the slice as it is, and keeps a restart linear.
+		c.SetLibraries(append(c.Libraries(), library.Source))
+	} else {
+		s.publish(c)
+	}
+	return library.Name, nil
+}
+
+func deleteLibrary(c *engine.Call) error {
+	s := stateOf(c)
+	if !s.libraries.Delete(string(c.Args[2])) {
+		return engine.Error("ERR Library not found")
+	}
+	s.publish(c)
+	c.Out.OK()
+	return nil
+}
+
+func flushLibraries(c *engine.Call) error {
+	if len(c.Args) > 3 {
+		return c.SubcommandError()
+	} else if !hasFlushMode(c) {
+		return engine.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
+	}
+	s := stateOf(c)
+	s.libraries = script.NewLibraries(RedisVersion)
+	s.publish(c)
+	c.Out.OK()
+	return nil
+}
+
+func dumpLibraries(c *engine.Call) error {
+	c.Out.Bulk(rdb.AppendFunctions(nil, c.Libraries()))
+	return nil
+}
+
+func restoreLibraries(c *engine.Call) error {
+	policy := "APPEND"
+	if len(c.Args) > 4 {
+		return c.SubcommandError()
+	} else if len(c.Args) == 4 {
+		policy = engine.Word(c.Args[3])
+	}
+	if policy != "APPEND" && policy != "REPLACE" && policy != "FLUSH" {
+		return engine.Error("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.")
+	}
+	s := stateOf(c)
+	restored, err := unpack(c, c.Args[2])
+	if err != nil {
+		return err
+	}
+	if policy == "FLUSH" {
+		s.libraries = restored
+	} else if err := s.libraries.Merge(restored, policy == "REPLACE"); err != nil {
+		return err
+	}
+	s.publish(c)
+	c.Out.OK()
+	return nil
+}
+
+// unpack loads a payload's libraries apart from those in use.
+func unpack(c *engine.Call, payload []byte) (*script.Libraries, error) {
+	sources, err := rdb.Functions(payload)
+	if errors.Is(err, rdb.ErrChecksum) || errors.Is(err, rdb.ErrVersion) {
+		return nil, engine.Error("ERR DUMP payload version or checksum are wrong")
+	} else if err != nil {
+		return nil, engine.Error("ERR given type is not a function")
+	}
+	restored := script.NewLibraries(RedisVersion)
+	for _, source := range sources {
+		if _, err := load(c, restored, source, false); err != nil {
+			return nil, err
+		}
+	}
+	return restored, nil
+}

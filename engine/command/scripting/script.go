@@ -1,0 +1,81 @@
+package scripting
+
+import "github.com/cairn/cairn/engine"
+
+// Hints for cluster clients.
+var (
+	onAllNodes  = []string{"request_policy:all_nodes", "response_policy:all_succeeded"}
+	onAllShards = []string{"request_policy:all_shards", "response_policy:all_succeeded"}
+	onAnyShard  = []string{"request_policy:all_shards", "response_policy:one_succeeded"}
+)
+
+var scriptCommand = engine.Command{
+	Name: "SCRIPT", Arity: -2, Group: engine.ScriptingGroup, Since: "2.6.0", Summary: "Manages the script cache.",
+	Sub: []engine.Command{
+		{Name: "DEBUG", Arity: 3, Flags: engine.NoScript, Run: debugScripts,
+			Since: "3.2.0", Syntax: "YES | SYNC | NO", Summary: "Accepts only NO: there is no debugger."},
+		{Name: "EXISTS", Arity: -3, Flags: engine.NoScript, Run: scriptsExist,
+			Tips:  []string{"request_policy:all_shards", "response_policy:agg_logical_and"},
+			Since: "2.6.0", Syntax: "sha1 [sha1 ...]", Summary: "Tells which scripts are cached."},
+		{Name: "FLUSH", Arity: -2, Flags: engine.NoScript, Run: flushScripts, Tips: onAllNodes,
+			Since: "2.6.0", Syntax: "[ASYNC | SYNC]", Summary: "Empties the script cache."},
+		{Name: "KILL", Arity: 2, Flags: engine.NoScript | engine.AllowBusy | engine.NoData, Run: killing(false), Tips: onAnyShard,
+			Since: "2.6.0", Summary: "Stops a busy script that has not written."},
+		{Name: "LOAD", Arity: 3, Flags: engine.NoScript | engine.Stale, Run: loadScript, Tips: onAllNodes,
+			Since: "2.6.0", Syntax: "script", Summary: "Caches a script without running it, and gives its SHA-1."},
+		engine.HelpRow("5.0.0"),
+	},
+}
+
+func debugScripts(c *engine.Call) error {
+	switch engine.Word(c.Args[2]) {
+	case "NO":
+		c.Out.OK()
+		return nil
+	case "YES", "SYNC":
+		return engine.Error("ERR Cairn has no Lua debugger")
+	}
+	return engine.Error("ERR Use SCRIPT DEBUG YES/SYNC/NO")
+}
+
+func scriptsExist(c *engine.Call) error {
+	cache := stateOf(c).cache
+	c.Out.Array(len(c.Args[2:]))
+	for _, sha := range c.Args[2:] {
+		c.Out.Flag(cache.Has(sha))
+	}
+	return nil
+}
+
+// hasFlushMode reports whether FLUSH has nothing after it but ASYNC or SYNC, which make no difference.
+func hasFlushMode(c *engine.Call) bool {
+	return len(c.Args) == 2 || len(c.Args) == 3 && (engine.Is(c.Args[2], "ASYNC") || engine.Is(c.Args[2], "SYNC"))
+}
+
+func flushScripts(c *engine.Call) error {
+	if !hasFlushMode(c) {
+		return engine.Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
+	}
+	stateOf(c).cache.Flush()
+	c.Out.OK()
+	return nil
+}
+
+func killing(function bool) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		if err := c.KillScript(function); err != nil {
+			return err
+		}
+		c.Out.OK()
+		return nil
+	}
+}
+
+func loadScript(c *engine.Call) error {
+	program, err := stateOf(c).cache.Load(c.Args[2], true, c.Config().ScriptMaxMemory)
+	if err != nil {
+		return err
+	}
+	c.Out.BulkString(program.Name)
+	return nil
+}
