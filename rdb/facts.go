@@ -18,7 +18,7 @@ type Facts struct {
 	Omissions []Omission `json:"omissions,omitempty"`
 }
 
-// Aux is one auxiliary field.
+// Aux is one auxiliary field, cut short and escaped so that it can be printed.
 type Aux struct {
 	Name  string `json:"name"`
 	Value string `json:"value"`
@@ -63,7 +63,7 @@ func (r *Reader) NextKey(facts *Facts) bool {
 			}
 			return true
 		case AuxRecord:
-			facts.addAux(r.Name, string(r.Text))
+			facts.addAux(printable(r.Name), printable(string(r.Text)))
 		case FunctionRecord:
 			facts.Libraries = append(facts.Libraries, r.Text)
 		case ModuleAuxRecord:
@@ -73,6 +73,11 @@ func (r *Reader) NextKey(facts *Facts) bool {
 		}
 	}
 	return false
+}
+
+func printable(text string) string {
+	quoted := fmt.Sprintf("%.200q", text)
+	return quoted[1 : len(quoted)-1]
 }
 
 func (f *Facts) addAux(name, value string) {

@@ -22,7 +22,7 @@ func (c *Change) String() string {
 }
 
 // WriteText writes the summary for a person to read.
-func (s *Summary) WriteText(out io.Writer) error {
+func (s *Summary) WriteText(out io.Writer) {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(w, "%d added, %d removed, %d changed, %d the same; %+d bytes\n", s.Added, s.Removed, s.Changed, s.Same, s.Growth)
 	if s.LibrariesChanged {
@@ -43,5 +43,5 @@ func (s *Summary) WriteText(out io.Writer) error {
 	if more := len(s.Prefixes) - shownPrefixes; more > 0 {
 		fmt.Fprintf(w, "and %d more, which --json lists\n", more)
 	}
-	return w.Flush()
+	_ = w.Flush() // The caller's writer keeps the error.
 }

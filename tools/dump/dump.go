@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/cairn/cairn/engine/glob"
 	"github.com/cairn/cairn/rdb"
@@ -36,13 +37,15 @@ type Filter struct {
 	MinSize, MaxSize int64    // of the serialized value; 0 is no bound
 	Persistent       bool     // only keys without a deadline
 	Volatile         bool     // only keys with one
-	// Deadlines from DueAfter up to, but without, DueBefore, in Unix milliseconds; 0 is no bound.
-	DueAfter, DueBefore int64
+	// Deadlines from DueAfter up to, but without, DueBefore; the zero time is no bound.
+	DueAfter, DueBefore time.Time
 }
 
 func (f *Filter) bySize() bool { return f.MinSize != 0 || f.MaxSize != 0 }
 
-func (f *Filter) byDeadline() bool { return f.Volatile || f.DueAfter != 0 || f.DueBefore != 0 }
+func (f *Filter) byDeadline() bool {
+	return f.Volatile || !f.DueAfter.IsZero() || !f.DueBefore.IsZero()
+}
 
 func (f *Filter) passesAll() bool {
 	return f.DBs == nil && f.Types == nil && f.Match == nil && !f.bySize() && !f.byDeadline() && !f.Persistent
@@ -52,7 +55,7 @@ func (f *Filter) passesDeadline(deadline int64) bool {
 	if deadline == 0 {
 		return !f.byDeadline()
 	}
-	return !f.Persistent && deadline >= f.DueAfter && (f.DueBefore == 0 || deadline < f.DueBefore)
+	return !f.Persistent && deadline >= f.DueAfter.UnixMilli() && (f.DueBefore.IsZero() || deadline < f.DueBefore.UnixMilli())
 }
 
 func (f *Filter) passes(k *source.Key) (bool, error) {
@@ -73,11 +76,9 @@ func (f *Filter) passes(k *source.Key) (bool, error) {
 	return true, k.Rewind()
 }
 
-// Adapt sets what a source must be opened with for this dump.
-func (o *Options) Adapt(options *source.Options) {
-	if options.Rewind = o.bySize() || o.Format == RESP; o.NoValues {
-		options.Clip = 1
-	}
+// Source is what a source must be opened with for this dump.
+func (o *Options) Source() source.Options {
+	return source.Options{Rewind: o.bySize() || o.Format == RESP}
 }
 
 type writer interface {
@@ -106,7 +107,7 @@ func (o *Options) newWriter(out io.Writer, facts *rdb.Facts) (writer, error) {
 	return nil, fmt.Errorf("unknown format %q", o.Format)
 }
 
-// Write dumps a source that was opened with Adapt's options. Function libraries
+// Write dumps a source that was opened with o.Source(). Function libraries
 // come last, if nothing is filtered. What the format cannot show is added to src.Omissions.
 func Write(out io.Writer, src *source.Source, o Options) error {
 	w, err := o.newWriter(out, &src.Facts)

@@ -36,8 +36,16 @@ type Result struct {
 	Dropped   []rdb.Omission `json:"dropped,omitempty"`
 }
 
+// WriteText writes the result for a person to read.
+func (r Result) WriteText(w io.Writer) {
+	fmt.Fprintf(w, "Wrote %s: %v, %d keys, %d function libraries, %d bytes.\n", r.Path, r.Version, r.Keys, r.Libraries, r.Bytes)
+	for _, dropped := range r.Dropped {
+		fmt.Fprintf(w, "Dropped: %v\n", dropped)
+	}
+}
+
 // ErrInexpressible means that the source holds something that the file cannot.
-var ErrInexpressible = errors.New("`--drop` leaves out what the file cannot hold")
+var ErrInexpressible = errors.New("`--drop-unsupported` leaves out what the file cannot hold")
 
 type exporter struct {
 	Options

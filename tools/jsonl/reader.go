@@ -17,15 +17,18 @@ import (
 	"github.com/cairn/cairn/rdb"
 )
 
+// earliestMs is in 1973. An earlier deadline is taken for one in seconds, which would lose the key.
+const earliestMs = 1e11
+
 // line is all that a line may hold. Unknown fields are refused, since a
 // misspelt "deadline" would make a key live for ever.
 type line struct {
-	DB        uint32          `json:"db"`
+	DB        uint16          `json:"db"`
 	Key       *Text           `json:"key"`
 	Type      string          `json:"type"`
 	Module    string          `json:"module"`
 	Deadline  int64           `json:"deadline"`
-	Idle      *uint64         `json:"idle"`
+	Idle      *uint32         `json:"idle"`
 	Frequency *uint8          `json:"frequency"`
 	Value     json.RawMessage `json:"value"`
 	Stream    *stream         `json:"stream"`
@@ -81,8 +84,6 @@ func parseLine(text []byte) (*line, error) {
 
 // read appends the payload of the line's key, if it has one.
 func (l *line) read(dst []byte, facts *rdb.Facts) ([]byte, error) {
-	// A time before 1973 is taken for one in seconds, which would delete the key.
-	const earliestMs = 1e11
 	switch {
 	case l.Type == rdb.Module.String() || l.Type == rdb.Array.String():
 		facts.Omit(fmt.Sprintf("keys of type %q, which have no value in JSON", cmp.Or(l.Module, l.Type)), l.Size)
@@ -110,7 +111,7 @@ func (l *line) read(dst []byte, facts *rdb.Facts) ([]byte, error) {
 func (l *line) key() *rdb.Key {
 	k := &rdb.Key{DB: int(l.DB), Name: *l.Key, Deadline: l.Deadline}
 	if l.Idle != nil {
-		k.IdleSeconds, k.HasIdle = *l.Idle, true
+		k.IdleSeconds, k.HasIdle = uint64(*l.Idle), true
 	}
 	if l.Frequency != nil {
 		k.Frequency, k.HasFrequency = *l.Frequency, true

@@ -89,7 +89,7 @@ type field struct {
 func (f *field) UnmarshalJSON(data []byte) error {
 	parts, err := tuple(data, "[field, value] or [field, value, deadline]", 2, 3, &f.name, &f.value)
 	if err == nil && len(parts) == 3 {
-		if json.Unmarshal(parts[2], &f.deadline) != nil || f.deadline < 0 || f.deadline > rdb.MaxFieldDeadline {
+		if json.Unmarshal(parts[2], &f.deadline) != nil || f.deadline < earliestMs || f.deadline > rdb.MaxFieldDeadline {
 			return errors.New("a field's deadline is not a Unix time in milliseconds")
 		}
 	}

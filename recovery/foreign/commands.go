@@ -1,0 +1,148 @@
+package foreign
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/rdb"
+)
+
+// ErrTornTail means that an AOF ends within a command or a transaction, as it
+// may after a crash. Everything before that has been applied.
+var ErrTornTail = errors.New("the AOF ends within a command or a transaction")
+
+const readSize = 256 << 10
+
+// commandLog replays the commands of an AOF: requests as a client sends them, and lines of annotations.
+type commandLog struct {
+	engine *engine.Engine
+	in     io.Reader
+	parser resp.Parser
+	space  []byte // backs unread
+	unread []byte
+	offset int64 // of unread
+
+	clock    time.Time
+	stamped  bool // the clock is an annotation's
+	db       int
+	commands uint64
+
+	inTransaction bool
+	queued        []aof.Command // not applied yet
+	args          [][]byte      // backs their arguments
+	queuedAt      int64
+	lastKey       []byte
+}
+
+// IsAOF reports whether a file that starts with head is meant as an AOF without a preamble.
+func IsAOF(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("#TS:")) || len(head) > 1 && head[0] == '*' && head[1]-'0' < 10
+}
+
+func (l *commandLog) replay() error {
+	l.parser.MaxBulk = math.MaxUint32
+	for {
+		if !l.inTransaction {
+			l.queuedAt, l.args = l.offset, l.args[:0]
+		}
+		size, err := l.next()
+		if size == 0 && err == nil {
+			err = l.fill()
+		}
+		switch {
+		case errors.Is(err, io.EOF) && len(l.unread) == 0 && !l.inTransaction:
+			return nil
+		case errors.Is(err, io.EOF):
+			return l.locate(ErrTornTail)
+		case err != nil:
+			return l.locate(err)
+		}
+		l.unread, l.offset = l.unread[size:], l.offset+int64(size)
+	}
+}
+
+func (l *commandLog) locate(err error) error {
+	return &rdb.Error{Err: err, Offset: l.queuedAt, LastKey: l.lastKey}
+}
+
+// fill reads more. It leaves the old space to the queued commands, which point into it.
+func (l *commandLog) fill() error {
+	if cap(l.unread)-len(l.unread) == 0 {
+		if size := max(readSize, 2*len(l.unread)); l.inTransaction || len(l.space) < size {
+			l.space = make([]byte, size)
+		}
+		l.unread = l.space[:copy(l.space, l.unread)]
+	}
+	n, err := io.ReadAtLeast(l.in, l.unread[len(l.unread):cap(l.unread)], 1)
+	l.unread = l.unread[:len(l.unread)+n]
+	return err
+}
+
+// next takes one command or annotation, and returns its size, or 0 if it is not all there.
+func (l *commandLog) next() (size int, err error) {
+	switch {
+	case len(l.unread) == 0:
+		return 0, nil
+	case l.unread[0] == '#':
+		return l.annotation(), nil
+	case l.unread[0] != '*':
+		return 0, fmt.Errorf("%w: no command starts here", rdb.ErrFormat)
+	}
+	start := len(l.args)
+	if l.args, size, err = l.parser.Next(l.unread, l.args); size == 0 || len(l.args) == start {
+		return size, err
+	}
+	return size, l.command(l.args[start:])
+}
+
+func (l *commandLog) annotation() int {
+	line, _, whole := bytes.Cut(l.unread, []byte("\n"))
+	if !whole {
+		return 0
+	}
+	if digits, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("#TS:")); ok {
+		if seconds, ok := number.ParseInt(digits); ok && seconds > 0 && seconds <= math.MaxUint32 {
+			l.clock, l.stamped = time.Unix(seconds, 0), true
+		}
+	}
+	return len(line) + 1
+}
+
+func (l *commandLog) command(args [][]byte) error {
+	switch name := args[0]; {
+	case bytes.EqualFold(name, []byte("SELECT")) && len(args) == 2:
+		db, ok := number.ParseInt(args[1])
+		if have := l.engine.Config().Databases; !ok || db < 0 || db >= int64(have) {
+			return fmt.Errorf("it selects database %.20q, but there are only %d: raise `databases`", args[1], have)
+		}
+		l.db = int(db)
+	case bytes.EqualFold(name, []byte("MULTI")):
+		l.inTransaction = true
+	case bytes.EqualFold(name, []byte("EXEC")):
+		l.inTransaction = false
+	default:
+		l.commands++
+		// A timestamp is rounded down, and a command may name a time up to a second after it.
+		clock := l.clock.UnixMilli() + 999
+		l.queued = append(l.queued, aof.Command{Seq: l.commands, DB: l.db, Clock: clock, Args: args})
+	}
+	if l.inTransaction || len(l.queued) == 0 {
+		return nil
+	}
+	if err := l.engine.Replay(l.queued); err != nil {
+		return err
+	}
+	if last := l.queued[len(l.queued)-1].Args; len(last) > 1 {
+		l.lastKey = append(l.lastKey[:0], last[1][:min(len(last[1]), 256)]...)
+	}
+	l.queued = l.queued[:0]
+	return nil
+}

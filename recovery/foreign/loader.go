@@ -1,0 +1,145 @@
+package foreign
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/codec"
+	"github.com/cairn/cairn/rdb"
+)
+
+// Loader fills an engine that has not been started.
+type Loader struct {
+	Engine *engine.Engine
+	// Facts gets what the files say of themselves, and what was passed over.
+	Facts *rdb.Facts
+	// Drop passes over keys of types that Cairn does not serve, which otherwise are an error.
+	Drop bool
+	// Meter, unless nil, wraps each file that is read.
+	Meter func(io.Reader) io.Reader
+
+	// Version and Checksummed describe the last RDB file or preamble.
+	Version     rdb.Version
+	Checksummed bool
+
+	decoder *codec.Decoder
+	value   value.Value
+}
+
+// Key imports a key whose value has just been opened.
+func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
+	c := l.Engine.Config()
+	if l.decoder == nil {
+		l.decoder = codec.NewDecoder(&c.Limits)
+	}
+	err := l.decoder.Build(v, &l.value)
+	switch {
+	case errors.Is(err, codec.ErrUnsupported) && l.Drop:
+		err = v.Skip()
+		l.Facts.Omit("keys of type "+v.TypeName()+", which Cairn does not serve", v.Size())
+		return err
+	case err != nil || !l.value.Exists():
+	case k.DB >= c.Databases:
+		err = fmt.Errorf("there are only %d databases: raise `databases`", c.Databases)
+	case l.has(k):
+		err = errors.New("it comes twice")
+	default:
+		err = l.Engine.Import(k.DB, k.Name, k.Deadline, &l.value)
+	}
+	if err != nil && v.Err() == nil {
+		return fmt.Errorf("key %.200q in database %d: %w", k.Name, k.DB, err)
+	}
+	return err
+}
+
+func (l *Loader) has(k *rdb.Key) (found bool) {
+	l.Engine.Locked(k.DB, func(c *engine.Call) { found = c.Peek(k.Name).Value.Exists() })
+	return found
+}
+
+// Libraries loads the function libraries that Facts has gathered.
+func (l *Loader) Libraries() error {
+	for _, source := range l.Facts.Libraries {
+		if err := l.Engine.LoadLibrary(source); err != nil {
+			return fmt.Errorf("the function library %.60q: %w", source, err)
+		}
+	}
+	return nil
+}
+
+// Files loads files in their order. An error that is ErrTornTail comes after all else was loaded.
+func (l *Loader) Files(fsys disk.FS, files Files) error {
+	for i, path := range files.Paths {
+		err := l.file(fsys, path, files.IsAOF)
+		if errors.Is(err, ErrTornTail) && i < len(files.Paths)-1 {
+			return fmt.Errorf("%s is cut short, though later parts follow: %s", path, err.Error())
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+	}
+	return nil
+}
+
+func (l *Loader) file(fsys disk.FS, path string, isAOF bool) error {
+	file, err := fsys.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	var in io.Reader = file
+	if l.Meter != nil {
+		in = l.Meter(file)
+	}
+	if isAOF {
+		return l.AOF(in, info.ModTime())
+	}
+	_, err = l.rdb(in)
+	return err
+}
+
+func (l *Loader) rdb(in io.Reader) (*rdb.Reader, error) {
+	r, err := rdb.NewReader(in)
+	if err != nil {
+		return nil, err
+	}
+	l.Facts.Libraries = nil
+	for err == nil && r.NextKey(l.Facts) {
+		err = l.Key(&r.Key, &r.Value)
+	}
+	if err = cmp.Or(r.Err(), err); err != nil {
+		return nil, err
+	}
+	l.Version, l.Checksummed = r.Version, r.Checksummed
+	return r, l.Libraries()
+}
+
+// AOF loads one file of an AOF, with or without an RDB preamble. modified,
+// which may be zero, stands for its time unless it has timestamps.
+func (l *Loader) AOF(file io.Reader, modified time.Time) error {
+	in := bufio.NewReader(file)
+	log := commandLog{in: in, engine: l.Engine, clock: cmp.Or(modified, time.Now())}
+	if head, _ := in.Peek(rdb.HeaderSize); rdb.HasHeader(head) { // The next read meets an error again.
+		r, err := l.rdb(in)
+		if err != nil {
+			return err
+		}
+		log.in, log.offset = r.Rest(), r.Offset()
+	}
+	err := log.replay()
+	if log.stamped || log.commands > 0 && !modified.IsZero() {
+		l.Facts.Time = log.clock.UTC()
+	}
+	return err
+}

@@ -1,0 +1,2 @@
+// Package payloads tests DUMP and RESTORE between Cairn and the real servers.
+package payloads
