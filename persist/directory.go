@@ -1,0 +1,181 @@
+// Package persist looks after the data directory: its identity, when to take a
+// snapshot, and which snapshots and log segments to keep.
+//
+//	IDENTITY      the directory's id and hash seed
+//	LOCK          held by the one process that may change the directory
+//	log/          see package aof
+//	snapshots/G-S one for each generation that is kept; see package snapshot
+package persist
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/persist/sealed"
+	"github.com/cairn/cairn/persist/snapshot"
+)
+
+// The names in a data directory.
+const (
+	IdentityName  = "IDENTITY"
+	LogName       = "log"
+	SnapshotsName = "snapshots"
+	LockName      = "LOCK"
+
+	// draftName is the identity of a directory that is being made. Its renaming
+	// is the last step, so nothing was ever acknowledged beside a draft.
+	draftName = IdentityName + ".new"
+)
+
+var identityFormat = sealed.Format[Identity]{Kind: "directory", Version: 1}
+
+// ErrNoDirectory means that a path holds nothing of Cairn's.
+var ErrNoDirectory = errors.New("not a Cairn data directory")
+
+// Identity is what a reader must know of a data directory before anything else.
+type Identity struct {
+	ID       aof.ID    `json:"id"`
+	HashSeed uint64    `json:"hash_seed"`
+	Created  time.Time `json:"created"`
+	// Databases is the most that a server has had here, and so enough to replay the log.
+	Databases int `json:"databases"`
+	// Restored marks a directory that a tool filled from a source that the server cannot find again.
+	Restored bool `json:"restored,omitempty"`
+}
+
+// Encode returns the bytes of the identity's file.
+func (i *Identity) Encode() ([]byte, error) { return identityFormat.Encode(i) }
+
+// Directory is a data directory.
+type Directory struct {
+	FS   disk.FS
+	Path string
+	Identity
+}
+
+// IsDirectory reports whether path holds a data directory, sound or not.
+func IsDirectory(fsys disk.FS, path string) bool {
+	_, err := ReadDirectory(fsys, path)
+	return !errors.Is(err, ErrNoDirectory)
+}
+
+// ReadDirectory reads the identity of the directory at path. It takes no lock and changes nothing.
+func ReadDirectory(fsys disk.FS, path string) (*Directory, error) {
+	if info, err := fsys.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("%s is %w", path, ErrNoDirectory)
+	}
+	d := &Directory{FS: fsys, Path: path}
+	identity, err := identityFormat.Read(fsys, d.join(IdentityName))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, d.explainNoIdentity()
+	}
+	if err != nil {
+		return nil, err
+	}
+	d.Identity = *identity
+	return d, nil
+}
+
+func (d *Directory) explainNoIdentity() error {
+	draft, err := identityFormat.Read(d.FS, d.join(draftName))
+	switch {
+	case err == nil && draft.Restored:
+		return fmt.Errorf("%s is %w, because the restore or repair that was making it did not finish: remove it and run that again", d.Path, ErrUnfinished)
+	case err == nil:
+		return fmt.Errorf("%s is %w", d.Path, ErrNoDirectory)
+	case !errors.Is(err, fs.ErrNotExist):
+		return err
+	}
+	for _, name := range []string{LogName, SnapshotsName} {
+		if names, err := d.FS.List(d.join(name)); len(names) > 0 {
+			return fmt.Errorf("%s is missing, but %s holds files", d.join(IdentityName), d.join(name))
+		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return fmt.Errorf("%s is %w", d.Path, ErrNoDirectory)
+}
+
+// ErrUnfinished means that a tool stopped before it had filled a directory.
+var ErrUnfinished = errors.New("unfinished")
+
+// Lock makes path if need be, and keeps other processes from changing it until Close.
+func Lock(fsys disk.FS, path string) (io.Closer, error) {
+	if snapshot.Is(fsys, path) {
+		return nil, fmt.Errorf("%s is one snapshot and not a data directory: `cairn restore %[1]s --to NEWDIR` makes one of it", path)
+	}
+	if err := disk.MkdirAll(fsys, path); err != nil {
+		return nil, err
+	}
+	lock, err := fsys.Lock(filepath.Join(path, LockName))
+	if errors.Is(err, disk.ErrLocked) {
+		return nil, fmt.Errorf("another server is using %s: %w", path, err)
+	}
+	return lock, err
+}
+
+// Draft begins to make the directory, which ReadDirectory must have found to be
+// none. It clears away an earlier attempt. The caller adds a log, and calls Commit.
+func (d *Directory) Draft() error {
+	err := d.writeIdentity(draftName)
+	for _, name := range []string{LogName, SnapshotsName} {
+		if err == nil {
+			err = disk.RemoveAll(d.FS, d.join(name))
+		}
+		if err == nil {
+			err = disk.MkdirAll(d.FS, d.join(name))
+		}
+	}
+	return err
+}
+
+// Commit turns a draft into a data directory.
+func (d *Directory) Commit() error {
+	if err := d.FS.Rename(d.join(draftName), d.join(IdentityName)); err != nil {
+		return err
+	}
+	return d.FS.SyncDir(d.Path)
+}
+
+// NoteDatabases must be called before a server with that many databases writes to the log.
+func (d *Directory) NoteDatabases(count int) error {
+	if count <= d.Databases {
+		return nil
+	}
+	d.Databases = count
+	return d.writeIdentity(IdentityName)
+}
+
+func (d *Directory) writeIdentity(name string) error {
+	identity, err := d.Encode()
+	if err != nil {
+		return err
+	}
+	return disk.WriteFile(d.FS, d.join(name), identity)
+}
+
+// LogPath is the directory of the log.
+func (d *Directory) LogPath() string { return d.join(LogName) }
+
+// SnapshotsPath is the directory of the snapshots.
+func (d *Directory) SnapshotsPath() string { return d.join(SnapshotsName) }
+
+func (d *Directory) join(names ...string) string {
+	return filepath.Join(d.Path, filepath.Join(names...))
+}
+
+// Erase removes a draft that will not be finished, and its lock.
+func (d *Directory) Erase() error {
+	for _, name := range []string{IdentityName, LogName, SnapshotsName, draftName, LockName} {
+		if err := disk.RemoveAll(d.FS, d.join(name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,242 @@
+package persist
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/persist/snapshot"
+)
+
+// compressionRest is how many times as long as it worked the compressor rests.
+const compressionRest = 20
+
+// history keeps older snapshots and the log after them, as far as the settings and the disk allow.
+type history struct {
+	*Options
+	summary atomic.Pointer[summary]
+
+	// News that must not wait for the disk.
+	news      sync.Mutex
+	published []*snapshot.Descriptor
+	condemned []func(*snapshot.Descriptor) bool
+
+	working sync.Mutex // held while files are removed or compressed; guards the rest
+	timeline
+	unusable     []string // snapshots to remove once the newest point is the newest on the disk
+	damagedAhead bool     // it is not, yet
+	stale        bool     // the log may hold other segments than the timeline says
+	compressible bool
+	restUntil    time.Time
+}
+
+// summary is what INFO says of the history.
+type summary struct {
+	oldest          *snapshot.Descriptor
+	snapshots, size int64
+}
+
+// Origin is the empty state that the directory began with, as if it were a snapshot.
+func (d *Directory) Origin() *snapshot.Descriptor { return &snapshot.Descriptor{Time: d.Created} }
+
+// Reachable lists the states that a log of these segments continues, oldest
+// first. The first is the Origin if the log is still whole.
+func (d *Directory) Reachable(generations []Generation, segments []aof.Segment) []*snapshot.Descriptor {
+	points := []*snapshot.Descriptor{d.Origin()}
+	for _, g := range generations {
+		if g.Err == nil {
+			points = append(points, g.Descriptor)
+		}
+	}
+	return slices.DeleteFunc(points, func(p *snapshot.Descriptor) bool { return len(segments) == 0 || p.Seq+1 < segments[0].First })
+}
+
+func newHistory(o *Options) (*history, uint64, error) {
+	generations, err := o.Directory.Generations()
+	if err != nil {
+		return nil, 0, err
+	}
+	segments, err := aof.List(o.Directory.FS, o.Directory.LogPath())
+	if err != nil {
+		return nil, 0, err
+	}
+	newest := o.Loaded
+	if newest == nil {
+		newest = o.Directory.Origin()
+	}
+	h := &history{Options: o, damagedAhead: len(o.Damaged) > 0, stale: true, compressible: true}
+	for _, p := range o.Directory.Reachable(generations, segments) {
+		if p.Generation < newest.Generation {
+			h.points = append(h.points, p)
+		}
+	}
+	h.points = append(h.points, newest)
+	var last uint64
+	for _, g := range generations {
+		if last = g.Number; !slices.ContainsFunc(h.points, func(p *snapshot.Descriptor) bool { return p.Path == g.Path }) {
+			h.unusable = append(h.unusable, g.Path)
+		}
+	}
+	h.measure(segments)
+	return h, last, nil
+}
+
+func (h *history) add(published *snapshot.Descriptor) {
+	h.news.Lock()
+	defer h.news.Unlock()
+	h.published = append(h.published, published)
+}
+
+// condemn has the affected snapshots removed, as soon as there is a newer one that is not.
+func (h *history) condemn(affected func(*snapshot.Descriptor) bool) {
+	h.news.Lock()
+	defer h.news.Unlock()
+	h.condemned = append(h.condemned, affected)
+}
+
+func (h *history) takeNews() {
+	h.news.Lock()
+	defer h.news.Unlock()
+	if len(h.published) > 0 {
+		h.points, h.published = append(h.points, h.published...), nil
+		h.damagedAhead, h.stale, h.compressible = false, true, true
+	}
+	h.condemned = slices.DeleteFunc(h.condemned, func(affected func(*snapshot.Descriptor) bool) bool {
+		if affected(h.newest()) {
+			return false
+		}
+		h.dropping(func() { h.points = slices.DeleteFunc(h.points, affected) })
+		return true
+	})
+}
+
+// dropping notes for removal the points that change takes away.
+func (h *history) dropping(change func()) {
+	before := slices.Clone(h.points)
+	change()
+	for _, p := range before {
+		if !slices.Contains(h.points, p) {
+			if h.stale = true; p.Path != "" {
+				h.unusable = append(h.unusable, p.Path)
+			}
+		}
+	}
+}
+
+// prune gives up what is too old or too much.
+func (h *history) prune() { h.shrink(0) }
+
+// shrink is prune, and gives up that many more bytes besides.
+func (h *history) shrink(bytes int64) {
+	h.working.Lock()
+	defer h.working.Unlock()
+	h.takeNews()
+	err := h.refresh()
+	c := h.Engine.Config()
+	maxSize := c.HistoryMaxSize
+	if bytes > 0 {
+		maxSize = min(maxSize, h.size()-bytes)
+	}
+	if !h.damagedAhead {
+		h.dropping(func() { h.thin(h.Clock(), c.HistoryRetention, maxSize) })
+		err = errors.Join(err, h.removeUnusable())
+	}
+	if err != nil && !errors.Is(err, aof.ErrClosed) {
+		h.Logger.Warn("old files cannot be removed", "error", err)
+	}
+}
+
+// removeUnusable takes snapshots before the log, so that each that remains has its log.
+func (h *history) removeUnusable() error {
+	for ; len(h.unusable) > 0; h.unusable = h.unusable[1:] {
+		if err := h.Directory.removeGeneration(h.unusable[0]); err != nil {
+			return err
+		}
+	}
+	if len(h.log) > 0 && h.log[0].lastSeq <= h.points[0].Seq {
+		if err := h.Log.Prune(h.points[0].Seq); err != nil {
+			return err
+		}
+		h.stale = true
+	}
+	return h.refresh()
+}
+
+func (h *history) refresh() error {
+	if !h.stale {
+		return nil
+	}
+	segments, err := aof.List(h.Directory.FS, h.Directory.LogPath())
+	if err == nil {
+		h.stale = false
+		h.measure(segments)
+	}
+	return err
+}
+
+func (h *history) measure(segments []aof.Segment) {
+	h.log = h.log[:0]
+	for i, segment := range segments {
+		lastSeq := uint64(math.MaxUint64)
+		if i+1 < len(segments) {
+			lastSeq = segments[i+1].First - 1
+		}
+		h.log = append(h.log, span{lastSeq, segment.Size})
+	}
+	h.summary.Store(&summary{oldest: h.points[0], snapshots: int64(len(h.points) - 1), size: h.size()})
+}
+
+// shortfall is how far the disk is from leaving the log and the next snapshot at ease.
+func shortfall(space disk.Space) int64 { return min(space.Total/8, 1<<30) - space.Free }
+
+func isShort(space disk.Space) bool { return shortfall(space) > 0 }
+
+// makeRoom gives up history if the disk is short, and returns the space then.
+func (h *history) makeRoom() disk.Space {
+	space := h.space()
+	missing := shortfall(space)
+	if disk.IsFull(h.Log.Stats().Shortage) {
+		missing = math.MaxInt64 // a quota does not show in the free space
+	}
+	before := h.summary.Load()
+	if missing <= 0 || before.snapshots == 0 {
+		return space
+	}
+	h.shrink(missing)
+	if after := h.summary.Load(); after.snapshots < before.snapshots {
+		h.Logger.Warn("the disk is short, so history was given up", "bytes", before.size-after.size, "oldest", after.oldest.Time)
+	}
+	return h.space()
+}
+
+// space takes a disk that cannot be measured for a roomy one: writing will tell.
+func (h *history) space() disk.Space {
+	space, err := h.Directory.FS.Space(h.Directory.Path)
+	if err != nil || space.Total <= 0 {
+		return disk.Space{Free: math.MaxInt64, Total: math.MaxInt64}
+	}
+	return space
+}
+
+// compress compresses one segment that only the history needs. It takes a
+// small share of one core, so under heavy writes segments may go uncompressed.
+func (h *history) compress(ctx context.Context) {
+	h.working.Lock()
+	defer h.working.Unlock()
+	start := h.Clock()
+	if !h.compressible || start.Before(h.restUntil) {
+		return
+	}
+	found, err := h.Log.Compress(ctx, h.newest().Seq)
+	h.compressible, h.stale = found && err == nil, h.stale || found
+	h.restUntil = start.Add(h.Clock().Sub(start) * compressionRest)
+	if err != nil && ctx.Err() == nil {
+		h.Logger.Warn("the log's history cannot be compressed", "error", err)
+	}
+}

@@ -1,0 +1,83 @@
+package persist
+
+import (
+	"strconv"
+	"time"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/persist/snapshot"
+)
+
+// Info implements engine.Snapshots. A snapshot does the work of both of Redis's
+// background jobs, so it is reported under both names.
+func (s *Snapshots) Info() []engine.Field {
+	running, st, kept := s.InProgress(), s.currentStatus(), s.history.summary.Load()
+	newest, loaded := orEmpty(st.newest), orEmpty(s.Loaded)
+	elapsed := time.Duration(-1)
+	if !st.started.IsZero() {
+		elapsed = s.Clock().Sub(st.started)
+	}
+	return []engine.Field{
+		flag("rdb_bgsave_in_progress", running),
+		count("rdb_last_save_time", st.saved.Unix()),
+		outcome("rdb_last_bgsave_status", st.failures == 0),
+		seconds("rdb_last_bgsave_time_sec", st.took),
+		seconds("rdb_current_bgsave_time_sec", elapsed),
+		count("rdb_saves", st.published),
+		count("rdb_saves_consecutive_failures", st.failures),
+		count("rdb_last_load_keys_loaded", loaded.KeyCount()),
+		flag("aof_rewrite_in_progress", running),
+		flag("aof_rewrite_scheduled", false), // a request counts as in progress at once
+		seconds("aof_last_rewrite_time_sec", st.took),
+		seconds("aof_current_rewrite_time_sec", elapsed),
+		outcome("aof_last_bgrewrite_status", st.failures == 0),
+		count("aof_rewrites", st.published),
+		count("aof_rewrites_consecutive_failures", st.failures),
+		outcome("aof_last_write_status", s.Log.Admit() == nil),
+		count("aof_current_size", newest.Size()+s.Log.Stats().Bytes-st.logAtCut),
+		count("aof_base_size", newest.Size()),
+		count("aof_buffer_length", s.Log.Backlog()),
+		count("log_synced_seq", int64(s.Log.Synced())),
+		count("snapshot_seq", int64(newest.Seq)),
+		count("snapshot_layers", int64(len(newest.Layers))),
+		count("snapshot_last_duration_us", max(st.took.Microseconds(), 0)),
+		count("snapshot_rot_found", st.rotFound),
+		count("history_oldest_time", kept.oldest.Time.Unix()),
+		count("history_oldest_seq", int64(kept.oldest.Seq)),
+		count("history_snapshots", kept.snapshots),
+		count("history_bytes", kept.size),
+	}
+}
+
+func orEmpty(d *snapshot.Descriptor) *snapshot.Descriptor {
+	if d == nil {
+		return &snapshot.Descriptor{}
+	}
+	return d
+}
+
+func count(name string, n int64) engine.Field {
+	return engine.Field{Name: name, Value: strconv.FormatInt(n, 10)}
+}
+
+func flag(name string, set bool) engine.Field {
+	if set {
+		return count(name, 1)
+	}
+	return count(name, 0)
+}
+
+func outcome(name string, ok bool) engine.Field {
+	if ok {
+		return engine.Field{Name: name, Value: "ok"}
+	}
+	return engine.Field{Name: name, Value: "err"}
+}
+
+// seconds gives -1, as Redis does, for a negative duration, which stands for none.
+func seconds(name string, d time.Duration) engine.Field {
+	if d < 0 {
+		return count(name, -1)
+	}
+	return count(name, int64(d.Seconds()))
+}

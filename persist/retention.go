@@ -1,0 +1,93 @@
+package persist
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/persist/snapshot"
+)
+
+// maxWaypoints bounds the snapshots between the oldest and the newest. They add
+// no moment to the history; they shorten a rewind, and let its start go in steps.
+const maxWaypoints = 24
+
+// span is the part of the log that one segment holds.
+type span struct {
+	lastSeq uint64
+	size    int64
+}
+
+// timeline is what a directory holds, as far as history is concerned.
+type timeline struct {
+	// points are the states that the log continues, oldest first. The first may
+	// be the empty one that the directory began with. The last is never dropped.
+	points []*snapshot.Descriptor
+	log    []span
+}
+
+// thin drops the points that are not worth keeping.
+func (t *timeline) thin(now time.Time, retention time.Duration, maxSize int64) {
+	for len(t.points) > 1 {
+		waypoints := t.points[1 : len(t.points)-1]
+		tooBig := t.size() > maxSize
+		drop := 0
+		switch {
+		case retention <= 0, maxSize <= 0, now.Sub(t.points[1].Time) >= retention:
+		case tooBig && t.layerBytes(waypoints, t.points[0]) > maxSize/2:
+			drop = t.mostCrowded(len(waypoints), retention, maxSize)
+		case tooBig:
+		case len(waypoints) > maxWaypoints:
+			// The last waypoint is spared, as the fallback for the newest snapshot.
+			drop = t.mostCrowded(len(waypoints)-1, retention, maxSize)
+		default:
+			return
+		}
+		t.points = slices.Delete(t.points, drop, drop+1)
+	}
+}
+
+// size is the number of bytes that only the history needs.
+func (t *timeline) size() int64 {
+	return t.layerBytes(t.points, t.newest()) + t.logBytes(t.points[0], t.newest())
+}
+
+func (t *timeline) newest() *snapshot.Descriptor { return t.points[len(t.points)-1] }
+
+// layerBytes counts each layer of points once, unless other or the newest snapshot has it too.
+func (t *timeline) layerBytes(points []*snapshot.Descriptor, other *snapshot.Descriptor) (size int64) {
+	counted := map[uint64]bool{}
+	for _, layer := range slices.Concat(other.Layers, t.newest().Layers) {
+		counted[layer.Generation] = true
+	}
+	for _, point := range points {
+		for _, layer := range point.Layers {
+			if !counted[layer.Generation] {
+				counted[layer.Generation] = true
+				size += layer.Size
+			}
+		}
+	}
+	return size
+}
+
+func (t *timeline) logBytes(from, to *snapshot.Descriptor) (size int64) {
+	for _, segment := range t.log {
+		if segment.lastSeq > from.Seq && segment.lastSeq <= to.Seq {
+			size += segment.size
+		}
+	}
+	return size
+}
+
+// mostCrowded picks, of points 1 to last, the one whose neighbours are closest in time and in log.
+func (t *timeline) mostCrowded(last int, retention time.Duration, maxSize int64) (best int) {
+	var least float64
+	for i := 1; i <= last; i++ {
+		before, after := t.points[i-1], t.points[i+1]
+		gap := after.Time.Sub(before.Time).Seconds()/retention.Seconds() + float64(t.logBytes(before, after))/float64(maxSize)
+		if best == 0 || gap < least {
+			best, least = i, gap
+		}
+	}
+	return best
+}

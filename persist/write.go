@@ -1,0 +1,77 @@
+package persist
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/persist/snapshot"
+)
+
+// ImportSeq is the position of the snapshot that a filled directory starts
+// with. It is not 0, so that the log shows the gap if that snapshot is lost.
+const ImportSeq = 1
+
+// job is the making of one snapshot.
+type job struct {
+	engine     *engine.Engine
+	generation uint64
+	base       *snapshot.Descriptor // to build on, or nil for a full snapshot
+	clock      func() time.Time
+	proceed    func() error
+	adjust     func(*keyspace.Item)    // may change items on their way; nil leaves them
+	cut        func(seq uint64) uint64 // hears of the cut, and gives the position to record
+	durable    func(seq uint64) error  // waits until the log is
+}
+
+// Import gives a draft its first snapshot, of all that e holds. adjust, unless nil, may change each item.
+func (d *Directory) Import(e *engine.Engine, clock func() time.Time, adjust func(*keyspace.Item)) (*snapshot.Descriptor, error) {
+	return d.write(&job{
+		engine: e, generation: 1, clock: clock, adjust: adjust,
+		proceed: func() error { return nil },
+		cut:     func(uint64) uint64 { return ImportSeq },
+		durable: func(uint64) error { return nil },
+	})
+}
+
+// write cuts, writes and publishes a snapshot. If it fails, it leaves nothing behind.
+func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
+	builder, err := snapshot.Begin(d.FS, d.join(SnapshotsName, GenerationName(j.generation, 0)+disk.TempSuffix), j.proceed)
+	if err != nil {
+		return nil, err
+	}
+	// Linking comes before the cut, which has to be a full one if that fails.
+	cut := j.engine.Cut(j.base == nil || builder.Inherit(j.base) != nil)
+	defer func() {
+		if cut.Close(err == nil); err != nil {
+			err = errors.Join(err, builder.Discard())
+		}
+	}()
+	descriptor := &snapshot.Descriptor{
+		Directory: d.ID.String(), HashSeed: d.HashSeed, Generation: j.generation,
+		Seq: j.cut(cut.Seq), Time: j.clock().UTC(), Keys: slices.Clone(cut.Keys), Libraries: cut.Libraries,
+	}
+	content := snapshot.Content{Walk: j.adjusted(cut.Next), Full: cut.Full, Size: j.engine.Progress().Bytes}
+	if err := builder.Write(descriptor, content); err != nil {
+		return nil, err
+	}
+	if err := j.durable(descriptor.Seq); err != nil {
+		return nil, err
+	}
+	return descriptor, builder.Publish(descriptor, d.join(SnapshotsName, GenerationName(j.generation, descriptor.Seq)))
+}
+
+func (j *job) adjusted(walk snapshot.Walk) snapshot.Walk {
+	if j.adjust == nil {
+		return walk
+	}
+	return func(visit func(*keyspace.Item)) (keyspace.Place, bool) {
+		return walk(func(item *keyspace.Item) {
+			j.adjust(item)
+			visit(item)
+		})
+	}
+}
