@@ -1,0 +1,129 @@
+package recovery
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/persist"
+)
+
+// Open recovers the data directory, or makes it, and returns a node that serves.
+func Open(o Options) (*Node, error) {
+	n, err := Prepare(o)
+	if err != nil {
+		return nil, err
+	}
+	if err := n.Load(context.Background()); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
+	return n, nil
+}
+
+// Prepare is the quick half of Open. It locks the directory, and returns a node
+// whose engine answers -LOADING until Load has succeeded.
+func Prepare(o Options) (_ *Node, err error) {
+	n := newNode(o)
+	if n.lock, err = persist.Lock(n.options.FS, o.Config.Dir); err != nil {
+		return nil, err
+	}
+	n.Directory, err = persist.ReadDirectory(n.options.FS, o.Config.Dir)
+	if errors.Is(err, persist.ErrNoDirectory) {
+		err = n.inventDirectory()
+	}
+	if err != nil {
+		return nil, errors.Join(Advise(o.Config.Dir, err), n.Close())
+	}
+	n.newEngine(n.Directory.HashSeed)
+	return n, nil
+}
+
+// Load is the slow half of Open. It gives up when ctx ends.
+func (n *Node) Load(ctx context.Context) error {
+	began := time.Now()
+	recoverOrCreate := n.recover
+	if n.fresh {
+		recoverOrCreate = n.create
+	}
+	found, err := recoverOrCreate(ctx)
+	if err != nil {
+		return err
+	}
+	found.Directory, found.Engine, found.Log = n.Directory, n.Engine, n.Log
+	found.Logger, found.Clock = n.options.Logger, n.options.Clock
+	if n.Snapshots, err = persist.NewSnapshots(found); err != nil {
+		return err
+	}
+	n.Engine.OnConfig(func(c *config.Config) error {
+		n.Log.SetPolicy(c.Fsync())
+		return nil
+	})
+	n.Log.SetPolicy(n.Engine.Config().Fsync()) // CONFIG SET is served while loading
+	n.Engine.Start(n.Snapshots.PacedLog(), n.Snapshots, n.Seq)
+	if !n.options.Manual {
+		n.Snapshots.Schedule()
+	}
+	n.options.Logger.Info("data loaded", "dir", n.Directory.Path, "keys", n.Engine.Progress().Keys, "seq", n.Seq,
+		"took", time.Since(began).Round(time.Millisecond))
+	return nil
+}
+
+func (n *Node) recover(ctx context.Context) (found persist.Options, err error) {
+	view, err := openView(n.Directory, math.MaxUint64, n.Directory.FS)
+	if err != nil {
+		return found, Advise(n.Directory.Path, err)
+	}
+	defer view.Close()
+	if found.Replayed, err = n.restore(ctx, view, math.MaxUint64); err != nil {
+		return found, Advise(n.Directory.Path, err)
+	}
+	n.reportFindings(view)
+	if view.Snapshot != nil {
+		found.Loaded = view.Snapshot.Descriptor
+	}
+	found.Damaged = view.Skipped
+	// Litter goes first, because the log may need its room.
+	if err := n.Directory.Tidy(); err != nil {
+		return found, err
+	}
+	if err := n.Directory.NoteDatabases(n.options.Config.Databases); err != nil {
+		return found, err
+	}
+	n.Log, err = aof.Resume(n.logOptions(), n.End)
+	return found, err
+}
+
+func (n *Node) reportFindings(view *View) {
+	logger := n.options.Logger
+	for _, g := range view.Skipped {
+		logger.Warn("a snapshot is unusable; older files gave the same data, and a fresh one will replace it", "error", g.Err)
+	}
+	for _, flaw := range n.End.Flaws {
+		logger.Warn("the log is damaged where no record is needed from it", "error", flaw)
+	}
+	for _, torn := range n.End.Torn {
+		logger.Warn("the log ends in a torn write, which is cut", "file", torn.Path, "offset", torn.Offset,
+			"bytes", torn.Length, "kept_as", torn.KeptAs, "last_seq", n.End.Seq)
+	}
+	if !n.End.Clean {
+		logger.Info("the last run did not stop cleanly")
+	}
+}
+
+// create makes the directory, and takes over Redis's files if it holds any.
+func (n *Node) create(context.Context) (found persist.Options, err error) {
+	fill, filled, err := redisFiles(n.options.FS, n.options.Config)
+	if err == nil && filled {
+		n.options.Logger.Info("taking over Redis's files, which stay as they are", "dir", n.Directory.Path)
+		err = fill(n.Engine)
+	}
+	if err != nil {
+		return found, fmt.Errorf("%s holds Redis's files, which cannot be taken over: %w", n.Directory.Path, err)
+	}
+	found.Loaded, err = n.establish(filled, nil)
+	return found, err
+}

@@ -1,0 +1,181 @@
+package recovery
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/persist"
+	"github.com/cairn/cairn/persist/snapshot"
+)
+
+// ErrOutOfRange means that a moment is not in a directory's history.
+var ErrOutOfRange = errors.New("outside the history")
+
+// Until is a moment in a directory's history. The zero Until is its end.
+type Until struct {
+	Time   time.Time // the writes logged up to then
+	Before uint64    // the records before this one
+	// Copied, if the directory is a copy, is when it was made. It knows of no later moment.
+	Copied time.Time
+}
+
+// IsEnd reports whether the moment is the end of the history, wherever that is.
+func (u Until) IsEnd() bool { return u.Time.IsZero() && u.Before == 0 }
+
+// Read returns a read-only node that holds, in memory, the data directory as of
+// a moment. It takes no lock and changes nothing, so a server may be running.
+// The node's engine is not started: walk it with Cut.
+func Read(o Options, until Until) (_ *Node, err error) {
+	n := newNode(o)
+	if n.Directory, err = persist.ReadDirectory(n.options.FS, o.Config.Dir); err != nil {
+		return nil, Advise(o.Config.Dir, err)
+	}
+	if err := n.read(until); errors.Is(err, ErrOutOfRange) {
+		return nil, errors.Join(err, n.Close())
+	} else if err != nil {
+		return nil, errors.Join(Advise(o.Config.Dir, err), n.Close())
+	}
+	return n, nil
+}
+
+func (n *Node) read(until Until) error {
+	last, err := n.resolve(until)
+	if err != nil {
+		return err
+	}
+	view, err := OpenView(n.Directory, last)
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	if n.fitDatabases(0); view.Snapshot != nil {
+		n.fitDatabases(len(view.Snapshot.Keys))
+	}
+	n.newEngine(n.Directory.HashSeed)
+	if _, err := n.restore(context.Background(), view, last); err != nil {
+		return err
+	}
+	if last != math.MaxUint64 && n.Seq < last {
+		return n.outOfRange(until)
+	}
+	if !until.Time.IsZero() {
+		n.Time = until.Time
+	}
+	return nil
+}
+
+// fitDatabases spares a tool from having to know the server's settings.
+func (n *Node) fitDatabases(needed int) {
+	c := *n.options.Config
+	c.Databases = min(max(c.Databases, n.Directory.Databases, needed), config.MaxDatabases)
+	n.options.Config = &c
+}
+
+// resolve returns the last record that belongs to the moment.
+func (n *Node) resolve(until Until) (uint64, error) {
+	if until.IsEnd() {
+		return math.MaxUint64, nil
+	}
+	oldest, segments, err := n.oldest()
+	if err != nil {
+		return 0, err
+	}
+	last := until.Before - 1
+	if until.Before == 0 {
+		if until.Time.Before(segments[0].Time) || until.Time.After(cmp.Or(until.Copied, n.options.Clock())) {
+			return 0, n.outOfRange(until)
+		}
+		if last, err = n.lastLoggedBy(segments, until.Time); err != nil {
+			return 0, err
+		}
+	}
+	if last < oldest.Seq {
+		return 0, n.outOfRange(until)
+	}
+	return last, nil
+}
+
+// oldest returns the first state that can be reached, and the log's segments, of which there is at least one.
+func (n *Node) oldest() (*snapshot.Descriptor, []aof.Segment, error) {
+	d := n.Directory
+	generations, err := d.Generations()
+	if err != nil {
+		return nil, nil, err
+	}
+	segments, err := aof.List(d.FS, d.LogPath())
+	if err != nil {
+		return nil, nil, err
+	}
+	points := d.Reachable(generations, segments)
+	if len(points) == 0 {
+		return nil, nil, fmt.Errorf("the log in %s continues no snapshot in %s", d.LogPath(), d.SnapshotsPath())
+	}
+	return points[0], segments, nil
+}
+
+// lastLoggedBy goes by the times of frames alone, since those never fall.
+func (n *Node) lastLoggedBy(segments []aof.Segment, moment time.Time) (last uint64, err error) {
+	for _, segment := range segments {
+		if !segment.Time.After(moment) {
+			last = segment.First - 1
+		}
+	}
+	log, err := aof.OpenReader(n.Directory.FS, n.Directory.LogPath(), n.Directory.ID, last)
+	if err != nil {
+		return 0, err
+	}
+	defer log.Close()
+	for {
+		frame, err := log.Next()
+		if errors.Is(err, io.EOF) || err == nil && frame.Time.After(moment) {
+			return last, nil
+		}
+		if err != nil {
+			return 0, err
+		}
+		last = frame.Last()
+	}
+}
+
+func (n *Node) outOfRange(until Until) error {
+	oldest, segments, err := n.oldest()
+	if err != nil {
+		return err
+	}
+	last, err := n.lastLoggedBy(segments, time.UnixMilli(math.MaxInt64))
+	if err != nil {
+		return err
+	}
+	wanted := until.Time.Local().Format(TimeLayout)
+	if until.Before != 0 {
+		wanted = fmt.Sprintf("the moment before record %d", until.Before)
+	}
+	// Rounded up, so that the time that is shown is one that is accepted.
+	from := oldest.Time
+	if segments[0].Time.After(from) {
+		from = segments[0].Time
+	}
+	from = from.Add(time.Millisecond).Truncate(time.Millisecond)
+	return fmt.Errorf("%s is %w, which runs from %s (--before %d) to %s (--before %d)", wanted, ErrOutOfRange,
+		from.Local().Format(TimeLayout), oldest.Seq+1, cmp.Or(until.Copied, n.options.Clock()).Local().Format(TimeLayout), last+1)
+}
+
+// TimeLayout is RFC 3339 with the log's precision.
+const TimeLayout = "2006-01-02T15:04:05.000Z07:00"
+
+// GenerousDatabases is for a tool that cannot know how many databases its source has.
+const GenerousDatabases = 1024
+
+// At returns the options with which a tool works on the directory at path.
+func At(path string) Options {
+	c := config.Default()
+	c.Dir = path
+	return Options{Config: c}
+}
