@@ -1,0 +1,52 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"os"
+
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/tools/moment"
+	"github.com/cairn/cairn/tools/writes"
+)
+
+type logCommand struct {
+	Dir     string      `arg:"" help:"A data directory; its server may be running."`
+	Key     *string     `placeholder:"K" help:"Only writes to this key, and FLUSHALL, FLUSHDB and SWAPDB."`
+	Command string      `placeholder:"C" help:"Only this command, as it was logged: SPOP, for one, is logged as SREM."`
+	Since   moment.Flag `placeholder:"TIME" help:"Only writes from then on."`
+	Until   moment.Flag `placeholder:"TIME" help:"Only writes up to then."`
+	JSON    bool        `help:"Print JSON Lines, with nothing shortened."`
+}
+
+func (*logCommand) Help() string {
+	return `Each line has the sequence number, time, database, cause (client, expired or evicted) and command. ` +
+		`The commands of one transaction or script share a number. TIME is ` + moment.Help + `.
+
+Examples:
+
+  cairn log cairn-data --key user:42
+  cairn log cairn-data --command flushall --since '2h ago'`
+}
+
+func (c *logCommand) Run() error {
+	filter := writes.Filter{Since: c.Since.Time, Until: c.Until.Time}
+	if c.Key != nil {
+		filter.Key = append([]byte{}, *c.Key...)
+	}
+	if c.Command != "" {
+		filter.Command = []byte(c.Command)
+	}
+	format := (*writes.Write).AppendText
+	if c.JSON {
+		format = (*writes.Write).AppendJSON
+	}
+	out := bufio.NewWriterSize(os.Stdout, 64<<10)
+	var line []byte
+	err := writes.List(disk.OS, c.Dir, filter, func(w *writes.Write) error {
+		line = format(w, line[:0])
+		_, err := out.Write(line)
+		return err
+	})
+	return errors.Join(err, out.Flush())
+}

@@ -1,0 +1,55 @@
+// Cairn is a Redis-compatible server that loses nothing it has acknowledged,
+// and the tools that inspect, back up and rewind its data.
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/alecthomas/kong"
+)
+
+// cli lists the subcommands. Each has a file of its own, and a Run method.
+type cli struct {
+	Log    logCommand    `cmd:"" help:"List the writes in a data directory's history."`
+	Backup backupCommand `cmd:"" help:"Copy a data directory to one verified file."`
+	Repair repairCommand `cmd:"" help:"Save what can be saved of a damaged data directory."`
+
+	Version versionCommand `cmd:"" help:"Print the version."`
+}
+
+// usageStatus is the exit status for a command line that cannot be understood, as in diff(1).
+const usageStatus = 2
+
+func main() {
+	parser := kong.Must(&cli{},
+		kong.Name("cairn"),
+		kong.Description("A Redis-compatible server that loses nothing it has acknowledged, and tools for its data and Redis's."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+	)
+	args := os.Args[1:]
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "cairn: %v\nTry `cairn --help`.\n", err)
+		os.Exit(usageStatus)
+	}
+	if err := command.Run(); err != nil {
+		os.Exit(report(err))
+	}
+}
+
+// report prints err, unless it has no text, and returns the exit status: 1, or what its ExitCode method says.
+func report(err error) int {
+	if text := err.Error(); text != "" {
+		fmt.Fprintln(os.Stderr, "cairn:", text)
+	}
+	var coded kong.ExitCoder
+	if errors.As(err, &coded) {
+		return coded.ExitCode()
+	}
+	return 1
+}

@@ -1,0 +1,33 @@
+package main
+
+import "github.com/cairn/cairn/tools/repair"
+
+type repairCommand struct {
+	Dir    string `arg:"" help:"A damaged data directory. It is not changed."`
+	To     string `required:"" placeholder:"NEWDIR" help:"A directory that is missing or empty."`
+	Prefix bool   `help:"Stop at the first lost record, in place of keeping the writes that follow it."`
+	jsonFlag
+}
+
+// lossyStatus tells a script that the new directory was made, but is not exact.
+const lossyStatus exitStatus = 3
+
+func (*repairCommand) Help() string {
+	return `The exit status is 0 if nothing was lost, and 3 if the new directory was made with losses.
+
+Example:
+
+  cairn repair cairn-data --to repaired`
+}
+
+func (c *repairCommand) Run() error {
+	bar := newProgressBar("repairing")
+	repaired, err := repair.Run(c.Dir, c.To, c.Prefix)
+	if bar.close(); err != nil {
+		return err
+	}
+	if err := c.print(repaired); err != nil || repaired.Exact {
+		return err
+	}
+	return lossyStatus
+}

@@ -1,0 +1,51 @@
+package backup
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/persist/sealed"
+)
+
+// WriteFile is Write to a new file, which gets its name only once it has been read back and is durable.
+func WriteFile(fsys disk.FS, dir, name string, progress func(done, total int64)) (result *Result, err error) {
+	for _, taken := range []string{name, name + disk.TempSuffix} {
+		if _, err := fsys.Stat(taken); err == nil {
+			return nil, fmt.Errorf("%s exists, and nothing is ever overwritten: remove it, or name a new file", taken)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
+	}
+	err = disk.Publish(fsys, name, func(f disk.File) error {
+		if result, err = Write(fsys, dir, f, progress); err != nil {
+			return err
+		}
+		if err := readBack(f, result.checksum); err != nil {
+			return fmt.Errorf("reading %s back: %w", name, err)
+		}
+		return nil
+	})
+	return result, err
+}
+
+func readBack(f io.ReaderAt, want uint32) error {
+	plain, err := zstd.NewReader(io.NewSectionReader(f, 0, math.MaxInt64))
+	if err != nil {
+		return err
+	}
+	defer plain.Close()
+	sum := sealed.NewHash()
+	if _, err := io.Copy(sum, plain); err != nil {
+		return err
+	}
+	if sum.Sum32() != want {
+		return errors.New("it does not hold what was written")
+	}
+	return nil
+}

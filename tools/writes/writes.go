@@ -1,0 +1,106 @@
+// Package writes lists the writes in a data directory's log and its history.
+package writes
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command"
+	"github.com/cairn/cairn/persist"
+	"github.com/cairn/cairn/recovery"
+)
+
+// Filter picks writes. Its zero value picks all.
+type Filter struct {
+	// Key, unless nil, picks the writes that name it, and those to whole databases, which may have taken it too.
+	Key          []byte
+	Command      []byte
+	Since, Until time.Time
+}
+
+// Write is one command in the log. It is valid during the visit.
+type Write struct {
+	aof.Command
+	// Time is when it was logged, which is what a restore goes by.
+	Time time.Time
+}
+
+// wholesale are the commands that take or bring keys without naming them.
+var wholesale = [][]byte{[]byte("FLUSHALL"), []byte("FLUSHDB"), []byte("SWAPDB")}
+
+// List visits the matching writes in order. It goes on past damage, and returns all of it at the end.
+func List(fsys disk.FS, dir string, filter Filter, visit func(*Write) error) error {
+	d, err := persist.ReadDirectory(fsys, dir)
+	if err != nil {
+		return recovery.Advise(dir, err)
+	}
+	view, err := recovery.OpenLog(d, filter.Since)
+	if err != nil {
+		return recovery.Advise(dir, err)
+	}
+	defer view.Close()
+	m := matcher{Filter: filter, table: command.Table()}
+	var damage error
+	for {
+		frame, err := view.Log.Next()
+		if _, damaged := errors.AsType[*aof.Damage](err); damaged {
+			if damage, err = errors.Join(damage, err), view.Log.Skip(); err == nil {
+				continue
+			}
+		}
+		if errors.Is(err, io.EOF) || err == nil && !filter.Until.IsZero() && frame.Time.After(filter.Until) {
+			return recovery.Advise(dir, damage)
+		}
+		if err == nil && !frame.Time.Before(filter.Since) {
+			err = m.visitFrame(frame, visit)
+		}
+		if err != nil {
+			return errors.Join(damage, err)
+		}
+	}
+}
+
+type matcher struct {
+	Filter
+	table *engine.Table
+	keys  []engine.KeyArg
+	write Write
+}
+
+func (m *matcher) visitFrame(frame aof.Frame, visit func(*Write) error) error {
+	commands, err := frame.Commands()
+	for i := 0; i < len(commands) && err == nil; i++ {
+		if m.matches(commands[i].Args) {
+			m.write = Write{commands[i], frame.Time}
+			err = visit(&m.write)
+		}
+	}
+	return err
+}
+
+func (m *matcher) matches(args [][]byte) bool {
+	isCalled := func(name []byte) bool { return bytes.EqualFold(args[0], name) }
+	if m.Command != nil && !isCalled(m.Command) {
+		return false
+	}
+	return m.Key == nil || m.names(args) || slices.ContainsFunc(wholesale, isCalled)
+}
+
+// names reports whether the key is among the command's keys, and not just a value or a field.
+func (m *matcher) names(args [][]byte) bool {
+	if !slices.ContainsFunc(args[1:], func(arg []byte) bool { return bytes.Equal(arg, m.Key) }) {
+		return false
+	}
+	cmd, err := m.table.Resolve(args)
+	if err != nil {
+		return true // too much is better than too little, for a command that this build does not know
+	}
+	m.keys, _ = cmd.AppendKeys(m.keys[:0], args)
+	return slices.ContainsFunc(m.keys, func(key engine.KeyArg) bool { return bytes.Equal(args[key.Index], m.Key) })
+}
