@@ -116,11 +116,7 @@ func (n *Node) reportFindings(view *View) {
 
 // create makes the directory, and takes over Redis's files if it holds any.
 func (n *Node) create(context.Context) (found persist.Options, err error) {
-	fill, filled, err := redisFiles(n.options.FS, n.options.Config)
-	if err == nil && filled {
-		n.options.Logger.Info("taking over Redis's files, which stay as they are", "dir", n.Directory.Path)
-		err = fill(n.Engine)
-	}
+	filled, err := n.takeOver()
 	if err != nil {
 		return found, fmt.Errorf("%s holds Redis's files, which cannot be taken over: %w", n.Directory.Path, err)
 	}

@@ -12,6 +12,12 @@ import (
 
 // cli lists the subcommands. Each has a file of its own, and a Run method.
 type cli struct {
+	Inspect inspectCommand `cmd:"" help:"Tell what a source is, and count its keys."`
+	Get     getCommand     `cmd:"" help:"Show one key of a source."`
+	Dump    dumpCommand    `cmd:"" help:"Write a source's keys as JSON Lines, CSV or commands."`
+	Diff    diffCommand    `cmd:"" help:"List the keys that differ between two sources."`
+	Export  exportCommand  `cmd:"" help:"Write a source as an RDB file that Redis or Valkey loads."`
+
 	Log    logCommand    `cmd:"" help:"List the writes in a data directory's history."`
 	Backup backupCommand `cmd:"" help:"Copy a data directory to one verified file."`
 	Repair repairCommand `cmd:"" help:"Save what can be saved of a damaged data directory."`

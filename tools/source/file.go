@@ -5,13 +5,18 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/recovery/foreign"
+	"github.com/cairn/cairn/tools/backup"
 	"github.com/cairn/cairn/tools/jsonl"
 )
 
@@ -30,6 +35,16 @@ var (
 func (s *Source) open(path string) error {
 	if path == Stdin {
 		return s.openFile(os.Stdin)
+	}
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return s.openDirectory(path)
+	}
+	if strings.HasSuffix(path, foreign.ManifestSuffix) {
+		files, err := foreign.ReadManifest(disk.OS, path)
+		if err != nil {
+			return err
+		}
+		return s.openRedisFiles(files)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -53,6 +68,13 @@ func (s *Source) openFile(file *os.File) error {
 		return errors.New("it is empty")
 	case len(head) == 0:
 		return err
+	case backup.Is(head):
+		return s.openBackup(in)
+	case foreign.IsAOF(head) && s.options.Snapshot:
+		return errors.New("this AOF starts with no snapshot: leave out --snapshot")
+	case foreign.IsAOF(head) || isPreamble(head) && !s.options.Snapshot:
+		s.openAOF(func(l *foreign.Loader) error { return l.AOF(in, modified(info)) })
+		return nil
 	case rdb.HasHeader(head):
 		return s.openRDB(in)
 	case jsonl.Is(head):
@@ -111,7 +133,26 @@ func (s *Source) openRDB(in io.Reader) error {
 		if s.Checksum = Absent; r.Checksummed {
 			s.Checksum = Verified
 		}
-		return cmp.Or(r.Err(), err)
+		if err = cmp.Or(r.Err(), err); err != nil {
+			return err
+		}
+		return s.checkRest(r)
+	}
+	return nil
+}
+
+// checkRest reads on past the end of an RDB file, for the checksum of its
+// compression. Servers ignore what they find there, unless it is an AOF's commands.
+func (s *Source) checkRest(r *rdb.Reader) error {
+	if s.options.Snapshot {
+		return nil
+	}
+	rest := bufio.NewReader(r.Rest())
+	if head, _ := rest.Peek(len("#TS:")); foreign.IsAOF(head) { // The next read meets an error again.
+		return fmt.Errorf("commands follow at byte %d, though it is not marked as an AOF: --snapshot leaves them out", r.Offset())
+	}
+	if _, err := io.Copy(io.Discard, rest); err != nil {
+		return fmt.Errorf("after byte %d: %w", r.Offset(), err)
 	}
 	return nil
 }

@@ -21,7 +21,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/recovery/foreign"
 	"github.com/cairn/cairn/tools/spool"
 )
 
@@ -75,12 +77,13 @@ type Info struct {
 // Source is an open source. It can be read once, by Walk, Get or Import.
 type Source struct {
 	Info
-	// DataDirectory is where the files of a data directory or an unpacked backup are.
-	DataDirectory string
+	// Directory is a data directory or an unpacked backup, and else nil.
+	Directory *persist.Directory
 
 	options Options
 	walk    func() error                    // calls visitKey or visitPayload for each key
 	get     func(db int, name []byte) error // does the same for one; nil if only walk can find it
+	load    func(*foreign.Loader) error     // fills an engine; nil if that takes a walk
 	closers []func() error
 
 	visit   func(*Key) error

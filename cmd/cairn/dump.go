@@ -1,0 +1,64 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/tools/dump"
+	"github.com/cairn/cairn/tools/moment"
+	"github.com/cairn/cairn/tools/source"
+)
+
+type dumpCommand struct {
+	Source     string      `arg:"" help:"What to read."`
+	Format     string      `enum:"jsonl,csv,resp" default:"jsonl" help:"jsonl, csv or resp."`
+	NoValues   bool        `help:"Write one line for each key, with its sizes and no value."`
+	DB         []int       `name:"db" placeholder:"N" help:"Only these databases."`
+	Type       []string    `enum:"string,list,set,zset,hash,stream,module,array" help:"Only these types."`
+	Match      verbatim    `placeholder:"GLOB" help:"Only keys whose names match."`
+	MinSize    byteSize    `placeholder:"BYTES" help:"Only values at least this big when serialized, such as 10kb."`
+	MaxSize    byteSize    `placeholder:"BYTES" help:"Only values at most this big."`
+	Persistent bool        `xor:"volatile,after,before" help:"Only keys without a deadline."`
+	Volatile   bool        `xor:"volatile" help:"Only keys with a deadline."`
+	DueAfter   moment.Flag `xor:"after" placeholder:"TIME" help:"Only keys due then or later."`
+	DueBefore  moment.Flag `xor:"before" placeholder:"TIME" help:"Only keys due earlier."`
+	snapshotFlag
+}
+
+// byteSize takes the units of redis.conf.
+type byteSize int64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (s *byteSize) UnmarshalText(text []byte) error {
+	n, err := config.ParseMemory(string(text))
+	if *s = byteSize(n); err != nil || n < 1 {
+		return fmt.Errorf("%q is not a size such as 500, 10kb or 2mb", text)
+	}
+	return nil
+}
+
+func (*dumpCommand) Help() string {
+	return sourceHelp + ` JSON Lines loses nothing, and restore reads it back. TIME is ` + moment.Help + `.
+
+Examples:
+
+  cairn dump dump.rdb --match 'user:*' --type hash
+  cairn dump cairn-data --format csv --no-values --min-size 100kb > big.csv
+  cairn dump appendonlydir --format resp | redis-cli --pipe`
+}
+
+func (c *dumpCommand) Run() error {
+	if c.Format == dump.RESP && isTerminal(os.Stdout) {
+		return errors.New("commands hold raw bytes, which are not for a terminal: redirect them, or pipe them to `redis-cli --pipe`")
+	}
+	options := dump.Options{Format: c.Format, NoValues: c.NoValues, Filter: dump.Filter{
+		DBs: c.DB, Types: c.Type, Match: c.Match, MinSize: int64(c.MinSize), MaxSize: int64(c.MaxSize),
+		Persistent: c.Persistent, Volatile: c.Volatile, DueAfter: c.DueAfter.Time, DueBefore: c.DueBefore.Time,
+	}}
+	return c.read(c.Source, besideOutput("dumping"), options.Source(), func(src *source.Source) error {
+		defer warnOfOmissions(src)
+		return dump.Write(os.Stdout, src, options)
+	})
+}

@@ -1,0 +1,52 @@
+package source
+
+import (
+	"bytes"
+	"io"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/codec"
+	"github.com/cairn/cairn/engine/value/str"
+	"github.com/cairn/cairn/rdb"
+)
+
+// largestWhole is the size of a value above which its payload is made as it is read.
+const largestWhole = 1 << 20
+
+// walkEngine visits the keys of an engine, or unless only is nil those of that
+// name. It shows values as payloads, so that tools need know one form only.
+func (s *Source) walkEngine(e *engine.Engine, only []byte) (err error) {
+	total := e.Progress().Keys
+	cut := e.Cut(true)
+	defer cut.Close(false)
+	s.Libraries = cut.Libraries
+	var payload []byte
+	var done int64
+	visit := func(item *keyspace.Item) {
+		if done++; err != nil || item.Deleted || only != nil && !bytes.Equal(item.Key, only) {
+			return
+		}
+		k := &rdb.Key{DB: item.DB, Name: item.Key, Deadline: item.Deadline}
+		encoding := str.KindUnder(len(item.Key), &item.Value).Encoding()
+		if object := item.Value.Object; object != nil && object.Size() > largestWhole {
+			err = s.visitLarge(k, encoding, item.Value)
+			return
+		}
+		payload = codec.AppendDump(payload[:0], &item.Value)
+		err = s.visitPayload(k, encoding, payload, nil)
+	}
+	for more := true; more && err == nil; {
+		_, more = cut.Next(visit)
+		s.progress(done, total)
+	}
+	return err
+}
+
+func (s *Source) visitLarge(k *rdb.Key, encoding string, v value.Value) error {
+	r, w := io.Pipe()
+	defer r.Close()
+	go func() { w.CloseWithError(codec.WriteDump(w, &v)) }()
+	return s.visitPayload(k, encoding, nil, r)
+}
