@@ -81,6 +81,10 @@ func (c *Call) StoreQuietly(k *Key) {
 	e.signalReady(k.DB, k.Name)
 }
 
+// Recode writes back a value whose encoding has changed and whose content has
+// not. Nobody is told, and nothing is logged.
+func (c *Call) Recode(k *Key) { c.engine.space.Table(k.DB).Put(&k.Entry) }
+
 func (c *Call) put(k *Key) (was value.Kind) {
 	e := c.engine
 	if k.Access == 0 || e.settings.MaxMemoryPolicy.LRM() {

@@ -5,8 +5,11 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/bitmaps"
 	"github.com/cairn/cairn/engine/command/configure"
+	"github.com/cairn/cairn/engine/command/lists"
 	"github.com/cairn/cairn/engine/command/scripting"
+	"github.com/cairn/cairn/engine/command/strs"
 )
 
 // Table returns every command. It is shared, and never changes.
@@ -15,6 +18,9 @@ var Table = sync.OnceValue(func() *engine.Table {
 		engine.TransactionCommands,
 		configure.Commands,
 		scripting.Commands,
+		strs.Commands,
+		bitmaps.Commands,
+		lists.Commands,
 	)
 	table.LoadLibrary, table.Info = scripting.LoadLibrary, scripting.Info
 	return table

@@ -104,8 +104,9 @@ func textWeight(length int) int {
 	return weight
 }
 
-// prepare gives the list the kind and the form in which it takes the texts.
-func (l *List) prepare(limits *value.Limits, texts ...[]byte) {
+// Prepare gives the list the kind and the form in which it takes the texts.
+// Every method that adds one calls it.
+func (l *List) Prepare(limits *value.Limits, texts ...[]byte) {
 	if l.Kind == value.ListQuicklist {
 		return
 	}

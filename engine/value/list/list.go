@@ -50,7 +50,7 @@ func (l *List) Len() int {
 
 // Push adds each text in turn at one end.
 func (l *List) Push(end End, limits *value.Limits, texts ...[]byte) {
-	l.prepare(limits, texts...)
+	l.Prepare(limits, texts...)
 	if l.Object != nil {
 		c := l.chain()
 		for _, text := range texts {
@@ -131,7 +131,7 @@ func (l *List) Trim(front, back int, limits *value.Limits) {
 
 // Insert adds text next to the element at index, on the side towards an end.
 func (l *List) Insert(index int, side End, text []byte, limits *value.Limits) {
-	l.prepare(limits, text)
+	l.Prepare(limits, text)
 	if l.Object != nil {
 		l.chain().insert(index, side, text)
 		return
@@ -143,7 +143,7 @@ func (l *List) Insert(index int, side End, text []byte, limits *value.Limits) {
 
 // Set replaces the element at index.
 func (l *List) Set(index int, text []byte, limits *value.Limits) {
-	l.prepare(limits, text)
+	l.Prepare(limits, text)
 	if l.Object != nil {
 		l.chain().set(index, text)
 	} else {

@@ -125,3 +125,17 @@ func (l *List) Freeze(from, count int) (frozen *List, start int) {
 	last, _ := l.chain().locate(from + count - 1)
 	return &List{Kind: l.Kind, Object: l.chain().share(first, last+1)}, start
 }
+
+// MaxBytes bounds the stored size of count elements from index from on. It
+// takes time for each of their nodes.
+func (l *List) MaxBytes(from, count int) (bytes int) {
+	if l.Object == nil {
+		return len(l.Packed)
+	}
+	c := l.chain()
+	i, before := c.locate(from)
+	for left := before + count; left > 0; i++ {
+		bytes, left = bytes+c.nodes[i].weight, left-int(c.nodes[i].count)
+	}
+	return bytes
+}

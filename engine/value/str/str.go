@@ -19,6 +19,9 @@ import (
 const (
 	// MaxPacked is the length of the longest string that Make leaves packed.
 	MaxPacked = 64 << 10
+	// MaxLen bounds edits however high proto-max-bulk-len is set, because the
+	// table of pieces is allocated whole.
+	MaxLen = 64 << 30
 	// maxEdited is the longest that stays packed when it is edited, because
 	// every edit of a packed value copies all of it.
 	maxEdited = 1 << 10
@@ -70,6 +73,29 @@ func KindUnder(keyLen int, v *value.Value) value.Kind {
 		return value.StringRaw
 	}
 	return v.Kind
+}
+
+// Range turns start and end, which are inclusive and count from the end if
+// negative, into a half-open range within length. Unlike in a list's range,
+// an end before the beginning means the beginning.
+func Range(start, end int64, length int) (from, to int) {
+	n := int64(length)
+	if start < 0 {
+		start = max(start+n, 0)
+	}
+	if end < 0 {
+		end = max(end+n, 0)
+	}
+	if start > end || start >= n {
+		return 0, 0
+	}
+	return int(start), int(min(end, n-1)) + 1
+}
+
+// Freeze returns a copy that later changes do not reach.
+func (s *String) Freeze() *String {
+	clone := (*value.Value)(s).Clone()
+	return Of(&clone)
 }
 
 // Len is the length of the text.

@@ -1,0 +1,159 @@
+package bitmaps
+
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/str"
+)
+
+var fieldCommands = []engine.Command{
+	{Name: "BITFIELD", Arity: -2, Group: engine.BitmapGroup, Flags: engine.Write | engine.Grows, Run: bitfield,
+		Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Update|engine.VariableFlags), FindKeys: bitfieldKeys,
+		Since:   "3.2.0",
+		Syntax:  "key [GET encoding offset | SET encoding offset value | INCRBY encoding offset increment | OVERFLOW <WRAP | SAT | FAIL> ...]",
+		Summary: "Reads, writes and increments integers of any width at any bit offset."},
+	{Name: "BITFIELD_RO", Arity: -2, Group: engine.BitmapGroup, Flags: engine.ReadOnly | engine.Fast, Keys: readKey, Run: bitfield,
+		Since: "6.0.0", Syntax: "key [GET encoding offset ...]", Summary: "Reads integers of any width at any bit offset."},
+}
+
+var (
+	fieldKeyRead    = []engine.KeyArg{{Index: 1, Flags: engine.RO | engine.Access}}
+	fieldKeyUpdated = []engine.KeyArg{{Index: 1, Flags: engine.RW | engine.Access | engine.Update}}
+)
+
+type action uint8
+
+const (
+	unknownAction action = iota
+	getField
+	setField
+	incrementField
+	setOverflow
+)
+
+// step is one action on a field.
+type step struct {
+	field
+	action  action
+	operand int64
+	policy  overflow
+}
+
+// nextAction recognises the action that args begin with, and counts its words.
+func nextAction(args [][]byte) (_ action, words int) {
+	switch word := args[0]; {
+	case engine.Is(word, "GET") && len(args) >= 3:
+		return getField, 3
+	case engine.Is(word, "SET") && len(args) >= 4:
+		return setField, 4
+	case engine.Is(word, "INCRBY") && len(args) >= 4:
+		return incrementField, 4
+	case engine.Is(word, "OVERFLOW") && len(args) >= 2:
+		return setOverflow, 2
+	}
+	return unknownAction, 1
+}
+
+// bitfieldKeys tells ACLs that a BITFIELD which only reads needs no leave to write.
+func bitfieldKeys(args [][]byte) []engine.KeyArg {
+	for args = args[2:]; len(args) > 0; {
+		action, words := nextAction(args)
+		if action != getField && action != setOverflow {
+			return fieldKeyUpdated
+		}
+		args = args[words:]
+	}
+	return fieldKeyRead
+}
+
+func parseOverflow(word []byte) (overflow, error) {
+	switch {
+	case engine.Is(word, "WRAP"):
+		return wrap, nil
+	case engine.Is(word, "SAT"):
+		return saturate, nil
+	case engine.Is(word, "FAIL"):
+		return fail, nil
+	}
+	return wrap, engine.Error("ERR Invalid OVERFLOW type specified")
+}
+
+// appendSteps also returns the length that the string needs for the steps that write, or 0.
+func appendSteps(steps []step, c *engine.Call) (_ []step, needed int, err error) {
+	var next step
+	for args, words := c.Args[2:], 0; len(args) > 0 && err == nil; args = args[words:] {
+		switch next.action, words = nextAction(args); next.action {
+		case unknownAction:
+			err = engine.ErrSyntax
+		case setOverflow:
+			next.policy, err = parseOverflow(args[1])
+		default:
+			if next.field, err = parseField(c, args[1], args[2]); err == nil && next.action != getField {
+				next.operand, err = engine.Int(args[3])
+				needed = max(needed, next.end())
+			}
+			steps = append(steps, next)
+		}
+	}
+	return steps, needed, err
+}
+
+func bitfield(c *engine.Call) error {
+	steps, needed, err := appendSteps(make([]step, 0, 8), c)
+	if err != nil {
+		return err
+	}
+	if needed > 0 && c.Command.Is(engine.ReadOnly) {
+		return engine.Error("ERR BITFIELD_RO only supports the GET subcommand")
+	}
+	k, err := c.FindAs(c.Args[1], value.String)
+	if needed == 0 && c.Command.Is(engine.Write) {
+		c.CountRead(k)
+	}
+	if err != nil {
+		return err
+	}
+	s := str.Of(&k.Value)
+	grows := needed > s.Len()
+	if needed > 0 {
+		str.Of(c.Edit(k)).Grow(needed)
+	}
+	c.Out.Array(len(steps))
+	changed := false
+	for i := range steps {
+		changed = steps[i].run(c, s, grows) || changed
+	}
+	switch {
+	case changed:
+		c.Store(k, "setbit")
+	case grows:
+		c.Store(k, "")
+	case needed > 0:
+		c.Recode(k)
+	}
+	return nil
+}
+
+// run replies, and reports a change. In a string that has grown, any write is one.
+func (t *step) run(c *engine.Call, s *str.String, grown bool) (changed bool) {
+	old := t.read(s)
+	answer, updated, ok := old, old, true
+	switch t.action {
+	case setField:
+		updated, ok = t.assign(t.operand, t.policy)
+	case incrementField:
+		updated, ok = t.add(old, t.operand, t.policy)
+		answer = updated
+	default:
+		grown = false
+	}
+	if !ok {
+		c.Out.Null()
+		return false
+	}
+	if updated != old {
+		t.flip(s, updated^old)
+	}
+	c.Out.Int(answer)
+	return grown || updated != old
+}

@@ -1,0 +1,143 @@
+package bitmaps
+
+import (
+	"crypto/subtle"
+	"sync"
+	"unsafe"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/str"
+)
+
+var operationCommands = []engine.Command{
+	{Name: "BITOP", Arity: -4, Group: engine.BitmapGroup, Flags: engine.Write | engine.Grows, Run: bitop,
+		Keys:  engine.KeyAt(2, engine.OW|engine.Update).And(engine.KeysFrom(3, -1, 1, engine.RO|engine.Access)),
+		Since: "2.6.0", Syntax: "<AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE> destination key [key ...]",
+		Summary: "Combines strings bit by bit, padding the shorter with zeros, and stores the result."},
+}
+
+// blockWords is how much of the strings is combined at a time: it stays in the nearest cache.
+const blockWords = 1 << 10
+
+// operator combines its sources in two accumulators. The first source is in
+// first, and rest is zero. fold takes each later source, and finish leaves the result in first.
+type operator struct {
+	fold            func(first, rest, source []uint64)
+	finish          func(first, rest []uint64)
+	unary, needsTwo bool
+}
+
+var operators = map[string]operator{
+	"AND":   {fold: func(first, _, source []uint64) { and(first, source) }},
+	"OR":    {fold: func(first, _, source []uint64) { or(first, source) }},
+	"XOR":   {fold: func(first, _, source []uint64) { xor(first, source) }},
+	"NOT":   {finish: func(first, _ []uint64) { not(first) }, unary: true},
+	"DIFF":  {fold: uniteRest, finish: andNot, needsTwo: true},
+	"DIFF1": {fold: uniteRest, finish: func(first, rest []uint64) { not(first); and(first, rest) }, needsTwo: true},
+	"ANDOR": {fold: uniteRest, finish: and, needsTwo: true},
+	"ONE":   {fold: tally, finish: andNot},
+}
+
+func uniteRest(_, rest, source []uint64) { or(rest, source) }
+
+// tally keeps the bits that came an odd number of times, and those that came again.
+func tally(odd, repeated, source []uint64) {
+	for i, word := range source {
+		repeated[i] |= odd[i] & word
+		odd[i] ^= word
+	}
+}
+
+func and(dst, src []uint64) {
+	for i, word := range src[:len(dst)] {
+		dst[i] &= word
+	}
+}
+
+func andNot(dst, src []uint64) {
+	for i, word := range src[:len(dst)] {
+		dst[i] &^= word
+	}
+}
+
+func or(dst, src []uint64) {
+	for i, word := range src[:len(dst)] {
+		dst[i] |= word
+	}
+}
+
+func xor(dst, src []uint64) { subtle.XORBytes(bytesOf(dst), bytesOf(dst), bytesOf(src)) }
+
+func not(dst []uint64) {
+	for i := range dst {
+		dst[i] = ^dst[i]
+	}
+}
+
+// bytesOf views words as bytes. Their order does not matter to bitwise operators.
+func bytesOf(words []uint64) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
+}
+
+type workspace struct {
+	first, rest, source [blockWords]uint64
+	result              str.Builder
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+// combine returns a string of the given length, which is valid until the next call.
+func (w *workspace) combine(op operator, sources []*str.String, length int) value.Value {
+	w.result.Reset()
+	for offset := 0; offset < length; offset += 8 * blockWords {
+		size := min(length-offset, 8*blockWords)
+		words := (size + 7) / 8
+		first, rest, source := w.first[:words], w.rest[:words], w.source[:words]
+		sources[0].Read(bytesOf(first), offset)
+		clear(rest)
+		for _, s := range sources[1:] {
+			s.Read(bytesOf(source), offset)
+			op.fold(first, rest, source)
+		}
+		if op.finish != nil {
+			op.finish(first, rest)
+		}
+		_, _ = w.result.Write(bytesOf(first)[:size]) // a Builder never fails
+	}
+	v := w.result.Value()
+	w.result.Reset()
+	str.Of(&v).Grow(length)
+	return v
+}
+
+func bitop(c *engine.Call) error {
+	name, keys := engine.Word(c.Args[1]), c.Args[3:]
+	op, ok := operators[name]
+	switch {
+	case !ok:
+		return engine.ErrSyntax
+	case op.unary && len(keys) != 1:
+		return engine.Errorf("ERR BITOP %s must be called with a single source key.", name)
+	case op.needsTwo && len(keys) < 2:
+		return engine.Errorf("ERR BITOP %s must be called with at least two source keys.", name)
+	}
+	sources, length := make([]*str.String, len(keys)), 0
+	for i, key := range keys {
+		k, err := c.FindAs(key, value.String)
+		if c.CountRead(k); err != nil {
+			return err
+		}
+		sources[i] = str.Of(&k.Value)
+		length = max(length, sources[i].Len())
+	}
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	var result value.Value
+	if length > 0 {
+		result = w.combine(op, sources, length)
+	}
+	c.StoreResult(c.Find(c.Args[2]), result, "set")
+	c.Out.Count(length)
+	return nil
+}

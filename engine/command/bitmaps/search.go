@@ -1,0 +1,199 @@
+package bitmaps
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/str"
+)
+
+var searchCommands = []engine.Command{
+	{Name: "BITCOUNT", Arity: -2, Group: engine.BitmapGroup, Flags: engine.ReadOnly, Keys: readKey, Run: bitcount,
+		Since: "2.6.0", Syntax: "key [start end [BYTE | BIT]]", Summary: "Counts the bits that are 1."},
+	{Name: "BITPOS", Arity: -3, Group: engine.BitmapGroup, Flags: engine.ReadOnly, Keys: readKey, Run: bitpos,
+		Since: "2.8.7", Syntax: "key bit [start [end [BYTE | BIT]]]", Summary: "Finds the first bit that is 0, or the first that is 1."},
+}
+
+// bitsPerElement is how many bits take as long to scan as an element takes to send.
+const bitsPerElement = 2048
+
+// bounds are the start and end arguments, in bytes or in bits.
+type bounds struct {
+	start, end int64
+	inBits     bool
+}
+
+func parseUnit(word []byte) (inBits bool, err error) {
+	if inBits = engine.Is(word, "BIT"); !inBits && !engine.Is(word, "BYTE") {
+		return false, engine.ErrSyntax
+	}
+	return inBits, nil
+}
+
+// in returns the bounds as a half-open range of the string's bits.
+func (b bounds) in(s *str.String) (from, to int) {
+	if b.inBits {
+		return str.Range(b.start, b.end, 8*s.Len())
+	}
+	from, to = str.Range(b.start, b.end, s.Len())
+	return 8 * from, 8 * to
+}
+
+func parseCountBounds(args [][]byte) (b bounds, err error) {
+	switch len(args) {
+	case 0:
+		return bounds{end: -1}, nil
+	case 2, 3:
+	default:
+		return b, engine.ErrSyntax
+	}
+	if b.start, err = engine.Int(args[0]); err == nil {
+		b.end, err = engine.Int(args[1])
+	}
+	if err == nil && len(args) == 3 {
+		b.inBits, err = parseUnit(args[2])
+	}
+	return b, err
+}
+
+func bitcount(c *engine.Call) error {
+	b, err := parseCountBounds(c.Args[2:])
+	if err != nil {
+		return err
+	}
+	k, err := c.FindAs(c.Args[1], value.String)
+	if err != nil {
+		return err
+	}
+	s := str.Of(&k.Value)
+	switch from, to := b.in(s); {
+	case from == to || (b.end < b.start && b.start < 0):
+		c.Out.Int(0)
+	case c.Long((to - from) / bitsPerElement):
+		frozen := s.Freeze()
+		c.Stream(func(w *resp.Writer) { w.Count(countOnes(frozen, from, to)) })
+	default:
+		c.Out.Count(countOnes(s, from, to))
+	}
+	return nil
+}
+
+func countOnes(s *str.String, from, to int) (ones int) {
+	s.Spans(from/8, (to+7)/8, func(_ int, span []byte) bool {
+		ones += onesIn(span)
+		return true
+	})
+	before, after := byteAt(s, from/8)>>(8-from%8), byteAt(s, (to-1)/8)<<((to-1)%8+1)
+	return ones - bits.OnesCount8(before) - bits.OnesCount8(after)
+}
+
+func onesIn(b []byte) (ones int) {
+	le := binary.LittleEndian
+	for ; len(b) >= 32; b = b[32:] {
+		ones += bits.OnesCount64(le.Uint64(b)) + bits.OnesCount64(le.Uint64(b[8:])) +
+			bits.OnesCount64(le.Uint64(b[16:])) + bits.OnesCount64(le.Uint64(b[24:]))
+	}
+	for _, c := range b {
+		ones += bits.OnesCount8(c)
+	}
+	return ones
+}
+
+// parsePositionBounds differs from parseCountBounds in the order of its errors too.
+func parsePositionBounds(args [][]byte) (b bounds, err error) {
+	if len(args) > 3 {
+		return b, engine.ErrSyntax
+	}
+	if b.end = -1; len(args) > 0 {
+		b.start, err = engine.Int(args[0])
+	}
+	if err == nil && len(args) > 2 {
+		b.inBits, err = parseUnit(args[2])
+	}
+	if err == nil && len(args) > 1 {
+		b.end, err = engine.Int(args[1])
+	}
+	return b, err
+}
+
+func bitpos(c *engine.Call) error {
+	bit, err := engine.Int(c.Args[2])
+	if err != nil {
+		return err
+	}
+	if bit != 0 && bit != 1 {
+		return engine.Error("ERR The bit argument must be 1 or 0.")
+	}
+	b, err := parsePositionBounds(c.Args[3:])
+	if err != nil {
+		return err
+	}
+	k, err := c.FindAs(c.Args[1], value.String)
+	if err != nil {
+		return err
+	}
+	if !k.Exists() {
+		c.Out.Int(-bit)
+		return nil
+	}
+	s := str.Of(&k.Value)
+	from, to := b.in(s)
+	otherwise := -1
+	if bit == 0 && from < to && len(c.Args) < 5 {
+		otherwise = to // with no end given, zeros follow the string
+	}
+	replyPosition(c, s, bit == 1, from, to, otherwise)
+	return nil
+}
+
+// replyPosition leaves the lock only if the bit is not near the beginning.
+func replyPosition(c *engine.Call, s *str.String, one bool, from, to, otherwise int) {
+	near := min(to, from+engine.LongReply*bitsPerElement)
+	if near == to {
+		c.Out.Count(findBit(s, one, from, to, otherwise))
+	} else if at := findBit(s, one, from, near, -1); at >= 0 {
+		c.Out.Count(at)
+	} else {
+		frozen := s.Freeze()
+		c.Stream(func(w *resp.Writer) { w.Count(findBit(frozen, one, near, to, otherwise)) })
+	}
+}
+
+func findBit(s *str.String, one bool, from, to, otherwise int) int {
+	skipped := uint64(math.MaxUint64)
+	if one {
+		skipped = 0
+	}
+	at := to
+	if first := (byteAt(s, from/8) ^ byte(skipped)) << (from % 8); first != 0 {
+		at = from + bits.LeadingZeros8(first)
+	} else {
+		s.Spans(from/8+1, (to+7)/8, func(offset int, span []byte) bool {
+			i := skip(span, skipped)
+			if i < len(span) {
+				at = 8*(offset+i) + bits.LeadingZeros8(span[i]^byte(skipped))
+			}
+			return i == len(span)
+		})
+	}
+	if at >= to {
+		return otherwise
+	}
+	return at
+}
+
+// skip counts the bytes at the start of b that equal those of a word of equal bytes.
+func skip(b []byte, word uint64) int {
+	rest := b
+	for len(rest) >= 16 && (binary.LittleEndian.Uint64(rest)^word)|(binary.LittleEndian.Uint64(rest[8:])^word) == 0 {
+		rest = rest[16:]
+	}
+	for len(rest) > 0 && rest[0] == byte(word) {
+		rest = rest[1:]
+	}
+	return len(b) - len(rest)
+}

@@ -1,0 +1,126 @@
+package lists
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/list"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+var editCommands = []engine.Command{
+	{Name: "LSET", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Grows, Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: lset,
+		Since: "1.0.0", Syntax: "key index element", Summary: "Replaces the element at an index."},
+	{Name: "LINSERT", Arity: 5, Group: engine.ListGroup, Flags: engine.Write | engine.Grows, Keys: insertedKey, Run: linsert,
+		Since: "2.2.0", Syntax: "key <BEFORE | AFTER> pivot element", Summary: "Adds an element beside the first that equals the pivot."},
+	{Name: "LREM", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks, Keys: reducedKey, Run: lrem,
+		Since: "1.0.0", Syntax: "key count element",
+		Summary: "Removes copies of an element: all if count is 0, and those nearest to the back if it is negative."},
+	{Name: "LTRIM", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks, Keys: reducedKey, Run: ltrim,
+		Since: "1.0.0", Syntax: "key start stop", Summary: "Keeps only the elements from one index to another."},
+}
+
+var reducedKey = engine.KeyAt(1, engine.RW|engine.Delete)
+
+// recodeFor gives a list the encoding that it would need to take text. Redis
+// does that before it finds out that there is no place for the text.
+func recodeFor(c *engine.Call, k *engine.Key, text []byte) {
+	if k.Value.Kind == value.ListListpack {
+		list.Of(c.Edit(k)).Prepare(c.Limits(), text)
+		c.Recode(k)
+	}
+}
+
+func lset(c *engine.Call) error {
+	k, err := c.FindAs(c.Args[1], value.List)
+	if err != nil {
+		return err
+	}
+	if !k.Exists() {
+		return engine.ErrNoSuchKey
+	}
+	index, err := parseIndex(c.Args[2], list.Of(&k.Value))
+	if err != nil {
+		return err
+	}
+	if index < 0 {
+		recodeFor(c, k, c.Args[3])
+		return engine.ErrOutOfRange
+	}
+	list.Of(c.Edit(k)).Set(index, c.Args[3], c.Limits())
+	c.Store(k, "lset")
+	c.Out.OK()
+	return nil
+}
+
+// find returns the index of the first element equal to target, or -1.
+func find(k *engine.Key, target pack.Element) int {
+	index := -1
+	list.Of(&k.Value).Search(target, list.Front, math.MaxInt, func(i int) bool {
+		index = i
+		return false
+	})
+	return index
+}
+
+func linsert(c *engine.Call) error {
+	side := list.Front
+	if engine.Is(c.Args[2], "AFTER") {
+		side = list.Back
+	} else if !engine.Is(c.Args[2], "BEFORE") {
+		return engine.ErrSyntax
+	}
+	k, err := c.FindAs(c.Args[1], value.List)
+	if err != nil {
+		return err
+	}
+	var scratch pack.Buffer
+	switch index := find(k, scratch.Encode(c.Args[3])); {
+	case !k.Exists():
+		c.Out.Int(0)
+	case index < 0:
+		recodeFor(c, k, c.Args[4])
+		c.Out.Int(-1)
+	default:
+		list.Of(c.Edit(k)).Insert(index, side, c.Args[4], c.Limits())
+		c.Store(k, "linsert")
+		c.Out.Count(list.Of(&k.Value).Len())
+	}
+	return nil
+}
+
+func lrem(c *engine.Call) error {
+	limit, from, err := parseDirected(c.Args[2])
+	if err != nil {
+		return err
+	}
+	k, err := c.FindAs(c.Args[1], value.List)
+	if err != nil {
+		return err
+	}
+	var scratch pack.Buffer
+	removed := list.Of(c.Edit(k)).Remove(scratch.Encode(c.Args[3]), from, cmp.Or(limit, math.MaxInt), c.Limits())
+	if removed > 0 {
+		c.Store(k, "lrem")
+		c.CountChanges(removed - 1)
+	}
+	c.Out.Count(removed)
+	return nil
+}
+
+func ltrim(c *engine.Call) error {
+	k, from, to, err := findRange(c)
+	if err != nil {
+		return err
+	}
+	// Even if it keeps everything, Redis tells watchers and subscribers of a trim.
+	if length := list.Of(&k.Value).Len(); length > 0 {
+		list.Of(c.Edit(k)).Trim(from, length-to, c.Limits())
+		c.Store(k, "ltrim")
+		c.CountChanges(length - (to - from) - 1)
+	}
+	c.Out.OK()
+	return nil
+}

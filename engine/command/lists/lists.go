@@ -1,0 +1,104 @@
+// Package lists holds the list commands.
+package lists
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/list"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+// Commands are the rows of the list group.
+var Commands = slices.Concat(pushCommands, popCommands, moveCommands, readCommands, searchCommands, editCommands)
+
+// bytesPerElement is how much text counts as one more element of a reply.
+const bytesPerElement = 64
+
+var (
+	readKey     = engine.KeyAt(1, engine.RO|engine.Access)
+	insertedKey = engine.KeyAt(1, engine.RW|engine.Insert)
+	poppedKey   = engine.KeyAt(1, popped)
+)
+
+const popped = engine.RW | engine.Access | engine.Delete
+
+// ends is what each end of a list is called.
+var ends = [...]struct {
+	pushEvent, popEvent string
+	word, popCommand    []byte
+}{
+	list.Front: {"lpush", "lpop", []byte("LEFT"), []byte("LPOP")},
+	list.Back:  {"rpush", "rpop", []byte("RIGHT"), []byte("RPOP")},
+}
+
+func parseEnd(word []byte) (list.End, error) {
+	switch {
+	case engine.Is(word, "LEFT"):
+		return list.Front, nil
+	case engine.Is(word, "RIGHT"):
+		return list.Back, nil
+	}
+	return 0, engine.ErrSyntax
+}
+
+// parseDirected reads a number whose sign says from which end it counts.
+func parseDirected(arg []byte) (n int, from list.End, err error) {
+	signed, err := engine.IntBetween(arg, -math.MaxInt64, math.MaxInt64, "")
+	if signed < 0 {
+		return int(-signed), list.Back, err
+	}
+	return int(signed), list.Front, err
+}
+
+// findRange looks up the list of a command whose arguments are "key start stop".
+func findRange(c *engine.Call) (k *engine.Key, from, to int, err error) {
+	start, err := engine.Int(c.Args[2])
+	if err != nil {
+		return nil, 0, 0, err
+	}
+	stop, err := engine.Int(c.Args[3])
+	if err != nil {
+		return nil, 0, 0, err
+	}
+	if k, err = c.FindAs(c.Args[1], value.List); err == nil {
+		from, to = engine.Span(start, stop, list.Of(&k.Value).Len())
+	}
+	return k, from, to, err
+}
+
+// parseIndex returns the place in l that arg names, or -1 if there is none.
+func parseIndex(arg []byte, l *list.List) (int, error) {
+	index, err := engine.Int(arg)
+	if index < 0 {
+		index += int64(l.Len())
+	}
+	if index < 0 || index >= int64(l.Len()) {
+		return -1, err
+	}
+	return int(index), err
+}
+
+func writeElement(w *resp.Writer, e pack.Element) {
+	var scratch pack.Buffer
+	w.Bulk(e.Text(&scratch))
+}
+
+// isLong reports whether some elements are too many or too big to send under the lock.
+func isLong(c *engine.Call, l *list.List, from, count int) bool {
+	return c.Long(count) || c.Long(l.MaxBytes(from, count)/bytesPerElement)
+}
+
+// stream sends elements from outside the lock, beginning with the one nearest to an end.
+func stream(c *engine.Call, l *list.List, from, count int, end list.End) {
+	frozen, start := l.Freeze(from, count)
+	c.Stream(func(w *resp.Writer) {
+		frozen.Walk(start, count, end, func(e pack.Element) bool {
+			writeElement(w, e)
+			return true
+		})
+	})
+}

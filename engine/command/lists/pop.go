@@ -1,0 +1,200 @@
+package lists
+
+import (
+	"math"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/list"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+const (
+	blocks         = engine.Write | engine.Shrinks | engine.Blocking
+	multiPopSyntax = "numkeys key [key ...] <LEFT | RIGHT> [COUNT count]"
+)
+
+var popCommands = []engine.Command{
+	{Name: "LPOP", Arity: -2, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks | engine.Fast, Keys: poppedKey, Run: pop(list.Front),
+		Since: "1.0.0", Syntax: "key [count]", Summary: "Takes elements from the front of a list."},
+	{Name: "RPOP", Arity: -2, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks | engine.Fast, Keys: poppedKey, Run: pop(list.Back),
+		Since: "1.0.0", Syntax: "key [count]", Summary: "Takes elements from the back of a list."},
+	{Name: "BLPOP", Arity: -3, Group: engine.ListGroup, Flags: blocks | engine.Quick, Keys: engine.KeysFrom(1, -2, 1, popped), Run: blockingPop(list.Front),
+		Since: "2.0.0", Syntax: "key [key ...] timeout", Summary: "Takes the front element of the first list that has one, or waits for one."},
+	{Name: "BRPOP", Arity: -3, Group: engine.ListGroup, Flags: blocks | engine.Quick, Keys: engine.KeysFrom(1, -2, 1, popped), Run: blockingPop(list.Back),
+		Since: "2.0.0", Syntax: "key [key ...] timeout", Summary: "Takes the back element of the first list that has one, or waits for one."},
+	{Name: "LMPOP", Arity: -4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks, Keys: engine.KeysCountedAt(1, popped), Run: lmpop,
+		Since: "7.0.0", Syntax: multiPopSyntax, Summary: "Takes elements from the first list that has any."},
+	{Name: "BLMPOP", Arity: -5, Group: engine.ListGroup, Flags: blocks, Keys: engine.KeysCountedAt(2, popped), Run: blmpop,
+		Since: "7.0.0", Syntax: "timeout " + multiPopSyntax, Summary: "Takes elements from the first list that has any, or waits for some."},
+}
+
+func pop(end list.End) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		if len(c.Args) > 2 {
+			return popCounted(c, end)
+		}
+		k, err := c.FindAs(c.Args[1], value.List)
+		switch {
+		case err != nil:
+			return err
+		case k.Exists():
+			takeOne(c, k, end)
+		default:
+			c.Out.Null()
+		}
+		return nil
+	}
+}
+
+func popCounted(c *engine.Call, end list.End) error {
+	if len(c.Args) > 3 {
+		return c.ArityError()
+	}
+	count, err := engine.Positive(c.Args[2])
+	if err != nil {
+		return err
+	}
+	k, err := c.FindAs(c.Args[1], value.List)
+	switch {
+	case err != nil:
+		return err
+	case !k.Exists():
+		c.Out.NullArray()
+	case count == 0:
+		c.Out.Array(0)
+	default:
+		takeSome(c, k, end, count)
+	}
+	return nil
+}
+
+// takeOne pops an element into the reply.
+func takeOne(c *engine.Call, k *engine.Key, end list.End) {
+	list.Of(c.Edit(k)).Pop(end, c.Limits(), func(e pack.Element) { writeElement(c.Out, e) })
+	c.Store(k, ends[end].popEvent)
+}
+
+// takeSome pops at least one element and at most limit into an array, and returns their number.
+func takeSome(c *engine.Call, k *engine.Key, end list.End, limit int64) int64 {
+	l := list.Of(c.Edit(k))
+	count := int(min(limit, int64(l.Len())))
+	front, back, from := count, 0, 0
+	if end == list.Back {
+		front, back, from = 0, count, l.Len()-count
+	}
+	c.Out.Array(count)
+	if isLong(c, l, from, count) {
+		stream(c, l, from, count, end)
+		l.Trim(front, back, c.Limits())
+	} else {
+		for range count {
+			l.Pop(end, c.Limits(), func(e pack.Element) { writeElement(c.Out, e) })
+		}
+	}
+	c.Store(k, ends[end].popEvent)
+	c.CountChanges(count - 1)
+	return int64(count)
+}
+
+// findFirst returns the first of the keys that exists, which must be a list, or nil.
+func findFirst(c *engine.Call, names [][]byte) (*engine.Key, error) {
+	for _, name := range names {
+		k, err := c.FindAs(name, value.List)
+		if k.Exists() {
+			return k, err
+		}
+		c.Done(k)
+	}
+	return nil, nil
+}
+
+func blockingPop(end list.End) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		names := c.Args[1 : len(c.Args)-1]
+		timeout, err := c.TimeoutSeconds(c.Args[len(c.Args)-1])
+		if err != nil {
+			return err
+		}
+		k, err := findFirst(c, names)
+		if err != nil {
+			return err
+		}
+		if k == nil {
+			return c.Block(names, value.List, timeout)
+		}
+		c.Out.Array(2)
+		c.Out.Bulk(k.Name)
+		takeOne(c, k, end)
+		c.LogAs(ends[end].popCommand, k.Name)
+		return nil
+	}
+}
+
+// multiPop is a request of LMPOP or BLMPOP.
+type multiPop struct {
+	names [][]byte
+	end   list.End
+	count int64
+}
+
+func parseMultiPop(args [][]byte) (p multiPop, err error) {
+	keys, err := engine.IntBetween(args[0], 1, math.MaxInt64, "ERR numkeys should be greater than 0")
+	if err != nil {
+		return p, err
+	}
+	if keys > int64(len(args)-2) {
+		return p, engine.ErrSyntax
+	}
+	p.names, p.count, args = args[1:1+keys], 1, args[1+keys:]
+	if p.end, err = parseEnd(args[0]); err != nil {
+		return p, err
+	}
+	if args = args[1:]; len(args) >= 2 && engine.Is(args[0], "COUNT") {
+		p.count, err = engine.IntBetween(args[1], 1, math.MaxInt64, "ERR count should be greater than 0")
+		args = args[2:]
+	}
+	if err == nil && len(args) > 0 {
+		err = engine.ErrSyntax
+	}
+	return p, err
+}
+
+// run replies, unless all the lists are missing.
+func (p multiPop) run(c *engine.Call) (replied bool, err error) {
+	k, err := findFirst(c, p.names)
+	if k == nil || err != nil {
+		return false, err
+	}
+	c.Out.Array(2)
+	c.Out.Bulk(k.Name)
+	c.LogAs(ends[p.end].popCommand, k.Name, c.IntArg(takeSome(c, k, p.end, p.count)))
+	return true, nil
+}
+
+func lmpop(c *engine.Call) error {
+	p, err := parseMultiPop(c.Args[1:])
+	if err != nil {
+		return err
+	}
+	if replied, err := p.run(c); replied || err != nil {
+		return err
+	}
+	c.Out.NullArray()
+	return nil
+}
+
+func blmpop(c *engine.Call) error {
+	p, err := parseMultiPop(c.Args[2:])
+	if err != nil {
+		return err
+	}
+	timeout, err := c.TimeoutSeconds(c.Args[1])
+	if err != nil {
+		return err
+	}
+	if replied, err := p.run(c); replied || err != nil {
+		return err
+	}
+	return c.Block(p.names, value.List, timeout)
+}

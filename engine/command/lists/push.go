@@ -1,0 +1,39 @@
+package lists
+
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/list"
+)
+
+const (
+	pushes     = engine.Write | engine.Grows | engine.Fast
+	pushSyntax = "key element [element ...]"
+)
+
+var pushCommands = []engine.Command{
+	{Name: "LPUSH", Arity: -3, Group: engine.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Front, true),
+		Since: "1.0.0", Syntax: pushSyntax, Summary: "Adds elements, one after another, at the front of a list."},
+	{Name: "RPUSH", Arity: -3, Group: engine.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Back, true),
+		Since: "1.0.0", Syntax: pushSyntax, Summary: "Adds elements at the back of a list."},
+	{Name: "LPUSHX", Arity: -3, Group: engine.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Front, false),
+		Since: "2.2.0", Syntax: pushSyntax, Summary: "Adds elements at the front of a list that exists."},
+	{Name: "RPUSHX", Arity: -3, Group: engine.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Back, false),
+		Since: "2.2.0", Syntax: pushSyntax, Summary: "Adds elements at the back of a list that exists."},
+}
+
+func push(end list.End, creates bool) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		k, err := c.FindAs(c.Args[1], value.List)
+		if err != nil {
+			return err
+		}
+		if creates || k.Exists() {
+			list.Of(c.Edit(k)).Push(end, c.Limits(), c.Args[2:]...)
+			c.Store(k, ends[end].pushEvent)
+			c.CountChanges(len(c.Args) - 3)
+		}
+		c.Out.Count(list.Of(&k.Value).Len())
+		return nil
+	}
+}

@@ -1,0 +1,110 @@
+package strs
+
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+)
+
+const timeSyntax = "EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds"
+
+// option is a set of the options of SET and its kin.
+type option uint8
+
+const (
+	ifMissing option = 1 << iota // NX
+	ifPresent                    // XX
+	ifCompared
+	returnsOld // GET
+	expires
+	keepsDeadline
+	persists
+
+	presenceOptions = ifMissing | ifPresent
+	deadlineOptions = expires | keepsDeadline | persists
+)
+
+// options are what follows the values in SET, MSETEX and GETEX.
+type options struct {
+	given      option
+	comparison comparison
+	operand    []byte
+	unit       engine.TimeUnit
+	time       []byte
+}
+
+func (o *options) has(some option) bool { return o.given&some != 0 }
+
+// parse reads args, which may hold only the allowed options. An option may be
+// repeated, and then its last argument counts.
+func (o *options) parse(args [][]byte, allowed option) error {
+	for i := 0; i < len(args); i++ {
+		var found, excluded option
+		if unit, ok := engine.TimeOption(args[i]); ok && i+1 < len(args) && (unit == o.unit || !o.has(expires)) {
+			i++
+			found, excluded, o.unit, o.time = expires, deadlineOptions, unit, args[i]
+		} else if how := comparisonNamed(args[i]); how != 0 && i+1 < len(args) && (how == o.comparison || !o.has(ifCompared)) {
+			// Redis refuses a comparison after NX or XX, but not before them.
+			i++
+			found, excluded, o.comparison, o.operand = ifCompared, presenceOptions, how, args[i]
+		} else {
+			found, excluded = plainOption(args[i])
+		}
+		if found&allowed == 0 || o.has(excluded&^found) {
+			return engine.ErrSyntax
+		}
+		o.given |= found
+	}
+	return nil
+}
+
+func plainOption(word []byte) (found, excluded option) {
+	switch {
+	case engine.Is(word, "NX"):
+		return ifMissing, presenceOptions
+	case engine.Is(word, "XX"):
+		return ifPresent, presenceOptions
+	case engine.Is(word, "GET"):
+		return returnsOld, 0
+	case engine.Is(word, "KEEPTTL"):
+		return keepsDeadline, deadlineOptions
+	case engine.Is(word, "PERSIST"):
+		return persists, deadlineOptions
+	}
+	return 0, 0
+}
+
+// deadline is the one that the options give, or NoDeadline.
+func (o *options) deadline(c *engine.Call) (int64, error) {
+	if !o.has(expires) {
+		return value.NoDeadline, nil
+	}
+	n, err := engine.Int(o.time)
+	if err != nil {
+		return 0, err
+	}
+	deadline, ok := o.unit.Deadline(n, c.Now)
+	if !ok || n <= 0 {
+		return 0, c.ExpireTimeError()
+	}
+	return deadline, nil
+}
+
+// admits reports whether NX and XX let a key be set.
+func (o *options) admits(k *engine.Key) bool {
+	if k.Exists() {
+		return !o.has(ifMissing)
+	}
+	return !o.has(ifPresent)
+}
+
+// logSet logs a key's new text, with the deadline that the options gave it.
+func (o *options) logSet(c *engine.Call, k *engine.Key, text []byte) {
+	switch {
+	case o.has(expires):
+		c.LogAs(wordSET, k.Name, text, wordPXAT, c.IntArg(k.Deadline))
+	case o.has(keepsDeadline):
+		c.LogAs(wordSET, k.Name, text, wordKEEPTTL)
+	default:
+		c.LogAs(wordSET, k.Name, text)
+	}
+}

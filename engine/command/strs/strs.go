@@ -1,0 +1,101 @@
+// Package strs holds the string commands.
+package strs
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/str"
+)
+
+// Commands are the rows of the string group.
+var Commands = slices.Concat(getCommands, setCommands, multiCommands, compareCommands, rangeCommands,
+	counterCommands, increxCommands, lcsCommands)
+
+const (
+	reads  = engine.ReadOnly | engine.Fast
+	writes = engine.Write | engine.Grows
+	// bytesPerElement is how much of a string counts as one element of a reply.
+	bytesPerElement = 64
+)
+
+var (
+	readKey    = engine.KeyAt(1, engine.RO|engine.Access)
+	updatedKey = engine.KeyAt(1, engine.RW|engine.Access|engine.Update)
+)
+
+// Words of the commands that are logged in place of others.
+var (
+	wordDEL       = []byte("DEL")
+	wordKEEPTTL   = []byte("KEEPTTL")
+	wordMSETEX    = []byte("MSETEX")
+	wordPERSIST   = []byte("PERSIST")
+	wordPEXPIREAT = []byte("PEXPIREAT")
+	wordPXAT      = []byte("PXAT")
+	wordSET       = []byte("SET")
+)
+
+// intRoom is room for an integer value, which lasts for the call.
+func intRoom(c *engine.Call) []byte { return engine.Arg(c, "        ") }
+
+// underKey gives v the kind that it has under the name of k, and keeps if renamed.
+func underKey(k *engine.Key, v value.Value) value.Value {
+	v.Kind = str.KindUnder(len(k.Name), &v)
+	return v
+}
+
+// overwrite sets a key to text, whatever it held.
+func overwrite(c *engine.Call, k *engine.Key, text []byte, deadline int64, event string) {
+	c.Replace(k, underKey(k, str.Make(text, intRoom(c))), deadline, event)
+}
+
+// findToRead looks up the first key of a write command that also reads it.
+func findToRead(c *engine.Call) (*engine.Key, error) {
+	k, err := c.FindAs(c.Args[1], value.String)
+	c.CountRead(k)
+	return k, err
+}
+
+// remove deletes a key, and logs just that.
+func remove(c *engine.Call, k *engine.Key) {
+	if c.Delete(k) {
+		c.Notify(config.EventGeneric, "del", k)
+		c.LogAs(wordDEL, k.Name)
+	}
+}
+
+// reply writes a key's string, or a null if it holds none.
+func reply(c *engine.Call, k *engine.Key) {
+	switch s := str.Of(&k.Value); {
+	case k.Type() != value.String:
+		c.Out.Null()
+	case s.Kind == value.StringInt:
+		n, _ := s.Int()
+		c.Out.BulkInt(n)
+	case s.Object == nil:
+		c.Out.Bulk(s.Packed)
+	default:
+		replyRange(c, s, 0, s.Len())
+	}
+}
+
+func replyRange(c *engine.Call, s *str.String, from, to int) {
+	if !c.Long((to - from) / bytesPerElement) {
+		writeRange(c.Out, s, from, to)
+		return
+	}
+	frozen := s.Freeze()
+	c.Stream(func(w *resp.Writer) { writeRange(w, frozen, from, to) })
+}
+
+func writeRange(w *resp.Writer, s *str.String, from, to int) {
+	w.BeginBulk(to - from)
+	s.Spans(from, to, func(_ int, span []byte) bool {
+		_, err := w.Write(span)
+		return err == nil
+	})
+	w.EndBulk()
+}
