@@ -107,7 +107,7 @@ func (e *Engine) Connect(peer Peer, origin Origin) *Client {
 	defer e.unlock()
 	e.lastClientID++
 	client := &Client{ID: e.lastClientID, Origin: origin, engine: e, peer: peer, Created: e.now, LastActive: e.now}
-	err := error(Error("ERR max number of clients reached"))
+	err := error(ErrMaxClients)
 	if len(e.clients) < e.settings.MaxClients {
 		err = e.greet(client)
 	}

@@ -155,6 +155,10 @@ func (e *Engine) logVerbatim(c *Call) {
 }
 
 func (e *Engine) replyError(w *resp.Writer, err error) {
+	if relayed, ok := errors.AsType[Relayed](err); ok {
+		w.Error(string(relayed))
+		return
+	}
 	text := errorText(err)
 	e.stats.CountError(text)
 	w.Error(text)

@@ -12,6 +12,11 @@ type Error string
 
 func (e Error) Error() string { return string(e) }
 
+// Relayed is an error reply that has been counted already, as when a script passes on a command's.
+type Relayed string
+
+func (e Relayed) Error() string { return string(e) }
+
 // Errorf formats an error reply.
 func Errorf(format string, args ...any) error { return Error(fmt.Sprintf(format, args...)) }
 
@@ -28,6 +33,7 @@ const (
 	ErrNoSuchDB    Error = "ERR DB index is out of range"
 	ErrSameObject  Error = "ERR source and destination objects are the same"
 	ErrOOM         Error = "OOM command not allowed when used memory > 'maxmemory'."
+	ErrMaxClients  Error = "ERR max number of clients reached"
 	ErrNoAuth      Error = "NOAUTH Authentication required."
 )
 

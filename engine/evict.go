@@ -42,6 +42,13 @@ type candidate struct {
 // UsedMemory is what counts against maxmemory.
 func (e *Engine) UsedMemory() int64 { return baseMemory + e.space.Bytes() + e.clientMemory }
 
+// HeapBytes is the size of the values on Go's heap. It takes the lock.
+func (e *Engine) HeapBytes() int64 {
+	e.lockEvenIfBusy()
+	defer e.unlock()
+	return e.space.Usage().HeapBytes
+}
+
 // ClientMemory is the part of UsedMemory in the clients' buffers.
 func (e *Engine) ClientMemory() int64 { return e.clientMemory }
 

@@ -1,0 +1,167 @@
+package server
+
+import (
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cairn/cairn/engine"
+)
+
+// maxFlush is how much one connection may send before the others have their turn.
+const maxFlush = 1 << 20
+
+// loopConn is a connection of an event loop. But for Peer's methods, only the loop's goroutine uses it.
+type loopConn struct {
+	loop   *loop
+	fd     int
+	client *engine.Client
+	// origin is kept until the loop has made the client.
+	origin *engine.Origin
+	// events is what epoll watches for, if the socket is registered.
+	events                      uint32
+	registered                  bool
+	waiting, inputEnded, closed bool
+	// detached says that the goroutine which had the loop is still inside the client.
+	detached, woken atomic.Bool
+}
+
+// handle serves an event. It reports false if this goroutine has lost the loop.
+func (c *loopConn) handle(events uint32, buf []byte) bool {
+	if events&^unix.EPOLLOUT == 0 {
+		c.flush()
+		return true
+	}
+	if l := c.loop; l.lastRead == c {
+		l.soleReads++
+	} else {
+		l.lastRead, l.soleReads = c, 0
+	}
+	switch n, errno := rawTransfer(unix.SYS_RECVFROM, c.fd, buf); {
+	case errno == unix.EAGAIN || errno == unix.EINTR:
+	case c.inputEnded:
+		c.close()
+	case errno != 0 || n == 0:
+		c.inputEnded = true
+		c.client.EndInput()
+	default:
+		c.client.Feed(buf[:n])
+	}
+	return c.afterClient()
+}
+
+func (c *loopConn) resume() bool {
+	if c.woken.Store(false); c.closed || c.detached.Load() {
+		return true
+	}
+	if l := c.loop; c.client == nil {
+		if c.fd >= len(l.conns) {
+			l.conns = append(l.conns, make([]*loopConn, c.fd+1-len(l.conns))...)
+		}
+		l.conns[c.fd] = c
+		c.client, c.origin = l.engine.Connect(c, *c.origin), nil
+	} else {
+		c.client.Resume()
+	}
+	return c.afterClient()
+}
+
+func (c *loopConn) afterClient() bool {
+	if c.detached.Load() {
+		c.detached.Store(false)
+		c.Wake()
+		return false
+	}
+	c.flush()
+	return true
+}
+
+// flush writes what may be sent, and has the loop come back for the rest.
+func (c *loopConn) flush() {
+	if c.closed || c.detached.Load() {
+		return
+	}
+	l, safe := c.loop, c.loop.engine.Safe()
+	for sent := 0; sent < maxFlush; {
+		data, awaited := c.client.Output(safe)
+		if len(data) == 0 {
+			if l.awaited = max(l.awaited, awaited); awaited > 0 && !c.waiting {
+				c.waiting, l.waiting = true, append(l.waiting, c)
+			}
+			c.watch(0)
+			return
+		}
+		n, errno := rawTransfer(unix.SYS_SENDTO, c.fd, data)
+		if errno == unix.EAGAIN || errno == unix.EINTR {
+			break
+		}
+		if errno != 0 {
+			c.close()
+			return
+		}
+		c.client.Sent(n)
+		if sent += n; n < len(data) {
+			break
+		}
+	}
+	c.watch(unix.EPOLLOUT)
+}
+
+// watch has epoll report input and the events given, or closes the connection if it is done.
+func (c *loopConn) watch(events uint32) {
+	if !c.inputEnded {
+		events |= unix.EPOLLIN
+	}
+	operation := unix.EPOLL_CTL_MOD
+	switch {
+	case c.client.Done():
+		c.close()
+		return
+	case !c.registered:
+		operation = unix.EPOLL_CTL_ADD
+	case events == c.events:
+		return
+	}
+	c.registered, c.events = true, events
+	if unix.EpollCtl(c.loop.epoll, operation, c.fd, &unix.EpollEvent{Events: events, Fd: int32(c.fd)}) != nil {
+		c.close()
+	}
+}
+
+func (c *loopConn) close() {
+	if c.closed || c.detached.Load() {
+		return
+	}
+	c.closed, c.loop.conns[c.fd] = true, nil
+	c.client.Close()
+	_ = unix.Close(c.fd) // nothing more was to be sent
+	c.loop.server.open.Add(-1)
+}
+
+// Wake implements engine.Peer.
+func (c *loopConn) Wake() {
+	if c.woken.Swap(true) {
+		return
+	}
+	l := c.loop
+	l.mu.Lock()
+	l.woken = append(l.woken, c)
+	l.mu.Unlock()
+	l.alert()
+}
+
+// Alive implements engine.Peer.
+func (c *loopConn) Alive() bool {
+	n, err := unix.Poll([]unix.PollFd{{Fd: int32(c.fd), Events: unix.POLLRDHUP}}, 0)
+	return err != nil || n == 0
+}
+
+// Detach implements engine.Peer.
+func (c *loopConn) Detach() {
+	if c.detached.Swap(true) {
+		return
+	}
+	c.registered = false
+	_ = unix.EpollCtl(c.loop.epoll, unix.EPOLL_CTL_DEL, c.fd, nil) // it is registered, so this cannot fail
+	go c.loop.run()
+}

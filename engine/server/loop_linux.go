@@ -1,0 +1,205 @@
+package server
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cairn/cairn/engine"
+)
+
+const (
+	readBuffer = 256 << 10
+	maxEvents  = 128
+)
+
+// loop serves many connections on one goroutine. A pass reads and runs what
+// has arrived, commits once for all of them, and then writes their replies.
+//
+// If that goroutine gets stuck, in a long script or on a stalled disk, a new
+// one takes the loop over, and the old one ends when it comes free.
+type loop struct {
+	server *Server
+	engine *engine.Engine
+	epoll  int
+	bell   doorbell
+	commit committer
+
+	// These belong to the goroutine that has the loop.
+	conns    []*loopConn // by descriptor
+	resuming []*loopConn
+	// waiting have output that is not safe yet; awaited covers all of it.
+	waiting, spare []*loopConn
+	awaited, safe  uint64
+	// soleReads counts the latest reads that were all from one connection.
+	lastRead  *loopConn
+	soleReads int
+
+	mu       sync.Mutex
+	woken    []*loopConn
+	pending  atomic.Bool
+	sleeping atomic.Bool
+	stopping atomic.Bool
+	stopped  chan struct{}
+}
+
+func newLoop(s *Server) (*loop, error) {
+	l := &loop{server: s, engine: s.engine, stopped: make(chan struct{})}
+	var errs [4]error
+	l.epoll, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	l.bell, errs[1] = newDoorbell()
+	l.commit.bell, errs[2] = newDoorbell()
+	errs[3] = unix.EpollCtl(l.epoll, unix.EPOLL_CTL_ADD, int(l.bell), &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(l.bell)})
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, fmt.Errorf("making an event loop: %w", err)
+	}
+	l.commit.start(l)
+	go l.run()
+	return l, nil
+}
+
+func (l *loop) run() {
+	buf, events := make([]byte, readBuffer), make([]unix.EpollEvent, maxEvents)
+	// Whoever had the loop before may have left work.
+	for l.resume() && l.settle() {
+		if l.stopping.Load() {
+			l.finish()
+			return
+		}
+		for _, event := range events[:l.poll(events)] {
+			if int(event.Fd) == int(l.bell) {
+				l.bell.wait()
+			} else if c := l.conns[event.Fd]; c != nil && !c.handle(event.Events, buf) {
+				return
+			}
+		}
+	}
+}
+
+// poll waits for events only if there is nothing else to do.
+func (l *loop) poll(events []unix.EpollEvent) int {
+	// A raw call spares the scheduler's bookkeeping, and is right for one that cannot wait.
+	if l.soleReads < soleReadsForInline {
+		n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(l.epoll), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0)
+		if errno == 0 && n > 0 {
+			return int(n)
+		}
+	}
+	timeout := -1
+	if l.sleeping.Store(true); l.pending.Load() {
+		timeout = 0
+	}
+	n, _ := unix.EpollWait(l.epoll, events, timeout) // only a signal can make it fail
+	l.sleeping.Store(false)
+	return max(n, 0)
+}
+
+// alert has the loop make a pass soon.
+func (l *loop) alert() {
+	if !l.pending.Swap(true) && l.sleeping.Load() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		if l.bell != closedDoorbell {
+			l.bell.ring()
+		}
+	}
+}
+
+// resume serves the connections that were woken. It reports false if this goroutine has lost the loop.
+func (l *loop) resume() bool {
+	if l.pending.Load() {
+		l.pending.Store(false)
+		l.mu.Lock()
+		l.resuming = append(l.resuming, l.woken...)
+		clear(l.woken)
+		l.woken = l.woken[:0]
+		l.mu.Unlock()
+	}
+	all := l.resuming
+	for len(l.resuming) > 0 {
+		c := l.resuming[0]
+		l.resuming[0], l.resuming = nil, l.resuming[1:]
+		if !c.resume() {
+			return false
+		}
+	}
+	l.resuming = all[:0]
+	return true
+}
+
+// settle sends the output that has become safe, and sees to the commit of the
+// rest. It reports false if this goroutine has lost the loop.
+func (l *loop) settle() bool {
+	if len(l.waiting) == 0 {
+		return true
+	}
+	if l.awaited > l.engine.Safe() && !l.commit.request(l.awaited) {
+		return false
+	}
+	if safe, failed := l.engine.Safe(), l.commit.failed.Load(); safe > l.safe || failed {
+		waiting := l.waiting
+		l.safe, l.waiting = safe, l.spare[:0]
+		for _, c := range waiting {
+			if c.waiting = false; failed {
+				c.close()
+			} else {
+				c.flush()
+			}
+		}
+		clear(waiting)
+		l.spare = waiting
+	}
+	return true
+}
+
+func (l *loop) stop() {
+	l.stopping.Store(true)
+	l.alert()
+	<-l.stopped
+}
+
+func (l *loop) finish() {
+	for _, c := range l.conns {
+		if c != nil {
+			c.close()
+		}
+	}
+	l.commit.stop()
+	l.mu.Lock()
+	_, _ = unix.Close(l.epoll), unix.Close(int(l.bell)) // neither holds data
+	l.bell = closedDoorbell
+	l.mu.Unlock()
+	close(l.stopped)
+}
+
+// doorbell is an eventfd. It wakes a thread directly, which is quicker than Go's scheduler.
+type doorbell int
+
+const closedDoorbell doorbell = -1
+
+func newDoorbell() (doorbell, error) {
+	fd, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
+	return doorbell(fd), err
+}
+
+func (d doorbell) ring() {
+	var one [8]byte
+	binary.NativeEndian.PutUint64(one[:], 1)
+	rawTransfer(unix.SYS_WRITE, int(d), one[:])
+}
+
+func (d doorbell) wait() {
+	var count [8]byte
+	_, _ = unix.Read(int(d), count[:]) // a signal only causes a spare wake-up
+}
+
+// rawTransfer is a system call on a buffer that cannot wait.
+func rawTransfer(call uintptr, fd int, buf []byte) (int, unix.Errno) {
+	n, _, errno := unix.RawSyscall6(call, uintptr(fd), uintptr(unsafe.Pointer(&buf[0])), uintptr(len(buf)), 0, 0, 0)
+	return int(n), errno
+}

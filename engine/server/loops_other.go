@@ -1,0 +1,16 @@
+//go:build !linux
+
+package server
+
+import (
+	"net"
+
+	"github.com/cairn/cairn/engine"
+)
+
+// loops is empty: the event loops need epoll, so every connection is served portably.
+type loops struct{}
+
+func newLoops(*Server) (*loops, error)            { return new(loops), nil }
+func (*loops) adopt(net.Conn, engine.Origin) bool { return false }
+func (*loops) close()                             {}

@@ -1,0 +1,165 @@
+package server
+
+import (
+	"net"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// A connection reads into a small buffer while it is quiet, and a large one while it is not.
+const (
+	quietBuffer = 2 << 10
+	busyBuffer  = resp.ChunkSize
+)
+
+var busyBuffers = sync.Pool{New: func() any { return new([busyBuffer]byte) }}
+
+func getBusyBuffer() *[busyBuffer]byte {
+	return busyBuffers.Get().(*[busyBuffer]byte) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+}
+
+// portableConn drives a client with one goroutine that reads, and another that
+// exists while there is something to write. So reading never waits for writing.
+type portableConn struct {
+	server *Server
+	// stream is socket, or TLS over it.
+	socket, stream net.Conn
+	woken, gone    atomic.Bool
+
+	mu              sync.Mutex
+	client          *engine.Client
+	writing, closed bool
+}
+
+func (s *Server) servePortably(socket net.Conn, origin engine.Origin, encrypted bool) {
+	c := &portableConn{server: s, socket: socket, stream: socket}
+	if encrypted {
+		secure, name, err := s.handshake(socket)
+		if err != nil {
+			s.engine.Logger().Warn("a TLS handshake failed", "address", origin.Address, "error", err)
+			s.drop(socket)
+			return
+		}
+		c.stream, origin.CertifiedName = secure, name
+	}
+	s.mu.Lock()
+	s.portable[c] = struct{}{}
+	if s.isClosed() {
+		_ = socket.Close() // the first read ends the connection
+	}
+	s.mu.Unlock()
+
+	origin.Descriptor = -1
+	c.drive(func() { c.client = s.engine.Connect(c, origin) })
+	c.read()
+}
+
+func (c *portableConn) read() {
+	quiet := make([]byte, quietBuffer)
+	var busy *[busyBuffer]byte
+	for {
+		buf := quiet
+		if busy != nil {
+			buf = busy[:]
+		}
+		n, err := c.stream.Read(buf)
+		if n > 0 {
+			c.drive(func() { c.client.Feed(buf[:n]) })
+		}
+		switch {
+		case err != nil:
+			c.gone.Store(true)
+			c.drive(func() { c.client.EndInput() })
+			return
+		case n == quietBuffer && busy == nil:
+			busy = getBusyBuffer()
+		case n < quietBuffer && busy != nil:
+			busyBuffers.Put(busy)
+			busy = nil
+		}
+	}
+}
+
+// drive runs one of the client's methods, and then sees to its output.
+func (c *portableConn) drive(step func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.closed {
+		return
+	}
+	if step(); c.client.Done() {
+		c.close()
+	} else if !c.writing {
+		c.writing = true
+		go c.write()
+	}
+}
+
+func (c *portableConn) write() {
+	e, buf := c.server.engine, getBusyBuffer()
+	defer busyBuffers.Put(buf)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for !c.closed {
+		data, awaited := c.client.Output(e.Safe())
+		if len(data) == 0 && awaited == 0 {
+			if c.writing = false; c.client.Done() {
+				c.close()
+			}
+			return
+		}
+		// The copy lets the client be fed, and its buffers change, during the write.
+		n := copy(buf[:], data)
+		c.mu.Unlock()
+		ok := c.send(buf[:n], awaited)
+		c.mu.Lock()
+		if !ok {
+			c.close()
+		} else if n > 0 && !c.closed {
+			c.client.Sent(n)
+		}
+	}
+}
+
+func (c *portableConn) send(data []byte, awaited uint64) bool {
+	if awaited > 0 {
+		return c.server.engine.Commit(awaited)
+	}
+	_, err := c.stream.Write(data)
+	return err == nil
+}
+
+func (c *portableConn) close() {
+	if c.closed {
+		return
+	}
+	c.closed = true
+	c.client.Close()
+	s := c.server
+	// Closing TLS writes, and may wait for that; and CONFIG SET takes s.mu under the engine lock.
+	go func() {
+		s.drop(c.stream)
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		delete(s.portable, c)
+	}()
+}
+
+// Wake implements engine.Peer.
+func (c *portableConn) Wake() {
+	if !c.woken.Swap(true) {
+		go c.drive(func() {
+			c.woken.Store(false)
+			c.client.Resume()
+		})
+	}
+}
+
+// Alive implements engine.Peer.
+func (c *portableConn) Alive() bool { return !c.gone.Load() }
+
+// Detach implements engine.Peer. No other connection depends on this one's goroutines.
+func (c *portableConn) Detach() {}

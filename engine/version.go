@@ -1,0 +1,14 @@
+package engine
+
+import "runtime/debug"
+
+// RedisVersion is the release of Redis whose replies Cairn gives. Libraries choose their commands by it.
+const RedisVersion = "8.8.0"
+
+// Version is Cairn's own version, which Go records from the module or its git tag.
+func Version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
+		return info.Main.Version
+	}
+	return "devel"
+}
