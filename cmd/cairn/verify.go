@@ -1,0 +1,29 @@
+package main
+
+import "github.com/cairn/cairn/tools/verify"
+
+type verifyCommand struct {
+	Source string `arg:"" help:"A data directory, snapshot, backup, RDB file, Redis AOF or JSON Lines; - for standard input."`
+	Replay bool   `help:"Also recover a data directory or a backup in memory, as a server would."`
+	jsonFlag
+}
+
+func (*verifyCommand) Help() string {
+	return `It checks every checksum, the history's too, and that the log continues the snapshot. ` +
+		`It changes nothing, and a server may be running. The exit status is 1 if anything is damaged.
+
+Examples:
+
+  cairn verify cairn-data
+  cairn verify monday.tar.zst --replay`
+}
+
+func (c *verifyCommand) Run() error {
+	bar := newProgressBar("verifying")
+	verdict := verify.Run(c.Source, verify.Options{Replay: c.Replay, Progress: bar.set})
+	bar.close()
+	if err := c.print(verdict); err != nil || verdict.Sound {
+		return err
+	}
+	return exitStatus(1)
+}

@@ -1,0 +1,168 @@
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/persist"
+	"github.com/cairn/cairn/persist/snapshot"
+	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/recovery"
+)
+
+func (r *Result) checkDirectory(path string, o Options) {
+	d, err := persist.ReadDirectory(disk.OS, path)
+	if err != nil {
+		r.problem(err)
+		return
+	}
+	r.problem(r.checkSnapshots(d, o))
+	r.problem(r.checkWholeLog(d))
+	err = r.checkStart(d)
+	if err == nil && o.Replay {
+		var node *recovery.Node
+		if node, err = recovery.Read(recovery.At(path), recovery.Until{}); err == nil {
+			err = node.Close()
+		}
+	}
+	r.problem(err)
+	r.Recoverable = err == nil
+}
+
+func (r *Result) checkSnapshots(d *persist.Directory, o Options) error {
+	generations, err := d.Generations()
+	checker := &fileChecker{progress: o.Progress}
+	for _, g := range generations {
+		problems := []error{g.Err}
+		if g.Err == nil {
+			problems = checker.check(g.Descriptor)
+		}
+		// A running server may have pruned it, which begins with taking its name away.
+		if _, err := d.FS.Stat(g.Path); !errors.Is(err, fs.ErrNotExist) {
+			r.Snapshots++
+			for _, err := range problems {
+				r.problem(err)
+			}
+		}
+	}
+	return err
+}
+
+// checkWholeLog reads and decodes the history too.
+func (r *Result) checkWholeLog(d *persist.Directory) error {
+	view, err := recovery.OpenLog(d, time.Time{})
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	for r.FirstSeq = view.After + 1; err == nil; err = view.Log.Skip() {
+		err = view.Log.Replay(func([]aof.Command) error { return nil })
+		if _, damaged := errors.AsType[*aof.Damage](err); !damaged {
+			break
+		}
+		r.problem(err)
+	}
+	end := view.Log.End()
+	for _, flaw := range end.Flaws {
+		r.problem(flaw)
+	}
+	for _, torn := range end.Torn {
+		r.Notes = append(r.Notes, fmt.Sprintf("%s has an unfinished write of %d bytes at byte %d, which a start would cut",
+			torn.Path, torn.Length, torn.Offset))
+	}
+	if r.Seq = end.Seq; errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
+}
+
+// checkStart reads all that a server would, but builds no keys.
+func (r *Result) checkStart(d *persist.Directory) error {
+	view, err := recovery.OpenView(d, math.MaxUint64)
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	if view.Snapshot != nil {
+		if err := r.checkPayloads(view.Snapshot); err != nil {
+			return err
+		}
+	}
+	for err == nil {
+		_, err = view.Log.Next()
+	}
+	if !errors.Is(err, io.EOF) {
+		return err
+	}
+	return view.CheckEnd()
+}
+
+func (r *Result) checkPayloads(s *snapshot.Reader) error {
+	decoder := rdb.Decoder{Clip: 1}
+	err := s.ScanAll(func(e *snapshot.Entry) (err error) {
+		if r.Keys++; e.Pieces != nil {
+			err = decoder.OpenPayloadFrom(e.Pieces)
+		} else {
+			err = decoder.OpenPayload(e.Payload)
+		}
+		if err == nil {
+			err = decoder.Skip()
+		}
+		if err == nil {
+			err = decoder.ClosePayload()
+		}
+		if err != nil {
+			return fmt.Errorf("%s, key %.100q: %w", s.Path, e.Key, err)
+		}
+		return nil
+	})
+	if err == nil && r.Keys != s.KeyCount() {
+		err = fmt.Errorf("%s holds %d keys instead of %d", s.Path, r.Keys, s.KeyCount())
+	}
+	return err
+}
+
+// fileChecker reads each file once, however many snapshots link to it.
+type fileChecker struct {
+	progress func(done, total int64)
+	done     int64
+	sound    []soundFile
+}
+
+type soundFile struct {
+	info      fs.FileInfo
+	checksums []uint32
+}
+
+func (c *fileChecker) check(d *snapshot.Descriptor) (problems []error) {
+	for _, f := range d.Files() {
+		info, err := disk.OS.Stat(filepath.Join(d.Path, f.Name))
+		if err == nil && !slices.ContainsFunc(c.sound, func(s soundFile) bool {
+			return os.SameFile(s.info, info) && slices.Equal(s.checksums, f.Checksums)
+		}) {
+			if err = f.Check(disk.OS, d.Path, snapshot.FromDevice, c.advance); err == nil {
+				c.sound = append(c.sound, soundFile{info, f.Checksums})
+			}
+		}
+		if err != nil {
+			problems = append(problems, err)
+		}
+	}
+	return problems
+}
+
+func (c *fileChecker) advance() error {
+	if c.done += snapshot.ChunkSize; c.progress != nil {
+		c.progress(c.done, 0)
+	}
+	return nil
+}

@@ -1,0 +1,111 @@
+// Package verify checks every checksum of a source, and that a log continues its snapshot.
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/persist"
+	"github.com/cairn/cairn/persist/snapshot"
+	"github.com/cairn/cairn/tools/source"
+)
+
+// Options say how far to go.
+type Options struct {
+	// Replay recovers a data directory in memory too, which takes as much of it as a server does.
+	Replay   bool
+	Progress func(done, total int64)
+}
+
+// Result is the verdict on a source.
+type Result struct {
+	Source string `json:"source"`
+	Format string `json:"format,omitempty"`
+	Sound  bool   `json:"sound"`
+	// Recoverable says that the latest data can be read exactly, whatever else is damaged.
+	Recoverable bool     `json:"recoverable"`
+	Problems    []string `json:"problems,omitempty"`
+	Notes       []string `json:"notes,omitempty"`
+
+	Keys      int64  `json:"keys"` // of a data directory: in the snapshot that a start would load
+	Snapshots int    `json:"snapshots,omitempty"`
+	FirstSeq  uint64 `json:"first_seq,omitempty"`
+	Seq       uint64 `json:"seq,omitempty"`
+}
+
+// Run verifies the source at path. It lists all the damage that it can find.
+func Run(path string, o Options) *Result {
+	r := &Result{Source: path}
+	if persist.IsDirectory(disk.OS, path) {
+		r.Format = source.Directory
+		r.checkDirectory(path, o)
+	} else {
+		r.problem(r.checkSource(path, o))
+	}
+	r.Sound = len(r.Problems) == 0
+	return r
+}
+
+func (r *Result) checkSource(path string, o Options) (err error) {
+	if snapshot.Is(disk.OS, path) {
+		d, err := snapshot.ReadDescriptor(disk.OS, path)
+		if err != nil {
+			return err
+		}
+		for _, err := range (&fileChecker{progress: o.Progress}).check(d) {
+			r.problem(err)
+		}
+	}
+	src, err := source.Open(path, source.Options{Clip: 1, Progress: o.Progress})
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, src.Close()) }()
+	if r.Format = src.Format; src.Directory != nil {
+		r.checkDirectory(src.Directory.Path, o)
+		return nil
+	}
+	err = src.Walk(func(*source.Key) error {
+		r.Keys++
+		return nil
+	})
+	if r.Recoverable, r.Seq = err == nil, src.Seq; src.Checksum == source.Absent {
+		r.Notes = append(r.Notes, "it has no checksum, so only its structure was checked")
+	}
+	for _, omission := range src.Omissions {
+		r.Notes = append(r.Notes, fmt.Sprintf("it holds %q, %d times, which Cairn does not serve", omission.What, omission.Count))
+	}
+	return err
+}
+
+func (r *Result) problem(err error) {
+	if err != nil && !slices.Contains(r.Problems, err.Error()) {
+		r.Problems = append(r.Problems, err.Error())
+	}
+}
+
+// WriteText gives the verdict for people.
+func (r *Result) WriteText(w io.Writer) {
+	for _, problem := range r.Problems {
+		fmt.Fprintln(w, "Problem:", problem)
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintln(w, "Note:", note)
+	}
+	switch hasLog := r.Format == source.Directory || r.Format == source.Backup; {
+	case r.Sound && hasLog:
+		fmt.Fprintf(w, "%s is sound: %d snapshots, the newest with %d keys, and a log of %d records that ends at record %d.\n",
+			r.Source, r.Snapshots, r.Keys, r.Seq+1-r.FirstSeq, r.Seq)
+	case r.Sound:
+		fmt.Fprintf(w, "%s is sound: %s with %d keys.\n", r.Source, r.Format, r.Keys)
+	case r.Recoverable:
+		fmt.Fprintf(w, "%s is damaged, but its latest data is whole. `cairn restore %[1]s --to NEWDIR` makes a sound copy.\n", r.Source)
+	case r.Format == source.Directory:
+		fmt.Fprintf(w, "%s is damaged, and a server would refuse it. `cairn repair %[1]s --to NEWDIR` saves what can be saved.\n", r.Source)
+	default:
+		fmt.Fprintf(w, "%s cannot be read.\n", r.Source)
+	}
+}
