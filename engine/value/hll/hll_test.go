@@ -1,0 +1,86 @@
+package hll
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"testing"
+)
+
+func sketchOf(t *testing.T, from, to int, maxSparseBytes int64) (Sketch, *Registers) {
+	t.Helper()
+	s, want := AppendEmpty(nil), new(Registers)
+	for i := from; i < to; i++ {
+		o := Observe([]byte("element:" + strconv.Itoa(i)))
+		if known, err := s.Knows(o); err != nil || known != (want[o.index] >= o.rank) {
+			t.Fatalf("Knows(element %d) = %v, %v", i, known, err)
+		}
+		want[o.index] = max(want[o.index], o.rank)
+		var err error
+		if s, err = s.Add(o, maxSparseBytes); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return s, want
+}
+
+func union(t *testing.T, sketches ...Sketch) *Registers {
+	t.Helper()
+	r := new(Registers)
+	for _, s := range sketches {
+		if err := r.Merge(s); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return r
+}
+
+func TestBothEncodingsHoldTheRegistersAndEstimateWell(t *testing.T) {
+	for _, n := range []int{0, 1, 100, 1000, 5000, 200000} {
+		for _, limit := range []int64{0, 3000} {
+			s, want := sketchOf(t, 0, n, limit)
+			if *union(t, s) != *want {
+				t.Errorf("%d elements, limit %d: wrong registers", n, limit)
+			}
+			if wantDense := n > 0 && limit == 0 || n >= 5000; s.IsDense() != wantDense {
+				t.Errorf("%d elements, limit %d: IsDense is %v", n, limit, s.IsDense())
+			}
+			if got := want.Count(); math.Abs(float64(got)-float64(n)) > 0.03*float64(n) {
+				t.Errorf("%d elements are counted as %d", n, got)
+			}
+		}
+	}
+}
+
+func TestAStoredUnionHoldsEveryElement(t *testing.T) {
+	for _, n := range []int{10, 1200, 30000} {
+		a, _ := sketchOf(t, 0, n, 3000)
+		b, _ := sketchOf(t, n/2, 2*n, 3000)
+		_, want := sketchOf(t, 0, 2*n, 0)
+		stored, err := union(t, a, b).Store(a, b.IsDense(), 3000)
+		if err != nil || *union(t, stored) != *want {
+			t.Errorf("%d elements: wrong registers, or %v", n, err)
+		}
+	}
+}
+
+// FuzzSparse checks that damaged runs are refused, and that sound ones stay sound.
+func FuzzSparse(f *testing.F) {
+	for _, runs := range []string{"", "\x7f\xff", "\x7f", "\x7f\xff\x80", "\x83\x83\x7f\xf7", "\x7f\xfe\x40"} {
+		f.Add([]byte(runs), uint16(3), uint8(1))
+	}
+	f.Fuzz(func(t *testing.T, runs []byte, index uint16, rank uint8) {
+		s := Sketch(slices.Concat(AppendEmpty(nil)[:headerSize], runs))
+		o := Observation{int(index % registers), 1 + rank%maxRank}
+		var want Registers
+		damaged := want.Merge(s)
+		s, err := s.Add(o, 3000)
+		if damaged != nil {
+			return
+		}
+		want[o.index] = max(want[o.index], o.rank)
+		if err != nil || *union(t, s) != want {
+			t.Errorf("wrong registers, or %v", err)
+		}
+	})
+}

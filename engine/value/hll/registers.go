@@ -1,0 +1,93 @@
+package hll
+
+import "math"
+
+// Registers is the union of any number of sketches, a byte to each register.
+type Registers [registers]uint8
+
+// Merge adds a sketch to the union.
+func (r *Registers) Merge(s Sketch) error {
+	if !s.IsDense() {
+		return r.mergeSparse(s)
+	}
+	r.mergeDense(s)
+	return nil
+}
+
+// Store raises the registers of a sketch that the union includes to the union's.
+func (r *Registers) Store(s Sketch, wantDense bool, maxSparseBytes int64) (Sketch, error) {
+	var err error
+	for index, rank := range r {
+		if wantDense || s.IsDense() {
+			return r.writeDense(s), nil
+		}
+		if rank == 0 {
+			continue
+		}
+		if s, err = s.Add(Observation{index, rank}, maxSparseBytes); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
+// histogram counts the registers of each rank. Four tallies keep a repeated
+// rank from waiting for its own last increment.
+func (r *Registers) histogram() (total [registerMask + 1]float64) {
+	var tallies [4][256]uint16
+	for i := 0; i < registers; i += 4 {
+		tallies[0][r[i]]++
+		tallies[1][r[i+1]]++
+		tallies[2][r[i+2]]++
+		tallies[3][r[i+3]]++
+	}
+	for rank := range total {
+		total[rank] = float64(tallies[0][rank] + tallies[1][rank] + tallies[2][rank] + tallies[3][rank])
+	}
+	return total
+}
+
+// Count estimates the number of distinct elements, by the improved raw
+// estimator of Otmar Ertl's "New cardinality estimation algorithms for
+// HyperLogLog sketches". Conversions around products stop the compiler from
+// fusing them with sums, which would round differently on some processors.
+func (r *Registers) Count() int64 {
+	const m, alpha = float64(registers), float64(0.5 / math.Ln2)
+	counts := r.histogram()
+	z := float64(m * tau((m-counts[maxRank])/m))
+	for rank := maxRank - 1; rank >= 1; rank-- {
+		z = float64((z + counts[rank]) * 0.5)
+	}
+	z += float64(m * sigma(counts[0]/m))
+	estimate := math.Round(alpha * m * m / z)
+	if estimate >= 1<<63 { // Only forged registers get here.
+		return math.MinInt64
+	}
+	return int64(estimate)
+}
+
+// sigma corrects for the share x of registers that are still zero.
+func sigma(x float64) float64 {
+	if x == 1 {
+		return math.Inf(1)
+	}
+	sum := x
+	for weight, previous := 1.0, -1.0; sum != previous; weight *= 2 {
+		x *= x
+		previous, sum = sum, sum+float64(x*weight)
+	}
+	return sum
+}
+
+// tau corrects for the share 1-x of registers that are saturated.
+func tau(x float64) float64 {
+	if x == 0 || x == 1 {
+		return 0
+	}
+	sum := 1 - x
+	for weight, previous := 0.5, -1.0; sum != previous; weight /= 2 {
+		x = math.Sqrt(x)
+		previous, sum = sum, sum-float64((1-x)*(1-x)*weight)
+	}
+	return sum / 3
+}
