@@ -7,8 +7,11 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/bitmaps"
 	"github.com/cairn/cairn/engine/command/configure"
+	"github.com/cairn/cairn/engine/command/hashes"
+	"github.com/cairn/cairn/engine/command/hyperloglog"
 	"github.com/cairn/cairn/engine/command/lists"
 	"github.com/cairn/cairn/engine/command/scripting"
+	"github.com/cairn/cairn/engine/command/sets"
 	"github.com/cairn/cairn/engine/command/strs"
 )
 
@@ -21,7 +24,11 @@ var Table = sync.OnceValue(func() *engine.Table {
 		strs.Commands,
 		bitmaps.Commands,
 		lists.Commands,
+		hashes.Commands,
+		sets.Commands,
+		hyperloglog.Commands,
 	)
+	table.ExpireFields = hashes.ExpireFields
 	table.LoadLibrary, table.Info = scripting.LoadLibrary, scripting.Info
 	return table
 })

@@ -21,7 +21,7 @@ type Builder struct {
 	full     []stage
 	open     stage
 	bytes    int
-	distinct pack.DistinctChecker
+	distinct pack.Index
 }
 
 // stage holds entries that wait for their pages.
@@ -116,7 +116,7 @@ func (d *Dict) fill(s stage) {
 
 func (b *Builder) keysAreDistinct(d *Dict) bool {
 	for index := range d.pages.len {
-		if p := d.pages.at(index); !b.distinct.Check(p.data, int(p.count), int(d.shape)) {
+		if p := d.pages.at(index); !b.distinct.Build(p.data, int(p.count), int(d.shape)) {
 			return false
 		}
 	}

@@ -27,6 +27,9 @@ func (h *Hash) entries() keyed.Entries {
 	return keyed.Entries{Value: (*value.Value)(h), Shape: dict.Pairs}
 }
 
+// Table is the hash table that holds the fields, or nil.
+func (h *Hash) Table() *dict.Dict { return h.entries().Table() }
+
 // Len is the number of fields.
 func (h *Hash) Len() int { return h.entries().Len() }
 

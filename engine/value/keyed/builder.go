@@ -21,7 +21,7 @@ type Builder struct {
 	list     []byte
 	isTable  bool
 	table    dict.Builder
-	distinct pack.DistinctChecker
+	distinct pack.Index
 }
 
 // Reset starts a new value.
@@ -72,5 +72,5 @@ func (b *Builder) Value() (value.Value, bool) {
 	var header [headerRoom]byte
 	size := binary.PutUvarint(header[:], uint64(b.count))
 	copy(b.list[headerRoom-size:], header[:size])
-	return FromBytes(b.Kind, b.list[headerRoom-size:]), b.distinct.Check(b.list[headerRoom:], b.count, int(b.shape))
+	return FromBytes(b.Kind, b.list[headerRoom-size:]), b.distinct.Build(b.list[headerRoom:], b.count, int(b.shape))
 }

@@ -116,3 +116,9 @@ func (e Entries) Random(rng *rand.Rand) (key, val pack.Element) {
 	key, val, _ = pack.Entry(b, pack.Skip(b, start, rng.IntN(count)*int(e.Shape)), int(e.Shape))
 	return key, val
 }
+
+// Index makes x an index of the keys, which must be a list's.
+func (e Entries) Index(x *pack.Index) {
+	b, count, start := e.list()
+	x.Build(b[start:], count, int(e.Shape))
+}

@@ -119,6 +119,9 @@ func (e Element) Text(scratch *Buffer) []byte {
 	return e.otherText(scratch)
 }
 
+// ShortText is Text without scratch, for the usual case: text of up to 127 bytes.
+func (e Element) ShortText() ([]byte, bool) { return e[1:], e[0] < tinyIntTag }
+
 func (e Element) otherText(scratch *Buffer) []byte {
 	if n, ok := e.Int(); ok {
 		return number.AppendInt(scratch[:0], n)

@@ -16,11 +16,13 @@ type Builder struct {
 	ints    []int64 // the members, while entries.Kind is an intset
 	packed  []byte
 	entries keyed.Builder
+	// keepOrder leaves the integers before the first text unsorted, as SINTERSTORE does.
+	keepOrder bool
 }
 
 // Reset starts a new set of about sizeHint members, or zero if that is unknown.
 func (b *Builder) Reset(limits *value.Limits, sizeHint int) {
-	b.limits, b.ints = limits, b.ints[:0]
+	b.limits, b.ints, b.keepOrder = limits, b.ints[:0], false
 	b.entries.Reset(value.SetIntset, dict.Keys)
 	if int64(sizeHint) > max(limits.SetIntEntries, limits.SetEntries) {
 		b.AtLeast(value.SetHashtable)
@@ -33,7 +35,9 @@ func (b *Builder) AtLeast(kind value.Kind) {
 		return
 	}
 	b.entries.Kind = kind
-	slices.Sort(b.ints)
+	if !b.keepOrder {
+		slices.Sort(b.ints)
+	}
 	var room pack.Buffer
 	for _, n := range b.ints {
 		b.addEntry(room.Int(n))

@@ -24,6 +24,9 @@ func (s *Set) value() *value.Value { return (*value.Value)(s) }
 
 func (s *Set) entries() keyed.Entries { return keyed.Entries{Value: s.value(), Shape: dict.Keys} }
 
+// Table is the hash table that holds the members, or nil.
+func (s *Set) Table() *dict.Dict { return s.entries().Table() }
+
 // IsIntset reports whether Ints gives the members.
 func (s *Set) IsIntset() bool { return s.Kind == value.SetIntset }
 

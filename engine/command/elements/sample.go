@@ -1,0 +1,110 @@
+package elements
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/dict"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+// stepsPerPick is how many steps of a walk cost about as much as one random pick.
+const stepsPerPick = 32
+
+// Sample is a request for random elements.
+type Sample struct {
+	// Count asks for distinct elements or, if negative, for exactly -Count that may repeat.
+	Count      int64
+	WithValues bool
+	// Bare asks for one element outside any array, or a null.
+	Bare bool
+}
+
+// ParseSample reads the count of HRANDFIELD or SRANDMEMBER, if there is one.
+func ParseSample(c *engine.Call) (Sample, error) {
+	if len(c.Args) == 2 {
+		return Sample{Count: -1, Bare: true}, nil
+	}
+	count, err := engine.IntBetween(c.Args[2], -math.MaxInt64, math.MaxInt64, "")
+	return Sample{Count: count}, err
+}
+
+// size is the number of elements in a sample from so many.
+func (s Sample) size(length int) int {
+	if s.Count < 0 && length > 0 {
+		return int(-s.Count)
+	}
+	return int(min(max(s.Count, 0), int64(length)))
+}
+
+// Reply replies with a sample of v.
+func (s Sample) Reply(c *engine.Call, v *value.Value, view View) {
+	from := view(v)
+	if c.Long(Work(v, s.size(from.Len()), from.Len())) {
+		s.Stream(c, v, view)
+	} else {
+		s.write(c.Out, from, c.Random())
+	}
+}
+
+// Stream is Reply outside the lock. view may change the clone that it is given.
+func (s Sample) Stream(c *engine.Call, v *value.Value, view View) {
+	rng := rand.New(rand.NewPCG(c.Random().Uint64(), c.Random().Uint64()))
+	Stream(c, v, func(w *resp.Writer, frozen *value.Value) { s.write(w, view(frozen), rng) })
+}
+
+func (s Sample) write(w *resp.Writer, from Collection, rng *rand.Rand) {
+	n := s.size(from.Len())
+	switch {
+	case s.Bare && n == 0:
+		w.Null()
+	case s.Bare:
+	case s.WithValues && !w.RESP3:
+		w.Array(2 * n)
+	default:
+		w.Array(n)
+	}
+	if s.Count > 0 {
+		pickDistinct(from, n, rng, func(key, val pack.Element) { s.writeEntry(w, key, val) })
+		return
+	}
+	var room pack.Buffer
+	for range n {
+		key, val := from.Random(rng, &room)
+		s.writeEntry(w, key, val)
+	}
+}
+
+func (s Sample) writeEntry(w *resp.Writer, key, val pack.Element) {
+	if s.WithValues && w.RESP3 {
+		w.Array(2)
+	}
+	Write(w, key)
+	if s.WithValues {
+		Write(w, val)
+	}
+}
+
+// pickDistinct visits n different elements, each such choice with equal chance.
+func pickDistinct(from Collection, n int, rng *rand.Rand, visit func(key, val pack.Element)) {
+	if left := from.Len(); n*stepsPerPick >= left {
+		from.All(func(key, val pack.Element) bool {
+			if rng.IntN(left) < n {
+				visit(key, val)
+				n--
+			}
+			left--
+			return n > 0
+		})
+		return
+	}
+	var room pack.Buffer
+	for seen := dict.New(dict.Keys); seen.Len() < n; {
+		if key, val := from.Random(rng, &room); seen.Put(key, nil) {
+			visit(key, val)
+		}
+	}
+}

@@ -1,0 +1,146 @@
+package hashes
+
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+const timeSyntax = "EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds"
+
+var combinedCommands = []engine.Command{
+	{Name: "HGETDEL", Arity: -5, Group: engine.HashGroup, Flags: quickWrite | engine.Shrinks, Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Delete), Run: hgetdel,
+		Since: "8.0.0", Syntax: "key " + fieldsSyntax, Summary: "Reads fields and removes them."},
+	{Name: "HGETEX", Arity: -5, Group: engine.HashGroup, Flags: quickWrite, Keys: readUpdateKey, Run: hgetex,
+		Since: "8.0.0", Syntax: "key [" + timeSyntax + " | PERSIST] " + fieldsSyntax, Summary: "Reads fields, and can set or clear their deadlines."},
+	{Name: "HSETEX", Arity: -6, Group: engine.HashGroup, Flags: quickGrow, Keys: updateKey, Run: hsetex,
+		Since: "8.0.0", Syntax: "key [FNX | FXX] [" + timeSyntax + " | KEEPTTL] FIELDS numfields field value [field value ...]",
+		Summary: "Sets fields with a deadline, if asked only when none of them, or all, are there."},
+}
+
+func hgetdel(c *engine.Call) error {
+	t, fields, err := openWithFields(c)
+	if err != nil {
+		return err
+	}
+	t.expire(each(fields))
+	h := t.edit()
+	var room pack.Buffer
+	var few fewNames
+	gone := t.readAndChange(few[:0], fields, func(name []byte) bool { return h.Delete(room.Encode(name)) })
+	if len(gone) > 0 {
+		t.storeDeletion("hdel", gone)
+	}
+	return nil
+}
+
+// readAndChange replies with each field's value just before change gets to it,
+// and appends those that change reports to affected.
+func (t target) readAndChange(affected, fields [][]byte, change func(name []byte) bool) [][]byte {
+	t.c.Out.Array(len(fields))
+	for i, name := range fields {
+		if t.replyValues(fields[i : i+1]); change(name) {
+			affected = append(affected, name)
+		}
+	}
+	return affected
+}
+
+func hgetex(c *engine.Call) error {
+	t, err := open(c)
+	if err != nil {
+		return err
+	}
+	life, fields := lifetime{word: "PERSIST"}, fieldList{names: each(nil), badCount: errCountInvalid}
+	if err := fields.parse(c, c.Args[2:], func(args [][]byte) (int, error) { return life.option(c, args) }); err != nil {
+		return err
+	}
+	t.expire(fields.names)
+	if life.deadline == 0 && !life.hasWord {
+		c.Out.Array(len(fields.args))
+		t.replyValues(fields.args)
+		return nil
+	}
+	wasPlain := t.prepareForDeadlines()
+	var room pack.Buffer
+	var few fewNames
+	if life.hasWord {
+		t.storePersisted(t.readAndChange(few[:0], fields.args, func(name []byte) bool { return t.hash().Persist(room.Encode(name)) }))
+		t.keepEncoding(wasPlain)
+		return nil
+	}
+	affected := t.readAndChange(few[:0], fields.args, func(name []byte) bool { return t.applyDeadline(name, life.deadline, always) > refused })
+	t.storeDeadlines(affected, life.deadline, wasPlain)
+	return nil
+}
+
+// setOptions are HSETEX's.
+type setOptions struct {
+	lifetime
+	onlyNew, onlyExisting bool
+}
+
+func (o *setOptions) option(c *engine.Call, args [][]byte) (int, error) {
+	onlyNew, onlyExisting := engine.Is(args[0], "FNX"), engine.Is(args[0], "FXX")
+	switch {
+	case !onlyNew && !onlyExisting:
+		return o.lifetime.option(c, args)
+	case o.onlyNew || o.onlyExisting:
+		return 0, engine.Error("ERR Only one of FXX or FNX arguments can be specified")
+	}
+	o.onlyNew, o.onlyExisting = onlyNew, onlyExisting
+	return 1, nil
+}
+
+func (o *setOptions) allow(t target, fields names) bool {
+	if !o.onlyNew && !o.onlyExisting {
+		return true
+	}
+	for name := range fields.all {
+		if (t.get(name) == nil) != o.onlyNew {
+			return false
+		}
+	}
+	return true
+}
+
+func hsetex(c *engine.Call) error {
+	options, pairs := setOptions{lifetime: lifetime{word: "KEEPTTL"}}, fieldList{names: ofPairs(nil), badCount: errCountInvalid}
+	if err := pairs.parse(c, c.Args[2:], func(args [][]byte) (int, error) { return options.option(c, args) }); err != nil {
+		return err
+	}
+	t, err := open(c)
+	if err != nil {
+		return err
+	}
+	// A deadline that has passed must not be kept for the new value.
+	if options.onlyNew || options.onlyExisting || options.hasWord {
+		t.expire(pairs.names)
+	}
+	allowed := options.allow(t, pairs.names)
+	if allowed {
+		t.set(pairs.args, options.hasWord || options.deadline != 0)
+	}
+	if allowed && options.deadline != 0 {
+		t.finishTimedSet(pairs.names, options.deadline)
+	}
+	c.Out.Flag(allowed)
+	return nil
+}
+
+// finishTimedSet gives the fields that have just been set their deadline.
+func (t target) finishTimedSet(pairs names, deadline int64) {
+	t.logFields(wordHSETEX, pairs, wordPXAT, t.c.IntArg(deadline))
+	t.prepareForDeadlines()
+	var few fewNames
+	affected := few[:0]
+	for name := range pairs.all {
+		if t.applyDeadline(name, deadline, always) > refused {
+			affected = append(affected, name)
+		}
+	}
+	if t.c.AlreadyPast(deadline) {
+		t.storeDeletion("hdel", affected)
+	} else {
+		t.store("hexpire", each(affected))
+	}
+}

@@ -1,0 +1,209 @@
+package hashes
+
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+const (
+	fieldsSyntax = "FIELDS numfields field [field ...]"
+	expireSyntax = " [NX | XX | GT | LT] " + fieldsSyntax
+)
+
+var deadlineCommands = []engine.Command{
+	{Name: "HEXPIRE", Arity: -6, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(engine.EX).expire,
+		Since: "7.4.0", Syntax: "key seconds" + expireSyntax, Summary: "Gives fields a number of seconds to live."},
+	{Name: "HPEXPIRE", Arity: -6, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(engine.PX).expire,
+		Since: "7.4.0", Syntax: "key milliseconds" + expireSyntax, Summary: "Gives fields a number of milliseconds to live."},
+	{Name: "HEXPIREAT", Arity: -6, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(engine.EXAT).expire,
+		Since: "7.4.0", Syntax: "key unix-time-seconds" + expireSyntax, Summary: "Gives fields a deadline in Unix seconds."},
+	{Name: "HPEXPIREAT", Arity: -6, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(engine.PXAT).expire,
+		Since: "7.4.0", Syntax: "key unix-time-milliseconds" + expireSyntax, Summary: "Gives fields a deadline in Unix milliseconds."},
+	{Name: "HPERSIST", Arity: -5, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: hpersist,
+		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Clears the deadlines of fields."},
+	{Name: "HTTL", Arity: -5, Group: engine.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(engine.EX).report, Tips: anyReply,
+		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Tells how many seconds fields have left."},
+	{Name: "HPTTL", Arity: -5, Group: engine.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(engine.PX).report, Tips: anyReply,
+		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Tells how many milliseconds fields have left."},
+	{Name: "HEXPIRETIME", Arity: -5, Group: engine.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(engine.EXAT).report,
+		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Tells the deadlines of fields in Unix seconds."},
+	{Name: "HPEXPIRETIME", Arity: -5, Group: engine.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(engine.PXAT).report,
+		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Tells the deadlines of fields in Unix milliseconds."},
+}
+
+// What these commands reply for each field.
+const (
+	noField    = -2
+	noDeadline = -1
+	refused    = 0
+	changed    = 1
+	deleted    = 2
+)
+
+// unit is how a command gives or reports a deadline.
+type unit engine.TimeUnit
+
+// condition says which deadlines may be replaced.
+type condition uint8
+
+const (
+	always condition = iota
+	ifNone
+	ifAny
+	ifLater
+	ifSooner
+)
+
+func (cond *condition) option(args [][]byte) (int, error) {
+	for i, word := range [...]string{"NX", "XX", "GT", "LT"} {
+		if !engine.Is(args[0], word) {
+			continue
+		}
+		if given := ifNone + condition(i); *cond == always || *cond == given {
+			*cond = given
+			return 1, nil
+		}
+		return 0, engine.Error("ERR Multiple condition flags specified")
+	}
+	return 0, unknownArgument(args[0])
+}
+
+func (cond condition) allows(old, next int64) bool {
+	if old == value.NoDeadline {
+		return cond != ifAny && cond != ifLater
+	}
+	return cond == always || cond == ifAny || cond == ifLater && next > old || cond == ifSooner && next < old
+}
+
+func (u unit) expire(c *engine.Call) error {
+	t, err := open(c)
+	if err != nil {
+		return err
+	}
+	deadline, err := parseDeadline(c, c.Args[2], engine.TimeUnit(u))
+	if err != nil {
+		return err
+	}
+	var cond condition
+	fields := fieldList{each(nil), errCountTooLow, "ERR FIELDS requires at least numfields and one field argument"}
+	if err := fields.parse(c, c.Args[3:], cond.option); err != nil {
+		return err
+	}
+	t.expire(fields.names)
+	wasPlain := t.prepareForDeadlines()
+	var few fewNames
+	affected := few[:0]
+	c.Out.Array(len(fields.args))
+	for _, name := range fields.args {
+		outcome := t.applyDeadline(name, deadline, cond)
+		if c.Out.Int(outcome); outcome > refused {
+			affected = append(affected, name)
+		}
+	}
+	t.storeDeadlines(affected, deadline, wasPlain)
+	return nil
+}
+
+// prepareForDeadlines edits the hash, and reports whether that changed its encoding.
+func (t target) prepareForDeadlines() (wasPlain bool) {
+	h := t.edit()
+	wasPlain = h.Kind == value.HashListpack
+	h.AllowDeadlines()
+	return wasPlain
+}
+
+// applyDeadline gives a field of the edited hash a deadline, or deletes it if that has passed.
+func (t target) applyDeadline(name []byte, deadline int64, cond condition) int64 {
+	var room pack.Buffer
+	h, field := t.hash(), room.Encode(name)
+	switch {
+	case h.Get(field) == nil:
+		return noField
+	case cond != always && !cond.allows(h.Deadline(field), deadline):
+		return refused
+	case t.c.AlreadyPast(deadline):
+		h.Delete(field)
+		return deleted
+	}
+	h.SetDeadline(field, deadline)
+	return changed
+}
+
+// storeDeadlines stores and logs what applyDeadline did to some fields.
+func (t target) storeDeadlines(affected [][]byte, deadline int64, wasPlain bool) {
+	if len(affected) > 0 && !t.c.AlreadyPast(deadline) {
+		t.store("hexpire", each(affected))
+		t.logFields(wordHPEXPIREAT, each(affected), t.c.IntArg(deadline))
+		return
+	}
+	if len(affected) > 0 {
+		t.storeDeletion("hdel", affected)
+	}
+	t.keepEncoding(wasPlain)
+}
+
+// keepEncoding makes the change to "listpackex" last although no field got a
+// deadline. XX matches no field of such a hash, so the logged command does only that.
+func (t target) keepEncoding(wasPlain bool) {
+	if wasPlain && t.k.Exists() {
+		t.c.StoreQuietly(t.k)
+		t.logFields(wordHPEXPIREAT, each([][]byte{nil}), t.c.IntArg(latestDeadline), wordXX)
+	}
+}
+
+func hpersist(c *engine.Call) error {
+	t, fields, err := openWithFields(c)
+	if err != nil {
+		return err
+	}
+	h := t.edit()
+	var room pack.Buffer
+	var few fewNames
+	affected := few[:0]
+	c.Out.Array(len(fields))
+	for _, name := range fields {
+		switch {
+		case t.get(name) == nil:
+			c.Out.Int(noField)
+		case h.Persist(room.Encode(name)):
+			c.Out.Int(changed)
+			affected = append(affected, name)
+		default:
+			c.Out.Int(noDeadline)
+		}
+	}
+	t.storePersisted(affected)
+	return nil
+}
+
+func (t target) storePersisted(affected [][]byte) {
+	if len(affected) > 0 {
+		t.store("hpersist", each(affected))
+		t.logFields(wordHPERSIST, each(affected))
+	}
+}
+
+func (u unit) report(c *engine.Call) error {
+	t, fields, err := openWithFields(c)
+	if err != nil {
+		return err
+	}
+	origin := c.Now
+	if u.Absolute {
+		origin = 0
+	}
+	var room pack.Buffer
+	c.Out.Array(len(fields))
+	for _, name := range fields {
+		switch deadline := t.hash().Deadline(room.Encode(name)); {
+		case deadline > cutoff(c):
+			c.Out.Int((deadline - origin + u.Millis - 1) / u.Millis)
+		case deadline == value.NoDeadline && t.get(name) != nil:
+			c.Out.Int(noDeadline)
+		default:
+			c.Out.Int(noField)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package hashes
+
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value/hash"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+// expiryBatch bounds the fields that one call of ExpireFields removes.
+const expiryBatch = 256
+
+// ExpireFields removes some of a hash's fields that are past their deadline, earliest first.
+func ExpireFields(c *engine.Call, k *engine.Key) {
+	t := target{c, k}
+	if t.hasDue() && c.Expiry() == engine.Remove {
+		t.expire(each(dueNames(t.hash(), c.Now, expiryBatch)))
+	}
+}
+
+// dueNames returns copies of the names of up to limit fields that are past their deadline.
+func dueNames(h *hash.Hash, now int64, limit int) [][]byte {
+	due := make([][]byte, 0, min(h.CountBefore(now), limit))
+	var space []byte
+	var room pack.Buffer
+	h.Earliest(cap(due), func(field pack.Element) {
+		start := len(space)
+		space = append(space, field.Text(&room)...)
+		due = append(due, space[start:])
+	})
+	return due
+}
+
+// expire removes those of the fields that are past their deadline.
+func (t target) expire(fields names) {
+	if t.hasDue() && t.c.Expiry() == engine.Remove {
+		t.removeDue(fields)
+	}
+}
+
+func (t target) removeDue(fields names) {
+	var gone [][]byte
+	var room pack.Buffer
+	for name := range fields.all {
+		if field := room.Encode(name); isDue(t.hash(), field, t.c.Now) {
+			t.edit().Delete(field)
+			gone = append(gone, name)
+		}
+	}
+	if len(gone) > 0 {
+		t.c.Engine().Stats().ExpiredFields += int64(len(gone))
+		t.c.Expiring(func() { t.storeDeletion("hexpired", gone) })
+	}
+}
+
+// dropDue removes every field that is past its deadline from a private clone.
+func dropDue(h *hash.Hash, now int64) {
+	var room pack.Buffer
+	for h.CountBefore(now) > 0 {
+		for _, name := range dueNames(h, now, expiryBatch) {
+			h.Delete(room.Encode(name))
+		}
+	}
+}

@@ -1,0 +1,128 @@
+package hashes
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/hash"
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+var (
+	anyOrder = []string{"nondeterministic_output_order"}
+	anyReply = []string{"nondeterministic_output"}
+)
+
+var wholeCommands = []engine.Command{
+	{Name: "HGETALL", Arity: 2, Group: engine.HashGroup, Flags: engine.ReadOnly, Keys: readKey, Run: (fieldPart | valuePart).list, Tips: anyOrder,
+		Since: "2.0.0", Syntax: "key", Summary: "Lists every field with its value."},
+	{Name: "HKEYS", Arity: 2, Group: engine.HashGroup, Flags: engine.ReadOnly, Keys: readKey, Run: fieldPart.list, Tips: anyOrder,
+		Since: "2.0.0", Syntax: "key", Summary: "Lists every field's name."},
+	{Name: "HVALS", Arity: 2, Group: engine.HashGroup, Flags: engine.ReadOnly, Keys: readKey, Run: valuePart.list, Tips: anyOrder,
+		Since: "2.0.0", Syntax: "key", Summary: "Lists every field's value."},
+	{Name: "HSCAN", Arity: -3, Group: engine.HashGroup, Flags: engine.ReadOnly, Keys: readKey, Run: hscan, Tips: anyReply,
+		Since: "2.8.0", Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Summary: "Goes through the fields a few at a time."},
+	{Name: "HRANDFIELD", Arity: -2, Group: engine.HashGroup, Flags: engine.ReadOnly, Keys: readKey, Run: hrandfield, Tips: anyReply,
+		Since: "6.2.0", Syntax: "key [count [WITHVALUES]]", Summary: "Picks fields at random. With a negative count they may repeat."},
+}
+
+// parts says what a listing shows of each field.
+type parts uint8
+
+const (
+	fieldPart parts = 1 << iota
+	valuePart
+)
+
+func (p parts) list(c *engine.Call) error {
+	t, err := open(c)
+	if err != nil {
+		return err
+	}
+	now := cutoff(c)
+	if n := t.hash().Len(); c.Long(elements.Work(&t.k.Value, n, n)) {
+		elements.Stream(c, &t.k.Value, func(w *resp.Writer, frozen *value.Value) { p.write(w, hash.Of(frozen), now) })
+	} else {
+		p.write(c.Out, t.hash(), now)
+	}
+	return nil
+}
+
+func (p parts) write(w *resp.Writer, h *hash.Hash, now int64) {
+	due := h.CountBefore(now)
+	if p == fieldPart|valuePart {
+		w.Map(h.Len() - due)
+	} else {
+		w.Array(h.Len() - due)
+	}
+	h.All(func(field, val pack.Element) bool {
+		if due > 0 && isDue(h, field, now) {
+			return true
+		}
+		if p&fieldPart != 0 {
+			elements.Write(w, field)
+		}
+		if p&valuePart != 0 {
+			elements.Write(w, val)
+		}
+		return true
+	})
+}
+
+// collection is a hash whose scans skip the fields that are due at a time.
+type collection struct {
+	*hash.Hash
+	now int64
+}
+
+func viewAt(now int64) elements.View {
+	return func(v *value.Value) elements.Collection { return collection{hash.Of(v), now} }
+}
+
+func (c collection) Scan(cursor uint64, count int, visit func(field, val pack.Element)) uint64 {
+	return c.Hash.Scan(cursor, count, func(field, val pack.Element) {
+		if !isDue(c.Hash, field, c.now) {
+			visit(field, val)
+		}
+	})
+}
+
+func (c collection) Random(rng *rand.Rand, _ *pack.Buffer) (field, val pack.Element) {
+	return c.Hash.Random(rng)
+}
+
+func hscan(c *engine.Call) error { return elements.Scan(c, value.Hash, viewAt(cutoff(c))) }
+
+func hrandfield(c *engine.Call) error {
+	sample, err := elements.ParseSample(c)
+	if err != nil {
+		return err
+	}
+	if sample.WithValues = len(c.Args) > 3; sample.WithValues {
+		if len(c.Args) > 4 || !engine.Is(c.Args[3], "WITHVALUES") {
+			return engine.ErrSyntax
+		}
+		if max(sample.Count, -sample.Count) > math.MaxInt64/2 {
+			return engine.Error("ERR value is out of range")
+		}
+	}
+	t, err := open(c)
+	if err != nil {
+		return err
+	}
+	now := cutoff(c)
+	if ExpireFields(c, t.k); !t.hasDue() {
+		sample.Reply(c, &t.k.Value, viewAt(now))
+		return nil
+	}
+	// Too many fields are due to remove them under the lock.
+	sample.Stream(c, &t.k.Value, func(frozen *value.Value) elements.Collection {
+		dropDue(hash.Of(frozen), now)
+		return viewAt(now)(frozen)
+	})
+	return nil
+}

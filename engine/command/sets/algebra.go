@@ -1,0 +1,174 @@
+package sets
+
+import (
+	"math"
+	"sync"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
+	"github.com/cairn/cairn/engine/value/set"
+)
+
+const (
+	storeFlags  = engine.Write | engine.Grows
+	storeSyntax = "destination key [key ...]"
+)
+
+var (
+	operandKeys = engine.KeysFrom(1, -1, 1, engine.RO|engine.Access)
+	storeKeys   = engine.KeyAt(1, engine.OW|engine.Update).And(engine.KeysFrom(2, -1, 1, engine.RO|engine.Access))
+)
+
+var algebraCommands = []engine.Command{
+	{Name: "SINTER", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: operandKeys, Run: sinter, Tips: anyOrder,
+		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members that are in all of the sets."},
+	{Name: "SUNION", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: operandKeys, Run: union.reply, Tips: anyOrder,
+		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members that are in any of the sets."},
+	{Name: "SDIFF", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: operandKeys, Run: difference.reply, Tips: anyOrder,
+		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members of the first set that are in none of the others."},
+	{Name: "SINTERSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: intersection.store,
+		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SINTER."},
+	{Name: "SUNIONSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: union.store,
+		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SUNION."},
+	{Name: "SDIFFSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: difference.store,
+		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SDIFF."},
+	{Name: "SINTERCARD", Arity: -3, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: engine.KeysCountedAt(1, engine.RO|engine.Access), Run: sintercard,
+		Since: "7.0.0", Syntax: "numkeys key [key ...] [LIMIT limit]", Summary: "Counts the members that are in all of the sets, up to a limit."},
+}
+
+// operation makes one set from several.
+type operation func(*set.Algebra, *value.Limits) value.Value
+
+var (
+	intersection operation = (*set.Algebra).Intersection
+	union        operation = (*set.Algebra).Union
+	difference   operation = (*set.Algebra).Difference
+)
+
+var algebras = sync.Pool{New: func() any { return new(set.Algebra) }}
+
+// operands are a command's sets.
+type operands struct {
+	*set.Algebra
+	// work is the cost of going through every set, and leastWork through the smallest.
+	work, leastWork int
+}
+
+// withOperands finds the sets of some keys, and lends them to use.
+func withOperands(c *engine.Call, names [][]byte, use func(operands)) error {
+	a, _ := algebras.Get().(*set.Algebra)
+	defer algebras.Put(a)
+	defer a.Release()
+	found, fewest := operands{Algebra: a}, math.MaxInt
+	for _, name := range names {
+		k, err := c.FindAs(name, value.Set)
+		if err != nil {
+			return err
+		}
+		a.Sets = append(a.Sets, set.Set(k.Value))
+		n := set.Of(&k.Value).Len()
+		work := elements.Work(&k.Value, n, n)
+		if found.work += work; n < fewest {
+			fewest, found.leastWork = n, work*max(len(names)-1, 1)
+		}
+		c.Done(k)
+	}
+	use(found)
+	return nil
+}
+
+// stream has produce compute and write a reply outside the lock, from clones of the sets.
+func (o operands) stream(c *engine.Call, produce func(*resp.Writer, *set.Algebra)) {
+	frozen := &set.Algebra{Sets: make([]set.Set, len(o.Sets))}
+	for i := range o.Sets {
+		frozen.Sets[i] = set.Set((*value.Value)(&o.Sets[i]).Clone())
+	}
+	c.Stream(func(w *resp.Writer) { produce(w, frozen) })
+}
+
+func (op operation) streamResult(c *engine.Call, o operands) {
+	limits := c.Limits()
+	o.stream(c, func(w *resp.Writer, frozen *set.Algebra) {
+		result := op(frozen, limits)
+		frozen.Release()
+		writeMembers(w, &result)
+	})
+}
+
+func (op operation) reply(c *engine.Call) error {
+	return withOperands(c, c.Args[1:], func(o operands) {
+		if c.Long(o.work) {
+			op.streamResult(c, o)
+			return
+		}
+		result := op(o.Algebra, c.Limits())
+		writeMembers(c.Out, &result)
+	})
+}
+
+func (op operation) store(c *engine.Call) error {
+	return withOperands(c, c.Args[2:], func(o operands) {
+		result := op(o.Algebra, c.Limits())
+		c.Out.Count(set.Of(&result).Len())
+		c.StoreResult(c.Find(c.Args[1]), result, c.Command.FullName())
+	})
+}
+
+func sinter(c *engine.Call) error {
+	return withOperands(c, c.Args[1:], func(o operands) {
+		if c.Long(o.leastWork) {
+			intersection.streamResult(c, o)
+			return
+		}
+		start, n := c.Out.Mark(), 0
+		o.Common(func(member pack.Element) bool {
+			elements.Write(c.Out, member)
+			n++
+			return true
+		})
+		c.Out.InsertSet(start, n)
+	})
+}
+
+func sintercard(c *engine.Call) error {
+	count, err := engine.IntBetween(c.Args[1], 1, math.MaxInt64, "ERR numkeys should be greater than 0")
+	if err != nil {
+		return err
+	}
+	if count > int64(len(c.Args)-2) {
+		return engine.Error("ERR Number of keys can't be greater than number of args")
+	}
+	limit, err := parseLimit(c.Args[2+count:])
+	if err != nil {
+		return err
+	}
+	return withOperands(c, c.Args[2:2+count], func(o operands) {
+		if c.Long(o.leastWork) {
+			o.stream(c, func(w *resp.Writer, frozen *set.Algebra) { w.Int(countCommon(frozen, limit)) })
+		} else {
+			c.Out.Int(countCommon(o.Algebra, limit))
+		}
+	})
+}
+
+// parseLimit reads any number of "LIMIT limit". Zero is no limit.
+func parseLimit(args [][]byte) (limit int64, err error) {
+	for ; len(args) > 0 && err == nil; args = args[2:] {
+		if len(args) < 2 || !engine.Is(args[0], "LIMIT") {
+			return 0, engine.ErrSyntax
+		}
+		limit, err = engine.IntBetween(args[1], 0, math.MaxInt64, "ERR LIMIT can't be negative")
+	}
+	return limit, err
+}
+
+func countCommon(a *set.Algebra, limit int64) (n int64) {
+	a.Common(func(pack.Element) bool {
+		n++
+		return n != limit
+	})
+	return n
+}

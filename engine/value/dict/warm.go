@@ -1,0 +1,49 @@
+package dict
+
+import "github.com/cairn/cairn/engine/value/pack"
+
+const (
+	// WarmBatch is how many keys a Warmer takes.
+	WarmBatch = 64
+	// cachedBytes is a size below which a table stays in the processor's cache by itself.
+	cachedBytes = 256 << 10
+	cacheLine   = 64
+)
+
+// Warmer pulls the buckets of several keys into the processor's cache. Looked
+// up one by one, each key would wait for memory in turn. Here the waits
+// overlap, because each loop of loads is short and free of branches.
+type Warmer struct {
+	positions [WarmBatch]uint64
+	count     int
+	sink      byte // keeps the compiler from dropping the loads
+}
+
+// WorthWarming reports whether d, which may be nil, is too large to stay cached.
+func (d *Dict) WorthWarming() bool { return d != nil && d.held > cachedBytes }
+
+// Add notes a key of d, and reports whether there is room for another.
+func (w *Warmer) Add(d *Dict, key pack.Element) bool {
+	w.positions[w.count] = d.position(key)
+	w.count++
+	return w.count < WarmBatch
+}
+
+// Load warms the keys that were added, and forgets them.
+func (w *Warmer) Load(d *Dict) {
+	var pages [WarmBatch]*page
+	var sum byte
+	positions := w.positions[:w.count]
+	for i, position := range positions {
+		pages[i] = d.pages.at(d.directory.find(position))
+		sum += pages[i].count
+	}
+	for i, position := range positions {
+		p := pages[i]
+		start, end := p.bounds(p.bucket(position))
+		if last := min(end, len(p.data)-1); last >= 0 {
+			sum += p.data[min(start, last)] + p.data[min(start+cacheLine, last)] + p.data[last]
+		}
+	}
+	w.count, w.sink = 0, sum
+}
