@@ -15,7 +15,7 @@ import (
 // memory is that of one partition, and time is linear.
 const (
 	partitions = 1024
-	blockSize  = 16 << 10
+	blockSize  = 6 << 10
 )
 
 // record sums up one key of one source.

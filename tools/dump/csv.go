@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/rdb"
@@ -99,20 +97,4 @@ func deadlineCell(deadline int64) string {
 		return ""
 	}
 	return strconv.FormatInt(deadline, 10)
-}
-
-var (
-	// In many locales a spreadsheet starts a new cell at a semicolon too.
-	formulaStart   = regexp.MustCompile(`(^|;)([ "]*[-=+@＝＋－＠])`)
-	negativeNumber = regexp.MustCompile(`^-[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?$`)
-)
-
-// cell escapes what cannot be printed as Go does, and puts an apostrophe before what could start a formula.
-func cell(b []byte) string {
-	quoted := strconv.Quote(string(b))
-	text := strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
-	if !strings.ContainsAny(text, "-=+@＝＋－＠") || negativeNumber.MatchString(text) {
-		return text
-	}
-	return formulaStart.ReplaceAllString(text, "$1'$2")
 }

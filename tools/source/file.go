@@ -67,7 +67,7 @@ func (s *Source) openFile(file *os.File) error {
 	case len(head) == 0 && errors.Is(err, io.EOF):
 		return errors.New("it is empty")
 	case len(head) == 0:
-		return err
+		return &rdb.Error{Err: err}
 	case backup.Is(head):
 		return s.openBackup(in)
 	case foreign.IsAOF(head) && s.options.Snapshot:
