@@ -73,7 +73,11 @@ func parseLine(text []byte) (*line, error) {
 	l := new(line)
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(l); err != nil {
+	err := decoder.Decode(l)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return nil, fmt.Errorf("%q cannot be a JSON %s: whole numbers take neither quotes nor a point, and names need quotes", wrong.Field, wrong.Value)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("not one whole JSON object as `cairn dump` writes them: %w", err)
 	}
 	if len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {
