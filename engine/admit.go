@@ -5,6 +5,8 @@ type User interface {
 	Name() string
 	// Unrestricted reports, quickly, that the user may do anything.
 	Unrestricted() bool
+	// ReadsAllKeys reports whether the user may run the command with any key to read, as SORT's patterns need.
+	ReadsAllKeys(cmd *Command, args [][]byte) bool
 }
 
 // Guard decides who may do what. Its methods run under the engine lock.

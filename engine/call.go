@@ -56,6 +56,9 @@ func (c *Call) Limits() *value.Limits { return &c.engine.settings.Limits }
 // expires, and no limit may refuse it.
 func (c *Call) Replaying() bool { return c.Client.replays }
 
+// InScript reports whether a script made the call.
+func (c *Call) InScript() bool { return c.script != nil }
+
 // Nested reports whether a transaction or a script made the call.
 func (c *Call) Nested() bool { return c.nested }
 

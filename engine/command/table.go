@@ -7,18 +7,24 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/bitmaps"
 	"github.com/cairn/cairn/engine/command/configure"
+	"github.com/cairn/cairn/engine/command/geo"
 	"github.com/cairn/cairn/engine/command/hashes"
 	"github.com/cairn/cairn/engine/command/hyperloglog"
 	"github.com/cairn/cairn/engine/command/lists"
 	"github.com/cairn/cairn/engine/command/scripting"
 	"github.com/cairn/cairn/engine/command/sets"
+	"github.com/cairn/cairn/engine/command/sorting"
 	"github.com/cairn/cairn/engine/command/strs"
+	"github.com/cairn/cairn/engine/command/zsets"
 )
 
 // Table returns every command. It is shared, and never changes.
 var Table = sync.OnceValue(func() *engine.Table {
 	table := engine.NewTable(
 		engine.TransactionCommands,
+		zsets.Commands,
+		sorting.Commands,
+		geo.Commands,
 		configure.Commands,
 		scripting.Commands,
 		strs.Commands,

@@ -1,4 +1,4 @@
-// Package elements writes the replies that the hash and set commands share:
+// Package elements writes the replies that the hash, set and sorted-set commands share:
 // whole collections, scans and random samples, streamed when they are long.
 package elements
 
@@ -15,7 +15,7 @@ import (
 // BytesPerElement is how many bytes of a reply are as much work as one element.
 const BytesPerElement = 64
 
-// Collection is a hash, or a set, whose values are nil.
+// Collection is a hash, a sorted set, or a set, whose values are nil.
 type Collection interface {
 	Len() int
 	All(yield func(key, val pack.Element) bool)

@@ -19,6 +19,8 @@ type Sample struct {
 	// Count asks for distinct elements or, if negative, for exactly -Count that may repeat.
 	Count      int64
 	WithValues bool
+	// Scores says that the values are doubles.
+	Scores bool
 	// Bare asks for one element outside any array, or a null.
 	Bare bool
 }
@@ -30,6 +32,19 @@ func ParseSample(c *engine.Call) (Sample, error) {
 	}
 	count, err := engine.IntBetween(c.Args[2], -math.MaxInt64, math.MaxInt64, "")
 	return Sample{Count: count}, err
+}
+
+// ParseSampleWith is ParseSample for a command whose count may be followed by a word that asks for values.
+func ParseSampleWith(c *engine.Call, word string) (Sample, error) {
+	sample, err := ParseSample(c)
+	switch sample.WithValues = len(c.Args) > 3; {
+	case err != nil || !sample.WithValues:
+	case len(c.Args) > 4 || !engine.Is(c.Args[3], word):
+		err = engine.ErrSyntax
+	case max(sample.Count, -sample.Count) > math.MaxInt64/2:
+		err = engine.Error("ERR value is out of range")
+	}
+	return sample, err
 }
 
 // size is the number of elements in a sample from so many.
@@ -83,7 +98,10 @@ func (s Sample) writeEntry(w *resp.Writer, key, val pack.Element) {
 		w.Array(2)
 	}
 	Write(w, key)
-	if s.WithValues {
+	if s.WithValues && s.Scores {
+		var room pack.Buffer
+		w.Numeral(',', val.Text(&room))
+	} else if s.WithValues {
 		Write(w, val)
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
-// Scan runs HSCAN or SSCAN.
+// Scan runs HSCAN, SSCAN or ZSCAN.
 func Scan(c *engine.Call, want value.Type, view View) error {
 	cursor, err := engine.Cursor(c.Args[2])
 	if err != nil {

@@ -1,7 +1,6 @@
 package hashes
 
 import (
-	"math"
 	"math/rand/v2"
 
 	"github.com/cairn/cairn/engine"
@@ -98,17 +97,9 @@ func (c collection) Random(rng *rand.Rand, _ *pack.Buffer) (field, val pack.Elem
 func hscan(c *engine.Call) error { return elements.Scan(c, value.Hash, viewAt(cutoff(c))) }
 
 func hrandfield(c *engine.Call) error {
-	sample, err := elements.ParseSample(c)
+	sample, err := elements.ParseSampleWith(c, "WITHVALUES")
 	if err != nil {
 		return err
-	}
-	if sample.WithValues = len(c.Args) > 3; sample.WithValues {
-		if len(c.Args) > 4 || !engine.Is(c.Args[3], "WITHVALUES") {
-			return engine.ErrSyntax
-		}
-		if max(sample.Count, -sample.Count) > math.MaxInt64/2 {
-			return engine.Error("ERR value is out of range")
-		}
 	}
 	t, err := open(c)
 	if err != nil {

@@ -21,6 +21,18 @@ func BenchmarkLeaderboard(b *testing.B) {
 		z.Add(player(buf, id), float64(rand.IntN(players)), defaultLimits)
 	}
 	var builder Builder
+	batch := func(intent Intent, run func(Entry)) func() {
+		entries := make([]Entry, 16)
+		return func() {
+			for i := range entries {
+				entries[i] = Entry{float64(rand.IntN(players)), player(entries[i].Member, rand.IntN(players))}
+			}
+			z.Warm(entries, intent)
+			for _, e := range entries {
+				run(e)
+			}
+		}
+	}
 	for _, c := range []struct {
 		name string
 		run  func()
@@ -28,6 +40,8 @@ func BenchmarkLeaderboard(b *testing.B) {
 		{"score", func() { z.Find(player(buf, rand.IntN(players))) }},
 		{"rank", func() { z.Rank(z.Find(player(buf, rand.IntN(players)))) }},
 		{"update", func() { z.Add(player(buf, rand.IntN(players)), float64(rand.IntN(players)), defaultLimits) }},
+		{"rank/16", batch(ToRead, func(e Entry) { z.Rank(z.Find(e.Member)) })},
+		{"update/16", batch(ToScore, func(e Entry) { z.Add(e.Member, e.Score, defaultLimits) })},
 		{"top10", func() { z.Walk(players-10, players, true, func([]byte, float64) bool { return true }) }},
 		{"build", func() {
 			builder.Reset(defaultLimits, players)

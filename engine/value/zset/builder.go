@@ -40,6 +40,14 @@ func (b *Builder) Add(member []byte, score float64) {
 	b.shape, b.longest = b.shape.plus(s), max(b.longest, len(member))
 }
 
+// AddRanks copies in a range of another set.
+func (b *Builder) AddRanks(z *ZSet, from, to int) {
+	z.Walk(from, to, false, func(member []byte, score float64) bool {
+		b.Add(member, score)
+		return true
+	})
+}
+
 // Value returns the set, with the Kind that Redis gives one it has loaded, or
 // false if a member came twice. A packed result is valid until the next Reset.
 func (b *Builder) Value() (v value.Value, distinct bool) {

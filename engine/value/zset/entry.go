@@ -3,10 +3,11 @@ package zset
 import (
 	"bytes"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/cairn/cairn/engine/value/pack"
 )
 
 // Entry is a member with its score. One that a ZSet hands out is valid until
@@ -46,5 +47,5 @@ func widthOf(score float64) int {
 	if n == 0 || float64(n) != score {
 		return floatWidth
 	}
-	return bits.Len64(uint64(n^n>>63))/8 + 1
+	return pack.IntWidth(n)
 }

@@ -9,8 +9,8 @@ import (
 // leaf is a sorted run of n entries, stored by column. It is both the packed
 // form of a small set and a node of a large one.
 //
-//	| n | width | n tags | n scores | n starts | members |
-//	  1     1      1 each   width each  2 each
+//	| n | width | n tags | n starts | n scores   | members |
+//	  1     1     1 each    2 each    width each
 //
 // A tag is one byte of a member's hash, so that finding a member is one vector
 // scan. All scores take the width of the widest. A start is a member's offset
@@ -61,16 +61,15 @@ func (l leaf) shape() shape {
 }
 
 // columns returns where the columns after the tags begin.
-func (l leaf) columns() (scores, starts, members int) {
+func (l leaf) columns() (starts, scores, members int) {
 	n := int(l[0])
-	scores = headerSize + n
-	starts = scores + n*int(l[1])
-	return scores, starts, starts + 2*n
+	scores = headerSize + n*entryOverhead
+	return headerSize + n, scores, scores + n*int(l[1])
 }
 
 func (l leaf) score(i int) float64 {
 	width := int(l[1])
-	at := headerSize + int(l[0]) + i*width
+	at := headerSize + int(l[0])*entryOverhead + i*width
 	var raw uint64
 	if at+8 <= len(l) {
 		raw = binary.LittleEndian.Uint64(l[at:])
@@ -91,14 +90,14 @@ func (l leaf) start(i int) int {
 	if i == int(l[0]) {
 		return len(l)
 	}
-	_, starts, members := l.columns()
+	starts, _, members := l.columns()
 	return members + int(binary.LittleEndian.Uint16(l[starts+2*i:]))
 }
 
 func (l leaf) member(i int) []byte {
-	_, starts, members := l.columns()
+	starts, scores, members := l.columns()
 	at, end := starts+2*i, len(l)
-	if at+2 < members {
+	if at+2 < scores {
 		end = members + int(binary.LittleEndian.Uint16(l[at+2:]))
 	}
 	return l[members+int(binary.LittleEndian.Uint16(l[at:])) : end : end]

@@ -17,7 +17,7 @@ func newLeaf(buf []byte, entries []Entry) leaf {
 	}
 	l := leaf(buf[:s.size()])
 	l[0], l[1] = byte(s.entries), byte(s.width)
-	scores, starts, members := l.columns()
+	starts, scores, members := l.columns()
 	at := members
 	for i, e := range entries {
 		l[headerSize+i] = byte(hashOf(e.Member))
@@ -62,20 +62,20 @@ func (l leaf) insert(i int, e Entry, hash uint32) leaf {
 	if grown.width > int(l[1]) {
 		l = l.widen(grown.width)
 	}
-	scores, starts, members := l.columns()
+	starts, scores, members := l.columns()
 	tag, score, start, member := headerSize+i, scores+i*grown.width, starts+2*i, l.start(i)
 	shift := entryOverhead + grown.width
 	l = l[:grown.size()]
 	copy(l[member+shift+len(e.Member):], l[member:])
-	copy(l[start+shift:], l[start:member])
-	copy(l[score+1+grown.width:], l[score:start])
-	copy(l[tag+1:], l[tag:score])
+	copy(l[score+shift:], l[score:member])
+	copy(l[start+entryOverhead:], l[start:score])
+	copy(l[tag+1:], l[tag:start])
 
 	l[0]++
 	l[tag] = byte(hash)
-	putScore(l[score+1:], grown.width, e.Score)
-	binary.LittleEndian.PutUint16(l[start+shift-2:], uint16(member-members))
-	shiftStarts(l[start+shift:members+shift], len(e.Member))
+	binary.LittleEndian.PutUint16(l[start+1:], uint16(member-members))
+	shiftStarts(l[start+entryOverhead:scores+entryOverhead], len(e.Member))
+	putScore(l[score+entryOverhead:], grown.width, e.Score)
 	copy(l[member+shift:], e.Member)
 	return l
 }
@@ -83,9 +83,9 @@ func (l leaf) insert(i int, e Entry, hash uint32) leaf {
 // widen gives every score more bytes, within l's capacity.
 func (l leaf) widen(width int) leaf {
 	n := l.len()
-	scores, starts, _ := l.columns()
+	_, scores, members := l.columns()
 	wide := l[:len(l)+n*(width-int(l[1]))]
-	copy(wide[scores+n*width:], l[starts:])
+	copy(wide[scores+n*width:], l[members:])
 	for i := n - 1; i >= 0; i-- {
 		putScore(wide[scores+i*width:], width, l.score(i))
 	}
@@ -98,13 +98,13 @@ func (l leaf) cut(from, to int) leaf {
 	if to-from == l.len() {
 		return l[:0]
 	}
-	scores, starts, members := l.columns()
+	starts, scores, _ := l.columns()
 	width, firstByte, endByte := int(l[1]), l.start(from), l.start(to)
-	shiftStarts(l[starts+2*to:members], firstByte-endByte)
+	shiftStarts(l[starts+2*to:scores], firstByte-endByte)
 	end := headerSize + from
-	end += copy(l[end:], l[headerSize+to:scores+from*width])
-	end += copy(l[end:], l[scores+to*width:starts+2*from])
-	end += copy(l[end:], l[starts+2*to:firstByte])
+	end += copy(l[end:], l[headerSize+to:starts+2*from])
+	end += copy(l[end:], l[starts+2*to:scores+from*width])
+	end += copy(l[end:], l[scores+to*width:firstByte])
 	end += copy(l[end:], l[endByte:])
 	l[0] -= byte(to - from)
 	return l[:end]
@@ -127,6 +127,6 @@ func (l leaf) staysInPlace(i int, score float64) bool {
 }
 
 func (l leaf) setScore(i int, score float64) {
-	scores, _, _ := l.columns()
+	_, scores, _ := l.columns()
 	putScore(l[scores+i*int(l[1]):], int(l[1]), score)
 }

@@ -41,3 +41,72 @@ func (t *tree) leafToRead(id uint32, n int) leaf {
 	}
 	return t.leaf(id)
 }
+
+// head is the part of a typical leaf that holds its tags and starts.
+func (l leaf) head() leaf { return l[:min(len(l), 4*cacheLine)] }
+
+// MaxWarm is how many entries one call of Warm takes.
+const MaxWarm = 32
+
+// Intent is what is about to be done with some entries.
+type Intent uint8
+
+// The intents.
+const (
+	ToRead   Intent = iota // find the members
+	ToChange               // move or remove them
+	ToScore                // give them the entries' scores
+)
+
+// Warm pulls into the processor's cache what the entries' members will need.
+// Each loop takes all of them one miss further.
+func (z *ZSet) Warm(entries []Entry, intent Intent) {
+	const fitsInCache = 20_000
+	t := z.tree()
+	if t == nil || t.count < fitsInCache {
+		return
+	}
+	var (
+		hashes [MaxWarm]uint32
+		leaves [2 * MaxWarm]leaf
+	)
+	for i, e := range entries {
+		hashes[i] = hashOf(e.Member)
+	}
+	t.index.warm(hashes[:len(entries)])
+	n := 0
+	for _, hash := range hashes[:len(entries)] {
+		if s := t.index.from(hash)[0]; s.holds(hash) {
+			leaves[n], hashes[n] = t.leaf(s.leafID()), hash
+			n++
+		}
+	}
+	if intent == ToRead {
+		touchEntries(leaves[:n], hashes[:n])
+		return
+	}
+	for i := 0; i < len(entries) && intent == ToScore; i++ {
+		leaves[n] = t.leaf(t.leafFor(entries[i]))
+		n++
+	}
+	for _, l := range leaves[:n] {
+		touch(l)
+	}
+}
+
+//go:noinline
+func touchEntries(leaves []leaf, hashes []uint32) (sum byte) {
+	for _, l := range leaves {
+		touch(l.head())
+	}
+	var places [MaxWarm][2]*byte
+	for n, l := range leaves {
+		i := max(l.nextTagged(0, hashes[n]), 0)
+		_, scores, _ := l.columns()
+		places[n] = [2]*byte{&l[min(l.start(i), len(l)-1)], &l[min(scores+i*int(l[1]), len(l)-1)]}
+	}
+	for _, place := range places[:len(leaves)] {
+		sum += *place[0] + *place[1]
+	}
+	return sum
+}

@@ -184,6 +184,7 @@ func (z *ZSet) Put(p Place, e Entry, limits *value.Limits) {
 
 func (t *tree) put(p Place, e Entry) {
 	if p.Found {
+		touch(t.leaf(p.leafID))
 		if t.leaf(p.leafID).staysInPlace(p.i, e.Score) {
 			t.writableLeaf(p.leafID).setScore(p.i, e.Score)
 			return
@@ -244,12 +245,8 @@ func (z *ZSet) RemoveRanks(from, to int) {
 func (z *ZSet) keepAllBut(from, to int) {
 	var b Builder
 	b.Reset(&value.Limits{}, 0)
-	keep := func(member []byte, score float64) bool {
-		b.Add(member, score)
-		return true
-	}
-	z.Walk(0, from, false, keep)
-	z.Walk(to, z.Len(), false, keep)
+	b.AddRanks(z, 0, from)
+	b.AddRanks(z, to, z.Len())
 	rest, _ := b.Value()
 	z.Packed, z.Object = append(z.Packed[:0], rest.Packed...), rest.Object
 }

@@ -1,0 +1,184 @@
+package geo
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/zsets"
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value/zset"
+)
+
+const (
+	unitSyntax    = "M | KM | FT | MI"
+	choiceSyntax  = " [ASC | DESC] [COUNT count [ANY]]"
+	detailsSyntax = " [WITHCOORD] [WITHDIST] [WITHHASH]"
+	radiusSyntax  = " radius <" + unitSyntax + ">" + detailsSyntax + choiceSyntax
+	storeSyntax   = " [STORE key | STOREDIST key]"
+	areaSyntax    = " <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS radius | BYBOX width height> <" + unitSyntax + ">" + choiceSyntax
+
+	overwritten = engine.OW | engine.Update
+)
+
+var searchCommands = []engine.Command{
+	{Name: "GEOSEARCH", Arity: -7, Group: engine.GeoGroup, Flags: engine.ReadOnly, Keys: readsKey, Run: byKeywords.search,
+		Since: "6.2.0", Syntax: "key" + areaSyntax + detailsSyntax, Summary: "Lists the members within a circle or a box."},
+	{Name: "GEOSEARCHSTORE", Arity: -8, Group: engine.GeoGroup, Flags: engine.Write | engine.Grows,
+		Keys: engine.KeyAt(1, overwritten).And(engine.KeyAt(2, engine.RO|engine.Access)), Run: byKeywords.search,
+		Since: "6.2.0", Syntax: "destination source" + areaSyntax + " [STOREDIST]", Summary: "Replaces a key with what GEOSEARCH would list."},
+	{Name: "GEORADIUS", Arity: -6, Group: engine.GeoGroup, Flags: engine.Write | engine.Grows,
+		Keys: radiusKeySpecs(6), FindKeys: radiusKeys(6), Run: aroundPoint.search,
+		Since: "3.2.0", Syntax: "key longitude latitude" + radiusSyntax + storeSyntax, Summary: "Lists or stores the members near a place."},
+	{Name: "GEORADIUS_RO", Arity: -6, Group: engine.GeoGroup, Flags: engine.ReadOnly, Keys: readsKey, Run: aroundPoint.search,
+		Since: "3.2.10", Syntax: "key longitude latitude" + radiusSyntax, Summary: "GEORADIUS that cannot store."},
+	{Name: "GEORADIUSBYMEMBER", Arity: -5, Group: engine.GeoGroup, Flags: engine.Write | engine.Grows,
+		Keys: radiusKeySpecs(5), FindKeys: radiusKeys(5), Run: aroundMember.search,
+		Since: "3.2.0", Syntax: "key member" + radiusSyntax + storeSyntax, Summary: "Lists or stores the members near one of them."},
+	{Name: "GEORADIUSBYMEMBER_RO", Arity: -5, Group: engine.GeoGroup, Flags: engine.ReadOnly, Keys: readsKey, Run: aroundMember.search,
+		Since: "3.2.10", Syntax: "key member" + radiusSyntax, Summary: "GEORADIUSBYMEMBER that cannot store."},
+}
+
+func radiusKeySpecs(firstOption int) engine.KeySpecs {
+	return readsKey.And(engine.KeyAfter("STORE", firstOption, overwritten)).And(engine.KeyAfter("STOREDIST", firstOption, overwritten))
+}
+
+// radiusKeys finds every destination. The key specifications stop at the first,
+// but the last is the one written, and ACLs must see it.
+func radiusKeys(firstOption int) func([][]byte) []engine.KeyArg {
+	return func(args [][]byte) []engine.KeyArg {
+		keys := []engine.KeyArg{{Index: 1, Flags: engine.RO | engine.Access}}
+		for i := firstOption; i < len(args)-1; i++ {
+			if isStoreOption(args[i]) {
+				i++
+				keys = append(keys, engine.KeyArg{Index: i, Flags: overwritten})
+			}
+		}
+		return keys
+	}
+}
+
+func (d dialect) search(c *engine.Call) (err error) {
+	q, args := query{dialect: d, writes: c.Command.Is(engine.Write)}, c.Args[1:]
+	if d == byKeywords && q.writes {
+		q.stores, q.destination, args = true, args[0], args[1:]
+	}
+	if _, q.places, err = zsets.Find(c, args[0]); err != nil {
+		return err
+	}
+	if err := q.parse(c, args[1:]); err != nil {
+		return err
+	}
+	ranges, candidates := q.candidates()
+	if q.stores {
+		q.store(c, q.matches(ranges))
+	} else if frozen := zsets.FreezeIfLong(c, q.places, candidates); frozen != nil {
+		later := q
+		later.places = frozen
+		c.Stream(func(w *resp.Writer) { later.write(w, later.matches(ranges)) })
+	} else {
+		q.write(c.Out, q.matches(ranges))
+	}
+	return nil
+}
+
+// rankRanges are the ranks of the places in each cell to search.
+type rankRanges [len(searchOrder)]struct{ from, to int }
+
+func (q *query) candidates() (ranges rankRanges, count int) {
+	if q.places.Len() == 0 {
+		return ranges, 0
+	}
+	var room [len(searchOrder)]cell
+	for i, c := range q.appendCells(room[:0]) {
+		low, high := c.scores()
+		ranges[i].from, ranges[i].to = q.places.CountByScore(low, false), q.places.CountByScore(high, false)
+		count += ranges[i].to - ranges[i].from
+	}
+	return ranges, count
+}
+
+type match struct {
+	zset.Entry
+	metres float64
+	order  int // of discovery, which settles ties
+}
+
+func (q *query) matches(ranges rankRanges) (found []match) {
+	wantsMore := func() bool { return !q.takesAny || int64(len(found)) < q.count }
+	for _, r := range ranges {
+		if !wantsMore() {
+			break
+		}
+		q.places.Walk(r.from, r.to, false, func(member []byte, score float64) bool {
+			if metres, inside := q.distanceTo(pointOf(score)); inside {
+				found = append(found, match{zset.Entry{Score: score, Member: member}, metres, len(found)})
+			}
+			return wantsMore()
+		})
+	}
+	if q.direction != 0 {
+		slices.SortFunc(found, func(a, b match) int { return cmp.Or(q.direction*cmp.Compare(a.metres, b.metres), a.order-b.order) })
+	}
+	if q.count > 0 && q.count < int64(len(found)) {
+		return found[:q.count]
+	}
+	return found
+}
+
+func (q *query) write(w *resp.Writer, found []match) {
+	w.Array(len(found))
+	details := q.details()
+	for _, m := range found {
+		if details > 0 {
+			w.Array(1 + details)
+		}
+		w.Bulk(m.Member)
+		if q.withDist {
+			writeDistance(w, m.metres/q.metresPerUnit)
+		}
+		if q.withHash {
+			w.Int(int64(m.Score))
+		}
+		if q.withCoord {
+			writePoint(w, pointOf(m.Score))
+		}
+	}
+}
+
+func (q *query) store(c *engine.Call, found []match) {
+	for i := 0; i < len(found) && q.storesDistance; i++ {
+		found[i].Score = rounded.distance(q.centre, pointOf(found[i].Score)) / q.metresPerUnit
+	}
+	event := "georadiusstore"
+	if q.dialect == byKeywords {
+		event = "geosearchstore"
+	}
+	k := c.Find(q.destination)
+	logResult(c, k, found)
+	zsets.StoreResult(c, k, event, func(b *zset.Builder) {
+		for _, m := range found {
+			b.Add(m.Member, m.Score)
+		}
+	})
+}
+
+// logResult logs the effect, because another processor's trigonometry could
+// put a place on the other side of the edge.
+func logResult(c *engine.Call, k *engine.Key, found []match) {
+	if k.Exists() {
+		c.LogAs([]byte("DEL"), k.Name)
+	}
+	var scores []byte
+	args := [][]byte{[]byte("ZADD"), k.Name}
+	for part := range slices.Chunk(found, engine.LongReply) {
+		args, scores = args[:2], scores[:0]
+		for _, m := range part {
+			start := len(scores)
+			scores = number.AppendFloat(scores, m.Score)
+			args = append(args, scores[start:], m.Member)
+		}
+		c.LogAs(args...)
+	}
+}

@@ -1,0 +1,133 @@
+package sorting
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/list"
+	"github.com/cairn/cairn/engine/value/pack"
+	"github.com/cairn/cairn/engine/value/set"
+	"github.com/cairn/cairn/engine/value/zset"
+)
+
+// item is an element and what it sorts by: its weight, then its text, then its
+// position in the source.
+type item struct {
+	element  []byte
+	weight   float64
+	text     []byte
+	position int
+}
+
+func length(source *value.Value) int {
+	switch source.Kind.Type() {
+	case value.Set:
+		return set.Of(source).Len()
+	case value.ZSet:
+		return zset.Of(source).Len()
+	}
+	return list.Of(source).Len()
+}
+
+// elements visits count elements of the source after skipping some. Each lasts
+// until the next. A set has no direction.
+func elements(source *value.Value, skip, count int, backward bool, visit func([]byte)) {
+	var room pack.Buffer
+	from, end := skip, list.Front
+	if backward {
+		from, end = length(source)-skip-count, list.Back
+	}
+	switch source.Kind.Type() {
+	case value.Set:
+		set.Of(source).All(func(e pack.Element) bool {
+			if skip--; skip < 0 && -skip <= count {
+				visit(e.Text(&room))
+			}
+			return -skip < count
+		})
+	case value.ZSet:
+		zset.Of(source).Walk(from, from+count, backward, func(member []byte, _ float64) bool {
+			visit(member)
+			return true
+		})
+	case value.List:
+		list.Of(source).Walk(from, count, end, func(e pack.Element) bool {
+			visit(e.Text(&room))
+			return true
+		})
+	default:
+	}
+}
+
+// window applies LIMIT to n elements.
+func (r *request) window(n int) (skip, count int) {
+	skip = int(min(max(r.offset, 0), int64(n)))
+	if r.count < 0 {
+		return skip, n - skip
+	}
+	return skip, int(min(r.count, int64(n-skip)))
+}
+
+// order returns the items that the request selects, in their order.
+func (r *request) order(source *value.Value, keys *reader) ([]item, error) {
+	var copies pack.Copies
+	n := length(source)
+	skip, count := r.window(n)
+	collect := func(skip, count int, backward bool) []item {
+		items := make([]item, 0, count)
+		elements(source, skip, count, backward, func(element []byte) {
+			items = append(items, item{element: copies.Keep(element), position: len(items)})
+		})
+		return items
+	}
+	if r.unsorted {
+		return collect(skip, count, r.descending), nil
+	}
+	items := collect(0, n, false)
+	for i := range items {
+		if err := r.weigh(&items[i], keys, &copies); err != nil {
+			return nil, err
+		}
+	}
+	direction := 1
+	if r.descending {
+		direction = -1
+	}
+	slices.SortFunc(items, func(a, b item) int {
+		if a.weight != b.weight {
+			return direction * cmp.Compare(a.weight, b.weight)
+		}
+		return cmp.Or(direction*bytes.Compare(a.text, b.text), a.position-b.position)
+	})
+	return items[skip : skip+count], nil
+}
+
+func (r *request) weigh(it *item, keys *reader, copies *pack.Copies) error {
+	by, found := it.element, true
+	if r.by != nil {
+		by, found = keys.read(r.by, it.element)
+	}
+	switch {
+	case !r.alpha:
+		var ok bool
+		if it.weight, ok = number.ParseFloat(by); found && !ok {
+			return engine.Error("ERR One or more scores can't be converted into double")
+		}
+		it.text = it.element
+		return nil
+	case !found:
+		it.weight = -1 // before any text, even an empty one
+	case r.by != nil:
+		by = copies.Keep(by)
+	}
+	// For a reply, Redis collates in its locale. This is the C locale, which stops at a NUL.
+	if it.text = by; !r.stores {
+		it.text = resp.CutAtNUL(by, len(by))
+	}
+	return nil
+}

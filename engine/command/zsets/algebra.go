@@ -1,0 +1,182 @@
+package zsets
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/zset"
+)
+
+var (
+	readsInputs   = engine.KeysCountedAt(1, engine.RO|engine.Access)
+	storesOutcome = engine.KeyAt(1, engine.OW|engine.Update).And(engine.KeysCountedAt(2, engine.RO|engine.Access))
+)
+
+const (
+	inputsSyntax   = "numkeys key [key ...]"
+	weightedSyntax = inputsSyntax + " [WEIGHTS weight [weight ...]] [AGGREGATE SUM | MIN | MAX | COUNT]"
+)
+
+var algebraCommands = []engine.Command{
+	{Name: "ZUNION", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsInputs, Run: union.reply,
+		Since: "6.2.0", Syntax: weightedSyntax + " [WITHSCORES]", Summary: "Lists the members that are in any input, by their combined scores."},
+	{Name: "ZUNIONSTORE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows, Keys: storesOutcome, Run: union.store,
+		Since: "2.0.0", Syntax: "destination " + weightedSyntax, Summary: "Replaces a key with what ZUNION would list."},
+	{Name: "ZINTER", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsInputs, Run: intersection.reply,
+		Since: "6.2.0", Syntax: weightedSyntax + " [WITHSCORES]", Summary: "Lists the members that are in every input, by their combined scores."},
+	{Name: "ZINTERSTORE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows, Keys: storesOutcome, Run: intersection.store,
+		Since: "2.0.0", Syntax: "destination " + weightedSyntax, Summary: "Replaces a key with what ZINTER would list."},
+	{Name: "ZINTERCARD", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsInputs, Run: zintercard,
+		Since: "7.0.0", Syntax: inputsSyntax + " [LIMIT limit]", Summary: "Counts the members that are in every input."},
+	{Name: "ZDIFF", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsInputs, Run: difference.reply,
+		Since: "6.2.0", Syntax: inputsSyntax + " [WITHSCORES]", Summary: "Lists the members that only the first input has."},
+	{Name: "ZDIFFSTORE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows, Keys: storesOutcome, Run: difference.store,
+		Since: "6.2.0", Syntax: "destination " + inputsSyntax, Summary: "Replaces a key with what ZDIFF would list."},
+}
+
+type operator uint8
+
+const (
+	union operator = iota
+	intersection
+	difference
+)
+
+// delivery is what becomes of a combination's result.
+type delivery uint8
+
+const (
+	listed delivery = iota
+	stored
+	counted
+)
+
+// combination is one request of the algebra.
+type combination struct {
+	operator
+	delivery
+	aggregate
+	inputs     []input
+	withScores bool
+	limit      int64 // of a count; zero is none
+}
+
+// parse takes the number of inputs, their keys and options.
+func (q *combination) parse(c *engine.Call, args [][]byte) error {
+	n, err := engine.Int(args[0])
+	switch {
+	case err != nil:
+		return err
+	case n < 1:
+		return engine.Errorf("ERR at least 1 input key is needed for '%s' command", c.Command.FullName())
+	case n >= int64(len(args)):
+		return engine.ErrSyntax
+	}
+	q.inputs = make([]input, n)
+	for i, name := range args[1 : 1+n] {
+		k := c.Find(name)
+		if k.Exists() && k.Type() != value.ZSet && k.Type() != value.Set {
+			return engine.ErrWrongType
+		}
+		q.inputs[i] = input{k.Value, 1}
+		c.Done(k)
+	}
+	for args = args[1+n:]; len(args) > 0; {
+		used, err := q.parseOption(args[0], args[1:])
+		if err != nil {
+			return err
+		}
+		args = args[1+used:]
+	}
+	if q.operator != difference {
+		// Smallest first is the quickest order to intersect in. It also decides how sums round.
+		slices.SortStableFunc(q.inputs, func(a, b input) int { return a.len() - b.len() })
+	}
+	return nil
+}
+
+// parseOption returns how many of the arguments after word it used.
+func (q *combination) parseOption(word []byte, rest [][]byte) (used int, err error) {
+	weighs := q.operator != difference && q.delivery != counted
+	switch {
+	case weighs && engine.Is(word, "WEIGHTS") && len(rest) >= len(q.inputs):
+		for i := range q.inputs {
+			var ok bool
+			if q.inputs[i].weight, ok = number.ParseFloat(rest[i]); !ok {
+				return 0, engine.Error("ERR weight value is not a float")
+			}
+		}
+		return len(q.inputs), nil
+	case weighs && engine.Is(word, "AGGREGATE") && len(rest) > 0:
+		q.aggregate, err = parseAggregate(rest[0])
+		return 1, err
+	case q.delivery == listed && engine.Is(word, "WITHSCORES"):
+		q.withScores = true
+		return 0, nil
+	case q.delivery == counted && engine.Is(word, "LIMIT") && len(rest) > 0:
+		q.limit, err = engine.IntBetween(rest[0], 0, math.MaxInt64, "ERR LIMIT can't be negative")
+		return 1, err
+	}
+	return 0, engine.ErrSyntax
+}
+
+// answer runs write, outside the lock if the inputs are large.
+func (q *combination) answer(c *engine.Call, write func(*resp.Writer)) {
+	if !c.Long(q.work()) {
+		write(c.Out)
+		return
+	}
+	for i := range q.inputs {
+		q.inputs[i].Value = q.inputs[i].Clone()
+	}
+	c.Stream(write)
+}
+
+func (op operator) reply(c *engine.Call) error {
+	q := combination{operator: op, delivery: listed}
+	if err := q.parse(c, c.Args[1:]); err != nil {
+		return err
+	}
+	l := layoutFor(c, q.withScores)
+	q.answer(c, func(w *resp.Writer) {
+		entries := q.result()
+		l.begin(w, len(entries))
+		for _, e := range entries {
+			l.write(w, e.Member, e.Score)
+		}
+	})
+	return nil
+}
+
+func (op operator) store(c *engine.Call) error {
+	q := combination{operator: op, delivery: stored}
+	if err := q.parse(c, c.Args[2:]); err != nil {
+		return err
+	}
+	StoreResult(c, c.Find(c.Args[1]), c.Command.FullName(), func(b *zset.Builder) {
+		for _, e := range q.result() {
+			b.Add(e.Member, e.Score)
+		}
+	})
+	return nil
+}
+
+func zintercard(c *engine.Call) error {
+	q := combination{operator: intersection, delivery: counted}
+	if err := q.parse(c, c.Args[1:]); err != nil {
+		return err
+	}
+	q.answer(c, func(w *resp.Writer) {
+		var n int64
+		q.intersect(func([]byte, float64) bool {
+			n++
+			return n != q.limit
+		})
+		w.Int(n)
+	})
+	return nil
+}

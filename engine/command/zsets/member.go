@@ -1,0 +1,214 @@
+package zsets
+
+import (
+	"math"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value/zset"
+)
+
+var memberCommands = []engine.Command{
+	{Name: "ZADD", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows | engine.Fast,
+		Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: zadd, Warm: warm(zset.ToScore),
+		Since: "1.2.0", Syntax: "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]",
+		Summary: "Gives members their scores, adding those that are new."},
+	{Name: "ZINCRBY", Arity: 4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows | engine.Fast,
+		Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Update), Run: zincrby, Warm: warm(zset.ToChange),
+		Since: "1.2.0", Syntax: "key increment member", Summary: "Adds to a member's score, which starts from zero."},
+	{Name: "ZCARD", Arity: 2, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
+		Keys: engine.KeyAt(1, engine.RO), Run: zcard,
+		Since: "1.2.0", Syntax: "key", Summary: "Counts the members."},
+	{Name: "ZSCORE", Arity: 3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
+		Keys: readsKey, Run: zscore, Warm: warm(zset.ToRead),
+		Since: "1.2.0", Syntax: "key member", Summary: "Gives a member's score."},
+	{Name: "ZMSCORE", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
+		Keys: readsKey, Run: zmscore, Warm: warm(zset.ToRead),
+		Since: "6.2.0", Syntax: "key member [member ...]", Summary: "Gives the score of each member named."},
+	{Name: "ZRANK", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
+		Keys: readsKey, Run: zrank(false), Warm: warm(zset.ToRead),
+		Since: "2.0.0", Syntax: "key member [WITHSCORE]", Summary: "Gives a member's place, counted from the lowest score."},
+	{Name: "ZREVRANK", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
+		Keys: readsKey, Run: zrank(true), Warm: warm(zset.ToRead),
+		Since: "2.0.0", Syntax: "key member [WITHSCORE]", Summary: "Gives a member's place, counted from the highest score."},
+}
+
+// AddOptions are ZADD's flags.
+type AddOptions struct{ NX, XX, GT, LT, CH, Incr bool }
+
+// take sets the flag that arg names, if it names one.
+func (o *AddOptions) take(arg []byte) bool {
+	switch {
+	case engine.Is(arg, "NX"):
+		o.NX = true
+	case engine.Is(arg, "XX"):
+		o.XX = true
+	case engine.Is(arg, "GT"):
+		o.GT = true
+	case engine.Is(arg, "LT"):
+		o.LT = true
+	case engine.Is(arg, "CH"):
+		o.CH = true
+	case engine.Is(arg, "INCR"):
+		o.Incr = true
+	default:
+		return false
+	}
+	return true
+}
+
+func zadd(c *engine.Call) error    { return parseAndAdd(c, AddOptions{}) }
+func zincrby(c *engine.Call) error { return parseAndAdd(c, AddOptions{Incr: true}) }
+
+func parseAndAdd(c *engine.Call, o AddOptions) error {
+	pairs := c.Args[2:]
+	for len(pairs) > 0 && o.take(pairs[0]) {
+		pairs = pairs[1:]
+	}
+	switch {
+	case len(pairs) == 0 || len(pairs)%2 != 0:
+		return engine.ErrSyntax
+	case o.NX && o.XX:
+		return engine.Error("ERR XX and NX options at the same time are not compatible")
+	case o.GT && o.LT || o.NX && (o.GT || o.LT):
+		return engine.Error("ERR GT, LT, and/or NX options at the same time are not compatible")
+	case o.Incr && len(pairs) > 2:
+		return engine.Error("ERR INCR option supports a single increment-element pair")
+	}
+	var few [4]zset.Entry
+	entries := few[:0]
+	for ; len(pairs) > 0; pairs = pairs[2:] {
+		score, err := engine.Float(pairs[0])
+		if err != nil {
+			return err
+		}
+		entries = append(entries, zset.Entry{Score: score, Member: pairs[1]})
+	}
+	return Add(c, entries, o)
+}
+
+// Add is ZADD, reply included, on the key in the first argument.
+func Add(c *engine.Call, entries []zset.Entry, o AddOptions) error {
+	k, z, err := Find(c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	added, changed, admitted := 0, 0, false
+	for i := range entries {
+		e := &entries[i]
+		p := z.Find(e.Member)
+		if o.Incr && p.Found && !o.NX {
+			if e.Score += p.Score; math.IsNaN(e.Score) {
+				return engine.Error("ERR resulting score is not a number (NaN)")
+			}
+		}
+		if admitted = o.admits(p, e.Score); !admitted || p.Found && p.Score == e.Score {
+			continue
+		}
+		if changed++; changed == 1 {
+			zset.Of(c.Edit(k)).Expect(len(entries), c.Limits())
+		}
+		if z.Put(p, *e, c.Limits()); !p.Found {
+			added++
+		}
+	}
+	if changed > 0 {
+		c.Store(k, o.event())
+		c.CountChanges(changed - 1)
+	}
+	switch {
+	case o.Incr:
+		writeScore(c.Out, zset.Place{Found: admitted, Score: entries[0].Score})
+	case o.CH:
+		c.Out.Count(changed)
+	default:
+		c.Out.Count(added)
+	}
+	return nil
+}
+
+func (o AddOptions) admits(p zset.Place, score float64) bool {
+	if !p.Found {
+		return !o.XX
+	}
+	return !o.NX && (!o.GT || score > p.Score) && (!o.LT || score < p.Score)
+}
+
+func (o AddOptions) event() string {
+	if o.Incr {
+		return "zincr"
+	}
+	return "zadd"
+}
+
+func writeScore(w *resp.Writer, p zset.Place) {
+	if p.Found {
+		w.Double(p.Score)
+	} else {
+		w.Null()
+	}
+}
+
+func zcard(c *engine.Call) error {
+	_, z, err := Find(c, c.Args[1])
+	if err == nil {
+		c.Out.Count(z.Len())
+	}
+	return err
+}
+
+func zscore(c *engine.Call) error {
+	_, z, err := Find(c, c.Args[1])
+	if err == nil {
+		writeScore(c.Out, z.Find(c.Args[2]))
+	}
+	return err
+}
+
+func zmscore(c *engine.Call) error {
+	_, z, err := Find(c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	c.Out.Array(len(c.Args) - 2)
+	for _, member := range c.Args[2:] {
+		writeScore(c.Out, z.Find(member))
+	}
+	return nil
+}
+
+func zrank(reverse bool) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		withScore := len(c.Args) == 4
+		if len(c.Args) > 4 {
+			return c.ArityError()
+		}
+		if withScore && !engine.Is(c.Args[3], "WITHSCORE") {
+			return engine.ErrSyntax
+		}
+		_, z, err := Find(c, c.Args[1])
+		if err != nil {
+			return err
+		}
+		switch p := z.Find(c.Args[2]); {
+		case !p.Found && withScore:
+			c.Out.NullArray()
+		case !p.Found:
+			c.Out.Null()
+		case withScore:
+			c.Out.Array(2)
+			c.Out.Count(rankFrom(z, p, reverse))
+			c.Out.Double(p.Score)
+		default:
+			c.Out.Count(rankFrom(z, p, reverse))
+		}
+		return nil
+	}
+}
+
+func rankFrom(z *zset.ZSet, p zset.Place, highest bool) int {
+	if highest {
+		return z.Len() - 1 - z.Rank(p)
+	}
+	return z.Rank(p)
+}

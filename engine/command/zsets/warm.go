@@ -1,0 +1,34 @@
+package zsets
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/zset"
+)
+
+// warm makes a Command.Warm. It looks at one member of each request: the one
+// after the key for a read, and otherwise the last.
+func warm(intent zset.Intent) func(*value.Value, [][][]byte) {
+	return func(v *value.Value, run [][][]byte) {
+		var room [zset.MaxWarm]zset.Entry
+		for part := range slices.Chunk(run, len(room)) {
+			for i, args := range part {
+				room[i] = entryOf(args, intent)
+			}
+			zset.Of(v).Warm(room[:len(part)], intent)
+		}
+	}
+}
+
+func entryOf(args [][]byte, intent zset.Intent) zset.Entry {
+	if intent == zset.ToRead {
+		return zset.Entry{Member: args[2]}
+	}
+	e := zset.Entry{Member: args[len(args)-1]}
+	if intent == zset.ToScore {
+		e.Score, _ = number.ParseFloat(args[len(args)-2]) // A bad score only warms the wrong place.
+	}
+	return e
+}

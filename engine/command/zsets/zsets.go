@@ -1,0 +1,123 @@
+// Package zsets holds the commands of sorted sets.
+package zsets
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/zset"
+)
+
+// Commands are the rows of the sorted-set group.
+var Commands = slices.Concat(memberCommands, rangeCommands, removalCommands, popCommands, algebraCommands, samplingCommands)
+
+var readsKey = engine.KeyAt(1, engine.RO|engine.Access)
+
+// Find looks up a sorted set, which is empty if the key is missing.
+func Find(c *engine.Call, name []byte) (*engine.Key, *zset.ZSet, error) {
+	k, err := c.FindAs(name, value.ZSet)
+	return k, zset.Of(&k.Value), err
+}
+
+// FreezeIfLong returns a copy of z for a stream to read, if going through n of
+// its entries is too much work to do under the lock. Otherwise it returns nil.
+func FreezeIfLong(c *engine.Call, z *zset.ZSet, n int) *zset.ZSet {
+	if !c.Long(elements.Work((*value.Value)(z), n, z.Len())) {
+		return nil
+	}
+	frozen := (*value.Value)(z).Clone()
+	return zset.Of(&frozen)
+}
+
+var builders = sync.Pool{New: func() any { return new(zset.Builder) }}
+
+// StoreResult replaces a key with the distinct entries that fill adds, and
+// replies with their number. The entries may come from that key.
+func StoreResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) {
+	b := builders.Get().(*zset.Builder)
+	defer builders.Put(b)
+	b.Reset(c.Limits(), 0)
+	fill(b)
+	result, _ := b.Value()
+	c.Out.Count(zset.Of(&result).Len())
+	c.StoreResult(k, result, event)
+}
+
+// layout is how a reply shows entries.
+type layout uint8
+
+const (
+	membersOnly layout = iota
+	flat               // member, score, member, score
+	paired             // an array for each member and its score
+)
+
+// layoutFor is the layout that WITHSCORES, or its absence, asks for.
+func layoutFor(c *engine.Call, withScores bool) layout {
+	switch {
+	case !withScores:
+		return membersOnly
+	case c.Out.RESP3:
+		return paired
+	}
+	return flat
+}
+
+func (l layout) begin(w *resp.Writer, entries int) {
+	if l == flat {
+		entries *= 2
+	}
+	w.Array(entries)
+}
+
+func (l layout) write(w *resp.Writer, member []byte, score float64) {
+	if l == paired {
+		w.Array(2)
+	}
+	w.Bulk(member)
+	if l != membersOnly {
+		w.Double(score)
+	}
+}
+
+// span is a range of ranks, without its end, and the direction to go through it.
+type span struct {
+	from, to int
+	reverse  bool
+}
+
+func (s span) len() int { return s.to - s.from }
+
+// limit skips offset entries and keeps at most count, or all if count is negative.
+func (s span) limit(offset, count int64) span {
+	if offset < 0 || offset > int64(s.len()) {
+		return span{}
+	}
+	if rest := int64(s.len()) - offset; count < 0 || count > rest {
+		count = rest
+	}
+	if s.reverse {
+		return span{s.to - int(offset+count), s.to - int(offset), true}
+	}
+	return span{s.from + int(offset), s.from + int(offset+count), false}
+}
+
+func (s span) reply(c *engine.Call, z *zset.ZSet, l layout) {
+	if frozen := FreezeIfLong(c, z, s.len()); frozen != nil {
+		c.Stream(func(w *resp.Writer) { s.write(w, frozen, l) })
+	} else {
+		s.write(c.Out, z, l)
+	}
+}
+
+func (s span) write(w *resp.Writer, z *zset.ZSet, l layout) {
+	l.begin(w, s.len())
+	z.Walk(s.from, s.to, s.reverse, func(member []byte, score float64) bool {
+		l.write(w, member, score)
+		return true
+	})
+}
