@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/cairn/cairn/test/harness"
 )
 
 // cores are CPU numbers.
@@ -65,33 +67,21 @@ func cpuTime(pid int) (time.Duration, error) {
 	return time.Duration(now.Nano()), err
 }
 
-// memoryField reads a size, in bytes, from a file such as /proc/PID/status.
-func memoryField(pid int, file, field string) (float64, error) {
-	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
-	if err != nil {
-		return 0, err
-	}
-	_, rest, _ := strings.Cut(string(text), "\n"+field+":")
-	var kibibytes float64
-	if _, err := fmt.Sscan(rest, &kibibytes); err != nil {
-		return 0, fmt.Errorf("%s of process %d: %w", field, pid, err)
-	}
-	return kibibytes * 1024, nil
+func (t *trial) resident() (float64, error) {
+	return harness.MemoryField(t.server.Pid(), "status", "VmRSS")
 }
-
-func (t *trial) resident() (float64, error) { return memoryField(t.server.Pid(), "status", "VmRSS") }
 
 // footprint is the memory of the server and its forked children, with shared pages counted once.
 func (t *trial) footprint() (float64, error) {
 	pid := t.server.Pid()
-	total, err := memoryField(pid, "smaps_rollup", "Pss")
+	total, err := harness.MemoryField(pid, "smaps_rollup", "Pss")
 	if err != nil {
 		return 0, err
 	}
 	children, err := os.ReadFile(fmt.Sprintf("/proc/%d/task/%[1]d/children", pid))
 	for child := range strings.FieldsSeq(string(children)) {
 		id, _ := strconv.Atoi(child)
-		size, _ := memoryField(id, "smaps_rollup", "Pss") // a child that has just ended takes nothing
+		size, _ := harness.MemoryField(id, "smaps_rollup", "Pss") // a child that has just ended takes nothing
 		total += size
 	}
 	return total, err

@@ -16,7 +16,8 @@ func cacheSuites() []suite {
 		{name: "idle", title: "Resident memory per idle connection", goal: goal{ceiling: 20},
 			rows: []row{{"10,000 connections", idleConnections}}},
 		{name: "churn", title: "Peak resident memory over maxmemory, as the size of values changes", goal: goal{ceiling: 1.25}, long: true,
-			rows: []row{{"maxmemory 1gb, allkeys-lru", churn}}},
+			contenders: without("Redis"), // 8.8 refuses some of these writes with OOM, though it could evict
+			rows:       []row{{"maxmemory 1gb, allkeys-lru", churn}}},
 		{name: "zipf", title: "Hit rate in 128 MB of resident memory: 5 M keys, Zipf 0.99, 200-byte values", goal: goal{floor: 1}, long: true,
 			rows: []row{hitRateRow("allkeys-lru"), hitRateRow("allkeys-lfu")}},
 	}
@@ -68,7 +69,7 @@ func churn(t *trial) error {
 	if err := t.start(t.evicting(t.scaled(limit), "allkeys-lru"), data...); err != nil {
 		return err
 	}
-	peak, err1 := memoryField(t.server.Pid(), "status", "VmHWM")
+	peak, err1 := harness.MemoryField(t.server.Pid(), "status", "VmHWM")
 	keys, err2 := t.keyCount()
 	t.report(peak/float64(t.scaled(limit)), times, note{"Thousands of keys kept", float64(keys) / 1e3})
 	return errors.Join(err1, err2)

@@ -14,12 +14,12 @@ func memorySuites() []suite {
 	const count = 2 * million
 	return []suite{
 		{name: "memory", title: "Resident memory per item, right after loading 2 M", goal: goal{mean: 1.4, floor: 1}, rows: []row{
-			memoryRow("87-byte JSON string with a deadline", fill{count, "SET session:{k} " + sessionJSON + " EX 86400"}),
-			memoryRow("counter", fill{count, "INCRBY counter:{k} {r100000}"}),
+			memoryRow("87-byte JSON string with a deadline", fill{count, "SET s:{k} " + sessionJSON + " EX 86400"}),
+			memoryRow("counter", fill{count, "INCRBY hits:{k} {r100000}"}),
 			memoryRow("four-field hash", fill{count, "HSET user:{k} name {x8} age {d2} city {x6} visits {r1000}"}),
-			memoryRow("five-integer set", fill{count, "SADD groups:{k} {d4} {d4} {d4} {d4} {d4}"}),
+			memoryRow("five-integer set", fill{count, "SADD tags:{k} {d4} {d4} {d4} {d4} {d4}"}),
 			memoryRow("member of a big set", fill{count, bigSet[0].script}),
-			memoryRow("member of a big sorted set", fill{count, leaderboard[0].script}),
+			memoryRow("member of a big sorted set", fill{count, "ZADD big {r1000000} player:{d8}{x3}"}),
 			memoryRow("field of a big hash", fill{count, bigHash[0].script}),
 			memoryRow("21-byte list element", fill{count, "RPUSH big event:{d6}:{x8}"}),
 		}},

@@ -8,15 +8,12 @@ import (
 	"fmt"
 	"os/exec"
 	"path/filepath"
-	"slices"
 
 	"github.com/cairn/cairn/test/harness"
 )
 
 func toolSuites() []suite {
-	withoutValkey := func(contenders []contender) []contender { // it cannot read Redis's newest format
-		return slices.DeleteFunc(contenders, func(c contender) bool { return c.name == "Valkey" })
-	}
+	withoutValkey := without("Valkey") // it cannot read Redis's newest format
 	const against = " beside redis-check-rdb, on both cores"
 	return []suite{
 		{name: "analyze", title: "cairn analyze" + against, goal: goal{floor: 1}, unpinned: true, contenders: withoutValkey,

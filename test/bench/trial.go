@@ -46,6 +46,12 @@ func findContenders(o *options) (found []contender, err error) {
 	return found, nil
 }
 
+func without(name string) func([]contender) []contender {
+	return func(all []contender) []contender {
+		return slices.DeleteFunc(all, func(c contender) bool { return c.name == name })
+	}
+}
+
 // logging gives every server a log with the given fsync policy, and no snapshots of its own accord.
 func logging(policy string) []string {
 	return []string{"--appendonly", "yes", "--appendfsync", policy, "--save", "", "--auto-aof-rewrite-percentage", "0"}

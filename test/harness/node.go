@@ -52,12 +52,15 @@ func newNode(t testing.TB, command []string, dir string, directives []string) *N
 	node := &Node{Server: &Server{Command: command, Args: args, Dir: dir}, t: t}
 	t.Cleanup(func() {
 		node.Kill()
-		if output := node.Output(); t.Failed() && command[len(command)-1] == "serve" {
+		if output := node.Output(); t.Failed() && node.IsCairn() {
 			t.Logf("the end of Cairn's output:\n%s", output[max(0, len(output)-4000):])
 		}
 	})
 	return node
 }
+
+// IsCairn tells Cairn from its peers.
+func (n *Node) IsCairn() bool { return slices.Contains(n.Command, "serve") }
 
 func (n *Node) started() *Node {
 	n.t.Helper()
