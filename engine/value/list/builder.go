@@ -55,9 +55,7 @@ func (b *Builder) flush() {
 		return
 	}
 	run, n := b.packed[headerSize:], b.addNode()
-	if shape, ok := findShape(run, int(n.count)); ok {
-		n.table = newTable(run, int(n.count), shape, nil)
-	} else {
+	if n.table = tabulate(run, int(n.count), nil); n.table == nil {
 		n.buffer = append(n.buffer, run...)
 	}
 	b.chain.held += n.held()

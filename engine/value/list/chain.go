@@ -12,6 +12,9 @@ import (
 // whose top is near a node's edge would seal and open it again and again.
 const openDepth = 2
 
+// maxFlowing is the size from which sealing is worth its time even in a queue.
+const maxFlowing = 16 << 20
+
 // chain is the form of a long list. No node is empty.
 type chain struct {
 	nodes   []node // a window on backing, with room to grow both ways
@@ -124,7 +127,8 @@ func (c *chain) push(end End, text []byte) {
 
 // extend adds an empty node at one end, for an element of the given size.
 func (c *chain) extend(end End, size int) {
-	if len(c.nodes) >= openDepth {
+	// A node that takes the place of one that left belongs to a queue, and will soon be read.
+	if flowing := c.spare != nil && c.spare.buffer != nil && c.held < maxFlowing; len(c.nodes) >= openDepth && !flowing {
 		c.close(c.inward(end, openDepth-1))
 	}
 	// In a long list, the new node is likely to fill as its neighbour did.
@@ -133,6 +137,9 @@ func (c *chain) extend(end End, size int) {
 	}
 	n := c.addNode(end)
 	c.rebuffer(n, c.allocate(size), end, 0)
+	if c.spare != nil {
+		c.spare.buffer = nil
+	}
 }
 
 // addNode adds a node without a buffer at one end.

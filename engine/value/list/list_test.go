@@ -59,7 +59,7 @@ type trial struct {
 func (r *trial) text() string {
 	style := r.style
 	if r.IntN(400) == 0 {
-		style = r.IntN(8)
+		style = r.IntN(10)
 	}
 	switch style {
 	case 0:
@@ -71,11 +71,15 @@ func (r *trial) text() string {
 	case 3:
 		return fmt.Sprint(70000 + r.IntN(500))
 	case 4:
-		return strings.Repeat("x", r.IntN(4))
+		return strings.Repeat("x", r.IntN(2)*r.IntN(4))
 	case 5:
-		return "same"
+		return string([]byte{'s', byte(r.IntN(256)), 'a', 'm', 'e', byte(r.IntN(4) * 5), 0, 0, 0, 0, 0, 0, 0, byte(r.IntN(2) << 7)})
 	case 6:
 		return strings.Repeat("y", r.IntN(400))
+	case 7:
+		return fmt.Sprintf("%016x-%016x", r.Uint64(), r.Uint64())
+	case 8:
+		return "7"
 	}
 	return strings.Repeat("z", r.IntN(1<<r.IntN(18)))
 }
@@ -197,7 +201,7 @@ func TestListsAndTheirClonesMatchModels(t *testing.T) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	for range 200 {
 		sizes := []int64{-5, -2, -1, -1, 0, 3, 40, 128}
-		r := trial{random, t, &value.Limits{ListSize: sizes[random.IntN(len(sizes))]}, random.IntN(7)}
+		r := trial{random, t, &value.Limits{ListSize: sizes[random.IntN(len(sizes))]}, random.IntN(9)}
 		pairs := []*pair{{}}
 		for range 150 {
 			p := pairs[max(0, r.IntN(8*len(pairs))-7*len(pairs))]
@@ -266,12 +270,15 @@ func TestQueuesAndTimelinesMakeNoGarbage(t *testing.T) {
 
 func TestLongListsAreSmallAndShrink(t *testing.T) {
 	const count = 200_000
+	noise, text := rand.NewChaCha8([32]byte{}), make([]byte, 21)
 	for _, row := range []struct {
 		text func(i int) []byte
 		size float64
 	}{
-		{func(i int) []byte { return fmt.Appendf(nil, "event:%015d", i) }, 4.5},
-		{func(i int) []byte { return fmt.Appendf(nil, "x%016x%04x", uint64(i)*0x9E3779B97F4A7C15, i&0xFFFF) }, 22},
+		{func(i int) []byte { return fmt.Appendf(nil, "event:%015d", i) }, 2.5},
+		{func(i int) []byte { return fmt.Appendf(nil, "x%016x%04x", uint64(i)*0x9E3779B97F4A7C15, i&0xFFFF) }, 17},
+		{func(int) []byte { _, _ = noise.Read(text); return text }, 22.3},
+		{func(i int) []byte { return fmt.Appendf(nil, "visitor:%d:signed-in", uint32(i)*0x9E3779B9>>12) }, 8.5},
 	} {
 		l := new(List)
 		for i := range count {
@@ -292,7 +299,7 @@ func TestLongListsAreSmallAndShrink(t *testing.T) {
 func BenchmarkBuilder(b *testing.B) {
 	texts := make([][]byte, 1024)
 	for i := range texts {
-		texts[i] = fmt.Appendf(nil, "event:%015d", i)
+		texts[i] = fmt.Appendf(nil, "event:%06d:%08x", i, uint32(i)*0x9E3779B9)
 	}
 	var builder Builder
 	builder.Reset(defaults, 0)

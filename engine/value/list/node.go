@@ -124,7 +124,7 @@ func (c *chain) release(n *node) {
 
 // open turns a sealed node's table back into elements.
 func (c *chain) open(n *node) {
-	buffer := n.table.appendRun(c.allocate(n.table.size), 0, int(n.count))
+	buffer := n.table.appendRun(c.allocate(int(n.table.size)+wordSlack), 0, int(n.count))
 	c.release(n)
 	n.buffer = buffer
 	c.held += n.held()
@@ -135,18 +135,17 @@ func (c *chain) close(n *node) {
 	if n.table != nil {
 		return
 	}
+	var reused *table
+	if c.spare != nil {
+		reused, c.spare.table = c.spare.table, nil
+	}
 	run := n.run()
-	var sealed node
-	if shape, ok := findShape(run, int(n.count)); ok {
-		var reused *table
-		if c.spare != nil {
-			reused, c.spare.table = c.spare.table, nil
+	sealed := node{table: tabulate(run, int(n.count), reused)}
+	if sealed.table == nil {
+		if cap(n.buffer) <= len(run)+len(run)/4+16 {
+			return
 		}
-		sealed.table = newTable(run, int(n.count), shape, reused)
-	} else if cap(n.buffer) > len(run)+len(run)/4+16 {
 		sealed.buffer = slices.Clone(run)
-	} else {
-		return
 	}
 	c.release(n)
 	n.buffer, n.table = sealed.buffer, sealed.table

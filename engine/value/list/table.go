@@ -2,8 +2,6 @@ package list
 
 import (
 	"bytes"
-	"encoding/binary"
-	"slices"
 	"unsafe"
 
 	"github.com/cairn/cairn/engine/value/pack"
@@ -14,126 +12,52 @@ const (
 	maxTabled = 128
 	// minRows is the fewest elements for which a table's own size pays.
 	minRows = 32
-	// evenSize divides sizes that the allocator does not round up.
-	evenSize = 2 << 10
+	// roundSize divides sizes that the allocator does not round up.
+	roundSize = 2 << 10
 )
 
-// table holds a node's elements without the bytes that all of them begin and
-// end with, as neighbours in a list mostly do:
+// table holds a node's elements without what all of them have in common, which
+// among neighbours in a list is much. Unlike a compressed block, it is read from
+// any row on. Elements of one size keep only the bits that vary (see even.go).
+// Others lose the bytes that all begin and end with:
 //
 //	element  tag | prefix | middle | suffix
-//	row      tag | middle      or just the middle, if all tags are equal
-//
-// Unlike a compressed block, it is read from any row on, at the speed of a copy.
+//	row      tag | middle
 type table struct {
-	shape
-	sample []byte // the first element
-	// rows is in two parts, because a full node falls between two of the
-	// allocator's size classes that are far apart.
-	rows [2][]byte
-	size int // of the elements
-}
-
-// shape is what the elements of a run have in common.
-type shape struct {
+	// sample is the first element. In an even table its varying bits are
+	// cleared, and a mask of them follows it.
+	sample []byte
+	// parts are the rows. They come in two, because a full node falls between
+	// two of the allocator's size classes that are far apart.
+	parts          [2][]byte
+	rows           [2]int32 // in each part
+	size           int32    // of all the elements
 	prefix, suffix uint8
-	sameTag        bool
+	even           bool
 }
 
-// findShape reports false if a table cannot hold the run.
-func findShape(run []byte, count int) (shape, bool) {
+// tabulate returns a run as a table, in the memory of reused if that is given
+// and fits, or nil if no table can hold the run.
+func tabulate(run []byte, count int, reused *table) *table {
 	if count < minRows {
-		return shape{}, false
+		return nil
 	}
-	sample, rest := pack.Next(run)
-	if s, ok := findEvenShape(run, len(sample), count); ok {
-		return s, true
-	}
-	prefix, suffix, shortest := sample[1:], sample[1:], len(sample)
-	for e := sample; len(e) <= maxTabled; e, rest = pack.Next(rest) {
-		for !bytes.HasPrefix(e[1:], prefix) {
-			prefix = prefix[:len(prefix)-1]
-		}
-		for !bytes.HasSuffix(e[1:], suffix) {
-			suffix = suffix[1:]
-		}
-		if shortest = min(shortest, len(e)); len(rest) == 0 {
-			return shape{prefix: uint8(len(prefix)), suffix: uint8(min(len(suffix), shortest-1-len(prefix)))}, true
+	var varying [maxTabled + 8]byte
+	prefix, suffix, even := 0, 0, findVarying(&varying, run, count)
+	if !even {
+		if prefix, suffix = findAffixes(run); prefix < 0 {
+			return nil
 		}
 	}
-	return shape{}, false
-}
-
-// findEvenShape serves runs whose elements all have the same tag, and so size.
-func findEvenShape(run []byte, size, count int) (shape, bool) {
-	if size < 2 || size > maxTabled || len(run) != size*count {
-		return shape{}, false
-	}
-	// Find the columns that differ anywhere, eight at a time.
-	var differences [maxTabled + 8]byte
-	for column := 0; column < size; column += 8 {
-		binary.LittleEndian.PutUint64(differences[column:], differingBits(run[column:], size))
-	}
-	if differences[0] != 0 {
-		return shape{}, false
-	}
-	body := differences[1:size]
-	prefix := min(len(body)-len(bytes.TrimLeft(body, "\x00")), len(body)-1)
-	suffix := min(len(body)-len(bytes.TrimRight(body, "\x00")), len(body)-1-prefix)
-	return shape{prefix: uint8(prefix), suffix: uint8(suffix), sameTag: true}, true
-}
-
-// differingBits compares the words at each multiple of stride with the first.
-// In a word that reaches past the end, only the bytes that are there count.
-func differingBits(b []byte, stride int) (differing uint64) {
-	first, at := binary.LittleEndian.Uint64(b), stride
-	for ; at+8 <= len(b); at += stride {
-		differing |= binary.LittleEndian.Uint64(b[at:]) ^ first
-	}
-	for ; at < len(b); at += stride {
-		for i, c := range b[at:] {
-			differing |= uint64(c^b[i]) << (8 * i)
-		}
-	}
-	return differing
-}
-
-// omitted is how many bytes shorter than its element each row is.
-func (s shape) omitted() int {
-	if s.sameTag {
-		return int(s.prefix) + int(s.suffix) + 1
-	}
-	return int(s.prefix) + int(s.suffix)
-}
-
-// newTable tabulates a run, in the memory of reused if that is given and fits.
-func newTable(run []byte, count int, s shape, reused *table) *table {
 	t := reused
 	if t == nil {
 		t = new(table)
 	}
-	t.shape, t.size, t.sample = s, len(run), append(t.sample[:0], run[:pack.Size(run)]...)
-	omitted, prefix, suffix := s.omitted(), int(s.prefix), int(s.suffix)
-	left := len(run) - count*omitted
-	for part, size := range [2]int{left / evenSize * evenSize, -1} {
-		if size < 0 {
-			size = left
-		}
-		rows := t.rows[part][:0]
-		if cap(rows) < size || cap(rows) > size+size/4 {
-			rows = newBuffer(size)
-		}
-		for len(run) > 0 {
-			end := pack.Size(run)
-			if len(rows)+end-omitted > size {
-				break
-			}
-			if !s.sameTag {
-				rows = append(rows, run[0])
-			}
-			rows, run = append(rows, run[1+prefix:end-suffix]...), run[end:]
-		}
-		t.rows[part], left = rows, left-len(rows)
+	t.size, t.prefix, t.suffix, t.even = int32(len(run)), uint8(prefix), uint8(suffix), even
+	if even {
+		t.fillEven(run, count, varying[:pack.Size(run)])
+	} else {
+		t.fillUneven(run, count)
 	}
 	return t
 }
@@ -142,44 +66,76 @@ func (t *table) held() int {
 	if t == nil {
 		return 0
 	}
-	return int(unsafe.Sizeof(*t)) + cap(t.sample) + cap(t.rows[0]) + cap(t.rows[1])
+	return int(unsafe.Sizeof(*t)) + cap(t.sample) + cap(t.parts[0]) + cap(t.parts[1])
+}
+
+// emptyPart returns a part's buffer, with room for size bytes and not much more.
+func (t *table) emptyPart(part, size int) []byte {
+	if old := t.parts[part]; size <= cap(old) && cap(old) <= size+size/4 {
+		return old[:0]
+	}
+	return newBuffer(size)
 }
 
 // appendRun appends count elements, beginning with the one at index from.
 func (t *table) appendRun(dst []byte, from, count int) []byte {
-	if t.sameTag {
-		return t.appendEven(dst, from, count)
-	}
-	omitted := t.omitted()
-	prefix, suffix := t.sample[1:1+t.prefix], t.sample[len(t.sample)-int(t.suffix):]
-	for _, rows := range t.rows {
-		for len(rows) > 0 && count > 0 {
-			end := pack.Size(rows) - omitted
-			if from--; from < 0 {
-				dst = append(append(append(append(dst, rows[0]), prefix...), rows[1:end]...), suffix...)
-				count--
-			}
-			rows = rows[end:]
+	for part, rows := range t.rows {
+		taken := min(count, int(rows)-from)
+		if taken > 0 && t.even {
+			dst = t.appendEven(dst, part, from, taken)
+		} else if taken > 0 {
+			dst = t.appendUneven(dst, part, from, taken)
 		}
+		from, count = max(from-int(rows), 0), count-max(taken, 0)
 	}
 	return dst
 }
 
-// appendEven repeats the sample, and writes each row over its copy.
-func (t *table) appendEven(dst []byte, from, count int) []byte {
-	size := len(t.sample)
-	dst = slices.Grow(dst, count*size)
-	run := dst[len(dst) : len(dst)+count*size]
-	for filled := copy(run, t.sample); filled < len(run); {
-		filled += copy(run[filled:], run[:filled])
-	}
-	width, at := size-t.omitted(), 1+int(t.prefix)
-	skip := from * width
-	for _, rows := range t.rows {
-		skipped := min(skip, len(rows))
-		for rows, skip = rows[skipped:], skip-skipped; len(rows) > 0 && at < len(run); at += size {
-			rows = rows[copy(run[at:], rows[:width]):]
+// findAffixes measures what all elements have after their tag and at their
+// end. prefix is negative if one of them is too long for a table.
+func findAffixes(run []byte) (prefix, suffix int) {
+	sample, rest := pack.Next(run)
+	head, tail, shortest := sample[1:], sample[1:], len(sample)
+	for e := sample; len(e) <= maxTabled; e, rest = pack.Next(rest) {
+		for !bytes.HasPrefix(e[1:], head) {
+			head = head[:len(head)-1]
+		}
+		for !bytes.HasSuffix(e[1:], tail) {
+			tail = tail[1:]
+		}
+		if shortest = min(shortest, len(e)); len(rest) == 0 {
+			return len(head), min(len(tail), shortest-1-len(head))
 		}
 	}
-	return dst[:len(dst)+len(run)]
+	return -1, 0
+}
+
+func (t *table) fillUneven(run []byte, count int) {
+	t.sample = append(t.sample[:0], run[:pack.Size(run)]...)
+	prefix, suffix := int(t.prefix), int(t.suffix)
+	left := len(run) - count*(prefix+suffix)
+	for part, size := 0, left/roundSize*roundSize; part < len(t.parts); part, size = part+1, left {
+		rows := t.emptyPart(part, size)
+		for t.rows[part] = 0; len(run) > 0; t.rows[part]++ {
+			end := pack.Size(run)
+			if len(rows)+end-prefix-suffix > size {
+				break
+			}
+			rows, run = append(append(rows, run[0]), run[1+prefix:end-suffix]...), run[end:]
+		}
+		t.parts[part], left = rows, left-len(rows)
+	}
+}
+
+func (t *table) appendUneven(dst []byte, part, from, count int) []byte {
+	prefix, suffix := t.sample[1:1+t.prefix], t.sample[len(t.sample)-int(t.suffix):]
+	rows := t.parts[part]
+	for i := range from + count {
+		end := pack.Size(rows) - len(prefix) - len(suffix)
+		if i >= from {
+			dst = append(append(append(append(dst, rows[0]), prefix...), rows[1:end]...), suffix...)
+		}
+		rows = rows[end:]
+	}
+	return dst
 }
