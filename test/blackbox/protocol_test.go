@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -79,19 +80,20 @@ func TestRequestsAndProtocolErrors(t *testing.T) {
 	})
 }
 
-// Valkey is the witness here: Redis 8.8 stays silent about a bad element that arrives after its array's length.
 func TestRequestsThatArriveInPieces(t *testing.T) {
-	for name, start := range map[string]func(testing.TB, ...string) *harness.Node{"Cairn": harness.StartCairn, "Valkey": harness.StartValkey} {
-		t.Run(name, func(t *testing.T) {
-			node := start(t)
-			for _, e := range exchanges {
-				e.check(t, node, 1)
+	onCairnAndRedis(t, func(t *testing.T, node *harness.Node) {
+		arrayNode := node
+		if !node.IsCairn() { // Redis 8.8 stays silent about a bad element that arrives after its array's length
+			arrayNode = harness.StartValkey(t)
+		}
+		for _, e := range slices.Concat(exchanges, overlongLines) {
+			if pieceSize := 1 + len(e.request)/100; e.request[0] == '*' {
+				e.check(t, arrayNode, pieceSize)
+			} else {
+				e.check(t, node, pieceSize)
 			}
-			for _, e := range overlongLines {
-				e.check(t, node, 1000)
-			}
-		})
-	}
+		}
+	})
 }
 
 func TestBulkLimitIsSettable(t *testing.T) {
