@@ -87,19 +87,14 @@ func (n *Node) resolve(until Until) (uint64, error) {
 	if err != nil {
 		return 0, err
 	}
-	last := until.Before - 1
-	if until.Before == 0 {
-		if until.Time.Before(segments[0].Time) || until.Time.After(cmp.Or(until.Copied, n.options.Clock())) {
-			return 0, n.outOfRange(until)
-		}
-		if last, err = n.lastLoggedBy(segments, until.Time); err != nil {
-			return 0, err
-		}
-	}
-	if last < oldest.Seq {
+	switch {
+	case until.Before > oldest.Seq:
+		return until.Before - 1, nil
+	case until.Before != 0, until.Time.Before(oldest.Time), until.Time.After(cmp.Or(until.Copied, n.options.Clock())):
 		return 0, n.outOfRange(until)
 	}
-	return last, nil
+	last, err := n.lastLoggedBy(segments, until.Time)
+	return max(last, oldest.Seq), err // a record can be in a snapshot a little before it is in the log
 }
 
 // oldest returns the first state that can be reached, and the log's segments, of which there is at least one.
@@ -122,8 +117,8 @@ func (n *Node) oldest() (*snapshot.Descriptor, []aof.Segment, error) {
 
 // lastLoggedBy goes by the times of frames alone, since those never fall.
 func (n *Node) lastLoggedBy(segments []aof.Segment, moment time.Time) (last uint64, err error) {
-	for _, segment := range segments {
-		if !segment.Time.After(moment) {
+	for i, segment := range segments {
+		if i == 0 || !segment.Time.After(moment) {
 			last = segment.First - 1
 		}
 	}
@@ -158,11 +153,7 @@ func (n *Node) outOfRange(until Until) error {
 		wanted = fmt.Sprintf("the moment before record %d", until.Before)
 	}
 	// Rounded up, so that the time that is shown is one that is accepted.
-	from := oldest.Time
-	if segments[0].Time.After(from) {
-		from = segments[0].Time
-	}
-	from = from.Add(time.Millisecond).Truncate(time.Millisecond)
+	from := oldest.Time.Add(time.Millisecond - 1).Truncate(time.Millisecond)
 	return fmt.Errorf("%s is %w, which runs from %s (--before %d) to %s (--before %d)", wanted, ErrOutOfRange,
 		from.Local().Format(TimeLayout), oldest.Seq+1, cmp.Or(until.Copied, n.options.Clock()).Local().Format(TimeLayout), last+1)
 }

@@ -12,6 +12,8 @@ import (
 
 // cli lists the subcommands. Each has a file of its own, and a Run method.
 type cli struct {
+	Serve serveCommand `cmd:"" passthrough:"" help:"Run the server."`
+
 	Inspect inspectCommand `cmd:"" help:"Tell what a source is, and count its keys."`
 	Get     getCommand     `cmd:"" help:"Show one key of a source."`
 	Dump    dumpCommand    `cmd:"" help:"Write a source's keys as JSON Lines, CSV or commands."`
