@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
@@ -14,9 +15,6 @@ import (
 
 // Commands are the rows of the list group.
 var Commands = slices.Concat(pushCommands, popCommands, moveCommands, readCommands, searchCommands, editCommands)
-
-// bytesPerElement is how much text counts as one more element of a reply.
-const bytesPerElement = 64
 
 var (
 	readKey     = engine.KeyAt(1, engine.RO|engine.Access)
@@ -82,14 +80,9 @@ func parseIndex(arg []byte, l *list.List) (int, error) {
 	return int(index), err
 }
 
-func writeElement(w *resp.Writer, e pack.Element) {
-	var scratch pack.Buffer
-	w.Bulk(e.Text(&scratch))
-}
-
 // isLong reports whether some elements are too many or too big to send under the lock.
 func isLong(c *engine.Call, l *list.List, from, count int) bool {
-	return c.Long(count) || c.Long(l.MaxBytes(from, count)/bytesPerElement)
+	return c.Long(count) || c.Long(l.MaxBytes(from, count)/elements.BytesPerElement)
 }
 
 // stream sends elements from outside the lock, beginning with the one nearest to an end.
@@ -97,7 +90,7 @@ func stream(c *engine.Call, l *list.List, from, count int, end list.End) {
 	frozen, start := l.Freeze(from, count)
 	c.Stream(func(w *resp.Writer) {
 		frozen.Walk(start, count, end, func(e pack.Element) bool {
-			writeElement(w, e)
+			elements.Write(w, e)
 			return true
 		})
 	})

@@ -1,9 +1,9 @@
 package lists
 
 import (
-	"math"
-
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
+	"github.com/cairn/cairn/engine/command/popping"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 	"github.com/cairn/cairn/engine/value/pack"
@@ -71,7 +71,7 @@ func popCounted(c *engine.Call, end list.End) error {
 
 // takeOne pops an element into the reply.
 func takeOne(c *engine.Call, k *engine.Key, end list.End) {
-	list.Of(c.Edit(k)).Pop(end, c.Limits(), func(e pack.Element) { writeElement(c.Out, e) })
+	list.Of(c.Edit(k)).Pop(end, c.Limits(), func(e pack.Element) { elements.Write(c.Out, e) })
 	c.Store(k, ends[end].popEvent)
 }
 
@@ -89,24 +89,12 @@ func takeSome(c *engine.Call, k *engine.Key, end list.End, limit int64) int64 {
 		l.Trim(front, back, c.Limits())
 	} else {
 		for range count {
-			l.Pop(end, c.Limits(), func(e pack.Element) { writeElement(c.Out, e) })
+			l.Pop(end, c.Limits(), func(e pack.Element) { elements.Write(c.Out, e) })
 		}
 	}
 	c.Store(k, ends[end].popEvent)
 	c.CountChanges(count - 1)
 	return int64(count)
-}
-
-// findFirst returns the first of the keys that exists, which must be a list, or nil.
-func findFirst(c *engine.Call, names [][]byte) (*engine.Key, error) {
-	for _, name := range names {
-		k, err := c.FindAs(name, value.List)
-		if k.Exists() {
-			return k, err
-		}
-		c.Done(k)
-	}
-	return nil, nil
 }
 
 func blockingPop(end list.End) func(*engine.Call) error {
@@ -116,7 +104,7 @@ func blockingPop(end list.End) func(*engine.Call) error {
 		if err != nil {
 			return err
 		}
-		k, err := findFirst(c, names)
+		k, err := popping.FindFirst(c, names, value.List)
 		if err != nil {
 			return err
 		}
@@ -131,53 +119,24 @@ func blockingPop(end list.End) func(*engine.Call) error {
 	}
 }
 
-// multiPop is a request of LMPOP or BLMPOP.
-type multiPop struct {
-	names [][]byte
-	end   list.End
-	count int64
-}
-
-func parseMultiPop(args [][]byte) (p multiPop, err error) {
-	keys, err := engine.IntBetween(args[0], 1, math.MaxInt64, "ERR numkeys should be greater than 0")
-	if err != nil {
-		return p, err
-	}
-	if keys > int64(len(args)-2) {
-		return p, engine.ErrSyntax
-	}
-	p.names, p.count, args = args[1:1+keys], 1, args[1+keys:]
-	if p.end, err = parseEnd(args[0]); err != nil {
-		return p, err
-	}
-	if args = args[1:]; len(args) >= 2 && engine.Is(args[0], "COUNT") {
-		p.count, err = engine.IntBetween(args[1], 1, math.MaxInt64, "ERR count should be greater than 0")
-		args = args[2:]
-	}
-	if err == nil && len(args) > 0 {
-		err = engine.ErrSyntax
-	}
-	return p, err
-}
-
-// run replies, unless all the lists are missing.
-func (p multiPop) run(c *engine.Call) (replied bool, err error) {
-	k, err := findFirst(c, p.names)
+// popFirst replies, unless all the lists are missing.
+func popFirst(c *engine.Call, p popping.Request[list.End]) (replied bool, err error) {
+	k, err := popping.FindFirst(c, p.Names, value.List)
 	if k == nil || err != nil {
 		return false, err
 	}
 	c.Out.Array(2)
 	c.Out.Bulk(k.Name)
-	c.LogAs(ends[p.end].popCommand, k.Name, c.IntArg(takeSome(c, k, p.end, p.count)))
+	c.LogAs(ends[p.End].popCommand, k.Name, c.IntArg(takeSome(c, k, p.End, p.Count)))
 	return true, nil
 }
 
 func lmpop(c *engine.Call) error {
-	p, err := parseMultiPop(c.Args[1:])
+	p, err := popping.Parse(c.Args[1:], parseEnd)
 	if err != nil {
 		return err
 	}
-	if replied, err := p.run(c); replied || err != nil {
+	if replied, err := popFirst(c, p); replied || err != nil {
 		return err
 	}
 	c.Out.NullArray()
@@ -185,7 +144,7 @@ func lmpop(c *engine.Call) error {
 }
 
 func blmpop(c *engine.Call) error {
-	p, err := parseMultiPop(c.Args[2:])
+	p, err := popping.Parse(c.Args[2:], parseEnd)
 	if err != nil {
 		return err
 	}
@@ -193,8 +152,8 @@ func blmpop(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	if replied, err := p.run(c); replied || err != nil {
+	if replied, err := popFirst(c, p); replied || err != nil {
 		return err
 	}
-	return c.Block(p.names, value.List, timeout)
+	return c.Block(p.Names, value.List, timeout)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
@@ -91,7 +92,7 @@ func digest(c *engine.Call) error {
 		return err
 	case !k.Exists():
 		c.Out.Null()
-	case c.Long(s.Len() / bytesPerElement):
+	case c.Long(s.Len() / elements.BytesPerElement):
 		frozen := s.Freeze()
 		c.Stream(func(w *resp.Writer) { writeDigest(w, frozen) })
 	default:

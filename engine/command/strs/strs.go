@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
@@ -18,8 +19,6 @@ var Commands = slices.Concat(getCommands, setCommands, multiCommands, compareCom
 const (
 	reads  = engine.ReadOnly | engine.Fast
 	writes = engine.Write | engine.Grows
-	// bytesPerElement is how much of a string counts as one element of a reply.
-	bytesPerElement = 64
 )
 
 var (
@@ -83,7 +82,7 @@ func reply(c *engine.Call, k *engine.Key) {
 }
 
 func replyRange(c *engine.Call, s *str.String, from, to int) {
-	if !c.Long((to - from) / bytesPerElement) {
+	if !c.Long((to - from) / elements.BytesPerElement) {
 		writeRange(c.Out, s, from, to)
 		return
 	}
