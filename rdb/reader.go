@@ -9,6 +9,7 @@ import (
 	"math"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // Key is what a file says of a key besides its value.
@@ -67,7 +68,7 @@ func NewReader(src io.Reader) (*Reader, error) {
 	in := &r.Value.in
 	in.resetReader(src)
 	header := string(in.fixed(HeaderSize))
-	number, _ := strconv.ParseUint(strings.TrimLeft(header, "REDISVALKEY"), 10, 16)
+	number, _ := strconv.ParseUint(strings.TrimLeftFunc(header, unicode.IsLetter), 10, 16)
 	switch r.Version = Version(number); {
 	case !HasHeader([]byte(header)):
 		in.invalid("not an RDB file")

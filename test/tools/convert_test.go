@@ -51,14 +51,13 @@ func TestFilesOfRealServersComeBackTheSame(t *testing.T) {
 			origin := node.Client()
 			fillAll(origin, peer)
 			file := save(t, node)
-			for route, source := range map[string]string{
-				"export":     file,
-				"JSON Lines": write(t, "keys.jsonl", cairn(t, "dump", file)),
-				"restore":    restore(t, file),
-			} {
+			check := func(route, source string) {
 				expectSame(t, route, peer, origin, loaded(t, peer, export(t, source, versionFlags(peer)...)))
 				cairn(t, "diff", file, source)
 			}
+			check("export", file)
+			check("JSON Lines", write(t, "keys.jsonl", cairn(t, "dump", file)))
+			check("restore", restore(t, file))
 		})
 	}
 }
@@ -106,11 +105,13 @@ func TestPublicSamplesComeBackTheSame(t *testing.T) {
 					continue
 				}
 				want := digest(node.Client())
-				for _, source := range []string{file, lines, restore(t, file)} {
-					if strings.Contains(read(t, lines), `"key"`) || source != lines {
-						loaded(t, peer, export(t, source, versionFlags(peer)...)).Expect("+"+want, "DEBUG", "DIGEST")
-					}
+				check := func(source string) {
+					loaded(t, peer, export(t, source, versionFlags(peer)...)).Expect("+"+want, "DEBUG", "DIGEST")
 				}
+				if check(file); read(t, lines) != "" {
+					check(lines)
+				}
+				check(restore(t, file))
 				return
 			}
 			t.Log("no server loads it")
