@@ -53,6 +53,11 @@ func (c *Call) Store(k *Key, event string) {
 // exist; its bytes are copied, and an Object becomes the key's own.
 func (c *Call) Replace(k *Key, v value.Value, deadline int64, event string) {
 	k.Value, k.Deadline = v, deadline
+	c.Overwrite(k, event)
+}
+
+// Overwrite is Replace for a key whose Value and Deadline have been assigned.
+func (c *Call) Overwrite(k *Key, event string) {
 	if was := c.put(k); was != value.Missing && c.engine.settings.KeyspaceEvents != 0 {
 		c.Notify(config.EventOverwritten, "overwritten", k)
 		if was.Type() != k.Type() {

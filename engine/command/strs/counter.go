@@ -56,7 +56,7 @@ func add(c *engine.Call, increment int64) error {
 	if (sum < old) != (increment < 0) {
 		return engine.ErrOverflow
 	}
-	k.Value = str.MakeInt(sum, intRoom(c))
+	str.Of(&k.Value).SetInt(sum, intRoom(c))
 	c.Store(k, "incrby")
 	c.Out.Int(sum)
 	return nil
@@ -106,7 +106,7 @@ func incrbyfloat(c *engine.Call) error {
 		return engine.Error("ERR increment would produce NaN or Infinity")
 	}
 	text := floatText(c, sum)
-	k.Value = underKey(k, str.MakeText(text))
+	str.Of(&k.Value).SetText(text, len(k.Name))
 	c.Store(k, "incrbyfloat")
 	c.LogAs(wordSET, k.Name, text, wordKEEPTTL)
 	c.Out.Bulk(text)

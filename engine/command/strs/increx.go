@@ -143,7 +143,8 @@ func (r *increment) addInt(c *engine.Call) error {
 		return engine.Error("ERR applied increment would overflow")
 	}
 	if applies {
-		r.store(c, k, str.MakeInt(result, intRoom(c)), c.IntArg(result), "incrby")
+		str.Of(&k.Value).SetInt(result, intRoom(c))
+		r.store(c, k, c.IntArg(result), "incrby")
 	}
 	c.Out.Array(2)
 	c.Out.Int(result)
@@ -183,7 +184,8 @@ func (r *increment) addFloat(c *engine.Call) error {
 	}
 	text := floatText(c, result)
 	if applies {
-		r.store(c, k, underKey(k, str.MakeText(text)), text, "incrbyfloat")
+		str.Of(&k.Value).SetText(text, len(k.Name))
+		r.store(c, k, text, "incrbyfloat")
 	}
 	c.Out.Array(2)
 	c.Out.Numeral(',', text)
@@ -191,7 +193,8 @@ func (r *increment) addFloat(c *engine.Call) error {
 	return nil
 }
 
-func (r *increment) store(c *engine.Call, k *engine.Key, v value.Value, text []byte, event string) {
+// store writes back a key whose new value has this text.
+func (r *increment) store(c *engine.Call, k *engine.Key, text []byte, event string) {
 	expiring := k.Deadline != value.NoDeadline
 	if !r.has(deadlineOptions) || (r.onlyIfLasting && expiring) {
 		r.given, r.newDeadline = keepsDeadline, k.Deadline
@@ -200,7 +203,7 @@ func (r *increment) store(c *engine.Call, k *engine.Key, v value.Value, text []b
 		remove(c, k)
 		return
 	}
-	k.Value, k.Deadline = v, r.newDeadline
+	k.Deadline = r.newDeadline
 	c.Store(k, event)
 	if r.has(expires) {
 		c.Notify(config.EventGeneric, "expire", k)

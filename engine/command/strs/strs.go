@@ -40,15 +40,11 @@ var (
 // intRoom is room for an integer value, which lasts for the call.
 func intRoom(c *engine.Call) []byte { return engine.Arg(c, "        ") }
 
-// underKey gives v the kind that it has under the name of k, and keeps if renamed.
-func underKey(k *engine.Key, v value.Value) value.Value {
-	v.Kind = str.KindUnder(len(k.Name), &v)
-	return v
-}
-
 // overwrite sets a key to text, whatever it held.
 func overwrite(c *engine.Call, k *engine.Key, text []byte, deadline int64, event string) {
-	c.Replace(k, underKey(k, str.Make(text, intRoom(c))), deadline, event)
+	str.Of(&k.Value).Set(text, intRoom(c), len(k.Name))
+	k.Deadline = deadline
+	c.Overwrite(k, event)
 }
 
 // findToRead looks up the first key of a write command that also reads it.

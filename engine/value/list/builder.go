@@ -43,19 +43,23 @@ func (b *Builder) AddInt(n int64) {
 
 func (b *Builder) admit(weight int) {
 	if !b.limit.allows(b.weight+weight, b.count+1) {
-		b.flush()
+		b.flush(b.chain != nil)
 	}
 	b.count++
 	b.weight += weight
 }
 
-// flush makes a closed node of the elements that are not in one yet.
-func (b *Builder) flush() {
+// flush makes a node of the elements that are not in one yet. Those at the
+// ends, which are used most, are not sealed.
+func (b *Builder) flush(seal bool) {
 	if b.count == 0 {
 		return
 	}
 	run, n := b.packed[headerSize:], b.addNode()
-	if n.table = tabulate(run, int(n.count), nil); n.table == nil {
+	if seal {
+		n.table = tabulate(run, int(n.count), nil)
+	}
+	if n.table == nil {
 		n.buffer = append(n.buffer, run...)
 	}
 	b.chain.held += n.held()
@@ -76,12 +80,12 @@ func (b *Builder) addNode() *node {
 func (b *Builder) Value() value.Value {
 	switch {
 	case b.chain != nil || !b.limit.allows(b.weight, b.count):
-		b.flush()
+		b.flush(false)
 		return value.Value{Kind: value.ListQuicklist, Object: b.chain}
 	case b.count == 0:
 		return value.Value{}
 	case len(b.packed) > maxPacked:
-		b.flush()
+		b.flush(false)
 		b.chain.limit = unlimited
 		return value.Value{Kind: value.ListListpack, Object: b.chain}
 	}

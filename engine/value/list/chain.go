@@ -17,12 +17,14 @@ const maxFlowing = 16 << 20
 
 // chain is the form of a long list. No node is empty.
 type chain struct {
-	nodes   []node // a window on backing, with room to grow both ways
+	nodes []node // a window on backing, with room to grow both ways
+	limit limit
+	tail  tailSizes
+	// only is the first backing, which spares a list of one node a cache miss.
+	only    [1]node
 	backing []node
-	limit   limit
-	held    int        // the bytes that the nodes refer to
-	tail    *tailSizes // made by the first pop at the back
-	spare   *spare     // made when a node is first given up
+	held    int    // the bytes that the nodes refer to
+	spare   *spare // made when a node is first given up
 }
 
 // spare is what a queue's leaving node hands to the next one that arrives.
@@ -51,10 +53,7 @@ func (c *chain) share(from, to int) *chain {
 
 // Size implements value.Object.
 func (c *chain) Size() int64 {
-	size := int(unsafe.Sizeof(*c)) + len(c.backing)*int(unsafe.Sizeof(node{})) + c.held
-	if c.tail != nil {
-		size += cap(c.tail.sizes)
-	}
+	size := int(unsafe.Sizeof(*c)) + len(c.backing)*int(unsafe.Sizeof(node{})) + c.held + cap(c.tail.sizes)
 	if c.spare != nil {
 		size += cap(c.spare.buffer) + c.spare.table.held()
 	}
@@ -128,7 +127,7 @@ func (c *chain) push(end End, text []byte) {
 // extend adds an empty node at one end, for an element of the given size.
 func (c *chain) extend(end End, size int) {
 	// A node that takes the place of one that left belongs to a queue, and will soon be read.
-	if flowing := c.spare != nil && c.spare.buffer != nil && c.held < maxFlowing; len(c.nodes) >= openDepth && !flowing {
+	if flowing := c.spare != nil && c.spare.buffer != nil && c.held < maxFlowing; len(c.nodes) > openDepth && !flowing {
 		c.close(c.inward(end, openDepth-1))
 	}
 	// In a long list, the new node is likely to fill as its neighbour did.
@@ -167,7 +166,9 @@ func (c *chain) addNode(end End) *node {
 // a backing of a fitting size, and returns the window's offset.
 func (c *chain) recentre(end End) int {
 	count, backing := len(c.nodes), c.backing
-	if free := len(backing) - count; free <= count/4 || free > 3*count+openDepth {
+	if count == 0 {
+		backing = c.only[:]
+	} else if free := len(backing) - count; free <= count/4 || free > 3*count+openDepth {
 		backing = make([]node, count+count/2+1)
 	}
 	free := len(backing) - count
@@ -176,6 +177,9 @@ func (c *chain) recentre(end End) int {
 		before = free - before
 	}
 	copy(backing[before:], c.nodes)
+	if count > 0 && len(c.backing) == 1 {
+		clear(c.backing)
+	}
 	clear(backing[:before])
 	clear(backing[before+count:])
 	c.backing, c.nodes = backing, backing[before:before+count]
@@ -203,9 +207,6 @@ func (c *chain) pop(end End) (e pack.Element) {
 			c.tail.keep(int(n.count) - 1)
 		}
 	} else {
-		if c.tail == nil {
-			c.tail = new(tailSizes)
-		}
 		e = run[len(run)-c.tail.pop(run, int(n.count)):]
 		n.buffer = n.buffer[:len(n.buffer)-len(e)]
 	}
@@ -249,6 +250,6 @@ func (c *chain) shrink() {
 	n := &c.nodes[0]
 	if size := len(n.run()); n.table == nil && cap(n.buffer) > 4*size {
 		c.rebuffer(n, newBuffer(2*size), Back, 0)
-		c.spare, c.tail = nil, nil
+		c.spare, c.tail = nil, tailSizes{}
 	}
 }

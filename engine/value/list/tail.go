@@ -9,7 +9,6 @@ import (
 
 // tailSizes remembers the sizes of a chain's last elements, since a run can
 // only be read forwards. One scan of the last node then serves all its pops.
-// A nil *tailSizes knows nothing.
 type tailSizes struct {
 	sizes []uint8 // a stack; zero stands for a size that does not fit
 	known int     // how many from its top are true
@@ -18,15 +17,11 @@ type tailSizes struct {
 func (t *tailSizes) forget() { t.keep(0) }
 
 // keep forgets all but the last count sizes.
-func (t *tailSizes) keep(count int) {
-	if t != nil {
-		t.known = min(t.known, count)
-	}
-}
+func (t *tailSizes) keep(count int) { t.known = min(t.known, count) }
 
 func (t *tailSizes) push(size int) {
 	switch {
-	case t == nil || t.known == 0:
+	case t.known == 0:
 	case len(t.sizes) == cap(t.sizes):
 		t.known = 0
 	default:

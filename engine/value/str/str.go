@@ -40,30 +40,48 @@ func Of(v *value.Value) *String { return (*String)(v) }
 
 // Make returns text as SET stores it. The result may alias text, or else
 // room, which saves an allocation if it has a capacity of 8 bytes.
-func Make(text, room []byte) value.Value {
-	if len(text) > 0 && len(text) <= maxIntText && text[0] <= '9' {
-		if n, ok := number.ParseInt(text); ok {
-			return MakeInt(n, room)
-		}
-	}
-	return MakeText(text)
+func Make(text, room []byte) (v value.Value) {
+	Of(&v).Set(text, room, 0)
+	return v
 }
 
 // MakeInt returns the integer n, held in room if that has a capacity of 8 bytes.
-func MakeInt(n int64, room []byte) value.Value {
-	size := pack.IntWidth(n)
-	return value.Value{Kind: value.StringInt, Packed: binary.LittleEndian.AppendUint64(room[:0], uint64(n))[:size]}
+func MakeInt(n int64, room []byte) (v value.Value) {
+	Of(&v).SetInt(n, room)
+	return v
 }
 
 // MakeText is Make for text that Redis does not check for being an integer.
-func MakeText(text []byte) value.Value {
-	switch {
-	case len(text) <= maxEmbedded:
-		return value.Value{Kind: value.StringEmbedded, Packed: text}
-	case len(text) <= MaxPacked:
-		return value.Value{Kind: value.StringRaw, Packed: text}
+func MakeText(text []byte) (v value.Value) {
+	Of(&v).SetText(text, 0)
+	return v
+}
+
+// Set is Make in place, which spares copying a Value, for a key of the given length.
+func (s *String) Set(text, room []byte, keyLen int) {
+	if len(text) > 0 && len(text) <= maxIntText && text[0] <= '9' {
+		if n, ok := number.ParseInt(text); ok {
+			s.SetInt(n, room)
+			return
+		}
 	}
-	return value.Value{Kind: value.StringRaw, Object: newPieces(text)}
+	s.SetText(text, keyLen)
+}
+
+// SetInt is MakeInt in place.
+func (s *String) SetInt(n int64, room []byte) {
+	s.Kind, s.Object = value.StringInt, nil
+	s.Packed = binary.LittleEndian.AppendUint64(room[:0], uint64(n))[:pack.IntWidth(n)]
+}
+
+// SetText is MakeText in place, for a key of the given length.
+func (s *String) SetText(text []byte, keyLen int) {
+	s.Kind, s.Packed, s.Object = value.StringRaw, text, nil
+	if keyLen+len(text) <= maxEmbedded {
+		s.Kind = value.StringEmbedded
+	} else if len(text) > MaxPacked {
+		s.Packed, s.Object = nil, newPieces(text)
+	}
 }
 
 // KindUnder is the kind that Redis reports for v under a key of the given
