@@ -10,8 +10,8 @@ import (
 // same double, but about one time in a thousand they are not the shortest or
 // nearest ones, which strconv gives. Redis prints Grisu2's digits.
 
-// binary is mantissa times two to the exponent.
-type binary struct {
+// scaled is mantissa times two to the exponent.
+type scaled struct {
 	mantissa uint64
 	exponent int
 }
@@ -34,7 +34,7 @@ const (
 )
 
 // powersOfTen holds every eighth power of ten, rounded to 64 bits.
-var powersOfTen = func() (powers [powerCount]binary) {
+var powersOfTen = func() (powers [powerCount]scaled) {
 	for i := range powers {
 		n := int64(firstPower + i*powerStep)
 		exact := new(big.Float).SetInt(new(big.Int).Exp(big.NewInt(10), big.NewInt(max(n, -n)), nil))
@@ -46,20 +46,20 @@ var powersOfTen = func() (powers [powerCount]binary) {
 		}
 		exponent := rounded.MantExp(nil) - 64
 		mantissa, _ := rounded.SetMantExp(rounded, -exponent).Uint64()
-		powers[i] = binary{mantissa, exponent}
+		powers[i] = scaled{mantissa, exponent}
 	}
 	return powers
 }()
 
 // scaleFor picks the power of ten that brings a binary exponent into the
 // window. Two powers may do so, and the first guess decides as Redis's does.
-func scaleFor(exponent int) (scale binary, power int) {
+func scaleFor(exponent int) (scale scaled, power int) {
 	guess := int(float64(-(exponent + powerCount)) * (math.Ln2 / math.Ln10))
 	for i := (guess - firstPower) / powerStep; ; {
-		switch scaled := exponent + powersOfTen[i].exponent + 64; {
-		case scaled < minScaledExponent:
+		switch result := exponent + powersOfTen[i].exponent + 64; {
+		case result < minScaledExponent:
 			i++
-		case scaled > maxScaledExponent:
+		case result > maxScaledExponent:
 			i--
 		default:
 			return powersOfTen[i], firstPower + i*powerStep

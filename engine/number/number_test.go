@@ -59,6 +59,19 @@ func TestPrintedFloatsReadBackExactly(t *testing.T) {
 	}
 }
 
+func TestAppendIntMatchesStrconv(t *testing.T) {
+	check := func(n int64) {
+		if got := AppendInt(append(make([]byte, 0, 17), 'x'), n); string(got) != "x"+strconv.FormatInt(n, 10) {
+			t.Fatalf("%d printed as %s", n, got)
+		}
+	}
+	for n := range int64(10_001) {
+		for _, scale := range []int64{-1, 1, 1e4, 1e4 + 1, 1e8, 1e12, 1e12 + 1e8 + 1e4 + 1} {
+			check(n * scale)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	for _, text := range []string{
 		"0", "-0", "-", "", "007", "+1", "12a", "1e-400", "0x.8",

@@ -143,7 +143,9 @@ func (op operator) reply(c *engine.Call) error {
 	}
 	l := layoutFor(c, q.withScores)
 	q.answer(c, func(w *resp.Writer) {
-		entries := q.result()
+		space := newCollector()
+		defer space.release()
+		entries := q.result(space)
 		l.begin(w, len(entries))
 		for _, e := range entries {
 			l.write(w, e.Member, e.Score)
@@ -158,7 +160,9 @@ func (op operator) store(c *engine.Call) error {
 		return err
 	}
 	StoreResult(c, c.Find(c.Args[1]), c.Command.FullName(), func(b *zset.Builder) {
-		for _, e := range q.result() {
+		space := newCollector()
+		defer space.release()
+		for _, e := range q.result(space) {
 			b.Add(e.Member, e.Score)
 		}
 	})

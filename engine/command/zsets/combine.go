@@ -3,7 +3,6 @@ package zsets
 import (
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/value"
@@ -90,41 +89,6 @@ func zeroIfNaN(f float64) float64 {
 	return f
 }
 
-// collector keeps copies of entries.
-type collector struct {
-	entries []zset.Entry
-	copies  pack.Copies
-}
-
-func (c *collector) add(member []byte, score float64) bool {
-	c.entries = append(c.entries, zset.Entry{Score: score, Member: c.copies.Keep(member)})
-	return true
-}
-
-// unite collects the members of all inputs, and returns where each one is.
-func (c *collector) unite(inputs []input, a aggregate) map[string]int {
-	largest := 0
-	for i := range inputs {
-		largest = max(largest, inputs[i].len())
-	}
-	positions := make(map[string]int, largest)
-	c.entries = slices.Grow(c.entries, largest)
-	for i := range inputs {
-		for member, score := range inputs[i].all {
-			score = zeroIfNaN(a.weigh(score, &inputs[i]))
-			if at, seen := positions[string(member)]; seen {
-				c.entries[at].Score = a.fold(c.entries[at].Score, score)
-				continue
-			}
-			at := len(c.entries)
-			c.add(member, score)
-			// The copy never changes, so it can serve as the key too.
-			positions[unsafe.String(unsafe.SliceData(c.entries[at].Member), len(member))] = at
-		}
-	}
-	return positions
-}
-
 // work is the number of members to read or look up.
 func (q *combination) work() int {
 	if q.operator == union {
@@ -140,9 +104,8 @@ func totalLen(inputs []input) (total int) {
 	return total
 }
 
-// result returns the entries in order.
-func (q *combination) result() []zset.Entry {
-	var c collector
+// result returns the entries in order. They live in c.
+func (q *combination) result(c *collector) []zset.Entry {
 	switch q.operator {
 	case union:
 		c.unite(q.inputs, q.aggregate)
@@ -172,14 +135,15 @@ func (q *combination) intersect(visit func(member []byte, score float64) bool) {
 
 func (q *combination) subtract(visit func(member []byte, score float64) bool) {
 	first, others := &q.inputs[0], q.inputs[1:]
-	var united map[string]int
+	var united collector
 	// Looking for each member in each of many small inputs would take quadratic time.
 	if first.len()*len(others) > 2*totalLen(q.inputs) {
-		united, others = new(collector).unite(others, sum), nil
+		united.unite(others, sum)
+		others = nil
 	}
 	var room pack.Buffer
 	first.all(func(member []byte, score float64) bool {
-		_, found := united[string(member)]
+		found := united.slots != nil && *united.slotOf(member) != 0
 		for i := 0; i < len(others) && !found; i++ {
 			_, found = others[i].score(member, &room)
 		}

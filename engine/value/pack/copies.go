@@ -13,3 +13,6 @@ func (c *Copies) Keep(text []byte) []byte {
 	c.chunk = append(c.chunk, text...)
 	return c.chunk[start:len(c.chunk):len(c.chunk)]
 }
+
+// Reset ends the life of all copies, and reuses the latest allocation.
+func (c *Copies) Reset() { c.chunk = c.chunk[:0] }

@@ -68,6 +68,7 @@ func (z *ZSet) Warm(entries []Entry, intent Intent) {
 	}
 	var (
 		hashes [MaxWarm]uint32
+		ids    [2 * MaxWarm]uint32
 		leaves [2 * MaxWarm]leaf
 	)
 	for i, e := range entries {
@@ -77,17 +78,20 @@ func (z *ZSet) Warm(entries []Entry, intent Intent) {
 	n := 0
 	for _, hash := range hashes[:len(entries)] {
 		if s := t.index.from(hash)[0]; s.holds(hash) {
-			leaves[n], hashes[n] = t.leaf(s.leafID()), hash
+			ids[n], hashes[n] = s.leafID(), hash
 			n++
 		}
+	}
+	for i := 0; i < len(entries) && intent == ToScore; i++ {
+		ids[n] = t.leafFor(entries[i])
+		n++
+	}
+	for i, id := range ids[:n] {
+		leaves[i] = t.leaf(id)
 	}
 	if intent == ToRead {
 		touchEntries(leaves[:n], hashes[:n])
 		return
-	}
-	for i := 0; i < len(entries) && intent == ToScore; i++ {
-		leaves[n] = t.leaf(t.leafFor(entries[i]))
-		n++
 	}
 	for _, l := range leaves[:n] {
 		touch(l)
