@@ -21,7 +21,7 @@ func TestParseFloatAndPrintItBack(t *testing.T) {
 		"1234.5678901": "1234.5678901", "14419.07295173532": "1.441907295173532e+4", "1e23": "99999999999999990000000",
 
 		"": refused, " 1": refused, "1 ": refused, "1\x00": refused, "+-1": refused, "1_0": refused, ".": refused,
-		"1e": refused, "0x": refused, "0x1p": refused, "nan": refused, "-nan": refused, "infinit": refused,
+		"1e": refused, "0x": refused, "0x1p": refused, "nan": refused, "-nan": refused, "infin": refused,
 		"1e309": refused, "1e-343": refused, "0.1e-342": refused, "12345678901234567890e-345": refused, "0x1p-1075": refused,
 	} {
 		got := refused

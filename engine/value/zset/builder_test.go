@@ -142,3 +142,19 @@ func TestBuilderRefusesOneMemberRepeatedManyTimes(t *testing.T) {
 		}
 	}
 }
+
+func TestWarmingTakesPresentAndAbsentMembersAndChangesNothing(t *testing.T) {
+	r, m := seeded(t), newModelled(t)
+	for id := range 30_000 {
+		m.sorted = append(m.sorted, Entry{float64(id), memberStyles["short"](id)})
+	}
+	m.value, _ = build(new(Builder), m.sorted)
+	entries := make([]Entry, MaxWarm)
+	for round := range 300 {
+		for i := range entries {
+			entries[i] = Entry{r.NormFloat64() * 30_000, memberStyles["short"](r.IntN(2 * (round*100 + 1)))}
+		}
+		m.set().Warm(entries, Intent(round%3))
+	}
+	m.check(r)
+}

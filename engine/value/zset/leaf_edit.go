@@ -121,12 +121,18 @@ func shiftStarts(starts []byte, delta int) {
 	}
 }
 
-// staysInPlace reports whether entry i can take score without moving or widening.
-func (l leaf) staysInPlace(i int, score float64) bool {
-	return i > 0 && i < l.len()-1 && widthOf(score) <= int(l[1]) && l.score(i-1) < score && score < l.score(i+1)
+// keeps reports whether a member that takes a new score surely stays in l, and needs no more room.
+func (l leaf) keeps(score float64) bool {
+	return widthOf(score) <= int(l[1]) && l.score(0) < score && score < l.score(l.len()-1)
 }
 
-func (l leaf) setScore(i int, score float64) {
-	_, scores, _ := l.columns()
-	putScore(l[scores+i*int(l[1]):], int(l[1]), score)
+// rescore gives entry i, whose new score l keeps, its new place.
+func (l leaf) rescore(i int, e Entry, hash uint32) {
+	if i > 0 && i < l.len()-1 && l.score(i-1) < e.Score && e.Score < l.score(i+1) {
+		_, scores, _ := l.columns()
+		putScore(l[scores+i*int(l[1]):], int(l[1]), e.Score)
+		return
+	}
+	l = l.cut(i, i+1)
+	l.insert(l.countBelow(e), e, hash)
 }

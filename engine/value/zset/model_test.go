@@ -143,7 +143,8 @@ var memberStyles = map[string]func(id int) []byte{
 
 func seeded(t *testing.T) *rand.Rand {
 	seed := rand.Uint64()
-	t.Logf("seed %d, hash seed %d", seed, hashSeed)
+	t.Logf("seed %d", seed)
+	hashSeed = seed
 	return rand.New(rand.NewPCG(seed, 0))
 }
 
@@ -168,7 +169,10 @@ func growAndDrain(t *testing.T, r *rand.Rand, size int, entry func(step int) Ent
 		switch dice := r.IntN(100); {
 		case n == 0 || dice < 10 || dice < 85 && !draining:
 			m.add(entry(step))
-		case dice < 90:
+		case dice%8 == 0:
+			rank := r.IntN(n)
+			m.add(Entry{m.sorted[min(max(rank+r.IntN(41)-20, 0), n-1)].Score, m.sorted[rank].Member})
+		case dice < 91:
 			m.remove(m.sorted[r.IntN(n)].Member)
 		case dice < 97 || !draining:
 			m.remove(entry(step).Member)

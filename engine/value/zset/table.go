@@ -73,7 +73,9 @@ func (t *table[T]) remove(id uint32) {
 // clone takes one step for each page.
 func (t *table[T]) clone() table[T] {
 	for i := range t.pages {
-		t.pages[i].private, t.pages[i].owned = false, 0
+		if p := &t.pages[i]; p.private { // A frozen table is never written, even to clone it.
+			p.private, p.owned = false, 0
+		}
 	}
 	return table[T]{slices.Clone(t.pages), t.len}
 }

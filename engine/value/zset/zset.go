@@ -185,8 +185,8 @@ func (z *ZSet) Put(p Place, e Entry, limits *value.Limits) {
 func (t *tree) put(p Place, e Entry) {
 	if p.Found {
 		touch(t.leaf(p.leafID))
-		if t.leaf(p.leafID).staysInPlace(p.i, e.Score) {
-			t.writableLeaf(p.leafID).setScore(p.i, e.Score)
+		if t.leaf(p.leafID).keeps(e.Score) {
+			t.writableLeaf(p.leafID).rescore(p.i, e, p.hash)
 			return
 		}
 		t.remove(p.leafID, p.i, p.hash)
