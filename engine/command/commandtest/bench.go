@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/cairn/cairn/engine"
@@ -45,11 +46,22 @@ func (w Workload) measure(b *testing.B) {
 		}
 	}
 	b.ReportAllocs()
+	before := cpuTime(b)
 	for i := 0; b.Loop(); i++ {
 		if i%pipelineDepth == 0 {
 			n.exchange(client, pipelines[i/pipelineDepth%len(pipelines)])
 		}
 	}
+	b.ReportMetric(float64(cpuTime(b)-before)/float64(b.N), "cpu-ns/op")
+}
+
+// cpuTime counts the collector's work, and not the time that other processes take.
+func cpuTime(b *testing.B) int64 {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return usage.Utime.Nano() + usage.Stime.Nano()
 }
 
 func appendRequests(dst []byte, template string, number int) []byte {

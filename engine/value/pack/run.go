@@ -69,16 +69,26 @@ func Count(run []byte) int {
 }
 
 // Find looks for key among the first elements of the run's entries, each of
-// which is width elements long. It returns the entry's offset, or -1.
+// which is one or two elements wide. It returns the entry's offset, or -1.
+//
+// Each step waits for the load of a tag. Text is skipped without End, whose
+// table would make that two loads.
 func Find(run []byte, key Element, width int) int {
-	// Keys tend to share their beginning, so the last byte is the best filter.
-	tag, last := key[0], key[len(key)-1]
-	for at := 0; at < len(run); {
-		end := End(run, at)
-		if run[end-1] == last && run[at] == tag && string(run[at:end]) == string(key) {
+	// Keys tend to share their beginning, so their last two bytes are the best filter.
+	last, beforeLast := len(key)-1, max(len(key)-2, 0)
+	ending := uint(key[last]) | uint(key[beforeLast])<<8
+	for at := 0; at+last < len(run); {
+		// A tag fixes the size, so a match of key's bytes is a match of the whole element.
+		if uint(run[at+last])|uint(run[at+beforeLast])<<8 == ending && string(run[at:at+len(key)]) == string(key) {
 			return at
 		}
-		at = Skip(run, end, width-1)
+		for range width {
+			if tag := run[at]; tag < tinyIntTag {
+				at += 1 + int(tag)
+			} else {
+				at = End(run, at)
+			}
+		}
 	}
 	return -1
 }

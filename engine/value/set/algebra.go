@@ -46,14 +46,38 @@ func (a *Algebra) filter(source *Set, others []Set, inAll bool, yield func(pack.
 	for i := range others {
 		a.probes[i].prepare(&others[i], source)
 	}
-	source.All(func(member pack.Element) bool {
+	check := func(member pack.Element) bool {
 		for i := range a.probes {
 			if a.probes[i].has(member) != inAll {
 				return true
 			}
 		}
 		return yield(member)
-	})
+	}
+	if len(others) > 0 && others[0].Table().WorthWarming() && !source.IsIntset() {
+		source.allWarming(others[0].Table(), check)
+	} else {
+		source.All(check)
+	}
+}
+
+// allWarming is All that first pulls each member's place in a table into the
+// processor's cache. s must not be an intset, whose members do not last.
+func (s *Set) allWarming(table *dict.Dict, yield func(pack.Element) bool) {
+	var warmer dict.Warmer
+	batch := make([]pack.Element, 0, dict.WarmBatch)
+	flush := func() bool {
+		warmer.Load(table)
+		members := batch
+		batch = batch[:0]
+		return !slices.ContainsFunc(members, func(member pack.Element) bool { return !yield(member) })
+	}
+	for member := range s.All {
+		if batch = append(batch, member); !warmer.Add(table, member) && !flush() {
+			return
+		}
+	}
+	flush()
 }
 
 // Common visits the members that are in every set.
