@@ -10,7 +10,7 @@ import (
 
 // Table is every command, and what the engine needs from the families that define them.
 type Table struct {
-	// ExpireFields removes the due parts of a value.Expiring object, or a
+	// ExpireFields removes the due parts of a value that has a NextDeadline, or a
 	// bounded number of them, inside Call.Expiring. It is active expiry's hook.
 	ExpireFields func(c *Call, k *Key)
 	// LoadLibrary defines a function library from its source, as found in a snapshot.

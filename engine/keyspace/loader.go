@@ -83,9 +83,9 @@ func (p *Part) Add(key []byte, deadline int64, v *value.Value) error {
 	block := t.memory.Alloc(at.end)
 	record(t.memory.Bytes(block)).write(at, byte(v.Kind), p.loader.access, key, deadline, v.Packed)
 	added := s.tag(hash) | slot(block)
-	if deadline != value.NoDeadline {
+	if deadline != value.NoDeadline || v.MayExpireInParts() {
 		added |= expiring
-		s.due = min(s.due, dueOf(deadline, nil))
+		s.due = min(s.due, dueOf(deadline, v))
 		t.countDeadline(deadline, +1)
 	}
 	t.keys++

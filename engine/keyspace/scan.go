@@ -123,11 +123,11 @@ func (t *Table) sweepSegment(s *segment, now int64, due *Names) (examined int) {
 	for _, one := range found {
 		r := t.record(one)
 		at := r.layout()
-		var object value.Object
+		v := value.Value{Kind: r.kind(), Packed: r[at.value:at.end]}
 		if r.isObject() {
-			object = t.objects.get(r[at.value:])
+			v.Object = t.objects.get(v.Packed)
 		}
-		if when := dueOf(r.deadline(at), object); when < now {
+		if when := dueOf(r.deadline(at), &v); when < now {
 			due.Add(r[at.key:at.deadline])
 		} else {
 			s.due = min(s.due, when)

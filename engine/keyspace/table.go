@@ -206,10 +206,10 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 // Reschedule tells Sweep when to come back to a key that was just found or put.
 func (t *Table) Reschedule(e *Entry) {
 	s := e.segment
-	if e.Deadline == value.NoDeadline && e.Value.Object == nil && s.slots[e.at]&expiring == 0 {
+	if e.Deadline == value.NoDeadline && !e.Value.MayExpireInParts() && s.slots[e.at]&expiring == 0 {
 		return
 	}
-	due := dueOf(e.Deadline, e.Value.Object)
+	due := dueOf(e.Deadline, &e.Value)
 	if s.slots[e.at] &^= expiring; due != never {
 		s.slots[e.at] |= expiring
 		s.due, t.due, t.dueNext = min(s.due, due), min(t.due, due), min(t.dueNext, due)
@@ -262,15 +262,13 @@ func (t *Table) forget(old record, at layout) {
 }
 
 // dueOf is the earliest deadline of a key and of the parts of its value.
-func dueOf(deadline int64, object value.Object) int64 {
+func dueOf(deadline int64, v *value.Value) int64 {
 	due := int64(never)
 	if deadline != value.NoDeadline {
 		due = min(deadline, never-1)
 	}
-	if parts, ok := object.(value.Expiring); ok {
-		if next := parts.NextDeadline(); next != value.NoDeadline {
-			due = min(due, next)
-		}
+	if next := v.NextDeadline(); next != value.NoDeadline {
+		due = min(due, next)
 	}
 	return due
 }

@@ -120,7 +120,7 @@ func pickDistinct(from Collection, n int, rng *rand.Rand, visit func(key, val pa
 		return
 	}
 	var room pack.Buffer
-	for seen := dict.New(dict.Keys); seen.Len() < n; {
+	for seen := dict.New(dict.Keys, nil); seen.Len() < n; {
 		if key, val := from.Random(rng, &room); seen.Put(key, nil) {
 			visit(key, val)
 		}

@@ -1,10 +1,9 @@
 package hashes
 
 import (
-	"math/rand/v2"
-
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
+	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/hash"
@@ -58,10 +57,7 @@ func (p parts) write(w *resp.Writer, h *hash.Hash, now int64) {
 	} else {
 		w.Array(h.Len() - due)
 	}
-	h.All(func(field, val pack.Element) bool {
-		if due > 0 && isDue(h, field, now) {
-			return true
-		}
+	show := func(field, val pack.Element) bool {
 		if p&fieldPart != 0 {
 			elements.Write(w, field)
 		}
@@ -69,6 +65,13 @@ func (p parts) write(w *resp.Writer, h *hash.Hash, now int64) {
 			elements.Write(w, val)
 		}
 		return true
+	}
+	if due == 0 {
+		h.All(show)
+		return
+	}
+	h.AllTimed(func(field, val pack.Element, deadline int64) bool {
+		return keyspace.IsPast(deadline, now) || show(field, val)
 	})
 }
 
@@ -88,10 +91,6 @@ func (c collection) Scan(cursor uint64, count int, visit func(field, val pack.El
 			visit(field, val)
 		}
 	})
-}
-
-func (c collection) Random(rng *rand.Rand, _ *pack.Buffer) (field, val pack.Element) {
-	return c.Hash.Random(rng)
 }
 
 func hscan(c *engine.Call) error { return elements.Scan(c, value.Hash, viewAt(cutoff(c))) }

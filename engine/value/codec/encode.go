@@ -123,12 +123,7 @@ func encodeZSet(e *rdb.Encoder, z *zset.ZSet) {
 
 func encodeHash(e *rdb.Encoder, h *hash.Hash) {
 	var fieldDigits, valueDigits pack.Buffer
-	expiring := h.NextDeadline() != value.NoDeadline
-	h.All(func(field, val pack.Element) bool {
-		deadline := value.NoDeadline
-		if expiring {
-			deadline = h.Deadline(field)
-		}
+	h.AllTimed(func(field, val pack.Element, deadline int64) bool {
 		e.Field(field.Text(&fieldDigits), val.Text(&valueDigits), deadline)
 		return e.Err() == nil
 	})

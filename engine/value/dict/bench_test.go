@@ -29,7 +29,7 @@ func BenchmarkPut(b *testing.B) {
 	var room pack.Buffer
 	for i := 0; b.Loop(); i++ {
 		if i%benchKeys == 0 {
-			d = New(Keys)
+			d = filled(0)
 		}
 		d.Put(benchKey(&room, i), nil)
 	}
@@ -37,8 +37,9 @@ func BenchmarkPut(b *testing.B) {
 
 func BenchmarkRandom(b *testing.B) {
 	d, rng := filled(benchKeys), rand.New(rand.NewPCG(1, 2))
+	var room pack.Buffer
 	for b.Loop() {
-		d.Random(rng)
+		d.Random(rng, &room)
 	}
 }
 
@@ -46,7 +47,7 @@ func BenchmarkBuild(b *testing.B) {
 	var builder Builder
 	var room pack.Buffer
 	for b.Loop() {
-		builder.Reset(Keys)
+		builder.Reset(Keys, sample(Keys, "member:"))
 		for i := range benchKeys {
 			builder.Add(benchKey(&room, i), nil)
 		}

@@ -1,7 +1,6 @@
 package dict
 
 import (
-	"hash/maphash"
 	"math"
 
 	"github.com/cairn/cairn/engine/value/pack"
@@ -30,15 +29,17 @@ type stage struct {
 	positions []uint64
 }
 
-// Reset starts a new table.
-func (b *Builder) Reset(shape Shape) {
-	b.table = &Dict{seed: maphash.MakeSeed(), shape: shape}
+// Reset starts a new table. sample is as for New.
+func (b *Builder) Reset(shape Shape, sample []byte) {
+	b.table = newWithoutPages(shape, sample)
 	b.full, b.bytes = nil, 0
 	b.open = stage{b.open.entries[:0], b.open.positions[:0]}
 }
 
 // Add copies an entry. Finish reports a repeated key.
 func (b *Builder) Add(key, val pack.Element) {
+	var keyRoom pack.Buffer
+	key = b.table.prefix.strip(key, &keyRoom)
 	position := b.table.position(key)
 	var room stub
 	if !fitsInline(key, val) {
@@ -123,8 +124,8 @@ func (b *Builder) keysAreDistinct(d *Dict) bool {
 	// Stubs differ even where their keys do not, so each must be what its key finds.
 	for index := range d.spills.len {
 		key, _ := pack.Next(d.spills.at(index).entry)
-		slot, _ := d.Find(key)
-		entry := d.pages.at(d.directory.find(slot.position)).data[slot.from:]
+		place, _ := d.find(key)
+		entry := d.pages.at(d.directory.find(place.position)).data[place.from:]
 		if !isStub(entry) || stubIndex(entry) != index {
 			return false
 		}

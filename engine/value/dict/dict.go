@@ -11,9 +11,9 @@
 // the headers are small enough to stay cached, so a lookup waits for memory
 // about once. Pages split and merge one at a time and are copied on write.
 //
-// Keys and values are pack elements. Those that a Dict returns are parts of
-// its memory: they are valid until it next changes, and must not be passed to
-// a method that changes it.
+// Keys and values are pack elements. A value that a Dict returns is valid until
+// the Dict changes, and a visited key only during its visit. Neither may be
+// passed to a method that changes the Dict.
 package dict
 
 import (
@@ -43,6 +43,7 @@ type Dict struct {
 	// scan order would pile the keys into one corner of the new table.
 	seed      maphash.Seed
 	shape     Shape
+	prefix    prefix
 	directory directory
 	pages     vector[page]
 	spills    vector[spill]
@@ -52,11 +53,15 @@ type Dict struct {
 	fullest   int   // no page has more entries
 }
 
-// New returns an empty table.
-func New(shape Shape) *Dict {
-	d := &Dict{seed: maphash.MakeSeed(), shape: shape}
+// New returns an empty table. sample, which may be nil, is a run of entries like those that it will hold.
+func New(shape Shape, sample []byte) *Dict {
+	d := newWithoutPages(shape, sample)
 	d.layOut(1)
 	return d
+}
+
+func newWithoutPages(shape Shape, sample []byte) *Dict {
+	return &Dict{seed: maphash.MakeSeed(), shape: shape, prefix: choosePrefix(sample, shape)}
 }
 
 // Len is the number of entries.
@@ -86,17 +91,16 @@ func (d *Dict) position(key pack.Element) uint64 {
 	return (h - (h-square)/3) >> (64 - positionBits)
 }
 
-// Slot is where a key is, or would go. It is valid until the table changes.
-type Slot struct {
+// slot is where a key is, or would go. It is valid until the table changes.
+type slot struct {
 	position uint64
 	from, to int // the entry's bytes in its page
 }
 
-// Found reports whether the key is in the table.
-func (s Slot) Found() bool { return s.from != s.to }
+func (s slot) found() bool { return s.from != s.to }
 
-// Find looks a key up, and returns its value if it has one.
-func (d *Dict) Find(key pack.Element) (Slot, pack.Element) {
+// find looks a stripped key up, and returns its value if it has one.
+func (d *Dict) find(key pack.Element) (slot, pack.Element) {
 	position := d.position(key)
 	p := d.pages.at(d.directory.find(position))
 	start, end := p.bounds(p.bucket(position))
@@ -104,71 +108,75 @@ func (d *Dict) Find(key pack.Element) (Slot, pack.Element) {
 		from := start + at
 		to := from + len(key)
 		if d.shape == Keys {
-			return Slot{position, from, to}, nil
+			return slot{position, from, to}, nil
 		}
 		val, _ := pack.Next(p.data[to:])
-		return Slot{position, from, to + len(val)}, val
+		return slot{position, from, to + len(val)}, val
 	}
 	if d.spills.len > 0 {
 		return d.findSpilled(p, position, key)
 	}
-	return Slot{position, end, end}, nil
+	return slot{position, end, end}, nil
 }
 
 // Get returns a key's value, and whether the key is there.
 func (d *Dict) Get(key pack.Element) (pack.Element, bool) {
-	slot, val := d.Find(key)
-	return val, slot.Found()
+	var room pack.Buffer
+	at, val := d.find(d.prefix.strip(key, &room))
+	return val, at.found()
 }
 
 // Put adds a key or replaces its value, and reports whether the key is new.
 func (d *Dict) Put(key, val pack.Element) bool {
-	slot, _ := d.Find(key)
-	d.PutAt(slot, key, val)
-	return !slot.Found()
-}
-
-// PutAt is Put for the key that slot was found for.
-func (d *Dict) PutAt(slot Slot, key, val pack.Element) {
-	index := d.directory.find(slot.position)
-	if slot.Found() {
-		d.releaseSpill(d.pages.at(index).data[slot.from:])
+	var room pack.Buffer
+	key = d.prefix.strip(key, &room)
+	at, _ := d.find(key)
+	if at.found() && d.shape == Keys {
+		return false
 	}
-	var room stub
-	if !fitsInline(key, val) {
-		key, val = d.spill(&room, slot.position, key, val)
-	}
-	p := d.resize(index, slot, len(key)+len(val))
-	copy(p.data[slot.from:], key)
-	copy(p.data[slot.from+len(key):], val)
-	if !slot.Found() {
+	index := d.directory.find(at.position)
+	p := d.write(index, at, key, val)
+	if !at.found() {
 		d.count++
 		p.count++
 		d.fullest = max(d.fullest, int(p.count))
 	}
 	for p.overfull() {
 		d.split(index)
-		index = d.directory.find(slot.position)
+		index = d.directory.find(at.position)
 		p = d.pages.at(index)
 	}
+	return !at.found()
+}
+
+// write puts an entry in its slot of a page.
+func (d *Dict) write(index int, at slot, key, val pack.Element) *page {
+	if at.found() && d.spills.len > 0 {
+		d.releaseSpill(d.pages.at(index).data[at.from:])
+	}
+	var room stub
+	if !fitsInline(key, val) {
+		key, val = d.spill(&room, at.position, key, val)
+	}
+	p := d.resize(index, at, len(key)+len(val))
+	copy(p.data[at.from:], key)
+	copy(p.data[at.from+len(key):], val)
+	return p
 }
 
 // Delete removes a key, and reports whether it was there.
 func (d *Dict) Delete(key pack.Element) bool {
-	slot, _ := d.Find(key)
-	if slot.Found() {
-		d.DeleteAt(slot)
+	var room pack.Buffer
+	at, _ := d.find(d.prefix.strip(key, &room))
+	if !at.found() {
+		return false
 	}
-	return slot.Found()
-}
-
-// DeleteAt removes the entry that slot has found.
-func (d *Dict) DeleteAt(slot Slot) {
-	index := d.directory.find(slot.position)
-	d.releaseSpill(d.pages.at(index).data[slot.from:])
-	d.resize(index, slot, 0).count--
+	index := d.directory.find(at.position)
+	d.releaseSpill(d.pages.at(index).data[at.from:])
+	d.resize(index, at, 0).count--
 	d.count--
 	for d.merge(index) {
-		index = d.directory.find(slot.position)
+		index = d.directory.find(at.position)
 	}
+	return true
 }

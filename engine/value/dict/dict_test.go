@@ -16,8 +16,16 @@ func element(text string) pack.Element { return pack.Append(nil, []byte(text)) }
 
 func member(i int) pack.Element { return element("member:" + strconv.Itoa(i)) }
 
+// sample returns entries from which a table takes a prefix.
+func sample(shape Shape, prefix string) (run []byte) {
+	for i := range minSample * int(shape) {
+		run = pack.Append(run, []byte(prefix+strconv.Itoa(1000+i)))
+	}
+	return run
+}
+
 func filled(n int) *Dict {
-	d := New(Keys)
+	d := New(Keys, sample(Keys, "member:"))
 	for i := range n {
 		d.Put(member(i), nil)
 	}
@@ -60,7 +68,7 @@ func (m modelled) check(t *testing.T) {
 
 func randomEntry(rng *rand.Rand, shape Shape, keys int) (key, val pack.Element) {
 	n := rng.IntN(keys)
-	key = element(strings.Repeat("k", []int{0, 3, 3, 20, 9, 5, 200, 600}[n%8]) + strconv.Itoa(n))
+	key = element(strings.Repeat("k", []int{0, 3, 2, 47, 9, 5, 200, 600}[n%8]) + strconv.Itoa(n))
 	if shape == Pairs {
 		val = element(strings.Repeat("v", []int{0, 0, 5, 30, 300, 700}[rng.IntN(6)]) + strconv.Itoa(rng.IntN(999)))
 	}
@@ -87,7 +95,7 @@ func (m modelled) change(t *testing.T, rng *rand.Rand, keys, putPercent int) {
 func (m modelled) rebuilt(t *testing.T) modelled {
 	t.Helper()
 	var b Builder
-	b.Reset(m.shape)
+	b.Reset(m.shape, sample(m.shape, "kkkkk"))
 	for key, val := range m.All {
 		b.Add(key, val)
 	}
@@ -102,7 +110,8 @@ func TestTablesAndTheirClonesFollowTheModel(t *testing.T) {
 	for seed, keys := range []int{40, 300, 3000, 3000, 20000, 20000} {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 0))
-			tables := []modelled{{New(Shape(1 + seed%2)), map[string]string{}}}
+			shape := Shape(1 + seed%2)
+			tables := []modelled{{New(shape, sample(shape, "kkk")), map[string]string{}}}
 			for round, putPercent := range []int{100, 90, 50, 0, 0, 0, 0, 70} {
 				for range keys {
 					tables[0].change(t, rng, keys, putPercent)
@@ -164,7 +173,7 @@ func TestDrainingInScanOrderKeepsPagesSmallAndFreesThem(t *testing.T) {
 			t.Fatalf("%d pages hold %d keys", d.pages.len, d.Len())
 		}
 	}
-	if d.Size() > New(Keys).Size() || d.fullest > maxPageEntries+1 {
+	if d.Size() > New(Keys, sample(Keys, "member:")).Size() || d.fullest > maxPageEntries+1 {
 		t.Errorf("the empty table holds %d bytes; its fullest page had %d keys", d.Size(), d.fullest)
 	}
 }
@@ -172,7 +181,7 @@ func TestDrainingInScanOrderKeepsPagesSmallAndFreesThem(t *testing.T) {
 func TestOverheadIsSmall(t *testing.T) {
 	d, packed := filled(100000), 0
 	for key := range d.All {
-		packed += len(key)
+		packed += len(key) - len("member:")
 	}
 	if over := float64(d.Size()-int64(packed)) / float64(d.Len()); over > 2 {
 		t.Errorf("%.2f bytes of overhead per key", over)
@@ -183,7 +192,7 @@ func TestRandomIsUniform(t *testing.T) {
 	const keys, each = 1000, 200
 	d, rng, counts := filled(keys), rand.New(rand.NewPCG(1, 2)), map[string]float64{}
 	for range keys * each {
-		key, _ := d.Random(rng)
+		key, _ := d.Random(rng, new(pack.Buffer))
 		counts[string(key)]++
 	}
 	chiSquare := 0.0
@@ -202,7 +211,7 @@ func TestBuilderRefusesRepeatedKeys(t *testing.T) {
 		"inline": {small, small}, "spilled": {large, large}, "mixed": {large, small}, "flood": make([]pack.Element, 70000),
 	} {
 		var b Builder
-		b.Reset(Pairs)
+		b.Reset(Pairs, sample(Pairs, "a"))
 		for i := range 1000 {
 			b.Add(member(i), small)
 		}

@@ -63,19 +63,19 @@ func (d *Dict) editPage(index int) *page {
 }
 
 // resize makes the slot's entry writable and size bytes long. It keeps the bytes that fit.
-func (d *Dict) resize(index int, slot Slot, size int) *page {
+func (d *Dict) resize(index int, place slot, size int) *page {
 	p := d.editPage(index)
-	growth := size - (slot.to - slot.from)
+	growth := size - (place.to - place.from)
 	if total := len(p.data) + growth; p.owned && total <= cap(p.data) && total >= cap(p.data)/2 {
-		p.data = pack.Resize(p.data, slot.from, slot.to, size)
+		p.data = pack.Resize(p.data, place.from, place.to, size)
 	} else {
 		data := d.allocate(total)
-		copy(data, p.data[:slot.to])
-		copy(data[slot.from+size:], p.data[slot.to:])
+		copy(data, p.data[:place.to])
+		copy(data[place.from+size:], p.data[place.to:])
 		d.setData(p, data)
 	}
 	if growth != 0 {
-		for b := p.bucket(slot.position) + 1; b <= buckets; b++ {
+		for b := p.bucket(place.position) + 1; b <= buckets; b++ {
 			p.starts[b] += uint16(growth)
 		}
 	}

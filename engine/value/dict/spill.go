@@ -49,8 +49,8 @@ func (d *Dict) releaseSpill(entry []byte) {
 	if index != last {
 		moved := *d.spills.at(last)
 		page := d.directory.find(moved.position)
-		slot := d.findStub(d.pages.at(page), moved.position, func(i int) bool { return i == last })
-		setStubIndex(d.resize(page, slot, slot.to-slot.from).data[slot.from:], index)
+		place := d.findStub(d.pages.at(page), moved.position, func(i int) bool { return i == last })
+		setStubIndex(d.resize(page, place, place.to-place.from).data[place.from:], index)
 		d.spills.own(index)
 		*d.spills.at(index) = moved
 	}
@@ -58,28 +58,28 @@ func (d *Dict) releaseSpill(entry []byte) {
 }
 
 // findStub returns the slot of the stub at a position whose spill's index matches.
-func (d *Dict) findStub(p *page, position uint64, matches func(index int) bool) Slot {
+func (d *Dict) findStub(p *page, position uint64, matches func(index int) bool) slot {
 	at, end := p.bounds(p.bucket(position))
 	for at < end {
 		entry, next := p.data[at:], pack.Skip(p.data, at, int(d.shape))
 		if isStub(entry) && stubPosition(entry) == position && matches(stubIndex(entry)) {
-			return Slot{position, at, next}
+			return slot{position, at, next}
 		}
 		at = next
 	}
-	return Slot{position, end, end}
+	return slot{position, end, end}
 }
 
-func (d *Dict) findSpilled(p *page, position uint64, key pack.Element) (Slot, pack.Element) {
-	slot := d.findStub(p, position, func(i int) bool {
+func (d *Dict) findSpilled(p *page, position uint64, key pack.Element) (slot, pack.Element) {
+	place := d.findStub(p, position, func(i int) bool {
 		spilled, _ := pack.Next(d.spills.at(i).entry)
 		return spilled.Equal(key)
 	})
-	if !slot.Found() {
-		return slot, nil
+	if !place.found() {
+		return place, nil
 	}
-	_, val, _ := d.read(p.data, slot.from)
-	return slot, val
+	_, val, _ := d.read(p.data, place.from)
+	return place, val
 }
 
 // read returns the entry at data[at], wherever its bytes are, and the next one's offset.

@@ -8,11 +8,12 @@ import (
 
 // All visits every entry, in no particular order: for key, val := range d.All.
 func (d *Dict) All(yield func(key, val pack.Element) bool) {
+	keys := d.prefix.newRestorer()
 	for index := range d.pages.len {
 		data := d.pages.at(index).data
 		for at := 0; at < len(data); {
 			key, val, next := d.read(data, at)
-			if !yield(key, val) {
+			if !yield(keys.restore(key), val) {
 				return
 			}
 			at = next
@@ -25,11 +26,12 @@ func (d *Dict) All(yield func(key, val pack.Element) bool) {
 // is a position, so a scan meets every entry that stays however pages split
 // and merge; after a merge it may meet one twice.
 func (d *Dict) Scan(cursor uint64, count int, visit func(key, val pack.Element)) uint64 {
+	keys := d.prefix.newRestorer()
 	for cursor < 1<<positionBits {
 		p := d.pages.at(d.directory.find(cursor))
 		for at, end := p.bounds(p.bucket(cursor)); at < end; count-- {
 			key, val, next := d.read(p.data, at)
-			visit(key, val)
+			visit(keys.restore(key), val)
 			at = next
 		}
 		cursor = (cursor>>p.bucketShift() + 1) << p.bucketShift()
@@ -40,13 +42,13 @@ func (d *Dict) Scan(cursor uint64, count int, visit func(key, val pack.Element))
 	return 0
 }
 
-// Random returns each entry with equal chance. The table must not be empty.
-func (d *Dict) Random(rng *rand.Rand) (key, val pack.Element) {
+// Random returns each entry with equal chance, its key perhaps in room. The table must not be empty.
+func (d *Dict) Random(rng *rand.Rand, room *pack.Buffer) (key, val pack.Element) {
 	for {
 		p, rank := d.pages.at(rng.IntN(d.pages.len)), rng.IntN(d.fullest)
 		if rank < int(p.count) {
 			key, val, _ = d.read(p.data, pack.Skip(p.data, 0, rank*int(d.shape)))
-			return key, val
+			return d.prefix.restorer(room).restore(key), val
 		}
 	}
 }

@@ -24,7 +24,8 @@ func (d *Dict) WorthWarming() bool { return d != nil && d.held > cachedBytes }
 
 // Add notes a key of d, and reports whether there is room for another.
 func (w *Warmer) Add(d *Dict, key pack.Element) bool {
-	w.positions[w.count] = d.position(key)
+	var room pack.Buffer
+	w.positions[w.count] = d.position(d.prefix.strip(key, &room))
 	w.count++
 	return w.count < WarmBatch
 }

@@ -1,8 +1,6 @@
 package hash
 
 import (
-	"math"
-
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/dict"
 	"github.com/cairn/cairn/engine/value/keyed"
@@ -15,14 +13,16 @@ type Builder struct {
 	limits  *value.Limits
 	entries keyed.Builder
 	index   zset.Builder
-	timed   bool
-	last    int64 // the last field's deadline, where none counts as the latest
+	// timedFields are the fields that have deadlines, as they came.
+	timedFields []byte
+	deadlines   value.Deadlines
+	// inOrder says that they came first and earliest first, as a "listpackex" keeps them.
 	inOrder bool
 }
 
 // Reset starts a new hash of about sizeHint fields, or zero if that is unknown.
 func (b *Builder) Reset(limits *value.Limits, sizeHint int) {
-	b.limits, b.timed, b.last, b.inOrder = limits, false, 0, true
+	b.limits, b.timedFields, b.deadlines, b.inOrder = limits, b.timedFields[:0], b.deadlines[:0], true
 	b.entries.Reset(value.HashListpack, dict.Pairs)
 	if int64(sizeHint) > limits.HashEntries {
 		b.AtLeast(value.HashHashtable)
@@ -38,38 +38,48 @@ func (b *Builder) Add(field, val pack.Element, deadline int64) {
 	if int64(b.entries.Len()) >= b.limits.HashEntries || tooLong(field, val, b.limits) {
 		b.AtLeast(value.HashHashtable)
 	}
-	b.entries.Add(field, val)
-	if deadline == value.NoDeadline {
-		b.last = math.MaxInt64
-		return
-	}
-	if !b.timed {
-		b.timed = true
+	if deadline != value.NoDeadline {
+		n := b.deadlines.Len()
+		b.inOrder = b.inOrder && n == b.entries.Len() && (n == 0 || b.deadlines.At(n-1) <= deadline)
+		b.timedFields, b.deadlines = append(b.timedFields, field...), b.deadlines.Append(deadline)
 		b.AtLeast(value.HashListpackEx)
-		b.index.Reset(&indexLimits, 0)
 	}
-	b.index.Add(field, float64(deadline))
-	b.inOrder, b.last = b.inOrder && b.last <= deadline, deadline
+	b.entries.Add(field, val)
 }
 
 // Value returns the hash, or false if a field was added twice. If it is
 // packed, it is valid until the next Reset.
 func (b *Builder) Value() (value.Value, bool) {
 	v, ok := b.entries.Value()
-	if !ok || !b.timed {
-		return v, ok
+	switch h := Of(&v); {
+	case !ok:
+	case h.listsDeadlines() && b.inOrder:
+		h.startList(b.deadlines)
+	case h.listsDeadlines():
+		h.startList(nil)
+		b.eachDeadline(h.SetDeadline)
+	case len(b.deadlines) > 0:
+		b.buildIndex(h.wrap())
 	}
-	h := Of(&v)
-	t := h.wrap()
+	return v, ok
+}
+
+func (b *Builder) eachDeadline(visit func(field pack.Element, deadline int64)) {
+	rest := b.timedFields
+	for rank := range b.deadlines.Len() {
+		var field pack.Element
+		field, rest = pack.Next(rest)
+		visit(field, b.deadlines.At(rank))
+	}
+}
+
+func (b *Builder) buildIndex(t *timed) {
+	b.index.Reset(&indexLimits, 0)
+	b.eachDeadline(func(field pack.Element, deadline int64) { b.index.Add(field, float64(deadline)) })
 	t.index, _ = b.index.Value() // The fields are known to be distinct.
 	if t.index.Object == nil {
 		t.index = t.index.Clone()
 	}
 	t.findNext()
-	if h.Kind == value.HashListpackEx && !b.inOrder {
-		for field := range t.deadlines().Backward {
-			h.entries().Move(field, 0)
-		}
-	}
-	return value.Value{Kind: v.Kind, Object: t}, true
+	b.timedFields, b.deadlines = nil, nil
 }

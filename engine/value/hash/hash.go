@@ -1,8 +1,8 @@
 // Package hash implements Redis's hashes on the entries of package keyed, and
 // the deadlines of their fields. It keeps deadlines but never acts on them.
 //
-// Returned elements are valid until the hash changes, and must not be passed
-// to a method that changes it.
+// A returned value is valid until the hash changes, and a visited field only
+// during its visit. Neither may be passed to a method that changes the hash.
 package hash
 
 import (
@@ -20,11 +20,17 @@ type Hash value.Value
 // Of returns v as a hash.
 func Of(v *value.Value) *Hash { return (*Hash)(v) }
 
+func (h *Hash) value() *value.Value { return (*value.Value)(h) }
+
 func (h *Hash) entries() keyed.Entries {
+	entries := keyed.Entries{Value: h.value(), Shape: dict.Pairs}
 	if t := h.timed(); t != nil {
-		return keyed.Entries{Value: &t.fields, Shape: dict.Pairs}
+		entries.Value = &t.fields
+	} else if h.listsDeadlines() {
+		list, start := h.value().Deadlines()
+		entries.Start = start + len(list)
 	}
-	return keyed.Entries{Value: (*value.Value)(h), Shape: dict.Pairs}
+	return entries
 }
 
 // Table is the hash table that holds the fields, or nil.
@@ -45,11 +51,6 @@ func (h *Hash) Expect(count int, limits *value.Limits) {
 	if int64(count) > limits.HashEntries {
 		h.unorder()
 	}
-}
-
-func (h *Hash) unorder() {
-	h.entries().Unorder(value.HashHashtable)
-	h.Kind = value.HashHashtable
 }
 
 // Set gives a field a value, and reports whether the field is new. It keeps the field's deadline.
@@ -87,5 +88,7 @@ func (h *Hash) Scan(cursor uint64, count int, visit func(field, val pack.Element
 	return h.entries().Scan(cursor, count, visit)
 }
 
-// Random returns each field with equal chance. The hash must not be empty.
-func (h *Hash) Random(rng *rand.Rand) (field, val pack.Element) { return h.entries().Random(rng) }
+// Random returns each field with equal chance, perhaps in room. The hash must not be empty.
+func (h *Hash) Random(rng *rand.Rand, room *pack.Buffer) (field, val pack.Element) {
+	return h.entries().Random(rng, room)
+}

@@ -48,7 +48,7 @@ func (b *Builder) Add(key, val pack.Element) {
 
 func (b *Builder) startTable() {
 	b.isTable = true
-	b.table.Reset(b.shape)
+	b.table.Reset(b.shape, b.list[headerRoom:])
 	for at := headerRoom; at < len(b.list); {
 		key, val, next := pack.Entry(b.list, at, int(b.shape))
 		b.table.Add(key, val)

@@ -1,6 +1,7 @@
 package keyed
 
 import (
+	"encoding/binary"
 	"slices"
 	"unsafe"
 
@@ -23,6 +24,8 @@ type flat struct {
 
 func (f *flat) Size() int64 { return int64(unsafe.Sizeof(*f)) + int64(cap(f.data)) }
 
+func (f *flat) Bytes() []byte { return f.data }
+
 func (f *flat) Clone() value.Object {
 	if !f.shared { // A frozen value is never written, even to clone it.
 		f.shared = true
@@ -44,6 +47,13 @@ func FromBytes(kind value.Kind, b []byte) value.Value {
 		return value.Value{Kind: kind, Object: &flat{data: slices.Clone(b)}}
 	}
 	return value.Value{Kind: kind, Packed: b}
+}
+
+// SetCount writes a uvarint in place of some of a value's Bytes.
+func SetCount(v *value.Value, from, to, count int) {
+	var header [binary.MaxVarintLen64]byte
+	size := binary.PutUvarint(header[:], uint64(count))
+	copy(Resize(v, from, to, size)[from:], header[:size])
 }
 
 // Resize is pack.Resize on a value's Bytes, which it returns ready for writing.

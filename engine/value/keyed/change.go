@@ -20,11 +20,7 @@ func (e Entries) Put(key, val pack.Element) bool {
 		}
 		table = e.makeTable()
 	}
-	slot, _ := table.Find(key)
-	if !slot.Found() || e.Shape == dict.Pairs {
-		table.PutAt(slot, key, val)
-	}
-	return !slot.Found()
+	return table.Put(key, val)
 }
 
 func (e Entries) putInList(b []byte, count, start int, key, val pack.Element) bool {
@@ -33,19 +29,12 @@ func (e Entries) putInList(b []byte, count, start int, key, val pack.Element) bo
 		b = Resize(e.Value, len(b), len(b), len(key)+len(val))
 		copy(b[len(b)-len(val)-len(key):], key)
 		copy(b[len(b)-len(val):], val)
-		e.setCount(start, count+1)
+		SetCount(e.Value, e.Start, start, count+1)
 	} else if e.Shape == dict.Pairs {
 		from := start + at + len(key)
 		copy(Resize(e.Value, from, pack.End(b, from), len(val))[from:], val)
 	}
 	return at < 0
-}
-
-// setCount rewrites a list's header, which is headerSize bytes long.
-func (e Entries) setCount(headerSize, count int) {
-	var header [binary.MaxVarintLen64]byte
-	size := binary.PutUvarint(header[:], uint64(count))
-	copy(Resize(e.Value, 0, headerSize, size), header[:size])
 }
 
 // Delete removes a key, and reports whether it was there.
@@ -66,7 +55,7 @@ func (e Entries) Delete(key pack.Element) bool {
 		e.Value.Clear()
 	default:
 		Resize(e.Value, start+at, pack.Skip(b, start+at, int(e.Shape)), 0)
-		e.setCount(start, count-1)
+		SetCount(e.Value, e.Start, start, count-1)
 	}
 	return true
 }
@@ -94,7 +83,8 @@ func (e Entries) Unorder(kind value.Kind) {
 }
 
 func (e Entries) makeTable() *dict.Dict {
-	table := dict.New(e.Shape)
+	b, _, start := e.list()
+	table := dict.New(e.Shape, b[start:])
 	for key, val := range e.All {
 		table.Put(key, val)
 	}

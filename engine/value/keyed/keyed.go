@@ -7,8 +7,7 @@
 // A value whose Kind says "hashtable" has no order to keep, and takes whichever
 // form suits its size.
 //
-// Returned elements are valid until the value changes, and must not be passed
-// to a method that changes it.
+// Returned elements are valid for as long as a dict.Dict's.
 package keyed
 
 import (
@@ -32,6 +31,8 @@ const (
 type Entries struct {
 	Value *value.Value
 	Shape dict.Shape
+	// Start is the size of what comes before a list in the value's bytes.
+	Start int
 }
 
 func isUnordered(kind value.Kind) bool {
@@ -54,8 +55,11 @@ func (e Entries) list() (b []byte, count, start int) {
 	if len(b) == 0 {
 		return nil, 0, 0
 	}
-	n, start := binary.Uvarint(b)
-	return b, int(n), start
+	if n := b[e.Start]; n < 0x80 {
+		return b, int(n), e.Start + 1
+	}
+	n, size := binary.Uvarint(b[e.Start:])
+	return b, int(n), e.Start + size
 }
 
 // Len is the number of entries.
@@ -79,6 +83,15 @@ func (e Entries) Get(key pack.Element) (pack.Element, bool) {
 	}
 	_, val, _ := pack.Entry(b, start+at, int(e.Shape))
 	return val, true
+}
+
+// Rank is the number of a list's entries before a key, or all of them if it is missing.
+func (e Entries) Rank(key pack.Element) int {
+	b, count, start := e.list()
+	if at := pack.Find(b[start:], key, int(e.Shape)); at >= 0 {
+		return pack.Count(b[start:start+at]) / int(e.Shape)
+	}
+	return count
 }
 
 // All visits every entry, a list's in order.
@@ -107,10 +120,10 @@ func (e Entries) Scan(cursor uint64, count int, visit func(key, val pack.Element
 	return 0
 }
 
-// Random returns each entry with equal chance. There must be one.
-func (e Entries) Random(rng *rand.Rand) (key, val pack.Element) {
+// Random returns each entry with equal chance, its key perhaps in room. There must be one.
+func (e Entries) Random(rng *rand.Rand, room *pack.Buffer) (key, val pack.Element) {
 	if table := e.Table(); table != nil {
-		return table.Random(rng)
+		return table.Random(rng, room)
 	}
 	b, count, start := e.list()
 	key, val, _ = pack.Entry(b, pack.Skip(b, start, rng.IntN(count)*int(e.Shape)), int(e.Shape))

@@ -3,7 +3,8 @@
 // An element is a tag byte and what the tag announces:
 //
 //	00-7F  text              text of 0 to 127 bytes
-//	80-DF                    the integer 0 to 95
+//	80-AF                    the integer 0 to 47
+//	B0-DF  text              a tail: 0 to 47 bytes that follow a prefix, which only its container knows
 //	E0-EF  low byte, text    text of up to 4,095 bytes; the tag has the length's high bits
 //	F0-F7  1 to 8 bytes      an integer, little-endian, two's complement
 //	F8     4 bytes, text     longer text
@@ -24,6 +25,7 @@ import (
 
 const (
 	tinyIntTag    = 0x80
+	tailTag       = 0xB0
 	mediumTextTag = 0xE0
 	intTag        = 0xF0
 	longTextTag   = 0xF8
@@ -31,8 +33,10 @@ const (
 	// StubTag starts StubSize bytes that are skipped like an element and equal none.
 	StubTag  = 0xFF
 	StubSize = 13
+	// MaxTail is the length of the longest tail.
+	MaxTail = mediumTextTag - tailTag - 1
 
-	maxTinyInt    = mediumTextTag - tinyIntTag - 1
+	maxTinyInt    = tailTag - tinyIntTag - 1
 	maxMediumText = 1<<12 - 1
 	maxIntText    = len("-9223372036854775808")
 )
@@ -48,6 +52,21 @@ func (b *Buffer) Encode(text []byte) Element { return Append(b[:0], text) }
 
 // Int returns n as an element that lives in b.
 func (b *Buffer) Int(n int64) Element { return AppendInt(b[:0], n) }
+
+// Tail returns up to MaxTail bytes as a tail that lives in b.
+func (b *Buffer) Tail(text []byte) Element {
+	b[0] = tailTag + byte(len(text))
+	return b[:1+copy(b[1:], text)]
+}
+
+// ShortText makes an element of the length bytes after b's first, which must be no integer.
+func (b *Buffer) ShortText(length int) Element {
+	b[0] = byte(length)
+	return b[:1+length]
+}
+
+// IsTail reports whether e is a tail, whose text is all but its first byte.
+func (e Element) IsTail() bool { return e[0]-tailTag <= MaxTail }
 
 // Append adds the encoding of text to dst.
 func Append(dst, text []byte) []byte {

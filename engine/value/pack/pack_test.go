@@ -13,7 +13,7 @@ import (
 
 // edgeTexts are distinct and lie on both sides of every boundary of the format.
 func edgeTexts() []string {
-	texts := []string{"-0", "+1", "01", " 1", "1 ", "-", "9223372036854775808", "-9223372036854775809", "95", "96"}
+	texts := []string{"-0", "+1", "01", " 1", "1 ", "-", "9223372036854775808", "-9223372036854775809", "47", "48"}
 	for _, n := range []int{0, 1, 127, 128, 4095, 4096, 70000} {
 		texts = append(texts, strings.Repeat("x", n))
 	}
@@ -56,7 +56,7 @@ func TestElementsReadBackAndAreFound(t *testing.T) {
 }
 
 func TestEncodingIsCompact(t *testing.T) {
-	for text, want := range map[string]int{"": 1, "abc": 4, "95": 1, "96": 2, "-1": 2, "128": 3, "1234567": 4, "007": 4} {
+	for text, want := range map[string]int{"": 1, "abc": 4, "47": 1, "48": 2, "-1": 2, "128": 3, "1234567": 4, "007": 4} {
 		if got := len(pack.Append(nil, []byte(text))); got != want {
 			t.Errorf("%q takes %d bytes, want %d", text, got, want)
 		}

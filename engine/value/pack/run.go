@@ -10,8 +10,11 @@ var sizes = func() (table [256]uint8) {
 	for tag := range tinyIntTag {
 		table[tag] = uint8(1 + tag)
 	}
-	for tag := tinyIntTag; tag < mediumTextTag; tag++ {
+	for tag := tinyIntTag; tag < tailTag; tag++ {
 		table[tag] = 1
+	}
+	for length := range MaxTail + 1 {
+		table[tailTag+length] = uint8(1 + length)
 	}
 	for width := 1; width <= 8; width++ {
 		table[intTag+width-1] = uint8(1 + width)
@@ -85,6 +88,8 @@ func Find(run []byte, key Element, width int) int {
 		for range width {
 			if tag := run[at]; tag < tinyIntTag {
 				at += 1 + int(tag)
+			} else if tag-tailTag <= MaxTail {
+				at += 1 + int(tag) - tailTag
 			} else {
 				at = End(run, at)
 			}

@@ -54,26 +54,29 @@ func (a *Algebra) filter(source *Set, others []Set, inAll bool, yield func(pack.
 		}
 		return yield(member)
 	}
-	if len(others) > 0 && others[0].Table().WorthWarming() && !source.IsIntset() {
+	if len(others) > 0 && others[0].Table().WorthWarming() {
 		source.allWarming(others[0].Table(), check)
 	} else {
 		source.All(check)
 	}
 }
 
-// allWarming is All that first pulls each member's place in a table into the
-// processor's cache. s must not be an intset, whose members do not last.
+// allWarming is All that first pulls each member's place in a table into the processor's cache.
 func (s *Set) allWarming(table *dict.Dict, yield func(pack.Element) bool) {
 	var warmer dict.Warmer
-	batch := make([]pack.Element, 0, dict.WarmBatch)
+	var batch []byte
 	flush := func() bool {
 		warmer.Load(table)
-		members := batch
+		for at, end := 0, 0; at < len(batch); at = end {
+			if end = pack.End(batch, at); !yield(batch[at:end]) {
+				return false
+			}
+		}
 		batch = batch[:0]
-		return !slices.ContainsFunc(members, func(member pack.Element) bool { return !yield(member) })
+		return true
 	}
 	for member := range s.All {
-		if batch = append(batch, member); !warmer.Add(table, member) && !flush() {
+		if batch = append(batch, member...); !warmer.Add(table, member) && !flush() {
 			return
 		}
 	}
@@ -119,7 +122,7 @@ func (a *Algebra) Union(limits *value.Limits) value.Value {
 		}
 		return a.built()
 	}
-	seen := dict.New(dict.Keys)
+	seen := dict.New(dict.Keys, nil)
 	for i := range a.Sets {
 		a.Sets[i].All(func(member pack.Element) bool { return !seen.Put(member, nil) || a.add(member) })
 	}

@@ -1,8 +1,8 @@
 // Package set implements Redis's sets: sorted integers while Redis would use
 // an intset, and otherwise the entries of package keyed.
 //
-// Returned members are valid until the set changes, and must not be passed to
-// a method that changes it.
+// A visited member is valid only during its visit, and must not be passed to a
+// method that changes the set.
 package set
 
 import (
@@ -106,7 +106,6 @@ func (s *Set) Remove(member pack.Element) bool {
 }
 
 // All visits every member, in Redis's order where it has one: for member := range s.All.
-// A member of an intset is valid only during its visit.
 func (s *Set) All(yield func(member pack.Element) bool) {
 	if !s.IsIntset() {
 		s.entries().All(func(member, _ pack.Element) bool { return yield(member) })
@@ -139,6 +138,6 @@ func (s *Set) Random(rng *rand.Rand, room *pack.Buffer) pack.Element {
 		ints := s.Ints()
 		return room.Int(ints.At(rng.IntN(ints.Len())))
 	}
-	member, _ := s.entries().Random(rng)
+	member, _ := s.entries().Random(rng, room)
 	return member
 }
