@@ -67,6 +67,34 @@ func (e *Engine) Clients() []*Client {
 	return slices.SortedFunc(maps.Values(e.clients), func(a, b *Client) int { return int(a.ID - b.ID) })
 }
 
+// WalkNames lists the keys that the selected database has now. The function
+// that it returns takes the lock in short slices, so it is for Stream.
+func (c *Call) WalkNames() func(visit func(name []byte)) {
+	e, walk := c.engine, c.Keyspace(c.DB()).WalkNames(c.Now)
+	c.Client.walks = append(c.Client.walks, walk)
+	client := c.Client
+	return func(visit func(name []byte)) {
+		var names keyspace.Names
+		for more := true; more; names.Reset() {
+			e.lockEvenIfBusy()
+			if more = !client.killed && walk.Next(&names); !more {
+				client.closeWalk(walk)
+			}
+			e.unlock()
+			for name := range names.All {
+				visit(name)
+			}
+		}
+	}
+}
+
+func (client *Client) closeWalk(walk *keyspace.NameWalk) {
+	if at := slices.Index(client.walks, walk); at >= 0 {
+		client.walks = slices.Delete(client.walks, at, at+1)
+		walk.Close()
+	}
+}
+
 // Locked runs work under the engine lock, for a goroutine that has none. The
 // call is the server's own, in database db; whatever it changes, it must LogAs.
 func (e *Engine) Locked(db int, work func(c *Call)) {

@@ -14,6 +14,12 @@ type Guard interface {
 	// Greet gives a new or reset client its User, and makes it a Stranger if
 	// it must authenticate. An error turns a new client away.
 	Greet(client *Client) error
+	// Authenticate makes the client the user named, if the password is right.
+	Authenticate(client *Client, user, password []byte) error
+	// HasUser reports whether there is a user of that name.
+	HasUser(name string) bool
+	// UserLines describes each user as a line of redis.conf, for CONFIG REWRITE.
+	UserLines() []string
 	// Authorize returns the reply to a command that the client's user may not run, or nil.
 	Authorize(client *Client, cmd *Command, args [][]byte, context Context) error
 }
@@ -92,9 +98,9 @@ func (e *Engine) admit(client *Client, req *request) error {
 		return Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", cmd.fullName)
 	case e.log == nil && flags&Loading == 0:
-		return Error("LOADING Redis is loading the dataset in memory")
+		return ErrLoading
 	case e.busy && !cmd.Is(AllowBusy):
-		return e.script.busyError()
+		return e.script.BusyError()
 	case client.monitors && flags&(Write|ReadOnly|MayWrite) != 0:
 		return Error("ERR Replica can't interact with the keyspace")
 	}

@@ -162,3 +162,12 @@ func Cursor(arg []byte) (uint64, error) {
 	}
 	return cursor, nil
 }
+
+// Database parses the number of a database.
+func (c *Call) Database(arg []byte) (int, error) {
+	db, err := IntBetween(arg, math.MinInt32, math.MaxInt32, "")
+	if err == nil && (db < 0 || db >= int64(len(c.engine.databases))) {
+		err = ErrNoSuchDB
+	}
+	return int(db), err
+}

@@ -49,12 +49,18 @@ func (c *Call) FindIn(db int, name []byte) *Key {
 func (c *Call) Peek(name []byte) *Key { return c.peekIn(c.Client.DB, name) }
 
 func (c *Call) peekIn(db int, name []byte) *Key {
+	k := c.Check(db, name)
+	if c.Command.Is(ReadOnly) {
+		c.CountRead(k)
+	}
+	return k
+}
+
+// Check is Peek that counts as neither a hit nor a miss.
+func (c *Call) Check(db int, name []byte) *Key {
 	k := c.lookUp(db, name)
 	if keyspace.IsPast(k.Deadline, c.Now) {
 		c.expire(k)
-	}
-	if c.Command.Is(ReadOnly) {
-		c.CountRead(k)
 	}
 	return k
 }

@@ -36,8 +36,8 @@ type ScriptOptions struct {
 	IgnoresOOM bool
 }
 
-// BegInScript starts a script, which must be ended. There is one at a time.
-func (c *Call) BegInScript(options ScriptOptions) *Script {
+// BeginScript starts a script, which must be ended. There is one at a time.
+func (c *Call) BeginScript(options ScriptOptions) *Script {
 	e := c.engine
 	s := &e.scriptSpace
 	*s = Script{ScriptOptions: options, call: c, db: c.Client.DB, out: resp.Writer{Buf: s.out.Buf[:0]}}
@@ -172,14 +172,15 @@ func (c *Call) KillScript(function bool) error {
 		return Error("UNKILLABLE Sorry the script already executed write commands against the dataset. " +
 			"You can either wait the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command.")
 	case s.Function != function:
-		return s.busyError()
+		return s.BusyError()
 	default:
 		s.killed = true
 		return nil
 	}
 }
 
-func (s *Script) busyError() error {
+// BusyError is the reply to a command that must wait for the script.
+func (s *Script) BusyError() error {
 	if s.Function {
 		return Error("BUSY Redis is busy running a script. You can only call FUNCTION KILL or SHUTDOWN NOSAVE.")
 	}

@@ -9,6 +9,22 @@ const LongReply = 4096
 // Long reports whether a reply that takes so much work should go through Stream.
 func (c *Call) Long(elements int) bool { return elements > LongReply }
 
+// Settle makes every earlier command's writes safe, for a command that shows
+// data to someone other than its client. It waits for the disk under the lock.
+func (c *Call) Settle() error {
+	e := c.engine
+	if !e.batch.Open() || !c.nested {
+		e.endHold()
+	}
+	if !e.Commit(e.appended) {
+		return Error("ERR the log is lost")
+	}
+	return nil
+}
+
+// Streams reports whether Stream would run its function later, without the lock.
+func (c *Call) Streams() bool { return !c.Client.replays && !c.Client.silent() && c.script == nil }
+
 // Stream has produce write this part of the reply on another goroutine,
 // without the lock, and only as fast as the client reads. So produce may use
 // nothing but what it owns: clones of values and copies of arguments. If the
@@ -17,10 +33,9 @@ func (c *Call) Long(elements int) bool { return elements > LongReply }
 // For a script, produce runs at once, and a reply above maxScriptReply becomes an error.
 func (c *Call) Stream(produce func(w *resp.Writer)) {
 	switch {
-	case c.Client.replays || c.Client.silent():
+	case c.Streams():
+		c.Client.addStream(newStream(produce, c.Out.RESP3))
 	case c.script != nil:
 		c.script.collect(produce)
-	default:
-		c.Client.addStream(newStream(produce, c.Out.RESP3))
 	}
 }

@@ -2,7 +2,9 @@ package engine
 
 import (
 	"sync/atomic"
+	"unsafe"
 
+	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -67,11 +69,13 @@ type Client struct {
 	// LastWrite is the last record that the client's commands made.
 	LastWrite uint64
 
-	engine        *Engine
-	peer          Peer
-	replays       bool
-	transaction   transaction
-	wait          *Wait
+	engine      *Engine
+	peer        Peer
+	replays     bool
+	transaction transaction
+	wait        *Wait
+	// walks serve streams that have not finished.
+	walks         []*keyspace.NameWalk
 	monitors      bool
 	channels      [channelKinds]map[string]struct{}
 	subscriptions int
@@ -129,6 +133,9 @@ func (client *Client) Close() {
 	e.lockEvenIfBusy()
 	client.leave()
 	client.killed = true
+	for len(client.walks) > 0 {
+		client.closeWalk(client.walks[0])
+	}
 	client.collect()
 	e.unlock()
 	client.dropInput()
@@ -230,3 +237,6 @@ func (client *Client) Send(write func(w *resp.Writer)) {
 	write(client.writer())
 	client.wake()
 }
+
+// ClientSize is the memory of a client without buffers.
+const ClientSize = int64(unsafe.Sizeof(Client{}))

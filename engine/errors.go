@@ -34,6 +34,7 @@ const (
 	ErrSameObject  Error = "ERR source and destination objects are the same"
 	ErrOOM         Error = "OOM command not allowed when used memory > 'maxmemory'."
 	ErrMaxClients  Error = "ERR max number of clients reached"
+	ErrLoading     Error = "LOADING Redis is loading the dataset in memory"
 	ErrNoAuth      Error = "NOAUTH Authentication required."
 )
 

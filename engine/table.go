@@ -17,8 +17,8 @@ type Table struct {
 	LoadLibrary func(c *Call, source []byte) error
 	// Setups run before an engine meets the network; see Engine.Setup.
 	Setups []func(*Engine) error
-	// Info adds a family's own fields to a section of INFO, such as "memory".
-	Info func(c *Call, section string) []Field
+	// Info add the families' own fields to a section of INFO, such as "memory".
+	Info []func(c *Call, section string) []Field
 
 	commands []*Command
 	all      []*Command

@@ -5,12 +5,16 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/admin"
 	"github.com/cairn/cairn/engine/command/bitmaps"
 	"github.com/cairn/cairn/engine/command/configure"
+	"github.com/cairn/cairn/engine/command/connection"
 	"github.com/cairn/cairn/engine/command/geo"
 	"github.com/cairn/cairn/engine/command/hashes"
 	"github.com/cairn/cairn/engine/command/hyperloglog"
+	"github.com/cairn/cairn/engine/command/keys"
 	"github.com/cairn/cairn/engine/command/lists"
+	"github.com/cairn/cairn/engine/command/messages"
 	"github.com/cairn/cairn/engine/command/scripting"
 	"github.com/cairn/cairn/engine/command/sets"
 	"github.com/cairn/cairn/engine/command/sorting"
@@ -22,6 +26,11 @@ import (
 var Table = sync.OnceValue(func() *engine.Table {
 	table := engine.NewTable(
 		engine.TransactionCommands,
+		keys.Commands,
+		connection.Commands,
+		messages.Commands,
+		admin.Commands,
+		admin.ClusterCommands,
 		zsets.Commands,
 		sorting.Commands,
 		geo.Commands,
@@ -35,6 +44,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		hyperloglog.Commands,
 	)
 	table.ExpireFields = hashes.ExpireFields
-	table.LoadLibrary, table.Info = scripting.LoadLibrary, scripting.Info
+	table.LoadLibrary = scripting.LoadLibrary
+	table.Info = append(table.Info, scripting.Info)
 	return table
 })

@@ -10,12 +10,14 @@ type objects struct {
 	free   []uint32
 	issued uint32
 	bytes  int64
+	// expiring counts the objects whose parts have deadlines.
+	expiring int64
 }
 
 type heldObject struct {
 	object value.Object
-	// size is what was added to bytes: the object may have changed since.
-	size int64
+	// These are what was added to the totals: the object may have changed since.
+	size, expiring int64
 }
 
 const objectsPerBlock = 256
@@ -35,15 +37,18 @@ func (o *objects) add(object value.Object) (index uint32) {
 		}
 		o.issued++
 	}
-	size := object.Size()
-	*o.at(index) = heldObject{object, size}
-	o.bytes += size
+	held := heldObject{object: object, size: object.Size()}
+	if dueOf(value.NoDeadline, &value.Value{Object: object}) != never {
+		held.expiring = 1
+	}
+	*o.at(index) = held
+	o.bytes, o.expiring = o.bytes+held.size, o.expiring+held.expiring
 	return index
 }
 
 func (o *objects) remove(handle []byte) {
 	index := le.Uint32(handle)
 	held := o.at(index)
-	o.bytes -= held.size
+	o.bytes, o.expiring = o.bytes-held.size, o.expiring-held.expiring
 	*held, o.free = heldObject{}, append(o.free, index)
 }

@@ -73,6 +73,9 @@ func (t *Table) Deadlines() (keys, mean int64) {
 	return t.withDeadline, t.deadlineSeconds/t.withDeadline*1000 + 500
 }
 
+// WithExpiringParts counts the values whose parts have deadlines.
+func (t *Table) WithExpiringParts() int64 { return t.objects.expiring }
+
 func (t *Table) index(hash uint64) int         { return int(hash >> 1 >> ((63 - t.depth) & 63)) }
 func (t *Table) segment(hash uint64) *segment  { return t.directory[t.index(hash)] }
 func (t *Table) segmentAt(pos uint32) *segment { return t.segment(uint64(pos) << (64 - PositionBits)) }

@@ -6,14 +6,20 @@ import "math"
 const maxPlainInteger = 1 << 62
 
 // AppendFloat appends f as Redis prints a score.
-func AppendFloat(dst []byte, f float64) []byte {
+func AppendFloat(dst []byte, f float64) []byte { return appendFloat(dst, f, maxPlainInteger) }
+
+// AppendDigits is AppendFloat without its shortcut for integers, so that 1e15
+// is 1e+15. DEBUG DIGEST hashes scores in this form.
+func AppendDigits(dst []byte, f float64) []byte { return appendFloat(dst, f, 0) }
+
+func appendFloat(dst []byte, f, maxPlain float64) []byte {
 	if math.IsNaN(f) {
 		return append(dst, "nan"...)
 	}
 	if math.Signbit(f) {
 		dst, f = append(dst, '-'), -f
 	}
-	if f <= maxPlainInteger && float64(int64(f)) == f {
+	if f <= maxPlain && float64(int64(f)) == f {
 		return AppendInt(dst, int64(f))
 	}
 	if math.IsInf(f, 0) {

@@ -227,3 +227,15 @@ func CutAtNUL(b []byte, limit int) []byte {
 	b, _, _ = bytes.Cut(b[:min(len(b), limit)], []byte{0})
 	return b
 }
+
+// TextField writes one pair of a map.
+func (w *Writer) TextField(name, text string) {
+	w.BulkString(name)
+	w.BulkString(text)
+}
+
+// IntField writes one pair of a map.
+func (w *Writer) IntField(name string, n int64) {
+	w.BulkString(name)
+	w.Int(n)
+}

@@ -97,7 +97,7 @@ func (s *state) run(c *engine.Call, program *script.Program, keys int, function 
 	if err := admit(c, program.Flags); err != nil {
 		return err
 	}
-	s.running = host{call: c, Script: c.BegInScript(engine.ScriptOptions{
+	s.running = host{call: c, Script: c.BeginScript(engine.ScriptOptions{
 		Function: function, Name: program.Name,
 		ReadOnly:   c.Command.Is(engine.ReadOnly) || program.Flags&script.NoWrites != 0,
 		IgnoresOOM: program.Flags&script.Undeclared == 0,

@@ -127,7 +127,7 @@ func flushLibraries(c *engine.Call) error {
 		return engine.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
 	}
 	s := stateOf(c)
-	s.libraries = script.NewLibraries(RedisVersion)
+	s.libraries = script.NewLibraries(engine.RedisVersion)
 	s.publish(c)
 	c.Out.OK()
 	return nil
@@ -171,7 +171,7 @@ func unpack(c *engine.Call, payload []byte) (*script.Libraries, error) {
 	} else if err != nil {
 		return nil, engine.Error("ERR given type is not a function")
 	}
-	restored := script.NewLibraries(RedisVersion)
+	restored := script.NewLibraries(engine.RedisVersion)
 	for _, source := range sources {
 		if _, err := load(c, restored, source, false); err != nil {
 			return nil, err

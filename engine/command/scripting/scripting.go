@@ -14,9 +14,6 @@ import (
 // Commands are the family's rows.
 var Commands = slices.Concat(evalCommands, []engine.Command{scriptCommand, functionCommand})
 
-// RedisVersion is the release whose replies Cairn gives, as scripts see it.
-const RedisVersion = "8.8.0"
-
 // state is what one engine keeps of scripts.
 type state struct {
 	cache     *script.Cache
@@ -26,7 +23,7 @@ type state struct {
 
 func stateOf(c *engine.Call) *state {
 	return engine.Attachment(c, func() *state {
-		return &state{cache: script.NewCache(RedisVersion), libraries: script.NewLibraries(RedisVersion)}
+		return &state{cache: script.NewCache(engine.RedisVersion), libraries: script.NewLibraries(engine.RedisVersion)}
 	})
 }
 

@@ -1,0 +1,162 @@
+// Package admin holds the commands about the server itself.
+package admin
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// Commands are the family's rows.
+var Commands = inGroup(engine.ServerGroup,
+	slices.Concat(serverCommands, []engine.Command{infoRow, commandRow, debugRow, memoryRow, slowlogRow, latencyRow}))
+
+func inGroup(group engine.Group, rows []engine.Command) []engine.Command {
+	for i := range rows {
+		rows[i].Group = group
+	}
+	return rows
+}
+
+const (
+	anyTime    = engine.Loading | engine.Stale
+	operates   = engine.Admin | engine.NoScript
+	snapshots  = operates | engine.NoAsyncLoading
+	privileged = engine.AdminCategory | engine.DangerousCategory
+)
+
+var unpredictable = []string{engine.TipUnpredictable}
+
+var serverCommands = []engine.Command{
+	{Name: "SAVE", Arity: 1, Flags: snapshots | engine.NoMulti, Run: save, Since: "1.0.0", Summary: "Takes a snapshot and waits for it. Other clients go on."},
+	{Name: "BGSAVE", Arity: -1, Flags: snapshots, Run: saveInBackground, Since: "1.0.0", Syntax: "[SCHEDULE]", Summary: "Starts a snapshot."},
+	{Name: "BGREWRITEAOF", Arity: 1, Flags: snapshots, Run: rewrite, Since: "1.0.0", Summary: "Starts a snapshot, which takes the place of the log before it."},
+	{
+		Name: "LASTSAVE", Arity: 1, Flags: anyTime | engine.Fast, Categories: privileged, Run: lastSave, Tips: unpredictable,
+		Since: "1.0.0", Summary: "Returns the Unix time of the last snapshot.",
+	},
+	{
+		Name: "SHUTDOWN", Arity: -1, Flags: operates | anyTime | engine.NoMulti | engine.AllowBusy, Run: shutDown,
+		Since: "1.0.0", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server. The log has every write, so only SAVE takes a snapshot.",
+	},
+	{
+		Name: "TIME", Arity: 1, Flags: anyTime | engine.Fast | engine.NoData, Run: tellTime, Tips: unpredictable,
+		Since: "2.6.0", Summary: "Returns the Unix time in seconds and microseconds.",
+	},
+	{Name: "MONITOR", Arity: 1, Flags: operates | anyTime, Run: monitor, Since: "1.0.0", Summary: "Streams every command that the server runs."},
+	{
+		Name: "ROLE", Arity: 1, Flags: engine.NoScript | anyTime | engine.Fast | engine.NoData, Categories: privileged, Run: role,
+		Since: "2.8.12", Summary: "Says that the server is a primary.",
+	},
+	{
+		Name: "MODULE", Arity: -2, Since: "4.0.0", Summary: "Looks at modules, of which Cairn loads none.",
+		Sub: []engine.Command{
+			{Name: "LIST", Arity: 2, Flags: operates, Run: listModules, Tips: []string{engine.TipUnordered}, Since: "4.0.0", Summary: "Returns an empty list."},
+			engine.HelpRow("5.0.0"),
+		},
+	},
+}
+
+func save(c *engine.Call) error {
+	awaitSnapshot(c)
+	return nil
+}
+
+// awaitSnapshot replies once a new snapshot is published.
+func awaitSnapshot(c *engine.Call) {
+	wait := c.Suspend(0, nil)
+	c.Engine().Snapshots().Request(func(err error) {
+		wait.Finish(func(w *resp.Writer) {
+			if err != nil {
+				w.Error("ERR " + err.Error())
+			} else {
+				w.OK()
+			}
+		})
+	})
+}
+
+func saveInBackground(c *engine.Call) error {
+	schedule := len(c.Args) == 2 && engine.Is(c.Args[1], "SCHEDULE")
+	if len(c.Args) > 1 && !schedule {
+		return engine.ErrSyntax
+	}
+	return startSnapshot(c, "Background saving")
+}
+
+func rewrite(c *engine.Call) error { return startSnapshot(c, "Background append only file rewriting") }
+
+// startSnapshot never refuses: the server takes snapshots by itself, so one may be running at any time.
+func startSnapshot(c *engine.Call, what string) error {
+	c.Engine().Snapshots().Request(nil)
+	if c.Nested() {
+		c.Out.Status(what + " scheduled")
+	} else {
+		c.Out.Status(what + " started")
+	}
+	return nil
+}
+
+func lastSave(c *engine.Call) error {
+	if snapshots := c.Engine().Snapshots(); snapshots != nil {
+		c.Out.Int(snapshots.LastSave())
+	} else {
+		c.Out.Int(c.Engine().Time().Add(-c.Engine().Uptime()).Unix())
+	}
+	return nil
+}
+
+func shutDown(c *engine.Call) error {
+	given := map[string]bool{}
+	for _, arg := range c.Args[1:] {
+		word := engine.Word(arg)
+		if given[word] = true; !slices.Contains([]string{"NOSAVE", "SAVE", "NOW", "FORCE", "ABORT"}, word) {
+			return engine.ErrSyntax
+		}
+	}
+	switch script := c.RunningScript(); {
+	case given["SAVE"] && given["NOSAVE"] || given["ABORT"] && len(given) > 1:
+		return engine.ErrSyntax
+	case given["ABORT"]:
+		return engine.Error("ERR No shutdown in progress.")
+	case script != nil && !given["NOSAVE"]:
+		return script.BusyError()
+	}
+	// There is no reply: the connection closes when the server has stopped.
+	c.Suspend(0, nil)
+	c.Engine().RequestShutdown(engine.Shutdown{Save: given["SAVE"]})
+	return nil
+}
+
+func tellTime(c *engine.Call) error {
+	micros := c.Engine().Time().UnixMicro()
+	c.Out.Array(2)
+	c.Out.BulkInt(micros / 1e6)
+	c.Out.BulkInt(micros % 1e6)
+	return nil
+}
+
+func monitor(c *engine.Call) error {
+	if c.Nested() {
+		return engine.Error("ERR MONITOR isn't allowed for DENY BLOCKING client")
+	}
+	if !c.Client.IsMonitor() {
+		c.Client.StartMonitoring()
+		c.Out.OK()
+	}
+	return nil
+}
+
+func role(c *engine.Call) error {
+	c.Out.Array(3)
+	c.Out.BulkString("master")
+	c.Out.Int(0)
+	c.Out.Array(0)
+	return nil
+}
+
+func listModules(c *engine.Call) error {
+	c.Out.Array(0)
+	return nil
+}

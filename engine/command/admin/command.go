@@ -1,0 +1,210 @@
+package admin
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/glob"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+var unordered = []string{engine.TipUnordered}
+
+var commandRow = withSubcommands(
+	tableRow("COMMAND", -1, describeCommands, unordered, "2.8.13", "", "Describes every command."),
+	tableRow("COUNT", 2, countCommands, nil, "2.8.13", "", "Counts the commands."),
+	tableRow("INFO", -2, describeCommands, unordered, "2.8.13", "[command-name ...]", "Returns the arity, flags, keys and categories of commands."),
+	tableRow("DOCS", -2, documentCommands, unordered, "7.0.0", "[command-name ...]", "Returns the summaries and arguments of commands."),
+	tableRow("LIST", -2, listCommands, unordered, "7.0.0", "[FILTERBY <MODULE module-name | ACLCAT category | PATTERN pattern>]", "Names the commands."),
+	tableRow("GETKEYS", -3, findKeys, nil, "2.8.13", "command [arg ...]", "Picks the keys out of a command."),
+	tableRow("GETKEYSANDFLAGS", -3, findKeys, nil, "7.0.0", "command [arg ...]", "Picks the keys out of a command, with what it does to each."),
+	tableRow("HELP", 2, engine.Help, nil, "5.0.0", "", "Lists the subcommands."),
+)
+
+func tableRow(name string, arity int, run func(*engine.Call) error, tips []string, since, syntax, summary string) engine.Command {
+	return engine.Command{
+		Name: name, Arity: arity, Flags: anyTime | engine.NoData, Categories: engine.ConnectionCategory, Run: run,
+		Tips: tips, Since: since, Syntax: syntax, Summary: summary,
+	}
+}
+
+func withSubcommands(row engine.Command, sub ...engine.Command) engine.Command {
+	row.Sub = sub
+	return row
+}
+
+func countCommands(c *engine.Call) error {
+	c.Out.Count(len(c.Engine().Commands().Commands()))
+	return nil
+}
+
+// named returns the commands after the subcommand, nil for each unknown one; or all, if none is named.
+func named(c *engine.Call) (commands []*engine.Command) {
+	if len(c.Args) <= 2 {
+		return c.Engine().Commands().Commands()
+	}
+	for _, name := range c.Args[2:] {
+		commands = append(commands, c.Engine().Commands().ByFullName(string(name)))
+	}
+	return commands
+}
+
+func describeCommands(c *engine.Call) error {
+	commands := named(c)
+	c.Out.Array(len(commands))
+	for _, cmd := range commands {
+		if cmd == nil {
+			c.Out.Null()
+		} else {
+			describe(c.Out, cmd)
+		}
+	}
+	return nil
+}
+
+func describe(w *resp.Writer, cmd *engine.Command) {
+	first, last, step := plainKeyRange(cmd.Keys)
+	w.Array(10)
+	w.BulkString(cmd.FullName())
+	w.Count(cmd.Arity)
+	writeWords(w, "", cmd.Flags.Names())
+	w.Count(first)
+	w.Count(last)
+	w.Count(step)
+	writeWords(w, "@", cmd.Categories.Names())
+	w.Set(len(cmd.Tips))
+	for _, tip := range cmd.Tips {
+		w.BulkString(tip)
+	}
+	w.Set(len(cmd.Keys))
+	for _, spec := range cmd.Keys {
+		describeKeySpec(w, spec)
+	}
+	if len(cmd.Sub) == 0 {
+		w.Set(0)
+		return
+	}
+	w.Array(len(cmd.Sub))
+	for i := range cmd.Sub {
+		describe(w, &cmd.Sub[i])
+	}
+}
+
+func writeWords(w *resp.Writer, prefix string, words []string) {
+	w.Set(len(words))
+	for _, word := range words {
+		w.Status(prefix + word)
+	}
+}
+
+// plainKeyRange is the description of keys from before there were key specifications: the fixed ones that are next to each other.
+func plainKeyRange(specs engine.KeySpecs) (first, last, step int) {
+	for _, spec := range specs {
+		if spec.Index <= 0 || spec.Keyword != "" || spec.Counted || first != 0 && spec.Index != last+1 {
+			continue
+		}
+		if first == 0 {
+			first, step = spec.Index, spec.Step
+		}
+		if last = spec.Last; last >= 0 {
+			last += spec.Index
+		}
+	}
+	return first, last, step
+}
+
+func describeKeySpec(w *resp.Writer, spec engine.KeySpec) {
+	begin := func(part, kind string, fields int) {
+		w.BulkString(part)
+		w.Map(2)
+		w.TextField("type", kind)
+		w.BulkString("spec")
+		w.Map(fields)
+	}
+	w.Map(3)
+	w.BulkString("flags")
+	writeWords(w, "", spec.Flags.Names())
+	switch {
+	case spec.Index == 0:
+		begin("begin_search", "unknown", 0)
+		begin("find_keys", "unknown", 0)
+		return
+	case spec.Keyword != "":
+		begin("begin_search", "keyword", 2)
+		w.TextField("keyword", spec.Keyword)
+		w.IntField("startfrom", int64(spec.Index))
+	default:
+		begin("begin_search", "index", 1)
+		w.IntField("index", int64(spec.Index))
+	}
+	if spec.Counted {
+		begin("find_keys", "keynum", 3)
+		w.IntField("keynumidx", 0)
+		w.IntField("firstkey", 1)
+		w.IntField("keystep", int64(spec.Step))
+		return
+	}
+	begin("find_keys", "range", 3)
+	w.IntField("lastkey", int64(spec.Last))
+	w.IntField("keystep", int64(spec.Step))
+	w.IntField("limit", int64(spec.Limit))
+}
+
+func listCommands(c *engine.Call) error {
+	passes := func(*engine.Command) bool { return true }
+	if args := c.Args[2:]; len(args) > 0 {
+		if len(args) != 3 || !engine.Is(args[0], "FILTERBY") {
+			return engine.ErrSyntax
+		}
+		passes = map[string]func(*engine.Command) bool{
+			"MODULE": func(*engine.Command) bool { return false },
+			"ACLCAT": func(cmd *engine.Command) bool {
+				return slices.Contains(cmd.Categories.Names(), strings.ToLower(string(args[2])))
+			},
+			"PATTERN": func(cmd *engine.Command) bool { return glob.MatchFold(args[2], []byte(cmd.FullName())) },
+		}[engine.Word(args[1])]
+	}
+	if passes == nil {
+		return engine.ErrSyntax
+	}
+	var names []string
+	for _, cmd := range c.Engine().Commands().All() {
+		if passes(cmd) {
+			names = append(names, cmd.FullName())
+		}
+	}
+	c.Out.Strings(names...)
+	return nil
+}
+
+func findKeys(c *engine.Call) error {
+	args := c.Args[2:]
+	cmd, err := c.Engine().Resolve(args)
+	switch {
+	case cmd == nil:
+		return engine.Error("ERR Invalid command specified")
+	case !slices.ContainsFunc(cmd.Keys, func(spec engine.KeySpec) bool { return spec.Flags&engine.NotKey == 0 }):
+		return engine.Error("ERR The command has no key arguments")
+	case err != nil:
+		return engine.Error("ERR Invalid number of arguments specified for command")
+	}
+	keys, ok := cmd.AppendKeys(nil, args)
+	if !ok {
+		keys = nil
+	}
+	if len(keys) == 0 && !cmd.Is(engine.NoMandatoryKeys) {
+		return engine.Error("ERR Invalid arguments specified for command")
+	}
+	c.Out.Array(len(keys))
+	for _, key := range keys {
+		if c.Command.Name == "GETKEYS" {
+			c.Out.Bulk(args[key.Index])
+			continue
+		}
+		c.Out.Array(2)
+		c.Out.Bulk(args[key.Index])
+		writeWords(c.Out, "", key.Flags.Names())
+	}
+	return nil
+}

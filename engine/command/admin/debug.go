@@ -1,0 +1,185 @@
+package admin
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/codec"
+	"github.com/cairn/cairn/engine/value/digest"
+	"github.com/cairn/cairn/engine/value/str"
+)
+
+var debugRow = engine.Command{
+	Name: "DEBUG", Arity: -2, Flags: operates | anyTime | engine.Protected, Run: runDebug,
+	Since: "1.0.0", Syntax: "subcommand [arg ...]", Summary: "Helps with testing, if enable-debug-command allows it. See DEBUG HELP.",
+}
+
+// debugTool is a subcommand of DEBUG. As in Redis, the command table does not know them.
+type debugTool struct {
+	minArgs, maxArgs int
+	run              func(c *engine.Call, args [][]byte) error
+	help             string
+}
+
+var debugTools = map[string]debugTool{
+	"DIGEST":            {0, 0, digestAll, "DIGEST: a hash of all data, equal to Redis's for equal data."},
+	"DIGEST-VALUE":      {0, 1 << 30, digestValues, "DIGEST-VALUE key ...: a hash of each value."},
+	"ERROR":             {1, 1, echoError, "ERROR text: reply with that error."},
+	"OBJECT":            {1, 1, describeObject, "OBJECT key: the key's encoding, serialized length and idle time."},
+	"POPULATE":          {1, 3, populate, "POPULATE count [prefix] [size]: make string keys."},
+	"PROTOCOL":          {1, 1, sampleReply, "PROTOCOL type: a sample reply of that type."},
+	"RELOAD":            {0, 3, reload, "RELOAD: serialize and load every value, as a restart would, and take a snapshot."},
+	"SET-ACTIVE-EXPIRE": {1, 1, setActiveExpiry, "SET-ACTIVE-EXPIRE 0|1: whether keys that nobody asks for expire."},
+	"SLEEP":             {1, 1, sleep, "SLEEP seconds: stop serving for so long."},
+}
+
+func runDebug(c *engine.Call) error {
+	name, args := engine.Word(c.Args[1]), c.Args[2:]
+	if name == "HELP" && len(args) == 0 {
+		c.Out.Array(1 + len(debugTools))
+		c.Out.Status("DEBUG <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
+		for _, name := range slices.Sorted(maps.Keys(debugTools)) {
+			c.Out.Status(debugTools[name].help)
+		}
+		return nil
+	}
+	tool, known := debugTools[name]
+	switch {
+	case !known || len(args) < tool.minArgs || len(args) > tool.maxArgs:
+		return c.SubcommandError()
+	case !c.Engine().Serving() && name != "SLEEP":
+		return engine.ErrLoading
+	}
+	return tool.run(c, args)
+}
+
+// eachKey visits the keys of a database as they are stored. visit may store the key that it is given.
+func eachKey(c *engine.Call, db int, visit func(*engine.Key) error) error {
+	var names keyspace.Names
+	for next := uint32(0); next < keyspace.Positions; names.Reset() {
+		next = c.Keyspace(db).Scan(next, engine.LongReply, func(key keyspace.Summary) { names.Add(key.Name) })
+		for name := range names.All {
+			k := c.Inspect(db, name)
+			if err := visit(k); err != nil {
+				return err
+			}
+			c.Done(k)
+		}
+	}
+	return nil
+}
+
+func digestAll(c *engine.Call, _ [][]byte) error {
+	var all digest.Digest
+	for db := range c.Config().Databases {
+		if c.Keyspace(db).Len() == 0 {
+			continue
+		}
+		all.BeginDatabase(db)
+		_ = eachKey(c, db, func(k *engine.Key) error { // visit cannot fail
+			all.AddKey(k.Name, &k.Value, k.Deadline)
+			return nil
+		})
+	}
+	c.Out.Status(all.String())
+	return nil
+}
+
+func digestValues(c *engine.Call, names [][]byte) error {
+	c.Out.Array(len(names))
+	for _, name := range names {
+		var one digest.Digest
+		if k := c.Inspect(c.DB(), name); k.Exists() {
+			one.AddValue(&k.Value, k.Deadline)
+		}
+		c.Out.Status(one.String())
+	}
+	return nil
+}
+
+func reload(c *engine.Call, _ [][]byte) error {
+	decoder := codec.NewDecoder(c.Limits())
+	var payload []byte
+	for db := range c.Config().Databases {
+		err := eachKey(c, db, func(k *engine.Key) (err error) {
+			payload = codec.AppendDump(payload[:0], &k.Value)
+			if k.Value, err = decoder.Decode(payload); err == nil {
+				c.Recode(k)
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if c.CanBlock() {
+		awaitSnapshot(c)
+	} else {
+		c.Out.OK()
+	}
+	return nil
+}
+
+func describeObject(c *engine.Call, args [][]byte) error {
+	// A payload has a type byte before the value, and a version and a checksum after it.
+	const framing = 1 + 2 + 8
+	k := c.Inspect(c.DB(), args[0])
+	if !k.Exists() {
+		return engine.ErrNoSuchKey
+	}
+	c.Out.Status(fmt.Sprintf("Value at:0x0 refcount:1 encoding:%s serializedlength:%d lru:%d lru_seconds_idle:%d",
+		str.KindUnder(len(k.Name), &k.Value).Encoding(), len(codec.AppendDump(nil, &k.Value))-framing, k.Access, c.IdleSeconds(k)))
+	return nil
+}
+
+func populate(c *engine.Call, args [][]byte) error {
+	count, err := engine.Positive(args[0])
+	prefix, size := []byte("key"), int64(0)
+	if len(args) > 1 {
+		prefix = args[1]
+	}
+	if len(args) > 2 && err == nil {
+		size, err = engine.IntBetween(args[2], 0, c.MaxStringSize(), "")
+	}
+	if err != nil {
+		return err
+	}
+	if err := c.WriteRefusal(); err != nil {
+		return err
+	}
+	for i := range count {
+		k := c.Inspect(c.DB(), fmt.Appendf(nil, "%s:%d", prefix, i))
+		if text := fmt.Appendf(nil, "value:%d", i); !k.Exists() {
+			if size > 0 {
+				text = append(text, make([]byte, size)...)[:size]
+			}
+			c.Replace(k, str.MakeText(text), value.NoDeadline, "")
+			c.LogAs([]byte("SET"), k.Name, text)
+		}
+		c.Done(k)
+	}
+	c.Out.OK()
+	return nil
+}
+
+func setActiveExpiry(c *engine.Call, args [][]byte) error {
+	c.Engine().SetActiveExpiry(string(args[0]) != "0")
+	c.Out.OK()
+	return nil
+}
+
+func sleep(c *engine.Call, args [][]byte) error {
+	seconds, err := engine.Float(args[0])
+	if err == nil {
+		c.Sleep(time.Duration(seconds * float64(time.Second)))
+		c.Out.OK()
+	}
+	return err
+}
+
+func echoError(_ *engine.Call, args [][]byte) error { return engine.Error(args[0]) }

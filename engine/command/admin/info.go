@@ -1,0 +1,114 @@
+package admin
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/engine"
+)
+
+var infoRow = engine.Command{
+	Name: "INFO", Arity: -1, Flags: anyTime, Categories: engine.DangerousCategory, Run: info,
+	Tips:  []string{engine.TipUnpredictable, engine.TipToAllShards, engine.TipSpecial},
+	Since: "1.0.0", Syntax: "[section ...]", Summary: "Reports the server's state and counters.",
+}
+
+// fields collects the lines of one section.
+type fields []engine.Field
+
+func (f *fields) text(name, value string)  { *f = append(*f, engine.Field{Name: name, Value: value}) }
+func (f *fields) int(name string, n int64) { f.text(name, fmt.Sprint(n)) }
+func (f *fields) count(name string, n int) { f.int(name, int64(n)) }
+
+func (f *fields) flag(name string, set bool) {
+	if set {
+		f.int(name, 1)
+	} else {
+		f.int(name, 0)
+	}
+}
+
+func (f *fields) decimal(name string, n float64) { f.text(name, fmt.Sprintf("%.2f", n)) }
+
+// bytes adds a size, and the same for people to read.
+func (f *fields) bytes(name string, n int64) {
+	f.int(name, n)
+	size, unit := float64(n), 0
+	for ; size >= 1024 && unit < 5; unit++ {
+		size /= 1024
+	}
+	if unit == 0 {
+		f.text(name+"_human", fmt.Sprintf("%dB", n))
+	} else {
+		f.text(name+"_human", fmt.Sprintf("%.2f%c", size, " KMGTP"[unit]))
+	}
+}
+
+// sections are in Redis's order and spelling, by which exporters find them.
+var sections = []struct {
+	title string
+	// onRequest sections are not among the default ones.
+	onRequest bool
+	fill      func(*engine.Call, *fields)
+}{
+	{"Server", false, serverFields},
+	{"Clients", false, clientFields},
+	{"Memory", false, memoryFields},
+	{"Persistence", false, persistenceFields},
+	{"Stats", false, statsFields},
+	{"Replication", false, replicationFields},
+	{"CPU", false, cpuFields},
+	{"Modules", false, func(*engine.Call, *fields) {}},
+	{"Commandstats", true, commandFields},
+	{"Errorstats", false, errorFields},
+	{"Latencystats", true, latencyFields},
+	{"Cluster", false, func(_ *engine.Call, f *fields) { f.int("cluster_enabled", 0) }},
+	{"Keyspace", false, keyspaceFields},
+}
+
+// Section is one part of INFO.
+type Section struct {
+	Title  string
+	Fields []engine.Field
+}
+
+// Info returns the sections named, in lower case, as INFO's arguments would.
+func Info(c *engine.Call, names ...string) (all []Section) {
+	asked := func(name string) bool { return slices.Contains(names, name) }
+	for _, section := range sections {
+		name := strings.ToLower(section.title)
+		if !asked(name) && !asked("all") && !asked("everything") && (section.onRequest || len(names) > 0 && !asked("default")) {
+			continue
+		}
+		var f fields
+		section.fill(c, &f)
+		for _, more := range c.Engine().Commands().Info {
+			f = append(f, more(c, name)...)
+		}
+		all = append(all, Section{section.title, f})
+	}
+	return all
+}
+
+// oneLine keeps a path or an error from starting a line of its own.
+var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
+
+func info(c *engine.Call) error {
+	var names []string
+	for _, arg := range c.Args[1:] {
+		names = append(names, strings.ToLower(engine.Word(arg)))
+	}
+	var text []byte
+	for i, section := range Info(c, names...) {
+		if i > 0 {
+			text = append(text, "\r\n"...)
+		}
+		text = fmt.Appendf(text, "# %s\r\n", section.Title)
+		for _, field := range section.Fields {
+			text = fmt.Appendf(text, "%s:%s\r\n", field.Name, oneLine.Replace(field.Value))
+		}
+	}
+	c.Out.Verbatim("txt", text)
+	return nil
+}

@@ -1,0 +1,129 @@
+package admin
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"fmt"
+	"os"
+	"runtime"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/keyspace"
+)
+
+// run tells one run of a server from another.
+type run struct{ id string }
+
+func runID(c *engine.Call) string {
+	return engine.Attachment(c, func() *run {
+		var id [20]byte
+		_, _ = rand.Read(id[:]) // documented never to fail
+		return &run{hex.EncodeToString(id[:])}
+	}).id
+}
+
+func serverFields(c *engine.Call, f *fields) {
+	e, settings := c.Engine(), c.Config()
+	f.text("redis_version", engine.RedisVersion)
+	f.text("cairn_version", engine.Version())
+	f.text("redis_mode", "standalone")
+	var system unix.Utsname
+	if unix.Uname(&system) == nil {
+		f.text("os", fmt.Sprintf("%s %s %s",
+			unix.ByteSliceToString(system.Sysname[:]), unix.ByteSliceToString(system.Release[:]), unix.ByteSliceToString(system.Machine[:])))
+	}
+	f.int("arch_bits", strconv.IntSize)
+	f.text("go_version", runtime.Version())
+	f.count("process_id", os.Getpid())
+	f.text("process_supervised", settings.Supervised)
+	f.text("run_id", runID(c))
+	if settings.Port != 0 {
+		f.count("tcp_port", settings.Port)
+	} else {
+		f.count("tcp_port", settings.TLS.Port)
+	}
+	f.int("server_time_usec", e.Time().UnixMicro())
+	f.int("uptime_in_seconds", int64(e.Uptime()/time.Second))
+	f.int("uptime_in_days", int64(e.Uptime()/(24*time.Hour)))
+	f.int("hz", int64(time.Second/engine.TickInterval))
+	f.int("lru_clock", c.Now/1000&keyspace.MaxAccess)
+	if path, err := os.Executable(); err == nil {
+		f.text("executable", path)
+	}
+	f.text("config_file", settings.File)
+}
+
+func clientFields(c *engine.Call, f *fields) {
+	e := c.Engine()
+	var blocked, timed, subscribers, watching int
+	count := func(total *int, applies bool) {
+		if applies {
+			*total++
+		}
+	}
+	for _, client := range e.Clients() {
+		waits, withTimeout := client.Blocked()
+		watched, _ := client.Watching()
+		count(&blocked, waits)
+		count(&timed, withTimeout)
+		count(&subscribers, client.IsSubscriber())
+		count(&watching, watched > 0)
+	}
+	tracking, _, _, _ := e.TrackingTotals()
+	blockingKeys, onDeletion := e.BlockingKeys()
+	paused, pauseLeft := e.Paused()
+	f.count("connected_clients", e.ClientCount())
+	f.count("maxclients", c.Config().MaxClients)
+	f.count("blocked_clients", blocked)
+	f.count("tracking_clients", tracking)
+	f.count("pubsub_clients", subscribers)
+	f.count("watching_clients", watching)
+	f.count("clients_in_timeout_table", timed)
+	f.count("total_watched_keys", e.WatchedKeys())
+	f.count("total_blocking_keys", blockingKeys)
+	f.count("total_blocking_keys_on_nokey", onDeletion)
+	f.text("paused_actions", paused)
+	f.int("paused_timeout_milliseconds", pauseLeft)
+}
+
+func persistenceFields(c *engine.Call, f *fields) {
+	snapshots := c.Engine().Snapshots()
+	f.flag("loading", snapshots == nil)
+	f.flag("async_loading", false)
+	f.int("rdb_changes_since_last_save", c.Engine().UnsavedChanges())
+	f.flag("aof_enabled", c.Config().AppendOnly)
+	if snapshots != nil {
+		*f = append(*f, snapshots.Info()...)
+	}
+}
+
+func replicationFields(c *engine.Call, f *fields) {
+	f.text("role", "master")
+	f.int("connected_slaves", 0)
+	f.text("master_failover_state", "no-failover")
+	f.text("master_replid", runID(c))
+	f.int("master_repl_offset", 0)
+	f.int("repl_backlog_active", 0)
+}
+
+func cpuFields(_ *engine.Call, f *fields) {
+	var usage unix.Rusage
+	if unix.Getrusage(unix.RUSAGE_SELF, &usage) == nil {
+		f.text("used_cpu_sys", fmt.Sprintf("%.6f", time.Duration(usage.Stime.Nano()).Seconds()))
+		f.text("used_cpu_user", fmt.Sprintf("%.6f", time.Duration(usage.Utime.Nano()).Seconds()))
+	}
+}
+
+func keyspaceFields(c *engine.Call, f *fields) {
+	for db := range c.Config().Databases {
+		if table := c.Keyspace(db); table.Len() > 0 {
+			expiring, meanDeadline := table.Deadlines()
+			f.text(fmt.Sprint("db", db), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d",
+				table.Len(), expiring, max(meanDeadline-c.Now, 0), table.WithExpiringParts()))
+		}
+	}
+}

@@ -1,0 +1,125 @@
+package admin
+
+import (
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/arena"
+)
+
+var perShard = []string{engine.TipUnpredictable, engine.TipToAllShards, engine.TipSpecial}
+
+var memoryRow = engine.Command{
+	Name: "MEMORY", Arity: -2, Since: "4.0.0", Summary: "Looks at the use of memory.",
+	Sub: []engine.Command{
+		{
+			Name: "USAGE", Arity: -3, Flags: engine.ReadOnly, Keys: engine.KeyAt(2, engine.RO), Run: memoryUsage,
+			Since: "4.0.0", Syntax: "key [SAMPLES count]", Summary: "Returns the bytes that a key takes. It needs no samples.",
+		},
+		{Name: "STATS", Arity: 2, Run: memoryStats, Tips: perShard, Since: "4.0.0", Summary: "Breaks down the memory in use."},
+		{Name: "DOCTOR", Arity: 2, Run: memoryReport, Tips: perShard, Since: "4.0.0", Summary: "Says in words where the memory is."},
+		{Name: "MALLOC-STATS", Arity: 2, Run: memoryReport, Tips: perShard, Since: "4.0.0", Summary: "Does the same as DOCTOR."},
+		{
+			Name: "PURGE", Arity: 2, Run: purge, Tips: []string{engine.TipToAllShards, engine.TipAllSucceeded},
+			Since: "4.0.0", Summary: "Starts giving unused memory back to the system, as the server does by itself.",
+		},
+		engine.HelpRow("4.0.0"),
+	},
+}
+
+func memoryUsage(c *engine.Call) error {
+	for args := c.Args[3:]; len(args) > 0; args = args[2:] {
+		if len(args) < 2 || !engine.Is(args[0], "SAMPLES") {
+			return engine.ErrSyntax
+		}
+		if samples, err := engine.Int(args[1]); err != nil {
+			return err
+		} else if samples < 0 {
+			return engine.ErrSyntax
+		}
+	}
+	if k := c.Check(c.DB(), c.Args[2]); k.Exists() {
+		c.Out.Int(c.Keyspace(c.DB()).Size(&k.Entry))
+	} else {
+		c.Out.Null()
+	}
+	return nil
+}
+
+// residentMemory is known only where there is a /proc.
+func residentMemory() (bytes int64, known bool) {
+	text, err := os.ReadFile("/proc/self/statm")
+	if err != nil {
+		return 0, false
+	}
+	var total, pages int64
+	_, err = fmt.Sscan(string(text), &total, &pages)
+	return pages * int64(os.Getpagesize()), err == nil
+}
+
+func peakMemory(e *engine.Engine) int64 { return max(e.Stats().PeakMemory, e.UsedMemory()) }
+
+func memoryFields(c *engine.Call, f *fields) {
+	e := c.Engine()
+	used, usage := e.UsedMemory(), e.Usage()
+	f.bytes("used_memory", used)
+	if resident, known := residentMemory(); known {
+		f.bytes("used_memory_rss", resident)
+		f.decimal("mem_fragmentation_ratio", float64(resident)/float64(used))
+		f.int("mem_fragmentation_bytes", resident-used)
+	}
+	f.bytes("used_memory_peak", peakMemory(e))
+	f.text("used_memory_peak_perc", fmt.Sprintf("%.2f%%", 100*float64(used)/float64(peakMemory(e))))
+	f.int("used_memory_overhead", used-usage.Bytes)
+	f.int("used_memory_dataset", usage.Bytes)
+	f.int("allocator_allocated", usage.Bytes)
+	f.int("allocator_active", usage.HeldBytes)
+	f.bytes("maxmemory", c.Config().MaxMemory)
+	f.text("maxmemory_policy", c.Config().MaxMemoryPolicy.String())
+	f.int("mem_clients_normal", e.ClientMemory())
+	if log := e.Log(); log != nil {
+		f.int("mem_aof_buffer", log.Backlog())
+	}
+	f.text("mem_allocator", "cairn")
+	f.int("lazyfree_pending_objects", 0)
+}
+
+func memoryStats(c *engine.Call) error {
+	e, w := c.Engine(), c.Out
+	used, usage := e.UsedMemory(), e.Usage()
+	w.Map(9)
+	w.IntField("peak.allocated", peakMemory(e))
+	w.IntField("total.allocated", used)
+	w.IntField("clients.normal", e.ClientMemory())
+	w.IntField("overhead.total", used-usage.Bytes)
+	w.IntField("keys.count", usage.Keys)
+	w.IntField("keys.bytes-per-key", usage.Bytes/max(usage.Keys, 1))
+	w.IntField("dataset.bytes", usage.Bytes)
+	w.BulkString("dataset.percentage")
+	w.Double(100 * float64(usage.Bytes) / float64(used))
+	w.BulkString("peak.percentage")
+	w.Double(100 * float64(used) / float64(peakMemory(e)))
+	return nil
+}
+
+func memoryReport(c *engine.Call) error {
+	e := c.Engine()
+	usage := e.Usage()
+	c.Out.Verbatim("txt", fmt.Appendf(nil,
+		"%d keys take %d bytes, of which %d are large values on Go's heap.\n"+
+			"Gaps between records take %d bytes; they are closed when they pass a twentieth.\n"+
+			"Clients' buffers take %d bytes.\n",
+		usage.Keys, usage.Bytes, usage.HeapBytes, usage.HeldBytes-usage.Bytes, e.ClientMemory()))
+	return nil
+}
+
+func purge(c *engine.Call) error {
+	go func() {
+		arena.Trim()
+		debug.FreeOSMemory()
+	}()
+	c.Out.OK()
+	return nil
+}

@@ -1,0 +1,187 @@
+package connection
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+)
+
+const (
+	own    = anyTime | engine.NoScript
+	others = own | engine.Admin
+)
+
+var (
+	everywhere    = []string{engine.TipToAllNodes, engine.TipAllSucceeded}
+	unpredictable = []string{engine.TipUnpredictable}
+)
+
+var clientRow = engine.Command{
+	Name: "CLIENT", Arity: -2, Group: engine.ConnectionGroup, Since: "2.4.0", Summary: "Looks at and controls connections.",
+	Sub: []engine.Command{
+		{Name: "ID", Arity: 2, Flags: own, Run: clientID, Since: "5.0.0", Summary: "Returns the connection's number."},
+		{Name: "GETNAME", Arity: 2, Flags: own, Run: getName, Since: "2.6.9", Summary: "Returns the connection's name."},
+		{Name: "SETNAME", Arity: 3, Flags: own, Run: setName, Tips: everywhere, Since: "2.6.9", Syntax: "name", Summary: "Names the connection."},
+		{
+			Name: "SETINFO", Arity: 4, Flags: own, Run: setInfo, Tips: everywhere,
+			Since: "7.2.0", Syntax: "<LIB-NAME name | LIB-VER version>", Summary: "Notes which library made the connection.",
+		},
+		{Name: "INFO", Arity: 2, Flags: own, Run: describeSelf, Tips: unpredictable, Since: "6.2.0", Summary: "Describes the connection."},
+		{
+			Name: "LIST", Arity: -2, Flags: others, Run: listClients, Tips: unpredictable,
+			Since: "2.4.0", Syntax: "[TYPE <NORMAL | MASTER | REPLICA | PUBSUB>] [ID client-id [client-id ...]]", Summary: "Describes all connections.",
+		},
+		{
+			Name: "KILL", Arity: -3, Flags: others, Run: kill, Since: "2.4.0", Summary: "Closes the connections that pass every filter.",
+			Syntax: "[ip:port] [ID client-id] [TYPE <NORMAL | MASTER | REPLICA | PUBSUB>] [USER username] [ADDR ip:port] [LADDR ip:port] " +
+				"[SKIPME <YES | NO>] [MAXAGE seconds]",
+		},
+		{
+			Name: "PAUSE", Arity: -3, Flags: others, Run: pause,
+			Since: "3.0.0", Syntax: "milliseconds [WRITE | ALL]", Summary: "Holds back writes, or all commands, for a time.",
+		},
+		{Name: "UNPAUSE", Arity: 2, Flags: others, Run: unpause, Since: "6.2.0", Summary: "Ends a pause of writes."},
+		{
+			Name: "UNBLOCK", Arity: -3, Flags: others, Run: unblock,
+			Since: "5.0.0", Syntax: "client-id [TIMEOUT | ERROR]", Summary: "Ends another connection's blocking command.",
+		},
+		{Name: "REPLY", Arity: 3, Flags: own, Run: setReplies, Since: "3.2.0", Syntax: "<ON | OFF | SKIP>", Summary: "Turns replies off or on."},
+		{
+			Name: "NO-EVICT", Arity: 3, Flags: others, Run: func(c *engine.Call) error { return setSwitch(c, &c.Client.NoEvict) },
+			Since: "7.0.0", Syntax: "<ON | OFF>", Summary: "Sets the connection's e flag. Cairn evicts no connection in any case.",
+		},
+		{
+			Name: "NO-TOUCH", Arity: 3, Flags: own, Run: func(c *engine.Call) error { return setSwitch(c, &c.Client.NoTouch) },
+			Since: "7.2.0", Syntax: "<ON | OFF>", Summary: "Keeps the connection's commands from counting as uses of keys.",
+		},
+		{
+			Name: "TRACKING", Arity: -3, Flags: own, Run: track, Since: "6.0.0", Summary: "Has the server say when keys that were read change.",
+			Syntax: "<ON | OFF> [REDIRECT client-id] [PREFIX prefix [PREFIX prefix ...]] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
+		},
+		{Name: "CACHING", Arity: 3, Flags: own, Run: caching, Since: "6.0.0", Syntax: "<YES | NO>", Summary: "Says whether to track the next command's keys."},
+		{Name: "GETREDIR", Arity: 2, Flags: own, Run: getRedirect, Since: "6.0.0", Summary: "Returns the connection that gets tracking messages."},
+		{Name: "TRACKINGINFO", Arity: 2, Flags: own, Run: trackingInfo, Since: "6.2.0", Summary: "Describes the connection's tracking."},
+		engine.HelpRow("5.0.0"),
+	},
+}
+
+func clientID(c *engine.Call) error {
+	c.Out.Int(c.Client.ID)
+	return nil
+}
+
+func getName(c *engine.Call) error {
+	if c.Client.Name == "" {
+		c.Out.Null()
+	} else {
+		c.Out.BulkString(c.Client.Name)
+	}
+	return nil
+}
+
+// isOneWord keeps CLIENT LIST's lines whole.
+func isOneWord(text []byte) bool {
+	return !slices.ContainsFunc(text, func(c byte) bool { return c < '!' || c > '~' })
+}
+
+func checkName(name []byte) error {
+	if !isOneWord(name) {
+		return engine.Error("ERR Client names cannot contain spaces, newlines or special characters.")
+	}
+	return nil
+}
+
+func setName(c *engine.Call) error {
+	err := checkName(c.Args[2])
+	if err == nil {
+		c.Client.Name = string(c.Args[2])
+		c.Out.OK()
+	}
+	return err
+}
+
+func setInfo(c *engine.Call) error {
+	field := map[string]*string{"LIB-NAME": &c.Client.LibName, "LIB-VER": &c.Client.LibVersion}[engine.Word(c.Args[2])]
+	switch {
+	case field == nil:
+		return engine.Errorf("ERR Unrecognized option '%s'", engine.Quote(c.Args[2]))
+	case !isOneWord(c.Args[3]):
+		return engine.Errorf("ERR %s cannot contain spaces, newlines or special characters.", c.Args[2])
+	}
+	*field = string(c.Args[3])
+	c.Out.OK()
+	return nil
+}
+
+// choose returns the index of the word that arg is, or else the error given.
+func choose(arg []byte, otherwise error, words ...string) (int, error) {
+	if at := slices.Index(words, engine.Word(arg)); at >= 0 {
+		return at, nil
+	}
+	return 0, otherwise
+}
+
+// chooseLast is choose for an optional last argument, which is at index 3 and defaults to the first word.
+func chooseLast(c *engine.Call, otherwise engine.Error, words ...string) (int, error) {
+	switch len(c.Args) {
+	case 3:
+		return 0, nil
+	case 4:
+		return choose(c.Args[3], otherwise, words...)
+	}
+	return 0, c.SubcommandError()
+}
+
+func setSwitch(c *engine.Call, setting *bool) error {
+	choice, err := choose(c.Args[2], engine.ErrSyntax, "OFF", "ON")
+	if err == nil {
+		*setting = choice == 1
+		c.Out.OK()
+	}
+	return err
+}
+
+func setReplies(c *engine.Call) error {
+	choice, err := choose(c.Args[2], engine.ErrSyntax, "ON", "OFF", "SKIP")
+	if err != nil {
+		return err
+	}
+	mode := []engine.ReplyMode{engine.RepliesOn, engine.RepliesOff, engine.SkipNext}[choice]
+	if mode != engine.SkipNext || c.Client.Replies != engine.RepliesOff {
+		c.Client.Replies = mode
+	}
+	c.Out.OK()
+	return nil
+}
+
+func pause(c *engine.Call) error {
+	choice, err := chooseLast(c, "ERR CLIENT PAUSE mode must be WRITE or ALL", "ALL", "WRITE")
+	if err != nil {
+		return err
+	}
+	timeout, err := c.TimeoutMillis(c.Args[2])
+	if err == nil {
+		c.Engine().Pause(c.Now+timeout.Milliseconds(), choice == 0)
+		c.Out.OK()
+	}
+	return err
+}
+
+func unpause(c *engine.Call) error {
+	c.Engine().Unpause()
+	c.Out.OK()
+	return nil
+}
+
+func unblock(c *engine.Call) error {
+	choice, err := chooseLast(c, "ERR CLIENT UNBLOCK reason should be TIMEOUT or ERROR", "TIMEOUT", "ERROR")
+	if err != nil {
+		return err
+	}
+	id, err := engine.Int(c.Args[2])
+	if err == nil {
+		client := c.Engine().Client(id)
+		c.Out.Flag(client != nil && client.Unblock(choice == 1))
+	}
+	return err
+}

@@ -1,0 +1,85 @@
+package connection
+
+import (
+	"math"
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+type filter func(*engine.Client) bool
+
+func kill(c *engine.Call) error {
+	if len(c.Args) == 3 {
+		if killAll(c, []filter{func(client *engine.Client) bool { return client.Address == string(c.Args[2]) }}) == 0 {
+			return engine.Error("ERR No such client")
+		}
+		c.Out.OK()
+		return nil
+	}
+	var filters []filter
+	skipsSelf := true
+	for args := c.Args[2:]; len(args) > 0; args = args[2:] {
+		if len(args) == 1 {
+			return engine.ErrSyntax
+		}
+		if engine.Is(args[0], "SKIPME") {
+			choice, err := choose(args[1], engine.ErrSyntax, "NO", "YES")
+			if skipsSelf = choice == 1; err != nil {
+				return err
+			}
+			continue
+		}
+		next, err := parseFilter(c, engine.Word(args[0]), args[1])
+		if err != nil {
+			return err
+		}
+		filters = append(filters, next)
+	}
+	c.Out.Count(killAll(c, append(filters, func(client *engine.Client) bool { return !skipsSelf || client != c.Client })))
+	return nil
+}
+
+func killAll(c *engine.Call, filters []filter) (killed int) {
+	for _, client := range c.Engine().Clients() {
+		if !slices.ContainsFunc(filters, func(passes filter) bool { return !passes(client) }) {
+			client.Kill()
+			killed++
+		}
+	}
+	return killed
+}
+
+func parseFilter(c *engine.Call, name string, arg []byte) (filter, error) {
+	switch name {
+	case "ID":
+		id, err := engine.IntBetween(arg, 1, math.MaxInt64, "ERR client-id should be greater than 0")
+		return func(client *engine.Client) bool { return client.ID == id }, err
+	case "MAXAGE":
+		age, err := engine.IntBetween(arg, math.MinInt64, math.MaxInt64, "ERR maxage is not an integer or out of range")
+		if err == nil && age <= 0 {
+			err = engine.Error("ERR maxage should be greater than 0")
+		}
+		return func(client *engine.Client) bool { return (c.Now-client.Created)/1000 >= age }, err
+	case "TYPE":
+		return typeFilter(arg)
+	case "ADDR":
+		return func(client *engine.Client) bool { return client.Address == string(arg) }, nil
+	case "LADDR":
+		return func(client *engine.Client) bool { return client.LocalAddress == string(arg) }, nil
+	case "USER":
+		if guard := c.Engine().Guard(); guard == nil || !guard.HasUser(string(arg)) {
+			return nil, engine.Errorf("ERR No such user '%s'", resp.CutAtNUL(arg, len(arg)))
+		}
+		return func(client *engine.Client) bool { return userOf(client) == string(arg) }, nil
+	}
+	return nil, engine.ErrSyntax
+}
+
+func typeFilter(arg []byte) (filter, error) {
+	choice, err := choose(arg, engine.Errorf("ERR Unknown client type '%s'", engine.Quote(arg)), "NORMAL", "PUBSUB", "MASTER", "REPLICA", "SLAVE")
+	return func(client *engine.Client) bool {
+		return choice == 0 && !client.IsSubscriber() || choice == 1 && client.IsSubscriber()
+	}, err
+}

@@ -1,0 +1,91 @@
+package connection
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"github.com/cairn/cairn/engine"
+)
+
+func describeSelf(c *engine.Call) error {
+	c.Out.Verbatim("txt", Describe(nil, c.Client, c.Now))
+	return nil
+}
+
+func listClients(c *engine.Call) error {
+	var text []byte
+	passes := filter(func(*engine.Client) bool { return true })
+	clients := c.Engine().Clients()
+	switch args := c.Args[2:]; {
+	case len(args) == 2 && engine.Is(args[0], "TYPE"):
+		var err error
+		if passes, err = typeFilter(args[1]); err != nil {
+			return err
+		}
+	case len(args) >= 2 && engine.Is(args[0], "ID"):
+		clients = nil
+		for _, arg := range args[1:] {
+			id, err := engine.IntBetween(arg, math.MinInt64, math.MaxInt64, "ERR Invalid client ID")
+			if err != nil {
+				return err
+			}
+			clients = append(clients, c.Engine().Client(id))
+		}
+	case len(args) > 0:
+		return engine.ErrSyntax
+	}
+	for _, client := range clients {
+		if client != nil && passes(client) {
+			text = Describe(text, client, c.Now)
+		}
+	}
+	c.Out.Verbatim("txt", text)
+	return nil
+}
+
+// Describe appends a client's line of CLIENT LIST.
+func Describe(dst []byte, client *engine.Client, now int64) []byte {
+	queued, queuedBytes := client.Queued()
+	watched, _ := client.Watching()
+	in, out := client.Buffered()
+	received, sent := client.Traffic()
+	command := "NULL"
+	if client.LastCommand != nil {
+		command = client.LastCommand.FullName()
+	}
+	dst = fmt.Appendf(dst, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d",
+		client.ID, client.Address, client.LocalAddress, client.Descriptor, client.Name,
+		(now-client.Created)/1000, (now-client.LastActive)/1000, flagsOf(client), client.DB)
+	dst = fmt.Appendf(dst, " sub=%d psub=%d ssub=%d multi=%d watch=%d", len(client.Subscriptions(engine.Channels)),
+		len(client.Subscriptions(engine.Patterns)), len(client.Subscriptions(engine.ShardChannels)), queued, watched)
+	// Arguments and replies have no fixed buffers here, so those fields are truly 0. Libraries expect them.
+	dst = fmt.Appendf(dst, " qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=%d omem=%d tot-mem=%d events=r",
+		in, queuedBytes, min(out, 1), out, in+out+int64(queuedBytes)+engine.ClientSize)
+	return fmt.Appendf(dst, " cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
+		command, userOf(client), redirectOf(client), protocolOf(client), client.LibName, client.LibVersion, received, sent, client.Commands)
+}
+
+func userOf(client *engine.Client) string {
+	if client.User == nil {
+		return "default"
+	}
+	return client.User.Name()
+}
+
+func flagsOf(client *engine.Client) string {
+	queued, _ := client.Queued()
+	blocked, _ := client.Blocked()
+	_, spoiled := client.Watching()
+	tracking := &client.Tracking
+	var flags []byte
+	for i, set := range [...]bool{
+		client.IsMonitor(), client.IsSubscriber(), queued >= 0, blocked, tracking.On, tracking.BrokenRedirect,
+		tracking.Broadcast, spoiled, client.Unix, client.NoEvict, client.NoTouch,
+	} {
+		if set {
+			flags = append(flags, "OPxbtRBdUeT"[i])
+		}
+	}
+	return cmp.Or(string(flags), "N")
+}

@@ -1,0 +1,168 @@
+// Package connection holds the commands about a client's own connection, and about other clients'.
+package connection
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/number"
+)
+
+// Commands are the family's rows.
+var Commands = slices.Concat(basicCommands, waitCommands, []engine.Command{clientRow})
+
+const (
+	anyTime = engine.Loading | engine.Stale | engine.NoData
+	// Opening is the flags of the commands that a client may send whatever state it is in.
+	Opening = anyTime | engine.NoScript | engine.Fast | engine.NoAuth | engine.AllowBusy
+)
+
+var basicCommands = []engine.Command{
+	{
+		Name: "PING", Arity: -1, Group: engine.ConnectionGroup, Flags: engine.Fast | engine.NoData | engine.Subscribed, Run: ping,
+		Tips:  []string{engine.TipToAllShards, engine.TipAllSucceeded},
+		Since: "1.0.0", Syntax: "[message]", Summary: "Replies PONG, or with the message.",
+	},
+	{
+		Name: "ECHO", Arity: 2, Group: engine.ConnectionGroup, Flags: anyTime | engine.Fast, Run: echo,
+		Since: "1.0.0", Syntax: "message", Summary: "Replies with the message.",
+	},
+	{
+		Name: "SELECT", Arity: 2, Group: engine.ConnectionGroup, Flags: anyTime | engine.Fast, Run: selectDB,
+		Since: "1.0.0", Syntax: "index", Summary: "Chooses the connection's database.",
+	},
+	{
+		Name: "HELLO", Arity: -1, Group: engine.ConnectionGroup, Flags: Opening, Run: hello,
+		Since: "6.0.0", Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Summary: "Chooses the protocol, and describes the server.",
+	},
+	{
+		Name: "QUIT", Arity: -1, Group: engine.ConnectionGroup, Flags: Opening | engine.Immediate | engine.Subscribed, Run: quit,
+		Since: "1.0.0", Summary: "Closes the connection after its replies.",
+	},
+	{
+		Name: "RESET", Arity: 1, Group: engine.ConnectionGroup, Flags: Opening | engine.Immediate | engine.Subscribed, Run: reset,
+		Since: "6.2.0", Summary: "Makes the connection as it was when new.",
+	},
+}
+
+func ping(c *engine.Call) error {
+	switch {
+	case len(c.Args) > 2:
+		return c.ArityError()
+	case c.Client.IsSubscriber() && !c.Out.RESP3:
+		c.Out.Array(2)
+		c.Out.BulkString("pong")
+		c.Out.Bulk(slices.Concat(c.Args[1:]...))
+	case len(c.Args) == 2:
+		c.Out.Bulk(c.Args[1])
+	default:
+		c.Out.Status("PONG")
+	}
+	return nil
+}
+
+func echo(c *engine.Call) error {
+	c.Out.Bulk(c.Args[1])
+	return nil
+}
+
+func selectDB(c *engine.Call) error {
+	db, err := c.Database(c.Args[1])
+	if err == nil {
+		c.Client.DB = db
+		c.Out.OK()
+	}
+	return err
+}
+
+func quit(c *engine.Call) error {
+	c.Client.Quit()
+	c.Out.OK()
+	return nil
+}
+
+func reset(c *engine.Call) error {
+	c.Client.Reset()
+	c.Out.Status("RESET")
+	return nil
+}
+
+type greeting struct {
+	protocol             int64
+	user, password, name []byte
+}
+
+func parseGreeting(c *engine.Call) (g greeting, err error) {
+	// Whatever else is wrong, a password must not reach the slow log.
+	args := slices.Clone(c.Args)
+	if at := slices.IndexFunc(args, func(arg []byte) bool { return engine.Is(arg, "AUTH") }); at > 0 {
+		for secret := at + 1; secret < min(at+3, len(args)); secret++ {
+			c.Redact(secret)
+		}
+	}
+	if len(args) == 1 {
+		return g, nil
+	}
+	var ok bool
+	if g.protocol, ok = number.ParseInt(args[1]); !ok {
+		return g, engine.Error("ERR Protocol version is not an integer or out of range")
+	}
+	if g.protocol != 2 && g.protocol != 3 {
+		return g, engine.Error("NOPROTO unsupported protocol version")
+	}
+	for at := 2; at < len(args) && err == nil; at++ {
+		switch {
+		case engine.Is(args[at], "AUTH") && at+2 < len(args):
+			g.user, g.password = append([]byte{}, args[at+1]...), args[at+2]
+			c.Redact(at + 1)
+			c.Redact(at + 2)
+			at += 2
+		case engine.Is(args[at], "SETNAME") && at+1 < len(args):
+			at++
+			g.name, err = append([]byte{}, args[at]...), checkName(args[at])
+		default:
+			err = engine.Errorf("ERR Syntax error in HELLO option '%s'", engine.Quote(args[at]))
+		}
+	}
+	return g, err
+}
+
+func hello(c *engine.Call) error {
+	g, err := parseGreeting(c)
+	if err != nil {
+		return err
+	}
+	if guard := c.Engine().Guard(); g.user != nil && guard != nil {
+		if err := guard.Authenticate(c.Client, g.user, g.password); err != nil {
+			return err
+		}
+	}
+	if c.Client.Stranger {
+		return engine.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> " +
+			"AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol version at the same time")
+	}
+	if g.name != nil {
+		c.Client.Name = string(g.name)
+	}
+	w := c.Out
+	if g.protocol != 0 {
+		w.RESP3 = g.protocol == 3
+	}
+	w.Map(7)
+	w.TextField("server", "redis")
+	w.TextField("version", engine.RedisVersion)
+	w.IntField("proto", protocolOf(c.Client))
+	w.IntField("id", c.Client.ID)
+	w.TextField("mode", "standalone")
+	w.TextField("role", "master")
+	w.BulkString("modules")
+	w.Array(0)
+	return nil
+}
+
+func protocolOf(client *engine.Client) int64 {
+	if client.RESP3() {
+		return 3
+	}
+	return 2
+}

@@ -1,0 +1,132 @@
+package connection
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/engine"
+)
+
+func track(c *engine.Call) error {
+	options, err := parseTracking(c)
+	if err != nil {
+		return err
+	}
+	choice, err := choose(c.Args[2], engine.ErrSyntax, "OFF", "ON")
+	if err != nil {
+		return err
+	}
+	if choice == 0 {
+		c.Client.StopTracking()
+	} else {
+		if err := checkTracking(&c.Client.Tracking, &options); err != nil {
+			return err
+		}
+		c.Client.StartTracking(options)
+	}
+	c.Out.OK()
+	return nil
+}
+
+func parseTracking(c *engine.Call) (options engine.Tracking, err error) {
+	switches := map[string]*bool{"BCAST": &options.Broadcast, "OPTIN": &options.OptIn, "OPTOUT": &options.OptOut, "NOLOOP": &options.NoLoop}
+	for args := c.Args[3:]; len(args) > 0 && err == nil; args = args[1:] {
+		switch word := engine.Word(args[0]); {
+		case switches[word] != nil:
+			*switches[word] = true
+		case word == "PREFIX" && len(args) > 1:
+			args = args[1:]
+			options.Prefixes = append(options.Prefixes, string(args[0]))
+		case word != "REDIRECT" || len(args) == 1:
+			err = engine.ErrSyntax
+		case options.Redirect != 0:
+			err = engine.Error("ERR A client can only redirect to a single other client")
+		default:
+			args = args[1:]
+			if options.Redirect, err = engine.Int(args[0]); err == nil && c.Engine().Client(options.Redirect) == nil {
+				err = engine.Error("ERR The client ID you want redirect to does not exist")
+			}
+		}
+	}
+	return options, err
+}
+
+func checkTracking(old, next *engine.Tracking) error {
+	const disableFirst = " before disabling tracking for this client, and then re-enabling it with a different mode."
+	switch {
+	case !next.Broadcast && len(next.Prefixes) > 0:
+		return engine.Error("ERR PREFIX option requires BCAST mode to be enabled")
+	case old.On && old.Broadcast != next.Broadcast:
+		return engine.Error("ERR You can't switch BCAST mode on/off" + disableFirst)
+	case next.Broadcast && (next.OptIn || next.OptOut):
+		return engine.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
+	case next.OptIn && next.OptOut:
+		return engine.Error("ERR You can't use both OPTIN and OPTOUT")
+	case next.OptIn && old.OptOut || next.OptOut && old.OptIn:
+		return engine.Error("ERR You can't switch OPTIN/OPTOUT mode" + disableFirst)
+	}
+	for i, prefix := range next.Prefixes {
+		overlaps := func(other string) bool { return strings.HasPrefix(other, prefix) || strings.HasPrefix(prefix, other) }
+		for kind, others := range [...][]string{old.Prefixes, next.Prefixes[i+1:]} {
+			if at := slices.IndexFunc(others, overlaps); at >= 0 {
+				return engine.Errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.",
+					prefix, [...]string{"an existing", "another provided"}[kind], others[at])
+			}
+		}
+	}
+	return nil
+}
+
+func caching(c *engine.Call) error {
+	tracking := &c.Client.Tracking
+	if !tracking.On {
+		return engine.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
+	}
+	switch choice, err := choose(c.Args[2], engine.ErrSyntax, "NO", "YES"); {
+	case err != nil:
+		return err
+	case choice == 1 && !tracking.OptIn:
+		return engine.Error("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
+	case choice == 0 && !tracking.OptOut:
+		return engine.Error("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
+	}
+	tracking.Caching = true
+	c.Out.OK()
+	return nil
+}
+
+func redirectOf(client *engine.Client) int64 {
+	if !client.Tracking.On {
+		return -1
+	}
+	return client.Tracking.Redirect
+}
+
+func getRedirect(c *engine.Call) error {
+	c.Out.Int(redirectOf(c.Client))
+	return nil
+}
+
+func trackingInfo(c *engine.Call) error {
+	t, w := &c.Client.Tracking, c.Out
+	w.Map(3)
+	w.BulkString("flags")
+	start, count := w.Mark(), 0
+	for _, flag := range [...]struct {
+		name string
+		set  bool
+	}{
+		{"on", t.On}, {"off", !t.On}, {"bcast", t.Broadcast}, {"optin", t.OptIn}, {"caching-yes", t.OptIn && t.Caching},
+		{"optout", t.OptOut}, {"caching-no", t.OptOut && t.Caching}, {"noloop", t.NoLoop}, {"broken_redirect", t.BrokenRedirect},
+	} {
+		if flag.set {
+			w.BulkString(flag.name)
+			count++
+		}
+	}
+	w.InsertSet(start, count)
+	w.IntField("redirect", redirectOf(c.Client))
+	w.BulkString("prefixes")
+	w.Strings(slices.Sorted(slices.Values(t.Prefixes))...)
+	return nil
+}

@@ -1,0 +1,137 @@
+package keys
+
+import (
+	"errors"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/codec"
+	"github.com/cairn/cairn/rdb"
+)
+
+var dumpCommands = []engine.Command{
+	{
+		Name: "DUMP", Arity: 2, Flags: engine.ReadOnly, Keys: engine.KeyAt(1, engine.RO|engine.Access), Run: dump,
+		Tips:  []string{engine.TipUnpredictable},
+		Since: "2.6.0", Syntax: "key", Summary: "Serializes a value in Redis's format, with a checksum.",
+	},
+	{
+		Name: "RESTORE", Arity: -4, Flags: engine.Write | engine.Grows, Categories: dangerous, Run: restore,
+		Keys:  engine.KeyAt(1, engine.OW|engine.Update),
+		Since: "2.6.0", Syntax: "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
+		Summary: "Makes a key from what DUMP returned.",
+	},
+	migrateRow,
+}
+
+func dump(c *engine.Call) error {
+	k := c.Find(c.Args[1])
+	switch {
+	case !k.Exists():
+		c.Out.Null()
+	case k.Value.Object == nil || !c.Long(int(k.Value.Object.Size()/16)):
+		c.Out.Bulk(codec.AppendDump(nil, &k.Value))
+	default:
+		frozen := k.Value.Clone()
+		c.Stream(func(w *resp.Writer) {
+			// Encoding twice, first for the length, needs no memory for the payload. Neither writer can fail.
+			var size byteCount
+			_ = codec.WriteDump(&size, &frozen)
+			w.BeginBulk(int(size))
+			_ = codec.WriteDump(w, &frozen)
+			w.EndBulk()
+		})
+	}
+	return nil
+}
+
+type byteCount int
+
+func (n *byteCount) Write(p []byte) (int, error) {
+	*n += byteCount(len(p))
+	return len(p), nil
+}
+
+type restoreOptions struct {
+	replace         bool
+	unit            engine.TimeUnit
+	idle, frequency int64
+}
+
+func parseRestore(args [][]byte) (options restoreOptions, err error) {
+	options = restoreOptions{unit: engine.PX, idle: -1, frequency: -1}
+	for ; len(args) > 0 && err == nil; args = args[1:] {
+		switch word := engine.Word(args[0]); {
+		case word == "REPLACE":
+			options.replace = true
+		case word == "ABSTTL":
+			options.unit = engine.PXAT
+		case word == "IDLETIME" && len(args) > 1 && options.frequency < 0:
+			args = args[1:]
+			if options.idle, err = engine.Int(args[0]); options.idle < 0 {
+				err = engine.Error("ERR Invalid IDLETIME value, must be >= 0")
+			}
+		case word == "FREQ" && len(args) > 1 && options.idle < 0:
+			args = args[1:]
+			if options.frequency, err = engine.Int(args[0]); options.frequency < 0 || options.frequency > 255 {
+				err = engine.Error("ERR Invalid FREQ value, must be >= 0 and <= 255")
+			}
+		default:
+			err = engine.ErrSyntax
+		}
+	}
+	return options, err
+}
+
+func restore(c *engine.Call) error {
+	options, err := parseRestore(c.Args[4:])
+	if err != nil {
+		return err
+	}
+	k := c.Find(c.Args[1])
+	if k.Exists() && !options.replace {
+		return engine.Error("BUSYKEY Target key name already exists.")
+	}
+	ttl, err := engine.Int(c.Args[2])
+	if err != nil {
+		return err
+	}
+	if ttl < 0 {
+		return engine.Error("ERR Invalid TTL value, must be >= 0")
+	}
+	v, err := decode(c, c.Args[3])
+	if err != nil {
+		return err
+	}
+	deadline, ok := options.unit.Deadline(ttl, c.Now)
+	switch {
+	case ttl == 0:
+		deadline = value.NoDeadline
+	case !ok:
+		return c.ExpireTimeError()
+	case c.AlreadyPast(deadline):
+		if remove(c, k) {
+			c.LogAs(engine.Arg(c, "DEL"), k.Name)
+		}
+		c.Out.OK()
+		return nil
+	}
+	k.Access = 0
+	c.Replace(k, v, deadline, "restore")
+	c.SetRecency(k, options.idle, options.frequency)
+	c.LogAs(engine.Arg(c, "RESTORE"), k.Name, c.IntArg(deadline), c.Args[3], engine.Arg(c, "REPLACE"), engine.Arg(c, "ABSTTL"))
+	c.Out.OK()
+	return nil
+}
+
+func decode(c *engine.Call, payload []byte) (value.Value, error) {
+	v, err := codec.NewDecoder(c.Limits()).Decode(payload)
+	switch {
+	case errors.Is(err, rdb.ErrChecksum) || errors.Is(err, rdb.ErrVersion):
+		return v, engine.Error("ERR DUMP payload version or checksum are wrong")
+	case err != nil || !v.Exists():
+		return v, engine.Error("ERR Bad data format")
+	}
+	return v, nil
+}

@@ -1,0 +1,173 @@
+package keys
+
+import (
+	"bufio"
+	"net"
+	"time"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/codec"
+)
+
+const migrated = engine.RW | engine.Access | engine.Delete
+
+var migrateRow = engine.Command{
+	Name: "MIGRATE", Arity: -6, Flags: engine.Write, Categories: dangerous, Run: migrate, FindKeys: findMigrated,
+	Keys:  engine.KeyAt(3, migrated).And(engine.KeySpecs{{Flags: migrated | engine.Incomplete, Keyword: "KEYS", Index: -2, Last: -1, Step: 1}}),
+	Tips:  []string{engine.TipUnpredictable},
+	Since: "2.6.0", Summary: "Moves keys to another server. No other command runs meanwhile.",
+	Syntax: "host port key destination-db timeout [COPY] [REPLACE] [AUTH password | AUTH2 username password] [KEYS key [key ...]]",
+}
+
+type migration struct {
+	keep, replace bool
+	// The credentials are arguments authFrom to authTo, and the keys keysFrom to keysTo.
+	authFrom, authTo, keysFrom, keysTo int
+}
+
+func parseMigration(args [][]byte) (migration, error) {
+	m := migration{keysFrom: 3, keysTo: 4}
+	for at := 6; at < len(args); at++ {
+		switch word := engine.Word(args[at]); word {
+		case "COPY":
+			m.keep = true
+		case "REPLACE":
+			m.replace = true
+		case "AUTH", "AUTH2":
+			m.authFrom, m.authTo = at+1, at+2+len(word)-len("AUTH")
+			if at = m.authTo - 1; at >= len(args) {
+				return migration{}, engine.ErrSyntax
+			}
+		case "KEYS":
+			if len(args[3]) > 0 {
+				return m, engine.Error("ERR When using MIGRATE KEYS option, the key argument must be set to the empty string")
+			}
+			m.keysFrom, m.keysTo = at+1, len(args)
+			return m, nil
+		default:
+			return m, engine.ErrSyntax
+		}
+	}
+	return m, nil
+}
+
+func findMigrated(args [][]byte) (keys []engine.KeyArg) {
+	m, _ := parseMigration(args) // the handler reports the error
+	for at := m.keysFrom; at < m.keysTo; at++ {
+		keys = append(keys, engine.KeyArg{Index: at, Flags: migrated})
+	}
+	return keys
+}
+
+func migrate(c *engine.Call) error {
+	m, err := parseMigration(c.Args)
+	var greeting [][][]byte
+	if m.authTo > 0 {
+		greeting = append(greeting, append([][]byte{[]byte("AUTH")}, c.Args[m.authFrom:m.authTo]...))
+		for at := m.authFrom; at < m.authTo; at++ {
+			c.Redact(at)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	millis, err := engine.Int(c.Args[5])
+	if err != nil {
+		return err
+	}
+	if _, err := engine.Int(c.Args[4]); err != nil {
+		return err
+	}
+	var found []*engine.Key
+	for _, name := range c.Args[m.keysFrom:m.keysTo] {
+		if k := c.Find(name); k.Exists() {
+			found = append(found, k)
+		}
+	}
+	if len(found) == 0 {
+		c.Out.Status("NOKEY")
+		return nil
+	}
+	if err := c.Settle(); err != nil {
+		return err
+	}
+
+	if millis <= 0 {
+		millis = 1000
+	}
+	to := target{timeout: time.Duration(min(millis, 1<<40)) * time.Millisecond}
+	if to.socket, err = net.DialTimeout("tcp", net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), to.timeout); err != nil {
+		return engine.Error("IOERR error or timeout connecting to the client")
+	}
+	defer to.socket.Close() //nolint:errcheck // every reply has been read, or given up
+	to.replies = bufio.NewReader(to.socket)
+	// These are answered first, so that no key can land in the wrong database.
+	for _, request := range append(greeting, [][]byte{[]byte("SELECT"), c.Args[4]}) {
+		if _, err := to.exchange(request); err != nil {
+			return err
+		}
+	}
+	return m.send(c, &to, found)
+}
+
+// send restores the keys one by one, and then deletes those that arrived.
+func (m migration) send(c *engine.Call, to *target, keys []*engine.Key) (firstErr error) {
+	var arrived []*engine.Key
+	for _, k := range keys {
+		ttl := int64(0)
+		if k.Deadline != value.NoDeadline {
+			ttl = max(k.Deadline-c.Now, 1)
+		}
+		request := [][]byte{[]byte("RESTORE"), k.Name, c.IntArg(ttl), codec.AppendDump(nil, &k.Value)}
+		if m.replace {
+			request = append(request, []byte("REPLACE"))
+		}
+		answered, err := to.exchange(request)
+		if err == nil {
+			arrived = append(arrived, k)
+		} else if firstErr == nil {
+			firstErr = err
+		}
+		if !answered {
+			break
+		}
+	}
+	for _, k := range arrived {
+		if !m.keep && remove(c, k) {
+			c.LogAs(engine.Arg(c, "DEL"), k.Name)
+		}
+	}
+	if firstErr == nil {
+		c.Out.OK()
+	}
+	return firstErr
+}
+
+// target is the server that keys go to. timeout bounds each step, not the whole.
+type target struct {
+	socket  net.Conn
+	replies *bufio.Reader
+	timeout time.Duration
+}
+
+func (t *target) exchange(request [][]byte) (answered bool, err error) {
+	for rest := resp.AppendRequest(nil, request...); len(rest) > 0; {
+		piece := rest[:min(len(rest), resp.ChunkSize)]
+		if err = t.socket.SetDeadline(time.Now().Add(t.timeout)); err == nil {
+			_, err = t.socket.Write(piece)
+		}
+		if rest = rest[len(piece):]; err != nil {
+			return false, engine.Error("IOERR error or timeout writing to target instance")
+		}
+	}
+	reply, err := resp.ReadReply(t.replies)
+	switch {
+	case err != nil:
+		return false, engine.Error("IOERR error or timeout reading to target instance")
+	case reply.IsError():
+		return true, engine.Errorf("ERR Target instance replied with error: %s", reply.Text)
+	}
+	return true, nil
+}

@@ -1,0 +1,117 @@
+package keys
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+var searchCommands = []engine.Command{
+	{
+		Name: "SCAN", Arity: -2, Flags: engine.ReadOnly, Run: scan,
+		Tips:  []string{engine.TipUnpredictable, engine.TipToSpecial, engine.TipSpecial},
+		Since: "2.8.0", Syntax: "cursor [MATCH pattern] [COUNT count] [TYPE type]", Summary: "Lists some keys, and the cursor for the next ones.",
+	},
+	{
+		Name: "KEYS", Arity: 2, Flags: engine.ReadOnly, Categories: dangerous, Run: listKeys,
+		Tips:  []string{engine.TipToAllShards, engine.TipUnordered},
+		Since: "1.0.0", Syntax: "pattern", Summary: "Lists all keys that match a pattern.",
+	},
+	{
+		Name: "RANDOMKEY", Arity: 1, Flags: engine.ReadOnly, Run: randomKey,
+		Tips:  []string{engine.TipToAllShards, engine.TipSpecial, engine.TipUnpredictable},
+		Since: "1.0.0", Summary: "Names a random key.",
+	},
+}
+
+const (
+	dangerous = engine.KeyspaceCategory | engine.DangerousCategory
+	// maxScanCount bounds one SCAN's hold of the lock. COUNT is only a hint.
+	maxScanCount = 1 << 15
+)
+
+func scan(c *engine.Call) error {
+	cursor, err := engine.Cursor(c.Args[1])
+	if err != nil {
+		return err
+	}
+	options, err := c.ScanOptions(c.Args[2:])
+	if err != nil {
+		return err
+	}
+	var expired keyspace.Names
+	start, found := c.Out.Mark(), 0
+	from := uint32(min(cursor, keyspace.Positions))
+	next := c.Keyspace(c.DB()).Scan(from, min(options.Count, maxScanCount), func(key keyspace.Summary) {
+		switch {
+		case !options.Matches(key.Name):
+		case keyspace.IsPast(key.Deadline, c.Now):
+			expired.Add(key.Name)
+		case options.Type == nil || strings.EqualFold(string(options.Type), key.Kind.Type().String()):
+			c.Out.Bulk(key.Name)
+			found++
+		}
+	})
+	engine.FinishScan(c.Out, start, uint64(next%keyspace.Positions), found)
+	for name := range expired.All {
+		c.Done(c.Check(c.DB(), name))
+	}
+	return nil
+}
+
+func listKeys(c *engine.Call) error {
+	options := engine.ScanOptions{Pattern: append([]byte{}, c.Args[1]...)}
+	if table := c.Keyspace(c.DB()); !c.Long(int(table.Len())) || !c.Streams() {
+		start, found := c.Out.Mark(), 0
+		table.Scan(0, int(table.Len()), func(key keyspace.Summary) {
+			if !keyspace.IsPast(key.Deadline, c.Now) && options.Matches(key.Name) {
+				c.Out.Bulk(key.Name)
+				found++
+			}
+		})
+		c.Out.InsertArray(start, found)
+		return nil
+	}
+	walk := c.WalkNames()
+	c.Stream(func(w *resp.Writer) {
+		// The count comes first in the reply, so the names must be gathered.
+		parts, found := make([]keyspace.Names, 1), 0
+		walk(func(name []byte) {
+			if !options.Matches(name) {
+				return
+			}
+			if found++; found%engine.LongReply == 0 {
+				parts = append(parts, keyspace.Names{})
+			}
+			parts[len(parts)-1].Add(name)
+		})
+		w.Array(found)
+		for i := range parts {
+			for name := range parts[i].All {
+				w.Bulk(name)
+			}
+			parts[i] = keyspace.Names{}
+		}
+	})
+	return nil
+}
+
+func randomKey(c *engine.Call) error {
+	// While expired keys cannot be removed, they may be all that there is.
+	const triesWithoutRemoval = 100
+	table := c.Keyspace(c.DB())
+	for tries := 1; table.Len() > 0; tries++ {
+		var name []byte
+		table.Sample(c.Random(), 1, false, func(key keyspace.Summary) { name = bytes.Clone(key.Name) })
+		k := c.Check(c.DB(), name)
+		if c.Done(k); k.Exists() || tries >= triesWithoutRemoval && c.Expiry() != engine.Remove {
+			c.Out.Bulk(name)
+			return nil
+		}
+	}
+	c.Out.Null()
+	return nil
+}

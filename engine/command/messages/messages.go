@@ -1,0 +1,164 @@
+// Package messages holds the commands of publish and subscribe.
+package messages
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/glob"
+)
+
+const (
+	asks       = engine.PubSub | engine.Loading | engine.Stale | engine.NoData
+	subscribes = asks | engine.NoScript | engine.Subscribed
+	publishes  = engine.PubSub | engine.Loading | engine.Stale | engine.Fast | engine.MayWrite
+)
+
+var shardChannels = engine.KeysFrom(1, -1, 1, engine.NotKey)
+
+// Commands are the family's rows.
+var Commands = []engine.Command{
+	{
+		Name: "SUBSCRIBE", Arity: -2, Group: engine.PubSubGroup, Flags: subscribes | engine.Grows, Run: subscribe(engine.Channels),
+		Since: "2.0.0", Syntax: "channel [channel ...]", Summary: "Receives the messages of channels.",
+	},
+	{
+		Name: "PSUBSCRIBE", Arity: -2, Group: engine.PubSubGroup, Flags: subscribes | engine.Grows, Run: subscribe(engine.Patterns),
+		Since: "2.0.0", Syntax: "pattern [pattern ...]", Summary: "Receives the messages of all channels that match patterns.",
+	},
+	{
+		Name: "SSUBSCRIBE", Arity: -2, Group: engine.PubSubGroup, Flags: subscribes | engine.Grows, Keys: shardChannels, Run: subscribe(engine.ShardChannels),
+		Since: "7.0.0", Syntax: "shardchannel [shardchannel ...]", Summary: "Receives the messages of shard channels.",
+	},
+	{
+		Name: "UNSUBSCRIBE", Arity: -1, Group: engine.PubSubGroup, Flags: subscribes, Run: unsubscribe(engine.Channels),
+		Since: "2.0.0", Syntax: "[channel ...]", Summary: "Leaves some channels, or all.",
+	},
+	{
+		Name: "PUNSUBSCRIBE", Arity: -1, Group: engine.PubSubGroup, Flags: subscribes, Run: unsubscribe(engine.Patterns),
+		Since: "2.0.0", Syntax: "[pattern ...]", Summary: "Leaves some patterns, or all.",
+	},
+	{
+		Name: "SUNSUBSCRIBE", Arity: -1, Group: engine.PubSubGroup, Flags: subscribes, Keys: shardChannels, Run: unsubscribe(engine.ShardChannels),
+		Since: "7.0.0", Syntax: "[shardchannel ...]", Summary: "Leaves some shard channels, or all.",
+	},
+	{
+		Name: "PUBLISH", Arity: 3, Group: engine.PubSubGroup, Flags: publishes, Run: publish(engine.Channels),
+		Since: "2.0.0", Syntax: "channel message", Summary: "Sends a message to a channel's subscribers, and counts them.",
+	},
+	{
+		Name: "SPUBLISH", Arity: 3, Group: engine.PubSubGroup, Flags: publishes, Keys: engine.KeyAt(1, engine.NotKey), Run: publish(engine.ShardChannels),
+		Since: "7.0.0", Syntax: "shardchannel message", Summary: "Sends a message to a shard channel's subscribers, and counts them.",
+	},
+	{
+		Name: "PUBSUB", Arity: -2, Group: engine.PubSubGroup, Since: "2.8.0", Summary: "Looks at subscriptions.",
+		Sub: []engine.Command{
+			{
+				Name: "CHANNELS", Arity: -2, Flags: asks, Run: listChannels(engine.Channels),
+				Since: "2.8.0", Syntax: "[pattern]", Summary: "Lists the channels that have subscribers.",
+			},
+			{
+				Name: "SHARDCHANNELS", Arity: -2, Flags: asks, Run: listChannels(engine.ShardChannels),
+				Since: "7.0.0", Syntax: "[pattern]", Summary: "Lists the shard channels that have subscribers.",
+			},
+			{
+				Name: "NUMSUB", Arity: -2, Flags: asks, Run: countSubscribers(engine.Channels),
+				Since: "2.8.0", Syntax: "[channel ...]", Summary: "Counts each channel's subscribers.",
+			},
+			{
+				Name: "SHARDNUMSUB", Arity: -2, Flags: asks, Run: countSubscribers(engine.ShardChannels),
+				Since: "7.0.0", Syntax: "[shardchannel ...]", Summary: "Counts each shard channel's subscribers.",
+			},
+			{Name: "NUMPAT", Arity: 2, Flags: asks, Run: countPatterns, Since: "2.8.0", Summary: "Counts the patterns that have subscribers."},
+			engine.HelpRow("6.2.0"),
+		},
+	},
+}
+
+type handler = func(*engine.Call) error
+
+func subscribe(kind engine.ChannelKind) handler {
+	return func(c *engine.Call) error {
+		if kind == engine.ShardChannels && c.Nested() {
+			return engine.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
+		}
+		for _, channel := range c.Args[1:] {
+			c.Client.Subscribe(kind, string(channel))
+			confirm(c, kind, append([]byte{}, channel...))
+		}
+		return nil
+	}
+}
+
+func unsubscribe(kind engine.ChannelKind) handler {
+	return func(c *engine.Call) error {
+		channels := slices.Clone(c.Args[1:])
+		if len(channels) == 0 {
+			for _, channel := range slices.Sorted(maps.Keys(c.Client.Subscriptions(kind))) {
+				channels = append(channels, []byte(channel))
+			}
+		}
+		for _, channel := range channels {
+			c.Client.Unsubscribe(kind, string(channel))
+			confirm(c, kind, append([]byte{}, channel...))
+		}
+		if len(channels) == 0 {
+			confirm(c, kind, nil)
+		}
+		return nil
+	}
+}
+
+// confirm reports a change of subscription. A nil channel says that there was none to leave.
+func confirm(c *engine.Call, kind engine.ChannelKind, channel []byte) {
+	count := len(c.Client.Subscriptions(engine.ShardChannels))
+	if kind != engine.ShardChannels {
+		count = len(c.Client.Subscriptions(engine.Channels)) + len(c.Client.Subscriptions(engine.Patterns))
+	}
+	c.MustReply()
+	c.Out.Push(3)
+	c.Out.BulkString(c.Command.FullName())
+	if channel == nil {
+		c.Out.Null()
+	} else {
+		c.Out.Bulk(channel)
+	}
+	c.Out.Count(count)
+}
+
+func publish(kind engine.ChannelKind) handler {
+	return func(c *engine.Call) error {
+		c.Out.Count(c.Engine().Publish(kind, c.Args[1], c.Args[2]))
+		return nil
+	}
+}
+
+func listChannels(kind engine.ChannelKind) handler {
+	return func(c *engine.Call) error {
+		if len(c.Args) > 3 {
+			return c.SubcommandError()
+		}
+		channels := slices.Sorted(maps.Keys(c.Engine().Subscribers(kind)))
+		c.Out.Strings(slices.DeleteFunc(channels, func(channel string) bool {
+			return len(c.Args) == 3 && !glob.Match(c.Args[2], []byte(channel))
+		})...)
+		return nil
+	}
+}
+
+func countSubscribers(kind engine.ChannelKind) handler {
+	return func(c *engine.Call) error {
+		c.Out.Array(2 * len(c.Args[2:]))
+		for _, channel := range c.Args[2:] {
+			c.Out.Bulk(channel)
+			c.Out.Count(len(c.Engine().Subscribers(kind)[string(channel)]))
+		}
+		return nil
+	}
+}
+
+func countPatterns(c *engine.Call) error {
+	c.Out.Count(len(c.Engine().Subscribers(engine.Patterns)))
+	return nil
+}
