@@ -26,6 +26,8 @@ type cli struct {
 	Verify  verifyCommand  `cmd:"" help:"Check every checksum of a source."`
 	Repair  repairCommand  `cmd:"" help:"Save what can be saved of a damaged data directory."`
 
+	Crashtest crashtestCommand `cmd:"" help:"Crash a server again and again, and check that it loses nothing."`
+
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
 

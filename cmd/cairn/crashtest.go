@@ -1,0 +1,68 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/tools/crashtest"
+)
+
+type crashtestCommand struct {
+	Mode     string          `enum:"both,simulated,real" default:"both" help:"What to crash: a simulated disk, a real process, or both in turn (${enum})."`
+	Server   string          `placeholder:"COMMAND" help:"Kill this Redis-compatible server instead of Cairn. The shell command gets --bind, --port and --dir appended, unless it has {port} and {dir} in it."`
+	Duration time.Duration   `default:"30s" help:"How long to test."`
+	Points   int64           `placeholder:"N" help:"Simulate this many crashes, however long it takes."`
+	Kills    int64           `placeholder:"N" help:"Kill the server this many times, however long it takes."`
+	Failures int             `default:"1" help:"Stop after this many failures."`
+	Fsync    []aof.Policy    `placeholder:"POLICY" help:"Test Cairn under only these of always, everysec and no."`
+	Seed     *uint64         `placeholder:"N" help:"Make the same random choices as the run that printed this seed."`
+	Replay   crashtest.Story `placeholder:"STORY" help:"Run only the story that a failure names."`
+	Dir      string          `type:"existingdir" help:"Where to make the scratch directory, and so which disk to use. The default is the one for temporary files."`
+	jsonFlag
+}
+
+func (c *crashtestCommand) Validate() error {
+	switch {
+	case c.Duration <= 0 || c.Points < 0 || c.Kills < 0 || c.Failures < 1:
+		return errors.New("--duration, --points, --kills and --failures must be positive")
+	case c.Server != "" && (c.Mode == "simulated" || c.Points > 0 || len(c.Fsync) > 0 || cmp.Or(c.Replay.Kind, crashtest.Killed) != crashtest.Killed):
+		return errors.New("another server can only be killed, and takes its fsync policy from its own command")
+	case c.Mode == "real" && c.Points > 0 || c.Mode == "simulated" && c.Kills > 0:
+		return errors.New("--points is for simulated mode, and --kills for real mode")
+	}
+	return nil
+}
+
+func (c *crashtestCommand) Run() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	options := crashtest.Options{
+		Simulated: c.Mode != "real" && c.Server == "", Real: c.Mode != "simulated",
+		Seed: *cmp.Or(c.Seed, new(uint64(rand.Uint32()))), Points: c.Points, Kills: c.Kills, Duration: c.Duration,
+		Failures: c.Failures, Replay: c.Replay, Cairn: self, Server: c.Server, Policies: c.Fsync, Dir: c.Dir,
+	}
+	const steps = 1000
+	bar := newProgressBar("Crashing")
+	options.Progress = func(done float64) { bar.set(min(int64(done*steps), steps-1), steps) }
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	report, err := crashtest.Run(ctx, options)
+	bar.close()
+	if err != nil && (report == nil || len(report.Failures) == 0) {
+		return fmt.Errorf("%w%w", err, exitStatus(usageStatus)) // the test could not be run, which is not a loss
+	}
+	if err = errors.Join(err, c.print(report)); err != nil || report.Passed {
+		return err
+	}
+	return exitStatus(1)
+}

@@ -1,0 +1,83 @@
+// Package crashing tests `cairn crashtest` as a user runs it.
+package crashing
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/test/harness"
+	"github.com/cairn/cairn/tools/crashtest"
+)
+
+type outcome struct {
+	crashtest.Report
+	status     int
+	complaints string
+}
+
+func run(t *testing.T, binary string, args ...string) outcome {
+	t.Helper()
+	cmd := exec.Command(binary, append([]string{"crashtest", "--json", "--dir", t.TempDir()}, args...)...)
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	stdout, _ := cmd.Output() // the status says more
+	out := outcome{status: cmd.ProcessState.ExitCode(), complaints: stderr.String()}
+	if len(stdout) > 0 {
+		harness.Check(t, json.Unmarshal(stdout, &out.Report))
+	}
+	return out
+}
+
+func TestCairnSurvivesRealKills(t *testing.T) {
+	out := run(t, harness.Cairn(t), "--mode", "real", "--kills", "20")
+	if out.status != 0 || !out.Passed || out.Kills < 20 || out.Writes == 0 || out.Histories == 0 || len(out.Skipped) > 0 {
+		t.Errorf("%+v", out)
+	}
+}
+
+func TestAnotherServerPassesOnlyWithItsLog(t *testing.T) {
+	redis := harness.Tool(t, "redis", "redis-server")
+	out := run(t, harness.Cairn(t), "--kills", "1", "--server", redis+" --appendonly yes --appendfsync always")
+	if out.status != 0 || !out.Passed {
+		t.Errorf("with its log: %+v", out)
+	}
+	out = run(t, harness.Cairn(t), "--kills", "1", "--server", redis+" --bind 127.0.0.1 --port {port} --dir {dir}")
+	if out.status != 1 || out.Passed || len(out.Failures) == 0 {
+		t.Fatalf("without its log: %+v", out)
+	}
+	if _, err := os.Stat(out.Failures[0].Evidence); err != nil {
+		t.Errorf("no evidence is left: %v", err)
+	}
+}
+
+func TestAServerWithDataIsLeftAlone(t *testing.T) {
+	node := harness.StartCairn(t)
+	node.Client().Expect("+OK", "SET", "precious", "1")
+	harness.Check(t, node.Stop())
+	cairn := harness.Cairn(t)
+	out := run(t, cairn, "--server", cairn+" serve --port {port} --dir {dir} --dir "+node.Dir)
+	if out.status != 2 || !strings.Contains(out.complaints, "starts with data") {
+		t.Errorf("%+v", out)
+	}
+	harness.Check(t, node.Start())
+	node.Client().Expect(":1", "DBSIZE")
+}
+
+func TestATestThatCannotRunIsNoLoss(t *testing.T) {
+	for complaint, args := range map[string][]string{
+		"ends instead of serving": {"--server", "exit 3"},
+		"both {port} and {dir}":   {"--server", "true {port}"},
+		"can only be killed":      {"--server", "true", "--mode", "simulated"},
+		"not the name of a story": {"--replay", "7"},
+		"not one of always":       {"--fsync", "often"},
+		"must be positive":        {"--duration", "0s"},
+	} {
+		if out := run(t, harness.Cairn(t), args...); out.status != 2 || !strings.Contains(out.complaints, complaint) {
+			t.Errorf("%q: status %d, %s", args, out.status, out.complaints)
+		}
+	}
+}
