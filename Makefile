@@ -10,7 +10,7 @@ FUZZTIME  ?= 20s
 # The packages in which goroutines share memory.
 CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/...
 
-.PHONY: build run test race lint cross fuzz bench docs clean
+.PHONY: build run test race lint cross fuzz crash bench docs clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/cairn ./cmd/cairn
@@ -41,6 +41,10 @@ fuzz:
 	@set -e; grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z0-9_]*' . | while IFS=': ' read -r file _ target; do \
 		go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) "$$(dirname "$$file")"; \
 	done
+
+# The long crash test; `make test` runs a short one. make crash ARGS='--seed 7'
+crash: build
+	bin/cairn crashtest --points 100000 --kills 1000 $(ARGS)
 
 # make bench ARGS='-suite strings -rounds 5'; ARGS=-list names the suites.
 bench:
