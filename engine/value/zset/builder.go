@@ -28,7 +28,7 @@ func (b *Builder) Reset(limits *value.Limits, _ int) {
 // Add copies an entry in. The score must not be NaN.
 func (b *Builder) Add(member []byte, score float64) {
 	s := shapeOf(Entry{score, member})
-	if len(b.batch) > 0 && !b.shape.plus(s).fits() {
+	if grown := b.shape.plus(s); len(b.batch) > 0 && !grown.fits() && (b.tree != nil || !grown.packable()) {
 		b.flush()
 	}
 	if n := len(b.batch); n > 0 && Compare(b.batch[n-1], Entry{score, member}) < 0 {
@@ -54,7 +54,7 @@ func (b *Builder) Value() (v value.Value, distinct bool) {
 	if len(b.batch) == 0 {
 		return v, true
 	}
-	if b.tree == nil && b.shape.fits() {
+	if b.tree == nil && b.shape.packable() {
 		b.packed = b.encodeBatch(b.packed)
 		v.Packed, distinct = b.packed, leaf(b.packed).distinct()
 	} else {
@@ -113,7 +113,7 @@ func (b *Builder) flush() {
 	} else {
 		b.tree.addLeaf(l)
 	}
-	if b.shape.size() > maxLeafSize {
+	if b.shape.size() > maxPackedSize {
 		b.batch, b.members = nil, nil // do not keep one long member's buffer
 	}
 	b.batch, b.members, b.shape, b.rises = b.batch[:0], b.members[:0], shape{}, 0

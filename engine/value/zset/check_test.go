@@ -77,7 +77,7 @@ func (c *treeCheck) leaf(id uint32, at seat, least Entry) int {
 	c.leaves++
 	c.bytes += cap(node.leaf)
 	entries := node.leaf.appendEntries(nil)
-	if node.seat != at || len(entries) == 0 || len(entries) > 1 && !node.leaf.shape().fits() || Compare(entries[0], least) < 0 {
+	if node.seat != at || len(entries) == 0 || len(entries) > 1 && !node.leaf.shape().packable() || Compare(entries[0], least) < 0 {
 		c.t.Fatalf("leaf %d under %v sits at %v with shape %v", id, at, node.seat, node.leaf.shape())
 	}
 	for _, e := range entries {

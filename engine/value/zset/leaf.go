@@ -23,8 +23,11 @@ const (
 	entryOverhead = 3
 
 	maxLeafEntries = 128
-	// maxLeafSize is exceeded only by a tree's leaf of one long member.
+	// maxLeafSize is where a tree's leaf stops growing. One that holds a single
+	// long member, or that was the packed form, can be larger.
 	maxLeafSize = 2048
+	// maxPackedSize is larger, because a tree of two leaves is mostly overhead.
+	maxPackedSize = 4096
 )
 
 // shape is what decides the size of a leaf.
@@ -44,6 +47,8 @@ func (s shape) within(quarters int) bool {
 }
 
 func (s shape) fits() bool { return s.within(4) }
+
+func (s shape) packable() bool { return s.entries <= maxLeafEntries && s.size() <= maxPackedSize }
 
 func (l leaf) len() int {
 	if len(l) == 0 {

@@ -52,7 +52,7 @@ func putScore(dst []byte, width int, score float64) {
 	}
 }
 
-// insert puts e at position i. The result must fit a leaf, unless l is empty.
+// insert puts e at position i. The result must be packable, unless l is empty.
 func (l leaf) insert(i int, e Entry, hash uint32) leaf {
 	if len(l) == 0 {
 		return newLeaf(l, []Entry{e})

@@ -173,7 +173,7 @@ func (z *ZSet) Put(p Place, e Entry, limits *value.Limits) {
 	if p.Found {
 		l = l.cut(p.i, p.i+1)
 	}
-	if l.shape().plus(shapeOf(e)).fits() {
+	if l.shape().plus(shapeOf(e)).packable() {
 		z.Packed = l.insert(l.countBelow(e), e, p.hash)
 		return
 	}
