@@ -81,7 +81,8 @@ func parseOverflow(word []byte) (overflow, error) {
 // appendSteps also returns the length that the string needs for the steps that write, or 0.
 func appendSteps(steps []step, c *engine.Call) (_ []step, needed int, err error) {
 	var next step
-	for args, words := c.Args[2:], 0; len(args) > 0 && err == nil; args = args[words:] {
+	var words int
+	for args := c.Args[2:]; len(args) > 0 && err == nil; args = args[words:] {
 		switch next.action, words = nextAction(args); next.action {
 		case unknownAction:
 			err = engine.ErrSyntax
