@@ -29,10 +29,10 @@ var (
 // parseOffset reads an offset that counts in units of so many bits.
 func parseOffset(c *engine.Call, arg []byte, unit int64) (int, error) {
 	offset, ok := number.ParseInt(arg)
-	if offset *= unit; !ok || offset < 0 || offset/8 >= min(c.MaxStringSize(), str.MaxLen) {
+	if !ok || offset < 0 || offset > 8*str.MaxLen || offset*unit/8 >= min(c.MaxStringSize(), str.MaxLen) {
 		return 0, engine.Error("ERR bit offset is not an integer or out of range")
 	}
-	return int(offset), nil
+	return int(offset * unit), nil
 }
 
 func byteAt(s *str.String, index int) byte {

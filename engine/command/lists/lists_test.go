@@ -51,6 +51,13 @@ func TestLongRepliesAreTheListAtOneInstant(t *testing.T) {
 	}
 }
 
+func TestHugeIndexReplacesNothing(t *testing.T) {
+	n := commandtest.Start(t)
+	n.Run("RPUSH l a")
+	n.Expect("LSET l 4294967296 b", "ERR index out of range")
+	n.Expect("LINDEX l 0", "a")
+}
+
 func BenchmarkLists(b *testing.B) {
 	const (
 		job  = "LPUSH queue job:#:abcdefghijklmnopqrstuvwxyz"

@@ -84,6 +84,5 @@ func BenchmarkStrings(b *testing.B) {
 		{Name: "SET-EX", Fill: set + " EX 3600", Command: set + " EX 3600", Range: keys},
 		{Name: "INCR", Fill: counters, Command: "INCR key:#", Range: keys},
 		{Name: "INCRBYFLOAT", Fill: counters, Command: "INCRBYFLOAT key:# 0.1", Range: keys},
-		{Name: "SETBIT", Command: "SETBIT bits # 1 ; SETBIT bits # 0", Range: keys},
 	})
 }

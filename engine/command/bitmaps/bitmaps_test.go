@@ -1,0 +1,38 @@
+package bitmaps_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/cairn/cairn/engine/command/commandtest"
+)
+
+func TestOnlyChangesAreLogged(t *testing.T) {
+	n := commandtest.Start(t)
+	want := []string{"SET k 1", "BITFIELD k OVERFLOW FAIL SET u1 100 5"}
+	n.Run(want[0])
+	n.Run("SETBIT k 0 0")
+	n.Run("BITFIELD k SET u1 0 0 GET u8 0")
+	n.Expect(want[1], "[nil]")
+	if got := n.Logged(); !slices.Equal(got, want) {
+		t.Errorf("the log is %q, want %q", got, want)
+	}
+	// The write failed, but the string grew for it.
+	n.Replayed().Expect("STRLEN k", "13")
+}
+
+func TestHugeFieldNumberDoesNotWrapAround(t *testing.T) {
+	n := commandtest.Start(t)
+	n.Expect("BITFIELD k SET i8 #2305843009213693952 1", "ERR bit offset is not an integer or out of range")
+	n.Expect("EXISTS k", "0")
+}
+
+func BenchmarkBitmaps(b *testing.B) {
+	const days = "SETBIT monday #7 1 ; SETBIT tuesday #3 1"
+	commandtest.Bench(b, []commandtest.Workload{
+		{Name: "SETBIT", Command: "SETBIT bits # 1 ; SETBIT bits # 0", Range: 1_000_000},
+		{Name: "BITFIELD", Command: "BITFIELD counters INCRBY u8 # 1", Range: 1_000_000},
+		{Name: "BITCOUNT", Fill: days, Command: "BITCOUNT monday", Range: 100_000},
+		{Name: "BITOP", Fill: days, Command: "BITOP AND both monday tuesday", Range: 100_000},
+	})
+}
