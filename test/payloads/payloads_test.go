@@ -39,7 +39,11 @@ func TestPayloadsPassBothWays(t *testing.T) {
 
 			inCairn := copyAll(t, origin, cairn)
 			inPeer := copyAll(t, cairn, back)
-			if diff := want.Diff(cairn.Contents(), 0) + want.Diff(back.Contents(), 0); diff != "" {
+			diff := want.Diff(back.Contents(), 0)
+			if peer != harness.Redis72 { // It cannot list its fields' deadlines.
+				diff += want.Diff(cairn.Contents(), 0)
+			}
+			if diff != "" {
 				t.Fatal(diff)
 			}
 			if peer != harness.Redis88 {
@@ -51,6 +55,19 @@ func TestPayloadsPassBothWays(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestStreamPayloadsPassBothWays(t *testing.T) {
+	for _, peer := range []harness.Peer{harness.Redis88, harness.Valkey} {
+		origin, cairn := peer.Start(t).Client(), harness.StartCairn(t, "--appendfsync", "no").Client()
+		back := peer.Start(t, "--sanitize-dump-payload", "yes").Client()
+		origin.FillStreams(peer)
+		copyAll(t, origin, cairn)
+		copyAll(t, cairn, back)
+		if diff := origin.Contents().Diff(back.Contents(), 0); diff != "" {
+			t.Errorf("%s: %s", peer, diff)
+		}
 	}
 }
 

@@ -5,7 +5,6 @@ import (
 	"compress/gzip"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -135,10 +134,10 @@ func TestServeTakesOverRedisFilesOnce(t *testing.T) {
 		node.Client().Expect(":3", "INCR", "counter")
 		node.Crash()
 		node.Client().Expect(`"3"`, "GET", "counter")
-		now := filesIn(t, dir)
-		maps.DeleteFunc(now, func(path, _ string) bool { _, had := originals[path]; return !had })
-		if !maps.Equal(originals, now) {
-			t.Errorf("Redis's files in %s have changed", dir)
+		for path, contents := range originals {
+			if read(t, path) != contents {
+				t.Errorf("%s has changed", path)
+			}
 		}
 	}
 }
