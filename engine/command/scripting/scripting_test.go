@@ -1,0 +1,24 @@
+package scripting_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/cairn/cairn/engine/command/commandtest"
+)
+
+func TestScriptIsLoggedAsItsWrites(t *testing.T) {
+	node := commandtest.Start(t)
+	node.Do("EVAL", "redis.call('get', 'a')", "0")
+	node.Do("EVAL", "redis.set_repl(redis.REPL_NONE) redis.call('sadd', 's', 'x') redis.call('set', 'a', redis.call('spop', 's')) error()", "0")
+	if got := node.Logged(); len(got) != 3 || !slices.Equal([]string{got[0], got[2]}, []string{"sadd s x", "set a x"}) {
+		t.Errorf("logged %q", got)
+	}
+	node.Replayed().Expect("MGET a s", "[x nil]")
+}
+
+func TestReplayLoadsLibraryPastNewLimits(t *testing.T) {
+	node := commandtest.Start(t)
+	node.Do("FUNCTION", "LOAD", "#!lua name=lib\nlocal big=('x'):rep(4e6) redis.register_function('size', function() return #big end)")
+	node.Replayed("--script-max-memory", "1mb").Expect("FCALL size 0", "4000000")
+}
