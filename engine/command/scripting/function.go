@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/script"
 	"github.com/cairn/cairn/rdb"
 )
@@ -79,7 +80,7 @@ func loadFunctions(c *engine.Call) error {
 	options, source := c.Args[2:len(c.Args)-1], c.Args[len(c.Args)-1]
 	for _, option := range options {
 		if !engine.Is(option, "REPLACE") {
-			return engine.Errorf("ERR Unknown option given: %s", engine.Quote(option))
+			return engine.Errorf("ERR Unknown option given: %s", resp.CutAtNUL(option, len(option)))
 		}
 	}
 	name, err := define(c, source, len(options) > 0)

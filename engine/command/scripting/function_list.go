@@ -18,7 +18,7 @@ func listLibraries(c *engine.Call) error {
 		case !withCode && engine.Is(args[0], "WITHCODE"):
 			withCode = true
 		case hasPattern || !engine.Is(args[0], "LIBRARYNAME"):
-			return engine.Errorf("ERR Unknown argument %s", engine.Quote(args[0]))
+			return engine.Errorf("ERR Unknown argument %s", resp.CutAtNUL(args[0], len(args[0])))
 		case len(args) == 1:
 			return engine.Error("ERR library name argument was not given")
 		default:

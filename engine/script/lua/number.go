@@ -32,6 +32,11 @@ func (v Value) ToString() (string, bool) {
 // Spaces is the bytes that C takes for white space.
 const Spaces = " \t\n\v\f\r"
 
+// C's NaN, which may have a sign. Go's has other bits, which cmsgpack and struct would show.
+const quietNaN = 0x7ff8 << 48
+
+var nanSigns = map[string]float64{"nan": 1, "+nan": 1, "-nan": -1}
+
 // ParseNumber reads what C's strtod reads, with white space around it.
 func ParseNumber(text string) (float64, bool) {
 	if len(text) < 20 {
@@ -43,8 +48,8 @@ func ParseNumber(text string) (float64, bool) {
 	if text == "" || strings.Contains(text, "_") {
 		return 0, false
 	}
-	if signed := text[0] == '-' || text[0] == '+'; signed && strings.EqualFold(text[1:], "nan") {
-		return math.NaN(), true // Go takes no sign here.
+	if sign, isNaN := nanSigns[strings.ToLower(text[:min(len(text), len("-nan?"))])]; isNaN {
+		return math.Copysign(math.Float64frombits(quietNaN), sign), true
 	}
 	if strings.ContainsAny(text, "xX") && !strings.ContainsAny(text, "pP") {
 		text += "p0" // Go insists on an exponent in hexadecimal.
