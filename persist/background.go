@@ -15,7 +15,7 @@ const (
 // Schedule starts the work that nobody asks for: snapshots by the settings,
 // the upkeep of the history, and scrubbing. The engine must have been started.
 func (s *Snapshots) Schedule() {
-	s.every(schedulePeriod, s.requestIfDue)
+	s.every(schedulePeriod, s.steer)
 	s.every(historyPeriod, s.Maintain)
 	s.every(historyPeriod, (&scrubber{Snapshots: s, last: s.Clock()}).runIfDue)
 }
@@ -37,12 +37,10 @@ func (s *Snapshots) sleep(d time.Duration) error {
 	}
 }
 
-func (s *Snapshots) requestIfDue() {
+// steer starts a snapshot if one is due, and slows the writers if they outrun one.
+func (s *Snapshots) steer() {
 	space := s.history.makeRoom()
-	if s.InProgress() {
-		return
-	}
-	st, now := s.currentStatus(), s.Clock()
+	running, st, now := s.InProgress(), s.currentStatus(), s.Clock()
 	o := outlook{
 		changes: s.Engine.Progress().Changes, logGrowth: s.Log.Stats().Bytes - st.logAtCut, freeSpace: space.Free,
 		sinceSaved: now.Sub(st.saved), sinceTried: now.Sub(st.ended), lastTook: st.took, lastFailed: st.failures > 0, rotten: st.rotten,
@@ -50,7 +48,8 @@ func (s *Snapshots) requestIfDue() {
 	if st.newest != nil {
 		o.baseSize = st.newest.Size()
 	}
-	if reason := o.due(s.Engine.Config()); reason != "" {
+	s.throttled.Store(running && o.outrun(s.Engine.Config()))
+	if reason := o.due(s.Engine.Config()); reason != "" && !running {
 		s.Logger.Debug("snapshot due", "reason", reason)
 		s.Request(nil)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/persist/sealed"
 	"github.com/cairn/cairn/persist/snapshot"
 )
@@ -107,8 +108,8 @@ var ErrUnfinished = errors.New("unfinished")
 
 // Lock makes path if need be, and keeps other processes from changing it until Close.
 func Lock(fsys disk.FS, path string) (io.Closer, error) {
-	if snapshot.Is(fsys, path) {
-		return nil, fmt.Errorf("%s is one snapshot and not a data directory: `cairn restore %[1]s --to NEWDIR` makes one of it", path)
+	if err := checkPlace(fsys, path); err != nil {
+		return nil, err
 	}
 	if err := disk.MkdirAll(fsys, path); err != nil {
 		return nil, err
@@ -118,6 +119,26 @@ func Lock(fsys disk.FS, path string) (io.Closer, error) {
 		return nil, fmt.Errorf("another server is using %s: %w", path, err)
 	}
 	return lock, err
+}
+
+// checkPlace keeps a path that just misses the data from becoming a new, empty directory.
+func checkPlace(fsys disk.FS, path string) error {
+	hasIdentity := func(dir string) bool {
+		_, err := fsys.Stat(filepath.Join(dir, IdentityName))
+		return err == nil
+	}
+	if hasIdentity(path) {
+		return nil
+	}
+	if snapshot.Is(fsys, path) {
+		return fmt.Errorf("%s is one snapshot and not a data directory: `cairn restore %[1]s --to NEWDIR` makes one of it", path)
+	}
+	for _, near := range []string{filepath.Join(path, ".."), filepath.Join(path, filepath.Base(config.Default().Dir))} {
+		if hasIdentity(near) {
+			return fmt.Errorf("%s is not a data directory, but %s is: name that, or a place apart from it", path, near)
+		}
+	}
+	return nil
 }
 
 // Draft begins to make the directory, which ReadDirectory must have found to be

@@ -41,6 +41,7 @@ func (s *Snapshots) Info() []engine.Field {
 		count("snapshot_seq", int64(newest.Seq)),
 		count("snapshot_layers", int64(len(newest.Layers))),
 		count("snapshot_last_duration_us", max(st.took.Microseconds(), 0)),
+		flag("snapshot_slows_writers", s.throttled.Load()),
 		count("snapshot_rot_found", st.rotFound),
 		count("history_oldest_time", kept.oldest.Time.Add(time.Second-1).Unix()), // rounded up, to one that a restore accepts
 		count("history_oldest_seq", int64(kept.oldest.Seq)),

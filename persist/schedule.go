@@ -19,9 +19,9 @@ const (
 	// Less log than this is not worth a snapshot, however short the disk.
 	leastGrowth = 1 << 20
 
-	// Writers are slowed once the log outgrows a running snapshot by this much, and is overdue again.
-	throttleGrowth = 1 << 30
-	throttleDelay  = time.Millisecond
+	// Writers are slowed once the log is this many times too long, though a snapshot is running.
+	outrunFactor  = 16
+	throttleDelay = time.Millisecond
 )
 
 // outlook is what decides whether a snapshot is due.
@@ -61,6 +61,11 @@ func (o *outlook) due(c *config.Config) string {
 		return "short disk" // the snapshot lets the log go, while there is still room for one
 	}
 	return ""
+}
+
+// outrun reports whether a running snapshot cannot keep up with the writers.
+func (o *outlook) outrun(c *config.Config) bool {
+	return c.RewritePercentage > 0 && o.logGrowth/outrunFactor >= growthLimit(c, o.baseSize)
 }
 
 // growthLimit is how much log is worth a snapshot: by default, as much as the last one holds.

@@ -87,6 +87,9 @@ func NewSnapshots(o Options) (*Snapshots, error) {
 func (s *Snapshots) Close() {
 	s.stop()
 	s.background.Wait()
+	s.taking.Lock()
+	defer s.taking.Unlock()
+	s.throttled.Store(false)
 }
 
 // Request implements engine.Snapshots.
@@ -159,23 +162,14 @@ func (s *Snapshots) attempt(before *status) (published *snapshot.Descriptor, log
 	if s.ctx.Err() != nil {
 		return nil, 0, ErrStopped
 	}
-	defer s.throttled.Store(false)
 	s.generation++
-	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock, durable: s.syncLog}
-	var baseSize int64
-	if base := before.newest; base != nil {
-		if baseSize = base.Size(); !before.rotten && before.failures == 0 && worthExtending(base, s.Engine.Progress()) {
-			j.base = base
-		}
+	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock, proceed: s.mayWrite, durable: s.syncLog}
+	if before.newest != nil && !before.rotten && before.failures == 0 && worthExtending(before.newest, s.Engine.Progress()) {
+		j.base = before.newest
 	}
 	j.cut = func(seq uint64) uint64 {
 		logAtCut = s.Log.Stats().Bytes
 		return seq
-	}
-	j.proceed = func() error {
-		growth := s.Log.Stats().Bytes - logAtCut
-		s.throttled.Store(growth > throttleGrowth && growth/overdueFactor > growthLimit(s.Engine.Config(), baseSize))
-		return s.mayWrite()
 	}
 	published, err = s.Directory.write(j)
 	if err == nil {

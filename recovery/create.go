@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
@@ -60,7 +61,7 @@ func CheckVacant(fsys disk.FS, path string) error {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
-	case err == nil && len(names) > 0 && !(len(names) == 1 && names[0] == "lost+found"):
+	case err == nil && len(names) > 0 && !slices.Equal(names, []string{"lost+found"}):
 		return fmt.Errorf("%s is not empty, and nothing is ever overwritten: name a new directory", path)
 	}
 	return err

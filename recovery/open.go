@@ -73,7 +73,7 @@ func (n *Node) Load(ctx context.Context) error {
 }
 
 func (n *Node) recover(ctx context.Context) (found persist.Options, err error) {
-	view, err := openView(n.Directory, math.MaxUint64, n.Directory.FS)
+	view, err := openView(n.Directory, math.MaxUint64)
 	if err != nil {
 		return found, Advise(n.Directory.Path, err)
 	}

@@ -4,56 +4,87 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"math"
 	"path/filepath"
+	"slices"
+	"syscall"
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
 )
 
-// pinnedFS holds the log's files open, so that a slow reader still finds those that a server has since removed.
-type pinnedFS struct {
+// pinnedLog shows a log's directory with the names that it had at one moment.
+// It holds the files open, so a slow reader still finds those that a server has since removed.
+type pinnedLog struct {
 	disk.FS
-	held map[string]disk.File
+	dir  string
+	held map[string]disk.File // by name; nil for a file that is opened only if it is needed
 }
 
-// pin holds the files in dir from the segment with record seq on.
-func (p *pinnedFS) pin(dir string, segments []aof.Segment, seq uint64) error {
-	p.release()
+func pinLog(fsys disk.FS, dir string) (*pinnedLog, error) {
+	const attempts = 100
+	for attempt := 1; ; attempt++ {
+		names, err := fsys.List(dir)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) { // the log's reader has the words for that
+			return nil, err
+		}
+		p, vanished := &pinnedLog{FS: fsys, dir: dir, held: map[string]disk.File{}}, false
+		firstHeld := len(names) - spareDescriptors()
+		for i, name := range names {
+			if p.held[name] = nil; i >= firstHeld {
+				p.held[name], err = fsys.Open(filepath.Join(dir, name))
+				vanished = vanished || errors.Is(err, fs.ErrNotExist)
+			}
+		}
+		if !vanished || attempt == attempts {
+			return p, nil
+		}
+		p.release(func(string) bool { return true })
+	}
+}
+
+// spareDescriptors is how many files may be held without starving the rest of the process.
+func spareDescriptors() int {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return 0
+	}
+	return int(min(limit.Cur/2, math.MaxInt32))
+}
+
+// keepFrom lets go of the segments before the one with record seq, so that their space can be freed.
+func (p *pinnedLog) keepFrom(segments []aof.Segment, seq uint64) {
 	var first string
 	for _, segment := range segments {
 		if segment.First <= seq {
-			first = segment.Path
+			first = filepath.Base(segment.Path)
 		}
 	}
-	names, err := p.List(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil // the log's reader has the words for that
-	}
-	for _, name := range names {
-		if path := filepath.Join(dir, name); path >= first {
-			// A file that cannot be opened fails again, and is explained, if it is needed.
-			if f, err := p.FS.Open(path); err == nil {
-				p.held[path] = f
-			}
-		}
-	}
-	return err
+	p.release(func(name string) bool { return name < first })
 }
 
-func (p *pinnedFS) Open(name string) (disk.File, error) {
-	f, err := p.FS.Open(name)
-	if held, ok := p.held[name]; ok && errors.Is(err, fs.ErrNotExist) {
+func (p *pinnedLog) release(which func(name string) bool) {
+	for name, f := range p.held {
+		if f != nil && which(name) {
+			_ = f.Close() // it was only read
+			p.held[name] = nil
+		}
+	}
+}
+
+func (p *pinnedLog) List(dir string) ([]string, error) {
+	if dir != p.dir {
+		return p.FS.List(dir)
+	}
+	return slices.Sorted(maps.Keys(p.held)), nil
+}
+
+func (p *pinnedLog) Open(path string) (disk.File, error) {
+	if held := p.held[filepath.Base(path)]; held != nil && filepath.Dir(path) == p.dir {
 		return pinnedFile{held, io.NewSectionReader(held, 0, math.MaxInt64)}, nil
 	}
-	return f, err
-}
-
-func (p *pinnedFS) release() {
-	for _, f := range p.held {
-		_ = f.Close() // it was only read
-	}
-	p.held = map[string]disk.File{}
+	return p.FS.Open(path)
 }
 
 // pinnedFile is one use of a held file, with a position of its own.

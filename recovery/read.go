@@ -83,7 +83,7 @@ func (n *Node) resolve(until Until) (uint64, error) {
 	if until.IsEnd() {
 		return math.MaxUint64, nil
 	}
-	oldest, segments, err := n.oldest()
+	oldest, err := n.oldest()
 	if err != nil {
 		return 0, err
 	}
@@ -93,42 +93,38 @@ func (n *Node) resolve(until Until) (uint64, error) {
 	case until.Before != 0, until.Time.Before(oldest.Time), until.Time.After(cmp.Or(until.Copied, n.options.Clock())):
 		return 0, n.outOfRange(until)
 	}
-	last, err := n.lastLoggedBy(segments, until.Time)
+	last, err := n.lastLoggedBy(until.Time)
 	return max(last, oldest.Seq), err // a record can be in a snapshot a little before it is in the log
 }
 
-// oldest returns the first state that can be reached, and the log's segments, of which there is at least one.
-func (n *Node) oldest() (*snapshot.Descriptor, []aof.Segment, error) {
+// oldest returns the first state that can be reached.
+func (n *Node) oldest() (*snapshot.Descriptor, error) {
+	// In this order, a server that prunes meanwhile cannot leave the two without a match.
 	d := n.Directory
-	generations, err := d.Generations()
-	if err != nil {
-		return nil, nil, err
-	}
 	segments, err := aof.List(d.FS, d.LogPath())
 	if err != nil {
-		return nil, nil, err
+		return nil, err
+	}
+	generations, err := d.Generations()
+	if err != nil {
+		return nil, err
 	}
 	points := d.Reachable(generations, segments)
 	if len(points) == 0 {
-		return nil, nil, fmt.Errorf("the log in %s continues no snapshot in %s", d.LogPath(), d.SnapshotsPath())
+		return nil, fmt.Errorf("the log in %s continues no snapshot in %s", d.LogPath(), d.SnapshotsPath())
 	}
-	return points[0], segments, nil
+	return points[0], nil
 }
 
 // lastLoggedBy goes by the times of frames alone, since those never fall.
-func (n *Node) lastLoggedBy(segments []aof.Segment, moment time.Time) (last uint64, err error) {
-	for i, segment := range segments {
-		if i == 0 || !segment.Time.After(moment) {
-			last = segment.First - 1
-		}
-	}
-	log, err := aof.OpenReader(n.Directory.FS, n.Directory.LogPath(), n.Directory.ID, last)
+func (n *Node) lastLoggedBy(moment time.Time) (uint64, error) {
+	view, err := OpenLog(n.Directory, moment)
 	if err != nil {
 		return 0, err
 	}
-	defer log.Close()
-	for {
-		frame, err := log.Next()
+	defer view.Close()
+	for last := view.After; ; {
+		frame, err := view.Log.Next()
 		if errors.Is(err, io.EOF) || err == nil && frame.Time.After(moment) {
 			return last, nil
 		}
@@ -140,11 +136,11 @@ func (n *Node) lastLoggedBy(segments []aof.Segment, moment time.Time) (last uint
 }
 
 func (n *Node) outOfRange(until Until) error {
-	oldest, segments, err := n.oldest()
+	oldest, err := n.oldest()
 	if err != nil {
 		return err
 	}
-	last, err := n.lastLoggedBy(segments, time.UnixMilli(math.MaxInt64))
+	last, err := n.lastLoggedBy(time.UnixMilli(math.MaxInt64))
 	if err != nil {
 		return err
 	}

@@ -106,13 +106,20 @@ func (s *salvage) gather() error {
 	if err != nil {
 		return err
 	}
-	if n := len(generations); n == 0 {
-		s.fitDatabases(0)
-		s.newEngine(s.Directory.HashSeed)
-	} else if err := s.gatherSnapshot(generations[n-1]); err != nil {
-		return err
+	if n := len(generations); n > 0 {
+		if err := s.gatherSnapshot(generations[n-1]); err != nil {
+			return err
+		}
+		return s.gatherLog()
 	}
-	return s.gatherLog()
+	s.fitDatabases(0)
+	s.newEngine(s.Directory.HashSeed)
+	err = s.gatherLog()
+	if len(s.Records) > 0 && s.Records[0].First == 1 {
+		s.note(fmt.Errorf("%s has no snapshot to stand for the first records; if it had one, all its keys are lost", s.Directory.SnapshotsPath()))
+		s.Unknown = true
+	}
+	return err
 }
 
 func (s *salvage) gatherSnapshot(g persist.Generation) (err error) {

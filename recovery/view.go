@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
-	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/persist/sealed"
 	"github.com/cairn/cairn/persist/snapshot"
@@ -22,7 +21,7 @@ type View struct {
 	Skipped   []persist.Generation // newer snapshots that are unusable, each with the reason
 
 	generations []persist.Generation
-	pins        *pinnedFS
+	pins        *pinnedLog
 }
 
 // OpenView opens the newest sound snapshot that ends at or before record last,
@@ -35,8 +34,7 @@ func OpenView(d *persist.Directory, last uint64) (*View, error) {
 		if err != nil {
 			return nil, err
 		}
-		pins := &pinnedFS{FS: d.FS}
-		view, err := openView(d, last, pins)
+		view, err := openView(d, last)
 		if sound := err == nil && len(view.Skipped) == 0; sound || attempt == attempts || !Pruned(d, before) {
 			return view, err
 		}
@@ -53,7 +51,7 @@ func Pruned(d *persist.Directory, listed []persist.Generation) bool {
 	return err == nil && !slices.EqualFunc(listed, now, func(a, b persist.Generation) bool { return a.Path == b.Path })
 }
 
-func openView(d *persist.Directory, last uint64, logFS disk.FS) (_ *View, err error) {
+func openView(d *persist.Directory, last uint64) (_ *View, err error) {
 	v := &View{Directory: d}
 	if v.generations, err = d.Generations(); err != nil {
 		return nil, err
@@ -70,18 +68,17 @@ func openView(d *persist.Directory, last uint64, logFS disk.FS) (_ *View, err er
 		}
 		if g.Err == nil {
 			// The log is opened first, as checking takes time in which it could be pruned.
-			v.After = g.Seq
-			if err := v.openLog(logFS); err != nil {
+			if err := v.continueAfter(g.Seq); err != nil {
 				return nil, err
 			}
 			if g.Err = v.Snapshot.Verify(); g.Err == nil {
 				return v, nil
 			}
-			v.closeReaders()
+			v.Close()
 		}
 		v.Skipped = append(v.Skipped, g)
 	}
-	if err := v.openLog(logFS); err != nil {
+	if err := v.continueAfter(0); err != nil {
 		return nil, err
 	}
 	return v, nil
@@ -89,23 +86,15 @@ func openView(d *persist.Directory, last uint64, logFS disk.FS) (_ *View, err er
 
 // OpenLog is a View of the log alone, from the segment that holds the first write logged at or after since.
 func OpenLog(d *persist.Directory, since time.Time) (*View, error) {
-	segments, err := aof.List(d.FS, d.LogPath())
-	if err != nil {
-		return nil, err
-	}
 	v := &View{Directory: d}
-	if v.generations, err = d.Generations(); err != nil {
-		return nil, err
-	}
-	for i, segment := range segments {
-		if i == 0 || segment.Time.Before(since) {
-			v.After = segment.First - 1
+	_, err := v.openLog(func(segments []aof.Segment) (after uint64) {
+		for i, segment := range segments {
+			if i == 0 || segment.Time.Before(since) {
+				after = segment.First - 1
+			}
 		}
-	}
-	v.pins = &pinnedFS{FS: d.FS}
-	if err = v.pins.pin(d.LogPath(), segments, v.After+1); err == nil {
-		v.Log, err = aof.OpenReader(v.pins, d.LogPath(), d.ID, v.After)
-	}
+		return after
+	})
 	if err != nil {
 		v.Close()
 		return nil, err
@@ -113,17 +102,25 @@ func OpenLog(d *persist.Directory, since time.Time) (*View, error) {
 	return v, nil
 }
 
-// openLog closes the view if it fails.
-func (v *View) openLog(fsys disk.FS) error {
+// openLog opens the log after the record that choose picks, and returns its segments.
+func (v *View) openLog(choose func([]aof.Segment) uint64) (segments []aof.Segment, err error) {
 	dir := v.Directory.LogPath()
-	segments, err := aof.List(fsys, dir)
-	if pins, ok := fsys.(*pinnedFS); ok && err == nil {
-		v.pins, err = pins, pins.pin(dir, segments, v.After+1)
+	if v.pins, err = pinLog(v.Directory.FS, dir); err != nil {
+		return nil, err
 	}
-	if err == nil {
-		v.Log, err = aof.OpenReader(fsys, dir, v.Directory.ID, v.After)
+	if segments, err = aof.List(v.pins, dir); err != nil {
+		return nil, err
 	}
-	if err == nil && len(segments) > 0 && segments[0].First > v.After+1 {
+	v.After = choose(segments)
+	v.pins.keepFrom(segments, v.After+1)
+	v.Log, err = aof.OpenReader(v.pins, dir, v.Directory.ID, v.After)
+	return segments, err
+}
+
+// continueAfter opens the log after record seq, or else closes the view.
+func (v *View) continueAfter(seq uint64) error {
+	segments, err := v.openLog(func([]aof.Segment) uint64 { return seq })
+	if err == nil && len(segments) > 0 && segments[0].First > seq+1 {
 		err = v.explainGap(segments[0])
 	}
 	if err != nil {
@@ -163,20 +160,16 @@ func (v *View) CheckEnd() error {
 	return nil
 }
 
-func (v *View) closeReaders() {
+// Close releases the files.
+func (v *View) Close() {
 	if v.Snapshot != nil {
 		_ = v.Snapshot.Close() // it was only read
 	}
 	if v.Log != nil {
 		v.Log.Close()
 	}
-	v.Snapshot, v.Log, v.After = nil, nil, 0
-}
-
-// Close releases the files.
-func (v *View) Close() {
-	v.closeReaders()
 	if v.pins != nil {
-		v.pins.release()
+		v.pins.release(func(string) bool { return true })
 	}
+	v.Snapshot, v.Log, v.pins = nil, nil, nil
 }

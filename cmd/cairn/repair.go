@@ -10,7 +10,7 @@ type repairCommand struct {
 }
 
 // lossyStatus tells a script that the new directory was made, but is not exact.
-const lossyStatus exitStatus = 3
+const lossyStatus = 3
 
 func (*repairCommand) Help() string {
 	return `The exit status is 0 if nothing was lost, and 3 if the new directory was made with losses.
@@ -29,5 +29,5 @@ func (c *repairCommand) Run() error {
 	if err := c.print(repaired); err != nil || repaired.Exact {
 		return err
 	}
-	return lossyStatus
+	return exitStatus(lossyStatus)
 }

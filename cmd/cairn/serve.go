@@ -70,6 +70,7 @@ func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err err
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
 	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 
 	node, err := recovery.Prepare(recovery.Options{Config: c, Logger: logger, Fatal: func(err error) {
 		// Those who wait for the log must not be answered, and a clean stop would need the log too.
@@ -93,7 +94,6 @@ func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err err
 	if err = releaseParent(); err == nil {
 		err = run(ctx, node, logger)
 	}
-	stop() // a second signal ends the process at once
 	notifySupervisor(c, logger, "STOPPING=1")
 	node.Engine.Stop()
 	listener.Close()

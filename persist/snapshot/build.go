@@ -164,29 +164,14 @@ func (b *Builder) readBack(full bool) error {
 			return err
 		}
 	}
-	var found, want int64
+	var values int64
 	for _, layer := range d.Layers {
-		want = layer.Values
+		values += layer.Values
 	}
-	if full {
-		want = d.KeyCount()
+	if full && values != d.KeyCount() {
+		return fmt.Errorf("%s holds %d keys instead of %d", b.temp, values, d.KeyCount())
 	}
-	r, err := OpenDescribed(b.fsys, d)
-	if err != nil {
-		return err
-	}
-	defer r.Close()
-	const keysPerPause = 1 << 16
-	err = r.ScanAll(func(*Entry) error {
-		if found++; found%keysPerPause == 0 {
-			return b.proceed()
-		}
-		return nil
-	})
-	if err == nil && found != want {
-		err = fmt.Errorf("%s holds %d new keys instead of %d", b.temp, found, want)
-	}
-	return err
+	return nil
 }
 
 // Publish gives the snapshot its name, durably. The log must be durable up to its position.
