@@ -1,0 +1,210 @@
+package recovery
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/disk/sim"
+	"github.com/cairn/cairn/persist"
+)
+
+// stall blocks the operations that match until the returned function is called. reached closes at the first.
+func (m machine) stall(matches func(sim.Op) bool) (reached <-chan struct{}, release func()) {
+	first, gate := make(chan struct{}), make(chan struct{})
+	arrive, release := sync.OnceFunc(func() { close(first) }), sync.OnceFunc(func() { close(gate) })
+	m.fs.Intercept(func(op sim.Op) error {
+		if matches(op) {
+			arrive()
+			<-gate
+		}
+		return nil
+	})
+	m.t.Cleanup(release)
+	return first, release
+}
+
+func TestAStalledDiskHoldsBackOnlyWriters(t *testing.T) {
+	m := newMachine(t)
+	o := m.setup()
+	o.Manual, o.SegmentSize = false, 0
+	n := m.startWith(o)
+	n.do("SET", "untouched", "v")
+	reached, release := m.stall(func(op sim.Op) bool { return op.Mutates() })
+	n.Snapshots.Request(nil)
+	first, acknowledged := n.Engine.Local(), make(chan struct{})
+	go func() {
+		defer close(acknowledged)
+		first.Do("SET", "first", "v")
+	}()
+	<-reached
+
+	const offered = 200
+	megabyte := strings.Repeat("x", 1<<20)
+	for range offered {
+		n.Engine.Local().Send("SET", "big", megabyte)
+	}
+	if backlog := n.Log.Backlog(); backlog > offered/2<<20 {
+		t.Errorf("%d bytes wait for the disk", backlog)
+	}
+	mentions(t, string(n.do("PING").Text), "PONG")
+	mentions(t, string(n.do("GET", "untouched").Text), "v")
+	select {
+	case <-acknowledged:
+		t.Error("a write was acknowledged without the disk")
+	default:
+		release()
+		<-acknowledged
+	}
+}
+
+func TestARequestIsInProgressUntilASnapshotCutAfterItIsPublished(t *testing.T) {
+	n := newMachine(t).start()
+	n.do("SET", "a", "1")
+	reached, release := n.stall(func(op sim.Op) bool { return strings.Contains(op.Path, "layer-") })
+	n.Snapshots.Request(nil)
+	<-reached
+	n.do("SET", "b", "2")
+	done := make(chan error)
+	n.Snapshots.Request(func(err error) { done <- err })
+	mentions(t, n.info("rdb_bgsave_in_progress"), "1")
+	n.wait(time.Minute)
+	release()
+	must(t, <-done)
+	if n.newest().Seq != 2 || n.Snapshots.InProgress() || n.Snapshots.LastSave() != n.now().Unix() {
+		t.Errorf("the snapshot is at record %d: %v", n.newest().Seq, n.Snapshots.Info())
+	}
+}
+
+func TestWritersThatOutrunASnapshotAreSlowed(t *testing.T) {
+	m := newMachine(t, "--auto-aof-rewrite-min-size", "1000")
+	o := m.setup()
+	o.Manual = false
+	n := m.startWith(o)
+	reached, release := m.stall(func(op sim.Op) bool { return strings.Contains(op.Path, "layer-") })
+	await := func(slowed string) {
+		for n.info("snapshot_slows_writers") != slowed {
+			time.Sleep(time.Millisecond)
+		}
+	}
+	n.do("SET", "k", strings.Repeat("x", 1000))
+	<-reached
+	mentions(t, n.info("snapshot_slows_writers"), "0")
+	n.do("SET", "k", strings.Repeat("x", 16_000))
+	await("1")
+	n.do("SET", "k", "slowed, but not stopped")
+	release()
+	await("0")
+}
+
+func TestStoppingAbandonsASnapshot(t *testing.T) {
+	n := startForScribbling(t, 1)
+	s := scribbler{n.client, rand.New(rand.NewPCG(1, 0))}
+	for i := range 100 {
+		n.do("SET", strconv.Itoa(i), s.text(50_000))
+	}
+	want := n.contents()
+	reached, release := n.stall(func(op sim.Op) bool { return strings.Contains(op.Path, "layer-") })
+	n.Snapshots.Request(nil)
+	<-reached
+	closed := make(chan error)
+	go func() { closed <- n.Close() }()
+	// A request fails at once when the stop has begun.
+	for stopping := new(atomic.Bool); !stopping.Load(); time.Sleep(time.Millisecond) {
+		n.Snapshots.Request(func(error) { stopping.Store(true) })
+	}
+	release()
+	must(t, <-closed)
+	if left := n.list("snapshots"); len(left) > 0 {
+		t.Errorf("the stop waited for %v", left)
+	}
+	want.expect(t, n.start().contents())
+}
+
+// live writes and takes a snapshot once an hour, and returns the contents at each half hour.
+func (n *testNode) live(hours int) map[time.Time]contents {
+	states := map[time.Time]contents{}
+	for range hours {
+		n.do("INCR", "hours")
+		n.wait(30 * time.Minute)
+		states[n.now()] = n.contents()
+		n.wait(30 * time.Minute)
+		n.Log.Tick()
+		n.save()
+		n.Log.Tick()
+		n.Snapshots.Maintain()
+	}
+	return states
+}
+
+func TestHistoryHoldsADayAndSaysWhereItStarts(t *testing.T) {
+	n := newMachine(t).start()
+	states := n.live(30)
+	oldest := n.now().Add(-24 * time.Hour)
+	if got := n.info("history_oldest_time"); got != fmt.Sprint(oldest.Unix()) {
+		t.Errorf("the history starts at %s, want %d", got, oldest.Unix())
+	}
+	for moment, want := range states {
+		if moment.After(oldest) {
+			want.expect(t, n.asOf(Until{Time: moment}))
+		} else if _, err := Read(n.setup(), Until{Time: moment}); moment.Before(oldest.Add(-time.Hour)) && !errors.Is(err, ErrOutOfRange) {
+			t.Errorf("%v before the history, Read gives %v", oldest.Sub(moment), err)
+		}
+	}
+	segments, err := aof.List(n.fs, n.Directory.LogPath())
+	must(t, err)
+	if len(segments) > 26 || !segments[0].Compressed {
+		t.Errorf("the log has %d segments, and the first is %+v", len(segments), segments[0])
+	}
+
+	n.wait(25 * time.Hour)
+	n.Snapshots.Maintain()
+	if names := n.list("snapshots"); len(names) != 1 {
+		t.Errorf("a day later, an idle server still has %v", names)
+	}
+}
+
+func TestHistoryGoesFirstWhenTheDiskIsShort(t *testing.T) {
+	n := newMachine(t).start()
+	n.live(10)
+	before := len(n.list("snapshots"))
+	n.fs.SetCapacity(n.fs.Used())
+	n.Snapshots.Maintain()
+	if after := len(n.list("snapshots")); after >= before {
+		t.Errorf("%d snapshots were kept of %d", after, before)
+	}
+	n.logged("history was given up")
+	n.contents().expect(t, n.killed().start().contents())
+}
+
+func TestAViewOutlivesPruning(t *testing.T) {
+	n := newMachine(t, "--history-retention", "0").start()
+	n.live(1)
+	for range 40 {
+		n.do("APPEND", "k", strings.Repeat("x", 1000))
+		n.Log.Tick()
+	}
+	d, err := persist.ReadDirectory(n.fs, dataDir)
+	must(t, err)
+	view, err := OpenView(d, math.MaxUint64)
+	must(t, err)
+	defer view.Close()
+	opened := n.list("log")
+	if n.live(2); slices.Contains(n.list("log"), opened[1]) {
+		t.Fatal("nothing was pruned")
+	}
+	must(t, view.Log.Replay(func([]aof.Command) error { return nil }))
+	must(t, view.Snapshot.Verify())
+	if end := view.Log.End().Seq; end < 41 {
+		t.Errorf("the view ends at record %d", end)
+	}
+}
