@@ -161,7 +161,7 @@ func TestBadLinesStopTheStart(t *testing.T) {
 
 func TestWithChangesAllOrNothing(t *testing.T) {
 	c := load(t, "--hz", "20")
-	changed, err := c.With(Setting{"HZ", "30"}, Setting{"notify-keyspace-events", "KEA"})
+	changed, err := c.With(Setting{"HZ", "30"}, Setting{"port", "6379"}, Setting{"notify-keyspace-events", "KEA"})
 	if err != nil {
 		t.Fatal(err)
 	}

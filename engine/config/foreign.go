@@ -31,6 +31,24 @@ func anyMemory(least int64) func() flag.Value {
 	return func() flag.Value { return memory(new(int64), least) }
 }
 
+// anyShare is a size, or a percentage of maxmemory.
+func anyShare() flag.Value {
+	parse := func(text string) (string, error) {
+		if digits, isPercentage := strings.CutSuffix(text, "%"); isPercentage {
+			if integer(new(int), 0, 100).Set(digits) != nil {
+				return "", reason("percentage argument must be less or equal to 100")
+			}
+			return text, nil
+		}
+		size := memory(new(int64), 0)
+		if size.Set(text) != nil {
+			return "", reason("argument must be a memory or percent value")
+		}
+		return size.String(), nil
+	}
+	return bound[string]{new(string), parse, verbatim}
+}
+
 func noCluster() flag.Value {
 	return only(anyYesNo(), "no", "Cairn has no cluster mode")
 }
