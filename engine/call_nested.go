@@ -88,7 +88,7 @@ func (s *Script) admit(args [][]byte) (*Command, error) {
 		return nil, Error("ERR Unknown Redis command called from script")
 	case err != nil:
 		return cmd, Error("ERR Wrong number of args calling Redis command from script")
-	case cmd.Is(NoScript):
+	case cmd.Is(NoScript) && !s.mayDebug(cmd):
 		return cmd, Error("ERR This Redis command is not allowed from script")
 	}
 	if err := e.authorize(s.call.Client, cmd, args, InScript); err != nil {
@@ -106,6 +106,15 @@ func (s *Script) admit(args [][]byte) (*Command, error) {
 	}
 	return cmd, nil
 }
+
+func (s *Script) mayDebug(cmd *Command) bool {
+	e := s.call.engine
+	return e.scriptsDebug && cmd.Is(Protected) && e.settings.EnableDebugCommand.Allows(s.call.Client.Local)
+}
+
+// LetScriptsDebug serves DEBUG SET-DISABLE-DENY-SCRIPTS. Redis then allows
+// every command; here scripts stay out of EVAL, MULTI and the like.
+func (e *Engine) LetScriptsDebug(on bool) { e.scriptsDebug = on }
 
 // Permits reports whether the script's user may run a command, for redis.acl_check_cmd.
 func (s *Script) Permits(args [][]byte) (bool, error) {

@@ -103,9 +103,10 @@ type Engine struct {
 	argSpace              []byte
 	keyArgs               []KeyArg
 
-	script      *Script
-	scriptSpace Script
-	attachments []any
+	script       *Script
+	scriptSpace  Script
+	scriptsDebug bool // scripts may run DEBUG
+	attachments  []any
 
 	stats   stats.Counters
 	slowlog stats.Slowlog

@@ -27,15 +27,16 @@ type debugTool struct {
 }
 
 var debugTools = map[string]debugTool{
-	"DIGEST":            {0, 0, digestAll, "DIGEST: a hash of all data, equal to Redis's for equal data."},
-	"DIGEST-VALUE":      {0, 1 << 30, digestValues, "DIGEST-VALUE key ...: a hash of each value."},
-	"ERROR":             {1, 1, echoError, "ERROR text: reply with that error."},
-	"OBJECT":            {1, 1, describeObject, "OBJECT key: the key's encoding, serialized length and idle time."},
-	"POPULATE":          {1, 3, populate, "POPULATE count [prefix] [size]: make string keys."},
-	"PROTOCOL":          {1, 1, sampleReply, "PROTOCOL type: a sample reply of that type."},
-	"RELOAD":            {0, 3, reload, "RELOAD: serialize and load every value, as a restart would, and take a snapshot."},
-	"SET-ACTIVE-EXPIRE": {1, 1, setActiveExpiry, "SET-ACTIVE-EXPIRE 0|1: whether keys that nobody asks for expire."},
-	"SLEEP":             {1, 1, sleep, "SLEEP seconds: stop serving for so long."},
+	"DIGEST":                   {0, 0, digestAll, "DIGEST: a hash of all data, equal to Redis's for equal data."},
+	"DIGEST-VALUE":             {0, 1 << 30, digestValues, "DIGEST-VALUE key ...: a hash of each value."},
+	"ERROR":                    {1, 1, echoError, "ERROR text: reply with that error."},
+	"OBJECT":                   {1, 1, describeObject, "OBJECT key: the key's encoding, serialized length and idle time."},
+	"POPULATE":                 {1, 3, populate, "POPULATE count [prefix] [size]: make string keys."},
+	"PROTOCOL":                 {1, 1, sampleReply, "PROTOCOL type: a sample reply of that type."},
+	"RELOAD":                   {0, 3, reload, "RELOAD: serialize and load every value, as a restart would, and take a snapshot."},
+	"SET-ACTIVE-EXPIRE":        {1, 1, setActiveExpiry, "SET-ACTIVE-EXPIRE 0|1: whether keys that nobody asks for expire."},
+	"SET-DISABLE-DENY-SCRIPTS": {1, 1, letScriptsDebug, "SET-DISABLE-DENY-SCRIPTS 0|1: whether scripts may run DEBUG."},
+	"SLEEP":                    {1, 1, sleep, "SLEEP seconds: stop serving for so long."},
 }
 
 func runDebug(c *engine.Call) error {
@@ -169,6 +170,12 @@ func populate(c *engine.Call, args [][]byte) error {
 
 func setActiveExpiry(c *engine.Call, args [][]byte) error {
 	c.Engine().SetActiveExpiry(string(args[0]) != "0")
+	c.Out.OK()
+	return nil
+}
+
+func letScriptsDebug(c *engine.Call, args [][]byte) error {
+	c.Engine().LetScriptsDebug(string(args[0]) != "0")
 	c.Out.OK()
 	return nil
 }

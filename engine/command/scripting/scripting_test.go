@@ -22,3 +22,15 @@ func TestReplayLoadsLibraryPastNewLimits(t *testing.T) {
 	node.Do("FUNCTION", "LOAD", "#!lua name=lib\nlocal big=('x'):rep(4e6) redis.register_function('size', function() return #big end)")
 	node.Replayed("--script-max-memory", "1mb").Expect("FCALL size 0", "4000000")
 }
+
+func TestDebugSwitchLetsScriptsRunOnlyDebug(t *testing.T) {
+	node := commandtest.Start(t, "--enable-debug-command", "yes")
+	const (
+		debug   = "EVAL return(redis.pcall('debug','protocol','integer')) 0"
+		refused = "ERR This Redis command is not allowed from script"
+	)
+	node.Expect(debug, refused)
+	node.Expect("DEBUG SET-DISABLE-DENY-SCRIPTS 1", "OK")
+	node.Expect(debug, "12345")
+	node.Expect("EVAL return(redis.pcall('eval','return',0)) 0", refused)
+}
