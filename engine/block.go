@@ -169,6 +169,8 @@ func (e *Engine) signalAllReady(db int) {
 
 // serveReady runs the commands that wait for keys which have changed, first come first served.
 func (e *Engine) serveReady() {
+	// The command that made the keys ready may have run long enough for them to expire.
+	e.now = e.clock().UnixMilli()
 	for len(e.ready) > 0 {
 		ready := e.ready
 		e.ready = nil
