@@ -10,14 +10,15 @@ const MaxFieldDeadline = 1<<48 - 1
 
 // Element is one step through a value. Only the fields of its type are set.
 type Element struct {
-	Member    []byte // of a list, set or sorted set; a hash's field; a piece of a string
-	Value     []byte // of a hash's field
-	MemberLen int64  // exceeds len(Member) only under Clip
-	ValueLen  int64  // exceeds len(Value) only under Clip
-	Score     float64
-	Deadline  int64    // of a hash's field, in Unix milliseconds, or 0
-	ID        StreamID // of a stream's entry
-	Fields    [][]byte // of a stream's entry: names and values in turn
+	Member     []byte // of a list, set or sorted set; a hash's field; a piece of a string
+	Value      []byte // of a hash's field
+	MemberLen  int64  // exceeds len(Member) only under Clip
+	ValueLen   int64  // exceeds len(Value) only under Clip
+	StartsNode bool   // of a list that was serialized in nodes
+	Score      float64
+	Deadline   int64    // of a hash's field, in Unix milliseconds, or 0
+	ID         StreamID // of a stream's entry
+	Fields     [][]byte // of a stream's entry: names and values in turn
 }
 
 // Decoder reads one value at a time. The zero Decoder is ready, and reusing it
@@ -144,7 +145,7 @@ func (d *Decoder) rejectType(code byte) {
 
 func (d *Decoder) open(f Format) {
 	d.Format, d.next = f, layouts[f].next
-	d.start, d.size, d.count, d.Deadline = d.in.offset(), -1, 0, 0
+	d.start, d.size, d.count, d.Deadline, d.StartsNode = d.in.offset(), -1, 0, 0, false
 	if d.Tee != nil {
 		d.in.tee, d.in.teed = d.Tee, d.in.pos
 	}

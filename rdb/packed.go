@@ -111,8 +111,8 @@ func (d *Decoder) openNodes() {
 }
 
 func (d *Decoder) nextInNodes() bool {
-	for !d.nextPackedMember() {
-		if !d.more() {
+	for d.StartsNode = false; !d.nextPackedMember(); {
+		if d.StartsNode = d.more(); !d.StartsNode {
 			return false
 		}
 		kind := uint64(nodePacked)

@@ -87,6 +87,7 @@ func move(c *engine.Call, source *engine.Key, from, to list.End) error {
 	})
 	c.Store(destination, ends[to].pushEvent)
 	c.Store(source, ends[from].popEvent)
+	c.CountChanges(-1) // a move is one change
 	return nil
 }
 

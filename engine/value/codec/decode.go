@@ -103,6 +103,9 @@ func (d *Decoder) buildString(in *rdb.Decoder, v *value.Value) {
 func (d *Decoder) buildList(in *rdb.Decoder, v *value.Value) {
 	d.list.Reset(d.limits, 0)
 	for in.Next() {
+		if in.StartsNode {
+			d.list.StartNode()
+		}
 		d.list.Add(in.Member)
 	}
 	*v = d.list.Value()

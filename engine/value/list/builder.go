@@ -10,6 +10,7 @@ import (
 // Builder makes a list from its elements, front to back.
 type Builder struct {
 	limit  limit
+	split  limit  // where a node must end
 	chain  *chain // the full nodes; nil until there is one
 	packed []byte // the node that is being filled, as a packed list
 	count  int
@@ -18,18 +19,25 @@ type Builder struct {
 
 // Reset starts a new list. The size hint is not needed.
 func (b *Builder) Reset(limits *value.Limits, _ int) {
-	*b = Builder{limit: limitOf(limits), packed: append(b.packed[:0], 0, 0)}
+	*b = Builder{limit: limitOf(limits), split: limitOf(limits), packed: append(b.packed[:0], 0, 0)}
+}
+
+// StartNode says that the next element began a node in Redis. Once it has been
+// called, nodes end only there, or where they would get unwieldy.
+func (b *Builder) StartNode() {
+	b.flush(b.chain != nil)
+	b.split = limit{maxNodeWeight, unlimited.count}
 }
 
 // Add appends an element.
 func (b *Builder) Add(text []byte) {
 	size, weight := measure(text)
 	b.admit(weight)
-	if size <= maxSpare {
+	if size <= maxSpare || b.count > 1 {
 		b.packed = pack.Append(b.packed, text)
 		return
 	}
-	// The element fills a node alone, and would bloat the builder's buffer.
+	// The element gets a node of its own, since it would bloat the builder's buffer.
 	n := b.addNode()
 	n.buffer = pack.Append(newBuffer(size), text)
 	b.chain.held += n.held()
@@ -42,7 +50,7 @@ func (b *Builder) AddInt(n int64) {
 }
 
 func (b *Builder) admit(weight int) {
-	if !b.limit.allows(b.weight+weight, b.count+1) {
+	if !b.split.allows(b.weight+weight, b.count+1) {
 		b.flush(b.chain != nil)
 	}
 	b.count++

@@ -9,9 +9,9 @@ import (
 const (
 	// mergeReach is how many nodes on either side an insertion can change.
 	mergeReach = 3
-	// maxReplacedWeight bounds a node that grows by replacements alone. Redis
-	// has no such bound, but every edit of a node moves its bytes.
-	maxReplacedWeight = 256 << 10
+	// maxNodeWeight bounds a node that was loaded, or grows by replacements.
+	// Redis has no such bound, but every edit of a node moves its bytes.
+	maxNodeWeight = 256 << 10
 )
 
 // insert adds text beside the element at index.
@@ -53,7 +53,7 @@ func (c *chain) insertIntoFull(i, at int, side End, text []byte) {
 func (c *chain) set(index int, text []byte) {
 	i, at := c.locate(index)
 	n, after := &c.nodes[i], len(c.nodes)-i-1
-	if n.count == 1 || (!c.limit.isLarge(len(text)) && n.weight < maxReplacedWeight) || c.limit == unlimited {
+	if n.count == 1 || (!c.limit.isLarge(len(text)) && n.weight < maxNodeWeight) || c.limit == unlimited {
 		c.splice(i, at, 1, text)
 		return
 	}

@@ -249,6 +249,22 @@ func TestEncodingChangesWhereRedissDoes(t *testing.T) {
 	expect(1, "quicklist")
 }
 
+func TestLoadedListKeepsRedissNodes(t *testing.T) {
+	var builder Builder
+	builder.Reset(defaults, 0)
+	for range 2 {
+		builder.StartNode()
+		builder.Add([]byte("a"))
+	}
+	v := builder.Value()
+	if v.Kind != value.ListQuicklist {
+		t.Errorf("two nodes make a %s", v.Kind.Encoding())
+	}
+	if Of(&v).Trim(1, 0, defaults); v.Kind != value.ListListpack {
+		t.Errorf("one small node is a %s", v.Kind.Encoding())
+	}
+}
+
 func TestQueuesAndTimelinesMakeNoGarbage(t *testing.T) {
 	text := []byte("event:000000000000001")
 	for _, length := range []int{100, 1000, 20_000} {
