@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -51,6 +52,7 @@ func (c *crashtestCommand) Run() error {
 		Seed: *cmp.Or(c.Seed, new(uint64(rand.Uint32()))), Points: c.Points, Kills: c.Kills, Duration: c.Duration,
 		Failures: c.Failures, Replay: c.Replay, Cairn: self, Server: c.Server, Policies: c.Fsync, Dir: c.Dir,
 	}
+	debug.SetGCPercent(800) // thousands of short-lived nodes pass through a small heap
 	const steps = 1000
 	bar := newProgressBar("Crashing")
 	options.Progress = func(done float64) { bar.set(min(int64(done*steps), steps-1), steps) }

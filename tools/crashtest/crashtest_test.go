@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"testing/synctest"
 )
 
 func mustPass(t *testing.T, o Options) *Report {
@@ -36,10 +37,13 @@ func TestThousandsOfCrashPoints(t *testing.T) {
 }
 
 func TestAnOrderedStoryRepeats(t *testing.T) {
-	story := Story{Ordered, rand.Uint64()}
-	if first, second := mustPass(t, Options{Replay: story}), mustPass(t, Options{Replay: story}); first.Counts != second.Counts {
-		t.Errorf("%s ran as %+v, and then as %+v", story, first.Counts, second.Counts)
-	}
+	// In a bubble, a busy machine cannot cut the engine's time slices short.
+	synctest.Test(t, func(t *testing.T) {
+		o := Options{Replay: Story{Ordered, rand.Uint64()}}
+		if first, second := mustPass(t, o), mustPass(t, o); first.Counts != second.Counts {
+			t.Errorf("%s ran as %+v, and then as %+v", o.Replay, first.Counts, second.Counts)
+		}
+	})
 }
 
 func TestStoryNames(t *testing.T) {

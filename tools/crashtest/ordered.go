@@ -95,7 +95,8 @@ func (o *ordered) round(from crashPoint) (crashPoint, error) {
 
 // recover starts a node on what a crash left. Its own changes to the disk are crash points too.
 func (o *ordered) recover(from crashPoint) error {
-	o.fsys, o.policy, o.weather = from.image.AfterKill(o.random.Uint64()), o.pickPolicy(), weather{}
+	o.fsys, o.policy = from.image.AfterKill(o.random.Uint64()), o.pickPolicy()
+	o.weather = weather{faultRarity: pick(o.random, faultRarities)}
 	o.timeline = from.remaining()
 	o.fsys.SetCapacity(0)
 	if o.workload.templates != nil && len(o.timeline.states[0].data) > 0 && o.oneIn(8) {

@@ -16,16 +16,19 @@ const (
 	tickMs = 100
 	// Under everysec a write is synced within a second, which is this many ticks whatever their phase.
 	ticksUntilSynced = 11
-	faultRarity      = 250 // one disk operation in so many fails
 )
+
+// faultRarities says, for one round or another, that one disk operation in so many fails.
+var faultRarities = []int{30, 100, 1000, 1000}
 
 // weather is the state of the faults in one round.
 type weather struct {
-	faulted    bool // an operation has failed
-	full       bool
-	logWrites  int   // in the present operation
-	snapshot   bool  // one is being taken, and no client's operation runs inside it
-	interluded error // from operations that ran inside it
+	faultRarity int
+	faulted     bool // an operation has failed
+	full        bool
+	logWrites   int   // in the present operation
+	snapshot    bool  // one is being taken, and no client's operation runs inside it
+	interluded  error // from operations that ran inside it
 }
 
 func (o *ordered) step() error {
@@ -155,7 +158,7 @@ func (o *ordered) intercept(op sim.Op) error {
 			o.fsys.SetCapacity(0)
 		}
 	}
-	if !o.oneIn(faultRarity) {
+	if !o.oneIn(o.faultRarity) {
 		return nil
 	}
 	o.faulted = true

@@ -28,14 +28,15 @@ var determined = []string{
 const fleeting = "SET fleeting $v PXAT $soon"
 
 // undetermined holds writes whose effect depends on time, chance or layout, or reaches across databases.
+// The set p stays small: a large one is laid out by a secret seed, and a story that drew from it would not repeat.
 var undetermined = []string{
 	"SET $s $v PX $n", "SETEX $s 100 $v", "SET $s $v KEEPTTL", "GETEX $s PX 500", "INCRBYFLOAT f 0.1",
 	"PEXPIRE $k $n", "PEXPIRE $k 400", "EXPIRE $k 1000 GT", "PEXPIREAT $k $soon",
-	"SPOP $e", "SPOP $e $n", "HINCRBYFLOAT $h float 0.7", "ZUNIONSTORE $z 2 $z $e", "BLMOVE $l $l LEFT RIGHT 0.001",
-	"SORT $e BY nosort LIMIT 0 3 STORE $l", "COPY $z $z REPLACE", "MOVE $k $db", "SELECT $db",
+	"SADD p * $n", "SPOP p", "SPOP p 2", "HINCRBYFLOAT $h float 0.7", "ZUNIONSTORE $z 2 $z $e", "BLMOVE $l $l LEFT RIGHT 0.001",
+	"SORT p BY nosort LIMIT 0 3 STORE $l", "COPY $z $z REPLACE", "MOVE $k $db", "SELECT $db",
 	"XADD y * f $v", "XADD y MAXLEN ~ $n * f $m", "XTRIM y MAXLEN ~ $n", "XGROUP CREATE y g 0 MKSTREAM",
 	"XREADGROUP GROUP g $m COUNT $n STREAMS y >", "XAUTOCLAIM y g $m 20 0 COUNT 2",
-	"EVAL $picks 3 $e $l $s",
+	"EVAL $picks 3 p $l $s",
 }
 
 // sweeping holds writes that are drawn seldom, because they leave little to check.
@@ -47,7 +48,7 @@ redis.call('HINCRBY', KEYS[4], 'counter', 1)
 return redis.call('INCRBY', KEYS[2], ARGV[1])`
 
 const picksScript = `local member = redis.call('SPOP', KEYS[1]) or 'none'
-redis.call('RPUSH', KEYS[2], member, redis.call('TIME')[2], math.random(1000))
+redis.call('RPUSH', KEYS[2], member, redis.call('TIME')[2])
 return redis.call('SET', KEYS[3], member, 'PX', 300)`
 
 const libraryFormat = "#!lua name=crashtest\nredis.register_function('answer', function() return %d end)"
