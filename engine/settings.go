@@ -63,9 +63,11 @@ func (t *Table) applyRenames(renames []config.Rename) (*nameIndex, error) {
 		switch {
 		case to != "" && slices.Contains(names, to):
 			return index, fmt.Errorf("rename-command %s: the new name is taken", rename.From)
+		case from < 0 && IsAbsent(rename.From):
+			continue
 		case from < 0:
 			// A misspelt name would leave the real command exposed.
-			return index, fmt.Errorf("rename-command %s: Cairn has no such command; correct or remove the line", rename.From)
+			return index, fmt.Errorf("rename-command %s: no such command", rename.From)
 		}
 		names[from] = to
 	}

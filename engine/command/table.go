@@ -19,6 +19,7 @@ import (
 	"github.com/cairn/cairn/engine/command/sets"
 	"github.com/cairn/cairn/engine/command/sorting"
 	"github.com/cairn/cairn/engine/command/strs"
+	"github.com/cairn/cairn/engine/command/users"
 	"github.com/cairn/cairn/engine/command/zsets"
 )
 
@@ -30,6 +31,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		connection.Commands,
 		messages.Commands,
 		admin.Commands,
+		users.Commands,
 		admin.ClusterCommands,
 		zsets.Commands,
 		sorting.Commands,
@@ -45,6 +47,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 	)
 	table.ExpireFields = hashes.ExpireFields
 	table.LoadLibrary = scripting.LoadLibrary
-	table.Info = append(table.Info, scripting.Info)
+	table.Info = append(table.Info, scripting.Info, users.Info)
+	table.Setups = append(table.Setups, users.Setup)
 	return table
 })

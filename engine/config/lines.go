@@ -13,7 +13,8 @@ import (
 
 var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
 
-func readLines(path string) ([]string, error) {
+// ReadLines reads a text file as people save it.
+func ReadLines(path string) ([]string, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func newLoader() *loader {
 }
 
 func (l *loader) loadFile(path string) error {
-	lines, err := readLines(path)
+	lines, err := ReadLines(path)
 	if err != nil {
 		return err
 	}

@@ -24,7 +24,7 @@ func (c *Config) Rewrite(users []string) error {
 	if err := onDisk.loadFile(c.File); err != nil {
 		return err
 	}
-	lines, err := readLines(c.File)
+	lines, err := ReadLines(c.File)
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (c *Config) Rewrite(users []string) error {
 	if c.ACLFile == "" && users != nil {
 		file.replace("user", users)
 	}
-	return replaceFile(c.File, strings.TrimRight(strings.Join(file.lines, "\n"), "\n")+"\n")
+	return ReplaceFile(c.File, strings.TrimRight(strings.Join(file.lines, "\n"), "\n")+"\n")
 }
 
 // lines spells the directive's value for a file.
@@ -94,8 +94,8 @@ func (e *editor) replace(name string, lines []string) {
 	e.lines = slices.Insert(e.lines, at, lines...)
 }
 
-// replaceFile leaves the old content or the new after a crash, and keeps the file's mode.
-func replaceFile(name, content string) error {
+// ReplaceFile leaves the old content or the new after a crash, and keeps the file's mode.
+func ReplaceFile(name, content string) error {
 	name, err := filepath.EvalSymlinks(name)
 	if err != nil {
 		return err

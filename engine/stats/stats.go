@@ -18,6 +18,9 @@ type Counters struct {
 	ExpiryTime                       time.Duration
 	PeakMemory                       int64
 
+	// Denials counts what ACLs refused, by the reason that ACL LOG gives.
+	Denials map[string]int64
+
 	ErrorReplies int64
 	// Errors counts error replies by their code.
 	Errors map[string]int64
@@ -29,7 +32,7 @@ type Counters struct {
 
 // New returns zeroed counters for so many commands.
 func New(commands int) Counters {
-	return Counters{Errors: map[string]int64{}, Commands: make([]Command, commands)}
+	return Counters{Denials: map[string]int64{}, Errors: map[string]int64{}, Commands: make([]Command, commands)}
 }
 
 // maxErrorCodes stops scripts, which can invent codes, from growing the map for ever.

@@ -68,12 +68,9 @@ func resetStats(c *engine.Call) error {
 	return nil
 }
 
-// userLister is a guard whose users can change, and that describes them as ACL LIST does.
-type userLister interface{ UserLines() []string }
-
 func rewrite(c *engine.Call) error {
 	var users []string
-	if guard, ok := c.Engine().Guard().(userLister); ok {
+	if guard := c.Engine().Guard(); guard != nil {
 		users = guard.UserLines()
 	}
 	err := c.Config().Rewrite(users)

@@ -72,7 +72,7 @@ func parseFilter(c *engine.Call, name string, arg []byte) (filter, error) {
 		if guard := c.Engine().Guard(); guard == nil || !guard.HasUser(string(arg)) {
 			return nil, engine.Errorf("ERR No such user '%s'", resp.CutAtNUL(arg, len(arg)))
 		}
-		return func(client *engine.Client) bool { return userOf(client) == string(arg) }, nil
+		return func(client *engine.Client) bool { return UserName(client) == string(arg) }, nil
 	}
 	return nil, engine.ErrSyntax
 }

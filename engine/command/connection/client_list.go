@@ -63,10 +63,11 @@ func Describe(dst []byte, client *engine.Client, now int64) []byte {
 	dst = fmt.Appendf(dst, " qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=%d omem=%d tot-mem=%d events=r",
 		in, queuedBytes, min(out, 1), out, in+out+int64(queuedBytes)+engine.ClientSize)
 	return fmt.Appendf(dst, " cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
-		command, userOf(client), redirectOf(client), protocolOf(client), client.LibName, client.LibVersion, received, sent, client.Commands)
+		command, UserName(client), redirectOf(client), protocolOf(client), client.LibName, client.LibVersion, received, sent, client.Commands)
 }
 
-func userOf(client *engine.Client) string {
+// UserName is the name of the user that a client acts as.
+func UserName(client *engine.Client) string {
 	if client.User == nil {
 		return "default"
 	}

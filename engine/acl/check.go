@@ -1,0 +1,86 @@
+package acl
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+)
+
+// Reason is why something was denied. A later one tells the user more.
+type Reason uint8
+
+// The reasons.
+const (
+	Allowed Reason = iota
+	ByCommand
+	ByKey
+	ByPassword
+	ByChannel
+)
+
+// String is the reason's name in ACL LOG.
+func (r Reason) String() string { return [...]string{"", "command", "key", "auth", "channel"}[r] }
+
+// Verdict says whether a command may run and, if a key or a channel stands in the way, which argument that is.
+type Verdict struct {
+	Reason Reason
+	Index  int
+}
+
+// Check judges a command. Of several denials it returns the one that got furthest.
+func (u *User) Check(cmd *engine.Command, args [][]byte) (worst Verdict) {
+	for _, s := range u.selectors {
+		switch verdict := s.check(cmd, args); {
+		case verdict.Reason == Allowed:
+			return verdict
+		case verdict.Reason > worst.Reason || verdict.Reason == worst.Reason && verdict.Index > worst.Index:
+			worst = verdict
+		}
+	}
+	return worst
+}
+
+func (s *Selector) check(cmd *engine.Command, args [][]byte) Verdict {
+	if !s.allowsCommand(cmd, args) {
+		return Verdict{Reason: ByCommand}
+	}
+	if !s.allKeys {
+		// Where the keys cannot all be found, the command fails on its syntax before it touches one.
+		var room [8]engine.KeyArg
+		keys, _ := cmd.AppendKeys(room[:0], args)
+		for _, key := range keys {
+			if !s.allowsKey(args[key.Index], key.Flags) {
+				return Verdict{ByKey, key.Index}
+			}
+		}
+	}
+	for at := 1; at <= lastChannel(cmd, args); at++ {
+		if !s.allowsChannel(args[at], cmd.Name == "PSUBSCRIBE") {
+			return Verdict{ByChannel, at}
+		}
+	}
+	return Verdict{}
+}
+
+// lastChannel is the last argument that is a channel, or 0. Anyone may leave any channel.
+func lastChannel(cmd *engine.Command, args [][]byte) int {
+	switch cmd.Name {
+	case "PUBLISH", "SPUBLISH":
+		return 1
+	case "SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE":
+		return len(args) - 1
+	}
+	return 0
+}
+
+// MayKeep reports whether the user may have all of a client's subscriptions.
+func (u *User) MayKeep(client *engine.Client) bool {
+	for _, kind := range []engine.ChannelKind{engine.Channels, engine.Patterns, engine.ShardChannels} {
+		for channel := range client.Subscriptions(kind) {
+			if !slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.allowsChannel([]byte(channel), kind == engine.Patterns) }) {
+				return false
+			}
+		}
+	}
+	return true
+}

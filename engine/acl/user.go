@@ -1,0 +1,192 @@
+package acl
+
+import (
+	"crypto/sha256"
+	"crypto/subtle"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/engine"
+)
+
+// User is a name, its passwords and its permissions. It never changes: With makes a changed copy.
+type User struct {
+	name                string
+	enabled, noPassword bool
+	// skipsSanitizing is only remembered: every payload is checked in depth.
+	skipsSanitizing bool
+	// hashes are the passwords' SHA-256 sums in hex.
+	hashes []string
+	// selectors starts with the one that rules outside parentheses change.
+	selectors    []*Selector
+	unrestricted bool
+}
+
+//nolint:staticcheck // Redis's wording, capitals included
+var (
+	errNoSuchPassword = errors.New("The password you are trying to remove from the user does not exist")
+	errBadHash        = errors.New("The password hash must be exactly 64 characters and contain only lowercase hexadecimal characters")
+)
+
+// NewUser returns a user who is off and may do nothing, but perhaps use all channels.
+func NewUser(name string, table *engine.Table, allChannels bool) *User {
+	return &User{name: name, selectors: []*Selector{newSelector(table, allChannels)}}
+}
+
+// RuleError is a rule that cannot be applied.
+type RuleError struct {
+	Rule string
+	Err  error
+}
+
+func (e *RuleError) Error() string {
+	return fmt.Sprintf("Error in ACL SETUSER modifier '%s': %v", e.Rule, e.Err)
+}
+
+// With applies rules, all or none. allChannels is what a new or reset selector starts with.
+func (u *User) With(allChannels bool, rules ...string) (*User, error) {
+	rules, err := joinSelectors(rules)
+	if err != nil {
+		return nil, err
+	}
+	next := *u
+	next.hashes, next.selectors = slices.Clone(u.hashes), slices.Clone(u.selectors)
+	next.selectors[0] = u.selectors[0].clone()
+	for _, rule := range rules {
+		if err := next.apply(rule, allChannels); err != nil {
+			return nil, &RuleError{rule, err}
+		}
+	}
+	next.unrestricted = slices.ContainsFunc(next.selectors, func(s *Selector) bool {
+		return s.allKeys && s.allChannels && !slices.Contains(s.allowed, false)
+	})
+	return &next, nil
+}
+
+// joinSelectors makes one rule of the words from an opening parenthesis to a closing one.
+func joinSelectors(words []string) (rules []string, err error) {
+	for len(words) > 0 {
+		last := 0
+		if strings.HasPrefix(words[0], "(") {
+			if last = slices.IndexFunc(words, func(word string) bool { return strings.HasSuffix(word, ")") }); last < 0 {
+				return nil, fmt.Errorf("Unmatched parenthesis in acl selector starting at '%s'.", words[0]) //nolint:staticcheck // Redis's wording
+			}
+		}
+		rules, words = append(rules, strings.Join(words[:last+1], " ")), words[last+1:]
+	}
+	return rules, nil
+}
+
+func (u *User) apply(rule string, allChannels bool) error {
+	table := u.selectors[0].table
+	switch lower := strings.ToLower(rule); {
+	case rule == "":
+	case lower == "on" || lower == "off":
+		u.enabled = lower == "on"
+	case lower == "sanitize-payload" || lower == "skip-sanitize-payload":
+		u.skipsSanitizing = lower[1] == 'k'
+	case lower == "nopass" || lower == "resetpass":
+		u.noPassword, u.hashes = lower == "nopass", nil
+	case lower == "clearselectors":
+		u.selectors = u.selectors[:1]
+	case lower == "reset":
+		*u = *NewUser(u.name, table, allChannels)
+	case strings.ContainsAny(rule[:1], "><#!"):
+		return u.changePasswords(rule[0], rule[1:])
+	case rule[0] == '(':
+		s := newSelector(table, allChannels)
+		u.selectors = append(u.selectors, s)
+		for inner := range strings.FieldsSeq(rule[1 : len(rule)-1]) {
+			if err := s.apply(inner); err != nil {
+				return err
+			}
+		}
+	default:
+		return u.selectors[0].apply(rule)
+	}
+	return nil
+}
+
+func hashOf(password []byte) string {
+	sum := sha256.Sum256(password)
+	return hex.EncodeToString(sum[:])
+}
+
+func (u *User) changePasswords(sign byte, hash string) error {
+	if sign == '>' || sign == '<' {
+		hash = hashOf([]byte(hash))
+	} else if len(hash) != 2*sha256.Size || strings.Trim(hash, "0123456789abcdef") != "" {
+		return errBadHash
+	}
+	switch at, adds := slices.Index(u.hashes, hash), sign == '>' || sign == '#'; {
+	case adds && at < 0:
+		u.hashes, u.noPassword = append(u.hashes, hash), false
+	case !adds && at < 0:
+		return errNoSuchPassword
+	case !adds:
+		u.hashes = slices.Delete(u.hashes, at, at+1)
+	}
+	return nil
+}
+
+// Name implements engine.User.
+func (u *User) Name() string { return u.name }
+
+// Unrestricted implements engine.User.
+func (u *User) Unrestricted() bool { return u.unrestricted }
+
+// ReadsAllKeys implements engine.User.
+func (u *User) ReadsAllKeys(cmd *engine.Command, args [][]byte) bool {
+	return slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.readsAllKeys() && s.check(cmd, args).Reason == Allowed })
+}
+
+// Enabled reports whether anyone can authenticate as the user.
+func (u *User) Enabled() bool { return u.enabled }
+
+// NeedsPassword is false for a user who takes any password, or none.
+func (u *User) NeedsPassword() bool { return !u.noPassword }
+
+// Accepts reports whether a password lets a client act as the user.
+func (u *User) Accepts(password []byte) bool {
+	hash := []byte(hashOf(password))
+	return u.enabled && (u.noPassword || slices.ContainsFunc(u.hashes, func(known string) bool {
+		return subtle.ConstantTimeCompare(hash, []byte(known)) == 1
+	}))
+}
+
+// Flags are the user's switches, as rules.
+func (u *User) Flags() []string {
+	flags := []string{"off"}
+	if u.enabled {
+		flags[0] = "on"
+	}
+	if u.noPassword {
+		flags = append(flags, "nopass")
+	}
+	if u.skipsSanitizing {
+		return append(flags, "skip-sanitize-payload")
+	}
+	return append(flags, "sanitize-payload")
+}
+
+// Hashes are the SHA-256 sums of the passwords. Only read them.
+func (u *User) Hashes() []string { return u.hashes }
+
+// Selectors starts with the user's own permissions. Only read them.
+func (u *User) Selectors() []*Selector { return u.selectors }
+
+// Line describes the user as ACL LIST and an ACL file do.
+func (u *User) Line() string {
+	words := append([]string{"user", u.name}, u.Flags()...)
+	for _, hash := range u.hashes {
+		words = append(words, "#"+hash)
+	}
+	words = append(words, u.selectors[0].rules())
+	for _, s := range u.selectors[1:] {
+		words = append(words, "("+s.rules()+")")
+	}
+	return strings.Join(words, " ")
+}

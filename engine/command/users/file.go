@@ -1,0 +1,109 @@
+package users
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/acl"
+	"github.com/cairn/cairn/engine/config"
+)
+
+// load makes the users that the settings or their ACL file define. Unless
+// those define the default user, it may do anything and has requirepass as its password.
+func (g *guard) load(settings *config.Config) (map[string]*acl.User, error) {
+	users := map[string]*acl.User{}
+	if settings.ACLFile != "" && len(settings.Users) > 0 {
+		return nil, errors.New("users are defined both by user directives and by aclfile; keep one of the two")
+	}
+	for _, words := range settings.Users {
+		if err := g.define(users, words); err != nil {
+			return nil, fmt.Errorf("user directive: %w", err)
+		}
+	}
+	if settings.ACLFile != "" {
+		if err := g.readFile(users, settings.ACLFile); err != nil {
+			return nil, err
+		}
+	}
+	if users[defaultUser] == nil {
+		user, err := acl.NewUser(defaultUser, g.engine.Commands(), true).With(true, "on", "~*", "+@all")
+		if err != nil {
+			return nil, err
+		}
+		users[defaultUser] = withPassword(user, settings.RequirePass)
+	}
+	return users, nil
+}
+
+func (g *guard) readFile(users map[string]*acl.User, path string) error {
+	lines, err := config.ReadLines(path)
+	if err != nil {
+		return fmt.Errorf("aclfile: %w", err)
+	}
+	for i, line := range lines {
+		switch words := strings.Fields(line); {
+		case len(words) == 0 || words[0][0] == '#':
+		case len(words) < 2 || !strings.EqualFold(words[0], "user"):
+			return fmt.Errorf("%s:%d should start with user keyword followed by the username", path, i+1)
+		default:
+			if err := g.define(users, words[1:]); err != nil {
+				return fmt.Errorf("%s:%d: %w", path, i+1, err)
+			}
+		}
+	}
+	return nil
+}
+
+// define adds a user from a name and its rules.
+func (g *guard) define(users map[string]*acl.User, words []string) error {
+	name, allChannels := words[0], g.engine.Config().ACLAllChannels
+	switch {
+	case acl.HasSpaces(name):
+		return errSpacesInName
+	case users[name] != nil:
+		return fmt.Errorf("Duplicate user '%s' found", name) //nolint:staticcheck // Redis's wording
+	}
+	user, err := acl.NewUser(name, g.engine.Commands(), allChannels).With(allChannels, words[1:]...)
+	if bad, ok := errors.AsType[*acl.RuleError](err); ok {
+		// Any rule but one about commands may be a mistyped password, which must stay out of the log.
+		if err = bad.Err; strings.ContainsAny(bad.Rule[:1], "+-") {
+			err = fmt.Errorf("Error in applying operation '%s': %w", bad.Rule, err) //nolint:staticcheck // Redis's wording
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("user %s: %w", name, err)
+	}
+	users[name] = user
+	return nil
+}
+
+const errNoFile engine.Error = "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the " +
+	"ACL SETUSER command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file set) in order to store " +
+	"users in the Redis configuration."
+
+func loadFile(c *engine.Call, g *guard) error {
+	if c.Config().ACLFile == "" {
+		return errNoFile
+	}
+	users, err := g.load(c.Config())
+	if err != nil {
+		return fmt.Errorf("%w. WARNING: ACL errors detected, no change to the previously active ACL rules was performed", err)
+	}
+	g.users = users
+	g.applyToClients()
+	c.Out.OK()
+	return nil
+}
+
+func saveFile(c *engine.Call, g *guard) error {
+	if c.Config().ACLFile == "" {
+		return errNoFile
+	}
+	if err := config.ReplaceFile(c.Config().ACLFile, strings.Join(g.UserLines(), "\n")+"\n"); err != nil {
+		return fmt.Errorf("saving the users: %w", err)
+	}
+	c.Out.OK()
+	return nil
+}

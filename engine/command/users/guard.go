@@ -1,0 +1,167 @@
+package users
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/acl"
+	"github.com/cairn/cairn/engine/config"
+)
+
+const defaultUser = "default"
+
+// guard is an engine's users. The engine lock guards it.
+type guard struct {
+	engine *engine.Engine
+	users  map[string]*acl.User
+	// requirePass is the setting that the default user's password last came from.
+	requirePass string
+	log         denialLog
+}
+
+// Setup reads the users from the settings or the ACL file, and puts them in force.
+func Setup(e *engine.Engine) (err error) {
+	g := &guard{engine: e, requirePass: e.Config().RequirePass}
+	if g.users, err = g.load(e.Config()); err != nil {
+		return err
+	}
+	e.SetGuard(g)
+	e.OnConfig(func(settings *config.Config) error {
+		if settings.RequirePass != g.requirePass {
+			g.requirePass = settings.RequirePass
+			g.put(withPassword(g.users[defaultUser], g.requirePass))
+		}
+		return nil
+	})
+	return nil
+}
+
+func guardOf(c *engine.Call) (*guard, error) {
+	if g, ok := c.Engine().Guard().(*guard); ok {
+		return g, nil
+	}
+	return nil, engine.Error("ERR only a server has users")
+}
+
+func withPassword(user *acl.User, password string) *acl.User {
+	rules := []string{"nopass"}
+	if password != "" {
+		rules = []string{"resetpass", ">" + password}
+	}
+	user, _ = user.With(false, rules...) // these rules cannot fail
+	return user
+}
+
+func (g *guard) put(user *acl.User) {
+	g.users[user.Name()] = user
+	g.applyToClients()
+}
+
+// applyToClients gives each client its user as that now is. It disconnects
+// those whose user is gone, or may no longer have their subscriptions.
+func (g *guard) applyToClients() {
+	for _, client := range g.engine.Clients() {
+		user := g.users[client.User.Name()]
+		if user == nil {
+			// What is left of its transaction or script may do nothing.
+			user = acl.NewUser(client.User.Name(), g.engine.Commands(), false)
+		}
+		client.User, client.Stranger = user, client.Stranger && !g.isOpen()
+		if g.users[user.Name()] == nil || !user.MayKeep(client) {
+			client.Kill()
+		}
+	}
+}
+
+func (g *guard) isOpen() bool {
+	user := g.users[defaultUser]
+	return user.Enabled() && !user.NeedsPassword()
+}
+
+const errProtected engine.Error = "DENIED Redis is running in protected mode because protected mode is enabled and no password " +
+	"is set for the default user. In this mode connections are only accepted from the loopback interface. To accept others, " +
+	"give the default user a password with requirepass or ACL SETUSER; or, if nobody untrusted can reach this port, " +
+	"set protected-mode to no."
+
+// Greet implements engine.Guard.
+func (g *guard) Greet(client *engine.Client) error {
+	settings := g.engine.Config()
+	client.User, client.Stranger = g.users[defaultUser], !g.isOpen()
+	if settings.ProtectedMode && !client.Local && !g.users[defaultUser].NeedsPassword() {
+		return errProtected
+	}
+	if user := g.users[client.CertifiedName]; settings.TLS.UserFromCommonName && user != nil && user.Enabled() {
+		client.User, client.Stranger = user, false
+	}
+	return nil
+}
+
+// Authenticate implements engine.Guard.
+func (g *guard) Authenticate(client *engine.Client, name, password []byte) error {
+	user := g.users[string(name)]
+	if user == nil || !user.Accepts(password) {
+		g.note(client, denial{acl.ByPassword, engine.AtTopLevel, client.LastCommand.FullName(), string(name)})
+		return engine.Error("WRONGPASS invalid username-password pair or user is disabled.")
+	}
+	client.User, client.Stranger = user, false
+	return nil
+}
+
+// HasUser implements engine.Guard.
+func (g *guard) HasUser(name string) bool { return g.users[name] != nil }
+
+func (g *guard) names() []string { return slices.Sorted(maps.Keys(g.users)) }
+
+// UserLines implements engine.Guard.
+func (g *guard) UserLines() (lines []string) {
+	for _, name := range g.names() {
+		lines = append(lines, g.users[name].Line())
+	}
+	return lines
+}
+
+// Authorize implements engine.Guard.
+func (g *guard) Authorize(client *engine.Client, cmd *engine.Command, args [][]byte, context engine.Context) error {
+	user, _ := client.User.(*acl.User)
+	verdict := user.Check(cmd, args)
+	if verdict.Reason == acl.Allowed {
+		return nil
+	}
+	if context != engine.AsQuestion {
+		g.note(client, denial{verdict.Reason, context, objectOf(verdict, cmd, args), user.Name()})
+	}
+	text := fmt.Sprintf("No permissions to access a %s", verdict.Reason)
+	if verdict.Reason == acl.ByCommand {
+		text = explain(user, verdict, cmd, args)
+	}
+	switch context {
+	case engine.InScript:
+		return engine.Error("ERR ACL failure in script: " + text)
+	case engine.InTransaction:
+		text = "ACLs rules changed between the moment the transaction was accumulated and the EXEC call. " +
+			"This command is no longer allowed for the following reason: no permission to " + [...]string{
+			acl.ByCommand: "execute the command or subcommand",
+			acl.ByKey:     "touch the specified keys",
+			acl.ByChannel: "access one of the channels used as arguments",
+		}[verdict.Reason]
+	case engine.AtTopLevel, engine.AsQuestion:
+	}
+	return engine.Error("NOPERM " + text)
+}
+
+func objectOf(verdict acl.Verdict, cmd *engine.Command, args [][]byte) string {
+	if verdict.Reason == acl.ByCommand {
+		return cmd.FullName()
+	}
+	return string(args[verdict.Index])
+}
+
+func explain(user *acl.User, verdict acl.Verdict, cmd *engine.Command, args [][]byte) string {
+	verb := "access"
+	if verdict.Reason == acl.ByCommand {
+		verb = "run"
+	}
+	return fmt.Sprintf("User %s has no permissions to %s the '%s' %s", user.Name(), verb, objectOf(verdict, cmd, args), verdict.Reason)
+}
