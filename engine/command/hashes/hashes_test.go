@@ -53,9 +53,10 @@ func TestReplayGivesTheSameFieldsUnderOtherLimits(t *testing.T) {
 		for range 300 {
 			words := strings.Fields(templates[rng.IntN(len(templates))])
 			for i, word := range words {
-				if word == "F" {
+				switch word {
+				case "F":
 					words[i] = fmt.Sprint(rng.IntN(fields))
-				} else if word == "T" {
+				case "T":
 					words[i] = fmt.Sprint(rng.IntN(20))
 				}
 			}

@@ -147,9 +147,10 @@ func TestScanMeetsEveryKeyThatStays(t *testing.T) {
 			t.Fatalf("cursor %d is too large for a double", cursor)
 		}
 		for i := stay; i < churn; i++ {
-			if step%3 == 0 {
+			switch step % 3 {
+			case 0:
 				d.Put(member(i), nil)
-			} else if step%3 == 1 {
+			case 1:
 				d.Delete(member(i))
 			}
 		}

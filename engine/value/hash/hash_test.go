@@ -90,7 +90,8 @@ func (m *modelled) persist(name string) bool {
 func (m *modelled) change(t *testing.T, rng *rand.Rand, names, longest int, growing bool) {
 	t.Helper()
 	n := rng.IntN(names)
-	name, ok := strings.Repeat("f", n%3)+strconv.Itoa(n), false
+	name := strings.Repeat("f", n%3) + strconv.Itoa(n)
+	var ok bool
 	switch choice := rng.IntN(10); {
 	case choice == 0:
 		ok = m.persist(name)

@@ -70,7 +70,7 @@ func FuzzSparse(f *testing.F) {
 		f.Add([]byte(runs), uint16(3), uint8(1))
 	}
 	f.Fuzz(func(t *testing.T, runs []byte, index uint16, rank uint8) {
-		s := Sketch(slices.Concat(AppendEmpty(nil)[:headerSize], runs))
+		s := slices.Concat(AppendEmpty(nil)[:headerSize], runs)
 		o := Observation{int(index % registers), 1 + rank%maxRank}
 		var want Registers
 		damaged := want.Merge(s)

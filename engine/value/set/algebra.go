@@ -67,8 +67,9 @@ func (s *Set) allWarming(table *dict.Dict, yield func(pack.Element) bool) {
 	var batch []byte
 	flush := func() bool {
 		warmer.Load(table)
-		for at, end := 0, 0; at < len(batch); at = end {
-			if end = pack.End(batch, at); !yield(batch[at:end]) {
+		for rest := batch; len(rest) > 0; {
+			var member pack.Element
+			if member, rest = pack.Next(rest); !yield(member) {
 				return false
 			}
 		}
