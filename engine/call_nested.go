@@ -16,6 +16,7 @@ type Script struct {
 
 	call    *Call
 	started time.Duration
+	time    time.Time // what TIME said first
 	db      int
 	out     resp.Writer
 	wrote   bool
@@ -161,6 +162,17 @@ func (s *Script) Poll() (killed bool) {
 		e.mu.Lock()
 	}
 	return s.killed || e.stopping.Load()
+}
+
+// Time reads the clock, once for a whole script.
+func (c *Call) Time() time.Time {
+	if c.script == nil {
+		return c.engine.clock()
+	}
+	if c.script.time.IsZero() {
+		c.script.time = c.engine.clock()
+	}
+	return c.script.time
 }
 
 // Running is about how long the script has run.

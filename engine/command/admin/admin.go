@@ -130,7 +130,7 @@ func shutDown(c *engine.Call) error {
 }
 
 func tellTime(c *engine.Call) error {
-	micros := c.Engine().Time().UnixMicro()
+	micros := c.Time().UnixMicro()
 	c.Out.Array(2)
 	c.Out.BulkInt(micros / 1e6)
 	c.Out.BulkInt(micros % 1e6)
