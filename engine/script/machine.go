@@ -55,13 +55,14 @@ type machine struct {
 	takesArgs bool
 
 	// What follows belongs to the running script.
-	host    Host
-	out     *resp.Writer
-	words   [][]byte
-	keys    int
-	failure *ReplyError
-	command request
-	resp3   bool // as redis.setresp chose
+	host      Host
+	out       *resp.Writer
+	words     [][]byte
+	wordBytes int
+	keys      int
+	failure   *ReplyError
+	command   request
+	resp3     bool // as redis.setresp chose
 }
 
 func newMachine(version string, takesArgs bool) *machine {
@@ -112,7 +113,11 @@ func (m *machine) release() {
 	if cap(m.command.bytes) > keptBytes {
 		m.command = request{}
 	}
-	m.host, m.out, m.words = nil, nil, nil
+	if m.wordBytes > keptBytes {
+		m.Globals.SetField("KEYS", lua.Nil)
+		m.Globals.SetField("ARGV", lua.Nil)
+	}
+	m.host, m.out, m.words, m.wordBytes = nil, nil, nil, 0
 }
 
 func (m *machine) runAndReply(c lua.Call) lua.Value {
@@ -136,13 +141,12 @@ func (m *machine) runAndReply(c lua.Call) lua.Value {
 
 // toStrings copies all the words in one allocation.
 func (m *machine) toStrings(words [][]byte) []lua.Value {
-	size := 0
 	for _, word := range words {
-		size += len(word)
+		m.wordBytes += len(word)
 	}
-	m.Spend(size)
+	m.Spend(m.wordBytes)
 	var all strings.Builder
-	all.Grow(size)
+	all.Grow(m.wordBytes)
 	values := make([]lua.Value, len(words))
 	for i, word := range words {
 		all.Write(word)

@@ -34,3 +34,15 @@ func TestDebugSwitchLetsScriptsRunOnlyDebug(t *testing.T) {
 	node.Expect(debug, "12345")
 	node.Expect("EVAL return(redis.pcall('eval','return',0)) 0", refused)
 }
+
+func BenchmarkScripts(b *testing.B) {
+	// Workloads part their words by spaces, so these scripts have none.
+	const (
+		lock    = "if(redis.call('SET',KEYS[1],ARGV[1],'NX','PX',30000))then(redis.call)('DEL',KEYS[1])end"
+		limiter = "if(redis.call('INCR',KEYS[1])==1)then(redis.call)('PEXPIRE',KEYS[1],ARGV[1])end"
+	)
+	commandtest.Bench(b, []commandtest.Workload{
+		{Name: "lock", Command: "EVAL " + lock + " 1 lock:# token:#", Range: 100_000},
+		{Name: "limiter", Command: "EVAL " + limiter + " 1 rate:# 60000", Range: 100_000},
+	})
+}
