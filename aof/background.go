@@ -107,7 +107,8 @@ func (w *Writer) keep() bool {
 		}
 	}
 	if w.awake = !w.idle(); !w.awake {
-		w.pending, w.unused, w.stage = nil, nil, stage{}
+		w.pending, w.unused = nil, nil
+		w.stage.shrink()
 	}
 	return w.awake
 }

@@ -132,6 +132,13 @@ func (g *stage) write(s *segment, offset int64, frame []byte) error {
 	return nil
 }
 
+// shrink drops a large buffer. A small one stays, since the next write would have to read its block back.
+func (g *stage) shrink() {
+	if len(g.buf) > 16*disk.BlockSize {
+		*g = stage{}
+	}
+}
+
 func randomSalt(random io.Reader) (uint32, error) {
 	var salt [4]byte
 	_, err := io.ReadFull(random, salt[:])

@@ -46,7 +46,7 @@ func (c *Counts) add(more Counts) {
 }
 
 // Failure is one broken promise. It ends its story.
-type Failure struct {
+type Failure struct { //nolint:errname // in a Report it is a result, not an error
 	Story   Story  `json:"story"`
 	Problem string `json:"problem"`
 	// Evidence is the data directory that the crash left.
