@@ -36,6 +36,15 @@ func (c *Call) FindAs(name []byte, want value.Type) (*Key, error) {
 	return k, nil
 }
 
+// FindSource is Find for a key that even a write command only reads, and so counts as a hit or a miss.
+func (c *Call) FindSource(name []byte) *Key {
+	k := c.Find(name)
+	if !c.Command.Is(ReadOnly) {
+		c.CountRead(k)
+	}
+	return k
+}
+
 // FindIn is Find in any database.
 func (c *Call) FindIn(db int, name []byte) *Key {
 	k := c.peekIn(db, name)

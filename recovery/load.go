@@ -85,7 +85,7 @@ func (n *Node) loadLibraries(d *snapshot.Descriptor) error {
 }
 
 func (n *Node) loadPart(ctx context.Context, r *snapshot.Reader, part *keyspace.Part, loaded *atomic.Int64) error {
-	decoder := codec.NewDecoder(&n.options.Config.Limits)
+	decoder := codec.NewDecoder(&n.options.Config.Limits).Exact()
 	var count int64
 	var v value.Value
 	defer func() { loaded.Add(count % keysPerReport) }()

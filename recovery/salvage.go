@@ -142,7 +142,7 @@ func (s *salvage) gatherSnapshot(g persist.Generation) (err error) {
 		return err
 	}
 	var found int64
-	decoder := codec.NewDecoder(&s.options.Config.Limits)
+	decoder := codec.NewDecoder(&s.options.Config.Limits).Exact()
 	gaps, err := snapshot.Salvage(s.Directory.FS, d, func(e *snapshot.Entry, doubtful bool) error {
 		v, err := e.Decode(decoder)
 		if err != nil {

@@ -32,7 +32,7 @@ func (k *Key) Encoding() string {
 		return k.encoding
 	}
 	if k.builder == nil {
-		k.builder = codec.NewDecoder(&config.Default().Limits)
+		k.builder = codec.NewDecoder(&config.Default().Limits).Exact()
 	}
 	k.encoding = k.Value.Format.Encoding()
 	if k.payload != nil && len(k.payload) <= largestCompact && k.Value.Type() < rdb.Stream {

@@ -2,6 +2,7 @@ package geo
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/cairn/cairn/engine"
@@ -64,7 +65,7 @@ func (d dialect) search(c *engine.Call) (err error) {
 	if d == byKeywords && q.writes {
 		q.stores, q.destination, args = true, args[0], args[1:]
 	}
-	if _, q.places, err = zsets.Find(c, args[0]); err != nil {
+	if q.places, err = zsets.FindSource(c, args[0]); err != nil {
 		return err
 	}
 	if err := q.parse(c, args[1:]); err != nil {
@@ -148,8 +149,12 @@ func (q *query) write(w *resp.Writer, found []match) {
 }
 
 func (q *query) store(c *engine.Call, found []match) {
-	for i := 0; i < len(found) && q.storesDistance; i++ {
-		found[i].Score = rounded.distance(q.centre, pointOf(found[i].Score)) / q.metresPerUnit
+	for i := range found {
+		if m := &found[i]; q.storesDistance {
+			m.Score = rounded.distance(q.centre, pointOf(m.Score)) / q.metresPerUnit
+		} else {
+			m.Score = math.Abs(m.Score) // A cell's number is never -0, which StoreResult might log on its own.
+		}
 	}
 	event := "georadiusstore"
 	if q.dialect == byKeywords {
@@ -162,6 +167,7 @@ func (q *query) store(c *engine.Call, found []match) {
 			b.Add(m.Member, m.Score)
 		}
 	})
+	c.CountChanges(max(len(found)-1, 0))
 }
 
 // logResult logs the effect, because another processor's trigonometry could

@@ -50,7 +50,7 @@ func (r *reader) read(p *pattern, element []byte) (text []byte, found bool) {
 		return nil, false
 	}
 	r.name = append(append(append(r.name[:0], p.prefix...), element...), p.suffix...)
-	k := r.call.Find(r.name)
+	k := r.call.FindSource(r.name)
 	defer r.call.Done(k)
 	switch {
 	case p.field == nil && k.Type() == value.String:

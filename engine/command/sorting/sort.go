@@ -117,7 +117,7 @@ func run(c *engine.Call) error {
 	if err := r.parse(c); err != nil {
 		return err
 	}
-	k := c.Find(c.Args[1])
+	k := c.FindSource(c.Args[1])
 	if t := k.Type(); k.Exists() && t != value.List && t != value.Set && t != value.ZSet {
 		return engine.ErrWrongType
 	}
@@ -192,6 +192,7 @@ func (r *request) store(c *engine.Call, items []item, keys *reader, logsEffect b
 	c.StoreResult(k, result, "")
 	if result.Exists() {
 		c.Notify(config.EventList, "sortstore", k)
+		c.CountChanges(r.outputCount(items) - 1)
 	}
 	c.Out.Count(r.outputCount(items))
 }

@@ -78,7 +78,7 @@ func (q *combination) parse(c *engine.Call, args [][]byte) error {
 	}
 	q.inputs = make([]input, n)
 	for i, name := range args[1 : 1+n] {
-		k := c.Find(name)
+		k := c.FindSource(name)
 		if k.Exists() && k.Type() != value.ZSet && k.Type() != value.Set {
 			return engine.ErrWrongType
 		}

@@ -2,6 +2,7 @@ package zsets
 
 import (
 	"math"
+	"slices"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
@@ -94,6 +95,7 @@ func Add(c *engine.Call, entries []zset.Entry, o AddOptions) error {
 		return err
 	}
 	added, changed, admitted := 0, 0, false
+	var unsigned [][]byte
 	for i := range entries {
 		e := &entries[i]
 		p := z.Find(e.Member)
@@ -108,11 +110,19 @@ func Add(c *engine.Call, entries []zset.Entry, o AddOptions) error {
 		if changed++; changed == 1 {
 			zset.Of(c.Edit(k)).Expect(len(entries), c.Limits())
 		}
+		if c.Replaying() {
+			z.KeepSign(e.Score)
+		}
 		if z.Put(p, *e, c.Limits()); !p.Found {
 			added++
 		}
+		if z.Unsigns(e.Score) {
+			unsigned = append(unsigned, e.Member)
+		}
 	}
 	if changed > 0 {
+		// A later pair may have given the member another score.
+		logUnsigned(c, k, slices.DeleteFunc(unsigned, func(member []byte) bool { return math.Float64bits(z.Find(member).Score) != 0 }))
 		c.Store(k, o.event())
 		c.CountChanges(changed - 1)
 	}

@@ -88,7 +88,7 @@ func (q *rangeQuery) find(c *engine.Call, args [][]byte) (*zset.ZSet, span, erro
 	if err != nil {
 		return nil, span{}, err
 	}
-	_, z, err := Find(c, args[0])
+	z, err := FindSource(c, args[0])
 	if err != nil {
 		return nil, span{}, err
 	}

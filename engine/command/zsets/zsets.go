@@ -23,6 +23,15 @@ func Find(c *engine.Call, name []byte) (*engine.Key, *zset.ZSet, error) {
 	return k, zset.Of(&k.Value), err
 }
 
+// FindSource is Find for a set that the command reads in order to write another.
+func FindSource(c *engine.Call, name []byte) (*zset.ZSet, error) {
+	k := c.FindSource(name)
+	if k.Exists() && k.Type() != value.ZSet {
+		return nil, engine.ErrWrongType
+	}
+	return zset.Of(&k.Value), nil
+}
+
 // FreezeIfLong returns a copy of z for a stream to read, if going through n of
 // its entries is too much work to do under the lock. Otherwise it returns nil.
 func FreezeIfLong(c *engine.Call, z *zset.ZSet, n int) *zset.ZSet {
@@ -40,11 +49,26 @@ var builders = sync.Pool{New: func() any { return new(zset.Builder) }}
 func StoreResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) {
 	b := builders.Get().(*zset.Builder)
 	defer builders.Put(b)
+	b.Exact = c.Replaying()
 	b.Reset(c.Limits(), 0)
 	fill(b)
 	result, _ := b.Value()
 	c.Out.Count(zset.Of(&result).Len())
 	c.StoreResult(k, result, event)
+	logUnsigned(c, k, b.Unsigned)
+}
+
+// logUnsigned logs the command and then corrects the members, if any, whose
+// score of -0 was stored as 0, since replay keeps the sign. Each goes by way
+// of 1, because to ZADD the two zeros are the same.
+func logUnsigned(c *engine.Call, k *engine.Key, members [][]byte) {
+	if len(members) == 0 {
+		return
+	}
+	c.LogAs(append([][]byte{[]byte(c.Command.Name)}, c.Args[1:]...)...)
+	for _, member := range members {
+		c.LogAs([]byte("ZADD"), k.Name, []byte("1"), member, []byte("0"), member)
+	}
 }
 
 // layout is how a reply shows entries.

@@ -61,6 +61,20 @@ func TestReplayUnderOtherThresholdsGivesTheSameData(t *testing.T) {
 	replayed.Expect("ZRANGE out 0 -1 WITHSCORES", commandtest.Text(n.Run("ZRANGE out 0 -1 WITHSCORES")))
 }
 
+func TestReplayKeepsTheSignThatEachZeroHad(t *testing.T) {
+	for limit, other := range map[string]string{"0": "128", "128": "0"} {
+		n := commandtest.Start(t, "--zset-max-listpack-entries", limit)
+		n.Run("ZADD z -0 a 0 b -0 c 5 c")
+		n.Run("ZINCRBY z -0 d")
+		n.Run("ZUNIONSTORE out 1 z WEIGHTS -1")
+		for _, replayed := range []*commandtest.Node{n.Replayed("--zset-max-listpack-entries", limit), n.Replayed("--zset-max-listpack-entries", other)} {
+			for _, read := range []string{"ZRANGE z 0 -1 WITHSCORES", "ZRANGE out 0 -1 WITHSCORES"} {
+				replayed.Expect(read, commandtest.Text(n.Run(read)))
+			}
+		}
+	}
+}
+
 func TestLongRepliesShowOneInstant(t *testing.T) {
 	for command, want := range map[string]string{
 		"ZRANGE a 0 -1":              members(0, large),

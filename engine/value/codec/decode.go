@@ -38,6 +38,13 @@ type Decoder struct {
 // NewDecoder returns a decoder that gives values the kinds that limits call for.
 func NewDecoder(limits *value.Limits) *Decoder { return &Decoder{limits: limits} }
 
+// Exact has d give back every score as it was stored, where Redis would load
+// a -0 as 0. It is for Cairn's own snapshots.
+func (d *Decoder) Exact() *Decoder {
+	d.zset.Exact = true
+	return d
+}
+
 // Decode checks a payload in depth and returns its value. An error is
 // rdb.ErrChecksum or rdb.ErrVersion, or else means that the format is bad.
 func (d *Decoder) Decode(payload []byte) (v value.Value, err error) {

@@ -1,7 +1,6 @@
 package zset
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/cairn/cairn/engine/value"
@@ -10,6 +9,11 @@ import (
 // Builder makes a sorted set from entries in any order. It works a leaf at a
 // time, and is fastest when they ascend or descend. It can be reused.
 type Builder struct {
+	// Exact has KeepSign applied to the result. It outlasts Reset.
+	Exact bool
+	// Unsigned lists, after Value, the members whose score was -0 and is 0.
+	Unsigned [][]byte
+
 	limits  *value.Limits
 	batch   []Entry // the entries of the next leaf
 	shape   shape   // of batch
@@ -22,7 +26,7 @@ type Builder struct {
 
 // Reset starts a new set. The size hint is not needed.
 func (b *Builder) Reset(limits *value.Limits, _ int) {
-	*b = Builder{limits: limits, batch: b.batch[:0], members: b.members[:0], packed: b.packed}
+	*b = Builder{Exact: b.Exact, limits: limits, batch: b.batch[:0], members: b.members[:0], packed: b.packed}
 }
 
 // Add copies an entry in. The score must not be NaN.
@@ -66,21 +70,9 @@ func (b *Builder) Value() (v value.Value, distinct bool) {
 		return value.Value{}, false
 	}
 	if v.Kind = kindFor(Of(&v).Len(), b.longest, b.limits); v.Kind == value.ZSetListpack {
-		Of(&v).dropSignOfZero(b.limits)
+		b.settleZeros(Of(&v))
 	}
 	return v, true
-}
-
-// dropSignOfZero applies storedScore to a set whose Kind was not known while it was built.
-func (z *ZSet) dropSignOfZero(limits *value.Limits) {
-	if z.At(0).Score > 0 {
-		return
-	}
-	for rank := z.CountByScore(0, false); rank < z.Len() && z.At(rank).Score == 0; rank++ {
-		if e := z.At(rank); widthOf(e.Score) != 0 {
-			z.Add(bytes.Clone(e.Member), 0, limits)
-		}
-	}
 }
 
 // encodeBatch sorts the batch into a leaf.

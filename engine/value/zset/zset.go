@@ -164,7 +164,9 @@ func (z *ZSet) Put(p Place, e Entry, limits *value.Limits) {
 	if !p.Found && z.Kind != value.ZSetSkiplist {
 		z.Kind = kindFor(z.Len()+1, len(e.Member), limits)
 	}
-	e.Score = storedScore(e.Score, z.Kind)
+	if z.Unsigns(e.Score) {
+		e.Score = 0
+	}
 	if t := z.tree(); t != nil {
 		t.put(p, e)
 		return
@@ -202,15 +204,6 @@ func kindFor(members, longestMember int, limits *value.Limits) value.Kind {
 		return value.ZSetSkiplist
 	}
 	return value.ZSetListpack
-}
-
-// storedScore drops the sign of zero where Redis does: its listpack keeps whole
-// numbers as integers.
-func storedScore(score float64, kind value.Kind) float64 {
-	if score == 0 && kind == value.ZSetListpack {
-		return 0
-	}
-	return score
 }
 
 // Remove takes out a member that was found.
