@@ -1,6 +1,8 @@
 package scripting
 
 import (
+	"crypto/sha1"
+
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/script"
 )
@@ -33,10 +35,7 @@ func reading(name string, run func(*engine.Call) error, subject, summary string)
 	return row
 }
 
-const (
-	errNoScript engine.Error = "NOSCRIPT No matching script. Please use EVAL."
-	shaLength                = 40
-)
+const errNoScript engine.Error = "NOSCRIPT No matching script. Please use EVAL."
 
 func eval(c *engine.Call) error {
 	keys, err := keyCount(c, engine.ErrNotInteger)
@@ -52,7 +51,7 @@ func eval(c *engine.Call) error {
 }
 
 func evalSHA(c *engine.Call) error {
-	if len(c.Args[1]) != shaLength {
+	if len(c.Args[1]) != 2*sha1.Size {
 		return errNoScript
 	}
 	keys, err := keyCount(c, engine.ErrNotInteger)
