@@ -11,14 +11,14 @@ import (
 )
 
 var editCommands = []engine.Command{
-	{Name: "LSET", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Grows, Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: lset,
+	{Name: "LSET", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Grows | engine.Quick, Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: lset,
 		Since: "1.0.0", Syntax: "key index element", Summary: "Replaces the element at an index."},
 	{Name: "LINSERT", Arity: 5, Group: engine.ListGroup, Flags: engine.Write | engine.Grows, Keys: insertedKey, Run: linsert,
 		Since: "2.2.0", Syntax: "key <BEFORE | AFTER> pivot element", Summary: "Adds an element beside the first that equals the pivot."},
 	{Name: "LREM", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks, Keys: reducedKey, Run: lrem,
 		Since: "1.0.0", Syntax: "key count element",
 		Summary: "Removes copies of an element: all if count is 0, and those nearest to the back if it is negative."},
-	{Name: "LTRIM", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks, Keys: reducedKey, Run: ltrim,
+	{Name: "LTRIM", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks | engine.Quick, Keys: reducedKey, Run: ltrim,
 		Since: "1.0.0", Syntax: "key start stop", Summary: "Keeps only the elements from one index to another."},
 }
 

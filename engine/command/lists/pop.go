@@ -23,9 +23,9 @@ var popCommands = []engine.Command{
 		Since: "2.0.0", Syntax: "key [key ...] timeout", Summary: "Takes the front element of the first list that has one, or waits for one."},
 	{Name: "BRPOP", Arity: -3, Group: engine.ListGroup, Flags: blocks | engine.Quick, Keys: engine.KeysFrom(1, -2, 1, popped), Run: blockingPop(list.Back),
 		Since: "2.0.0", Syntax: "key [key ...] timeout", Summary: "Takes the back element of the first list that has one, or waits for one."},
-	{Name: "LMPOP", Arity: -4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks, Keys: engine.KeysCountedAt(1, popped), Run: lmpop,
+	{Name: "LMPOP", Arity: -4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks | engine.Quick, Keys: engine.KeysCountedAt(1, popped), Run: lmpop,
 		Since: "7.0.0", Syntax: multiPopSyntax, Summary: "Takes elements from the first list that has any."},
-	{Name: "BLMPOP", Arity: -5, Group: engine.ListGroup, Flags: blocks, Keys: engine.KeysCountedAt(2, popped), Run: blmpop,
+	{Name: "BLMPOP", Arity: -5, Group: engine.ListGroup, Flags: blocks | engine.Quick, Keys: engine.KeysCountedAt(2, popped), Run: blmpop,
 		Since: "7.0.0", Syntax: "timeout " + multiPopSyntax, Summary: "Takes elements from the first list that has any, or waits for some."},
 }
 

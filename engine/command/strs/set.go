@@ -25,17 +25,22 @@ var (
 	overwrittenKey = engine.KeyAt(1, engine.OW|engine.Update)
 
 	setKeyRead        = []engine.KeyArg{{Index: 1, Flags: engine.RW | engine.Access | engine.Update}}
+	setKeyCompared    = []engine.KeyArg{{Index: 1, Flags: engine.RW | engine.Update}}
 	setKeyOverwritten = []engine.KeyArg{{Index: 1, Flags: engine.OW | engine.Update}}
 )
 
 // setKeys tells ACLs that SET needs leave to read only if it shows the old value.
 func setKeys(args [][]byte) []engine.KeyArg {
+	keys := setKeyOverwritten
 	for _, arg := range args[3:] {
 		if engine.Is(arg, "GET") {
 			return setKeyRead
 		}
+		if comparisonNamed(arg) != 0 {
+			keys = setKeyCompared
+		}
 	}
-	return setKeyOverwritten
+	return keys
 }
 
 func set(c *engine.Call) error {
