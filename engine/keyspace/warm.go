@@ -1,5 +1,7 @@
 package keyspace
 
+import "github.com/cairn/cairn/engine/value"
+
 // Hint is a key that a command is about to look up.
 type Hint struct {
 	Name []byte
@@ -39,6 +41,30 @@ func (t *Table) Warm(hints []Hint) {
 		}
 	}
 	t.touchRecords(found[:n])
+	if t.objects.bytes > 0 {
+		t.touchObjects(found[:n])
+	}
+}
+
+// touchObjects goes on to the objects that the records hold, again a step at a time.
+func (t *Table) touchObjects(slots []slot) {
+	var held [MaxHints]*heldObject
+	n, last := 0, slot(0)
+	for _, one := range slots {
+		if r := t.record(one); r.isObject() && one != last {
+			held[n], n, last = t.objects.at(le.Uint32(r[r.layout().value:])), n+1, one
+		}
+	}
+	var sum int64
+	for _, one := range held[:n] {
+		sum += one.size
+	}
+	for _, one := range held[:n] {
+		if object, ok := one.object.(value.Warmable); ok {
+			sum += int64(object.Warm())
+		}
+	}
+	t.space.sink += uint64(sum)
 }
 
 // touchRecords loads the first two cache lines of each record.

@@ -31,6 +31,14 @@ type Expiring interface {
 	NextDeadline() int64
 }
 
+// Warmable is an Object of which most commands use the same few bytes.
+type Warmable interface {
+	Object
+	// Warm loads those bytes into the processor's cache. Its result only keeps
+	// the compiler from dropping the loads.
+	Warm() byte
+}
+
 // NoDeadline is the deadline of a key or an element that never expires.
 const NoDeadline int64 = 0
 

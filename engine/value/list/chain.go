@@ -60,6 +60,18 @@ func (c *chain) Size() int64 {
 	return int64(size)
 }
 
+// Warm implements value.Warmable, for both ends.
+func (c *chain) Warm() (sum byte) {
+	front, back := c.inward(Front, 0), c.inward(Back, 0)
+	if run := front.run(); len(run) > 0 {
+		sum = run[0] + run[min(64, len(run)-1)] + run[min(128, len(run)-1)]
+	}
+	if sizes := c.tail.sizes; len(sizes) > 0 && len(back.buffer) > 0 {
+		sum += sizes[len(sizes)-1] + back.buffer[max(len(back.buffer)-8, 0)]
+	}
+	return sum + byte(c.held)
+}
+
 func (c *chain) len() int {
 	if len(c.nodes) == 0 {
 		return 0
