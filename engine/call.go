@@ -88,9 +88,11 @@ func (c *Call) Sleep(pause time.Duration) {
 // IntArg formats a number for LogAs, without allocating.
 func (c *Call) IntArg(n int64) []byte {
 	e := c.engine
-	start := len(e.argSpace)
-	e.argSpace = number.AppendInt(e.argSpace, n)
-	return e.argSpace[start:len(e.argSpace):len(e.argSpace)]
+	// Deadlines, the usual numbers, are long and the same for many commands in a row.
+	if n != e.lastInt || len(e.lastDigits) == 0 {
+		e.lastInt, e.lastDigits = n, number.AppendInt(e.lastDigits[:0], n)
+	}
+	return Arg(c, e.lastDigits)
 }
 
 // Arg copies text for LogAs, or to keep it across a change of the key that it points into.

@@ -161,7 +161,7 @@ func (c *Call) Flush(first, count int) {
 	e := c.engine
 	for db := first; db < first+count; db++ {
 		e.changes += e.space.Table(db).Len()
-		c.spoilStoredWatches(db, db)
+		c.spoilReplacedWatches(db, -1)
 		e.space.Flush(db)
 		e.signalAllReady(db)
 	}
@@ -172,11 +172,10 @@ func (c *Call) Flush(first, count int) {
 // Swap exchanges two databases.
 func (c *Call) Swap(a, b int) {
 	if a != b {
-		for _, watched := range [...]int{a, b} {
-			c.spoilStoredWatches(watched, a)
-			c.spoilStoredWatches(watched, b)
-			c.engine.signalAllReady(watched)
-		}
+		c.spoilReplacedWatches(a, b)
+		c.spoilReplacedWatches(b, a)
+		c.engine.signalAllReady(a)
+		c.engine.signalAllReady(b)
 		c.engine.space.Swap(a, b)
 		c.invalidateAll()
 	}

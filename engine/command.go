@@ -23,6 +23,8 @@ type Command struct {
 	FindKeys func(args [][]byte) []KeyArg
 	// Run validates, changes and replies, in that order. An error is the reply.
 	Run func(*Call) error
+	// OnlyReads, if set, tells the calls of a MayWrite command that need not wait while writes do.
+	OnlyReads func(*Call) bool
 	// Warm, if set, pulls into the processor's cache what a run of requests for
 	// this command will need of the one Object that they all name. It changes nothing.
 	Warm func(v *value.Value, run [][][]byte)

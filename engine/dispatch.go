@@ -42,14 +42,15 @@ func (e *Engine) runRound(client *Client, r *round) (consumed int) {
 
 // serve answers a request or queues it. It reports false if the client must wait and then send it again.
 func (e *Engine) serve(client *Client, req *request) bool {
+	// Messages that admission causes, by evicting, go ahead of the reply.
+	err := e.admit(client, req)
 	cmd, start, outer := req.cmd, client.writer().Mark(), e.current
 	e.current = client
-	err := e.admit(client, req)
 	switch {
 	case err != nil:
 		client.LastCommand = cmd
 		e.reject(client, cmd, err)
-	case e.holdBack(client, cmd):
+	case e.holdBack(client, req):
 		e.current = outer
 		return false
 	case client.transaction.open && !cmd.Is(Immediate):

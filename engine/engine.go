@@ -29,6 +29,8 @@ type Options struct {
 	Clock      func() time.Time
 	// Fatal is told, once, that the log is lost. Nobody who waits for it is answered.
 	Fatal func(error)
+	// Reread recovers a second engine from this one's files, for DEBUG RELOAD.
+	Reread func(*config.Config) (*Engine, error)
 }
 
 // stripes is the number of groups of keys whose last write is remembered.
@@ -42,6 +44,9 @@ type Engine struct {
 	logger      *slog.Logger
 	clock       func() time.Time
 	fatal       func(error)
+	reread      func(*config.Config) (*Engine, error)
+	opened      chan struct{}
+	opening     sync.Once
 	born        time.Time
 	published   atomic.Pointer[config.Config]
 	serving     atomic.Bool // once true, log and snapshots are fixed
@@ -95,12 +100,16 @@ type Engine struct {
 	eviction
 	sweep sweep
 	ticks int
+	// loaded counts the keys and commands taken in before Start.
+	loaded int64
 
 	// Stacks that calls borrow from, so that running one allocates nothing.
 	calls                 []*Call
 	keys                  []*Key
 	callsInUse, keysInUse int
 	argSpace              []byte
+	lastInt               int64
+	lastDigits            []byte
 	keyArgs               []KeyArg
 
 	script       *Script
@@ -127,6 +136,8 @@ func New(options Options) *Engine {
 		names:     options.Commands.renamed(settings.Renames),
 		logger:    cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		clock:     options.Clock,
+		reread:    options.Reread,
+		opened:    make(chan struct{}),
 		born:      time.Now(),
 		shutdown:  make(chan Shutdown, 1),
 		settings:  settings,
@@ -173,6 +184,7 @@ func (e *Engine) Start(log Log, snapshots Snapshots, lastSeq uint64) {
 	e.log, e.snapshots, e.appended = log, snapshots, lastSeq
 	e.stats = stats.New(len(e.commands.all))
 	e.serving.Store(true)
+	e.open()
 }
 
 // Serving reports whether loading has ended. It needs no lock.

@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 const (
 	// maxBacklog bounds the log bytes in memory when the disk stalls.
@@ -53,11 +56,11 @@ func (e *Engine) holdsWrites() bool {
 }
 
 // holdBack parks a client whose command cannot run yet, and reports whether it did.
-func (e *Engine) holdBack(client *Client, cmd *Command) bool {
+func (e *Engine) holdBack(client *Client, req *request) bool {
 	if e.now >= e.pause.writesUntil && !e.congested || e.busy {
 		return false
 	}
-	writes := client.effectiveFlags(cmd)&(Write|MayWrite) != 0
+	writes := e.mayWrite(client, req.cmd, req.args)
 	switch {
 	case e.now < e.pause.allUntil:
 	case !writes:
@@ -78,6 +81,17 @@ func (e *Engine) holdBack(client *Client, cmd *Command) bool {
 		})
 	}
 	return true
+}
+
+func (e *Engine) mayWrite(client *Client, cmd *Command, args [][]byte) bool {
+	switch {
+	case cmd.Name == "EXEC":
+		return slices.ContainsFunc(client.transaction.queued, func(q queuedCommand) bool { return e.mayWrite(client, q.cmd, q.args) })
+	case cmd.OnlyReads == nil:
+		return cmd.Is(Write | MayWrite)
+	}
+	defer e.popCall(e.keysInUse, len(e.argSpace))
+	return !cmd.OnlyReads(e.pushCall(client, cmd, args))
 }
 
 func (e *Engine) releaseHeld() {

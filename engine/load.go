@@ -9,11 +9,47 @@ import (
 	"github.com/cairn/cairn/engine/value"
 )
 
+// briefLoad is how many keys or commands load in less time than a client would mind waiting.
+const briefLoad = 20_000
+
+// Opened is closed at Start, or once it is clear that loading will take a
+// while. Until then it is kinder to let clients wait than to tell them LOADING.
+func (e *Engine) Opened() <-chan struct{} { return e.opened }
+
+func (e *Engine) open() { e.opening.Do(func() { close(e.opened) }) }
+
+func (e *Engine) countLoaded(items int64) {
+	if e.loaded += items; e.loaded > briefLoad {
+		e.open()
+	}
+}
+
+// Reread replaces the keys with those that a restart would recover from the disk.
+func (c *Call) Reread() error {
+	e := c.engine
+	if e.reread == nil || e.batch.Open() {
+		return errors.New("the data cannot be read again here")
+	}
+	if err := c.Settle(); err != nil {
+		return err
+	}
+	other, err := e.reread(e.settings)
+	if err != nil {
+		return err
+	}
+	e.space.TakeOver(other.space)
+	other.Close()
+	return nil
+}
+
 // Loader prepares to load a snapshot with about so many keys in each database,
 // of which there may not be more than the engine has. The engine must be empty.
 func (e *Engine) Loader(keysPerDB []int64) *keyspace.Loader {
 	e.lock()
 	defer e.unlock()
+	for _, keys := range keysPerDB {
+		e.countLoaded(keys)
+	}
 	return e.space.Loader(keysPerDB, e.firstAccess(), func(publish func()) {
 		e.lock()
 		defer e.unlock()
@@ -26,7 +62,10 @@ func (e *Engine) Import(db int, key []byte, deadline int64, v *value.Value) erro
 	if err := e.checkDB(db); err != nil {
 		return err
 	}
-	e.Locked(db, func(c *Call) { c.Replace(c.lookUp(db, key), *v, deadline, "") })
+	e.Locked(db, func(c *Call) {
+		c.Replace(c.lookUp(db, key), *v, deadline, "")
+		e.countLoaded(1)
+	})
 	return nil
 }
 
@@ -77,6 +116,7 @@ func (e *Engine) Replay(commands []aof.Command) error {
 func (e *Engine) replayRound(r *round, commands []aof.Command) error {
 	e.lock()
 	defer e.unlock()
+	e.countLoaded(int64(len(r.requests)))
 	client := e.internal
 	client.replays = true
 	defer func() { client.replays = false }()

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/engine/keyspace"
@@ -19,17 +20,21 @@ const (
 
 // sweep is the state of active expiry.
 type sweep struct {
-	off bool
-	due keyspace.Names
+	off    bool
+	paused atomic.Bool
+	due    keyspace.Names
 }
 
 // SetActiveExpiry switches the removal of keys that nobody asks for.
 func (e *Engine) SetActiveExpiry(on bool) { e.sweep.off = !on }
 
+// PauseTicks makes Tick do nothing.
+func (e *Engine) PauseTicks(pause bool) { e.sweep.paused.Store(pause) }
+
 // Tick does the server's own work, in short holds of the lock: timeouts,
 // expiry, eviction and compaction.
 func (e *Engine) Tick() {
-	if !e.serving.Load() {
+	if !e.serving.Load() || e.sweep.paused.Load() {
 		return
 	}
 	e.inSlices(func() bool {

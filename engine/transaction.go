@@ -214,16 +214,22 @@ func (db *database) spoilWatches(k *Key) {
 	}
 }
 
-// spoilStoredWatches is for a database that is about to be replaced: it spoils
-// the watches on it whose keys are alive in the database stored.
-func (c *Call) spoilStoredWatches(watched, stored int) {
+// spoilReplacedWatches is for a database whose keys are about to give way to
+// those of database incoming, or to none if that is negative.
+func (c *Call) spoilReplacedWatches(watched, incoming int) {
 	for name, watches := range c.engine.databases[watched].watchers {
-		k := c.lookUp(stored, []byte(name))
+		old, next := c.lookUp(watched, []byte(name)), new(Key)
+		if incoming >= 0 {
+			next = c.lookUp(incoming, []byte(name))
+		}
+		stale := keyspace.IsPast(next.Deadline, c.Now)
 		for _, w := range watches {
-			if k.Exists() && (!w.expired || !keyspace.IsPast(k.Deadline, c.Now)) {
+			if old.Exists() && !w.expired || next.Exists() && !stale {
 				w.client.transaction.spoiled = true
 			}
+			w.expired = stale
 		}
-		c.Done(k)
+		c.Done(next)
+		c.Done(old)
 	}
 }

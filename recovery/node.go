@@ -89,6 +89,7 @@ func newNode(o Options) *Node {
 func (n *Node) newEngine(hashSeed uint64) {
 	o := &n.options
 	n.Engine = engine.New(engine.Options{
+		Reread: n.reread,
 		Config: o.Config, Commands: command.Table(), HashSeed: hashSeed,
 		Logger: o.Logger, Clock: o.Clock, RandomSeed: o.RandomSeed, Fatal: o.Fatal,
 	})

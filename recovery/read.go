@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/persist/snapshot"
@@ -43,6 +44,15 @@ func Read(o Options, until Until) (_ *Node, err error) {
 		return nil, errors.Join(Advise(o.Config.Dir, err), n.Close())
 	}
 	return n, nil
+}
+
+// reread recovers a serving node's directory a second time, beside it.
+func (n *Node) reread(settings *config.Config) (*engine.Engine, error) {
+	twin, err := Read(Options{Config: settings, FS: n.options.FS, Clock: n.options.Clock}, Until{})
+	if err != nil {
+		return nil, err
+	}
+	return twin.Engine, nil
 }
 
 func (n *Node) read(until Until) error {

@@ -62,6 +62,18 @@ func (s *Space) Flush(db int) {
 	old.release()
 }
 
+// TakeOver replaces the databases with those of other, which has the same seed and is left empty.
+func (s *Space) TakeOver(other *Space) {
+	s.forgetChanges()
+	for db := range s.tables {
+		s.Flush(db)
+		s.tables[db], other.tables[db] = other.tables[db], newTable(other, 0)
+		t := s.tables[db]
+		t.space, t.counted, t.deleted = s, 0, nil
+		s.Recount(db)
+	}
+}
+
 // Swap exchanges two databases.
 func (s *Space) Swap(a, b int) {
 	s.tables[a], s.tables[b] = s.tables[b], s.tables[a]

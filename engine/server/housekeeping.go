@@ -2,8 +2,10 @@ package server
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"time"
 
 	"github.com/cairn/cairn/engine"
@@ -23,7 +25,8 @@ const (
 func (s *Server) keepHouse() {
 	ticker := time.NewTicker(engine.TickInterval)
 	defer ticker.Stop()
-	heap := heapKeeper{tunes: os.Getenv("GOGC") == ""}
+	startTuning()
+	var heap heapKeeper
 	for tick := 0; ; tick++ {
 		select {
 		case <-s.closed:
@@ -31,8 +34,6 @@ func (s *Server) keepHouse() {
 		case <-ticker.C:
 		}
 		s.engine.Tick()
-		heap.read()
-		heap.tune()
 		if tick%5 == 0 {
 			arena.Trim()
 			heap.release(s.engine.HeapBytes())
@@ -42,10 +43,7 @@ func (s *Server) keepHouse() {
 
 // heapKeeper keeps Go's heap close to the size of what is in it.
 type heapKeeper struct {
-	tunes   bool
-	percent int
-
-	live, retained, allocated int64
+	retained, allocated int64
 	// lastAllocated is allocated at the last call of release.
 	lastAllocated int64
 	// overhead is what the heap retained beyond the data after it was last released.
@@ -55,30 +53,41 @@ type heapKeeper struct {
 
 func (h *heapKeeper) read() {
 	samples := [...]metrics.Sample{
-		{Name: "/gc/heap/live:bytes"},
 		{Name: "/gc/heap/allocs:bytes"},
 		{Name: "/memory/classes/heap/objects:bytes"},
 		{Name: "/memory/classes/heap/unused:bytes"},
 		{Name: "/memory/classes/heap/free:bytes"},
 	}
 	metrics.Read(samples[:])
-	h.live, h.allocated, h.retained = int64(samples[0].Value.Uint64()), int64(samples[1].Value.Uint64()), 0
-	for _, sample := range samples[2:] {
+	h.allocated, h.retained = int64(samples[0].Value.Uint64()), 0
+	for _, sample := range samples[1:] {
 		h.retained += int64(sample.Value.Uint64())
 	}
 }
 
-func (h *heapKeeper) tune() {
-	percent := int(min(max(minHeadroom*100/max(h.live, 1), headroomPercent), maxPercent))
-	// Setting it stops the world, so small changes wait.
-	if h.tunes && (percent > h.percent*5/4 || percent < h.percent*4/5 || percent == headroomPercent && h.percent != percent) {
-		debug.SetGCPercent(percent)
-		h.percent = percent
+// startTuning sets the collector's headroom after each collection, unless the operator has set GOGC.
+var startTuning = sync.OnceFunc(func() {
+	if os.Getenv("GOGC") == "" {
+		tune(0)
 	}
+})
+
+func tune(current int) {
+	live := [...]metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(live[:])
+	percent := int(min(max(minHeadroom*100/max(live[0].Value.Uint64(), 1), headroomPercent), maxPercent))
+	// Setting it stops the world, so small changes wait.
+	if percent > current*5/4 || percent < current*4/5 || percent == headroomPercent && current != percent {
+		debug.SetGCPercent(percent)
+		current = percent
+	}
+	// Nothing points to this object, so its cleanup follows the next collection.
+	runtime.AddCleanup(new(*byte), tune, current)
 }
 
 // release returns unused heap to the system. Deleting allocates nothing, so the collector would not run by itself.
 func (h *heapKeeper) release(data int64) {
+	h.read()
 	quiet := h.allocated-h.lastAllocated < minSurplus/4
 	h.lastAllocated = h.allocated
 	h.overhead = max(min(h.overhead, h.retained-data), 0)

@@ -55,6 +55,11 @@ func Listen(e *engine.Engine) (*Server, error) {
 
 // Serve accepts clients and keeps house until Close.
 func (s *Server) Serve() {
+	select {
+	case <-s.engine.Opened():
+	case <-s.closed:
+	case <-time.After(time.Second):
+	}
 	s.mu.Lock()
 	s.serving = true
 	for at, listener := range s.listeners {

@@ -59,14 +59,17 @@ var serverCommands = []engine.Command{
 }
 
 func save(c *engine.Call) error {
-	awaitSnapshot(c)
+	awaitSnapshot(c, func() error { return nil })
 	return nil
 }
 
-// awaitSnapshot replies once a new snapshot is published.
-func awaitSnapshot(c *engine.Call) {
+// awaitSnapshot replies once a new snapshot is published, and then has run without the lock.
+func awaitSnapshot(c *engine.Call, then func() error) {
 	wait := c.Suspend(0, nil)
 	c.Engine().Snapshots().Request(func(err error) {
+		if err == nil {
+			err = then()
+		}
 		wait.Finish(func(w *resp.Writer) {
 			if err != nil {
 				w.Error("ERR " + err.Error())

@@ -33,7 +33,9 @@ var debugTools = map[string]debugTool{
 	"OBJECT":                   {1, 1, describeObject, "OBJECT key: the key's encoding, serialized length and idle time."},
 	"POPULATE":                 {1, 3, populate, "POPULATE count [prefix] [size]: make string keys."},
 	"PROTOCOL":                 {1, 1, sampleReply, "PROTOCOL type: a sample reply of that type."},
-	"RELOAD":                   {0, 3, reload, "RELOAD: serialize and load every value, as a restart would, and take a snapshot."},
+	"RELOAD":                   {0, 1, reload, "RELOAD [NOSAVE]: take a snapshot, and do as LOADAOF."},
+	"LOADAOF":                  {0, 0, reread, "LOADAOF: replace the keys with what a restart would recover from the disk."},
+	"PAUSE-CRON":               {1, 1, pauseTicks, "PAUSE-CRON 0|1: whether timeouts, active expiry and compaction stand still."},
 	"SET-ACTIVE-EXPIRE":        {1, 1, setActiveExpiry, "SET-ACTIVE-EXPIRE 0|1: whether keys that nobody asks for expire."},
 	"SET-DISABLE-DENY-SCRIPTS": {1, 1, letScriptsDebug, "SET-DISABLE-DENY-SCRIPTS 0|1: whether scripts may run DEBUG."},
 	"SLEEP":                    {1, 1, sleep, "SLEEP seconds: stop serving for so long."},
@@ -59,20 +61,17 @@ func runDebug(c *engine.Call) error {
 	return tool.run(c, args)
 }
 
-// eachKey visits the keys of a database as they are stored. visit may store the key that it is given.
-func eachKey(c *engine.Call, db int, visit func(*engine.Key) error) error {
+// eachKey visits the keys of a database as they are stored.
+func eachKey(c *engine.Call, db int, visit func(*engine.Key)) {
 	var names keyspace.Names
 	for next := uint32(0); next < keyspace.Positions; names.Reset() {
 		next = c.Keyspace(db).Scan(next, engine.LongReply, func(key keyspace.Summary) { names.Add(key.Name) })
 		for name := range names.All {
 			k := c.Inspect(db, name)
-			if err := visit(k); err != nil {
-				return err
-			}
+			visit(k)
 			c.Done(k)
 		}
 	}
-	return nil
 }
 
 func digestAll(c *engine.Call, _ [][]byte) error {
@@ -82,10 +81,7 @@ func digestAll(c *engine.Call, _ [][]byte) error {
 			continue
 		}
 		all.BeginDatabase(db)
-		_ = eachKey(c, db, func(k *engine.Key) error { // visit cannot fail
-			all.AddKey(k.Name, &k.Value, k.Deadline)
-			return nil
-		})
+		eachKey(c, db, func(k *engine.Key) { all.AddKey(k.Name, &k.Value, k.Deadline) })
 	}
 	c.Out.Status(all.String())
 	return nil
@@ -103,26 +99,29 @@ func digestValues(c *engine.Call, names [][]byte) error {
 	return nil
 }
 
-func reload(c *engine.Call, _ [][]byte) error {
-	decoder := codec.NewDecoder(c.Limits())
-	var payload []byte
-	for db := range c.Config().Databases {
-		err := eachKey(c, db, func(k *engine.Key) (err error) {
-			payload = codec.AppendDump(payload[:0], &k.Value)
-			if k.Value, err = decoder.Decode(payload); err == nil {
-				c.Recode(k)
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
+func reload(c *engine.Call, args [][]byte) error {
+	if !c.CanBlock() || slices.ContainsFunc(args, func(arg []byte) bool { return engine.Is(arg, "NOSAVE") }) {
+		return reread(c, nil)
 	}
-	if c.CanBlock() {
-		awaitSnapshot(c)
-	} else {
+	e := c.Engine()
+	awaitSnapshot(c, func() (err error) {
+		e.Locked(0, func(c *engine.Call) { err = c.Reread() })
+		return err
+	})
+	return nil
+}
+
+func reread(c *engine.Call, _ [][]byte) error {
+	err := c.Reread()
+	if err == nil {
 		c.Out.OK()
 	}
+	return err
+}
+
+func pauseTicks(c *engine.Call, args [][]byte) error {
+	c.Engine().PauseTicks(string(args[0]) != "0")
+	c.Out.OK()
 	return nil
 }
 

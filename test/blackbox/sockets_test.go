@@ -1,0 +1,120 @@
+package blackbox
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"math/big"
+	"net"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"github.com/cairn/cairn/test/harness"
+)
+
+// selfSigned makes a certificate that is its own authority, and returns it with its two files.
+func selfSigned(t *testing.T, name string) (pair tls.Certificate, certFile, keyFile string) {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	harness.Check(t, err)
+	template := &x509.Certificate{
+		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: name}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
+		NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
+	}
+	certBytes, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	harness.Check(t, err)
+	keyBytes, err := x509.MarshalPKCS8PrivateKey(key)
+	harness.Check(t, err)
+	dir := t.TempDir()
+	certFile, keyFile = filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
+	harness.Check(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certBytes}), 0o600))
+	harness.Check(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyBytes}), 0o600))
+	pair, err = tls.LoadX509KeyPair(certFile, keyFile)
+	harness.Check(t, err)
+	return pair, certFile, keyFile
+}
+
+func connect(t *testing.T, options *redis.Options) *redis.Client {
+	options.MaxRetries, options.ReadTimeout, options.WriteTimeout = -1, harness.Patience, harness.Patience
+	client := redis.NewClient(options)
+	t.Cleanup(func() { client.Close() })
+	return client
+}
+
+// exercise goes through what a driver must do besides plain replies: long
+// ones, streamed ones, pipelines, blocking and messages.
+func exercise(t *testing.T, client *redis.Client) {
+	ctx, long := context.Background(), strings.Repeat("x", 3<<20)
+	pipeline := client.Pipeline()
+	pipeline.Set(ctx, "long", long, 0)
+	for i := range 10_000 {
+		pipeline.RPush(ctx, "list", i)
+	}
+	gotLong, gotList := pipeline.Get(ctx, "long"), pipeline.LRange(ctx, "list", 0, -1)
+	_, err := pipeline.Exec(ctx)
+	if harness.Check(t, err); gotLong.Val() != long || len(gotList.Val()) != 10_000 || gotList.Val()[9999] != "9999" {
+		t.Errorf("got %d bytes and %d elements", len(gotLong.Val()), len(gotList.Val()))
+	}
+
+	subscription := client.Subscribe(ctx, "news")
+	defer subscription.Close()
+	_, err = subscription.Receive(ctx)
+	harness.Check(t, err)
+	go func() { client.Publish(ctx, "news", client.BLPop(ctx, 0, "queue").Val()[1]) }()
+	harness.Eventually(t, "a client blocks", func() bool { return strings.Contains(client.Info(ctx).Val(), "blocked_clients:1") })
+	client.RPush(ctx, "queue", "job")
+	if message, err := subscription.ReceiveMessage(ctx); err != nil || message.Payload != "job" {
+		t.Errorf("got %v, %v", message, err)
+	}
+}
+
+func TestTLSWithClientCertificates(t *testing.T) {
+	t.Parallel()
+	server, certFile, keyFile := selfSigned(t, "server")
+	trusted, authorityFile, _ := selfSigned(t, "app")
+	unknown, _, _ := selfSigned(t, "app")
+	port, err := harness.FreePort()
+	harness.Check(t, err)
+	harness.StartCairn(t, "--tls-port", strconv.Itoa(port), "--tls-cert-file", certFile, "--tls-key-file", keyFile,
+		"--tls-ca-cert-file", authorityFile, "--tls-auth-clients-user", "CN", "--user", "app", "on", "~*", "&*", "+@all")
+	roots := x509.NewCertPool()
+	roots.AddCert(server.Leaf)
+	with := func(certificates ...tls.Certificate) *redis.Client {
+		return connect(t, &redis.Options{Addr: "127.0.0.1:" + strconv.Itoa(port), TLSConfig: &tls.Config{RootCAs: roots, Certificates: certificates}})
+	}
+
+	exercise(t, with(trusted))
+	if name := with(trusted).ACLWhoAmI(context.Background()).Val(); name != "app" {
+		t.Errorf("the certificate made the client %q", name)
+	}
+	for _, refused := range []*redis.Client{with(), with(unknown)} {
+		if refused.Ping(context.Background()).Err() == nil {
+			t.Error("a client without a trusted certificate was served")
+		}
+	}
+}
+
+func TestUnixSocketSurvivesAKill(t *testing.T) {
+	t.Parallel()
+	// A test's own directory can be longer than a socket's path may be.
+	dir, err := os.MkdirTemp("", "cairn")
+	harness.Check(t, err)
+	defer os.RemoveAll(dir)
+	path := filepath.Join(dir, "s")
+	node := harness.StartCairn(t, "--unixsocket", path, "--unixsocketperm", "700", "--io-threads", "3")
+	node.Crash()
+	exercise(t, connect(t, &redis.Options{Network: "unix", Addr: path}))
+	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o700 {
+		t.Errorf("got %v, %v", info, err)
+	}
+}
