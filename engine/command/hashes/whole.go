@@ -104,15 +104,19 @@ func hrandfield(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	now := cutoff(c)
-	if ExpireFields(c, t.k); !t.hasDue() {
+	ExpireFields(c, t.k)
+	switch now := cutoff(c); {
+	case t.hasDue(): // Too many are due to remove them under the lock.
+		sample.Stream(c, &t.k.Value, func(frozen *value.Value) elements.Collection {
+			dropDue(hash.Of(frozen), now)
+			return viewAt(now)(frozen)
+		})
+	case sample.Bare && t.k.Exists():
+		var room pack.Buffer
+		field, _ := t.hash().Random(c.Random(), &room)
+		elements.Write(c.Out, field)
+	default:
 		sample.Reply(c, &t.k.Value, viewAt(now))
-		return nil
 	}
-	// Too many fields are due to remove them under the lock.
-	sample.Stream(c, &t.k.Value, func(frozen *value.Value) elements.Collection {
-		dropDue(hash.Of(frozen), now)
-		return viewAt(now)(frozen)
-	})
 	return nil
 }

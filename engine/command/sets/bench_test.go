@@ -21,7 +21,7 @@ func BenchmarkSets(b *testing.B) {
 		{Name: "big/SRANDMEMBER", Fill: big, Command: "SRANDMEMBER big", Range: 1_000_000},
 		{Name: "SINTER/intset", Fill: numbers, Command: "SINTER a b", Range: 100},
 		{Name: "SINTER/listpack", Fill: words, Command: "SINTER a b", Range: 100},
-		{Name: "SINTER/hashtable", Fill: words, Command: "SINTER a b", Range: 1000},
+		{Name: "SINTER/hashtable", Fill: words, Command: "SINTER a b", Range: 200},
 		{Name: "SUNIONSTORE/listpack", Fill: words, Command: "SUNIONSTORE c a b", Range: 50},
 	})
 }

@@ -82,8 +82,13 @@ func srandmember(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k, _, err := open(c)
-	if err == nil {
+	k, s, err := open(c)
+	switch {
+	case err != nil:
+	case sample.Bare && k.Exists():
+		var room pack.Buffer
+		elements.Write(c.Out, s.Random(c.Random(), &room))
+	default:
 		sample.Reply(c, &k.Value, view)
 	}
 	return err

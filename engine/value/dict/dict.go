@@ -100,8 +100,9 @@ type slot struct {
 func (s slot) found() bool { return s.from != s.to }
 
 // find looks a stripped key up, and returns its value if it has one.
-func (d *Dict) find(key pack.Element) (slot, pack.Element) {
-	position := d.position(key)
+func (d *Dict) find(key pack.Element) (slot, pack.Element) { return d.findAt(d.position(key), key) }
+
+func (d *Dict) findAt(position uint64, key pack.Element) (slot, pack.Element) {
 	p := d.pages.at(d.directory.find(position))
 	start, end := p.bounds(p.bucket(position))
 	if at := pack.Find(p.data[start:end], key, int(d.shape)); at >= 0 {

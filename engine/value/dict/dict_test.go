@@ -170,7 +170,7 @@ func TestDrainingInScanOrderKeepsPagesSmallAndFreesThem(t *testing.T) {
 		for _, key := range keys {
 			d.Delete(pack.Element(key))
 		}
-		if d.pages.len > d.Len()/32+16 {
+		if d.pages.len > d.Len()/(maxPageEntries/4)+16 {
 			t.Fatalf("%d pages hold %d keys", d.pages.len, d.Len())
 		}
 	}
@@ -184,7 +184,7 @@ func TestOverheadIsSmall(t *testing.T) {
 	for key := range d.All {
 		packed += len(key) - len("member:")
 	}
-	if over := float64(d.Size()-int64(packed)) / float64(d.Len()); over > 2 {
+	if over := float64(d.Size()-int64(packed)) / float64(d.Len()); over > 2.5 {
 		t.Errorf("%.2f bytes of overhead per key", over)
 	}
 }
@@ -203,6 +203,30 @@ func TestRandomIsUniform(t *testing.T) {
 	}
 	if chiSquare > 1330 { // Seven standard deviations above the mean.
 		t.Errorf("chi-square is %.0f", chiSquare)
+	}
+}
+
+func TestSiftPartsKeysWhateverThePrefixes(t *testing.T) {
+	const size = 3000
+	source := filled(size)
+	for _, prefix := range []string{"member:", "mem", "other", ""} {
+		other := New(Keys, sample(Keys, prefix))
+		for i := size / 3; i < 20*size; i++ {
+			other.Put(member(i), nil)
+		}
+		for wantShared, want := range map[bool]int{true: size * 2 / 3, false: size / 3} {
+			got := 0
+			source.Sift(other, wantShared, func(key pack.Element) bool {
+				if _, shared := other.Get(key); shared != wantShared {
+					t.Fatalf("prefix %q: %q is on the wrong side", prefix, key)
+				}
+				got++
+				return true
+			})
+			if got != want {
+				t.Errorf("prefix %q: %d keys, want %d", prefix, got, want)
+			}
+		}
 	}
 }
 

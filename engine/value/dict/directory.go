@@ -3,7 +3,7 @@ package dict
 import "slices"
 
 // directory maps the top bits of a position to the index of its page. It has
-// about one slot for every fifty entries, so resizing it whole is quick.
+// about one slot for every twenty entries, so resizing it whole is quick.
 type directory struct {
 	slots   []uint32
 	depth   int // len(slots) is 1<<depth

@@ -13,7 +13,7 @@ const (
 	// A page splits past maxPageEntries, which bounds a lookup's scan, or past
 	// maxPageBytes, which bounds an insertion's move. It may always hold
 	// minPageEntries, or its header would weigh too much.
-	maxPageEntries = 128
+	maxPageEntries = 64
 	maxPageBytes   = 2048
 	minPageEntries = 16
 )

@@ -45,8 +45,8 @@ func (d *Dict) Scan(cursor uint64, count int, visit func(key, val pack.Element))
 // Random returns each entry with equal chance, its key perhaps in room. The table must not be empty.
 func (d *Dict) Random(rng *rand.Rand, room *pack.Buffer) (key, val pack.Element) {
 	for {
-		p, rank := d.pages.at(rng.IntN(d.pages.len)), rng.IntN(d.fullest)
-		if rank < int(p.count) {
+		draw := rng.IntN(d.pages.len * d.fullest)
+		if p, rank := d.pages.at(draw/d.fullest), draw%d.fullest; rank < int(p.count) {
 			key, val, _ = d.read(p.data, pack.Skip(p.data, 0, rank*int(d.shape)))
 			return d.prefix.restorer(room).restore(key), val
 		}

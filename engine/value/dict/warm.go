@@ -25,9 +25,13 @@ func (d *Dict) WorthWarming() bool { return d != nil && d.held > cachedBytes }
 // Add notes a key of d, and reports whether there is room for another.
 func (w *Warmer) Add(d *Dict, key pack.Element) bool {
 	var room pack.Buffer
-	w.positions[w.count] = d.position(d.prefix.strip(key, &room))
-	w.count++
+	w.add(d.position(d.prefix.strip(key, &room)))
 	return w.count < WarmBatch
+}
+
+func (w *Warmer) add(position uint64) {
+	w.positions[w.count] = position
+	w.count++
 }
 
 // Load warms the keys that were added, and forgets them.

@@ -13,6 +13,9 @@ import (
 // a member beats remembering every member.
 const fewSets = 4
 
+// keptProbes bounds what an Algebra keeps between uses.
+const keptProbes = 16
+
 // Algebra combines sets. Results have the encoding and order that Redis's
 // would; a packed one is valid until the Algebra is next used.
 type Algebra struct {
@@ -26,6 +29,9 @@ type Algebra struct {
 func (a *Algebra) Release() {
 	clear(a.Sets)
 	a.Sets = a.Sets[:0]
+	if a.probes = a.probes[:cap(a.probes)]; len(a.probes) > keptProbes {
+		a.probes = nil
+	}
 	for i := range a.probes {
 		a.probes[i].release()
 	}
@@ -42,6 +48,10 @@ func (a *Algebra) Sizes() (smallest, total int) {
 
 // filter visits the members of source that are in all of others, or in none.
 func (a *Algebra) filter(source *Set, others []Set, inAll bool, yield func(pack.Element) bool) {
+	var sieve *dict.Dict
+	if len(others) > 0 && source.Table() != nil && others[0].Table() != nil {
+		sieve, others = others[0].Table(), others[1:]
+	}
 	a.probes = slices.Grow(a.probes[:0], len(others))[:len(others)]
 	for i := range others {
 		a.probes[i].prepare(&others[i], source)
@@ -54,34 +64,11 @@ func (a *Algebra) filter(source *Set, others []Set, inAll bool, yield func(pack.
 		}
 		return yield(member)
 	}
-	if len(others) > 0 && others[0].Table().WorthWarming() {
-		source.allWarming(others[0].Table(), check)
+	if sieve != nil {
+		source.Table().Sift(sieve, inAll, check)
 	} else {
 		source.All(check)
 	}
-}
-
-// allWarming is All that first pulls each member's place in a table into the processor's cache.
-func (s *Set) allWarming(table *dict.Dict, yield func(pack.Element) bool) {
-	var warmer dict.Warmer
-	var batch []byte
-	flush := func() bool {
-		warmer.Load(table)
-		for rest := batch; len(rest) > 0; {
-			var member pack.Element
-			if member, rest = pack.Next(rest); !yield(member) {
-				return false
-			}
-		}
-		batch = batch[:0]
-		return true
-	}
-	for member := range s.All {
-		if batch = append(batch, member...); !warmer.Add(table, member) && !flush() {
-			return
-		}
-	}
-	flush()
 }
 
 // Common visits the members that are in every set.

@@ -1,0 +1,72 @@
+package dict
+
+import (
+	"sync"
+
+	"github.com/cairn/cairn/engine/value/pack"
+)
+
+// Sift visits the keys of d that other has, or else those that it lacks. It
+// hashes a batch of keys before it looks any up, so that their waits overlap.
+func (d *Dict) Sift(other *Dict, wantShared bool, yield func(key pack.Element) bool) {
+	s, _ := sieves.Get().(*sieve)
+	defer s.release()
+	s.keys, s.samePrefix, s.table, s.wantShared = d.prefix.restorer(&s.restored), d.prefix == other.prefix, other, wantShared
+	for index := range d.pages.len {
+		data := d.pages.at(index).data
+		for at := 0; at < len(data); {
+			var key pack.Element
+			key, _, at = d.read(data, at)
+			if s.add(key); s.warmer.count == WarmBatch && !s.flush(yield) {
+				return
+			}
+		}
+	}
+	s.flush(yield)
+}
+
+// sieve is a batch of keys, as one table stores them, to be looked up in another.
+type sieve struct {
+	keys               restorer
+	samePrefix         bool
+	table              *Dict
+	wantShared         bool
+	batch              [WarmBatch]pack.Element
+	warmer             Warmer
+	restored, stripped pack.Buffer
+}
+
+var sieves = sync.Pool{New: func() any { return new(sieve) }}
+
+func (s *sieve) release() {
+	*s = sieve{}
+	sieves.Put(s)
+}
+
+// translate returns a key as the other table stores it.
+func (s *sieve) translate(key pack.Element) pack.Element {
+	if s.samePrefix {
+		return key
+	}
+	return s.table.prefix.strip(s.keys.restore(key), &s.stripped)
+}
+
+func (s *sieve) add(key pack.Element) {
+	s.batch[s.warmer.count] = key
+	s.warmer.add(s.table.position(s.translate(key)))
+}
+
+func (s *sieve) flush(yield func(key pack.Element) bool) bool {
+	positions := s.warmer.positions[:s.warmer.count]
+	if s.table.WorthWarming() {
+		s.warmer.Load(s.table)
+	}
+	s.warmer.count = 0
+	for i, position := range positions {
+		key := s.batch[i]
+		if at, _ := s.table.findAt(position, s.translate(key)); at.found() == s.wantShared && !yield(s.keys.restore(key)) {
+			return false
+		}
+	}
+	return true
+}
