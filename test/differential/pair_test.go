@@ -127,7 +127,7 @@ func (p *pair) compareEncoding(key string, mayDiffer bool) {
 	got, want := p.cairn.Do(c.args...), p.redis.Do(c.args...)
 	if !mayDiffer || got.Null || want.Null {
 		p.compare(c, c.rule(), got, want)
-	} else if string(got.Text) != string(want.Text) {
+	} else if string(got.Text) != string(want.Text) || string(want.Text) == "quicklist" { // its nodes decide when it turns back
 		p.realign(key)
 	}
 }
