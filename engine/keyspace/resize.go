@@ -21,13 +21,21 @@ func (t *Table) grow(s *segment) {
 
 // shrink gives back the room of a segment that has become sparse, and merges
 // it with its sibling if both are small.
+//
+// Expiry and SCAN delete in hash order, which leaves the last keys crowded at
+// one end, where they need as many homes as before. Then it waits.
 func (t *Table) shrink(s *segment) {
-	if int(s.count)*3+4*overflowSlots > len(s.slots) {
+	if !s.wantsShrinking() {
 		return
 	}
 	t.scratch = s.appendSlots(t.scratch[:0])
-	s.fill(&t.memory, t.scratch, int(s.count)*3/2)
-	for s.depth > 0 {
+	keys := int(s.count) * 3 / 2
+	if !s.fits(t.scratch, keys) {
+		s.crowded = s.count
+		return
+	}
+	s.fill(&t.memory, t.scratch, keys)
+	for s != nil && s.depth > 0 {
 		bit := uint64(1) << (64 - s.depth)
 		low, high := t.segment(s.first&^bit), t.segment(s.first|bit)
 		if low.depth != high.depth || low.count+high.count > maxKeys/3 {
@@ -37,6 +45,11 @@ func (t *Table) shrink(s *segment) {
 	}
 }
 
+func (s *segment) wantsShrinking() bool {
+	return int(s.count)*3+4*overflowSlots <= len(s.slots) && (s.crowded == 0 || s.count <= s.crowded/2)
+}
+
+// merge returns nil, and changes nothing, if the keys are too crowded.
 func (t *Table) merge(low, high *segment) *segment {
 	merged := newSegment(low.first, low.depth-1)
 	merged.marks, merged.due = low.marks|high.marks, min(low.due, high.due)
@@ -47,8 +60,12 @@ func (t *Table) merge(low, high *segment) *segment {
 				t.scratch = append(t.scratch, merged.tag(half.hash(one))|one&^tagMask)
 			}
 		}
-		half.free(&t.memory)
 	}
+	if !merged.fits(t.scratch, len(t.scratch)) {
+		return nil
+	}
+	low.free(&t.memory)
+	high.free(&t.memory)
 	merged.fill(&t.memory, t.scratch, len(t.scratch))
 	t.install(merged)
 	return merged

@@ -41,7 +41,9 @@ type segment struct {
 	// homes is the number of slots at which a probe can start; the rest take overflow.
 	homes uint32
 	count int32
-	depth uint8
+	// crowded is the count at which the keys did not fit a smaller block, or 0.
+	crowded int32
+	depth   uint8
 	// tagStart is the first bit of the hash that tags show.
 	tagStart uint8
 	// marks has every change mark that some slot has.
@@ -114,15 +116,28 @@ func (s *segment) remove(at int) {
 	s.count--
 }
 
+func fitSlots(size int) int { return arena.Fit(size*slotSize) / slotSize }
+
+func slotsFor(keys int) int { return fitSlots(keys*9/7 + 2*overflowSlots) }
+
+// fits reports whether fill would succeed with the first size that it tries.
+func (s *segment) fits(sorted []slot, keys int) bool {
+	size, at := slotsFor(keys), 0
+	trial := segment{homes: uint32(size - overflowSlots), depth: s.depth}
+	for _, one := range sorted {
+		at = max(at, trial.home(one)) + 1
+	}
+	return at < size
+}
+
 // fill replaces the slots with sorted ones, in a block that has room for keys.
 func (s *segment) fill(memory *arena.Arena, sorted []slot, keys int) {
 	s.free(memory)
-	for size := keys*9/7 + 2*overflowSlots; ; size += size / 8 {
-		size = arena.Fit(size*slotSize) / slotSize
+	for size := slotsFor(keys); ; size = fitSlots(size + size/8) {
 		s.homes = uint32(size - overflowSlots)
 		s.attach(memory, memory.Alloc(size*slotSize))
 		if s.place(sorted) {
-			s.count = int32(len(sorted))
+			s.count, s.crowded = int32(len(sorted)), 0
 			return
 		}
 		s.free(memory)
