@@ -54,7 +54,7 @@ func (c *Config) With(changes ...Setting) (*Config, error) {
 		case d.traits&fixed != 0:
 			return nil, SetFailed(s.Name, reason("can't set immutable config"))
 		case d.traits&listening != 0 && s.Value != d.value.String():
-			return nil, SetFailed(s.Name, reason("Cairn changes where it listens only at a restart"))
+			return nil, SetFailed(s.Name, reason("the HTTP socket changes only at a restart"))
 		case d.traits&protected != 0:
 			return nil, SetFailed(s.Name, reason("can't set protected config"))
 		case slices.ContainsFunc(changes[:i], sameName):
@@ -71,7 +71,7 @@ func (c *Config) With(changes ...Setting) (*Config, error) {
 
 // SetFailed words the refusal of a change as CONFIG SET does.
 func SetFailed(name string, why error) error {
-	return fmt.Errorf("CONFIG SET failed (possibly related to argument '%s') - %w", name, why)
+	return reason(fmt.Sprintf("CONFIG SET failed (possibly related to argument '%s') - %s", name, why))
 }
 
 // IsSecret reports whether a directive's value must stay out of logs, SLOWLOG and MONITOR.

@@ -161,7 +161,7 @@ func TestBadLinesStopTheStart(t *testing.T) {
 
 func TestWithChangesAllOrNothing(t *testing.T) {
 	c := load(t, "--hz", "20")
-	changed, err := c.With(Setting{"HZ", "30"}, Setting{"port", "6379"}, Setting{"notify-keyspace-events", "KEA"})
+	changed, err := c.With(Setting{"HZ", "30"}, Setting{"http-port", "0"}, Setting{"notify-keyspace-events", "KEA"})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -169,7 +169,7 @@ func TestWithChangesAllOrNothing(t *testing.T) {
 	if changed.KeyspaceEvents&EventExpired == 0 || changed.KeyspaceEvents&EventKeyMiss != 0 {
 		t.Errorf("A stands for %b", changed.KeyspaceEvents)
 	}
-	for _, bad := range []Setting{{"dir", "/tmp"}, {"port", "1"}, {"hz", "1"}, {"maxmemory", "x"}, {"include", "x"}} {
+	for _, bad := range []Setting{{"dir", "/tmp"}, {"http-port", "1"}, {"databases", "16"}, {"hz", "1"}, {"maxmemory", "x"}, {"include", "x"}} {
 		if _, err := c.With(Setting{"hz", "40"}, bad); err == nil {
 			t.Errorf("%v was accepted", bad)
 		}

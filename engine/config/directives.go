@@ -24,7 +24,7 @@ type traits uint8
 const (
 	fixed     traits = 1 << iota // read at start only
 	protected                    // fixed, since a client could otherwise choose where files go
-	listening                    // names a socket, which stays as it is; Redis would listen anew
+	listening                    // names the HTTP socket; CONFIG SET may only restate it
 	several                      // takes more than one word
 	secret                       // kept out of logs
 	hidden                       // CONFIG GET shows it by its exact name only
@@ -72,8 +72,8 @@ func (c *Config) meaningful() (all table) {
 
 func (c *Config) network() table {
 	return table{
-		{"bind", "", "127.0.0.1 -::1", words(&c.Bind), listening | several, "Addresses to listen on. `*` and `::*` mean all; one that starts with `-` may be missing."},
-		{"port", "", "6379", integer(&c.Port, 0, maxPort), listening, "TCP port; 0 for none."},
+		{"bind", "", "127.0.0.1 -::1", words(&c.Bind), several, "Addresses to listen on. `*` and `::*` mean all; one that starts with `-` may be missing."},
+		{"port", "", "6379", integer(&c.Port, 0, maxPort), 0, "TCP port; 0 for none."},
 		{"unixsocket", "", "", c.path(&c.UnixSocket), fixed, "Path of a Unix socket to listen on."},
 		{"unixsocketperm", "", "0", permissions(&c.UnixSocketPerm), fixed, "Its mode, in octal; 0 leaves it to the umask."},
 		{"tcp-backlog", "", "511", integer(&c.TCPBacklog, 0, maxInt32), fixed, "Connections that may wait to be accepted."},
@@ -85,7 +85,7 @@ func (c *Config) network() table {
 func (c *Config) encryption() table {
 	t := &c.TLS
 	return table{
-		{"tls-port", "", "0", integer(&t.Port, 0, maxPort), listening, "TLS port; 0 for none."},
+		{"tls-port", "", "0", integer(&t.Port, 0, maxPort), 0, "TLS port; 0 for none."},
 		{"tls-cert-file", "", "", c.path(&t.CertFile), 0, "The server's certificate chain, in PEM."},
 		{"tls-key-file", "", "", c.path(&t.KeyFile), 0, "Its private key, in PEM, not encrypted."},
 		{"tls-ca-cert-file", "", "", c.path(&t.CACertFile), 0, "Authorities that sign clients' certificates."},

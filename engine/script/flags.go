@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -78,6 +79,12 @@ func scriptFlags(source string) (flags Flags, body string, err error) {
 		}
 	}
 	return flags, body, nil
+}
+
+// DeclaresNoWrites reports whether a script's first line has that flag.
+func DeclaresNoWrites(source []byte) bool {
+	flags, _, _ := scriptFlags(string(source[:bytes.IndexByte(source, '\n')+1]))
+	return flags&NoWrites != 0
 }
 
 // libraryName reads a first line such as "#!lua name=mylib".

@@ -3,7 +3,8 @@ package configure
 
 import (
 	"errors"
-	"slices"
+	"net"
+	"strings"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
@@ -44,22 +45,41 @@ func get(c *engine.Call) error {
 }
 
 func set(c *engine.Call) error {
+	var changes []config.Setting
+	for at := 2; at+1 < len(c.Args); at += 2 {
+		change := config.Setting{Name: string(c.Args[at]), Value: string(c.Args[at+1])}
+		if changes = append(changes, change); config.IsSecret(change.Name) {
+			c.Redact(at + 1)
+		}
+	}
 	if len(c.Args)%2 != 0 {
 		return engine.ErrSyntax
-	}
-	var changes []config.Setting
-	for pair := range slices.Chunk(c.Args[2:], 2) {
-		changes = append(changes, config.Setting{Name: string(pair[0]), Value: string(pair[1])})
 	}
 	changed, err := c.Config().With(changes...)
 	if err != nil {
 		return err
 	}
 	if err := c.SetConfig(changed); err != nil {
-		return config.SetFailed(changes[0].Name, err)
+		return blame(changes, err)
 	}
 	c.Out.OK()
 	return nil
+}
+
+// blame names the change that the running server could not follow.
+func blame(changes []config.Setting, err error) error {
+	socketError, _ := errors.AsType[*net.OpError](err)
+	for _, change := range changes {
+		switch name := strings.ToLower(change.Name); {
+		case socketError != nil && (name == "port" || name == "tls-port"):
+			return config.SetFailed(name, engine.Errorf("Unable to listen on this port: %v", err))
+		case socketError != nil && name == "bind":
+			return config.SetFailed(name, engine.Errorf("Failed to bind to specified addresses: %v", err))
+		case socketError == nil && strings.HasPrefix(name, "tls-"):
+			return config.SetFailed(name, engine.Errorf("Unable to update TLS configuration: %v", err))
+		}
+	}
+	return config.SetFailed(changes[0].Name, err)
 }
 
 func resetStats(c *engine.Call) error {

@@ -13,26 +13,38 @@ const (
 )
 
 var evalCommands = []engine.Command{
-	writing("EVAL", eval, "2.6.0", "script", "Runs a Lua script atomically."),
-	writing("EVALSHA", evalSHA, "2.6.0", "sha1", "Runs a cached script, named by its SHA-1."),
-	writing("FCALL", callFunction, "7.0.0", "function", "Runs a function of a loaded library."),
+	writing("EVAL", eval, sourceOnlyReads, "2.6.0", "script", "Runs a Lua script atomically."),
+	writing("EVALSHA", evalSHA, cachedOnlyReads, "2.6.0", "sha1", "Runs a cached script, named by its SHA-1."),
+	writing("FCALL", callFunction, functionOnlyReads, "7.0.0", "function", "Runs a function of a loaded library."),
 	reading("EVAL_RO", eval, "script", "Runs a Lua script that may not write."),
 	reading("EVALSHA_RO", evalSHA, "sha1", "Runs a cached script that may not write."),
 	reading("FCALL_RO", callFunction, "function", "Runs a function that declares no-writes."),
 }
 
-func writing(name string, run func(*engine.Call) error, since, subject, summary string) engine.Command {
+func writing(name string, run func(*engine.Call) error, onlyReads func(*engine.Call) bool, since, subject, summary string) engine.Command {
 	return engine.Command{
 		Name: name, Arity: -3, Group: engine.ScriptingGroup, Flags: runsScript | engine.MayWrite,
-		Keys: engine.KeysCountedAt(2, engine.RW|engine.Access|engine.Update), Run: run,
+		Keys: engine.KeysCountedAt(2, engine.RW|engine.Access|engine.Update), Run: run, OnlyReads: onlyReads,
 		Since: since, Syntax: subject + keysAndArgs, Summary: summary,
 	}
 }
 
 func reading(name string, run func(*engine.Call) error, subject, summary string) engine.Command {
-	row := writing(name, run, "7.0.0", subject, summary)
+	row := writing(name, run, nil, "7.0.0", subject, summary)
 	row.Flags, row.Keys = runsScript|engine.ReadOnly, engine.KeysCountedAt(2, engine.RO|engine.Access)
 	return row
+}
+
+func sourceOnlyReads(c *engine.Call) bool { return script.DeclaresNoWrites(c.Args[1]) }
+
+func cachedOnlyReads(c *engine.Call) bool {
+	program := stateOf(c).cache.Find(c.Args[1])
+	return program != nil && program.Flags&script.NoWrites != 0
+}
+
+func functionOnlyReads(c *engine.Call) bool {
+	function := stateOf(c).libraries.Find(c.Args[1])
+	return function != nil && function.Flags&script.NoWrites != 0
 }
 
 const errNoScript engine.Error = "NOSCRIPT No matching script. Please use EVAL."
