@@ -6,11 +6,12 @@ export CAIRN_TOOLS
 LINT      := $(firstword $(wildcard $(CAIRN_TOOLS)/lint/bin/golangci-lint) golangci-lint)
 PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME  ?= 20s
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
 # The packages in which goroutines share memory.
 CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/...
 
-.PHONY: build run test race lint cross fuzz crash bench docs clean
+.PHONY: build run test race lint cross fuzz crash bench docs dist clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/cairn ./cmd/cairn
@@ -35,6 +36,18 @@ cross:
 		echo "building for $$platform"; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build ./...; \
 	done
+
+# Release archives, with their checksums, in dist/.
+dist:
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		name=cairn-$(VERSION)-$${platform%/*}-$${platform#*/}; echo "packing $$name"; \
+		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
+			-ldflags '-s -X github.com/cairn/cairn/engine.release=$(VERSION)' -o dist/$$name/cairn ./cmd/cairn; \
+		cp -R README.md docs packaging/cairn.service dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
+	done
+	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS
 
 # Runs each fuzz target in turn, for FUZZTIME.
 fuzz:

@@ -5,8 +5,14 @@ import "runtime/debug"
 // RedisVersion is the release of Redis whose replies Cairn gives. Libraries choose their commands by it.
 const RedisVersion = "8.8.0"
 
+// release is set by the linker in a release build.
+var release string
+
 // Version is Cairn's own version, which Go records from the module or its git tag.
 func Version() string {
+	if release != "" {
+		return release
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

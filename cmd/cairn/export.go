@@ -2,6 +2,7 @@ package main
 
 import (
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/tools/export"
 	"github.com/cairn/cairn/tools/source"
@@ -29,7 +30,7 @@ Examples:
 func (c *exportCommand) Run() error {
 	var written export.Result
 	if err := c.read(c.Source, "exporting", source.Options{Rewind: true}, func(src *source.Source) (err error) {
-		written, err = export.Write(disk.OS, c.Out, src, export.Options{Version: c.RDBVersion, Drop: c.DropUnsupported, CairnVersion: version()})
+		written, err = export.Write(disk.OS, c.Out, src, export.Options{Version: c.RDBVersion, Drop: c.DropUnsupported, CairnVersion: engine.Version()})
 		return err
 	}); err != nil {
 		return err

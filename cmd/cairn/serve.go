@@ -11,7 +11,9 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/monitoring"
 	"github.com/cairn/cairn/engine/server"
 	"github.com/cairn/cairn/recovery"
 )
@@ -57,7 +59,7 @@ func (c *serveCommand) Run(line *kong.Context) error {
 }
 
 func announce(c *config.Config, logger *slog.Logger) {
-	logger.Info("Cairn is starting", "version", version(), "pid", os.Getpid(), "appendfsync", c.Fsync())
+	logger.Info("Cairn is starting", "version", engine.Version(), "pid", os.Getpid(), "appendfsync", c.Fsync())
 	if !c.AppendOnly {
 		logger.Warn("appendonly no is taken as appendfsync no: every write is still logged, but a power cut can lose the latest")
 	}
@@ -88,6 +90,11 @@ func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err err
 	if err != nil {
 		return errors.Join(err, node.Close())
 	}
+	stopHTTP, err := monitoring.Listen(node.Engine)
+	if err != nil {
+		listener.Close()
+		return errors.Join(err, node.Close())
+	}
 	defer writePIDFile(c, logger)()
 	go listener.Serve()
 
@@ -97,7 +104,7 @@ func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err err
 	notifySupervisor(c, logger, "STOPPING=1")
 	node.Engine.Stop()
 	listener.Close()
-	if err = errors.Join(err, node.Close()); err == nil {
+	if err = errors.Join(err, stopHTTP(), node.Close()); err == nil {
 		logger.Info("stopped")
 	}
 	return err

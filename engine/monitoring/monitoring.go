@@ -1,0 +1,66 @@
+// Package monitoring serves the optional HTTP port: Prometheus metrics, readiness and pprof.
+package monitoring
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/http/pprof"
+	"strconv"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"golang.org/x/net/netutil"
+
+	"github.com/cairn/cairn/engine"
+)
+
+// maxConnections keeps the port within the descriptors that the server leaves free.
+const maxConnections = 16
+
+// Listen serves the port that the engine's settings name, if any, until stop is called.
+func Listen(e *engine.Engine) (stop func() error, err error) {
+	settings := e.Config()
+	if settings.HTTPPort == 0 {
+		return func() error { return nil }, nil
+	}
+	listener, err := net.Listen("tcp", net.JoinHostPort(settings.HTTPBind, strconv.Itoa(settings.HTTPPort)))
+	if err != nil {
+		return nil, fmt.Errorf("http-port: %w", err)
+	}
+	server := &http.Server{
+		Handler: routes(e), ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 5 * time.Second,
+		ErrorLog: slog.NewLogLogger(e.Logger().Handler(), slog.LevelWarn),
+	}
+	go func() {
+		if err := server.Serve(netutil.LimitListener(listener, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
+			e.Logger().Error("the HTTP port has failed", "error", err)
+		}
+	}()
+	e.Logger().Info("listening for HTTP", "address", listener.Addr())
+	return server.Close, nil
+}
+
+func routes(e *engine.Engine) http.Handler {
+	registry := prometheus.NewRegistry()
+	registry.MustRegister(collector{e}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) {
+		if !e.Serving() {
+			http.Error(w, "loading", http.StatusServiceUnavailable)
+			return
+		}
+		fmt.Fprintln(w, "ready")
+	})
+	// Not pprof's cmdline, since the command line may hold a password.
+	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
+	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
+	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	return mux
+}
