@@ -38,8 +38,11 @@ func Write(w *resp.Writer, e pack.Element) {
 }
 
 func writeOther(w *resp.Writer, e pack.Element) {
-	var room pack.Buffer
-	text := e.Text(&room)
+	if n, isInt := e.Int(); isInt {
+		w.BulkInt(n)
+		return
+	}
+	text := e.Text(nil) // Only an integer needs room.
 	if len(text) <= resp.ChunkSize {
 		w.Bulk(text)
 		return

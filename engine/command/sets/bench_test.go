@@ -10,8 +10,8 @@ func BenchmarkSets(b *testing.B) {
 	const (
 		small   = "SADD tags:# 1 20 300 4000 #"
 		big     = "SADD big member:#"
-		words   = "SADD a member:#; SADD b member:#0"
-		numbers = "SADD a #; SADD b #0"
+		words   = "SADD a member:#; SADD b member:1#"
+		numbers = "SADD a #; SADD b 1#"
 	)
 	commandtest.Bench(b, []commandtest.Workload{
 		{Name: "small/SISMEMBER", Fill: small, Command: "SISMEMBER tags:# 300", Range: 200_000},

@@ -12,9 +12,19 @@ func (d *Dict) Sift(other *Dict, wantShared bool, yield func(key pack.Element) b
 	s, _ := sieves.Get().(*sieve)
 	defer s.release()
 	s.keys, s.samePrefix, s.table, s.wantShared = d.prefix.restorer(&s.restored), d.prefix == other.prefix, other, wantShared
+	// A stub may be screened out: a table without spills has no key that long.
+	screened := wantShared && s.samePrefix && d.shape == Keys && other.canScreen(d.count)
+	if screened {
+		s.screen.build(other)
+	}
 	for index := range d.pages.len {
 		data := d.pages.at(index).data
 		for at := 0; at < len(data); {
+			if screened {
+				if at = s.screen.skip(data, at); at == len(data) {
+					break
+				}
+			}
 			var key pack.Element
 			key, _, at = d.read(data, at)
 			if s.add(key); s.warmer.count == WarmBatch && !s.flush(yield) {
@@ -32,6 +42,7 @@ type sieve struct {
 	table              *Dict
 	wantShared         bool
 	batch              [WarmBatch]pack.Element
+	screen             screen
 	warmer             Warmer
 	restored, stripped pack.Buffer
 }
@@ -39,7 +50,7 @@ type sieve struct {
 var sieves = sync.Pool{New: func() any { return new(sieve) }}
 
 func (s *sieve) release() {
-	*s = sieve{}
+	*s = sieve{screen: s.screen}
 	sieves.Put(s)
 }
 

@@ -13,15 +13,12 @@ import (
 // a member beats remembering every member.
 const fewSets = 4
 
-// keptProbes bounds what an Algebra keeps between uses.
-const keptProbes = 16
-
 // Algebra combines sets. Results have the encoding and order that Redis's
 // would; a packed one is valid until the Algebra is next used.
 type Algebra struct {
 	// Sets are the operands. They may be reordered, but are never changed.
 	Sets    []Set
-	probes  []probe
+	filter  filter
 	builder Builder
 }
 
@@ -29,12 +26,7 @@ type Algebra struct {
 func (a *Algebra) Release() {
 	clear(a.Sets)
 	a.Sets = a.Sets[:0]
-	if a.probes = a.probes[:cap(a.probes)]; len(a.probes) > keptProbes {
-		a.probes = nil
-	}
-	for i := range a.probes {
-		a.probes[i].release()
-	}
+	a.filter.release()
 }
 
 // Sizes returns the number of members in the smallest set and in all together.
@@ -46,35 +38,10 @@ func (a *Algebra) Sizes() (smallest, total int) {
 	return smallest, total
 }
 
-// filter visits the members of source that are in all of others, or in none.
-func (a *Algebra) filter(source *Set, others []Set, inAll bool, yield func(pack.Element) bool) {
-	var sieve *dict.Dict
-	if len(others) > 0 && source.Table() != nil && others[0].Table() != nil {
-		sieve, others = others[0].Table(), others[1:]
-	}
-	a.probes = slices.Grow(a.probes[:0], len(others))[:len(others)]
-	for i := range others {
-		a.probes[i].prepare(&others[i], source)
-	}
-	check := func(member pack.Element) bool {
-		for i := range a.probes {
-			if a.probes[i].has(member) != inAll {
-				return true
-			}
-		}
-		return yield(member)
-	}
-	if sieve != nil {
-		source.Table().Sift(sieve, inAll, check)
-	} else {
-		source.All(check)
-	}
-}
-
 // Common visits the members that are in every set.
 func (a *Algebra) Common(yield func(pack.Element) bool) {
 	slices.SortStableFunc(a.Sets, func(x, y Set) int { return cmp.Compare(x.Len(), y.Len()) })
-	a.filter(&a.Sets[0], a.Sets[1:], true, yield)
+	a.filter.run(&a.Sets[0], a.Sets[1:], true, yield)
 }
 
 func (a *Algebra) add(member pack.Element) bool {
@@ -106,7 +73,7 @@ func (a *Algebra) Union(limits *value.Limits) value.Value {
 	a.builder.Reset(limits, 0)
 	if len(a.Sets) <= fewSets {
 		for i := range a.Sets {
-			a.filter(&a.Sets[i], a.Sets[:i], false, a.add)
+			a.filter.run(&a.Sets[i], a.Sets[:i], false, a.add)
 		}
 		return a.built()
 	}
@@ -149,7 +116,7 @@ func (a *Algebra) Difference(limits *value.Limits) value.Value {
 	a.Sets = slices.DeleteFunc(a.Sets, func(s Set) bool { return s.Kind == value.Missing })
 	if first.Len()*len(a.Sets)/2 <= total {
 		a.builder.Reset(limits, 0)
-		a.filter(first, a.Sets[1:], false, a.add)
+		a.filter.run(first, a.Sets[1:], false, a.add)
 		return a.built()
 	}
 	difference := *first.value()

@@ -1,6 +1,8 @@
 package set
 
 import (
+	"encoding/binary"
+
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/keyed"
 	"github.com/cairn/cairn/engine/value/pack"
@@ -28,6 +30,18 @@ func (s Ints) Len() int { return int(uint32(len(s.data)) / uint32(s.width)) }
 
 // At returns the integer of a rank.
 func (s Ints) At(rank int) int64 { return pack.ReadInt(s.data[rank*s.width:][:s.width]) }
+
+func (s Ints) appendAll(dst []int64) []int64 {
+	// Most integers are followed by enough bytes to load a whole word.
+	rest, unused := s.data, uint(64-8*s.width)&63
+	for ; len(rest) >= 8; rest = rest[s.width:] {
+		dst = append(dst, int64(binary.LittleEndian.Uint64(rest)<<unused)>>unused)
+	}
+	for ; len(rest) > 0; rest = rest[s.width:] {
+		dst = append(dst, pack.ReadInt(rest[:s.width]))
+	}
+	return dst
+}
 
 // search returns the rank that n has or would have.
 func (s Ints) search(n int64) (rank int, found bool) {
