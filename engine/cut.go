@@ -29,14 +29,21 @@ func (e *Engine) Cut(full bool) *Cut {
 // come in order of place, but for deletions and old values that writers set
 // aside, which come early. Every key before reached has been visited.
 func (c *Cut) Next(visit func(*keyspace.Item)) (reached keyspace.Place, more bool) {
+	c.deliver(func() { reached, more = c.walk.Advance() }, visit)
+	return reached, more
+}
+
+// SetAside visits only the old values that writers have set aside, for a walker that is busy with a huge one.
+func (c *Cut) SetAside(visit func(*keyspace.Item)) { c.deliver(c.walk.Take, visit) }
+
+func (c *Cut) deliver(take func(), visit func(*keyspace.Item)) {
 	e := c.engine
 	e.lockEvenIfBusy()
-	if reached, more = c.walk.Advance(); e.congested && !e.busy {
+	if take(); e.congested && !e.busy {
 		e.releaseHeld()
 	}
 	e.unlock()
 	c.walk.Visit(visit)
-	return reached, more
 }
 
 // Close ends the cut. Unless it became a published snapshot, the next one is full.

@@ -45,13 +45,18 @@ type Cut struct {
 type copies struct {
 	records []byte
 	objects []value.Object
+	// frozen is what the objects weigh for the walker, which encodes small ones at once and streams the others.
+	frozen int
 }
+
+func (c *copies) size() int { return len(c.records) + c.frozen }
 
 const (
 	copyHeader = 8
 	// A slice of the walk ends after so many slots or bytes.
-	sliceSlots = 64 << 10
-	sliceBytes = 128 << 10
+	sliceSlots      = 64 << 10
+	sliceBytes      = 128 << 10
+	maxObjectWeight = 64 << 10
 )
 
 // Cut starts a cut, in time that does not depend on the number of keys.
@@ -78,7 +83,7 @@ func (s *Space) SetAside() int {
 	if s.cut == nil {
 		return 0
 	}
-	return len(s.cut.filling.records)
+	return s.cut.filling.size()
 }
 
 func (c *Cut) wants(t *Table, one slot) bool {
@@ -90,14 +95,16 @@ func (c *Cut) keep(t *Table, position uint32, r record) {
 	records := le.AppendUint64(c.filling.records, uint64(t.cutDB)|uint64(position)<<32)
 	c.filling.records = append(records, r[:at.end]...)
 	if r.isObject() {
-		c.filling.objects = append(c.filling.objects, t.objects.get(r[at.value:]).Clone())
+		object := t.objects.get(r[at.value:])
+		c.filling.objects = append(c.filling.objects, object.Clone())
+		c.filling.frozen += int(min(object.Size(), maxObjectWeight))
 	}
 }
 
 // Advance walks one slice. Once Visit has run, every key before reached has been visited.
 func (c *Cut) Advance() (reached Place, more bool) {
-	limit := len(c.filling.records) + sliceBytes
-	for slots := 0; c.db < len(c.tables) && slots < sliceSlots && len(c.filling.records) < limit; {
+	limit := c.filling.size() + sliceBytes
+	for slots := 0; c.db < len(c.tables) && slots < sliceSlots && c.filling.size() < limit; {
 		t := c.tables[c.db]
 		slots += c.walkSegment(t, limit)
 		if t.walked == Positions {
@@ -106,8 +113,7 @@ func (c *Cut) Advance() (reached Place, more bool) {
 			c.db++
 		}
 	}
-	clear(c.taken.objects)
-	c.filling, c.taken = copies{c.taken.records[:0], c.taken.objects[:0]}, c.filling
+	c.Take()
 	if c.db < len(c.tables) {
 		return Place{c.db, c.tables[c.db].walked}, true
 	}
@@ -115,6 +121,12 @@ func (c *Cut) Advance() (reached Place, more bool) {
 		c.space.cut = nil
 	}
 	return Place{DB: c.db}, false
+}
+
+// Take readies for Visit what has been copied so far, and walks no further.
+func (c *Cut) Take() {
+	clear(c.taken.objects)
+	c.filling, c.taken = copies{records: c.taken.records[:0], objects: c.taken.objects[:0]}, c.filling
 }
 
 // walkSegment copies from the segment at t.walked, until its end or until the
@@ -136,7 +148,7 @@ func (c *Cut) walkSegment(t *Table, limit int) int {
 	t.touchRecords(wanted)
 	for i, one := range wanted {
 		position := s.position(one)
-		if i > 0 && len(c.filling.records) > limit+sliceBytes && position != s.position(wanted[i-1]) {
+		if i > 0 && c.filling.size() > limit+sliceBytes && position != s.position(wanted[i-1]) {
 			t.walked = position
 			break
 		}
