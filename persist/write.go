@@ -54,7 +54,10 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 		Directory: d.ID.String(), HashSeed: d.HashSeed, Generation: j.generation,
 		Seq: j.cut(cut.Seq), Time: j.clock().UTC(), Keys: slices.Clone(cut.Keys), Libraries: cut.Libraries,
 	}
-	content := snapshot.Content{Walk: j.adjusted(cut.Next), Full: cut.Full, Size: j.engine.Progress().Bytes}
+	content := snapshot.Content{Walker: cut, Full: cut.Full, Size: j.engine.Progress().Bytes}
+	if j.adjust != nil {
+		content.Walker = adjustedCut{cut, j.adjust}
+	}
 	if err := builder.Write(descriptor, content); err != nil {
 		return nil, err
 	}
@@ -64,14 +67,15 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 	return descriptor, builder.Publish(descriptor, d.join(SnapshotsName, GenerationName(j.generation, descriptor.Seq)))
 }
 
-func (j *job) adjusted(walk snapshot.Walk) snapshot.Walk {
-	if j.adjust == nil {
-		return walk
-	}
-	return func(visit func(*keyspace.Item)) (keyspace.Place, bool) {
-		return walk(func(item *keyspace.Item) {
-			j.adjust(item)
-			visit(item)
-		})
-	}
+// adjustedCut passes items through adjust. Nobody writes beside an import, so nothing is set aside.
+type adjustedCut struct {
+	*engine.Cut
+	adjust func(*keyspace.Item)
+}
+
+func (c adjustedCut) Next(visit func(*keyspace.Item)) (keyspace.Place, bool) {
+	return c.Cut.Next(func(item *keyspace.Item) {
+		c.adjust(item)
+		visit(item)
+	})
 }

@@ -12,8 +12,13 @@ import (
 	"github.com/cairn/cairn/engine/keyspace"
 )
 
-// Walk delivers the next items of a cut, and the place before which none remain.
-type Walk func(visit func(*keyspace.Item)) (reached keyspace.Place, more bool)
+// Walker delivers the items of a cut, as engine.Cut does.
+type Walker interface {
+	// Next delivers some, and returns the place before which none remain.
+	Next(visit func(*keyspace.Item)) (reached keyspace.Place, more bool)
+	// SetAside delivers those that writers have put in its way.
+	SetAside(visit func(*keyspace.Item))
+}
 
 // Builder makes one snapshot, in a disposable directory beside its final one.
 // The steps are Begin, perhaps Inherit, Write and Publish; Discard undoes them.
@@ -22,13 +27,13 @@ type Builder struct {
 	temp    string
 	proceed func() error
 	layers  []Layer
-	budget  int
+	budget  int // for the sorter; 0 leaves it to the size of the content
 }
 
 // Begin starts a snapshot in the new directory temp. It calls proceed after about
 // every megabyte that it writes or reads, and stops if that fails.
 func Begin(fsys disk.FS, temp string, proceed func() error) (*Builder, error) {
-	b := &Builder{fsys: fsys, temp: temp, proceed: proceed, budget: heldBudget}
+	b := &Builder{fsys: fsys, temp: temp, proceed: proceed}
 	return b, fsys.Mkdir(b.temp)
 }
 
@@ -51,9 +56,9 @@ func layerName(generation uint64) string { return fmt.Sprintf("layer-%d", genera
 
 // Content is the keyspace at a cut.
 type Content struct {
-	Walk Walk
-	Full bool  // whether Walk delivers every key, or those changed since the inherited snapshot
-	Size int64 // about how many bytes the whole keyspace takes
+	Walker Walker
+	Full   bool  // whether Walker delivers every key, or those changed since the inherited snapshot
+	Size   int64 // about how many bytes the whole keyspace takes
 }
 
 // Write stores content, reads it back and makes it durable. It completes d,
@@ -90,9 +95,7 @@ func (b *Builder) addLayer(d *Descriptor, content Content) error {
 	if err != nil {
 		return err
 	}
-	spill := &scratch{fsys: b.fsys, path: filepath.Join(b.temp, "scratch"), proceed: b.proceed}
-	err = fill(newSorter(t, spill, d.Keys, content.Size, b.budget), content)
-	if err = errors.Join(err, spill.remove()); err != nil || t.values+t.deletions == 0 {
+	if err := b.fill(t, d.Keys, content); err != nil || t.values+t.deletions == 0 {
 		t.abandon()
 		return errors.Join(err, b.fsys.Remove(filepath.Join(b.temp, name)))
 	}
@@ -102,22 +105,13 @@ func (b *Builder) addLayer(d *Descriptor, content Content) error {
 	return err
 }
 
-func fill(s *sorter, content Content) (err error) {
-	visit := func(item *keyspace.Item) {
-		if err == nil && (!item.Deleted || !content.Full) {
-			err = s.add(item)
-		}
-	}
-	for more := true; more && err == nil; {
-		var reached keyspace.Place
-		if reached, more = content.Walk(visit); !more {
-			reached = keyspace.Place{DB: len(s.layout)}
-		}
-		if err == nil {
-			err = s.advance(s.bucketOf(reached.DB, reached.Position))
-		}
-	}
-	return err
+func (b *Builder) fill(t *table, keys []int64, content Content) error {
+	s := &sorter{content: content, table: t, budget: b.budget}
+	s.scratch = &scratch{fsys: b.fsys, path: filepath.Join(b.temp, "scratch-small"), proceed: b.proceed}
+	s.large.scratch = &scratch{fsys: b.fsys, path: filepath.Join(b.temp, "scratch-large"), proceed: b.proceed}
+	s.layOut(keys)
+	err := s.run()
+	return errors.Join(err, s.scratch.remove(), s.large.scratch.remove())
 }
 
 // writeCatalog writes Pebble's own files and the descriptor. All are written

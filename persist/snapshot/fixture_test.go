@@ -54,7 +54,7 @@ type chain struct {
 
 func newChain(t testing.TB, fsys disk.FS, dir string, seed uint64) *chain {
 	return &chain{
-		t: t, fsys: fsys, dir: dir, rng: rand.New(rand.NewPCG(seed, 0)), budget: heldBudget,
+		t: t, fsys: fsys, dir: dir, rng: rand.New(rand.NewPCG(seed, 0)),
 		keys: map[name]content{}, changed: map[name]bool{},
 	}
 }
@@ -89,26 +89,43 @@ func (c *chain) item(n name) *keyspace.Item {
 	return &keyspace.Item{DB: n.db, Position: n.place().Position, Key: []byte(n.key), Deadline: c.keys[n].deadline, Value: text.Value()}
 }
 
-// walk delivers keys as the engine does: in order, but for deletions and for some that come early.
-func (c *chain) walk(names []name) Walk {
+// walker delivers keys as the engine does: in order, but for deletions and for some that come early.
+type walker struct {
+	*chain
+	names []name
+	heard func() // is told of each call
+}
+
+func (c *chain) walk(names []name) *walker {
 	slices.SortFunc(names, func(a, b name) int { return cmp.Or(byPlace(a, b), cmp.Compare(b.key, a.key)) })
-	return func(visit func(*keyspace.Item)) (keyspace.Place, bool) {
-		for _, n := range c.deleted {
-			visit(&keyspace.Item{DB: n.db, Position: n.place().Position, Key: []byte(n.key), Deleted: true})
-		}
-		c.deleted = nil
-		for steps := c.rng.IntN(40); steps > 0 && len(names) > 0; steps-- {
-			i := c.rng.IntN(len(names)) * c.rng.IntN(2)
-			visit(c.item(names[i]))
-			names[i] = names[0]
-			slices.SortStableFunc(names[1:i+1], byPlace)
-			names = names[1:]
-		}
-		if len(names) == 0 {
-			return keyspace.Place{}, false
-		}
-		return names[0].place(), true
+	return &walker{c, names, func() {}}
+}
+
+func (w *walker) deliver(i int, visit func(*keyspace.Item)) {
+	visit(w.item(w.names[i]))
+	w.names = slices.Delete(w.names, i, i+1)
+}
+
+func (w *walker) SetAside(visit func(*keyspace.Item)) {
+	w.heard()
+	for steps := w.rng.IntN(20); steps > 0 && len(w.names) > 0; steps-- {
+		w.deliver(w.rng.IntN(len(w.names)), visit)
 	}
+}
+
+func (w *walker) Next(visit func(*keyspace.Item)) (keyspace.Place, bool) {
+	for _, n := range w.deleted {
+		visit(&keyspace.Item{DB: n.db, Position: n.place().Position, Key: []byte(n.key), Deleted: true})
+	}
+	w.deleted = nil
+	w.SetAside(visit)
+	for steps := w.rng.IntN(20); steps > 0 && len(w.names) > 0; steps-- {
+		w.deliver(0, visit)
+	}
+	if len(w.names) == 0 {
+		return keyspace.Place{}, false
+	}
+	return w.names[0].place(), true
 }
 
 func (c *chain) snapshot(full bool) *Descriptor {
@@ -128,7 +145,7 @@ func (c *chain) snapshot(full bool) *Descriptor {
 	if full {
 		names = slices.Collect(maps.Keys(c.keys))
 	}
-	must(c.t, b.Write(d, Content{Walk: c.walk(names), Full: full, Size: 1 << c.rng.IntN(24)}))
+	must(c.t, b.Write(d, Content{Walker: c.walk(names), Full: full, Size: 1 << c.rng.IntN(24)}))
 	must(c.t, b.Publish(d, fmt.Sprint(c.dir, "/", d.Generation)))
 	clear(c.changed)
 	c.newest = d

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -77,7 +78,11 @@ func (c *chain) randomName() name {
 }
 
 func TestChainsHoldWhatWasDelivered(t *testing.T) {
-	for range 10 {
+	chains := 10
+	if testing.Short() {
+		chains = 1
+	}
+	for range chains {
 		seed := rand.Uint64()
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			c := newChain(t, sim.New(seed), "", seed)
@@ -131,6 +136,31 @@ func TestPiecesOfAnOlderValueStayHidden(t *testing.T) {
 	}
 }
 
+// Writers wait while too much is set aside, so one huge value must not keep the walker away for long.
+func TestTheWalkerIsHeardWhileAHugeValueIsWritten(t *testing.T) {
+	fsys := sim.New(1)
+	c := newChain(t, fsys, "", 1)
+	for i := range 900 {
+		c.set(name{i % testDatabases, fmt.Sprint(i)}, content{text: "v"})
+	}
+	for _, key := range []string{"a", "b"} {
+		c.set(name{1, key}, content{text: c.noise(5 * pieceSize)})
+	}
+	w, used := c.walk(slices.Collect(maps.Keys(c.keys))), fsys.Used()
+	w.heard = func() {
+		if written := fsys.Used() - used; written > 3*pieceSize {
+			t.Errorf("%d bytes were written without a call of the walker", written)
+		}
+		used = fsys.Used()
+	}
+	c.newest = &Descriptor{HashSeed: testSeed, Generation: 1, Keys: []int64{300, 302, 300}}
+	b, err := Begin(fsys, "/building", proceed)
+	must(t, err)
+	b.budget = 100
+	must(t, b.Write(c.newest, Content{Walker: w, Full: true, Size: 1 << 20}))
+	c.check()
+}
+
 func TestAnIncrementalSnapshotTouchesOnlyWhatChanged(t *testing.T) {
 	fsys := sim.New(1)
 	c := newChain(t, fsys, "", 1)
@@ -147,6 +177,7 @@ func TestAnIncrementalSnapshotTouchesOnlyWhatChanged(t *testing.T) {
 	})
 	c.set(name{0, "7"}, content{text: "new"})
 	c.snapshot(false)
+	fsys.Intercept(nil)
 	if blocks := int(base.Size() / blockSize); fsys.Used()-used > base.Size()/100 || reads > blocks/2 {
 		t.Errorf("one key took %d bytes and %d reads, on a base of %d blocks", fsys.Used()-used, reads, blocks)
 	}
@@ -203,7 +234,7 @@ func TestEveryFailedOperationFailsOnlyTheSnapshot(t *testing.T) {
 			err = b.Inherit(base)
 		}
 		if err == nil {
-			err = b.Write(d, Content{Walk: c.walk(names)})
+			err = b.Write(d, Content{Walker: c.walk(names)})
 		}
 		if err == nil {
 			err = b.Publish(d, "/2")

@@ -3,13 +3,11 @@ package snapshot
 import (
 	"bytes"
 	"encoding/binary"
-	"io"
 	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/cairn/cairn/engine/keyspace"
-	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 )
 
@@ -18,16 +16,21 @@ import (
 // has passed it. Buckets that wait too long go to a scratch file, so memory
 // stays small however much the writers set aside ahead of the walker.
 type sorter struct {
+	content Content
 	table   *table
-	scratch *scratch
+	next    int // the first bucket that is not in the table yet
+	err     error
+
 	buckets []bucket
 	layout  []bucketRange // per database
-	next    int           // the first bucket that is not in the table yet
+	held    []byte        // the records in the buckets
 	budget  int           // for held
-	held    []byte        // records
-	order   []uint64      // of one bucket: position, then offset in held
-	large   []largeValue
-	checked int // how many of large were considered for the scratch file
+	scratch *scratch
+
+	batch []byte   // the records of the bucket that is being drained
+	order []uint64 // of those: position, then offset in batch
+
+	large largeValues
 }
 
 // bucket is two chains of records, each from the newest to the oldest.
@@ -39,14 +42,6 @@ type bucket struct {
 type bucketRange struct {
 	first int
 	shift int // from a position to its bucket
-}
-
-// largeValue is a payload that is streamed, and so is never in a record.
-type largeValue struct {
-	bucket   int
-	deadline int64
-	frozen   value.Value
-	spilled  extent // once frozen is given up
 }
 
 // A record is an item that waits in a bucket.
@@ -64,9 +59,11 @@ const (
 )
 
 const (
-	heldBudget     = 2 << 20
-	largeValueSize = 64 << 10
-	offsetBits     = 64 - keyspace.PositionBits
+	leastBudget      = 2 << 20
+	mostBudget       = 64 << 20
+	bucketsPerBudget = 4
+	largeValueSize   = 64 << 10
+	offsetBits       = 64 - keyspace.PositionBits
 )
 
 func (r record) older() uint32 { return binary.LittleEndian.Uint32(r) }
@@ -76,11 +73,11 @@ func (r record) kind() byte    { return r[12] }
 func (r record) key() []byte   { return r[recordHeaderSize:r.keyEnd()] }
 func (r record) body() []byte  { return r[r.keyEnd():r.size()] }
 
-// newSorter lays out buckets for databases with that many keys, which together take size bytes.
-func newSorter(t *table, spill *scratch, keys []int64, size int64, budget int) *sorter {
-	s := &sorter{table: t, scratch: spill, budget: budget, held: make([]byte, 0, min(int64(budget), size)+2*largeValueSize)}
+// layOut makes the buckets for databases with that many keys.
+func (s *sorter) layOut(keys []int64) {
 	// More buckets make each smaller to sort, but also each visit to the
 	// scratch file. The square root balances the two.
+	size := s.content.Size
 	wanted, count := int64(math.Sqrt(float64(size>>10))), 0
 	for _, inDB := range keys {
 		width := min(bits.Len64(uint64(min(wanted, inDB))), keyspace.PositionBits)
@@ -88,7 +85,34 @@ func newSorter(t *table, spill *scratch, keys []int64, size int64, budget int) *
 		count += 1 << width
 	}
 	s.buckets = make([]bucket, count)
-	return s
+	if s.budget == 0 {
+		// Each spill takes along what the walker has put in its own bucket, which should be a small part.
+		s.budget = max(leastBudget, int(min(bucketsPerBudget*size/(wanted+1), mostBudget)))
+	}
+	s.held = make([]byte, 0, min(int64(s.budget), size)+2*largeValueSize)
+}
+
+// run moves the whole cut to the table.
+func (s *sorter) run() error {
+	for s.next < len(s.buckets) && s.err == nil {
+		end := len(s.buckets)
+		if reached, more := s.content.Walker.Next(s.visit); more {
+			end = s.bucketOf(reached.DB, reached.Position)
+		}
+		for ; s.next < end && s.err == nil; s.next++ {
+			s.err = s.drain(&s.buckets[s.next])
+		}
+		if s.err == nil {
+			s.err = s.spillLargeValues()
+		}
+	}
+	return s.err
+}
+
+func (s *sorter) visit(item *keyspace.Item) {
+	if s.err == nil && (!item.Deleted || !s.content.Full) {
+		s.err = s.add(item)
+	}
 }
 
 func (s *sorter) bucketOf(db int, position uint32) int {
@@ -107,9 +131,7 @@ func (s *sorter) add(item *keyspace.Item) error {
 	case item.Deleted:
 		kind = deletionRecord
 	case item.Value.Object != nil && item.Value.Object.Size() > largeValueSize:
-		kind, held = largeRecord, binary.LittleEndian.AppendUint32(held, uint32(len(s.large)))
-		frozen := value.Value{Kind: item.Value.Kind, Object: item.Value.Object}
-		s.large = append(s.large, largeValue{bucket: index, deadline: item.Deadline, frozen: frozen})
+		kind, held = largeRecord, binary.LittleEndian.AppendUint32(held, s.large.add(index, item))
 	default:
 		held = codec.AppendDump(appendHeadPrefix(held, item.Deadline), &item.Value)
 	}
@@ -125,25 +147,18 @@ func (s *sorter) add(item *keyspace.Item) error {
 	return nil
 }
 
-// advance moves the buckets before end to the table.
-func (s *sorter) advance(end int) error {
-	for ; s.next < end; s.next++ {
-		if err := s.drain(&s.buckets[s.next]); err != nil {
-			return err
-		}
-	}
-	return s.spillLargeValues()
-}
-
+// drain works on a copy of the records, because more are collected while a large value is written.
 func (s *sorter) drain(b *bucket) error {
-	s.order = s.order[:0]
-	for at := b.newest; at != 0; at = record(s.held[at-1:]).older() {
-		s.enlist(int(at - 1))
+	s.batch, s.order = s.batch[:0], s.order[:0]
+	for at := b.newest; at != 0; {
+		r, offset := record(s.held[at-1:]), len(s.batch)
+		s.batch, at = append(s.batch, r[:r.size()]...), r.older()
+		s.enlist(offset)
 	}
-	kept := len(s.held)
 	if err := s.reload(b.spilled); err != nil {
 		return err
 	}
+	*b = bucket{}
 	slices.Sort(s.order)
 	for rest := s.order; len(rest) > 0; {
 		n := 1
@@ -155,15 +170,14 @@ func (s *sorter) drain(b *bucket) error {
 		}
 		rest = rest[n:]
 	}
-	s.held = s.held[:kept]
 	return nil
 }
 
 func (s *sorter) enlist(offset int) {
-	s.order = append(s.order, uint64(positionOf(s.held[offset+recordHeaderSize:]))<<offsetBits|uint64(offset))
+	s.order = append(s.order, uint64(positionOf(s.batch[offset+recordHeaderSize:]))<<offsetBits|uint64(offset))
 }
 
-func (s *sorter) record(ordered uint64) record { return s.held[ordered%(1<<offsetBits):] }
+func (s *sorter) record(ordered uint64) record { return s.batch[ordered%(1<<offsetBits):] }
 
 // emitPosition writes records that share a position.
 func (s *sorter) emitPosition(group []uint64) error {
@@ -194,17 +208,5 @@ func (s *sorter) emit(r record) error {
 	case deletionRecord:
 		return s.table.delete(r.key())
 	}
-	large := &s.large[binary.LittleEndian.Uint32(r.body())]
-	return s.table.stream(r.key(), large.deadline, func(w io.Writer) error {
-		if !large.frozen.Exists() {
-			return s.scratch.copyTo(w, large.spilled)
-		}
-		return large.release(w)
-	})
-}
-
-// release writes the payload, and lets go of the value.
-func (l *largeValue) release(w io.Writer) error {
-	defer l.frozen.Clear()
-	return codec.WriteDump(w, &l.frozen)
+	return s.emitLarge(r.key(), binary.LittleEndian.Uint32(r.body()))
 }

@@ -55,32 +55,18 @@ func (s *sorter) spillBuckets() error {
 	return s.scratch.flush()
 }
 
-// spillLargeValues gives up the values that lie beyond the walker's bucket.
-// Held on to, each would keep alive all that its writers have replaced.
-func (s *sorter) spillLargeValues() error {
-	for ; s.checked < len(s.large); s.checked++ {
-		if large := &s.large[s.checked]; large.bucket > s.next {
-			if err := large.release(s.scratch); err != nil {
-				return err
-			}
-			large.spilled = s.scratch.endExtent()
-		}
-	}
-	return s.scratch.flush()
-}
-
-// reload appends the records of a chain of extents to held, and enlists them.
+// reload appends the records of a chain of extents to batch, and enlists them.
 func (s *sorter) reload(e extent) error {
 	for e.length > 0 {
-		start := len(s.held)
-		s.held = slices.Grow(s.held, int(e.length))[:start+int(e.length)]
-		if err := s.scratch.read(s.held[start:], e); err != nil {
+		start := len(s.batch)
+		s.batch = slices.Grow(s.batch, int(e.length))[:start+int(e.length)]
+		if err := s.scratch.read(s.batch[start:], e); err != nil {
 			return err
 		}
-		for at := start + extentSize; at < len(s.held); at += record(s.held[at:]).size() {
+		for at := start + extentSize; at < len(s.batch); at += record(s.batch[at:]).size() {
 			s.enlist(at)
 		}
-		e = parseExtent(s.held[start:])
+		e = parseExtent(s.batch[start:])
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/sstable"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn/aof/disk"
 )
@@ -25,7 +26,7 @@ const (
 
 	// syncEvery keeps the file's dirty pages few, because the log's next sync
 	// may have to wait until the disk has taken them.
-	syncEvery = 16 << 20
+	syncEvery = 8 << 20
 )
 
 // table writes one layer. Keys must come in order.
@@ -127,6 +128,7 @@ type tableFile struct {
 	proceed   func() error
 	written   File
 	abandoned bool
+	syncing   errgroup.Group // one sync at most, beside the walker, for which writers may be waiting
 }
 
 func (f *tableFile) Write(data []byte) error {
@@ -136,9 +138,10 @@ func (f *tableFile) Write(data []byte) error {
 		return err
 	}
 	if before/syncEvery != f.written.Size/syncEvery {
-		if err := f.handle.Sync(); err != nil {
+		if err := f.syncing.Wait(); err != nil {
 			return err
 		}
+		f.syncing.Go(f.handle.Sync)
 	}
 	if before/ChunkSize != f.written.Size/ChunkSize {
 		return f.proceed()
@@ -147,14 +150,16 @@ func (f *tableFile) Write(data []byte) error {
 }
 
 func (f *tableFile) Finish() error {
-	if f.abandoned {
-		return f.handle.Close()
-	}
-	err := f.buffer.Flush()
-	if err == nil {
-		err = f.handle.Sync()
+	err := f.syncing.Wait()
+	if err == nil && !f.abandoned {
+		if err = f.buffer.Flush(); err == nil {
+			err = f.handle.Sync()
+		}
 	}
 	return errors.Join(err, f.handle.Close())
 }
 
-func (f *tableFile) Abort() { _ = f.handle.Close() }
+func (f *tableFile) Abort() {
+	f.abandoned = true
+	_ = f.Finish() // the failure that led here is the one to report
+}

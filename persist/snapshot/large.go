@@ -1,0 +1,77 @@
+package snapshot
+
+import (
+	"io"
+
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/codec"
+)
+
+// largeValues are the payloads that are streamed, and so are never in a record.
+type largeValues struct {
+	all     []largeValue
+	checked int // how many were considered for the scratch file
+	scratch *scratch
+}
+
+type largeValue struct {
+	bucket   int
+	deadline int64
+	frozen   value.Value
+	spilled  extent // once frozen is given up
+}
+
+func (l *largeValues) add(bucket int, item *keyspace.Item) (index uint32) {
+	frozen := value.Value{Kind: item.Value.Kind, Object: item.Value.Object}
+	l.all = append(l.all, largeValue{bucket: bucket, deadline: item.Deadline, frozen: frozen})
+	return uint32(len(l.all) - 1)
+}
+
+// release writes a payload, and lets go of its value.
+func (l *largeValues) release(index int, w io.Writer) error {
+	large := l.all[index]
+	if !large.frozen.Exists() {
+		return l.scratch.copyTo(w, large.spilled)
+	}
+	l.all[index].frozen.Clear()
+	return codec.WriteDump(w, &large.frozen)
+}
+
+func (s *sorter) emitLarge(headKey []byte, index uint32) error {
+	return s.table.stream(headKey, s.large.all[index].deadline, func(w io.Writer) error {
+		return s.large.release(int(index), &attentiveWriter{Writer: w, sorter: s})
+	})
+}
+
+// spillLargeValues gives up the values that lie beyond the walker's bucket.
+// Held on to, each would keep alive all that its writers have replaced.
+func (s *sorter) spillLargeValues() error {
+	for l := &s.large; l.checked < len(l.all); l.checked++ {
+		if l.all[l.checked].bucket > s.next {
+			if err := l.release(l.checked, &attentiveWriter{Writer: l.scratch, sorter: s}); err != nil {
+				return err
+			}
+			l.all[l.checked].spilled = l.scratch.endExtent()
+		}
+	}
+	return s.large.scratch.flush()
+}
+
+// attentiveWriter collects what is set aside after every piece of a payload. Writers
+// wait when that is too much, and must not have to wait for the end of a huge value.
+type attentiveWriter struct {
+	io.Writer
+	sorter  *sorter
+	unheard int // bytes since the last collection
+}
+
+func (w *attentiveWriter) Write(data []byte) (int, error) {
+	if w.unheard += len(data); w.unheard > pieceSize {
+		w.unheard = 0
+		if w.sorter.content.Walker.SetAside(w.sorter.visit); w.sorter.err != nil {
+			return 0, w.sorter.err
+		}
+	}
+	return w.Writer.Write(data)
+}
