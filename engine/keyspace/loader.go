@@ -87,6 +87,7 @@ func (p *Part) Add(key []byte, deadline int64, v *value.Value) error {
 		added |= expiring
 		s.due = min(s.due, dueOf(deadline, v))
 		t.countDeadline(deadline, +1)
+		t.countParts(v, +1)
 	}
 	t.keys++
 	p.sorted = append(p.sorted, added)
@@ -122,6 +123,7 @@ func (l *Loader) Finish() {
 		}
 		t.memory.Adopt(&p.table.memory)
 		t.keys += p.table.keys
+		t.packedExpiring += p.table.packedExpiring
 		t.withDeadline += p.table.withDeadline
 		t.deadlineSeconds += p.table.deadlineSeconds
 		t.due = min(t.due, p.table.due)

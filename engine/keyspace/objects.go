@@ -28,7 +28,7 @@ func (o *objects) at(index uint32) *heldObject {
 
 func (o *objects) get(handle []byte) value.Object { return o.at(le.Uint32(handle)).object }
 
-func (o *objects) add(object value.Object) (index uint32) {
+func (o *objects) add(v *value.Value) (index uint32) {
 	if n := len(o.free); n > 0 {
 		index, o.free = o.free[n-1], o.free[:n-1]
 	} else {
@@ -37,8 +37,8 @@ func (o *objects) add(object value.Object) (index uint32) {
 		}
 		o.issued++
 	}
-	held := heldObject{object: object, size: object.Size()}
-	if dueOf(value.NoDeadline, &value.Value{Object: object}) != never {
+	held := heldObject{object: v.Object, size: v.Object.Size()}
+	if v.NextDeadline() != value.NoDeadline {
 		held.expiring = 1
 	}
 	*o.at(index) = held

@@ -36,9 +36,19 @@ type Table struct {
 }
 
 type totals struct {
+	// packedExpiring counts the packed values whose parts have deadlines.
+	packedExpiring int64
+
 	keys, withDeadline int64
 	// deadlineSeconds is the sum of the keys' deadlines.
 	deadlineSeconds int64
+}
+
+// countParts counts a packed value if its parts have deadlines. Objects are counted with the objects.
+func (t *totals) countParts(v *value.Value, sign int64) {
+	if v.Object == nil && v.NextDeadline() != value.NoDeadline {
+		t.packedExpiring += sign
+	}
 }
 
 func (t *totals) countDeadline(deadline, sign int64) {
@@ -74,7 +84,7 @@ func (t *Table) Deadlines() (keys, mean int64) {
 }
 
 // WithExpiringParts counts the values whose parts have deadlines.
-func (t *Table) WithExpiringParts() int64 { return t.objects.expiring }
+func (t *Table) WithExpiringParts() int64 { return t.objects.expiring + t.packedExpiring }
 
 func (t *Table) index(hash uint64) int         { return int(hash >> 1 >> ((63 - t.depth) & 63)) }
 func (t *Table) segment(hash uint64) *segment  { return t.directory[t.index(hash)] }
@@ -184,7 +194,7 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 	flags, body := byte(e.Value.Kind), e.Value.Packed
 	var handle [handleSize]byte
 	if e.Value.Object != nil {
-		le.PutUint32(handle[:], t.objects.add(e.Value.Object))
+		le.PutUint32(handle[:], t.objects.add(&e.Value))
 		flags, body = flags|holdsObject, handle[:]
 	}
 	at := layoutFor(len(e.Name), len(body), e.Deadline)
@@ -202,6 +212,9 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 	}
 
 	t.countDeadline(e.Deadline, +1)
+	if e.Value.MayExpireInParts() {
+		t.countParts(&e.Value, +1)
+	}
 	t.Reschedule(e)
 	return was
 }
@@ -261,6 +274,8 @@ func (t *Table) forget(old record, at layout) {
 	t.countDeadline(old.deadline(at), -1)
 	if old.isObject() {
 		t.objects.remove(old[at.value:])
+	} else if v := (value.Value{Kind: old.kind(), Packed: old[at.value:at.end]}); v.MayExpireInParts() {
+		t.countParts(&v, -1)
 	}
 }
 

@@ -101,6 +101,25 @@ func TestLongRepliesShowOneInstantWithoutExpiredFields(t *testing.T) {
 	n.Expect("HLEN h", "1")
 }
 
+func TestEveryFormIsCountedAndExpiresUnasked(t *testing.T) {
+	n := commandtest.Start(t)
+	for key, fields := range map[string]int{"packed": 2, "flat": 400, "table": 600} {
+		for i := range fields {
+			n.Run(fmt.Sprintf("HSETEX %s PX 10 FIELDS 1 f%d v", key, i))
+		}
+		n.Run("HSET " + key + " stays v")
+	}
+	for _, want := range []string{"subexpiry=3", "subexpiry=0"} {
+		if info := commandtest.Text(n.Run("INFO keyspace")); !strings.Contains(info, want) {
+			t.Errorf("%q lacks %s", info, want)
+		}
+		n.NowMs.Add(11)
+		for range 20 {
+			n.Engine.Tick()
+		}
+	}
+}
+
 func TestLongValuesKeepTheirPlaceInAReply(t *testing.T) {
 	n, long := commandtest.Start(t), strings.Repeat("v", 300_000)
 	n.Do("HSET", "h", "a", "1", "long", long)

@@ -64,9 +64,9 @@ func withOperands(c *engine.Call, names [][]byte, use func(operands)) error {
 	defer a.Release()
 	found, fewest := operands{Algebra: a}, math.MaxInt
 	for _, name := range names {
-		k, err := c.FindAs(name, value.Set)
-		if err != nil {
-			return err
+		k := c.FindSource(name)
+		if k.Exists() && k.Type() != value.Set {
+			return engine.ErrWrongType
 		}
 		a.Sets = append(a.Sets, set.Set(k.Value))
 		n := set.Of(&k.Value).Len()
