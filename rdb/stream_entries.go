@@ -30,6 +30,9 @@ type streamReader struct {
 // Stream is the state of a stream whose entries were read to their end. The caller may keep it.
 func (d *Decoder) Stream() *StreamState { return d.stream.state }
 
+// NodeID is the same for the entries of one node of a stream, and differs from node to node.
+func (d *Decoder) NodeID() StreamID { return d.stream.base }
+
 func (d *Decoder) openStream() {
 	d.openNodes()
 	d.stream = streamReader{names: d.stream.names, nameDigits: d.stream.nameDigits}

@@ -18,6 +18,7 @@ import (
 	"github.com/cairn/cairn/engine/command/scripting"
 	"github.com/cairn/cairn/engine/command/sets"
 	"github.com/cairn/cairn/engine/command/sorting"
+	"github.com/cairn/cairn/engine/command/streams"
 	"github.com/cairn/cairn/engine/command/strs"
 	"github.com/cairn/cairn/engine/command/users"
 	"github.com/cairn/cairn/engine/command/zsets"
@@ -43,6 +44,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		lists.Commands,
 		hashes.Commands,
 		sets.Commands,
+		streams.Commands,
 		hyperloglog.Commands,
 	)
 	table.ExpireFields = hashes.ExpireFields

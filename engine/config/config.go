@@ -48,6 +48,8 @@ type Config struct {
 	DBFilename, AppendDirname, AppendFilename string
 
 	Limits            value.Limits
+	StreamIdmpSeconds int64
+	StreamIdmpSize    int64
 	HLLSparseMaxBytes int64
 	MaxMemory         int64
 	MaxMemoryPolicy   Eviction

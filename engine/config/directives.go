@@ -138,6 +138,8 @@ func (c *Config) encodings() table {
 		{"zset-max-listpack-value", "zset-max-ziplist-value", "64", memory(&l.ZSetValue, 0), 0, "Its longest member."},
 		{"stream-node-max-entries", "", "100", integer(&l.StreamEntries, 0, maxInt64), 0, "Most entries in one node of a stream."},
 		{"stream-node-max-bytes", "", "4096", memory(&l.StreamBytes, 0), 0, "Largest such node."},
+		{"stream-idmp-duration", "", "100", integer(&c.StreamIdmpSeconds, 1, 86400), 0, "Seconds for which a new stream remembers an idempotent message."},
+		{"stream-idmp-maxsize", "", "100", integer(&c.StreamIdmpSize, 1, 10000), 0, "Most messages that it remembers of one producer."},
 		{"hll-sparse-max-bytes", "", "3000", memory(&c.HLLSparseMaxBytes, 0), 0, "Largest sparse HyperLogLog."},
 	}
 }

@@ -142,8 +142,6 @@ var foreigners = []foreign{
 	{"slot-migration-max-failover-repl-bytes", "", "0", anyText, 0},
 	{"socket-mark-id", "", "0", anyInteger(0, maxInt64), fixed},
 	{"stop-writes-on-bgsave-error", "", "yes", anyYesNo, 0},
-	{"stream-idmp-duration", "", "100", anyInteger(1, 86400), 0},
-	{"stream-idmp-maxsize", "", "100", anyInteger(1, 10000), 0},
 	{"syslog-enabled", "", "no", anyYesNo, fixed},
 	{"syslog-facility", "", "local0", anyText, fixed},
 	{"syslog-ident", "", "redis", anyText, fixed},

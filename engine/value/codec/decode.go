@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/set"
 	"github.com/cairn/cairn/engine/value/str"
+	"github.com/cairn/cairn/engine/value/stream"
 	"github.com/cairn/cairn/engine/value/zset"
 	"github.com/cairn/cairn/rdb"
 )
@@ -25,14 +26,15 @@ type Decoder struct {
 	limits  *value.Limits
 	payload rdb.Decoder
 
-	text  str.Builder
-	list  list.Builder
-	set   set.Builder
-	zset  zset.Builder
-	hash  hash.Builder
-	room  [8]byte
-	field []byte // these two hold packed elements
-	item  []byte
+	text   str.Builder
+	list   list.Builder
+	set    set.Builder
+	zset   zset.Builder
+	hash   hash.Builder
+	stream stream.Builder
+	room   [8]byte
+	field  []byte // these two hold packed elements
+	item   []byte
 }
 
 // NewDecoder returns a decoder that gives values the kinds that limits call for.
@@ -84,6 +86,8 @@ func (d *Decoder) Build(in *rdb.Decoder, v *value.Value) error {
 		distinct = d.buildZSet(in, v)
 	case rdb.Hash:
 		distinct = d.buildHash(in, v)
+	case rdb.Stream:
+		d.buildStream(in, v)
 	default:
 		return fmt.Errorf("%s is %w", in.TypeName(), ErrUnsupported)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/set"
 	"github.com/cairn/cairn/engine/value/str"
+	"github.com/cairn/cairn/engine/value/stream"
 	"github.com/cairn/cairn/engine/value/zset"
 	"github.com/cairn/cairn/rdb"
 )
@@ -60,6 +61,8 @@ func ShapeOf(v *value.Value) rdb.Shape {
 		return rdb.Shape{Type: rdb.ZSet, Len: uint64(zset.Of(v).Len())}
 	case value.Hash:
 		return rdb.Shape{Type: rdb.Hash, Len: uint64(hash.Of(v).Len()), Earliest: hash.Of(v).NextDeadline()}
+	case value.Stream:
+		return rdb.Shape{Type: rdb.Stream, Len: uint64(stream.Of(v).NodeCount()), Stream: stream.Of(v).State()}
 	}
 	panic("codec: no format for type " + v.Kind.Type().String())
 }
@@ -77,6 +80,8 @@ func Encode(e *rdb.Encoder, v *value.Value) {
 		encodeZSet(e, zset.Of(v))
 	case value.Hash:
 		encodeHash(e, hash.Of(v))
+	case value.Stream:
+		encodeStream(e, stream.Of(v))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"crypto/subtle"
 	"encoding/binary"
 	"encoding/hex"
+	"fmt"
 
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/value"
@@ -15,6 +16,7 @@ import (
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/set"
 	"github.com/cairn/cairn/engine/value/str"
+	"github.com/cairn/cairn/engine/value/stream"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
@@ -76,6 +78,8 @@ func (d *Digest) AddValue(v *value.Value, deadline int64) {
 		for field, val := range h.All {
 			d.addPair(field.Text(&room), val.Text(&valueRoom), h.Deadline(field) != value.NoDeadline)
 		}
+	case value.Stream:
+		d.mixEntries(stream.Of(v))
 	default:
 	}
 	if deadline != value.NoDeadline {
@@ -91,4 +95,16 @@ func (d *Digest) addPair(first, second []byte, hasDeadline bool) {
 		pair.add([]byte("!!hexpire!!"))
 	}
 	d.add(pair[:])
+}
+
+func (d *Digest) mixEntries(s *stream.Stream) {
+	var room pack.Buffer
+	s.Each(s.Whole(), func(e stream.Entry) bool {
+		d.mix(fmt.Appendf(nil, "%d.%d", e.ID.Ms, e.ID.Seq))
+		for name, val := range e.Fields {
+			d.mix(name.Text(&room))
+			d.mix(val.Text(&room))
+		}
+		return true
+	})
 }

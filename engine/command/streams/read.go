@@ -1,0 +1,194 @@
+package streams
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/stream"
+)
+
+const streamsSyntax = "STREAMS key [key ...] id [id ...]"
+
+var readCommands = []engine.Command{
+	{Name: "XREAD", Arity: -4, Group: engine.StreamGroup, Flags: engine.ReadOnly | engine.Blocking, Keys: keysAfterStreams(1), Run: xread,
+		Since: "5.0.0", Syntax: "[COUNT count] [BLOCK milliseconds] " + streamsSyntax, Summary: "Reads the entries after an ID from several streams, and may wait for some."},
+	{Name: "XREADGROUP", Arity: -7, Group: engine.StreamGroup, Flags: engine.Write | engine.Blocking, Keys: keysAfterStreams(4), Run: xreadgroup,
+		Since: "5.0.0", Syntax: "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] " + streamsSyntax,
+		Summary: "Gives a consumer the entries that its group has not read, and may wait for some; or, after an ID, its own pending ones."},
+}
+
+func keysAfterStreams(index int) engine.KeySpecs {
+	return engine.KeySpecs{{Flags: engine.RO | engine.Access, Index: index, Keyword: "STREAMS", Last: -1, Step: 1, Limit: 2}}
+}
+
+// reading is what the arguments of XREAD or XREADGROUP ask for.
+type reading struct {
+	asGroup, hasGroup bool
+	group, consumer   []byte
+	limit             int
+	blocks            bool
+	timeout           time.Duration
+	noAck, claims     bool
+	minIdleMs         int64
+	keys, ids         [][]byte
+}
+
+func (r *reading) parse(c *engine.Call) error {
+	r.limit = countLimit(0)
+	args := c.Args[1:]
+	for len(args) < 2 || !engine.Is(args[0], "STREAMS") {
+		if len(args) == 0 {
+			return engine.ErrSyntax
+		}
+		taken, err := r.parseOption(c, args)
+		if err != nil {
+			return err
+		}
+		args = args[taken:]
+	}
+	switch args = args[1:]; {
+	case len(args)%2 != 0 && r.asGroup:
+		return engine.Error("ERR Unbalanced 'xreadgroup' list of streams: for each stream key an ID or '>' must be specified.")
+	case len(args)%2 != 0:
+		return engine.Error("ERR Unbalanced 'xread' list of streams: for each stream key an ID, '+', or '$' must be specified.")
+	case r.asGroup && !r.hasGroup:
+		return engine.Error("ERR Missing GROUP option for XREADGROUP")
+	}
+	r.keys, r.ids = args[:len(args)/2], args[len(args)/2:]
+	return nil
+}
+
+func (r *reading) parseOption(c *engine.Call, args [][]byte) (taken int, err error) {
+	switch option := args[0]; {
+	case len(args) > 1 && engine.Is(option, "COUNT"):
+		count, err := engine.Int(args[1])
+		r.limit = countLimit(count)
+		return 2, err
+	case len(args) > 1 && engine.Is(option, "BLOCK"):
+		r.blocks = true
+		r.timeout, err = c.TimeoutMillis(args[1])
+		return 2, err
+	case len(args) > 2 && engine.Is(option, "GROUP"):
+		taken, r.hasGroup, r.group, r.consumer = 3, true, args[1], args[2]
+	case len(args) > 1 && engine.Is(option, "CLAIM"):
+		taken, r.claims = 2, true
+		if r.minIdleMs, err = parseInt(args[1], "ERR min-idle-time is not an integer or out of range"); r.minIdleMs < 0 {
+			err = engine.Error("ERR min-idle-time must be a positive integer")
+		}
+	case engine.Is(option, "NOACK"):
+		taken, r.noAck = 1, true
+	default:
+		return 0, engine.ErrSyntax
+	}
+	if !r.asGroup {
+		err = engine.Errorf("ERR The %s option is only supported by XREADGROUP. You called XREAD instead.", engine.Word(args[0]))
+	}
+	return taken, err
+}
+
+// source is one of the streams that a command reads.
+type source struct {
+	key *engine.Key
+	// after is stream.MaxID for what a group has not read yet.
+	after stream.ID
+	batch
+	shown bool
+}
+
+func (r *reading) findSources(c *engine.Call, sources []source) ([]source, error) {
+	for i, name := range r.keys {
+		k, s, err := find(c, name)
+		if err != nil {
+			return nil, err
+		}
+		from := source{key: k, batch: batch{stream: s}}
+		if r.asGroup {
+			from.after, err = r.parseGroupPosition(r.ids[i], k)
+		} else {
+			from.after, err = parsePosition(r.ids[i], s)
+		}
+		if err != nil {
+			return nil, err
+		}
+		sources = append(sources, from)
+	}
+	return sources, nil
+}
+
+func parsePosition(arg []byte, s *stream.Stream) (id stream.ID, err error) {
+	switch {
+	case is(arg, '>'):
+		err = engine.Error("ERR The > ID can be specified only when calling XREADGROUP using the GROUP <group> <consumer> option.")
+	case !is(arg, '$') && !is(arg, '+'):
+		return parseID(arg)
+	case s == nil:
+	case is(arg, '$'):
+		id = s.LastID
+	case s.Len() > 0:
+		id, _ = s.TopID().Previous()
+	}
+	return id, err
+}
+
+func xread(c *engine.Call) error {
+	var r reading
+	if err := r.parse(c); err != nil {
+		return err
+	}
+	sources, err := r.findSources(c, make([]source, 0, 2))
+	if err != nil {
+		return err
+	}
+	for i := range sources {
+		if from := &sources[i]; from.stream != nil {
+			from.setRange(stream.After(from.after, r.limit))
+			from.shown = from.len() > 0
+		}
+	}
+	if r.reply(c, sources) {
+		return nil
+	}
+	// When the command runs again, $ must still mean what it means now.
+	asked := c.Args
+	c.Args = slices.Clone(asked)
+	for i, arg := range r.ids {
+		if is(arg, '$') {
+			c.Args[len(asked)-len(r.ids)+i] = idArg(c, sources[i].after)
+		}
+	}
+	err = c.Block(r.keys, value.Stream, r.timeout)
+	c.Args = asked
+	return err
+}
+
+// reply reports false, and writes nothing, if the command should block.
+func (r *reading) reply(c *engine.Call, sources []source) bool {
+	shown := 0
+	for i := range sources {
+		if sources[i].shown {
+			shown++
+		}
+	}
+	switch {
+	case shown == 0 && r.blocks && c.CanBlock():
+		return false
+	case shown == 0:
+		c.Out.NullArray()
+	case c.Out.RESP3:
+		c.Out.Map(shown)
+	default:
+		c.Out.Array(shown)
+	}
+	for i := range sources {
+		if from := &sources[i]; from.shown {
+			if !c.Out.RESP3 {
+				c.Out.Array(2)
+			}
+			c.Out.Bulk(from.key.Name)
+			from.reply(c)
+		}
+	}
+	return true
+}

@@ -1,0 +1,123 @@
+package streams
+
+import (
+	"math"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/stream"
+)
+
+func (r *reading) parseGroupPosition(arg []byte, k *engine.Key) (stream.ID, error) {
+	switch {
+	case stream.Of(&k.Value).Group(r.group) == nil:
+		return stream.ID{}, errNoKeyOrGroup(k.Name, r.group, " in XREADGROUP with GROUP option")
+	case is(arg, '>'):
+		return stream.MaxID, nil
+	case is(arg, '$') || is(arg, '+'):
+		return stream.ID{}, engine.Errorf("ERR The %s ID is meaningless in the context of XREADGROUP: you want to read the history of this "+
+			"consumer by specifying a proper ID, or use the > ID to get new messages. The %[1]s ID would just return an empty result set.", arg)
+	}
+	return parseID(arg)
+}
+
+func xreadgroup(c *engine.Call) error {
+	r := reading{asGroup: true}
+	if err := r.parse(c); err != nil {
+		return err
+	}
+	sources, err := r.findSources(c, make([]source, 0, 2))
+	if err != nil {
+		return err
+	}
+	for i := range sources {
+		r.serve(c, &sources[i])
+	}
+	if r.reply(c, sources) {
+		return nil
+	}
+	for i := range sources {
+		if r.claims {
+			r.awaitClaim(c, &sources[i])
+		}
+	}
+	return c.Block(r.keys, value.None, r.timeout)
+}
+
+func (r *reading) serve(c *engine.Call, from *source) {
+	d := beginDelivery(c, from.key, r.group, r.consumer)
+	from.stream = d.stream
+	if from.after != stream.MaxID {
+		r.serveAgain(&d, from)
+	} else {
+		if from.withHistory = r.claims; r.claims {
+			r.serveIdle(&d, from)
+		}
+		r.serveNew(&d, from)
+		from.shown = from.len() > 0
+	}
+	d.end()
+}
+
+func (r *reading) serveNew(d *delivery, from *source) {
+	g := d.group
+	if from.setRange(stream.After(g.LastID, r.limit-from.len())); from.span.Limit == 0 {
+		return
+	}
+	firstID := d.stream.FirstID()
+	d.stream.Each(from.span, func(e stream.Entry) bool {
+		if g.Advance(e.ID, firstID); !r.noAck {
+			d.give(e.ID, d.c.Now, 1)
+		}
+		return true
+	})
+	d.moved = true
+}
+
+// serveIdle takes over the pending entries that have waited long enough.
+func (r *reading) serveIdle(d *delivery, from *source) {
+	now := d.c.Now
+	for id, p := range d.group.Queue {
+		if from.len() == r.limit || !p.IdleFor(r.minIdleMs, now) {
+			break
+		}
+		from.pick(pick{id, max(now-p.DeliveredMs, 0), p.Deliveries})
+	}
+	for _, p := range from.picked {
+		d.give(p.id, now, oneMore(p.deliveries))
+	}
+}
+
+// serveAgain delivers the consumer's own pending entries once more.
+func (r *reading) serveAgain(d *delivery, from *source) {
+	c, changed := d.c, false
+	first, _ := from.after.Next()
+	d.group.EachPending(d.consumer, first, func(id stream.ID, p stream.Pending) bool {
+		from.picked = append(from.picked, pick{id: id, deliveries: p.Deliveries})
+		return from.len() < r.limit
+	})
+	for _, p := range from.picked {
+		if e, found := d.stream.Find(p.id); found {
+			from.size, changed = from.size+e.Size(), true
+			d.group.Assign(p.id, d.consumer, c.Now, oneMore(p.deliveries))
+		}
+	}
+	// As XCLAIM it would make the consumer active, which this read does not. Its outcome depends only on the data.
+	if from.shown = true; changed {
+		d.changed = true
+		c.LogAs(word(c, "XREADGROUP"), word(c, "GROUP"), r.group, r.consumer, word(c, "COUNT"), c.IntArg(int64(from.len())),
+			word(c, "STREAMS"), from.key.Name, idArg(c, from.after))
+	}
+}
+
+// awaitClaim has the command run again when a pending entry will have waited long enough.
+func (r *reading) awaitClaim(c *engine.Call, from *source) {
+	for id, p := range from.stream.Group(r.group).Queue {
+		if from.stream.Has(id) {
+			c.RetryAt(from.key.Name, p.DeliveredMs+min(r.minIdleMs, math.MaxInt64-max(p.DeliveredMs, 0)))
+			return
+		}
+	}
+}
+
+func oneMore(deliveries int64) int64 { return min(deliveries, math.MaxInt64-1) + 1 }

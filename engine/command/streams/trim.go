@@ -1,0 +1,154 @@
+package streams
+
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value/stream"
+)
+
+const (
+	policySyntax = "[KEEPREF | DELREF | ACKED]"
+	trimSyntax   = "MAXLEN | MINID [= | ~] threshold [LIMIT count]"
+)
+
+var trimCommands = []engine.Command{
+	{Name: "XTRIM", Arity: -4, Group: engine.StreamGroup, Flags: engine.Write | engine.Shrinks, Keys: prunedKey, Tips: unpredictable, Run: xtrim,
+		Since: "5.0.0", Syntax: "key " + trimSyntax + " " + policySyntax, Summary: "Removes the oldest entries, down to a length or up to an ID."},
+}
+
+var policyWords = [...]string{stream.KeepRef: "KEEPREF", stream.DelRef: "DELREF", stream.Acked: "ACKED"}
+
+// policyOption is one of the policy's words, which may come only once.
+type policyOption struct {
+	policy    stream.Policy
+	hasPolicy bool
+}
+
+func (o *policyOption) takePolicy(arg []byte) bool {
+	for policy, text := range policyWords {
+		if !o.hasPolicy && engine.Is(arg, text) {
+			o.policy, o.hasPolicy = stream.Policy(policy), true
+			return true
+		}
+	}
+	return false
+}
+
+// trimOptions are those that XADD and XTRIM share.
+type trimOptions struct {
+	policyOption
+	trimming        stream.Trimming
+	given, hasLimit bool
+}
+
+// parseOption returns how many arguments it took, which is none if they start with no option of its own.
+func (o *trimOptions) parseOption(args [][]byte) (int, error) {
+	switch {
+	case o.takePolicy(args[0]):
+		return 1, nil
+	case len(args) < 2:
+	case engine.Is(args[0], "MAXLEN") || engine.Is(args[0], "MINID"):
+		return o.parseThreshold(args)
+	case engine.Is(args[0], "LIMIT"):
+		limit, err := parseAtLeast(args[1], 0, "ERR The LIMIT argument must be >= 0.")
+		o.trimming.Limit, o.hasLimit = int(limit), true
+		return 2, err
+	}
+	return 0, nil
+}
+
+func (o *trimOptions) parseThreshold(args [][]byte) (taken int, err error) {
+	if o.given {
+		return 0, engine.Error("ERR syntax error, MAXLEN and MINID options at the same time are not compatible")
+	}
+	t := &o.trimming
+	o.given, t.ByID, taken = true, engine.Is(args[0], "MINID"), 2
+	if len(args) > 2 && (is(args[1], '~') || is(args[1], '=')) {
+		t.Approximate, taken = is(args[1], '~'), 3
+	}
+	if t.ByID {
+		t.MinID, err = parseID(args[taken-1])
+		return taken, err
+	}
+	length, err := parseAtLeast(args[taken-1], 0, "ERR The MAXLEN argument must be >= 0.")
+	t.MaxLen = int(length)
+	return taken, err
+}
+
+// settle checks the options as a whole, and fills in the defaults.
+func (o *trimOptions) settle(c *engine.Call, needsThreshold bool) error {
+	const defaultLimit, mostByDefault = 10_000, 1_000_000
+	t := &o.trimming
+	switch t.Policy = o.policy; {
+	case t.Limit != 0 && !o.given:
+		return engine.Error("ERR syntax error, LIMIT cannot be used without specifying a trimming strategy")
+	case needsThreshold && !o.given:
+		return engine.Error("ERR syntax error, XTRIM must be called with a trimming strategy")
+	case c.Replaying(): // Redis's own log keeps a LIMIT beside the exact threshold.
+		t.Limit = 0
+	case o.hasLimit && !t.Approximate:
+		return engine.Error("ERR syntax error, LIMIT cannot be used without the special ~ option")
+	case o.hasLimit || !t.Approximate:
+	case c.Limits().StreamEntries == 0:
+		t.Limit = defaultLimit
+	default:
+		t.Limit = int(100 * min(c.Limits().StreamEntries, mostByDefault/100))
+	}
+	return nil
+}
+
+// trim trims a key that is being edited, and logs that in a form that does not depend on the nodes.
+func (o *trimOptions) trim(c *engine.Call, k *engine.Key) int {
+	s := stream.Of(&k.Value)
+	removed, last := s.Trim(&o.trimming)
+	if removed == 0 {
+		return 0
+	}
+	kind, threshold := "MAXLEN", c.IntArg(int64(s.Len()))
+	if o.policy == stream.Acked { // It may have spared entries, so the length does not say how far it went.
+		if threshold = c.IntArg(0); last != stream.MaxID {
+			next, _ := last.Next()
+			kind, threshold = "MINID", idArg(c, next)
+		}
+	}
+	args := [][]byte{word(c, "XTRIM"), k.Name, word(c, kind), threshold, word(c, policyWords[o.policy])}
+	if o.policy == stream.KeepRef {
+		args = args[:4]
+	}
+	c.LogAs(args...)
+	return removed
+}
+
+func xtrim(c *engine.Call) error {
+	var o trimOptions
+	for args := c.Args[2:]; len(args) > 0; {
+		taken, err := o.parseOption(args)
+		if err != nil {
+			return err
+		}
+		if args = args[taken:]; taken == 0 {
+			return engine.ErrSyntax
+		}
+	}
+	if err := o.settle(c, true); err != nil {
+		return err
+	}
+	k, s, err := find(c, c.Args[1])
+	if err != nil {
+		return err
+	}
+	removed := 0
+	if s != nil {
+		c.Edit(k)
+		removed = o.trim(c, k)
+	}
+	storeRemovals(c, k, "xtrim", removed)
+	c.Out.Count(removed)
+	return nil
+}
+
+func storeRemovals(c *engine.Call, k *engine.Key, event string, removed int) {
+	if removed > 0 {
+		c.Store(k, event)
+		c.CountChanges(removed - 1)
+	}
+}
