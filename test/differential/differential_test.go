@@ -56,6 +56,7 @@ func newDrawing(seed uint64) *drawing {
 func newTrial(t *testing.T, seed uint64) *trial {
 	r := &trial{pair: pair{t: t}, observers: pair{t: t}, drawing: newDrawing(seed)}
 	r.drawing.dump = r.somePayload
+	r.libraries = func() string { return string(r.observers.redis.Must("FUNCTION", "DUMP").Text) }
 	var thresholds []string
 	if seed%2 == 1 {
 		thresholds, r.threshold = tinyThresholds, 8
@@ -173,6 +174,7 @@ func TestEveryWriteCommandHasAGenerator(t *testing.T) {
 	background, own := readTemplates(t, familyNames(t)...)
 	d := newDrawing(1)
 	d.dump = func() string { return "payload" }
+	d.libraries = d.dump
 	var lines [][]string
 	for _, template := range slices.Concat(background, own) {
 		for range 100 {

@@ -28,7 +28,7 @@
 //	<x60..70>     that many letters
 //	<name>        a word of this file or of common.txt; <^name> is its latest value again
 //	<seconds>     a long time to live that never comes twice, and <millis> likewise
-//	<dump>        Redis's DUMP of some key
+//	<dump>        Redis's DUMP of some key, and <libraries> its FUNCTION DUMP
 //	"\x00" 'a|b'  literal text, with and without Go's escapes
 //
 // One command in twelve is spoiled: it loses an argument, gains one, has one

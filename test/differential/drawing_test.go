@@ -12,6 +12,7 @@ type drawing struct {
 	*rand.Rand
 	threshold int           // the largest number of elements that an encoding holds
 	dump      func() string // gives <dump>
+	libraries func() string // gives <libraries>
 	latest    map[string]string
 	lifetimes int
 
@@ -24,9 +25,10 @@ type drawing struct {
 }
 
 var builtinWords = map[string]part{
-	"seconds": func(d *drawing) { d.add(d.lifetime()) },
-	"millis":  func(d *drawing) { d.add(d.lifetime() + "000") },
-	"dump":    func(d *drawing) { d.add(d.dump()) },
+	"seconds":   func(d *drawing) { d.add(d.lifetime()) },
+	"millis":    func(d *drawing) { d.add(d.lifetime() + "000") },
+	"dump":      func(d *drawing) { d.add(d.dump()) },
+	"libraries": func(d *drawing) { d.add(d.libraries()) },
 }
 
 // lifetime visits the multiples of 1000 seconds in a scrambled order. Two

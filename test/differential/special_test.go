@@ -20,6 +20,7 @@ func init() { // a plain initializer would refer to itself through pair.run
 		"HGETALL": (*pair).wholeHash, "HKEYS": (*pair).wholeHash, "HVALS": (*pair).wholeHash,
 		"SRANDMEMBER": sample("SISMEMBER"), "HRANDFIELD": sample("HGET"), "ZRANDMEMBER": sample("ZSCORE"),
 		"RANDOMKEY": (*pair).randomKey, "SPOP": (*pair).pop, "DUMP": (*pair).dump,
+		"SORT": (*pair).sort, "SORT_RO": (*pair).sort,
 	}
 }
 
@@ -33,6 +34,16 @@ func (p *pair) wholeHash(c command) {
 		c.marker = "@exact"
 	}
 	p.exchange(c)
+}
+
+// sort leaves out a SORT BY whose key holds another type than its template
+// expects: the result may then be in the order of a hash table.
+func (p *pair) sort(c command) {
+	kind := string(p.redis.Must("TYPE", c.args[1]).Text)
+	stray := (kind == "set" || kind == "zset") && !strings.HasPrefix(c.args[1], "k:"+kind)
+	if !stray || !slices.Contains(c.args, "BY") {
+		p.exchange(c)
+	}
 }
 
 // sameShape runs a command on both servers and returns Cairn's reply.

@@ -10,7 +10,7 @@ var ClusterCommands = inGroup(engine.ClusterGroup, []engine.Command{
 		Name: "CLUSTER", Arity: -2, Since: "3.0.0", Summary: noCluster,
 		Sub: []engine.Command{
 			clusterRow("INFO", 2, "3.0.0", anyTime, unpredictable),
-			clusterRow("KEYSLOT", 3, "3.0.0", anyTime, nil),
+			keySlotRow(),
 			clusterRow("MYID", 2, "3.0.0", anyTime, nil),
 			clusterRow("NODES", 2, "3.0.0", anyTime, unpredictable),
 			clusterRow("SHARDS", 2, "7.0.0", anyTime, unpredictable),
@@ -28,6 +28,12 @@ func clusterRow(name string, arity int, since string, flags engine.Flag, tips []
 		Name: name, Arity: arity, Flags: flags | engine.NoData, Tips: tips, Since: since, Summary: noCluster,
 		Run: func(*engine.Call) error { return engine.Error("ERR This instance has cluster support disabled") },
 	}
+}
+
+func keySlotRow() engine.Command {
+	row := clusterRow("KEYSLOT", 3, "3.0.0", anyTime, nil)
+	row.Syntax = "key"
+	return row
 }
 
 func connectionRow(name string, flags engine.Flag) engine.Command {
