@@ -26,19 +26,25 @@ func hgetdel(c *engine.Call) error {
 	h := t.edit()
 	var room pack.Buffer
 	var few fewNames
-	gone := t.readAndChange(few[:0], fields, func(name []byte) bool { return h.Delete(room.Encode(name)) })
+	gone := t.readAndChange(few[:0], fields, true, func(name []byte) bool { return h.Delete(room.Encode(name)) })
 	if len(gone) > 0 {
 		t.storeDeletion("hdel", gone)
 	}
 	return nil
 }
 
-// readAndChange replies with each field's value just before change gets to it,
-// and appends those that change reports to affected.
-func (t target) readAndChange(affected, fields [][]byte, change func(name []byte) bool) [][]byte {
+// readAndChange replies with the fields' values, changes each, and appends
+// those that change reports to affected. If it deletes, a repeated field reads as null.
+func (t target) readAndChange(affected, fields [][]byte, deletes bool, change func(name []byte) bool) [][]byte {
 	t.c.Out.Array(len(fields))
+	if !deletes {
+		t.replyValues(fields)
+	}
 	for i, name := range fields {
-		if t.replyValues(fields[i : i+1]); change(name) {
+		if deletes {
+			t.replyValues(fields[i : i+1])
+		}
+		if change(name) {
 			affected = append(affected, name)
 		}
 	}
@@ -64,11 +70,13 @@ func hgetex(c *engine.Call) error {
 	var room pack.Buffer
 	var few fewNames
 	if life.hasWord {
-		t.storePersisted(t.readAndChange(few[:0], fields.args, func(name []byte) bool { return t.hash().Persist(room.Encode(name)) }))
+		t.storePersisted(t.readAndChange(few[:0], fields.args, false, func(name []byte) bool { return t.hash().Persist(room.Encode(name)) }))
 		t.keepEncoding(wasPlain)
 		return nil
 	}
-	affected := t.readAndChange(few[:0], fields.args, func(name []byte) bool { return t.applyDeadline(name, life.deadline, always) > refused })
+	affected := t.readAndChange(few[:0], fields.args, c.AlreadyPast(life.deadline), func(name []byte) bool {
+		return t.applyDeadline(name, life.deadline, always) > refused
+	})
 	t.storeDeadlines(affected, life.deadline, wasPlain)
 	return nil
 }

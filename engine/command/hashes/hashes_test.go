@@ -124,6 +124,7 @@ func TestLongValuesKeepTheirPlaceInAReply(t *testing.T) {
 	n, long := commandtest.Start(t), strings.Repeat("v", 300_000)
 	n.Do("HSET", "h", "a", "1", "long", long)
 	n.Expect("HMGET h a long nothing long a", "[1 "+long+" nil "+long+" 1]")
+	n.Expect("HGETEX h EX 10 FIELDS 3 long long a", "["+long+" "+long+" 1]")
 	n.Expect("HGETDEL h FIELDS 3 long long a", "["+long+" nil 1]")
 }
 

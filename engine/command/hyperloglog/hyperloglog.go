@@ -20,7 +20,7 @@ var Commands = []engine.Command{
 }
 
 func pfadd(c *engine.Call) error {
-	t, err := open(c, c.Args[1])
+	t, err := open(c, c.Find(c.Args[1]))
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,7 @@ func pfcount(c *engine.Call) error {
 		}
 		return err
 	}
-	t, err := open(c, c.Args[1])
+	t, err := open(c, c.Find(c.Args[1]))
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (t *target) recount() (int64, error) {
 // mergeAll adds the sketches of some keys to union, and reports whether any is dense.
 func mergeAll(c *engine.Call, union *hll.Registers, names [][]byte) (anyDense bool, err error) {
 	for _, name := range names {
-		t, err := open(c, name)
+		t, err := open(c, c.FindSource(name))
 		if err != nil {
 			return false, err
 		}
@@ -100,7 +100,7 @@ func pfmerge(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	t, err := open(c, c.Args[1])
+	t, err := open(c, c.Find(c.Args[1]))
 	if err != nil {
 		return err
 	}

@@ -25,10 +25,12 @@ type target struct {
 	wasDense, edited bool
 }
 
-func open(c *engine.Call, name []byte) (target, error) {
-	k, err := c.FindAs(name, value.String)
-	if err != nil || !k.Exists() {
-		return target{c: c, k: k, sketch: empty}, err
+func open(c *engine.Call, k *engine.Key) (target, error) {
+	if !k.Exists() {
+		return target{c: c, k: k, sketch: empty}, nil
+	}
+	if k.Type() != value.String {
+		return target{}, engine.ErrWrongType
 	}
 	sketch, ok := hll.Parse(str.Of(&k.Value).Bytes(nil))
 	if !ok {
