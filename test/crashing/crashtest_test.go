@@ -34,7 +34,7 @@ func run(t *testing.T, binary string, args ...string) outcome {
 
 func TestCairnSurvivesRealKills(t *testing.T) {
 	out := run(t, harness.Cairn(t), "--mode", "real", "--kills", "20")
-	if out.status != 0 || !out.Passed || out.Kills < 20 || out.Writes == 0 || out.Histories == 0 {
+	if out.status != 0 || !out.Passed || out.Kills < 20 || out.Writes == 0 || out.Histories == 0 || len(out.Skipped) > 0 {
 		t.Errorf("%+v", out)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -138,9 +139,7 @@ func (r *run) tell(ctx context.Context, story Story) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.report.add(t.counts)
-	if len(t.skipped) > 0 {
-		r.report.Skipped = t.skipped
-	}
+	r.report.Skipped = slices.Compact(slices.Sorted(slices.Values(append(r.report.Skipped, t.skipped...))))
 	failure, failed := errors.AsType[*Failure](err)
 	switch {
 	case ctx.Err() != nil:

@@ -78,9 +78,6 @@ func (c *crowd) prepare(twin *recovery.Node) error {
 		return err
 	}
 	templates, err := c.supported(server, append(determined, fleeting))
-	if err == nil {
-		templates, err = c.supported(connect(twin), templates)
-	}
 	if err != nil {
 		return err
 	}

@@ -21,8 +21,8 @@ const (
 	simulatedDir = "/data"
 	// Small segments make the log change segments often.
 	simulatedSegment = 8 << 10
-	// storyPatience only turns a hang into a failure.
-	storyPatience = 5 * time.Minute
+	// hangPatience is how long a story may go without a crash point.
+	hangPatience = 3 * time.Minute
 )
 
 // variations holds settings that must not change what is recovered, with the values among which each start chooses.
@@ -86,19 +86,33 @@ func (t *tale) guarded(run func(*tale) error) error {
 	go func() {
 		defer func() {
 			if p := recover(); p != nil {
-				done <- failf("panic: %v\n%s", p, debug.Stack())
+				done <- failf("The server panics: %v\n%s", p, debug.Stack())
 			}
 		}()
 		done <- run(&own)
 	}()
+	for {
+		select {
+		case err := <-done:
+			*t = own
+			return err
+		case <-t.alive:
+		case <-time.After(hangPatience):
+			return failf("The server hangs.")
+		case <-t.ctx.Done():
+			return nil
+		}
+	}
+}
+
+// countPoint also tells guarded that the story goes on.
+func (t *tale) countPoint(powerCut bool) {
+	if t.counts.Points++; powerCut {
+		t.counts.PowerCuts++
+	}
 	select {
-	case err := <-done:
-		*t = own
-		return err
-	case <-time.After(storyPatience):
-		return failf("the server hangs")
-	case <-t.ctx.Done():
-		return nil
+	case t.alive <- struct{}{}:
+	default:
 	}
 }
 

@@ -24,7 +24,6 @@ const (
 type ordered struct {
 	*tale
 	workload workload
-	sweeping []string
 	nowMs    atomic.Int64
 	// Crash points are recovered under these, which differ from the live node's.
 	configs []*config.Config
@@ -41,7 +40,7 @@ type ordered struct {
 func runOrdered(t *tale) error {
 	o := &ordered{tale: t, fsys: sim.New(t.Story.Seed)}
 	o.nowMs.Store(time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC).UnixMilli())
-	o.workload = workload{random: t.random, clock: o.clock}
+	o.workload = workload{random: t.random, clock: o.clock, templates: slices.Concat(determined, undetermined)}
 	o.fsys.SetDirect(!t.oneIn(3))
 	for _, extra := range [][]string{nil, nil, restrictions} {
 		o.configs = append(o.configs, simulatedConfig(append(directives(t.random, aof.No), extra...)...))
@@ -99,7 +98,7 @@ func (o *ordered) recover(from crashPoint) error {
 	o.weather = weather{faultRarity: pick(o.random, faultRarities)}
 	o.timeline = from.remaining()
 	o.fsys.SetCapacity(0)
-	if o.workload.templates != nil && len(o.timeline.states[0].data) > 0 && o.oneIn(8) {
+	if len(o.timeline.states[0].data) > 0 && o.oneIn(8) {
 		o.fillDisk()
 	}
 	o.fsys.Intercept(o.intercept)
@@ -110,11 +109,6 @@ func (o *ordered) recover(from crashPoint) error {
 		return failf("After %s, the server refuses to start: %v", from, err)
 	}
 	o.node, o.writer, o.reader = node, connect(node), connect(node)
-	if o.workload.templates == nil {
-		if err := o.chooseCommands(); err != nil {
-			return err
-		}
-	}
 	recovered, err := readAll(o.reader)
 	if err != nil {
 		return err
@@ -125,18 +119,6 @@ func (o *ordered) recover(from crashPoint) error {
 	// What a server has served is durable from then on.
 	o.timeline = newTimeline(recovered)
 	return nil
-}
-
-func (o *ordered) chooseCommands() (err error) {
-	probe, err := recovery.Open(o.options(sim.New(0), o.configs[0]))
-	if err != nil {
-		return err
-	}
-	defer probe.Close()
-	if o.sweeping, err = o.supported(connect(probe), sweeping); err == nil {
-		o.workload.templates, err = o.supported(connect(probe), slices.Concat(determined, undetermined))
-	}
-	return err
 }
 
 func (o *ordered) stopCleanly() {

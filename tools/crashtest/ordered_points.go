@@ -113,7 +113,7 @@ func (o *ordered) checkPoints() error {
 	points := o.points
 	o.points = nil
 	for _, p := range points {
-		o.counts.countPoint(p.powerCut)
+		o.countPoint(p.powerCut)
 		image := p.image.AfterKill(0)
 		image.SetCapacity(0)
 		recovered, err := o.readBack(image)

@@ -37,7 +37,7 @@ func (o *ordered) step() error {
 	case n < 68:
 		return o.write(o.workload.next())
 	case n < 70:
-		return o.write(operation{o.workload.fill(pick(o.random, o.sweeping))})
+		return o.write(operation{o.workload.fill(pick(o.random, sweeping))})
 	case n < 82:
 		return o.tick(1)
 	case n < 85:

@@ -80,10 +80,23 @@ func readEntry(c client, name string) (entry, error) {
 	if e.content = content.String(); reader.group > 0 {
 		e.content = strings.Join(sortedGroups(content, reader.group), " ")
 	}
-	if e.kind == "stream" && err == nil {
+	switch {
+	case err != nil:
+	case e.kind == "hash":
+		e.content, err = withFieldDeadline(c, name, e.content)
+	case e.kind == "stream":
 		e.content, err = withGroups(c, name, e.content)
 	}
 	return e, err
+}
+
+// withFieldDeadline adds the deadline of the one field that may get one, on a server that has such.
+func withFieldDeadline(c client, name, content string) (string, error) {
+	replies, err := c.exchange([]string{"HPEXPIRETIME", name, "FIELDS", "1", "counter"})
+	if err == nil && len(replies[0].Items) == 1 && replies[0].Items[0].Int > 0 {
+		content += " until " + replies[0].String()
+	}
+	return content, err
 }
 
 func withGroups(c client, name, content string) (string, error) {

@@ -56,12 +56,13 @@ type tale struct {
 	random  *rand.Rand
 	counts  Counts
 	skipped []string
+	alive   chan struct{}
 }
 
 func newTale(ctx context.Context, r *run, story Story) *tale {
 	return &tale{
 		Story: story, Options: &r.Options, ctx: ctx, dir: filepath.Join(r.scratch, story.String()),
-		random: rand.New(rand.NewPCG(story.Seed, 1)),
+		random: rand.New(rand.NewPCG(story.Seed, 1)), alive: make(chan struct{}, 1),
 	}
 }
 

@@ -86,7 +86,7 @@ func (s *simulatedTarget) crash() {
 		strike()
 		<-done
 	}
-	s.counts.countPoint(powerCut)
+	s.countPoint(powerCut)
 }
 
 func (s *simulatedTarget) finish(outcome error) error {
@@ -99,12 +99,6 @@ func crashImage(fsys *sim.FS, powerCut bool, seed uint64) *sim.FS {
 		return fsys.AfterPowerCut(seed)
 	}
 	return fsys.AfterKill(seed)
-}
-
-func (c *Counts) countPoint(powerCut bool) {
-	if c.Points++; powerCut {
-		c.PowerCuts++
-	}
 }
 
 // doomedClient gets no reply once the crash has begun.

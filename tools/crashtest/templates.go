@@ -16,7 +16,7 @@ var determined = []string{
 	"SET $s $v", "SET $s $v PXAT $far", "SET $s $v NX", "APPEND $s $v", "SETRANGE $s $n $m", "GETDEL $s", "MSET * $s $v",
 	"INCR $c", "INCRBY $c $n", "DECRBY $c $n",
 	"RPUSH $l * $v", "RPUSH $l $v", "LPUSH $l * $m", "LPOP $l", "RPOP $l $n", "LTRIM $l -200 -1", "RPOPLPUSH $l $l", "LREM $l 1 $m",
-	"HSET $h * $m $v", "HINCRBY $h counter $n", "HDEL $h * $m",
+	"HSET $h * $m $v", "HINCRBY $h counter $n", "HDEL $h * $m", "HPEXPIREAT $h $far FIELDS 1 counter",
 	"SADD $e * $m", "SADD $e * $n", "SREM $e * $m", "SMOVE $e $e $m", "SUNIONSTORE $e $e $e",
 	"ZADD $z * $n $m", "ZINCRBY $z $n $m", "ZREM $z * $m", "ZPOPMIN $z $n", "ZREMRANGEBYRANK $z 0 $n",
 	"XADD $x $id f $v", "XADD $x MAXLEN 50 $id f $m g $n", "XTRIM $x MAXLEN $n",
@@ -31,7 +31,7 @@ const fleeting = "SET fleeting $v PXAT $soon"
 // The set p stays small: a large one is laid out by a secret seed, and a story that drew from it would not repeat.
 var undetermined = []string{
 	"SET $s $v PX $n", "SETEX $s 100 $v", "SET $s $v KEEPTTL", "GETEX $s PX 500", "INCRBYFLOAT f 0.1",
-	"PEXPIRE $k $n", "PEXPIRE $k 400", "EXPIRE $k 1000 GT", "PEXPIREAT $k $soon",
+	"PEXPIRE $k $n", "PEXPIRE $k 400", "EXPIRE $k 1000 GT", "PEXPIREAT $k $soon", "HEXPIRE $h 100000 FIELDS 1 counter",
 	"SADD p * $n", "SPOP p", "SPOP p 2", "HINCRBYFLOAT $h float 0.7", "ZUNIONSTORE $z 2 $z $e", "BLMOVE $l $l LEFT RIGHT 0.001",
 	"SORT p BY nosort LIMIT 0 3 STORE $l", "COPY $z $z REPLACE", "MOVE $k $db", "SELECT $db",
 	"XADD y * f $v", "XADD y MAXLEN ~ $n * f $m", "XTRIM y MAXLEN ~ $n", "XGROUP CREATE y g 0 MKSTREAM",

@@ -137,7 +137,7 @@ func (t *tale) supported(c client, templates []string) (known []string, err erro
 		}
 		if !strings.Contains(string(replies[0].Text), "unknown command") {
 			known = append(known, template)
-		} else if !slices.Contains(t.skipped, name) {
+		} else {
 			t.skipped = append(t.skipped, name)
 		}
 	}
