@@ -1,10 +1,13 @@
 package recovery
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"net"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,6 +18,8 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk/sim"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/server"
 	"github.com/cairn/cairn/persist"
 )
 
@@ -33,37 +38,83 @@ func (m machine) stall(matches func(sim.Op) bool) (reached <-chan struct{}, rele
 	return first, release
 }
 
-func TestAStalledDiskHoldsBackOnlyWriters(t *testing.T) {
-	m := newMachine(t)
+// socketClient goes through the server's own loops, which must not wait for the disk either.
+type socketClient struct {
+	net.Conn
+	t       *testing.T
+	replies *bufio.Reader
+}
+
+func (n *testNode) dial() socketClient {
+	conn, err := net.Dial("unix", n.Engine.Config().UnixSocket)
+	must(n.t, err)
+	n.t.Cleanup(func() { conn.Close() })
+	must(n.t, conn.SetDeadline(time.Now().Add(time.Minute)))
+	return socketClient{conn, n.t, bufio.NewReader(conn)}
+}
+
+func (c socketClient) send(args ...string) socketClient {
+	_, err := c.Write(resp.AppendRequest(nil, args...))
+	must(c.t, err)
+	return c
+}
+
+func (c socketClient) expect(text string) {
+	c.t.Helper()
+	if reply, err := resp.ReadReply(c.replies); err != nil || string(reply.Text) != text {
+		c.t.Fatalf("got %q, %v; want %q", reply.Text, err, text)
+	}
+}
+
+func startServing(t *testing.T, directives ...string) *testNode {
+	dir, err := os.MkdirTemp("", "cairn") // a socket's path must be short
+	must(t, err)
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	m := newMachine(t, append(directives, "--port", "0", "--unixsocket", dir+"/socket")...)
 	o := m.setup()
 	o.Manual, o.SegmentSize = false, 0
 	n := m.startWith(o)
-	n.do("SET", "untouched", "v")
-	reached, release := m.stall(func(op sim.Op) bool { return op.Mutates() })
-	n.Snapshots.Request(nil)
-	first, acknowledged := n.Engine.Local(), make(chan struct{})
-	go func() {
-		defer close(acknowledged)
-		first.Do("SET", "first", "v")
-	}()
-	<-reached
+	listener, err := server.Listen(n.Engine)
+	must(t, err)
+	go listener.Serve()
+	t.Cleanup(listener.Close)
+	return n
+}
 
-	const offered = 200
-	megabyte := strings.Repeat("x", 1<<20)
-	for range offered {
-		n.Engine.Local().Send("SET", "big", megabyte)
-	}
-	if backlog := n.Log.Backlog(); backlog > offered/2<<20 {
-		t.Errorf("%d bytes wait for the disk", backlog)
-	}
-	mentions(t, string(n.do("PING").Text), "PONG")
-	mentions(t, string(n.do("GET", "untouched").Text), "v")
-	select {
-	case <-acknowledged:
-		t.Error("a write was acknowledged without the disk")
-	default:
-		release()
-		<-acknowledged
+func TestAStalledDiskHoldsBackOnlyWriters(t *testing.T) {
+	for _, policy := range []string{"always", "everysec"} {
+		t.Run(policy, func(t *testing.T) {
+			n := startServing(t, "--appendfsync", policy)
+			writer, reader := n.dial(), n.dial()
+			for range 50 { // a lone client's commits move onto the loop's own goroutine
+				writer.send("SET", "untouched", "v").expect("OK")
+			}
+			_, release := n.stall(sim.Op.Mutates)
+			n.Snapshots.Request(nil)
+			writer.send("SET", "first", "v")
+			for n.Log.Backlog() == 0 {
+				time.Sleep(time.Millisecond)
+			}
+
+			const offered = 100
+			megabyte := strings.Repeat("x", 1<<20)
+			for range offered {
+				n.Engine.Local().Send("SET", "big", megabyte)
+			}
+			if backlog := n.Log.Backlog(); backlog > offered/2<<20 {
+				t.Errorf("%d bytes wait for the disk", backlog)
+			}
+			reader.send("PING").expect("PONG")
+			reader.send("GET", "untouched").expect("v")
+
+			must(t, writer.SetReadDeadline(time.Now().Add(20*time.Millisecond)))
+			if _, err := writer.replies.Peek(1); !errors.Is(err, os.ErrDeadlineExceeded) {
+				t.Errorf("the writer did not have to wait for the disk: %v", err)
+			}
+			must(t, writer.SetReadDeadline(time.Now().Add(time.Minute)))
+			release()
+			writer.expect("OK")
+		})
 	}
 }
 

@@ -137,6 +137,10 @@ func TestLogSaysWhenAndWhyAKeyWent(t *testing.T) {
 			t.Errorf("%v gives\n%swant\n%s", args, got, want)
 		}
 	}
+	c.Must("SET", "k", "v")
+	c.Must("CONFIG", "SET", "maxmemory-policy", "allkeys-lru", "maxmemory", "1")
+	harness.Eventually(t, "the key is evicted", func() bool { return c.Must("DBSIZE").Int == 0 })
+	mentions(t, listed("--key", "k"), "8 db0 evicted DEL k")
 	cairn(t, "log", node.Dir, "--command", "MSET", "--json").exits(0, `"cause":"client","command":["MSET","a","1","k",{"base64":"G1sySv8="}]}`)
 }
 
