@@ -190,10 +190,15 @@ func (c *Call) noteWideWrite() {
 // Libraries are the sources of the function libraries. The slice is never changed.
 func (c *Call) Libraries() [][]byte { return c.engine.libraries }
 
+// UseLibraries makes the reply wait until the libraries that it depends on are safe.
+func (c *Call) UseLibraries() { c.Client.awaited = max(c.Client.awaited, c.engine.lastLibraryWrite) }
+
 // SetLibraries replaces what snapshots store of the function libraries, and has
 // the command logged. The slice and the sources become the engine's.
 func (c *Call) SetLibraries(sources [][]byte) {
-	c.engine.libraries = sources
-	c.engine.changes++
-	c.noteWideWrite()
+	e := c.engine
+	if e.libraries = sources; !c.Replaying() {
+		e.lastLibraryWrite = e.openSeq()
+	}
+	c.MarkChanged()
 }

@@ -103,6 +103,8 @@ type Client struct {
 	driven
 	// inputSize and outputSize publish the sizes of its buffers.
 	inputSize, outputSize atomic.Int64
+	// reads says that output has gone out since the last check for idleness.
+	reads atomic.Bool
 }
 
 // Connect adds a client. If it may not connect, it is done already, with the reason as its output.

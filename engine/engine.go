@@ -73,9 +73,10 @@ type Engine struct {
 	batch    aof.Batch
 	appended uint64
 	// A read waits only for the last write to its key's stripe, and for the last to a whole database.
-	lastWrite       []uint64
-	lastWideWrite   uint64
-	hasUnsafeWrites bool
+	lastWrite        []uint64
+	lastWideWrite    uint64
+	lastLibraryWrite uint64
+	hasUnsafeWrites  bool
 	// changes counts writes since the start; savedChanges, up to the last published cut.
 	changes, savedChanges int64
 	// refusal is why the log admits no writes, as of the start of this hold of the lock.

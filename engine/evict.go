@@ -66,8 +66,12 @@ func (e *Engine) makeRoom() (more bool) {
 		return false
 	}
 	limit := e.memoryLimit()
-	if e.outOfMemory = e.log != nil && e.UsedMemory() > limit; !e.outOfMemory ||
-		e.settings.MaxMemoryPolicy == config.NoEviction || e.holdsWrites() {
+	if e.outOfMemory = e.log != nil && e.UsedMemory() > limit; !e.outOfMemory || e.settings.MaxMemoryPolicy == config.NoEviction {
+		return false
+	}
+	if e.holdsWrites() {
+		// Clients' writes wait or are refused as well, and are judged anew afterwards.
+		e.outOfMemory = false
 		return false
 	}
 	var started time.Duration
@@ -101,6 +105,8 @@ func (e *Engine) evictOne() (evicted bool) {
 			if evicted = k.Exists() && k.Access == best.access && (k.Deadline != 0 || !policy.Volatile()); evicted {
 				e.stats.EvictedKeys++
 				c.discard(k, aof.Evicted, config.EventEvicted, "evicted")
+				// The command that needed the room may read the key.
+				e.hasUnsafeWrites = true
 			}
 		})
 		e.spareNames = append(e.spareNames, best.name[:0])

@@ -110,6 +110,8 @@ func (client *Client) collect() {
 	if client.awaitsAll && !e.busy {
 		client.awaited, client.awaitsAll = e.appended, false
 	}
+	// WATCH may have met a key of a busy script, whose record the log does not have.
+	client.awaited = min(client.awaited, e.appended)
 	// While a script is busy, messages from its unfinished record stay behind.
 	if !client.toWake || client.killed {
 		for client.seal(); client.sealed.first != nil; {
@@ -203,7 +205,9 @@ func (client *Client) Output(safe uint64) (data []byte, awaited uint64) {
 
 // Sent says that the first n bytes of Output have gone out.
 func (client *Client) Sent(n int) {
-	client.unreportedOut += int64(n)
+	if client.unreportedOut += int64(n); !client.reads.Load() {
+		client.reads.Store(true)
+	}
 	if client.sent += n; client.sent == len(client.queue.first.data) {
 		client.queue.pop().release()
 		client.sent = 0

@@ -34,7 +34,7 @@ func Bench(b *testing.B, workloads []Workload) {
 
 func (w Workload) measure(b *testing.B) {
 	n := Start(b)
-	n.log.forgets = true
+	n.Log.forgets = true
 	client := n.Engine.Connect(quietPeer{}, engine.Origin{Local: true})
 	for i := 0; i < w.Range && w.Fill != ""; i++ {
 		n.exchange(client, appendRequests(nil, w.Fill, i))
@@ -74,7 +74,7 @@ func appendRequests(dst []byte, template string, number int) []byte {
 func (n *Node) exchange(client *engine.Client, requests []byte) {
 	client.Feed(requests)
 	for {
-		replies, _ := client.Output(n.log.Safe())
+		replies, _ := client.Output(n.Log.Safe())
 		if len(replies) == 0 {
 			return
 		}

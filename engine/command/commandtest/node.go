@@ -26,9 +26,9 @@ type Node struct {
 	Engine *engine.Engine
 	// NowMs is the node's clock.
 	NowMs atomic.Int64
+	Log   *Log
 
-	t   testing.TB
-	log memoryLog
+	t testing.TB
 }
 
 // Start returns a serving node. The settings are as on the command line.
@@ -43,7 +43,7 @@ func start(t testing.TB, from *Node, settings []string) *Node {
 	if err != nil {
 		t.Fatal(err)
 	}
-	n := &Node{t: t}
+	n := &Node{t: t, Log: newLog()}
 	n.NowMs.Store(StartMs)
 	n.Engine = engine.New(engine.Options{
 		Config: loaded, Commands: command.Table(), RandomSeed: 1,
@@ -56,7 +56,7 @@ func start(t testing.TB, from *Node, settings []string) *Node {
 			t.Fatal(err)
 		}
 	}
-	n.Engine.Start(&n.log, nil, 0)
+	n.Engine.Start(n.Log, nil, 0)
 	n.Local = n.Engine.Local()
 	return n
 }
@@ -99,31 +99,9 @@ func (n *Node) Logged() []string {
 }
 
 func (n *Node) commands() []aof.Command {
-	commands, err := aof.Frame{First: 1, Count: int(n.log.Safe()), Records: n.log.records}.Commands()
+	commands, err := n.Log.commands()
 	if err != nil {
 		n.t.Fatal(err)
 	}
 	return commands
 }
-
-// memoryLog is a log in which every record is safe at once.
-type memoryLog struct {
-	records []byte
-	count   atomic.Uint64
-	forgets bool
-}
-
-func (l *memoryLog) Append(records []byte, count int) {
-	if !l.forgets {
-		l.records = append(l.records, records...)
-	}
-	l.count.Add(uint64(count))
-}
-
-func (*memoryLog) Admit() error         { return nil }
-func (*memoryLog) AdmitDeletion() error { return nil }
-func (*memoryLog) Backlog() int64       { return 0 }
-func (l *memoryLog) Safe() uint64       { return l.count.Load() }
-func (*memoryLog) Commit(uint64) error  { return nil }
-func (l *memoryLog) Synced() uint64     { return l.count.Load() }
-func (*memoryLog) Sync(uint64) error    { return nil }

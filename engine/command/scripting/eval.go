@@ -79,6 +79,7 @@ func evalSHA(c *engine.Call) error {
 }
 
 func callFunction(c *engine.Call) error {
+	c.UseLibraries()
 	s := stateOf(c)
 	function := s.libraries.Find(c.Args[1])
 	if function == nil {

@@ -1,0 +1,111 @@
+package commandtest
+
+import (
+	"fmt"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cairn/cairn/aof"
+)
+
+// Log is an engine.Log in memory. Every record is safe at once, until Stall.
+type Log struct {
+	safe    atomic.Uint64
+	backlog atomic.Int64
+
+	mu       sync.Mutex
+	changed  sync.Cond
+	records  []byte
+	appended uint64
+	forgets  bool
+	// onDemand says that only Commit makes a record safe.
+	onDemand, stalled bool
+	committers        int
+}
+
+func newLog() *Log {
+	l := new(Log)
+	l.changed.L = &l.mu
+	return l
+}
+
+// Stall makes Commit wait for Recover, and for good makes a record safe only by Commit.
+func (l *Log) Stall() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.onDemand, l.stalled = true, true
+}
+
+// Recover ends a stall.
+func (l *Log) Recover() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.stalled = false
+	l.backlog.Store(0)
+	l.changed.Broadcast()
+}
+
+// AwaitCommitter returns once somebody waits in Commit.
+func (l *Log) AwaitCommitter() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for l.committers == 0 {
+		l.changed.Wait()
+	}
+}
+
+// SetBacklog sets what Backlog reports, until Recover.
+func (l *Log) SetBacklog(bytes int64) { l.backlog.Store(bytes) }
+
+// Append implements engine.Log.
+func (l *Log) Append(records []byte, count int) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !l.forgets {
+		l.records = append(l.records, records...)
+	}
+	if l.appended += uint64(count); !l.onDemand {
+		l.safe.Store(l.appended)
+	}
+}
+
+// Commit implements engine.Log. It makes no later record safe than it must.
+func (l *Log) Commit(seq uint64) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if seq > l.appended {
+		return fmt.Errorf("record %d was never appended", seq)
+	}
+	l.committers++
+	l.changed.Broadcast()
+	for l.stalled && seq > l.Safe() {
+		l.changed.Wait()
+	}
+	l.committers--
+	l.safe.Store(max(seq, l.Safe()))
+	return nil
+}
+
+// Admit implements engine.Log.
+func (*Log) Admit() error { return nil }
+
+// AdmitDeletion implements engine.Log.
+func (*Log) AdmitDeletion() error { return nil }
+
+// Backlog implements engine.Log.
+func (l *Log) Backlog() int64 { return l.backlog.Load() }
+
+// Safe implements engine.Log.
+func (l *Log) Safe() uint64 { return l.safe.Load() }
+
+// Synced implements engine.Log.
+func (l *Log) Synced() uint64 { return l.Safe() }
+
+// Sync implements engine.Log.
+func (l *Log) Sync(seq uint64) error { return l.Commit(seq) }
+
+func (l *Log) commands() ([]aof.Command, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return aof.Frame{First: 1, Count: int(l.appended), Records: l.records}.Commands()
+}
