@@ -67,6 +67,12 @@ func (e *Engine) Clients() []*Client {
 	return slices.SortedFunc(maps.Values(e.clients), func(a, b *Client) int { return int(a.ID - b.ID) })
 }
 
+// maxWalks bounds the walks of one client, as each makes every insertion and deletion dearer until it is read.
+const maxWalks = 4
+
+// CanWalkNames reports whether the call may use WalkNames.
+func (c *Call) CanWalkNames() bool { return c.Streams() && len(c.Client.walks) < maxWalks }
+
 // WalkNames lists the keys that the selected database has now. The function
 // that it returns takes the lock in short slices, so it is for Stream.
 func (c *Call) WalkNames() func(visit func(name []byte)) {

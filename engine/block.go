@@ -212,17 +212,20 @@ func (w *Wait) retry() {
 		client.Kill()
 		return
 	}
-	start := client.writer().Mark()
+	start, blocked := client.writer().Mark(), false
 	if err := e.authorize(client, w.cmd, w.args, AtTopLevel); err != nil {
 		e.reject(client, w.cmd, err)
 	} else {
 		call := e.pushCall(client, w.cmd, w.args)
-		call.retried = true
+		outer := e.current
+		call.retried, e.current = true, client
 		_ = e.run(call) // the error is in the reply
-		if e.endRecord(client); call.blocked {
-			return
-		}
+		e.current, blocked = outer, call.blocked
+		e.endRecord(client)
 	}
-	client.endReply(start)
-	w.end()
+	if client.endReply(start); !blocked {
+		w.end()
+	} else if client.out.Mark() > start {
+		client.wake()
+	}
 }

@@ -14,7 +14,7 @@ const maxRoundOutput = 512 << 10
 // runRound runs parsed requests in one hold of the lock, and returns the bytes of input that it has dealt with.
 func (e *Engine) runRound(client *Client, r *round) (consumed int) {
 	e.lockEvenIfBusy()
-	if len(r.requests) > 0 {
+	if len(r.requests) > 0 || client.unreportedIn > 0 {
 		client.LastActive = e.now
 	}
 	r.warm(e.space.Table(client.DB))

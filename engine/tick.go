@@ -108,12 +108,15 @@ func (e *Engine) checkClients() {
 	if e.ticks++; len(e.clients) > 500 && e.ticks%10 != 0 {
 		return
 	}
-	timeout := int64(e.settings.Timeout) * 1000
+	timeout, safe := int64(e.settings.Timeout)*1000, e.Safe()
 	e.clientMemory = 0
 	for _, client := range e.clients {
 		in, out := client.Buffered()
 		e.clientMemory += in + out + int64(client.transaction.bytes)
-		idles := client.wait == nil && !client.monitors && !client.IsSubscriber() && out == 0
+		if client.reads.Swap(false) || client.awaited > safe {
+			client.LastActive = e.now
+		}
+		idles := client.wait == nil && !client.monitors && !client.IsSubscriber()
 		if timeout > 0 && idles && e.now-client.LastActive > timeout {
 			client.Kill()
 		} else if client.overSince != 0 {

@@ -25,8 +25,15 @@ func (t *Table) WalkNames(now int64) *NameWalk {
 
 func (t *Table) notifyWalks(e *Entry, leaving bool) {
 	for _, w := range t.walks {
-		if _, known := w.ahead[string(e.Name)]; !known && positionOf(e.Hash) >= w.next {
-			w.ahead[string(e.Name)] = leaving && !IsPast(e.stored.summary().Deadline, w.now)
+		switch existed, known := w.ahead[string(e.Name)]; {
+		case existed || positionOf(e.Hash) < w.next:
+		case !leaving:
+			w.ahead[string(e.Name)] = false
+		case known:
+			// Keys that come and go must not add up while a walk stands still.
+			delete(w.ahead, string(e.Name))
+		case !IsPast(e.stored.summary().Deadline, w.now):
+			w.ahead[string(e.Name)] = true
 		}
 	}
 }

@@ -64,7 +64,7 @@ func scan(c *engine.Call) error {
 
 func listKeys(c *engine.Call) error {
 	options := engine.ScanOptions{Pattern: append([]byte{}, c.Args[1]...)}
-	if table := c.Keyspace(c.DB()); !c.Long(int(table.Len())) || !c.Streams() {
+	if table := c.Keyspace(c.DB()); !c.Long(int(table.Len())) || !c.CanWalkNames() {
 		start, found := c.Out.Mark(), 0
 		table.Scan(0, int(table.Len()), func(key keyspace.Summary) {
 			if !keyspace.IsPast(key.Deadline, c.Now) && options.Matches(key.Name) {

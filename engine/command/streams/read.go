@@ -14,13 +14,28 @@ const streamsSyntax = "STREAMS key [key ...] id [id ...]"
 var readCommands = []engine.Command{
 	{Name: "XREAD", Arity: -4, Group: engine.StreamGroup, Flags: engine.ReadOnly | engine.Blocking, Keys: keysAfterStreams(1), Run: xread,
 		Since: "5.0.0", Syntax: "[COUNT count] [BLOCK milliseconds] " + streamsSyntax, Summary: "Reads the entries after an ID from several streams, and may wait for some."},
-	{Name: "XREADGROUP", Arity: -7, Group: engine.StreamGroup, Flags: engine.Write | engine.Blocking, Keys: keysAfterStreams(4), Run: xreadgroup,
+	{Name: "XREADGROUP", Arity: -7, Group: engine.StreamGroup, Flags: engine.Write | engine.Blocking, Keys: keysAfterStreams(4), FindKeys: groupReadKeys, Run: xreadgroup,
 		Since: "5.0.0", Syntax: "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] " + streamsSyntax,
 		Summary: "Gives a consumer the entries that its group has not read, and may wait for some; or, after an ID, its own pending ones."},
 }
 
 func keysAfterStreams(index int) engine.KeySpecs {
 	return engine.KeySpecs{{Flags: engine.RO | engine.Access, Index: index, Keyword: "STREAMS", Last: -1, Step: 1, Limit: 2}}
+}
+
+// groupReadKeys skips the names of the group and the consumer, either of which
+// the key specification could take for the keyword, hiding the real keys from ACLs.
+func groupReadKeys(args [][]byte) (keys []engine.KeyArg) {
+	at := 1
+	for ; at < len(args) && !engine.Is(args[at], "STREAMS"); at++ {
+		if engine.Is(args[at], "GROUP") {
+			at += 2
+		}
+	}
+	for i := range (len(args) - at - 1) / 2 {
+		keys = append(keys, engine.KeyArg{Index: at + 1 + i, Flags: engine.RO | engine.Access})
+	}
+	return keys
 }
 
 // reading is what the arguments of XREAD or XREADGROUP ask for.
