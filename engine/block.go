@@ -201,7 +201,7 @@ func (e *Engine) serveKey(key readyKey) {
 func (e *Engine) typeOf(db int, name []byte) value.Type {
 	k := Key{}
 	k.Name, k.Hash = name, e.space.Hash(name)
-	e.space.Table(db).Find(&k.Entry, 0)
+	e.space.Table(db).Find(&k.Entry, nil)
 	return k.Type()
 }
 

@@ -92,15 +92,15 @@ func (c *Call) lookUp(db int, name []byte) *Key {
 	if e.keysInUse == len(e.keys) {
 		e.keys = append(e.keys, new(Key))
 	}
-	k, guess := e.keys[e.keysInUse], 0
+	k, hint := e.keys[e.keysInUse], (*keyspace.Hint)(nil)
 	e.keysInUse++
 	k.Name, k.DB = name, db
 	if len(c.hints) > 0 && sameMemory(c.hints[0].Name, name) {
-		k.Hash, guess, c.hints = c.hints[0].Hash, c.hints[0].Slot, c.hints[1:]
+		k.Hash, hint, c.hints = c.hints[0].Hash, &c.hints[0], c.hints[1:]
 	} else {
 		k.Hash = e.space.Hash(name)
 	}
-	e.space.Table(db).Find(&k.Entry, guess)
+	e.space.Table(db).Find(&k.Entry, hint)
 	if e.hasUnsafeWrites && !c.Client.awaitsAll {
 		c.Client.awaited = max(c.Client.awaited, e.lastWrite[k.Hash%stripes], e.lastWideWrite)
 	}

@@ -211,7 +211,10 @@ func (r *round) parse(client *Client, buf []byte) {
 		r.requests = r.requests[:len(r.requests)+1]
 		req := &r.requests[len(r.requests)-1]
 		req.args, req.end, req.hints = args, r.end, nil
-		if req.cmd, req.err = resolve(cmd, args); req.err == nil {
+		if req.cmd, req.err = cmd, nil; cmd == nil || cmd.Sub != nil || !cmd.Accepts(len(args)) {
+			req.cmd, req.err = resolve(cmd, args)
+		}
+		if req.err == nil {
 			req.hints = r.hint(e.space, req.cmd, args)
 		}
 		r.full = len(r.requests) == maxRound || len(r.hints) == keyspace.MaxHints || len(r.args) > 1<<12
@@ -225,7 +228,8 @@ func (r *round) hint(space *keyspace.Space, cmd *Command, args [][]byte) []keysp
 		spec := &cmd.Keys[i]
 		first, last, _ := spec.span(args)
 		for at := first; at <= last && len(r.hints) < keyspace.MaxHints; at += spec.Step {
-			r.hints = append(r.hints, keyspace.Hint{Name: args[at], Hash: space.Hash(args[at])})
+			r.hints = r.hints[:len(r.hints)+1]
+			r.hints[len(r.hints)-1].Reset(args[at], space.Hash(args[at]))
 		}
 	}
 	return r.hints[start:]
@@ -255,7 +259,7 @@ func (r *round) warmRun(table *keyspace.Table, head *request, first int) {
 	}
 	if len(r.run) > 1 {
 		entry := keyspace.Entry{Name: head.hints[0].Name, Hash: head.hints[0].Hash}
-		if table.Find(&entry, head.hints[0].Slot); entry.Value.Object != nil {
+		if table.Find(&entry, &head.hints[0]); entry.Value.Object != nil {
 			r.object = entry.Value
 			head.cmd.Warm(&r.object, r.run)
 			r.object = value.Value{}

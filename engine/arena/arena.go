@@ -21,6 +21,8 @@ const (
 	RefBits = 36
 	// MaxSmall is the largest block that shares a page. Larger ones are on Go's heap.
 	MaxSmall = 16 << 10
+	// Overread is how many bytes can be read from any place in a small block, whatever lies there.
+	Overread = 56
 
 	largeFlag Ref = 1 << (RefBits - 1)
 	alignment     = 4

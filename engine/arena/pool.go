@@ -87,6 +87,7 @@ func (p *pagePool) put(ids ...pageID) {
 	p.warm = append(p.warm, ids...)
 }
 
+// mapChunk maps more than a chunk, to align it. That leaves a system page or more after it, for Overread.
 func mapChunk() *[chunkSize]byte {
 	memory, err := unix.Mmap(-1, 0, chunkSize+hugePageSize, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_ANON|unix.MAP_PRIVATE)
 	if err != nil {

@@ -49,7 +49,7 @@ func newWorld(t *testing.T, seed uint64) *world {
 
 func (w *world) find(name string) *Entry {
 	e := &Entry{Name: []byte(name), Hash: w.space.Hash([]byte(name))}
-	w.space.Table(0).Find(e, w.random.IntN(100))
+	w.space.Table(0).Find(e, nil)
 	if want, exists := w.model[name]; e.Exists() != exists || describe(&e.Value, e.Deadline) != want {
 		w.Fatalf("%.20q is %.50v, want %.50v", name, describe(&e.Value, e.Deadline), want)
 	}
@@ -256,7 +256,7 @@ func TestDeletingGivesMemoryBack(t *testing.T) {
 	entry := func(id int) *Entry {
 		e := &Entry{Name: fmt.Append(nil, id)}
 		e.Hash = w.space.Hash(e.Name)
-		table.Find(e, 0)
+		table.Find(e, nil)
 		return e
 	}
 	for id := range w.names {

@@ -146,7 +146,7 @@ func (t *Table) addUnchanged(entries []Entry, access uint32) {
 		e := entries[i]
 		entries[i] = Entry{}
 		e.Access = access
-		t.locate(&e, 0)
+		t.locate(&e)
 		t.Put(&e)
 		e.segment.slots[e.at] &^= bothMarks | newSinceCut
 	}

@@ -82,9 +82,8 @@ func (s *segment) position(tagged slot) uint32 { return positionOf(s.hash(tagged
 // end is the first position past the segment.
 func (s *segment) end() uint32 { return positionOf(s.first) + Positions>>s.depth }
 
-// seek returns the first slot from tag's home that is empty or not below tag.
-func (s *segment) seek(tag slot) int {
-	at, slots := s.home(tag), s.slots
+// seek returns the first slot from at on that is empty or not below tag.
+func seek(slots []slot, at int, tag slot) int {
 	// An empty slot wraps round to the highest number, which ends the loop.
 	for slots[at]-1 < tag {
 		at++

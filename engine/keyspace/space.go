@@ -29,6 +29,9 @@ type Space struct {
 	needsFull bool
 	// sink keeps the compiler from dropping loads that only warm the cache.
 	sink uint64
+	// lines and found are Warm's.
+	lines [MaxHints]*line
+	found [MaxHints]slot
 }
 
 // New returns empty databases.

@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"bytes"
+	"math/rand/v2"
 
 	"github.com/cairn/cairn/engine/arena"
 	"github.com/cairn/cairn/engine/value"
@@ -14,7 +15,7 @@ type Table struct {
 	directory []*segment
 	depth     uint8
 	space     *Space
-	// version changes whenever a slot may have moved.
+	// version changes whenever a slot may have moved. It starts at random, so that no other table's hint fits.
 	version uint64
 	memory  arena.Arena
 	objects objects
@@ -61,16 +62,16 @@ func (t *totals) countDeadline(deadline, sign int64) {
 // newTable makes a table of 2^depth segments, which have no slots yet.
 func newTable(space *Space, depth uint8) *Table {
 	t := &Table{space: space, depth: depth, directory: make([]*segment, 1<<depth), due: never, dueNext: never}
-	t.mark = changedEven
+	t.mark, t.version = changedEven, rand.Uint64()>>1+1
 	for i := range t.directory {
 		t.directory[i] = newSegment(uint64(i)<<(64-depth), depth)
-		t.directory[i].slots = noSlots[:]
+		t.directory[i].slots = noSlots[:1]
 	}
 	return t
 }
 
 // noSlots serves segments that never had a key: any probe ends at once, and no insert fits.
-var noSlots [1]slot
+var noSlots [arena.Overread / slotSize]slot
 
 // Len is the number of keys, including those that are past their deadline.
 func (t *Table) Len() int64 { return t.keys }
@@ -113,14 +114,24 @@ type Entry struct {
 // Exists reports whether the key has a value.
 func (e *Entry) Exists() bool { return e.Value.Exists() }
 
-// Find fills in the entry from its Name and Hash. guess is the slot that Warm found, or 0.
-func (t *Table) Find(e *Entry, guess int) {
-	r := t.locate(e, guess)
-	if r == nil {
+// Find fills in the entry from its Name and Hash. hint, unless nil, is for the same key.
+func (t *Table) Find(e *Entry, hint *Hint) {
+	var (
+		r  record
+		at layout
+	)
+	if hint != nil && hint.version == t.version {
+		r = t.record(hint.slot)
+		at = r.layout()
+	}
+	if r != nil && string(r[at.key:at.deadline]) == string(e.Name) {
+		e.segment, e.at, e.stored, e.version = hint.segment, hint.at, r, t.version
+	} else if r = t.locate(e); r != nil {
+		at = r.layout()
+	} else {
 		e.Value, e.Deadline, e.Access = value.Value{}, value.NoDeadline, 0
 		return
 	}
-	at := r.layout()
 	e.Deadline, e.Access, e.Value.Kind = r.deadline(at), r.access(), r.kind()
 	if r.isObject() {
 		e.Value.Packed, e.Value.Object = nil, t.objects.get(r[at.value:])
@@ -129,17 +140,11 @@ func (t *Table) Find(e *Entry, guess int) {
 	}
 }
 
-func (t *Table) locate(e *Entry, guess int) record {
+func (t *Table) locate(e *Entry) record {
 	s := t.segment(e.Hash)
 	tag, slots := s.tag(e.Hash), s.slots
 	e.segment, e.version = s, t.version
-	if uint(guess) < uint(len(slots)) && slots[guess]&tagMask == tag && slots[guess] != 0 {
-		if r := t.record(slots[guess]); bytes.Equal(r.key(), e.Name) {
-			e.at, e.stored = guess, r
-			return r
-		}
-	}
-	at := s.seek(tag)
+	at := seek(slots, s.home(tag), tag)
 	for ; slots[at]&tagMask == tag && slots[at] != 0; at++ {
 		if r := t.record(slots[at]); bytes.Equal(r.key(), e.Name) {
 			e.at, e.stored = at, r
@@ -153,7 +158,7 @@ func (t *Table) locate(e *Entry, guess int) record {
 // current returns the key's record, looking again if the table has changed since Find.
 func (t *Table) current(e *Entry) record {
 	if e.version != t.version {
-		return t.locate(e, e.at)
+		return t.locate(e)
 	}
 	return e.stored
 }
@@ -242,7 +247,7 @@ func (t *Table) link(e *Entry, block arena.Ref) {
 		t.notifyWalks(e, false)
 		for !e.segment.insert(e.at, e.segment.tag(e.Hash)|t.mark|newSinceCut|slot(block)) {
 			t.grow(e.segment)
-			t.locate(e, 0)
+			t.locate(e)
 		}
 		e.segment.marks |= t.mark
 		t.keys++

@@ -1,48 +1,54 @@
 package keyspace
 
-import "github.com/cairn/cairn/engine/value"
+import (
+	"unsafe"
+
+	"github.com/cairn/cairn/engine/arena"
+	"github.com/cairn/cairn/engine/value"
+)
 
 // Hint is a key that a command is about to look up.
 type Hint struct {
 	Name []byte
 	Hash uint64
-	// Slot is where Warm saw the key's tag. Find checks it, so it may be stale.
-	Slot int
+
+	// Warm notes the first slot with the key's tag, as of a version of one table.
+	segment *segment
+	at      int
+	slot    slot
+	version uint64
 }
 
 // MaxHints is how many keys one call of Warm takes.
 const MaxHints = 128
 
-// Warm pulls the slots and then the records of some keys into the processor's
-// cache. A lookup misses twice, one miss after the other. Here the misses of
-// all the keys overlap, because each loop of loads is short and branch-free.
-func (t *Table) Warm(hints []Hint) {
-	var (
-		homes [MaxHints]*slot
-		found [MaxHints]slot
-		sum   slot
-	)
-	for i := range hints {
-		s := t.segment(hints[i].Hash)
-		homes[i] = &s.slots[s.home(s.tag(hints[i].Hash))]
-	}
-	for _, home := range homes[:len(hints)] {
-		sum += *home
-	}
-	t.space.sink += uint64(sum)
+// Reset makes the hint one for another key.
+func (h *Hint) Reset(name []byte, hash uint64) { h.Name, h.Hash, h.version = name, hash, 0 }
 
-	n := 0
+// Warm pulls the slots and then the records of some keys into the processor's
+// cache. A lookup misses twice, one miss after the other; here the misses of all the keys overlap.
+func (t *Table) Warm(hints []Hint) {
+	lines := t.space.lines[:len(hints)]
 	for i := range hints {
-		s := t.segment(hints[i].Hash)
-		tag := s.tag(hints[i].Hash)
-		hints[i].Slot = s.seek(tag)
-		if found[n] = s.slots[hints[i].Slot]; found[n]&tagMask == tag && found[n] != 0 {
-			n++
+		h := &hints[i]
+		s := t.segment(h.Hash)
+		h.segment, h.slot = s, s.tag(h.Hash)
+		h.at = s.home(h.slot)
+		lines[i] = (*line)(unsafe.Pointer(&s.slots[h.at]))
+	}
+	t.space.load(lines)
+
+	found := t.space.found[:0]
+	for i := range hints {
+		h := &hints[i]
+		tag, slots := h.slot, h.segment.slots
+		h.at = seek(slots, h.at, tag)
+		if h.slot = slots[h.at]; h.slot&tagMask == tag && h.slot != 0 {
+			h.version, found = t.version, append(found, h.slot)
 		}
 	}
-	t.touchRecords(found[:n])
-	if t.objects.bytes > 0 {
-		t.touchObjects(found[:n])
+	if t.touchRecords(found); t.objects.bytes > 0 {
+		t.touchObjects(found)
 	}
 }
 
@@ -67,12 +73,27 @@ func (t *Table) touchObjects(slots []slot) {
 	t.space.sink += uint64(sum)
 }
 
-// touchRecords loads the first two cache lines of each record.
-func (t *Table) touchRecords(slots []slot) {
+// line is the start of a block of an arena, which may be read so far even if the block is shorter.
+type line [arena.Overread]byte
+
+// load waits for memory at many places at once, as its loop is short and has
+// no branch. Prefetch instructions measured slower: most are dropped on a TLB miss.
+func (s *Space) load(lines []*line) {
 	var sum byte
-	for _, one := range slots {
-		r := t.record(one)
-		sum += r[0] + r[min(63, len(r)-1)]
+	for _, l := range lines {
+		sum += l[0] + l[len(l)-1]
 	}
-	t.space.sink += uint64(sum)
+	s.sink += uint64(sum)
+}
+
+// touchRecords loads the start of each record.
+func (t *Table) touchRecords(slots []slot) {
+	for len(slots) > 0 {
+		lines := t.space.lines[:min(len(slots), MaxHints)]
+		for i := range lines {
+			lines[i] = (*line)(unsafe.Pointer(unsafe.SliceData(t.record(slots[i]))))
+		}
+		t.space.load(lines)
+		slots = slots[len(lines):]
+	}
 }

@@ -19,9 +19,9 @@ type loopConn struct {
 	// origin is kept until the loop has made the client.
 	origin *engine.Origin
 	// events is what epoll watches for, if the socket is registered.
-	events                      uint32
-	registered                  bool
-	waiting, inputEnded, closed bool
+	events                              uint32
+	registered                          bool
+	served, waiting, inputEnded, closed bool
 	// detached says that the goroutine which had the loop is still inside the client.
 	detached, woken atomic.Bool
 }
@@ -72,8 +72,16 @@ func (c *loopConn) afterClient() bool {
 		c.Wake()
 		return false
 	}
-	c.flush()
+	// Replies go out in one burst after the pass: waking a client's thread
+	// costs more than the write does, and a burst wakes it once.
+	c.awaitFlush()
 	return true
+}
+
+func (c *loopConn) awaitFlush() {
+	if l := c.loop; !c.served {
+		c.served, l.served = true, append(l.served, c)
+	}
 }
 
 // flush writes what may be sent, and has the loop come back for the rest.

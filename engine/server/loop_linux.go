@@ -33,6 +33,8 @@ type loop struct {
 	// These belong to the goroutine that has the loop.
 	conns    []*loopConn // by descriptor
 	resuming []*loopConn
+	// served may have new output.
+	served []*loopConn
 	// waiting have output that is not safe yet; awaited covers all of it.
 	waiting, spare []*loopConn
 	awaited, safe  uint64
@@ -135,7 +137,11 @@ func (l *loop) resume() bool {
 // settle sends the output that has become safe, and sees to the commit of the
 // rest. It reports false if this goroutine has lost the loop.
 func (l *loop) settle() bool {
-	if len(l.waiting) == 0 {
+	for i, c := range l.served {
+		c.served, l.served[i] = false, nil
+		c.flush()
+	}
+	if l.served = l.served[:0]; len(l.waiting) == 0 {
 		return true
 	}
 	if l.awaited > l.engine.Safe() && !l.commit.request(l.awaited) {
