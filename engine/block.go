@@ -12,6 +12,8 @@ import (
 type Wait struct {
 	client *Client
 	timer  *time.Timer
+	// throttles says that the wait is for the disk or a snapshot to catch up.
+	throttles bool
 	// onTimeout writes the reply to a timeout. Without it, the wait has none and cannot be cut short.
 	onTimeout func(*resp.Writer)
 	// cmd is the command that waits. With keys, it runs again when one of them is ready.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/commandtest"
 )
 
@@ -88,4 +89,25 @@ func TestAConsumerNamedLikeTheKeywordHidesNoKey(t *testing.T) {
 	n := commandtest.Start(t)
 	n.Expect("COMMAND GETKEYS XREADGROUP COUNT 1 GROUP g STREAMS STREAMS k >", "[k]")
 	n.Expect("COMMAND GETKEYS XREADGROUP GROUP STREAMS STREAMS NOACK STREAMS a b > >", "[a b]")
+}
+
+// manualSnapshots hands each request's outcome to the test.
+type manualSnapshots struct {
+	engine.Snapshots
+
+	done func(error)
+}
+
+func (s *manualSnapshots) Request(done func(error)) { s.done = done }
+
+func TestSaveIsAnsweredAfterAHalfClose(t *testing.T) {
+	n, snapshots := commandtest.Start(t), new(manualSnapshots)
+	n.Engine.Start(n.Log, snapshots, 0)
+	c := connect(t, n)
+	c.send("SAVE", "PING", "BLPOP l 0", "PING")
+	c.EndInput()
+	snapshots.done(nil)
+	if c.expect("OK, PONG"); !c.Done() {
+		t.Error("the client is still connected")
+	}
 }

@@ -65,12 +65,16 @@ func (e *Engine) holdBack(client *Client, req *request) bool {
 	case e.now < e.pause.allUntil:
 	case !writes:
 		return false
-	case e.now < e.pause.writesUntil || e.log.Backlog() > maxBacklog:
+	case e.now < e.pause.writesUntil:
+	case client.inputEnded:
+		// What is left of its input is in memory already.
+		return false
+	case e.log.Backlog() > maxBacklog:
 	case !e.congested || client.waived:
 		// A snapshot only slows writers: it may be stuck for reasons that the log does not have.
 		return false
 	}
-	client.wait = &Wait{client: client}
+	client.wait = &Wait{client: client, throttles: e.now >= e.pause.writesUntil}
 	e.held.waits = append(e.held.waits, client.wait)
 	if e.held.timer == nil {
 		e.held.timer = time.AfterFunc(holdTime, func() {

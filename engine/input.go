@@ -32,8 +32,10 @@ type driven struct {
 	unreportedIn, unreportedOut int64
 	// turn tells the calls of Feed and Resume apart.
 	turn uint32
+	// yielded says that requests are left because the client's turn was over.
+	yielded, inputEnded bool
 	// These are copies, as of the last hold of the lock.
-	waiting, ended bool
+	waiting, throttled, ended bool
 }
 
 // request is a parsed command.
@@ -86,7 +88,7 @@ func (client *Client) Feed(data []byte) {
 	default:
 		client.keepInput(data)
 		if !client.waiting {
-			client.Resume()
+			client.runInput()
 		}
 	}
 	client.checkInputLimit()
@@ -94,6 +96,48 @@ func (client *Client) Feed(data []byte) {
 
 // Resume collects new output and goes on with the requests that were held up.
 func (client *Client) Resume() {
+	if client.inputEnded {
+		client.EndInput()
+	} else {
+		client.runInput()
+	}
+}
+
+// Saturated reports whether the driver should read no more until after the
+// next Resume: the client sends faster than its requests run or reach the disk.
+// That ends without the client's help, so one that does not read cannot deadlock.
+func (client *Client) Saturated() bool { return client.yielded || client.throttled }
+
+// EndInput says that the other end will send no more. What it has sent still
+// runs and is answered, up to a command that waits for another client or a pause.
+func (client *Client) EndInput() {
+	e := client.engine
+	client.inputEnded = true
+	if client.throttled {
+		e.lockEvenIfBusy()
+		if w := client.wait; w != nil && w.throttles {
+			w.end()
+		}
+		e.unlock()
+	}
+	for client.runInput(); client.yielded; {
+		client.runInput()
+	}
+	e.lockEvenIfBusy()
+	defer e.unlock()
+	switch w := client.wait; {
+	case w == nil && client.waiting:
+		// The wait has just ended, so Resume will follow.
+	case w != nil && w.cmd != nil && w.onTimeout == nil:
+		// SAVE would have answered before Redis saw the end of the input.
+	default:
+		client.leave()
+		e.endHold()
+		client.collect()
+	}
+}
+
+func (client *Client) runInput() {
 	if client.input == nil {
 		client.process(nil)
 		return
@@ -161,7 +205,7 @@ func (client *Client) overrun(counter *int64, limit string) {
 // process runs requests from buf, and returns the bytes that it is done with.
 func (client *Client) process(buf []byte) (consumed int) {
 	r := getRound()
-	client.turn++
+	client.turn, client.yielded = client.turn+1, false
 	for count := 1; ; count++ {
 		r.parse(client, buf[consumed:])
 		done := client.engine.runRound(client, r)
@@ -174,6 +218,7 @@ func (client *Client) process(buf []byte) (consumed int) {
 			break
 		}
 		if count == maxRounds {
+			client.yielded = true
 			client.peer.Wake()
 			break
 		}

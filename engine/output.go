@@ -129,6 +129,7 @@ func (client *Client) collect() {
 	client.bytesOut, e.stats.BytesOut = client.bytesOut+client.unreportedOut, e.stats.BytesOut+client.unreportedOut
 	client.unreportedIn, client.unreportedOut = 0, 0
 	client.waiting, client.ended = client.wait != nil, client.ending
+	client.throttled = client.waiting && client.wait.throttles
 	client.parser.Stranger = client.Stranger
 }
 
@@ -217,22 +218,6 @@ func (client *Client) Sent(n int) {
 
 // Done reports whether the driver should close the connection now.
 func (client *Client) Done() bool { return client.ended && client.queue.first == nil }
-
-// EndInput says that the other end will send no more. Replies that are due still go out.
-func (client *Client) EndInput() {
-	for client.input != nil && !client.waiting && !client.ended {
-		before := len(client.input.data) - client.consumed
-		if client.Resume(); client.input != nil && len(client.input.data)-client.consumed == before {
-			break
-		}
-	}
-	e := client.engine
-	e.lockEvenIfBusy()
-	client.leave()
-	e.endHold()
-	client.collect()
-	e.unlock()
-}
 
 // stream is a part of a reply that is produced on a goroutine of its own, as it is read.
 type stream struct {

@@ -117,7 +117,7 @@ func (c *loopConn) flush() {
 
 // watch has epoll report input and the events given, or closes the connection if it is done.
 func (c *loopConn) watch(events uint32) {
-	if !c.inputEnded {
+	if !c.inputEnded && !c.client.Saturated() {
 		events |= unix.EPOLLIN
 	}
 	operation := unix.EPOLL_CTL_MOD

@@ -144,7 +144,8 @@ func (l *loop) settle() bool {
 	if l.served = l.served[:0]; len(l.waiting) == 0 {
 		return true
 	}
-	if l.awaited > l.engine.Safe() && !l.commit.request(l.awaited) {
+	requested := l.awaited
+	if requested > l.engine.Safe() && !l.commit.request(requested) {
 		return false
 	}
 	if safe, failed := l.engine.Safe(), l.commit.failed.Load(); safe > l.safe || failed {
@@ -159,6 +160,10 @@ func (l *loop) settle() bool {
 		}
 		clear(waiting)
 		l.spare = waiting
+	}
+	if l.awaited > requested {
+		// Behind what has just been sent was output that needs another commit.
+		l.alert()
 	}
 	return true
 }

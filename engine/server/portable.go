@@ -32,10 +32,13 @@ type portableConn struct {
 	mu              sync.Mutex
 	client          *engine.Client
 	writing, closed bool
+	// hasRoom is signalled when the client may no longer be saturated.
+	hasRoom sync.Cond
 }
 
 func (s *Server) servePortably(socket net.Conn, origin engine.Origin, encrypted bool) {
 	c := &portableConn{server: s, socket: socket, stream: socket}
+	c.hasRoom.L = &c.mu
 	if encrypted {
 		secure, name, err := s.handshake(socket)
 		if err != nil {
@@ -68,6 +71,7 @@ func (c *portableConn) read() {
 		n, err := c.stream.Read(buf)
 		if n > 0 {
 			c.drive(func() { c.client.Feed(buf[:n]) })
+			c.awaitRoom()
 		}
 		switch {
 		case err != nil:
@@ -80,6 +84,14 @@ func (c *portableConn) read() {
 			busyBuffers.Put(busy)
 			busy = nil
 		}
+	}
+}
+
+func (c *portableConn) awaitRoom() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for !c.closed && c.client.Saturated() {
+		c.hasRoom.Wait()
 	}
 }
 
@@ -137,6 +149,7 @@ func (c *portableConn) close() {
 		return
 	}
 	c.closed = true
+	c.hasRoom.Signal()
 	c.client.Close()
 	s := c.server
 	// Closing TLS writes, and may wait for that; and CONFIG SET takes s.mu under the engine lock.
@@ -154,6 +167,7 @@ func (c *portableConn) Wake() {
 		go c.drive(func() {
 			c.woken.Store(false)
 			c.client.Resume()
+			c.hasRoom.Signal()
 		})
 	}
 }
