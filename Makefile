@@ -9,7 +9,7 @@ FUZZTIME  ?= 20s
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
 # The packages in which goroutines share memory.
-CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/...
+CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/... ./rdb ./tools/diff
 
 .PHONY: build run test race lint cross fuzz crash bench docs dist clean
 
