@@ -70,7 +70,7 @@ func checkDamaged(t *testing.T, dir, name string, want harness.Contents, mustRec
 	if promised := decode[struct{ Recoverable bool }](verdict).Recoverable; promised != started || mustRecover && !started {
 		t.Fatalf("started is %v, after verify said\n%s", started, verdict.stdout)
 	}
-	if started {
+	if t.Log("the server starts:", started); started {
 		sameContents(t, want, node.Client())
 	} else {
 		mentions(t, node.Output(), name, "cairn repair "+dir)
