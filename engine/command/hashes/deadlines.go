@@ -53,6 +53,7 @@ const (
 	ifAny
 	ifLater
 	ifSooner
+	conflicting
 )
 
 func (cond *condition) option(args [][]byte) (int, error) {
@@ -62,9 +63,10 @@ func (cond *condition) option(args [][]byte) (int, error) {
 		}
 		if given := ifNone + condition(i); *cond == always || *cond == given {
 			*cond = given
-			return 1, nil
+		} else {
+			*cond = conflicting
 		}
-		return 0, engine.Error("ERR Multiple condition flags specified")
+		return 1, nil
 	}
 	return 0, unknownArgument(args[0])
 }
@@ -89,6 +91,9 @@ func (u unit) expire(c *engine.Call) error {
 	fields := fieldList{each(nil), errCountTooLow, "ERR FIELDS requires at least numfields and one field argument"}
 	if err := fields.parse(c, c.Args[3:], cond.option); err != nil {
 		return err
+	}
+	if cond == conflicting {
+		return engine.Error("ERR Multiple condition flags specified")
 	}
 	t.expire(fields.names)
 	wasPlain := t.prepareForDeadlines()
