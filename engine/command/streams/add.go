@@ -32,7 +32,7 @@ type addition struct {
 
 func (a *addition) parse(c *engine.Call) (err error) {
 	args := c.Args[2:]
-	for taken := 1; taken > 0 && len(args) > 0 && !is(args[0], '*'); args = args[taken:] {
+	for taken := 1; taken > 0 && len(args) > 0; args = args[taken:] {
 		if taken, err = a.parseOption(args); err != nil {
 			return err
 		}
@@ -55,6 +55,9 @@ func (a *addition) parse(c *engine.Call) (err error) {
 
 // parseOption returns how many arguments it took, which is none if they start with no option.
 func (a *addition) parseOption(args [][]byte) (int, error) {
+	if len(args[0]) == 0 || args[0][0] <= '9' { // an ID, or *
+		return 0, nil
+	}
 	if engine.Is(args[0], "NOMKSTREAM") {
 		a.mustExist = true
 		return 1, nil

@@ -3,6 +3,7 @@ package streams
 import (
 	"cmp"
 	"encoding/binary"
+	"math/bits"
 
 	"github.com/zeebo/xxh3"
 
@@ -68,12 +69,7 @@ func nameByContent(fields [][]byte) []byte {
 		h := xxh3.Hash128(pair)
 		sum.Lo, sum.Hi, xor.Lo, xor.Hi = sum.Lo+h.Lo, sum.Hi+h.Hi, xor.Lo^h.Lo, xor.Hi^h.Hi
 	}
-	pair = pair[:0]
-	for _, n := range [...]uint64{sum.Lo, sum.Hi, xor.Lo, xor.Hi, uint64(len(fields) / 2)} {
-		pair = le.AppendUint64(pair, n)
-	}
-	h := xxh3.Hash128(pair)
-	return le.AppendUint64(le.AppendUint64(make([]byte, 0, 16), h.Lo), h.Hi)
+	return le.AppendUint64(le.AppendUint64(make([]byte, 0, 16), sum.Lo^bits.RotateLeft64(xor.Hi, 1)), sum.Hi^bits.RotateLeft64(xor.Lo, 1))
 }
 
 // logWindow logs the window that a new stream took from the settings, unless replay would give it the same.

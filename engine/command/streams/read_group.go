@@ -105,6 +105,7 @@ func (r *reading) serveAgain(d *delivery, from *source) {
 	// As XCLAIM it would make the consumer active, which this read does not. Its outcome depends only on the data.
 	if from.shown = true; changed {
 		d.changed = true
+		c.CountChanges(-1) // rdb_changes_since_last_save leaves this read out, in Redis too.
 		c.LogAs(word(c, "XREADGROUP"), word(c, "GROUP"), r.group, r.consumer, word(c, "COUNT"), c.IntArg(int64(from.len())),
 			word(c, "STREAMS"), from.key.Name, idArg(c, from.after))
 	}

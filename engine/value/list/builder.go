@@ -45,7 +45,7 @@ func (b *Builder) Add(text []byte) {
 
 // AddInt appends an integer.
 func (b *Builder) AddInt(n int64) {
-	b.admit(intWeight(n))
+	b.admit(pack.IntWeight(n))
 	b.packed = pack.AppendInt(b.packed, n)
 }
 

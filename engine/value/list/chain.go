@@ -222,7 +222,7 @@ func (c *chain) pop(end End) (e pack.Element) {
 		e = run[len(run)-c.tail.pop(run, int(n.count)):]
 		n.buffer = n.buffer[:len(n.buffer)-len(e)]
 	}
-	n.weight -= weigh(e)
+	n.weight -= e.Weight()
 	if n.count--; n.count == 0 {
 		c.dropNode(end)
 	}

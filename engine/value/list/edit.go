@@ -184,7 +184,7 @@ func (c *chain) removeFrom(n *node, target pack.Element, from End, limit int) in
 	c.makeRoom(n, Back, 0)
 	kept, removed := filter(n.run(), target, from, limit)
 	n.buffer = n.buffer[:n.first+len(kept)]
-	n.count, n.weight = n.count-int32(removed), n.weight-removed*weigh(target)
+	n.count, n.weight = n.count-int32(removed), n.weight-removed*target.Weight()
 	if n.count == 0 {
 		c.release(n)
 	} else if (sealed && removed < limit) || len(kept) < cap(n.buffer)/4 {

@@ -43,10 +43,10 @@ func measure(text []byte) (size, weight int) {
 	if len(text) > 0 && text[0] <= '9' {
 		if n, ok := number.ParseInt(text); ok {
 			var scratch pack.Buffer
-			return len(scratch.Int(n)), intWeight(n)
+			return len(scratch.Int(n)), pack.IntWeight(n)
 		}
 	}
-	return textSize(len(text)), textWeight(len(text))
+	return textSize(len(text)), pack.TextWeight(len(text))
 }
 
 // textSize is the size that pack gives to a text that is no integer.
@@ -60,46 +60,11 @@ func textSize(length int) int {
 	return 5 + length
 }
 
-func weigh(e pack.Element) int {
-	if n, ok := e.Int(); ok {
-		return intWeight(n)
-	}
-	return textWeight(e.Len())
-}
-
 func weighRun(run []byte) (weight int) {
 	for len(run) > 0 {
 		var e pack.Element
 		e, run = pack.Next(run)
-		weight += weigh(e)
-	}
-	return weight
-}
-
-func intWeight(n int64) int {
-	switch width := pack.IntWidth(n); {
-	case uint64(n) < 1<<7:
-		return 2
-	case uint64(n+1<<12) < 1<<13:
-		return 3
-	case width <= 4:
-		return 2 + width
-	}
-	return 10
-}
-
-// textWeight counts a header, the text, and their length in groups of 7 bits.
-func textWeight(length int) int {
-	if length < 1<<6 {
-		return length + 2
-	}
-	entry := length + 2
-	if length >= 1<<12 {
-		entry = length + 5
-	}
-	weight := entry + 1
-	for rest := entry >> 7; rest > 0; rest >>= 7 {
-		weight++
+		weight += e.Weight()
 	}
 	return weight
 }
@@ -162,7 +127,7 @@ func (l *List) settle(limits *value.Limits) {
 // isHalfEmpty reports whether Redis calls a quicklist of one node a listpack
 // again. It waits for half the limit, so as not to change back and forth.
 func isHalfEmpty(only *node, own, current limit) bool {
-	if only.count == 1 && only.weight > textWeight(int(own.weight)) {
+	if only.count == 1 && only.weight > pack.TextWeight(int(own.weight)) {
 		return false
 	}
 	if current.count != unlimited.count {

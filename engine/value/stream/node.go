@@ -81,13 +81,39 @@ func (n *node) read(at int, e *Entry) {
 	e.ID.Ms, e.node, e.body, e.end, e.hasNames = n.base.Ms+ms, n, at, at+int(head>>1), head&1 != 0
 }
 
-// seek returns the offset of the first entry from an ID up, which it reads, or else the end of the data.
+// seek returns the offset of the first entry from an ID up, which it reads; or else
+// the end of the data, having read the last entry.
 func (n *node) seek(from ID, e *Entry) int {
 	at := n.start
+	if from.Ms > n.base.Ms {
+		at = skipEarlier(n.data, at, from.Ms-n.base.Ms)
+	}
 	for ; at < len(n.data); at = e.end {
 		if n.read(at, e); !e.ID.Before(from) {
 			break
 		}
+	}
+	return at
+}
+
+// skipEarlier passes the entries before a millisecond without reading them, but never the last.
+func skipEarlier(data []byte, at int, sinceBase uint64) int {
+	for at < len(data) {
+		head, next := uint64(data[at]), at+1
+		if head >= 0x80 {
+			head, next = uvarint(data, at)
+		}
+		ms := uint64(data[next])
+		if next++; ms >= 0x80 {
+			ms, next = uvarint(data, next-1)
+		}
+		for data[next] >= 0x80 {
+			next++
+		}
+		if next += 1 + int(head>>1); ms >= sinceBase || next == len(data) {
+			break
+		}
+		at = next
 	}
 	return at
 }
