@@ -47,9 +47,6 @@ func (e *Engine) Snapshots() Snapshots { return e.snapshots }
 // Log is nil until Start.
 func (e *Engine) Log() Log { return e.log }
 
-// LastSeq is the last record made so far.
-func (e *Engine) LastSeq() uint64 { return e.openSeq() - 1 }
-
 // UnsavedChanges counts the writes since the cut of the last snapshot.
 func (e *Engine) UnsavedChanges() int64 { return e.changes - e.savedChanges }
 

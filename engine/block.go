@@ -48,20 +48,27 @@ func (c *Call) Block(keys [][]byte, readyAs value.Type, timeout time.Duration) e
 	}
 	w := c.Suspend(timeout, (*resp.Writer).NullArray)
 	w.args, w.db, w.readyAs = CloneArgs(c.Args), c.DB(), readyAs
-	if wakesOnAnyChange(w) {
-		c.engine.waitersOnAnyChange++
-	}
 	db := &c.engine.databases[w.db]
 	if db.waiters == nil {
-		db.waiters = map[string][]*Wait{}
+		db.waiters, db.onAnyChange = map[string][]*Wait{}, map[string]int{}
 	}
 	for _, key := range keys {
 		name := string(key)
 		if queue := db.waiters[name]; len(queue) == 0 || queue[len(queue)-1] != w {
 			db.waiters[name], w.keys = append(queue, w), append(w.keys, name)
+			db.countWaiter(w, name, +1)
 		}
 	}
 	return nil
+}
+
+func (db *database) countWaiter(w *Wait, name string, sign int) {
+	if !wakesOnAnyChange(w) {
+		return
+	}
+	if db.onAnyChange[name] += sign; db.onAnyChange[name] == 0 {
+		delete(db.onAnyChange, name)
+	}
 }
 
 // Suspend parks the client in place of a reply, until Finish or the timeout.
@@ -101,11 +108,9 @@ func (w *Wait) end() {
 	if w.timer != nil {
 		w.timer.Stop()
 	}
-	if w.args != nil && wakesOnAnyChange(w) {
-		e.waitersOnAnyChange--
-	}
 	waiters := e.databases[w.db].waiters
 	for _, name := range w.keys {
+		e.databases[w.db].countWaiter(w, name, -1)
 		if queue := waiters[name]; len(queue) == 1 {
 			delete(waiters, name)
 		} else if queue[0] == w {
@@ -142,12 +147,8 @@ func (client *Client) Blocked() (blocked, withTimeout bool) {
 // BlockingKeys counts the keys that clients wait for, and those of them whose deletion would end a wait.
 func (e *Engine) BlockingKeys() (keys, onDeletion int) {
 	for i := range e.databases {
-		for _, queue := range e.databases[i].waiters {
-			keys++
-			if slices.ContainsFunc(queue, wakesOnAnyChange) {
-				onDeletion++
-			}
-		}
+		keys += len(e.databases[i].waiters)
+		onDeletion += len(e.databases[i].onAnyChange)
 	}
 	return keys, onDeletion
 }
@@ -187,7 +188,7 @@ func (e *Engine) serveKey(key readyKey) {
 	held := e.typeOf(key.db, name)
 	for i := 0; i < len(waiters[key.name]); {
 		w := waiters[key.name][i]
-		if held == value.None && e.waitersOnAnyChange == 0 {
+		if held == value.None && e.databases[key.db].onAnyChange[key.name] == 0 {
 			return
 		}
 		if held == w.readyAs || wakesOnAnyChange(w) {

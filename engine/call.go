@@ -3,7 +3,6 @@ package engine
 import (
 	"math"
 	"math/rand/v2"
-	"time"
 
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
@@ -77,13 +76,6 @@ func (c *Call) Random() *rand.Rand { return c.engine.random }
 // AlreadyPast reports whether a deadline that is being set has passed, so that
 // the command should delete instead and log that. In replay none has.
 func (c *Call) AlreadyPast(deadline int64) bool { return deadline <= c.Now && !c.Replaying() }
-
-// Sleep holds the lock for a time. The commands after it see the time that has passed.
-func (c *Call) Sleep(pause time.Duration) {
-	if time.Sleep(pause); !c.nested {
-		c.engine.now = c.engine.clock().UnixMilli()
-	}
-}
 
 // IntArg formats a number for LogAs, without allocating.
 func (c *Call) IntArg(n int64) []byte {

@@ -111,3 +111,37 @@ func TestSaveIsAnsweredAfterAHalfClose(t *testing.T) {
 		t.Error("the client is still connected")
 	}
 }
+
+func TestTimePassesBehindASlowCommandInAPipeline(t *testing.T) {
+	n := commandtest.Start(t, "--busy-reply-threshold", "1")
+	runner := connect(t, n)
+	go func() {
+		<-runner.detached
+		n.NowMs.Add(200)
+		n.Expect("SCRIPT KILL", "OK")
+		signal(runner.woken)
+	}()
+	runner.send("SET k v PX 100", "CLIENT REPLY SKIP", "EVAL 'while true do end' 0", "GET k")
+	<-runner.woken
+	runner.expect("OK, nil")
+}
+
+func TestADeletionWakesOnlyThoseWhoNeedTheKey(t *testing.T) {
+	n := commandtest.Start(t)
+	n.Expect("XGROUP CREATE s g $ MKSTREAM", "OK")
+	reader, popper := connect(t, n), connect(t, n)
+	reader.send("XREADGROUP GROUP g c BLOCK 0 STREAMS s s > >")
+	popper.send("BLPOP l 0")
+	expectBlocking := func(keys, onDeletion int) {
+		t.Helper()
+		n.Engine.Locked(0, func(*engine.Call) {
+			if gotKeys, got := n.Engine.BlockingKeys(); gotKeys != keys || got != onDeletion {
+				t.Errorf("clients wait for %d keys, and for the deletion of %d", gotKeys, got)
+			}
+		})
+	}
+	expectBlocking(2, 1)
+	n.Expect("FLUSHALL", "OK")
+	expectBlocking(1, 0)
+	popper.expect("")
+}

@@ -87,16 +87,15 @@ type Engine struct {
 	clients      map[int64]*Client
 	lastClientID int64
 	// current is the client whose command is running; internal runs the server's own.
-	current, internal  *Client
-	woken              []*Client
-	ready              []readyKey
-	waitersOnAnyChange int
-	monitors           []*Client
-	guard              Guard
-	pause              pause
-	held               heldWriters
-	channels           [channelKinds]map[string][]*Client
-	tracking           tracking
+	current, internal *Client
+	woken             []*Client
+	ready             []readyKey
+	monitors          []*Client
+	guard             Guard
+	pause             pause
+	held              heldWriters
+	channels          [channelKinds]map[string][]*Client
+	tracking          tracking
 
 	eviction
 	sweep sweep
@@ -127,6 +126,8 @@ type Engine struct {
 type database struct {
 	watchers map[string][]*watchedKey
 	waiters  map[string][]*Wait
+	// onAnyChange counts, by key, the waiters that even a deletion wakes.
+	onAnyChange map[string]int
 }
 
 // New returns an empty engine, which answers LOADING until Start.

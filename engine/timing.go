@@ -35,6 +35,10 @@ func (e *Engine) timingWeight(c *Call) int64 {
 
 func (e *Engine) recordDuration(c *Call, took time.Duration, weight int64) {
 	settings := e.settings
+	if took >= time.Millisecond && !c.nested && !e.busy {
+		// The rest of the round must see the time that has passed.
+		e.now = e.clock().UnixMilli()
+	}
 	e.stats.Commands[c.Command.id].Record(took, weight)
 	if limit := settings.SlowlogSlowerThan; limit >= 0 && took.Microseconds() >= limit && !c.Command.Is(SkipSlowlog) {
 		entry := stats.SlowCommand{Time: c.Now / 1000, Took: took, Args: c.Args, Address: c.Client.Address, ClientName: c.Client.Name}

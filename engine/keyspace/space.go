@@ -46,9 +46,6 @@ func New(databases int, seed uint64) *Space {
 // Hash is the hash of a key. It needs no lock.
 func (s *Space) Hash(key []byte) uint64 { return xxh3.HashSeed(key, s.seed) }
 
-// Databases is the number of databases. It needs no lock.
-func (s *Space) Databases() int { return len(s.tables) }
-
 // Table returns a database's keys. Flush and Swap change which table that is.
 func (s *Space) Table(db int) *Table { return s.tables[db] }
 

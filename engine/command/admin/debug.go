@@ -182,7 +182,7 @@ func letScriptsDebug(c *engine.Call, args [][]byte) error {
 func sleep(c *engine.Call, args [][]byte) error {
 	seconds, err := engine.Float(args[0])
 	if err == nil {
-		c.Sleep(time.Duration(seconds * float64(time.Second)))
+		time.Sleep(time.Duration(seconds * float64(time.Second)))
 		c.Out.OK()
 	}
 	return err
