@@ -26,6 +26,8 @@ const (
 
 	largeFlag Ref = 1 << (RefBits - 1)
 	alignment     = 4
+	// An arena of fewer bytes, such as one of many small databases, leaves most of each page untouched.
+	sparseBelow = 256 << 10
 )
 
 func (r Ref) page() pageID { return pageID(r / (pageSize / alignment)) }
@@ -128,7 +130,7 @@ func (a *Arena) allocLarge(size int) Ref {
 }
 
 func (a *Arena) addPage(class uint8) {
-	id := pool.get()
+	id := pool.get(a.smallBytes < sparseBelow)
 	*id.state() = page{class: class, capacity: uint16(pageSize / classSizes[class]), freeHead: noBlock}
 	a.own(id)
 }

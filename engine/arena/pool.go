@@ -51,12 +51,15 @@ type pagePool struct {
 	coldIn     [maxChunks]int16
 	// unneeded is the fewest warm pages there have been since the last Trim.
 	unneeded int
-	issued   pageID
+	// The next page never issued: in a chunk of huge pages, and in one without.
+	nextDense, nextSparse pageID
+	chunks                pageID
 }
 
 var pool pagePool
 
-func (p *pagePool) get() (id pageID) {
+// get returns a page. A new one that will stay sparse is kept out of huge pages, which are resident as a whole.
+func (p *pagePool) get(sparse bool) (id pageID) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.inUse.Add(pageSize)
@@ -72,12 +75,28 @@ func (p *pagePool) get() (id pageID) {
 		}
 		return id
 	}
-	// Page 0 is never issued, so that no block has the zero Ref.
-	p.issued++
-	if chunk := p.issued / pagesPerChunk; p.memory[chunk] == nil {
-		p.memory[chunk], p.states[chunk] = mapChunk(), new([pagesPerChunk]page)
+	next := &p.nextDense
+	if sparse {
+		next = &p.nextSparse
 	}
-	return p.issued
+	if *next%pagesPerChunk == 0 {
+		*next = p.addChunk(sparse)
+	}
+	*next++
+	return *next - 1
+}
+
+// addChunk returns the first page of a new chunk.
+func (p *pagePool) addChunk(sparse bool) pageID {
+	chunk := p.chunks
+	p.chunks++
+	p.memory[chunk], p.states[chunk] = mapChunk(), new([pagesPerChunk]page)
+	if allowHugePages(p.memory[chunk][:], !sparse); sparse {
+		// As if one page were always cold, so that huge pages stay off.
+		p.coldIn[chunk] = 1
+	}
+	// Page 0 is never issued, so that no block has the zero Ref.
+	return max(chunk*pagesPerChunk, 1)
 }
 
 func (p *pagePool) put(ids ...pageID) {
@@ -94,9 +113,7 @@ func mapChunk() *[chunkSize]byte {
 		// As when Go's own heap cannot grow. What was acknowledged is in the log.
 		panic(fmt.Errorf("out of memory: %w", err))
 	}
-	chunk := (*[chunkSize]byte)(memory[-uintptr(unsafe.Pointer(&memory[0]))%hugePageSize:])
-	allowHugePages(chunk[:], true)
-	return chunk
+	return (*[chunkSize]byte)(memory[-uintptr(unsafe.Pointer(&memory[0]))%hugePageSize:])
 }
 
 // InUse is the size of the pages that all arenas hold.
