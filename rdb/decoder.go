@@ -34,7 +34,7 @@ type Decoder struct {
 	// Module is the name of a module value's type.
 	Module string
 
-	// Clip, unless 0, lets the decoder drop the bytes of an element after that many.
+	// Clip, unless 0, lets the decoder drop the bytes of an element after that many. It may also be LeaveLong.
 	Clip int
 	// Tee, unless nil, gets the serialized bytes of each value as they are read.
 	Tee io.Writer
@@ -47,6 +47,7 @@ type Decoder struct {
 	count uint64 // elements so far
 
 	text         text
+	long         longText
 	node         node
 	stream       streamReader
 	baseDeadline int64
@@ -144,7 +145,7 @@ func (d *Decoder) rejectType(code byte) {
 }
 
 func (d *Decoder) open(f Format) {
-	d.Format, d.next = f, layouts[f].next
+	d.Format, d.next, d.long.length = f, layouts[f].next, 0
 	d.start, d.size, d.count, d.Deadline, d.StartsNode = d.in.offset(), -1, 0, 0, false
 	if d.Tee != nil {
 		d.in.tee, d.in.teed = d.Tee, d.in.pos

@@ -102,13 +102,16 @@ func (d *Decoder) read(scratch *[]byte, clip int) ([]byte, int64) {
 
 func (d *Decoder) readLong(scratch *[]byte, clip int) ([]byte, int64) {
 	n := d.openText()
+	if clip == LeaveLong && n > longestHeld {
+		return nil, d.leaveOpen()
+	}
 	p := d.piece()
 	if uint64(len(p)) == n && n > 0 && d.text.first < stringInt8 {
 		return p[:n:n], int64(n)
 	}
 	whole := (*scratch)[:0]
 	for ; p != nil; p = d.piece() {
-		if clip == 0 || len(whole) < clip {
+		if clip <= 0 || len(whole) < clip {
 			whole = append(whole, p...)
 		}
 	}
@@ -118,7 +121,7 @@ func (d *Decoder) readLong(scratch *[]byte, clip int) ([]byte, int64) {
 
 // readKept is like read, but the bytes survive later reads.
 func (d *Decoder) readKept(scratch *[]byte, clip int) ([]byte, int64) {
-	b, n := d.read(scratch, clip)
+	b, n := d.read(scratch, max(clip, 0))
 	if d.in.src != nil {
 		*scratch = append((*scratch)[:0], b...)
 		b = *scratch

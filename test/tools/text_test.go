@@ -3,6 +3,8 @@ package tools
 import (
 	"encoding/csv"
 	"encoding/json"
+	"maps"
+	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -121,6 +123,35 @@ prefix   added  removed  changed  bytes
 		start := `{"key":"k","type":"` + c.of + `","value":`
 		if o := runWith(t, start+c.a+"}", "diff", "-", write(t, "b", start+c.b+"}")); o.status != c.status {
 			t.Errorf("%s against %s: status %d", c.a, c.b, o.status)
+		}
+	}
+}
+
+func TestDumpStreamsHugeElements(t *testing.T) {
+	redis := harness.Redis88.Start(t)
+	c, huge := redis.Client(), strings.Repeat("0123456789", 400_000)
+	c.Must("RPUSH", "list", "before", huge, huge, "after")
+	c.Must("SADD", "set", "small", huge)
+	c.Must("ZADD", "zset", "1", huge)
+	c.Must("HSET", "hash", "a", huge, huge, "b", "c", "d")
+	c.Must("HPEXPIREAT", "hash", harness.FarDeadline, "FIELDS", "1", "a")
+	file, want := save(t, redis), digest(c)
+	for _, from := range []string{file, export(t, restore(t, file))} { // with compression and without
+		cairn(t, "diff", from, write(t, "lines", cairn(t, "dump", from)))
+		c.Must("FLUSHALL")
+		pipe := exec.Command(harness.Tool(t, "redis", "redis-cli"), "-u", "redis://"+redis.Addr(), "--pipe")
+		pipe.Stdin = strings.NewReader(cairn(t, "dump", from, "--format", "resp"))
+		if harness.Check(t, pipe.Run()); digest(c) != want {
+			t.Error("the commands make other data")
+		}
+		rows, err := csv.NewReader(strings.NewReader(cairn(t, "dump", from, "--format", "csv", "--type", "list"))).ReadAll()
+		harness.Check(t, err)
+		elements := map[string]string{}
+		for _, row := range rows[1:] {
+			elements[row[4]] += row[6]
+		}
+		if len(rows) != 11 || !maps.Equal(elements, map[string]string{"0": "before", "1": huge, "2": huge, "3": "after"}) {
+			t.Errorf("%d rows do not spell the list", len(rows))
 		}
 	}
 }

@@ -20,14 +20,27 @@ var (
 // cell escapes what cannot be printed as Go does, and puts an apostrophe before what could start a formula.
 func cell(b []byte) string {
 	text := string(b)
+	if isPlain(b) {
+		return text
+	}
 	if bytes.ContainsFunc(b, func(r rune) bool { return r < ' ' || r > '~' || r == '\\' }) {
 		quoted := strconv.Quote(text)
 		text = strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
 	}
-	if text == "" || !strings.Contains(text, ";") && !strings.ContainsRune(` "`+formulaSigns, firstRune(text)) || negativeNumber.MatchString(text) {
+	if !strings.Contains(text, ";") && !strings.ContainsRune(` "`+formulaSigns, firstRune(text)) || negativeNumber.MatchString(text) {
 		return text
 	}
 	return formulaStart.ReplaceAllString(text, "$1'$2")
+}
+
+// isPlain is a quick test that most cells pass.
+func isPlain(b []byte) bool {
+	for _, c := range b {
+		if c-' ' > '~'-' ' || c == '\\' || c == ';' {
+			return false
+		}
+	}
+	return len(b) == 0 || b[0] >= '0' && b[0] != '=' && b[0] != '@'
 }
 
 func firstRune(text string) rune {

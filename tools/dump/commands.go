@@ -27,7 +27,7 @@ type commandWriter struct {
 }
 
 func newCommandWriter(out io.Writer) *commandWriter {
-	return &commandWriter{out: bufio.NewWriterSize(out, 128<<10), db: -1}
+	return &commandWriter{out: bufio.NewWriterSize(out, bufferSize), db: -1}
 }
 
 func (w *commandWriter) word(words ...string) *commandWriter {
@@ -75,7 +75,7 @@ func (w *commandWriter) key(k *source.Key) (err error) {
 	switch k.Value.Type() {
 	case rdb.String:
 		command := "SET"
-		for _, chunk := range w.chunks.of(k.Value) {
+		for _, chunk := range w.chunks.of(k.Value, k.Value.Declared) {
 			w.onKey(command).arg(chunk).end()
 			command = "APPEND"
 		}
@@ -105,9 +105,9 @@ func (w *commandWriter) collection(v *rdb.Decoder) {
 			w.digits = number.AppendFloat(w.digits[:0], v.Score)
 			w.arg(w.digits, v.Member)
 		case rdb.Hash:
-			w.arg(v.Member, v.Value)
+			w.arg(v.Member).lastArg(v, v.Value)
 		default:
-			w.arg(v.Member)
+			w.lastArg(v, v.Member)
 		}
 		if v.Deadline != 0 {
 			w.end()
@@ -117,6 +117,21 @@ func (w *commandWriter) collection(v *rdb.Decoder) {
 		}
 	}
 	w.end()
+}
+
+// lastArg adds the end of an element. If the decoder has left that unread, it ends the command too.
+func (w *commandWriter) lastArg(v *rdb.Decoder, held []byte) {
+	long, length := v.Long()
+	if length == 0 {
+		w.arg(held)
+		return
+	}
+	w.args.BeginBulk(int(length))
+	w.count++
+	w.end()
+	if _, err := io.Copy(w.out, long); err == nil { // Errors stay in v and in w.out.
+		w.out.WriteString("\r\n")
+	}
 }
 
 // restore passes on a value that only its own server understands.

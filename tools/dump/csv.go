@@ -1,6 +1,7 @@
 package dump
 
 import (
+	"bufio"
 	"cmp"
 	"encoding/csv"
 	"io"
@@ -12,6 +13,9 @@ import (
 	"github.com/cairn/cairn/tools/source"
 )
 
+// keyColumns start every row.
+const keyColumns = 4
+
 // csvWriter writes a row for each element, or else for each key.
 type csvWriter struct {
 	out      *csv.Writer
@@ -19,10 +23,11 @@ type csvWriter struct {
 	facts    *rdb.Facts
 	row      []string
 	chunks   chunker
+	digits   [32]byte
 }
 
 func newCSVWriter(out io.Writer, noValues bool, facts *rdb.Facts) *csvWriter {
-	w := &csvWriter{out: csv.NewWriter(out), noValues: noValues, facts: facts}
+	w := &csvWriter{out: csv.NewWriter(bufio.NewWriterSize(out, bufferSize)), noValues: noValues, facts: facts}
 	if w.row = []string{"db", "key", "type", "deadline"}; noValues {
 		w.write("encoding", "elements", "size")
 	} else {
@@ -32,19 +37,20 @@ func newCSVWriter(out io.Writer, noValues bool, facts *rdb.Facts) *csvWriter {
 }
 
 func (w *csvWriter) write(cells ...string) {
-	_ = w.out.Write(append(w.row, cells...)) // The error sticks.
+	w.row = append(w.row[:keyColumns], cells...)
+	_ = w.out.Write(w.row) // The error sticks.
 }
 
 func (w *csvWriter) key(k *source.Key) error {
 	v := k.Value
-	w.row = append(w.row[:0], strconv.Itoa(k.DB), cell(k.Name), cell([]byte(v.TypeName())), deadlineCell(k.Deadline))
+	w.row = append(w.row[:0], strconv.Itoa(k.DB), cell(k.Name), typeCell(v), deadlineCell(k.Deadline))
 	switch {
 	case w.noValues:
 		if encoding := k.Encoding(); v.Skip() == nil {
 			w.write(encoding, strconv.FormatInt(v.Len(), 10), strconv.FormatInt(v.Size(), 10))
 		}
 	case v.Type() == rdb.String:
-		for offset, chunk := range w.chunks.of(v) {
+		for offset, chunk := range w.chunks.of(v, v.Declared) {
 			w.write(strconv.FormatInt(offset, 10), "", cell(chunk), "")
 		}
 	default:
@@ -57,13 +63,13 @@ func (w *csvWriter) elements(v *rdb.Decoder) {
 	for i := 0; w.out.Error() == nil && v.Next(); i++ {
 		switch v.Type() {
 		case rdb.List:
-			w.write(strconv.Itoa(i), "", cell(v.Member), "")
+			w.writeEach(v, v.Member, func(text string) { w.write(strconv.Itoa(i), "", text, "") })
 		case rdb.Set:
-			w.write("", cell(v.Member), "", "")
+			w.writeEach(v, v.Member, func(text string) { w.write("", text, "", "") })
 		case rdb.ZSet:
-			w.write("", cell(v.Member), cell(number.AppendFloat(nil, v.Score)), "")
+			w.write("", cell(v.Member), cell(number.AppendFloat(w.digits[:0], v.Score)), "")
 		case rdb.Hash:
-			w.write("", cell(v.Member), cell(v.Value), deadlineCell(v.Deadline))
+			w.writeEach(v, v.Value, func(text string) { w.write("", cell(v.Member), text, deadlineCell(v.Deadline)) })
 		case rdb.Stream:
 			for pair := range slices.Chunk(v.Fields, 2) {
 				w.write(v.ID.String(), cell(pair[0]), cell(pair[1]), "")
@@ -81,6 +87,18 @@ func (w *csvWriter) elements(v *rdb.Decoder) {
 	}
 }
 
+// writeEach gives the end of an element a row, or one for each chunk if the decoder has left it unread.
+func (w *csvWriter) writeEach(v *rdb.Decoder, held []byte, row func(text string)) {
+	long, length := v.Long()
+	if length == 0 {
+		row(cell(held))
+		return
+	}
+	for _, chunk := range w.chunks.of(long, uint64(length)) {
+		row(cell(chunk))
+	}
+}
+
 func (w *csvWriter) Library(source []byte) error {
 	w.row = append(w.row[:0], "", "", "function", "")
 	w.write("", "", cell(source), "")
@@ -90,6 +108,13 @@ func (w *csvWriter) Library(source []byte) error {
 func (w *csvWriter) Flush() error {
 	w.out.Flush()
 	return w.out.Error()
+}
+
+func typeCell(v *rdb.Decoder) string {
+	if v.Type() == rdb.Module {
+		return cell([]byte(v.Module))
+	}
+	return v.TypeName()
 }
 
 func deadlineCell(deadline int64) string {

@@ -22,6 +22,8 @@ const (
 	RESP      = "resp"
 )
 
+const bufferSize = 128 << 10
+
 // Options say what to write, and how.
 type Options struct {
 	Format   string
@@ -78,7 +80,7 @@ func (f *Filter) passes(k *source.Key) (bool, error) {
 
 // Source is what a source must be opened with for this dump.
 func (o *Options) Source() source.Options {
-	return source.Options{Rewind: o.bySize() || o.Format == RESP}
+	return source.Options{Clip: rdb.LeaveLong, Rewind: o.bySize() || o.Format == RESP}
 }
 
 type writer interface {

@@ -59,7 +59,7 @@ func showDeadline(deadline int64, asOf time.Time) string {
 func showValue(w *bufio.Writer, v *rdb.Decoder, asOf time.Time) {
 	switch v.Type() {
 	case rdb.String:
-		for _, chunk := range new(chunker).of(v) {
+		for _, chunk := range new(chunker).of(v, v.Declared) {
 			fmt.Fprintf(w, "%q\n", chunk)
 		}
 	case rdb.Module, rdb.Array:

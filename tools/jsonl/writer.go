@@ -105,7 +105,7 @@ func (w *Writer) usage(k *rdb.Key) {
 func (w *Writer) value(v *rdb.Decoder) {
 	w.raw(`,"value":`)
 	if v.Type() == rdb.String {
-		w.stringValue(v)
+		w.textFrom(v, v.Declared)
 		return
 	}
 	w.raw("[")
@@ -123,28 +123,37 @@ func (w *Writer) value(v *rdb.Decoder) {
 	}
 }
 
-func (w *Writer) stringValue(v *rdb.Decoder) {
+func (w *Writer) textFrom(text io.Reader, length uint64) {
 	if w.chunk == nil {
 		w.chunk = make([]byte, longestText)
 	}
-	// Errors stay in v.
-	if v.Declared <= longestText {
-		n, _ := io.ReadFull(v, w.chunk[:v.Declared])
+	// Errors stay in the decoder.
+	if length <= longestText {
+		n, _ := io.ReadFull(text, w.chunk[:length])
 		w.text(w.chunk[:n])
 		return
 	}
 	w.raw(openBase64)
 	for n := len(w.chunk); n == len(w.chunk) && w.flushIfFull() == nil; {
-		n, _ = io.ReadFull(v, w.chunk)
+		n, _ = io.ReadFull(text, w.chunk)
 		w.buf = base64.StdEncoding.AppendEncode(w.buf, w.chunk[:n])
 	}
 	w.raw(closeBase64)
 }
 
+// lastText writes the end of an element, which is held unless the decoder has left it unread.
+func (w *Writer) lastText(v *rdb.Decoder, held []byte) {
+	if long, length := v.Long(); length > 0 {
+		w.textFrom(long, uint64(length))
+	} else {
+		w.text(held)
+	}
+}
+
 func (w *Writer) element(v *rdb.Decoder) {
 	t := v.Type()
 	if t == rdb.List || t == rdb.Set {
-		w.text(v.Member)
+		w.lastText(v, v.Member)
 		return
 	}
 	w.raw("[")
@@ -155,7 +164,7 @@ func (w *Writer) element(v *rdb.Decoder) {
 	case rdb.Hash:
 		w.text(v.Member)
 		w.raw(",")
-		if w.text(v.Value); v.Deadline != 0 {
+		if w.lastText(v, v.Value); v.Deadline != 0 {
 			w.number(",", v.Deadline)
 		}
 	case rdb.Stream:
