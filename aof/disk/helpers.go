@@ -2,6 +2,7 @@ package disk
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
@@ -106,6 +107,18 @@ func Publish(fsys FS, name string, fill func(File) error) error {
 		return errors.Join(err, RemoveAll(fsys, temp))
 	}
 	return fsys.SyncDir(filepath.Dir(name))
+}
+
+// PublishNew is Publish for a name that a user gave, which must be free.
+func PublishNew(fsys FS, name string, fill func(File) error) error {
+	for _, taken := range []string{name, name + TempSuffix} {
+		if _, err := fsys.Stat(taken); err == nil {
+			return fmt.Errorf("%s exists, and nothing is ever overwritten: remove it, or name a new file", taken)
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return Publish(fsys, name, fill)
 }
 
 // Recreate makes an empty file. It unlinks one that exists and never truncates

@@ -15,6 +15,7 @@ type cli struct {
 	Serve serveCommand `cmd:"" passthrough:"" help:"Run the server."`
 
 	Inspect inspectCommand `cmd:"" help:"Tell what a source is, and count its keys."`
+	Analyze analyzeCommand `cmd:"" help:"Show what takes the memory of a source, and what to do about it."`
 	Get     getCommand     `cmd:"" help:"Show one key of a source."`
 	Dump    dumpCommand    `cmd:"" help:"Write a source's keys as JSON Lines, CSV or commands."`
 	Diff    diffCommand    `cmd:"" help:"List the keys that differ between two sources."`

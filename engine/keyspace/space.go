@@ -126,7 +126,7 @@ func (s *Space) Compact() bool {
 func (s *Space) Recount(db int) {
 	t := s.tables[db]
 	// Objects cost the collector's headroom and the allocator's gaps as well.
-	bytes := t.memory.Used() + t.objects.bytes + t.objects.bytes/8
+	bytes := t.memory.Used() + withHeadroom(t.objects.bytes)
 	s.bytes, t.counted = s.bytes+bytes-t.counted, bytes
 }
 

@@ -172,7 +172,7 @@ func (t *Table) Touch(e *Entry) {
 
 // Size is the memory that a stored key takes, with its share of the table.
 func (t *Table) Size(e *Entry) int64 {
-	size := int64(arena.Fit(t.current(e).layout().end) + slotSize*9/7)
+	size := int64(arena.Fit(t.current(e).layout().end) + slotShare)
 	if e.Value.Object != nil {
 		size += e.Value.Object.Size()
 	}

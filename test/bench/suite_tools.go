@@ -6,57 +6,94 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
-	"path/filepath"
+	"time"
 
 	"github.com/cairn/cairn/test/harness"
 )
 
 func toolSuites() []suite {
-	withoutValkey := without("Valkey") // it cannot read Redis's newest format
-	const against = " beside redis-check-rdb, on both cores"
-	return []suite{
-		{name: "analyze", title: "cairn analyze" + against, goal: goal{floor: 1}, unpinned: true, contenders: withoutValkey,
-			rows: []row{toolRow("analyze")}},
-		{name: "dump", title: "cairn dump to JSON Lines" + against, goal: goal{floor: 0.4}, unpinned: true, contenders: withoutValkey,
-			rows: []row{toolRow("dump", "--format", "jsonl")}},
+	const (
+		against = " beside redis-check-rdb, on both cores"
+		keys    = 2_400_000
+	)
+	analyze, dump := []string{"analyze"}, []string{"dump", "--format", "jsonl"}
+	usual := []rdbFile{mixedFile(keys), uniquePrefixes(keys), hugeString, hugeHash, hugeElements}
+	tenfold := []rdbFile{mixedFile(10 * keys), uniquePrefixes(10 * keys)}
+	suites := []suite{
+		{name: "analyze", title: "cairn analyze" + against, goal: goal{floor: 1}, rows: toolRows(reportTime, analyze, usual...)},
+		{name: "analyze-memory", title: "Peak memory of cairn analyze" + against, goal: goal{ceiling: 200},
+			rows: toolRows(reportPeak, analyze, usual...)},
+		{name: "analyze-tenfold", title: "cairn analyze at ten times the keys" + against, goal: goal{floor: 1}, long: true,
+			rows: toolRows(reportTime, analyze, tenfold...)},
+		{name: "dump", title: "cairn dump to JSON Lines" + against, goal: goal{floor: 0.4}, rows: toolRows(reportTime, dump, usual[0])},
+		{name: "dump-memory", title: "Peak memory of cairn dump" + against, goal: goal{ceiling: 200}, rows: toolRows(reportPeak, dump, usual...)},
 	}
+	for i := range suites {
+		suites[i].unpinned, suites[i].contenders = true, without("Valkey") // it cannot read Redis's newest format
+	}
+	return suites
 }
 
-// writeRDB has Redis write the file, and leaves it running, idle, until the trial ends.
-func (t *trial) writeRDB() (path string, err error) {
-	own := t.contender
-	defer func() { t.contender = own }()
-	redis, err := harness.FindTool("redis", "redis-server")
-	if err != nil {
-		return "", err
-	}
-	t.contender = contender{command: []string{redis}}
-	if err := t.startSaved(mixedKeys(2_400_000)); err != nil {
-		return "", err
-	}
-	return filepath.Join(t.server.Dir, "dump.rdb"), nil
+// cost is what one run of a tool took.
+type cost struct {
+	elapsed, busy time.Duration
+	peakMB        float64
 }
 
-func toolRow(args ...string) row {
-	return row{"an RDB file of 2.4 M mixed keys", func(t *trial) error {
-		checker, err1 := harness.FindTool("redis", "redis-check-rdb")
-		path, err2 := t.writeRDB()
-		if err := errors.Join(err1, err2); err != nil {
+func reportTime(t *trial, c cost) {
+	t.report(inMilliseconds(c.elapsed), milliseconds, note{"CPU ms", inMilliseconds(c.busy)}, note{"Peak MB", c.peakMB})
+}
+
+func reportPeak(t *trial, c cost) { t.report(c.peakMB, megabytes) }
+
+func toolRows(report func(*trial, cost), args []string, files ...rdbFile) (rows []row) {
+	for _, file := range files {
+		rows = append(rows, row{file.name, func(t *trial) error {
+			checker, err1 := harness.FindTool("redis", "redis-check-rdb")
+			dir, err2 := os.MkdirTemp(t.dir, "cairn-bench-")
+			if err := errors.Join(err1, err2); err != nil {
+				return err
+			}
+			defer os.RemoveAll(dir)
+			path := dir + "/dump.rdb"
+			if err := file.write(t, path); err != nil {
+				return err
+			}
+			tool := exec.Command(checker, path)
+			if t.contender.isCairn() {
+				tool = exec.Command(t.contender.command[0], append(args, path)...)
+			}
+			c, err := runTool(tool)
+			report(t, c)
 			return err
+		}})
+	}
+	return rows
+}
+
+// runTool watches the peak itself, since the one that wait4 gives starts at this process's own.
+func runTool(tool *exec.Cmd) (c cost, err error) {
+	var complaints bytes.Buffer
+	tool.Stderr = &complaints
+	start, ended := time.Now(), make(chan error)
+	if err := tool.Start(); err != nil {
+		return c, err
+	}
+	go func() { ended <- tool.Wait() }()
+	for poll := time.Tick(5 * time.Millisecond); ; {
+		select {
+		case <-poll:
+			if peak, err := harness.MemoryField(tool.Process.Pid, "status", "VmHWM"); err == nil { // It may just have ended.
+				c.peakMB = max(c.peakMB, peak/1e6)
+			}
+		case err := <-ended:
+			if err != nil {
+				return c, fmt.Errorf("%w: %s", err, &complaints)
+			}
+			c.elapsed, c.busy = time.Since(start), tool.ProcessState.UserTime()+tool.ProcessState.SystemTime()
+			return c, nil
 		}
-		tool := exec.Command(checker, path)
-		if t.contender.isCairn() {
-			tool = exec.Command(t.contender.command[0], append(args, path)...)
-		}
-		var complaints bytes.Buffer
-		tool.Stderr = &complaints
-		elapsed, err := timed(tool.Run)
-		if err != nil {
-			return fmt.Errorf("%w: %s", err, &complaints)
-		}
-		busy := tool.ProcessState.UserTime() + tool.ProcessState.SystemTime()
-		t.report(inMilliseconds(elapsed), milliseconds, note{"CPU ms", inMilliseconds(busy)})
-		return nil
-	}}
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"math"
 
 	"github.com/klauspost/compress/zstd"
@@ -15,14 +14,7 @@ import (
 
 // WriteFile is Write to a new file, which gets its name only once it has been read back and is durable.
 func WriteFile(fsys disk.FS, dir, name string, progress func(done, total int64)) (result *Result, err error) {
-	for _, taken := range []string{name, name + disk.TempSuffix} {
-		if _, err := fsys.Stat(taken); err == nil {
-			return nil, fmt.Errorf("%s exists, and nothing is ever overwritten: remove it, or name a new file", taken)
-		} else if !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
-		}
-	}
-	err = disk.Publish(fsys, name, func(f disk.File) error {
+	err = disk.PublishNew(fsys, name, func(f disk.File) error {
 		if result, err = Write(fsys, dir, f, progress); err != nil {
 			return err
 		}

@@ -23,6 +23,10 @@ var ErrUnsupported = errors.New("not a type that Cairn serves")
 // Decoder builds values, for one goroutine. The Packed of a result lasts until
 // the decoder's next use, and may point into the payload.
 type Decoder struct {
+	// Admit, unless nil, is asked about each element of a collection that Build
+	// has just read, and those that it refuses are left out.
+	Admit func() bool
+
 	limits  *value.Limits
 	payload rdb.Decoder
 
@@ -97,6 +101,8 @@ func (d *Decoder) Build(in *rdb.Decoder, v *value.Value) error {
 	return in.Err()
 }
 
+func (d *Decoder) refuses() bool { return d.Admit != nil && !d.Admit() }
+
 func sizeHint(in *rdb.Decoder) int { return int(min(in.Declared, math.MaxInt32)) }
 
 func (d *Decoder) buildString(in *rdb.Decoder, v *value.Value) {
@@ -114,6 +120,9 @@ func (d *Decoder) buildString(in *rdb.Decoder, v *value.Value) {
 func (d *Decoder) buildList(in *rdb.Decoder, v *value.Value) {
 	d.list.Reset(d.limits, 0)
 	for in.Next() {
+		if d.refuses() {
+			continue
+		}
 		if in.StartsNode {
 			d.list.StartNode()
 		}
@@ -128,6 +137,9 @@ func (d *Decoder) buildSet(in *rdb.Decoder, v *value.Value) (distinct bool) {
 		d.set.AtLeast(value.SetListpack)
 	}
 	for in.Next() {
+		if d.refuses() {
+			continue
+		}
 		d.item = pack.Append(d.item[:0], in.Member)
 		d.set.Add(d.item)
 	}
@@ -138,6 +150,9 @@ func (d *Decoder) buildSet(in *rdb.Decoder, v *value.Value) (distinct bool) {
 func (d *Decoder) buildZSet(in *rdb.Decoder, v *value.Value) (distinct bool) {
 	d.zset.Reset(d.limits, sizeHint(in))
 	for in.Next() {
+		if d.refuses() {
+			continue
+		}
 		d.zset.Add(in.Member, in.Score)
 	}
 	*v, distinct = d.zset.Value()
@@ -150,6 +165,9 @@ func (d *Decoder) buildHash(in *rdb.Decoder, v *value.Value) (distinct bool) {
 		d.hash.AtLeast(value.HashListpackEx)
 	}
 	for in.Next() {
+		if d.refuses() {
+			continue
+		}
 		d.field, d.item = pack.Append(d.field[:0], in.Member), pack.Append(d.item[:0], in.Value)
 		d.hash.Add(d.field, d.item, in.Deadline)
 	}

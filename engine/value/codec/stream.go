@@ -41,7 +41,9 @@ func encodeStream(e *rdb.Encoder, s *stream.Stream) {
 func (d *Decoder) buildStream(in *rdb.Decoder, v *value.Value) {
 	d.stream.Reset()
 	for node := in.NodeID(); in.Next(); node = in.NodeID() {
-		d.stream.Add(stream.ID(in.ID), in.Fields, in.NodeID() != node)
+		if !d.refuses() {
+			d.stream.Add(stream.ID(in.ID), in.Fields, in.NodeID() != node)
+		}
 	}
 	if in.Err() == nil {
 		*v = d.stream.Value(in.Stream())

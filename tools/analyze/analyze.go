@@ -1,0 +1,131 @@
+// Package analyze finds out, in one pass and bounded memory, what takes the
+// room in one or more sources and what could be done about it.
+package analyze
+
+import (
+	"time"
+
+	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/tools/analyze/footprint"
+	"github.com/cairn/cairn/tools/source"
+)
+
+const (
+	// longestName is how much of a key's name is kept.
+	longestName = 1024
+	batchKeys   = 1024
+	batches     = 4
+)
+
+// SourceOptions is what a source must be opened with.
+var SourceOptions = source.Options{Clip: footprint.Clip}
+
+// Options say how to group keys, and how many to list.
+type Options struct {
+	Separators string // each of these bytes ends a part of a name
+	Top        int    // the length of each list
+}
+
+// key is all that the tallies need to know of one.
+type key struct {
+	rdb.Key // its Name may be cut
+	footprint.Size
+	nameLen            int
+	of                 rdb.Type
+	typeName, encoding string
+}
+
+// batch carries keys from the goroutine that reads them to the one that counts them.
+type batch struct {
+	keys  []key
+	names []byte
+	nowMs int64 // the source's time
+}
+
+// Analysis adds up the keys of any number of sources.
+type Analysis struct {
+	options Options
+	meter   *footprint.Meter
+	sources []source.Info
+
+	counts   counts
+	leaders  leaders
+	patterns *tree
+	seconds  dueSeconds
+	checks   []check
+}
+
+// New returns an empty analysis.
+func New(options Options) *Analysis {
+	meter := footprint.NewMeter()
+	return &Analysis{
+		options: options, meter: meter, leaders: newLeaders(options.Top),
+		patterns: newTree(options.Separators), checks: newChecks(meter.Limits, options.Top),
+	}
+}
+
+// Add reads a source that was opened with SourceOptions.
+func (a *Analysis) Add(src *source.Source) error {
+	full, empty, counted := make(chan *batch, batches), make(chan *batch, batches), make(chan struct{})
+	for range batches {
+		empty <- &batch{keys: make([]key, 0, batchKeys)}
+	}
+	go func() {
+		defer close(counted)
+		for b := range full {
+			a.count(b)
+			b.keys, b.names = b.keys[:0], b.names[:0]
+			empty <- b
+		}
+	}()
+	b, started := <-empty, time.Now()
+	send := func() {
+		if b.nowMs = src.Time.UnixMilli(); src.Time.IsZero() {
+			b.nowMs = started.UnixMilli()
+		}
+		full <- b
+	}
+	err := src.Walk(func(k *source.Key) error {
+		if len(b.keys) == batchKeys {
+			send()
+			b = <-empty
+		}
+		return a.measure(k, b)
+	})
+	send()
+	close(full)
+	<-counted
+	a.sources = append(a.sources, src.Info)
+	return err
+}
+
+func (a *Analysis) measure(from *source.Key, b *batch) error {
+	start := len(b.names)
+	b.names = append(b.names, from.Name[:min(len(from.Name), longestName)]...)
+	b.keys = b.keys[:len(b.keys)+1]
+	k, v := &b.keys[len(b.keys)-1], from.Value
+	k.Key, k.nameLen, k.of, k.typeName, k.encoding = from.Key, len(from.Name), v.Type(), v.TypeName(), from.Encoding()
+	k.Name = b.names[start:]
+	err := a.meter.Measure(&from.Key, v, &k.Size)
+	if err != nil || v.IsEmpty() {
+		b.keys = b.keys[:len(b.keys)-1]
+	}
+	return err
+}
+
+func (a *Analysis) count(b *batch) {
+	for i := range b.keys {
+		k := &b.keys[i]
+		a.counts.add(k, b.nowMs)
+		a.leaders.add(k)
+		a.patterns.add(k)
+		if k.Deadline != 0 {
+			a.seconds.add(k)
+		}
+		if isUnusual(k) {
+			for c := range a.checks {
+				a.checks[c].add(k)
+			}
+		}
+	}
+}

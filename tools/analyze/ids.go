@@ -1,0 +1,121 @@
+package analyze
+
+import (
+	"strings"
+	"unicode"
+)
+
+const (
+	wildcard = '*'
+	// longestPart is the length above which a part of a name is taken for an id.
+	longestPart = 64
+	// Words of these lengths are ids if they are hexadecimal, or have a digit anywhere.
+	shortestHexID   = 8
+	shortestMixedID = 16
+	// A word may end in this many digits and still be a name, such as v2 or oauth2.
+	versionDigits = 2
+)
+
+// The classes of a byte.
+const (
+	digit = 1 << iota
+	hexLetter
+	otherLetter
+	atSign
+	punctuation
+	separator
+
+	letter   = hexLetter | otherLetter
+	wordByte = digit | letter
+)
+
+// splitter cuts names into parts, and replaces the ids in them.
+type splitter struct {
+	classes [256]uint8
+	label   []byte
+}
+
+// AreSeparators reports whether all these characters can be Options.Separators.
+func AreSeparators(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII || r == wildcard || lowerWordRune(r) >= 0 })
+}
+
+func newSplitter(separators string) splitter {
+	var s splitter
+	for c := range s.classes {
+		switch lower := c | 0x20; {
+		case c >= '0' && c <= '9':
+			s.classes[c] = digit
+		case lower >= 'a' && lower <= 'f':
+			s.classes[c] = hexLetter
+		case lower >= 'g' && lower <= 'z' || c >= 0x80:
+			s.classes[c] = otherLetter
+		case c == '@':
+			s.classes[c] = atSign
+		default:
+			s.classes[c] = punctuation
+		}
+	}
+	for _, c := range []byte(separators) {
+		s.classes[c] = separator
+	}
+	return s
+}
+
+// next returns the label of name's first part, valid until the next call. If
+// a separator ends that part, the label ends in it too, and more is true.
+func (s *splitter) next(name []byte) (label, rest []byte, more bool) {
+	end, seen := 0, uint8(0)
+	for ; end < len(name) && s.classes[name[end]] != separator; end++ {
+		seen |= s.classes[name[end]]
+	}
+	more = end < len(name)
+	part, ending := name[:end], name[end:min(end+1, len(name))]
+	rest = name[end+len(ending):]
+	switch {
+	case seen&atSign != 0 || end > longestPart || seen == digit:
+		s.label = append(s.label[:0], wildcard)
+	case seen&digit == 0 && (seen&otherLetter != 0 || end < shortestHexID):
+		return name[:end+len(ending)], rest, more
+	default:
+		s.foldWords(part)
+	}
+	s.label = append(s.label, ending...)
+	return s.label, rest, more
+}
+
+// foldWords makes one wildcard of ids that only punctuation parts, as in a UUID, a date or an address.
+func (s *splitter) foldWords(part []byte) {
+	s.label = s.label[:0]
+	afterID := -1 // the label's length after the word before, if that was an id
+	for len(part) > 0 {
+		end, seen, letters := 0, uint8(0), 0
+		for ; end < len(part) && s.classes[part[end]]&wordByte != 0; end++ {
+			if seen |= s.classes[part[end]]; s.classes[part[end]] != digit {
+				letters = end + 1
+			}
+		}
+		switch word := part[:end]; {
+		case end == 0:
+			s.label, end = append(s.label, part[0]), 1
+		case afterID >= 0 && (isID(word, seen) || seen&otherLetter == 0 && (seen&digit != 0 || isGroup(part, end))):
+			s.label = s.label[:afterID]
+		case isID(word, seen):
+			s.label = append(s.label, wildcard)
+			afterID = len(s.label)
+		case end-letters > versionDigits:
+			s.label = append(append(s.label, word[:letters]...), wildcard)
+			afterID = len(s.label)
+		default:
+			s.label, afterID = append(s.label, word...), -1
+		}
+		part = part[end:]
+	}
+}
+
+func isID(word []byte, seen uint8) bool {
+	return seen == digit || seen&otherLetter == 0 && len(word) >= shortestHexID || seen&digit != 0 && len(word) >= shortestMixedID
+}
+
+// isGroup reports whether part starts as the middle of a UUID does, which may have no digit.
+func isGroup(part []byte, end int) bool { return end == 4 && len(part) > end && part[end] == '-' }
