@@ -64,6 +64,18 @@ func TestOneHarmedFileGivesAllRecordsOrDamageThatNamesIt(t *testing.T) {
 	eachHarm(t, fsys, try)
 }
 
+func TestDamageAfterAnUnsealedSegmentNamesTheRightOne(t *testing.T) {
+	fsys := sim.New(1)
+	commit(t, create(t, testOptions(fsys, Always)), 3, 5000)
+	fsys = fsys.Kill(1)
+	check(t, resume(t, testOptions(fsys, Always), mustRead(t, fsys, 0, 3)).Close())
+	eachHarm(t, fsys, func(harmed *sim.FS, path string) {
+		if end, err := read(t, harmed, testDir, 0); err == nil && end.Seq != 3 || err != nil && asDamage(err).Path != path {
+			t.Fatalf("with %s harmed, the log ends at %d: %v", path, end.Seq, err)
+		}
+	})
+}
+
 func TestAZeroedEndIsDamageAfterACleanStop(t *testing.T) {
 	fsys := sim.New(1)
 	w := create(t, testOptions(fsys, No))

@@ -58,7 +58,7 @@ func (r *Reader) losesNothing(to waypoint) bool {
 
 func (r *Reader) passOver(found findings, to waypoint) {
 	if to.first != r.next || found.broken != nil || len(found.torn) > 0 {
-		r.end.Flaws = append(r.end.Flaws, cmp.Or(found.broken, r.damage("a frame that is not needed fails its checksum")))
+		r.end.Flaws = append(r.end.Flaws, cmp.Or(found.broken, r.damage(found, "a frame that is not needed fails its checksum")))
 	}
 	if to.first != r.next || to.offset != segmentHeaderSize || found.broken != nil {
 		r.skipped = true
@@ -76,19 +76,25 @@ func (r *Reader) judge(found findings) *Damage {
 		if r.at.number > 1 {
 			return r.dir.missing(r.at.number - 1)
 		}
-		return r.damage(fmt.Sprintf("the log starts at record %d, but is needed from %d", found.restart.first, r.next))
+		return r.damage(found, fmt.Sprintf("the log starts at record %d, but is needed from %d", found.restart.first, r.next))
 	case found.witnessed || unread:
-		return r.damage(fmt.Sprintf("the frame with record %d is unreadable, though it had been synced", r.next))
+		return r.damage(found, fmt.Sprintf("the frame with record %d is unreadable, though it had been synced", r.next))
 	case end.last.number <= r.contents.stopped && !end.Clean:
-		return r.damage("the log breaks off, though it had been closed cleanly")
+		return r.damage(found, "the log breaks off, though it had been closed cleanly")
 	case end.Seq < r.after:
-		return r.damage(fmt.Sprintf("the log ends at record %d, though it had been synced up to %d", end.Seq, r.after))
+		return r.damage(found, fmt.Sprintf("the log ends at record %d, though it had been synced up to %d", end.Seq, r.after))
 	}
 	return nil
 }
 
 // damage blames the reader's position, or the end of the last segment if that has been passed.
-func (r *Reader) damage(reason string) *Damage {
+func (r *Reader) damage(found findings, reason string) *Damage {
+	// A crash can leave a segment unsealed. If it ends in zeros and a later one starts badly, that one is at fault.
+	if len(found.torn) > 0 && found.torn[0].number > r.at.number {
+		if bad := found.torn[0]; found.restart == nil || found.restart.position != (position{bad.number, bad.Offset}) {
+			return &Damage{Path: bad.Path, Offset: bad.Offset, Reason: reason}
+		}
+	}
 	at := r.at
 	if at.number > r.contents.newest {
 		at = r.end.last

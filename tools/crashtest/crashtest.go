@@ -71,6 +71,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	r := &run{Options: o, scratch: scratch, report: Report{Seed: o.Seed, Server: o.Server, Failures: []Failure{}}}
 	began := time.Now()
 	if o.Replay != (Story{}) {
+		r.report.Seed = o.Replay.Seed
 		err = r.tell(ctx, o.Replay)
 	} else {
 		err = r.runPhases(ctx)
