@@ -50,8 +50,8 @@ func (id ID) Text(room *IDRoom) []byte {
 	return number.AppendInt(append(number.AppendInt(room[:0], int64(id.Ms)), '-'), int64(id.Seq))
 }
 
-// search looks at the ends first, because streams are mostly used as queues.
-func (id ID) search(sorted []ID) (int, bool) {
+// Search looks at the ends first, because streams are mostly used as queues.
+func (id ID) Search(sorted []ID) (int, bool) {
 	low, high := 0, len(sorted)
 	switch {
 	case high == 0 || sorted[high-1].Before(id):
@@ -72,11 +72,11 @@ func (id ID) search(sorted []ID) (int, bool) {
 // name is that of a group, a consumer, a producer or a message. Its bytes never change.
 type name []byte
 
-func (n name) search(sorted []name) (int, bool) {
+func (n name) Search(sorted []name) (int, bool) {
 	return slices.BinarySearchFunc(sorted, n, func(a, b name) int { return bytes.Compare(a, b) })
 }
 
 // serial numbers things in the order in which they came, from 1.
 type serial uint64
 
-func (n serial) search(sorted []serial) (int, bool) { return slices.BinarySearch(sorted, n) }
+func (n serial) Search(sorted []serial) (int, bool) { return slices.BinarySearch(sorted, n) }

@@ -14,8 +14,8 @@ type generation uint64
 var generations atomic.Uint64
 
 type key[K any] interface {
-	// search is slices.BinarySearch. One call per page keeps comparisons inlined.
-	search(sorted []K) (at int, found bool)
+	// Search is slices.BinarySearch. One call per page keeps comparisons inlined.
+	Search(sorted []K) (at int, found bool)
 }
 
 // tree is an ordered map, a B+tree that is copied on write. The zero value is
@@ -39,7 +39,7 @@ func (p *page[K, V]) isLeaf() bool { return p.children == nil }
 func (p *page[K, V]) size() int { return len(p.values) + len(p.children) }
 
 func (p *page[K, V]) childFor(k K) int {
-	at, found := k.search(p.keys)
+	at, found := k.Search(p.keys)
 	if found {
 		at++
 	}
@@ -59,7 +59,7 @@ func (t *tree[K, V]) get(k K) *V {
 }
 
 func (p *page[K, V]) value(k K) *V {
-	if at, found := k.search(p.keys); found {
+	if at, found := k.Search(p.keys); found {
 		return &p.values[at]
 	}
 	return nil
@@ -72,7 +72,7 @@ func (t *tree[K, V]) ascend(from K, visit func(K, *V) bool) bool {
 
 func (p *page[K, V]) ascend(from K, visit func(K, *V) bool) bool {
 	if p.isLeaf() {
-		for at, _ := from.search(p.keys); at < len(p.keys); at++ {
+		for at, _ := from.Search(p.keys); at < len(p.keys); at++ {
 			if !visit(p.keys[at], &p.values[at]) {
 				return false
 			}

@@ -73,7 +73,7 @@ func (t *tree[K, V]) remove(owner generation, k K) (v V, found bool) {
 
 func (p *page[K, V]) remove(k K, removed *V) bool {
 	if p.isLeaf() {
-		at, found := k.search(p.keys)
+		at, found := k.Search(p.keys)
 		if found {
 			*removed = p.values[at]
 			p.keys, p.values = slices.Delete(p.keys, at, at+1), slices.Delete(p.values, at, at+1)
