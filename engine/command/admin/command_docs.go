@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 
@@ -38,7 +39,9 @@ func document(w *resp.Writer, cmd *engine.Command) {
 type argument struct {
 	name, kind, token  string
 	optional, multiple bool
-	parts              []argument
+	// multipleToken says that the token is repeated with the value.
+	multipleToken bool
+	parts         []argument
 }
 
 func writeArguments(w *resp.Writer, arguments []argument) {
@@ -54,6 +57,9 @@ func writeArguments(w *resp.Writer, arguments []argument) {
 		}
 		if arg.multiple {
 			flags = append(flags, "multiple")
+		}
+		if arg.multipleToken {
+			flags = append(flags, "multiple_token")
 		}
 		w.Map(2 + min(len(arg.token), 1) + min(len(flags), 1) + min(len(arg.parts), 1))
 		w.TextField("name", arg.name)
@@ -83,13 +89,11 @@ func parseSequence(words *[]string) (sequence []argument) {
 		*words = (*words)[1:]
 		switch {
 		case word == "...":
-			repeated := join(sequence)
-			repeated.multiple = true
-			sequence = []argument{repeated}
+			sequence = []argument{repeat(join(sequence))}
 		case word == "[" || word == "<":
 			group := parseChoice(words)
 			group.optional = word == "["
-			sequence = append(sequence, group)
+			sequence = appendGroup(sequence, group)
 		case word == strings.ToUpper(word):
 			sequence = append(sequence, argument{name: strings.ToLower(word), kind: "pure-token", token: word})
 		case word == "key":
@@ -101,11 +105,32 @@ func parseSequence(words *[]string) (sequence []argument) {
 	return sequence
 }
 
+func repeat(arg argument) argument {
+	arg.multiple, arg.multipleToken = true, arg.token != ""
+	return arg
+}
+
+// appendGroup makes one repeated argument of "x [x ...]", which is how redis-cli prints such an argument.
+func appendGroup(sequence []argument, group argument) []argument {
+	for start := range sequence {
+		repeated := repeat(join(slices.Clone(sequence[start:])))
+		asGroup := repeated
+		if asGroup.optional = true; reflect.DeepEqual(asGroup, group) {
+			return append(sequence[:start], repeated)
+		}
+	}
+	return append(sequence, group)
+}
+
 // parseChoice reads alternatives up to, and with, their closing bracket.
 func parseChoice(words *[]string) argument {
 	var choices []argument
+	repeats := false
 	for end := "|"; end == "|" && len(*words) > 0; {
+		before := *words
 		choices = append(choices, join(parseSequence(words)))
+		read := before[:len(before)-len(*words)]
+		repeats = len(read) > 0 && read[len(read)-1] == "..."
 		if len(*words) > 0 {
 			end, *words = (*words)[0], (*words)[1:]
 		}
@@ -113,7 +138,12 @@ func parseChoice(words *[]string) argument {
 	if len(choices) == 1 {
 		return choices[0]
 	}
-	return argument{name: "choice", kind: "oneof", parts: choices}
+	choice := argument{name: "choice", kind: "oneof", parts: choices}
+	// In "[a | b ...]" it is the choice that is repeated.
+	if last := len(choices) - 1; last > 0 && repeats {
+		choices[last].multiple, choices[last].multipleToken, choice.multiple = false, false, true
+	}
+	return choice
 }
 
 // join makes one argument of a sequence. A keyword before a value becomes that value's token.

@@ -13,7 +13,7 @@ var scriptCommand = engine.Command{
 	Name: "SCRIPT", Arity: -2, Group: engine.ScriptingGroup, Since: "2.6.0", Summary: "Manages the script cache.",
 	Sub: []engine.Command{
 		{Name: "DEBUG", Arity: 3, Flags: engine.NoScript, Run: debugScripts,
-			Since: "3.2.0", Syntax: "YES | SYNC | NO", Summary: "Accepts only NO: there is no debugger."},
+			Since: "3.2.0", Syntax: "<YES | SYNC | NO>", Summary: "Accepts only NO: there is no debugger."},
 		{Name: "EXISTS", Arity: -3, Flags: engine.NoScript, Run: scriptsExist,
 			Tips:  []string{"request_policy:all_shards", "response_policy:agg_logical_and"},
 			Since: "2.6.0", Syntax: "sha1 [sha1 ...]", Summary: "Tells which scripts are cached."},

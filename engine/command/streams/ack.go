@@ -11,7 +11,7 @@ var ackCommands = []engine.Command{
 	{Name: "XACK", Arity: -4, Group: engine.StreamGroup, Flags: fastWrite | engine.Shrinks, Keys: updatedKey, Run: xack,
 		Since: "5.0.0", Syntax: "key group id [id ...]", Summary: "Acknowledges entries, which are then no longer pending."},
 	{Name: "XNACK", Arity: -7, Group: engine.StreamGroup, Flags: fastWrite, Keys: updatedKey, Run: xnack,
-		Since: "8.8.0", Syntax: "key group SILENT | FAIL | FATAL " + idsSyntax + " [RETRYCOUNT count] [FORCE]",
+		Since: "8.8.0", Syntax: "key group <SILENT | FAIL | FATAL> " + idsSyntax + " [RETRYCOUNT count] [FORCE]",
 		Summary: "Hands pending entries back, for any consumer to claim at once."},
 }
 

@@ -11,7 +11,7 @@ import (
 
 var addCommands = []engine.Command{
 	{Name: "XADD", Arity: -5, Group: engine.StreamGroup, Flags: fastWrite | engine.Grows, Keys: updatedKey, Tips: unpredictable, Run: xadd,
-		Since: "5.0.0", Syntax: "key [NOMKSTREAM] " + policySyntax + " [IDMPAUTO producer | IDMP producer message] [" + trimSyntax + "] * | id field value [field value ...]",
+		Since: "5.0.0", Syntax: "key [NOMKSTREAM] " + policySyntax + " [IDMPAUTO producer | IDMP producer message] [" + trimSyntax + "] <* | id> field value [field value ...]",
 		Summary: "Appends an entry, and may trim the stream. With IDMP, a message that comes again adds nothing."},
 	{Name: "XSETID", Arity: -3, Group: engine.StreamGroup, Flags: fastWrite | engine.Grows, Keys: updatedKey, Run: xsetid,
 		Since: "5.0.0", Syntax: "key last-id [ENTRIESADDED count] [MAXDELETEDID id]", Summary: "Sets a stream's last ID and its counters."},

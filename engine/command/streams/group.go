@@ -10,9 +10,9 @@ var groupCommands = []engine.Command{{
 	Name: "XGROUP", Arity: -2, Group: engine.StreamGroup, Since: "5.0.0", Summary: "Manages consumer groups.",
 	Sub: []engine.Command{
 		{Name: "CREATE", Arity: -5, Flags: engine.Write | engine.Grows, Keys: engine.KeyAt(2, engine.RW|engine.Insert), Run: createGroup,
-			Since: "5.0.0", Syntax: "key group id | $ [MKSTREAM] [ENTRIESREAD count]", Summary: "Creates a group, which will read what follows an ID."},
+			Since: "5.0.0", Syntax: "key group <id | $> [MKSTREAM] [ENTRIESREAD count]", Summary: "Creates a group, which will read what follows an ID."},
 		{Name: "SETID", Arity: -5, Flags: engine.Write, Keys: engine.KeyAt(2, engine.RW|engine.Update), Run: moveGroup,
-			Since: "5.0.0", Syntax: "key group id | $ [ENTRIESREAD count]", Summary: "Moves a group to an ID."},
+			Since: "5.0.0", Syntax: "key group <id | $> [ENTRIESREAD count]", Summary: "Moves a group to an ID."},
 		{Name: "DESTROY", Arity: 4, Flags: engine.Write | engine.Shrinks, Keys: engine.KeyAt(2, engine.RW|engine.Delete), Run: destroyGroup,
 			Since: "5.0.0", Syntax: "key group", Summary: "Removes a group, with its consumers and pending entries."},
 		{Name: "CREATECONSUMER", Arity: 5, Flags: engine.Write | engine.Grows, Keys: engine.KeyAt(2, engine.RW|engine.Insert), Run: createConsumer,

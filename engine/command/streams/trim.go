@@ -7,7 +7,7 @@ import (
 
 const (
 	policySyntax = "[KEEPREF | DELREF | ACKED]"
-	trimSyntax   = "MAXLEN | MINID [= | ~] threshold [LIMIT count]"
+	trimSyntax   = "<MAXLEN | MINID> [= | ~] threshold [LIMIT count]"
 )
 
 var trimCommands = []engine.Command{
