@@ -13,7 +13,7 @@ type Error string
 func (e Error) Error() string { return string(e) }
 
 // Relayed is an error reply that has been counted already, as when a script passes on a command's.
-type Relayed string
+type Relayed string //nolint:errname // it reads as engine.Relayed(text), beside engine.Error
 
 func (e Relayed) Error() string { return string(e) }
 

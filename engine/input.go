@@ -69,7 +69,7 @@ var rounds = sync.Pool{New: func() any {
 }}
 
 func getRound() *round {
-	return rounds.Get().(*round) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+	return rounds.Get().(*round) //nolint:forcetypeassert // the pool holds nothing else
 }
 
 func (r *round) release() {
@@ -237,7 +237,8 @@ func (r *round) parse(client *Client, buf []byte) {
 		cmd  *Command
 	)
 	for !r.full {
-		first, size := len(r.args), 0
+		first := len(r.args)
+		var size int
 		if r.args, size, r.failure = client.parser.Next(buf[r.end:], r.args); size == 0 {
 			// A request that breaks a limit is judged only after those before it, which may change the limit.
 			if r.failure != nil && len(r.requests) > 0 {

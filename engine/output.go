@@ -32,7 +32,7 @@ func newChunk(pooled bool) *chunk {
 	if !pooled {
 		return new(chunk)
 	}
-	return chunkPool.Get().(*chunk) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+	return chunkPool.Get().(*chunk) //nolint:forcetypeassert // the pool holds nothing else
 }
 
 func (c *chunk) release() {

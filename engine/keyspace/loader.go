@@ -128,13 +128,16 @@ func (l *Loader) Finish() {
 		t.deadlineSeconds += p.table.deadlineSeconds
 		t.due = min(t.due, p.table.due)
 	}
+	// Clients' lookups use the real space's scratch memory meanwhile.
+	private := &Space{seed: l.space.seed}
 	for _, p := range l.parts {
+		tables[p.DB].space = private
 		tables[p.DB].addUnchanged(p.later, l.access)
 	}
 	l.finish(func() {
 		for db, t := range tables {
 			l.space.Flush(db)
-			l.space.tables[db] = t
+			l.space.tables[db], t.space = t, l.space
 			l.space.Recount(db)
 		}
 		l.space.needsFull = false

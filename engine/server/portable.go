@@ -18,7 +18,7 @@ const (
 var busyBuffers = sync.Pool{New: func() any { return new([busyBuffer]byte) }}
 
 func getBusyBuffer() *[busyBuffer]byte {
-	return busyBuffers.Get().(*[busyBuffer]byte) //nolint:errcheck,forcetypeassert // the pool holds nothing else
+	return busyBuffers.Get().(*[busyBuffer]byte) //nolint:forcetypeassert // the pool holds nothing else
 }
 
 // portableConn drives a client with one goroutine that reads, and another that
