@@ -105,6 +105,7 @@ func TestAnalyzeRefusesAndLeavesNoReport(t *testing.T) {
 	if _, err := os.Stat(page); err == nil {
 		t.Error("a damaged file left a report")
 	}
+	refused(t, "at byte", "analyze", write(t, "claim.rdb", "REDIS0009\x00\x01k\x81\x80\x00\x00\x00\x00\x00\x00\x00text"))
 	refused(t, "exists", "analyze", file, "--html", file)
 	for words, flags := range map[string][]string{"--top": {"--top", "0"}, "punctuation": {"--separators", "a"}, "standard input": {"-", "-"}} {
 		refused(t, words, slices.Concat([]string{"analyze", file}, flags)...)

@@ -26,6 +26,8 @@ const (
 // node is a part of a name. Ids that look like words, such as users' names, show
 // in a node that gets too many children: the small ones are merged into a wildcard.
 type node struct {
+	label       string
+	recent      *node // the child that was found last, which spares most lookups
 	children    map[string]*node
 	leaf        *leaf // of a part that ends names
 	keys, bytes int64
@@ -67,7 +69,7 @@ func (t *tree) add(k *key) {
 func (n *node) count(k *key) { n.keys, n.bytes = n.keys+1, n.bytes+k.Redis }
 
 func (t *tree) child(n *node, label []byte, more bool) *node {
-	child := n.children[string(label)]
+	child := n.find(label)
 	if child == nil && len(n.children) >= maxChildren {
 		label = bytes.Clone(label) // It may be in t.room.
 		t.foldOrdinary(n, 0)
@@ -76,7 +78,7 @@ func (t *tree) child(n *node, label []byte, more bool) *node {
 		label = t.wildcardFor(label, more)
 	}
 	if child == nil {
-		child = n.children[string(label)]
+		child = n.find(label)
 	}
 	if child == nil {
 		child = &node{approximate: n.folded && !isWildcard(string(label), more)}
@@ -89,11 +91,22 @@ func (t *tree) child(n *node, label []byte, more bool) *node {
 	return child
 }
 
+func (n *node) find(label []byte) *node {
+	if n.recent != nil && n.recent.label == string(label) {
+		return n.recent
+	}
+	child := n.children[string(label)]
+	if child != nil {
+		n.recent = child
+	}
+	return child
+}
+
 func (n *node) adopt(label string, child *node) {
 	if n.children == nil {
 		n.children = map[string]*node{}
 	}
-	n.children[label] = child
+	n.children[label], child.label = child, label
 }
 
 // wildcardFor is the label of the wildcard that ends as label does.

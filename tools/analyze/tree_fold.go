@@ -33,7 +33,7 @@ func (t *tree) fold(n *node, small func(*node) bool) {
 	for _, label := range labels {
 		child := n.children[label]
 		delete(n.children, label)
-		n.folded, child.approximate = true, false
+		n.folded, n.recent, child.approximate = true, nil, false
 		t.merge(n, string(t.wildcardFor([]byte(label), child.leaf == nil)), child)
 	}
 }

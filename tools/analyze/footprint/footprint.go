@@ -23,6 +23,8 @@ const (
 	// A sample ends at either of these.
 	sampleElements = 16 << 10
 	sampleBytes    = 1 << 20
+
+	longestString = 1 << 48
 )
 
 // JavaMagic starts what Java's ObjectOutputStream writes.
@@ -56,6 +58,7 @@ type Meter struct {
 	// Of a collection's elements, sampled were built, long were over Clip, and the rest came too late.
 	sampled, long, rest tally
 	room                [8]byte
+	head                [20]byte // of a string: enough for any integer
 	precedents          [rdb.Hash + 1][smallCollection + 1]precedent
 }
 
@@ -91,10 +94,10 @@ func (m *Meter) Measure(k *rdb.Key, in *rdb.Decoder, size *Size) (err error) {
 }
 
 func (m *Meter) measureString(k *rdb.Key, size *Size) {
-	length := int64(m.in.Declared)
-	var head []byte
-	if m.in.Next() {
-		head = m.in.Member
+	length := int64(min(m.in.Declared, longestString)) // Reading on shows a false claim.
+	head := m.head[:0]
+	for len(head) < len(m.head) && m.in.Next() {
+		head = head[:len(head)+copy(m.head[len(head):], m.in.Member)]
 	}
 	packed, heap, isInt := int(length), int64(0), false
 	if length > str.MaxPacked {
