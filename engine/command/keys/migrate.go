@@ -101,7 +101,7 @@ func migrate(c *engine.Call) error {
 	if to.socket, err = net.DialTimeout("tcp", net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), to.timeout); err != nil {
 		return engine.Error("IOERR error or timeout connecting to the client")
 	}
-	defer to.socket.Close() //nolint:errcheck // every reply has been read, or given up
+	defer to.socket.Close()
 	to.replies = bufio.NewReader(to.socket)
 	// These are answered first, so that no key can land in the wrong database.
 	for _, request := range append(greeting, [][]byte{[]byte("SELECT"), c.Args[4]}) {

@@ -78,7 +78,7 @@ func listKeys(c *engine.Call) error {
 	walk := c.WalkNames()
 	c.Stream(func(w *resp.Writer) {
 		// The count comes first in the reply, so the names must be gathered.
-		parts, found := make([]keyspace.Names, 1), 0
+		parts, found := []keyspace.Names{{}}, 0
 		walk(func(name []byte) {
 			if !options.Matches(name) {
 				return
