@@ -81,6 +81,9 @@ func (n *Node) recover(ctx context.Context) (found persist.Options, err error) {
 	if found.Replayed, err = n.restore(ctx, view, math.MaxUint64); err != nil {
 		return found, Advise(n.Directory.Path, err)
 	}
+	if err := n.checkPassedOver(); err != nil {
+		return found, err
+	}
 	n.reportFindings(view)
 	if view.Snapshot != nil {
 		found.Loaded = view.Snapshot.Descriptor
