@@ -29,8 +29,8 @@ type history struct {
 
 	working sync.Mutex // held while files are removed or compressed; guards the rest
 	timeline
-	unusable     []string // snapshots to remove once the newest point is the newest on the disk
-	damagedAhead bool     // it is not, yet
+	unusable     []string // snapshots to remove
+	damagedAhead []string // those after the newest point, which stay as proof of the log's length until one replaces them
 	stale        bool     // the log may hold other segments than the timeline says
 	compressible bool
 	restUntil    time.Time
@@ -70,7 +70,7 @@ func newHistory(o *Options) (*history, uint64, error) {
 	if newest == nil {
 		newest = o.Directory.Origin()
 	}
-	h := &history{Options: o, damagedAhead: len(o.Damaged) > 0, stale: true, compressible: true}
+	h := &history{Options: o, stale: true, compressible: true}
 	for _, p := range o.Directory.Reachable(generations, segments) {
 		if p.Generation < newest.Generation {
 			h.points = append(h.points, p)
@@ -79,7 +79,9 @@ func newHistory(o *Options) (*history, uint64, error) {
 	h.points = append(h.points, newest)
 	var last uint64
 	for _, g := range generations {
-		if last = g.Number; !slices.ContainsFunc(h.points, func(p *snapshot.Descriptor) bool { return p.Path == g.Path }) {
+		if last = g.Number; last > newest.Generation {
+			h.damagedAhead = append(h.damagedAhead, g.Path)
+		} else if !slices.ContainsFunc(h.points, func(p *snapshot.Descriptor) bool { return p.Path == g.Path }) {
 			h.unusable = append(h.unusable, g.Path)
 		}
 	}
@@ -105,7 +107,8 @@ func (h *history) takeNews() {
 	defer h.news.Unlock()
 	if len(h.published) > 0 {
 		h.points, h.published = append(h.points, h.published...), nil
-		h.damagedAhead, h.stale, h.compressible = false, true, true
+		h.unusable, h.damagedAhead = append(h.unusable, h.damagedAhead...), nil
+		h.stale, h.compressible = true, true
 	}
 	h.condemned = slices.DeleteFunc(h.condemned, func(affected func(*snapshot.Descriptor) bool) bool {
 		if affected(h.newest()) {
@@ -143,10 +146,8 @@ func (h *history) shrink(bytes int64) {
 	if bytes > 0 {
 		maxSize = min(maxSize, h.size()-bytes)
 	}
-	if !h.damagedAhead {
-		h.dropping(func() { h.thin(h.Clock(), c.HistoryRetention, maxSize) })
-		err = errors.Join(err, h.removeUnusable())
-	}
+	h.dropping(func() { h.thin(h.Clock(), c.HistoryRetention, maxSize) })
+	err = errors.Join(err, h.removeUnusable())
 	if err != nil && !errors.Is(err, aof.ErrClosed) {
 		h.Logger.Warn("old files cannot be removed", "error", err)
 	}

@@ -3,6 +3,7 @@ package persist
 import (
 	"errors"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/cairn/cairn/persist/snapshot"
@@ -58,6 +59,11 @@ func (s *scrubber) judge(err error, affected func(*snapshot.Descriptor) bool) {
 // replace has the newest snapshot replaced, if err is the disk's doing.
 func (s *scrubber) replace(err error) bool {
 	if errors.Is(err, ErrStopped) {
+		return false
+	}
+	// A busy process says nothing about the file, and a verdict of rot costs the history that shares it.
+	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM) {
+		s.Logger.Warn("the snapshot cannot be checked for rot now", "error", err)
 		return false
 	}
 	s.Logger.Error("the snapshot has rotted; writing a fresh one from memory", "error", err)

@@ -163,7 +163,7 @@ func (s *Snapshots) attempt(before *status) (published *snapshot.Descriptor, log
 		return nil, 0, ErrStopped
 	}
 	s.generation++
-	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock, proceed: s.mayWrite, durable: s.syncLog}
+	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock, proceed: s.spaceGuard(before), durable: s.syncLog}
 	if before.newest != nil && !before.rotten && before.failures == 0 && worthExtending(before.newest, s.Engine.Progress()) {
 		j.base = before.newest
 	}
@@ -178,15 +178,21 @@ func (s *Snapshots) attempt(before *status) (published *snapshot.Descriptor, log
 	return published, logAtCut, err
 }
 
-// mayWrite stops a snapshot before it takes the last of the disk from the log.
-func (s *Snapshots) mayWrite() error {
-	if s.ctx.Err() != nil {
-		return ErrStopped
+// spaceGuard returns the check that stops a snapshot before it takes the last of
+// the disk from the log. One that fits, and replaces more than it takes, may have
+// it all: after deletions it is the only way out of a disk that the log has filled.
+func (s *Snapshots) spaceGuard(before *status) func() error {
+	replaced := orEmpty(before.newest).Size() + s.Log.Stats().Bytes - before.logAtCut
+	frees := s.Engine.Progress().Bytes < min(s.history.makeRoom().Free, replaced)
+	return func() error {
+		if s.ctx.Err() != nil {
+			return ErrStopped
+		}
+		if space := s.history.makeRoom(); !frees && space.Free < min(space.Total/16, logHeadroom) {
+			return fmt.Errorf("%s has only %d bytes free, which the log needs: %w", s.Directory.Path, space.Free, syscall.ENOSPC)
+		}
+		return nil
 	}
-	if space := s.history.makeRoom(); space.Free < min(space.Total/16, logHeadroom) {
-		return fmt.Errorf("%s has only %d bytes free, which the log needs: %w", s.Directory.Path, space.Free, syscall.ENOSPC)
-	}
-	return nil
 }
 
 func (s *Snapshots) record(published *snapshot.Descriptor, logAtCut int64, err error) {

@@ -49,6 +49,10 @@ func TestATornTailIsCutKeptAndReported(t *testing.T) {
 	n.do("SET", "k", "torn")
 	m := n.killed()
 	m.edit(firstSegment, flipping("torn"))
+	saved, losses, err := Salvage(m.setup(), false)
+	must(t, err)
+	must(t, saved.Close())
+	mentions(t, strings.Join(losses.Damage, "\n"), firstSegment, "unfinished write")
 
 	n = m.start()
 	want.expect(t, n.contents())

@@ -19,6 +19,9 @@ import (
 // ErrOutOfRange means that a moment is not in a directory's history.
 var ErrOutOfRange = errors.New("outside the history")
 
+// clockSlack is how far the clocks of a server and a tool may differ.
+const clockSlack = time.Minute
+
 // Until is a moment in a directory's history. The zero Until is its end.
 type Until struct {
 	Time   time.Time // the writes logged up to then
@@ -135,6 +138,11 @@ func (n *Node) lastLoggedBy(moment time.Time) (uint64, error) {
 	defer view.Close()
 	for last := view.After; ; {
 		frame, err := view.Log.Next()
+		// After the clock was set back, frames keep the time that it had reached, whenever they are written.
+		if err == nil && frame.Time.After(moment) && frame.Time.After(n.options.Clock().Add(clockSlack)) {
+			return 0, fmt.Errorf("%s is %w that times can tell, because a clock was wrong: record %d is dated %s. Use --before and a record's number",
+				moment.Local().Format(TimeLayout), ErrOutOfRange, frame.First, frame.Time.Local().Format(TimeLayout))
+		}
 		if errors.Is(err, io.EOF) || err == nil && frame.Time.After(moment) {
 			return last, nil
 		}

@@ -68,6 +68,9 @@ func Salvage(o Options, stopAtGap bool) (*Node, *Losses, error) {
 	if err != nil {
 		return nil, nil, errors.Join(err, s.Close())
 	}
+	for _, torn := range s.End.Torn {
+		s.note(fmt.Errorf("%s at byte %d: an unfinished write of %d bytes is left out, as a start would cut it", torn.Path, torn.Offset, torn.Length))
+	}
 	return s.Node, &s.Losses, nil
 }
 
@@ -166,7 +169,8 @@ func (s *salvage) gatherSnapshot(g persist.Generation) (err error) {
 }
 
 func (s *salvage) gatherLog() error {
-	log, err := aof.OpenReader(s.Directory.FS, s.Directory.LogPath(), s.Directory.ID, s.Seq)
+	patched := &patchedDisk{FS: s.Directory.FS}
+	log, err := aof.OpenReader(patched, s.Directory.LogPath(), s.Directory.ID, s.Seq)
 	if errors.Is(err, aof.ErrNoLog) {
 		s.loseTheRest(err)
 		return nil
@@ -175,11 +179,16 @@ func (s *salvage) gatherLog() error {
 		return err
 	}
 	defer log.Close()
+	defer func() {
+		// Without a seal to mark the end, a hole may hide the last records and their witness.
+		s.Damage = append(s.Damage, patched.holes...)
+		s.Unknown = s.Unknown || len(patched.holes) > 0 && !log.End().Clean
+	}()
 	for {
 		err := log.Replay(s.apply)
 		if _, damaged := errors.AsType[*aof.Damage](err); !damaged {
-			if err == nil && log.End().Seq > s.Seq {
-				s.Records = append(s.Records, RecordRange{s.Seq + 1, log.End().Seq})
+			if s.End = log.End(); err == nil && s.End.Seq > s.Seq {
+				s.Records = append(s.Records, RecordRange{s.Seq + 1, s.End.Seq})
 			}
 			return err
 		}
