@@ -108,7 +108,7 @@ var ErrUnfinished = errors.New("unfinished")
 
 // Lock makes path if need be, and keeps other processes from changing it until Close.
 func Lock(fsys disk.FS, path string) (io.Closer, error) {
-	if err := checkPlace(fsys, path); err != nil {
+	if err := CheckPlace(fsys, path); err != nil {
 		return nil, err
 	}
 	if err := disk.MkdirAll(fsys, path); err != nil {
@@ -121,24 +121,37 @@ func Lock(fsys disk.FS, path string) (io.Closer, error) {
 	return lock, err
 }
 
-// checkPlace keeps a path that just misses the data from becoming a new, empty directory.
-func checkPlace(fsys disk.FS, path string) error {
-	hasIdentity := func(dir string) bool {
-		_, err := fsys.Stat(filepath.Join(dir, IdentityName))
-		return err == nil
-	}
-	if hasIdentity(path) {
+// CheckPlace keeps a path that just misses the data, or lies among its files, from becoming a new directory.
+func CheckPlace(fsys disk.FS, path string) error {
+	if hasIdentity(fsys, path) {
 		return nil
 	}
 	if snapshot.Is(fsys, path) {
 		return fmt.Errorf("%s is one snapshot and not a data directory: `cairn restore %[1]s --to NEWDIR` makes one of it", path)
 	}
 	for _, near := range []string{filepath.Join(path, ".."), filepath.Join(path, filepath.Base(config.Default().Dir))} {
-		if hasIdentity(near) {
+		if hasIdentity(fsys, near) {
 			return fmt.Errorf("%s is not a data directory, but %s is: name that, or a place apart from it", path, near)
 		}
 	}
-	return nil
+	return CheckApart(fsys, path)
+}
+
+// CheckApart fails if path lies in the log or among the snapshots of a data
+// directory, where a server could take it for its own, or remove it as litter.
+func CheckApart(fsys disk.FS, path string) error {
+	above, err := filepath.Abs(path)
+	for ; err == nil && above != filepath.Dir(above); above = filepath.Dir(above) {
+		if name := filepath.Base(above); (name == LogName || name == SnapshotsName) && hasIdentity(fsys, filepath.Dir(above)) {
+			return fmt.Errorf("%s is among the files of the data directory %s: name a place apart from it", path, filepath.Dir(above))
+		}
+	}
+	return err
+}
+
+func hasIdentity(fsys disk.FS, dir string) bool {
+	info, err := fsys.Stat(filepath.Join(dir, IdentityName))
+	return err == nil && !info.IsDir()
 }
 
 // Draft begins to make the directory, which ReadDirectory must have found to be

@@ -55,16 +55,16 @@ func Create(o Options, fill func(*engine.Engine) error) error {
 	return errors.Join(err, n.Close())
 }
 
-// CheckVacant fails unless path is missing or an empty directory.
+// CheckVacant fails unless path is missing or an empty directory, in a place where a server would start.
 func CheckVacant(fsys disk.FS, path string) error {
 	names, err := fsys.List(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil
-	case err == nil && len(names) > 0 && !slices.Equal(names, []string{"lost+found"}):
+	case err != nil && !errors.Is(err, fs.ErrNotExist):
+		return err
+	case len(names) > 0 && !slices.Equal(names, []string{"lost+found"}):
 		return fmt.Errorf("%s is not empty, and nothing is ever overwritten: name a new directory", path)
 	}
-	return err
+	return persist.CheckPlace(fsys, path)
 }
 
 // SaveAs makes a new data directory at path of what a read-only node holds.

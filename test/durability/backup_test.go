@@ -88,7 +88,7 @@ func TestDamageNeitherEntersNorLeavesABackup(t *testing.T) {
 
 	segment, out := last(glob(t, source, "log", "*.log")), newPath(t)
 	flipText(t, segment, "string:fourth")
-	cairn(t, "backup", source, "--out", out).exits(1, segment)
+	cairn(t, "backup", source, "--out", out).exits(1, segment, "cairn repair")
 	if left := glob(t, fmt.Sprint(out, "*")); len(left) > 0 {
 		t.Errorf("a failed backup left %v", left)
 	}

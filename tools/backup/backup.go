@@ -21,6 +21,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/persist/sealed"
@@ -93,6 +94,9 @@ func Write(fsys disk.FS, dir string, out io.Writer, progress func(done, total in
 	if err := a.fill(); err != nil {
 		// The compressor stays unfinished, so that what went to a pipe is no sound file.
 		compressor.Reset(io.Discard)
+		if _, damaged := errors.AsType[*aof.Damage](err); damaged {
+			err = recovery.Advise(dir, err)
+		}
 		return nil, err
 	}
 	if err := errors.Join(a.tar.Close(), compressor.Close()); err != nil {
