@@ -58,7 +58,7 @@ func main() {
 // report prints err, unless it has no text, and returns the exit status: 1, or what its ExitCode method says.
 func report(err error) int {
 	if text := err.Error(); text != "" {
-		fmt.Fprintln(os.Stderr, "cairn:", text)
+		fmt.Fprintln(os.Stderr, "cairn:", escapeControls(text))
 	}
 	var coded kong.ExitCoder
 	if errors.As(err, &coded) {

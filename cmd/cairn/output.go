@@ -1,11 +1,13 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
+	"unicode"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
@@ -22,14 +24,31 @@ type result interface{ WriteText(w io.Writer) }
 func (f jsonFlag) print(r result) error { return f.printTo(os.Stdout, r) }
 
 func (f jsonFlag) printTo(w io.Writer, r result) error {
+	var out strings.Builder
 	if f.JSON {
-		encoder := json.NewEncoder(w)
+		encoder := json.NewEncoder(&out)
 		encoder.SetIndent("", "  ")
-		return encoder.Encode(r)
+		if err := encoder.Encode(r); err != nil {
+			return err
+		}
+	} else {
+		r.WriteText(&out)
 	}
-	out := bufio.NewWriter(w)
-	r.WriteText(out)
-	return out.Flush()
+	_, err := io.WriteString(w, escapeControls(out.String()))
+	return err
+}
+
+// escapeControls is for text that repeats names from a file, as the system's errors do. JSON stays valid.
+func escapeControls(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if r != '\n' && r != '\t' && unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // exitStatus ends a command that has already said all there is to say.
