@@ -15,6 +15,15 @@ var localLayouts = []string{time.DateTime, "2006-01-02T15:04:05", "2006-01-02 15
 
 // Parse reads a moment. A date and time without a zone is in the zone of now.
 func Parse(text string, now time.Time) (time.Time, error) {
+	t, err := parse(text, now)
+	// A script's unset time is often the zero Time, which stands for no limit here.
+	if err == nil && t.IsZero() {
+		return t, fmt.Errorf("%q is the zero time, and no moment in a history", text)
+	}
+	return t, err
+}
+
+func parse(text string, now time.Time) (time.Time, error) {
 	text = strings.TrimSpace(text)
 	if amount, relative := strings.CutSuffix(text, "ago"); relative {
 		if d, ok := parseDuration(strings.ReplaceAll(amount, " ", "")); ok {
