@@ -43,7 +43,7 @@ func Run(dir, to string, prefix bool) (_ *Result, err error) {
 	if _, err := disk.OS.Stat(filepath.Join(dir, persist.LockName)); err == nil {
 		lock, err := disk.OS.Lock(filepath.Join(dir, persist.LockName))
 		if errors.Is(err, disk.ErrLocked) {
-			return nil, fmt.Errorf("a server is using %s, so the data is still in its memory: SAVE writes a new snapshot of it", dir)
+			return nil, fmt.Errorf("a server is using %s: %s", dir, recovery.RunningAdvice)
 		}
 		if err == nil { // a read-only copy can be neither locked nor served
 			defer lock.Close()

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"slices"
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/persist/snapshot"
+	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/tools/source"
 )
 
@@ -34,6 +36,8 @@ type Result struct {
 	Snapshots int    `json:"snapshots,omitempty"`
 	FirstSeq  uint64 `json:"first_seq,omitempty"`
 	Seq       uint64 `json:"seq,omitempty"`
+
+	forbidden bool // a file's permissions kept it from being read, which is no damage
 }
 
 // Run verifies the source at path. It lists all the damage that it can find.
@@ -82,6 +86,7 @@ func (r *Result) checkSource(path string, o Options) (err error) {
 }
 
 func (r *Result) problem(err error) {
+	r.forbidden = r.forbidden || errors.Is(err, fs.ErrPermission)
 	if err != nil && !slices.Contains(r.Problems, err.Error()) {
 		r.Problems = append(r.Problems, err.Error())
 	}
@@ -101,10 +106,13 @@ func (r *Result) WriteText(w io.Writer) {
 			r.Source, r.Snapshots, r.Keys, r.Seq+1-r.FirstSeq, r.Seq)
 	case r.Sound:
 		fmt.Fprintf(w, "%s is sound: %s with %d keys.\n", r.Source, r.Format, r.Keys)
+	case r.forbidden:
+		fmt.Fprintf(w, "%s cannot be checked: run as the user who owns its files.\n", r.Source)
 	case r.Recoverable:
 		fmt.Fprintf(w, "%s is damaged, but its latest data is whole. `cairn restore %[1]s --to NEWDIR` makes a sound copy.\n", r.Source)
 	case r.Format == source.Directory:
 		fmt.Fprintf(w, "%s is damaged, and a server would refuse it. `cairn repair %[1]s --to NEWDIR` saves what can be saved.\n", r.Source)
+		fmt.Fprintf(w, "If its server is still running, %s.\n", recovery.RunningAdvice)
 	default:
 		fmt.Fprintf(w, "%s cannot be read.\n", r.Source)
 	}
