@@ -39,6 +39,27 @@ func List(fsys disk.FS, dir string) ([]Segment, error) {
 	return segments, err
 }
 
+// Unlisted returns what is wrong with the segments before number first. Where
+// that is the oldest one that List gives, no Reader comes across them.
+func Unlisted(fsys disk.FS, dir string, id ID, first uint64) ([]*Damage, error) {
+	d := directory{fsys, dir}
+	c, err := d.list()
+	var found []*Damage
+	for number := max(c.oldest, 1); number < first && err == nil; number++ {
+		var s *storedSegment
+		if s, err = d.open(number, id); err == nil {
+			if err = s.file.Close(); !s.begun {
+				found = append(found, s.damage(segmentHeaderSize, "the segment's first frame is unreadable"))
+			}
+		} else if damage := asDamage(err); damage != nil {
+			if err = nil; *damage != *d.missing(number) { // a server may have pruned it since the listing
+				found = append(found, damage)
+			}
+		}
+	}
+	return found, err
+}
+
 // describe returns the zero Segment for one that has no readable first frame.
 func (d directory) describe(number uint64, id ID) (Segment, error) {
 	s, err := d.open(number, id)

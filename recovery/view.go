@@ -19,6 +19,9 @@ type View struct {
 	Log       *aof.Reader
 	After     uint64               // the last record that Log leaves out
 	Skipped   []persist.Generation // newer snapshots that are unusable, each with the reason
+	// Oldest is the first readable segment, if OpenLog was asked for earlier writes than it has. Unread is the damage before it.
+	Oldest aof.Segment
+	Unread []*aof.Damage
 
 	generations []persist.Generation
 	pins        *pinnedLog
@@ -87,7 +90,7 @@ func openView(d *persist.Directory, last uint64) (_ *View, err error) {
 // OpenLog is a View of the log alone, from the segment that holds the first write logged at or after since.
 func OpenLog(d *persist.Directory, since time.Time) (*View, error) {
 	v := &View{Directory: d}
-	_, err := v.openLog(func(segments []aof.Segment) (after uint64) {
+	segments, err := v.openLog(func(segments []aof.Segment) (after uint64) {
 		for i, segment := range segments {
 			if i == 0 || segment.Time.Before(since) {
 				after = segment.First - 1
@@ -95,6 +98,10 @@ func OpenLog(d *persist.Directory, since time.Time) (*View, error) {
 		}
 		return after
 	})
+	if err == nil && len(segments) > 0 && !segments[0].Time.Before(since) {
+		v.Oldest = segments[0]
+		v.Unread, err = aof.Unlisted(v.pins, d.LogPath(), d.ID, v.Oldest.Number)
+	}
 	if err != nil {
 		v.Close()
 		return nil, err

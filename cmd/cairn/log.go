@@ -3,9 +3,12 @@ package main
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"os"
 
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/tools/moment"
 	"github.com/cairn/cairn/tools/writes"
 )
@@ -29,8 +32,13 @@ Examples:
   cairn log cairn-data --command flushall --since '2h ago'`
 }
 
+// noteTruncation keeps an empty listing from passing for proof that nothing happened.
+func noteTruncation(oldest aof.Segment) {
+	fmt.Fprintf(os.Stderr, "cairn: the log reaches back only to %s (record %d)\n", oldest.Time.Format(recovery.TimeLayout), oldest.First)
+}
+
 func (c *logCommand) Run() error {
-	filter := writes.Filter{Since: c.Since.Time, Until: c.Until.Time}
+	filter := writes.Filter{Since: c.Since.Time, Until: c.Until.Time, Truncated: noteTruncation}
 	if c.Key != nil {
 		filter.Key = append([]byte{}, *c.Key...)
 	}

@@ -64,6 +64,7 @@ func (r *Result) checkWholeLog(d *persist.Directory) error {
 		return err
 	}
 	defer view.Close()
+	r.problem(r.checkReach(view))
 	for r.FirstSeq = view.After + 1; err == nil; err = view.Log.Skip() {
 		err = view.Log.Replay(func([]aof.Command) error { return nil })
 		if _, damaged := errors.AsType[*aof.Damage](err); !damaged {
@@ -81,6 +82,21 @@ func (r *Result) checkWholeLog(d *persist.Directory) error {
 	}
 	if r.Seq = end.Seq; errors.Is(err, io.EOF) {
 		return nil
+	}
+	return err
+}
+
+// checkReach makes sure that the log continues every snapshot. A server removes
+// snapshots before their log, so one that is listed after the log was opened must have it.
+func (r *Result) checkReach(view *recovery.View) error {
+	for _, damage := range view.Unread {
+		r.problem(damage)
+	}
+	generations, err := view.Directory.Generations()
+	for _, g := range generations {
+		if g.Seq < view.After {
+			r.problem(fmt.Errorf("%s ends at record %d, but the log is readable only from record %d", g.Path, g.Seq, view.After+1))
+		}
 	}
 	return err
 }

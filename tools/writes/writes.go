@@ -4,6 +4,7 @@ package writes
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -22,6 +23,8 @@ type Filter struct {
 	Key          []byte
 	Command      []byte
 	Since, Until time.Time
+	// Truncated, unless nil, is told where the log starts if earlier writes were asked for, and are gone.
+	Truncated func(oldest aof.Segment)
 }
 
 // Write is one command in the log. It is valid during the visit.
@@ -36,6 +39,10 @@ var wholesale = [][]byte{[]byte("FLUSHALL"), []byte("FLUSHDB"), []byte("SWAPDB")
 
 // List visits the matching writes in order. It goes on past damage, and returns all of it at the end.
 func List(fsys disk.FS, dir string, filter Filter, visit func(*Write) error) error {
+	m := matcher{Filter: filter, table: command.Table()}
+	if err := m.check(); err != nil {
+		return err
+	}
 	d, err := persist.ReadDirectory(fsys, dir)
 	if err != nil {
 		return recovery.Advise(dir, err)
@@ -45,8 +52,13 @@ func List(fsys disk.FS, dir string, filter Filter, visit func(*Write) error) err
 		return recovery.Advise(dir, err)
 	}
 	defer view.Close()
-	m := matcher{Filter: filter, table: command.Table()}
+	if view.Oldest.First > 1 && filter.Truncated != nil {
+		filter.Truncated(view.Oldest)
+	}
 	var damage error
+	for _, unread := range view.Unread {
+		damage = errors.Join(damage, unread)
+	}
 	for {
 		frame, err := view.Log.Next()
 		if _, damaged := errors.AsType[*aof.Damage](err); damaged {
@@ -71,6 +83,17 @@ type matcher struct {
 	table *engine.Table
 	keys  []engine.KeyArg
 	write Write
+}
+
+// check refuses a filter that can pick nothing, since an empty listing says that nothing happened.
+func (m *matcher) check() error {
+	if !m.Until.IsZero() && m.Since.After(m.Until) {
+		return errors.New("--since is later than --until")
+	}
+	if m.Command != nil && m.table.ByFullName(string(m.Command)) == nil {
+		return fmt.Errorf("there is no command %q", m.Command)
+	}
+	return nil
 }
 
 func (m *matcher) visitFrame(frame aof.Frame, visit func(*Write) error) error {
