@@ -113,7 +113,7 @@ func Publish(fsys FS, name string, fill func(File) error) error {
 func PublishNew(fsys FS, name string, fill func(File) error) error {
 	for _, taken := range []string{name, name + TempSuffix} {
 		if _, err := fsys.Stat(taken); err == nil {
-			return fmt.Errorf("%s exists, and nothing is ever overwritten: remove it, or name a new file", taken)
+			return fmt.Errorf("%s exists, and nothing is ever overwritten: name a new file", taken)
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
