@@ -89,10 +89,8 @@ func (r *request) order(source *value.Value, keys *reader) ([]item, error) {
 		return collect(skip, count, r.descending), nil
 	}
 	items := collect(0, n, false)
-	for i := range items {
-		if err := r.weigh(&items[i], keys, &copies); err != nil {
-			return nil, err
-		}
+	if err := r.weighAll(items, keys, &copies); err != nil {
+		return nil, err
 	}
 	direction := 1
 	if r.descending {
@@ -105,6 +103,28 @@ func (r *request) order(source *value.Value, keys *reader) ([]item, error) {
 		return cmp.Or(direction*bytes.Compare(a.text, b.text), a.position-b.position)
 	})
 	return items[skip : skip+count], nil
+}
+
+// longText is the length of a weight from which equal elements share one copy of it.
+const longText = 256
+
+// weighAll takes memory for each key that BY names, not for each time that a list names it.
+func (r *request) weighAll(items []item, keys *reader, copies *pack.Copies) error {
+	long := map[string]*item{}
+	for i := range items {
+		it := &items[i]
+		if same := long[string(it.element)]; same != nil {
+			it.weight, it.text = same.weight, same.text
+			continue
+		}
+		if err := r.weigh(it, keys, copies); err != nil {
+			return err
+		}
+		if r.by != nil && r.alpha && len(it.text) >= longText {
+			long[string(it.element)] = it
+		}
+	}
+	return nil
 }
 
 func (r *request) weigh(it *item, keys *reader, copies *pack.Copies) error {
@@ -122,12 +142,12 @@ func (r *request) weigh(it *item, keys *reader, copies *pack.Copies) error {
 		return nil
 	case !found:
 		it.weight = -1 // before any text, even an empty one
-	case r.by != nil:
-		by = copies.Keep(by)
+	case !r.stores:
+		// For a reply, Redis collates in its locale. This is the C locale, which stops at a NUL.
+		by = resp.CutAtNUL(by, len(by))
 	}
-	// For a reply, Redis collates in its locale. This is the C locale, which stops at a NUL.
-	if it.text = by; !r.stores {
-		it.text = resp.CutAtNUL(by, len(by))
+	if it.text = by; r.by != nil {
+		it.text = copies.Keep(by)
 	}
 	return nil
 }

@@ -2,7 +2,9 @@ package sorting_test
 
 import (
 	"fmt"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/engine"
@@ -42,5 +44,19 @@ func TestTheKeyThatIsWrittenIsTheOneDeclared(t *testing.T) {
 	}
 	if keys := sorting.Commands[0].FindKeys(args); len(keys) != 2 || string(args[keys[1].Index]) != "real" {
 		t.Errorf("found %v", keys)
+	}
+}
+
+func TestRepeatedElementsShareALongWeight(t *testing.T) {
+	const size = 100_000
+	n := commandtest.Start(t)
+	n.Do("MSET", "w_a", strings.Repeat("z", size), "w_b", strings.Repeat("y", size))
+	n.Run("RPUSH l" + strings.Repeat(" a b", 500))
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	n.Expect("SORT l BY w_* ALPHA LIMIT 498 4", "[b b a a]")
+	runtime.ReadMemStats(&after)
+	if taken := after.TotalAlloc - before.TotalAlloc; taken > 50*size {
+		t.Errorf("took %d bytes to sort by two weights of %d", taken, size)
 	}
 }
