@@ -82,6 +82,16 @@ func TestAbsurdMemoryFailsAlone(t *testing.T) {
 	)
 }
 
+func TestFewLargeCopiesAreNoticedInTime(t *testing.T) {
+	const hold = " local t={} for i=1,200 do t[i]=make() end"
+	expectFailures(t, unlimited, "not enough memory",
+		"local s=('x'):rep(2^19) local function f() error(s) end local function make() return select(2, pcall(f)) end"+hold,
+		"local f=loadstring('return #nil', '='..('x'):rep(2^19)) local function make() return select(2, pcall(f)) end"+hold,
+		"local function keep(...) return arg end local function grow(n, ...) if n>0 then return grow(n-1,"+strings.Repeat("1,", 1000)+"...) end"+
+			" local t={} for i=1,200 do t[i]=keep(...) end end grow(30)",
+	)
+}
+
 func TestHugeSourceIsRefused(t *testing.T) {
 	if got := eval(NewCache("8.8.0"), 0, strings.Repeat("f()", 3<<20)); !strings.Contains(got, "sources of up to 8388608 bytes") {
 		t.Errorf("%.100s", got)

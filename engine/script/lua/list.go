@@ -49,6 +49,7 @@ func (l *list) push(s *State) (from int) {
 		callee, args := l.call.prepare(s)
 		s.callForAll(callee, args, l.call.at)
 	} else if l.varargs {
+		s.fuel -= s.varargs
 		s.stack = append(s.stack, s.extraArgs()...)
 	}
 	return from

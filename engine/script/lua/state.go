@@ -132,6 +132,7 @@ func (s *State) failAt(at *site, format string, args ...any) {
 }
 
 func (s *State) errorAt(at *site, v Value) *Error {
+	s.fuel -= len(v.Text()) / bytesPerStep // A message is often a fresh copy, which pcall can keep.
 	for level := 1; at == nil && level <= len(s.calls); level++ {
 		at = s.caller(level)
 	}
