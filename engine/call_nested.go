@@ -2,13 +2,11 @@ package engine
 
 import (
 	"bytes"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/engine/resp"
 )
-
-// maxScriptReply bounds one streamed reply to a script, which must hold it whole.
-const maxScriptReply = 1 << 30
 
 // Script is a running script's access to the engine. All its writes are one record of the log.
 type Script struct {
@@ -130,16 +128,27 @@ func (s *Script) Permits(args [][]byte) (bool, error) {
 	return e.authorize(s.call.Client, cmd, args, AsQuestion) == nil, nil
 }
 
+// collect gathers a streamed reply, which the script must hold whole. It joins the
+// pieces only at the end, so that one that is too long takes no more than the limit.
 func (s *Script) collect(produce func(*resp.Writer)) {
+	if s.tooLong {
+		return
+	}
 	source := newStream(produce, s.out.RESP3)
 	defer source.stop()
 	source.start(func() {})
+	var gathered chunks
+	defer gathered.releaseAll()
+	room := s.call.Config().ScriptMaxMemory - int64(len(s.out.Buf))
 	for piece := range source.pieces {
-		if s.tooLong = len(s.out.Buf) > maxScriptReply; s.tooLong {
+		if gathered.push(piece); gathered.bytes > room {
+			s.tooLong = true
 			return
 		}
+	}
+	s.out.Buf = slices.Grow(s.out.Buf, int(gathered.bytes))
+	for piece := gathered.first; piece != nil; piece = piece.next {
 		s.out.Buf = append(s.out.Buf, piece.data...)
-		piece.release()
 	}
 }
 

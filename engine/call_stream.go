@@ -30,7 +30,7 @@ func (c *Call) Streams() bool { return !c.Client.replays && !c.Client.silent() &
 // nothing but what it owns: clones of values and copies of arguments. If the
 // client leaves, produce ends inside one of its writes, as by runtime.Goexit.
 //
-// For a script, produce runs at once, and a reply above maxScriptReply becomes an error.
+// For a script, produce runs at once, and a reply above script-max-memory becomes an error.
 func (c *Call) Stream(produce func(w *resp.Writer)) {
 	switch {
 	case c.Streams():

@@ -2,6 +2,7 @@ package scripting_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/engine/command/commandtest"
@@ -45,4 +46,14 @@ func BenchmarkScripts(b *testing.B) {
 		{Name: "lock", Command: "EVAL " + lock + " 1 lock:# token:#", Range: 100_000},
 		{Name: "limiter", Command: "EVAL " + limiter + " 1 rate:# 60000", Range: 100_000},
 	})
+}
+
+func TestAReplyToAScriptEndsAtItsMemoryLimit(t *testing.T) {
+	n := commandtest.Start(t, "--script-max-memory", "16mb")
+	n.Do("SADD", "s", strings.Repeat("x", 1000))
+	for count, want := range map[string]string{"-50000": "ERR reply is too long for a script", "-1000": "1000"} {
+		if got := commandtest.Text(n.Do("EVAL", "return #redis.call('srandmember', 's', ARGV[1])", "0", count)); !strings.HasPrefix(got, want) {
+			t.Errorf("count %s: got %.100s, want %s", count, got, want)
+		}
+	}
 }
