@@ -56,6 +56,9 @@ func (c *Call) Limits() *value.Limits { return &c.engine.settings.Limits }
 // expires, and no limit may refuse it.
 func (c *Call) Replaying() bool { return c.Client.replays }
 
+// FromRedisAOF reports whether the log that is being replayed is one that Redis wrote.
+func (c *Call) FromRedisAOF() bool { return c.Client.replaysAOF }
+
 // InScript reports whether a script made the call.
 func (c *Call) InScript() bool { return c.script != nil }
 

@@ -72,6 +72,7 @@ type Client struct {
 	engine      *Engine
 	peer        Peer
 	replays     bool
+	replaysAOF  bool // the log that it replays is Redis's
 	transaction transaction
 	wait        *Wait
 	// walks serve streams that have not finished.

@@ -113,6 +113,13 @@ func (e *Engine) Replay(commands []aof.Command) error {
 	return nil
 }
 
+// ReplayRedisAOF is Replay for commands that Redis logged, which differ from Cairn's in a few cases.
+func (e *Engine) ReplayRedisAOF(commands []aof.Command) error {
+	e.internal.replaysAOF = true
+	defer func() { e.internal.replaysAOF = false }()
+	return e.Replay(commands)
+}
+
 func (e *Engine) replayRound(r *round, commands []aof.Command) error {
 	e.lock()
 	defer e.unlock()

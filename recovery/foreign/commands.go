@@ -39,6 +39,7 @@ type commandLog struct {
 	queued        []aof.Command // not applied yet
 	args          [][]byte      // backs their arguments
 	queuedAt      int64
+	keys          []engine.KeyArg
 	lastKey       []byte
 }
 
@@ -137,12 +138,22 @@ func (l *commandLog) command(args [][]byte) error {
 	if l.inTransaction || len(l.queued) == 0 {
 		return nil
 	}
-	if err := l.engine.Replay(l.queued); err != nil {
+	if err := l.engine.ReplayRedisAOF(l.queued); err != nil {
 		return err
 	}
-	if last := l.queued[len(l.queued)-1].Args; len(last) > 1 {
-		l.lastKey = append(l.lastKey[:0], last[1][:min(len(last[1]), 256)]...)
-	}
+	l.noteKey(l.queued[len(l.queued)-1].Args)
 	l.queued = l.queued[:0]
 	return nil
+}
+
+// noteKey keeps the first key, if there is any, of a command that has been applied.
+func (l *commandLog) noteKey(args [][]byte) {
+	cmd, err := l.engine.Commands().Resolve(args)
+	if err != nil {
+		return
+	}
+	if l.keys, _ = cmd.AppendKeys(l.keys[:0], args); len(l.keys) > 0 {
+		key := args[l.keys[0].Index]
+		l.lastKey = append(l.lastKey[:0], key[:min(len(key), 256)]...)
+	}
 }

@@ -101,6 +101,29 @@ func TestEveryFormOfAOFIsReplayed(t *testing.T) {
 	}
 }
 
+// Redis logs these commands otherwise than Cairn does.
+func TestRedisLogsSketchesAndIdempotentMessagesItsOwnWay(t *testing.T) {
+	t.Parallel()
+	node := harness.Redis88.Start(t, "--appendonly", "yes", "--stream-idmp-maxsize", "1")
+	c := node.Client()
+	c.FillStreams(harness.Redis88)
+	for _, message := range []string{"forgotten", "other", "forgotten"} {
+		c.Must("XADD", "again", "IDMPAUTO", "producer", "*", "f", message)
+	}
+	c.Must("EVAL", "for i = 1, 3000 do redis.call('PFADD', 'dense', i) end", "0")
+	c.Must("PFMERGE", "merged", "dense")
+	c.Expect(":3", "XLEN", "again")
+	file := save(t, node)
+	harness.Check(t, node.Stop())
+	cairn(t, "diff", file, filepath.Join(node.Dir, "appendonlydir"))
+}
+
+func TestTheLastGoodKeyOfAnAOFIsAKey(t *testing.T) {
+	t.Parallel()
+	const commands = "*4\r\n$5\r\nBITOP\r\n$3\r\nNOT\r\n$1\r\na\r\n$1\r\nb\r\n*2\r\n$8\r\nFUNCTION\r\n$5\r\nFLUSH\r\n"
+	refused(t, `the last good key is "a"`, "inspect", write(t, "appendonly.aof", commands+"*3"))
+}
+
 func filesIn(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}

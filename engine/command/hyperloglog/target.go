@@ -67,9 +67,9 @@ func (t *target) add(o hll.Observation) error {
 	return err
 }
 
-// maxSparseBytes is no limit in replay: the log says when a sketch turned dense.
+// maxSparseBytes is no limit in replay: the log says when a sketch turned dense, unless it is Redis's.
 func maxSparseBytes(c *engine.Call) int64 {
-	if c.Replaying() {
+	if c.Replaying() && !c.FromRedisAOF() {
 		return math.MaxInt64
 	}
 	return c.Config().HLLSparseMaxBytes

@@ -38,7 +38,7 @@ func (a *addition) parse(c *engine.Call) (err error) {
 		}
 	}
 	if len(args) > 0 {
-		if a.fields, err = args[1:], a.parseID(args[0]); err != nil {
+		if a.fields, err = args[1:], a.parseID(c, args[0]); err != nil {
 			return err
 		}
 	}
@@ -68,7 +68,7 @@ func (a *addition) parseOption(args [][]byte) (int, error) {
 	return a.idempotence.parseOption(args)
 }
 
-func (a *addition) parseID(arg []byte) (err error) {
+func (a *addition) parseID(c *engine.Call, arg []byte) (err error) {
 	if is(arg, '*') {
 		a.autoMs, a.autoSeq = true, true
 		return nil
@@ -76,7 +76,8 @@ func (a *addition) parseID(arg []byte) (err error) {
 	if ms, seq, _ := bytes.Cut(arg, []byte("-")); is(seq, '*') {
 		arg, a.autoSeq = ms, true
 	}
-	if a.id, err = parseID(arg); err == nil && a.producer != nil {
+	// Redis logs the option beside the ID that it chose.
+	if a.id, err = parseID(arg); err == nil && a.producer != nil && !c.FromRedisAOF() {
 		err = engine.Error("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs")
 	}
 	return err

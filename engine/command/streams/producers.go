@@ -49,6 +49,9 @@ func (o *idempotence) answerDuplicate(c *engine.Call, k *engine.Key, fields [][]
 	if o.message == nil {
 		o.message = nameByContent(fields)
 	}
+	if c.FromRedisAOF() { // Redis logs no duplicate, so it had forgotten this message.
+		return false
+	}
 	id, seen := stream.Of(&k.Value).Recall(o.producer, o.message, c.Now)
 	if seen {
 		edit(c, k).CountDuplicate()
