@@ -4,10 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
+	"strings"
+	"unicode/utf8"
 
 	"github.com/alecthomas/kong"
 
-	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/tools/dump"
 	"github.com/cairn/cairn/tools/source"
 )
@@ -41,13 +43,33 @@ Examples:
   cairn get dump.rdb --escape '\xac\xed\x00\x05t\x00\x01k'`
 }
 
+// unescape undoes Go's escapes, with which the tools print names. A quote may be bare, as in CSV and in reports.
+func unescape(text string) (verbatim, error) {
+	name := verbatim{}
+	for {
+		plain, escaped, found := strings.Cut(text, `\`)
+		if name = append(name, plain...); !found {
+			return name, nil
+		}
+		r, isRune, rest, err := strconv.UnquoteChar(`\`+escaped, '"')
+		switch {
+		case err != nil:
+			return nil, errors.New(`with --escape, a backslash in KEY must start an escape such as \\, \n, \x00 or \u202e`)
+		case isRune:
+			name = utf8.AppendRune(name, r)
+		default:
+			name = append(name, byte(r))
+		}
+		text = rest
+	}
+}
+
 func (c *getCommand) Run() error {
 	if c.Escape {
-		words, ok := resp.SplitLine([]byte(`"` + string(c.Key) + `"`))
-		if !ok || len(words) != 1 {
-			return errors.New(`with --escape, a quote or a backslash in KEY needs a backslash before it`)
+		var err error
+		if c.Key, err = unescape(string(c.Key)); err != nil {
+			return err
 		}
-		c.Key = append(verbatim{}, words[0]...)
 	}
 	return c.read(c.Source, besideOutput("searching"), source.Options{Rewind: !c.JSON}, func(src *source.Source) error {
 		found, err := src.Get(int(c.DB), c.Key, func(k *source.Key) error {

@@ -70,6 +70,15 @@ func TestDeadlinesAreJudgedAsOfTheFile(t *testing.T) {
 	refused(t, "has no key", "get", file, "gone")
 }
 
+func TestGetTakesANameAsItIsPrinted(t *testing.T) {
+	t.Parallel()
+	lines := write(t, "keys.jsonl", `{"key":"é\"\\\f\u000b\u009b\u202e\udb40\udc01","type":"string","value":"found"}`)
+	for _, printed := range []string{`é\"\\\f\v\u009b\u202e\U000e0001`, `é"\\\f\v\xc2\x9b\u202e\U000e0001`} {
+		expectAll(t, cairn(t, "get", lines, "--escape", printed), `"é\"\\\f\v\u009b\u202e\U000e0001"`, "found")
+	}
+	refused(t, "must start an escape", "get", lines, "--escape", `a\q`)
+}
+
 func TestTextStaysText(t *testing.T) {
 	t.Parallel()
 	const hostile = `=1+1;@x\u001b[2J\u009b\u202e\r\t\u007f`
