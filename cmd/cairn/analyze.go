@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/tools/analyze"
 	"github.com/cairn/cairn/tools/analyze/page"
 	"github.com/cairn/cairn/tools/source"
@@ -45,6 +46,9 @@ func (c *analyzeCommand) Validate() error {
 	if c.Top != nil && (*c.Top < 1 || *c.Top > longestTop) {
 		return fmt.Errorf("--top must be from 1 to %d", longestTop)
 	}
+	if c.HTML == "-" {
+		return errors.New("--html takes a file's name, and cannot be standard output")
+	}
 	if !analyze.AreSeparators(c.Separators) {
 		return errors.New("--separators takes ASCII punctuation and spaces, except *")
 	}
@@ -61,6 +65,9 @@ func (c *analyzeCommand) Run() error {
 			return err
 		}
 		return c.print(report)
+	}
+	if err := persist.CheckApart(disk.OS, c.HTML); err != nil {
+		return err
 	}
 	var report *analyze.Report
 	if err := disk.PublishNew(disk.OS, c.HTML, func(f disk.File) (err error) {

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/rdb"
@@ -28,6 +30,9 @@ Examples:
 }
 
 func (c *exportCommand) Run() error {
+	if c.Out == "-" {
+		return errors.New("--out takes a file's name, and cannot be standard output")
+	}
 	var written export.Result
 	if err := c.read(c.Source, "exporting", source.Options{Rewind: true}, func(src *source.Source) (err error) {
 		written, err = export.Write(disk.OS, c.Out, src, export.Options{Version: c.RDBVersion, Drop: c.DropUnsupported, CairnVersion: engine.Version()})

@@ -7,11 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"strconv"
 	"time"
 
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/tools/source"
 )
@@ -62,11 +62,11 @@ func Write(fsys disk.FS, path string, src *source.Source, options Options) (Resu
 	if v := options.Version; v != 0 && v != rdb.Version9 && v != rdb.Valkey80 && (v < rdb.Version11 || v > rdb.Version14) {
 		return Result{}, fmt.Errorf("cannot write RDB version %d: choose 9, 11, 12, 13, 14 or 80", v)
 	}
-	if _, err := fsys.Stat(path); !errors.Is(err, fs.ErrNotExist) {
-		return Result{}, cmp.Or(err, fmt.Errorf("%s exists: remove it, or choose another name", path))
+	if err := persist.CheckApart(fsys, path); err != nil {
+		return Result{}, err
 	}
 	x := exporter{Options: options, src: src, result: Result{Path: path, Version: cmp.Or(options.Version, rdb.Version11)}}
-	err := disk.Publish(fsys, path, x.fill)
+	err := disk.PublishNew(fsys, path, x.fill)
 	x.result.Dropped = x.dropped.Omissions
 	return x.result, err
 }
