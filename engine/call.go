@@ -59,6 +59,9 @@ func (c *Call) Replaying() bool { return c.Client.replays }
 // FromRedisAOF reports whether the log that is being replayed is one that Redis wrote.
 func (c *Call) FromRedisAOF() bool { return c.Client.replaysAOF }
 
+// FromOwnLog reports whether it is Cairn's, which also has the effects that depended on a setting.
+func (c *Call) FromOwnLog() bool { return c.Replaying() && !c.FromRedisAOF() }
+
 // InScript reports whether a script made the call.
 func (c *Call) InScript() bool { return c.script != nil }
 

@@ -4,6 +4,8 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -46,7 +48,8 @@ type trial struct {
 	pair
 	*drawing
 	cairnNode, redisNode *harness.Node
-	observers            pair // stay in RESP2, and outside transactions
+	directives           []string // Cairn's
+	observers            pair     // stay in RESP2, and outside transactions
 }
 
 func newDrawing(seed uint64) *drawing {
@@ -62,13 +65,13 @@ func newTrial(t *testing.T, seed uint64) *trial {
 		thresholds, r.threshold = tinyThresholds, 8
 	}
 	// A fast clock ends blocking commands on time.
-	r.redisNode = harness.StartRedis(t, slices.Concat(thresholds, []string{"--hz", "500"})...)
+	r.redisNode = harness.StartRedis(t, slices.Concat(thresholds, []string{"--hz", "500", "--appendonly", "yes", "--appendfsync", "no"})...)
 	// The kernel's copy of the log is enough to survive kill -9.
-	directives := slices.Concat(thresholds, []string{"--appendonly", "yes", "--appendfsync", "no"})
+	r.directives = slices.Concat(thresholds, []string{"--appendonly", "yes", "--appendfsync", "no"})
 	if *self {
-		r.cairnNode = harness.StartRedis(t, append(directives, "--hz", "500")...)
+		r.cairnNode = harness.StartRedis(t, append(r.directives, "--hz", "500")...)
 	} else {
-		r.cairnNode = harness.StartCairn(t, directives...)
+		r.cairnNode = harness.StartCairn(t, r.directives...)
 	}
 	r.connect()
 	return r
@@ -105,6 +108,19 @@ func (r *trial) play(background, own []template) {
 		}
 	}
 	r.crash()
+	if !*self {
+		r.takeOver()
+	}
+}
+
+// takeOver starts a Cairn on the AOF that Redis has written all along, which must give it Redis's data.
+func (r *trial) takeOver() {
+	r.note("a new Cairn takes over Redis's AOF")
+	node := harness.NewCairn(r.t, r.directives...)
+	harness.Check(r.t, os.CopyFS(filepath.Join(node.Dir, "appendonlydir"), os.DirFS(filepath.Join(r.redisNode.Dir, "appendonlydir"))))
+	harness.Check(r.t, node.Start())
+	r.observers.cairn = node.Client()
+	r.compareDigests()
 }
 
 func (r *trial) runTemplate(t template) {

@@ -110,7 +110,7 @@ func Add(c *engine.Call, entries []zset.Entry, o AddOptions) error {
 		if changed++; changed == 1 {
 			zset.Of(c.Edit(k)).Expect(len(entries), c.Limits())
 		}
-		if c.Replaying() {
+		if c.FromOwnLog() {
 			z.KeepSign(e.Score)
 		}
 		if z.Put(p, *e, c.Limits()); !p.Found {

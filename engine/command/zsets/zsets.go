@@ -49,7 +49,7 @@ var builders = sync.Pool{New: func() any { return new(zset.Builder) }}
 func StoreResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) {
 	b := builders.Get().(*zset.Builder)
 	defer builders.Put(b)
-	b.Exact = c.Replaying()
+	b.Exact = c.FromOwnLog()
 	b.Reset(c.Limits(), 0)
 	fill(b)
 	result, _ := b.Value()
