@@ -115,7 +115,8 @@ func (e *Engine) evictOne() (evicted bool) {
 }
 
 func (e *Engine) sampleCandidates(policy config.Eviction) {
-	samples := e.settings.MaxMemorySamples
+	// Samples are neighbouring slots whose records load together, so it pays to take twice as many as Redis.
+	samples := 2 * e.settings.MaxMemorySamples
 	if policy == config.AllKeysRandom || policy == config.VolatileRandom {
 		samples = 1
 	}
@@ -146,7 +147,7 @@ func (e *Engine) evictionScore(policy config.Eviction, key keyspace.Summary) int
 		return math.MaxInt64 - key.Deadline
 	}
 	// The time of the last use, unlike the idle time, stays true while the key is a candidate.
-	return e.idleSeconds(key.Access) - e.now/1000
+	return 2*(e.idleSeconds(key.Access)-e.now/1000) - int64(key.Access&usedAgain)
 }
 
 func (e *Engine) offerCandidate(db int, key keyspace.Summary, score int64) {

@@ -4,13 +4,16 @@ import "github.com/cairn/cairn/engine/keyspace"
 
 // A key's access field serves the eviction policy in force:
 //
-//	LRU, LRM:  the clock at its last use or change, in seconds (24)
+//	LRU, LRM:  the clock at its last use or change, in seconds (23) | whether it was used again after it was made (1)
 //	LFU:       the clock at its last use, in minutes (16) | a logarithmic counter (8)
 
 // newKeyCount keeps a new key from being evicted before it had a chance to be used.
 const newKeyCount = 5
 
-func (e *Engine) secondsClock() uint32 { return uint32(e.now/1000) & keyspace.MaxAccess }
+// usedAgain orders the keys of one second, which on a busy server can be most of them.
+const usedAgain = 1
+
+func (e *Engine) secondsClock() uint32 { return uint32(e.now/1000) << 1 & keyspace.MaxAccess }
 func (e *Engine) minutesClock() uint32 { return uint32(e.now/60_000) & 0xffff }
 
 func (e *Engine) firstAccess() uint32 {
@@ -23,7 +26,7 @@ func (e *Engine) firstAccess() uint32 {
 // Touch counts a use of a key that exists.
 func (c *Call) Touch(k *Key) {
 	e := c.engine
-	access := e.secondsClock()
+	access := e.secondsClock() | usedAgain
 	switch policy := e.settings.MaxMemoryPolicy; {
 	case policy.LRM():
 		return
@@ -50,7 +53,7 @@ func (e *Engine) frequency(access uint32) int64 {
 }
 
 func (e *Engine) idleSeconds(access uint32) int64 {
-	return int64((e.secondsClock() - access) & keyspace.MaxAccess)
+	return int64((e.secondsClock() - access&^usedAgain) & keyspace.MaxAccess >> 1)
 }
 
 // IdleSeconds is how long ago the key was used, unless the policy is LFU.
@@ -66,7 +69,7 @@ func (c *Call) SetRecency(k *Key, idleSeconds, frequency int64) {
 	case lfu && frequency >= 0:
 		k.Access = e.minutesClock()<<8 | uint32(frequency)
 	case !lfu && idleSeconds >= 0:
-		k.Access = (e.secondsClock() - uint32(min(idleSeconds, keyspace.MaxAccess))) & keyspace.MaxAccess
+		k.Access = (e.secondsClock() - uint32(min(idleSeconds, keyspace.MaxAccess>>1))<<1) & keyspace.MaxAccess
 	}
 	e.space.Table(k.DB).Touch(&k.Entry)
 }

@@ -119,7 +119,7 @@ func (c *Config) memory() table {
 	return table{
 		{"maxmemory", "", "0", memory(&c.MaxMemory, 0), 0, "Memory limit; 0 for none."},
 		{"maxmemory-policy", "", "noeviction", oneOf(&c.MaxMemoryPolicy, evictions), 0, "What goes at the limit: `noeviction`, `volatile-ttl`, or `allkeys-` or `volatile-` with `lru`, `lfu`, `lrm` or `random`."},
-		{"maxmemory-samples", "", "5", integer(&c.MaxMemorySamples, 1, 64), 0, "Keys compared for each eviction."},
+		{"maxmemory-samples", "", "5", integer(&c.MaxMemorySamples, 1, 64), 0, "Half the number of keys that are compared for each eviction."},
 		{"lfu-log-factor", "", "10", integer(&c.LFULogFactor, 0, maxInt32), 0, "How slowly a key's frequency counter rises."},
 		{"lfu-decay-time", "", "1", integer(&c.LFUDecayTime, 0, maxInt32), 0, "Idle minutes that lower the counter by one; 0 for never."},
 	}

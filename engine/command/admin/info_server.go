@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/keyspace"
 )
 
 // run tells one run of a server from another.
@@ -50,7 +49,6 @@ func serverFields(c *engine.Call, f *fields) {
 	f.int("uptime_in_seconds", int64(e.Uptime()/time.Second))
 	f.int("uptime_in_days", int64(e.Uptime()/(24*time.Hour)))
 	f.int("hz", int64(time.Second/engine.TickInterval))
-	f.int("lru_clock", c.Now/1000&keyspace.MaxAccess)
 	if path, err := os.Executable(); err == nil {
 		f.text("executable", path)
 	}
