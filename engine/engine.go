@@ -100,7 +100,7 @@ type Engine struct {
 	eviction
 	sweep sweep
 	ticks int
-	// loaded counts the keys and commands taken in before Start.
+	// loaded counts the keys and elements taken in before Start.
 	loaded int64
 
 	// Stacks that calls borrow from, so that running one allocates nothing.

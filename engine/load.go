@@ -9,7 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/value"
 )
 
-// briefLoad is how many keys or commands load in less time than a client would mind waiting.
+// briefLoad is how many keys or logged elements load in less time than a client would mind waiting.
 const briefLoad = 20_000
 
 // Opened is closed at Start, or once it is clear that loading will take a
@@ -123,13 +123,13 @@ func (e *Engine) ReplayRedisAOF(commands []aof.Command) error {
 func (e *Engine) replayRound(r *round, commands []aof.Command) error {
 	e.lock()
 	defer e.unlock()
-	e.countLoaded(int64(len(r.requests)))
 	client := e.internal
 	client.replays = true
 	defer func() { client.replays = false }()
 	r.warm(e.space.Table(commands[0].DB))
 	for i := range r.requests {
 		req := &r.requests[i]
+		e.countLoaded(int64(len(req.args) / 2))
 		client.DB, client.out.Buf = commands[i].DB, client.out.Buf[:0]
 		r.warmObject(e.space.Table(client.DB), i)
 		call := e.pushCall(client, req.cmd, req.args)
