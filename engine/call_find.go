@@ -155,10 +155,7 @@ var wordDEL = []byte("DEL")
 
 // discard deletes a key on the server's own account.
 func (c *Call) discard(k *Key, cause aof.Cause, class config.Events, event string) {
-	was := c.expiring
-	c.expiring = true
-	c.Delete(k)
-	c.expiring = was
+	c.Expiring(func() { c.Delete(k) })
 	c.engine.batch.Add(k.DB, c.Now, cause, [][]byte{wordDEL, k.Name})
 	c.Notify(class, event, k)
 }

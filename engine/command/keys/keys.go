@@ -185,8 +185,8 @@ func copyKey(c *engine.Call) (err error) {
 	if db == c.DB() && bytes.Equal(c.Args[1], c.Args[2]) {
 		return engine.ErrSameObject
 	}
-	from := c.Find(c.Args[1])
-	if c.CountRead(from); !from.Exists() {
+	from := c.FindSource(c.Args[1])
+	if !from.Exists() {
 		c.Out.Int(0)
 		return nil
 	}
