@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/stats"
 )
 
@@ -70,7 +70,7 @@ type Engine struct {
 	now       int64
 
 	// batch collects the records of one hold of the lock; appended is the last record before them.
-	batch    aof.Batch
+	batch    journal
 	appended uint64
 	// A read waits only for the last write to its key's stripe, and for the last to a whole database.
 	lastWrite        []uint64
@@ -96,6 +96,9 @@ type Engine struct {
 	held              heldWriters
 	channels          [channelKinds]map[string][]*Client
 	tracking          tracking
+
+	history  *replication.History
+	upstream Upstream
 
 	eviction
 	sweep sweep
@@ -150,6 +153,7 @@ func New(options Options) *Engine {
 		clients:   map[int64]*Client{},
 		stats:     stats.New(len(options.Commands.all)),
 		spikes:    stats.Spikes{},
+		history:   replication.NewHistory(),
 	}
 	if e.clock == nil {
 		e.clock = time.Now
@@ -162,6 +166,7 @@ func New(options Options) *Engine {
 	}
 	e.notBusy.L = &e.mu
 	e.published.Store(settings)
+	e.history.Keep(settings.Replication.BacklogSize)
 	e.internal = &Client{engine: e, peer: noPeer{}, NoTouch: true}
 	return e
 }
@@ -254,6 +259,9 @@ func (e *Engine) endHold() {
 		}
 		e.appended += uint64(records)
 		e.batch.Reset()
+	}
+	if e.batch.feed != nil {
+		e.flushFeed()
 	}
 	for _, client := range e.woken {
 		client.awaited, client.awaitsAll, client.toWake = e.appended, false, false

@@ -35,6 +35,7 @@ func (c *Call) SetConfig(next *config.Config) error {
 	}
 	e.settings = next
 	e.published.Store(next)
+	e.history.Keep(next.Replication.BacklogSize)
 	e.slowlog.Trim(int(next.SlowlogMaxLen))
 	return nil
 }

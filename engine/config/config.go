@@ -47,6 +47,8 @@ type Config struct {
 	// Redis's names for its own files, by which a Redis directory is taken over.
 	DBFilename, AppendDirname, AppendFilename string
 
+	Replication Replication
+
 	Limits            value.Limits
 	StreamIdmpSeconds int64
 	StreamIdmpSize    int64
@@ -100,6 +102,9 @@ type TLS struct {
 	AuthClients            string // yes, no or optional
 	UserFromCommonName     bool
 	MinVersion, MaxVersion uint16 // crypto/tls's constants; zero leaves them to it
+	// Replication encrypts the link to a primary, with the client certificate if there is one.
+	Replication                   bool
+	ClientCertFile, ClientKeyFile string
 }
 
 // SavePoint asks for a snapshot once both its time and its changes have passed.

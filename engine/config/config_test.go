@@ -138,19 +138,19 @@ func TestIncludeAndRelativePaths(t *testing.T) {
 
 func TestBadLinesStopTheStart(t *testing.T) {
 	for line, want := range map[string]string{
-		"maxmemroy 1gb":                   `unknown directive "maxmemroy"`,
-		"port\u00a06379":                  `unknown directive "port\u00a06379"`,
-		"port 70000":                      "port: argument must be between 0 and 65535 inclusive",
-		"maxmemory 1,5gb":                 "maxmemory: argument must be a memory value",
-		"maxmemory 9999999999999gb":       "maxmemory: argument must be a memory value",
-		"requirepass hunter2 # mine":      "requirepass: wrong number of arguments",
-		`requirepass "hunter2`:            "unbalanced quotes",
-		"hz fast":                         "hz: argument couldn't be parsed into an integer",
-		"tls-protocols 'TLSv1 TLSv1.3'":   "tls-protocols: the versions must be consecutive",
-		"loadmodule /lib/search.so":       "loadmodule: Cairn cannot load modules",
-		"cluster-enabled YES":             "cluster-enabled: Cairn has no cluster mode",
-		"slaveof primary.example.com 123": "slaveof: Cairn cannot be a replica",
-		"min-replicas-to-write 1":         "min-replicas-to-write: Cairn has no replicas to wait for",
+		"maxmemroy 1gb":                 `unknown directive "maxmemroy"`,
+		"port\u00a06379":                `unknown directive "port\u00a06379"`,
+		"port 70000":                    "port: argument must be between 0 and 65535 inclusive",
+		"maxmemory 1,5gb":               "maxmemory: argument must be a memory value",
+		"maxmemory 9999999999999gb":     "maxmemory: argument must be a memory value",
+		"requirepass hunter2 # mine":    "requirepass: wrong number of arguments",
+		`requirepass "hunter2`:          "unbalanced quotes",
+		"hz fast":                       "hz: argument couldn't be parsed into an integer",
+		"tls-protocols 'TLSv1 TLSv1.3'": "tls-protocols: the versions must be consecutive",
+		"loadmodule /lib/search.so":     "loadmodule: Cairn cannot load modules",
+		"cluster-enabled YES":           "cluster-enabled: Cairn has no cluster mode",
+		"slaveof primary.example.com x": "slaveof: Invalid master port",
+		"slave-read-only no":            "slave-read-only: a Cairn replica changes only as its primary does",
 	} {
 		name := file(t, "# first\r\n\r\n"+line)
 		if _, err := Load([]string{name}); err == nil || err.Error() != name+" line 3: "+want {

@@ -57,8 +57,8 @@ type section struct {
 
 func (c *Config) sections() []section {
 	return []section{
-		{"Network", c.network()}, {"TLS", c.encryption()}, {"Storage", c.storage()}, {"Memory", c.memory()},
-		{"Encodings", c.encodings()}, {"Security", c.security()}, {"Clients and scripts", c.clients()},
+		{"Network", c.network()}, {"TLS", c.encryption()}, {"Storage", c.storage()}, {"Replication", c.replication()},
+		{"Memory", c.memory()}, {"Encodings", c.encodings()}, {"Security", c.security()}, {"Clients and scripts", c.clients()},
 		{"Monitoring", c.monitoring()}, {"Process", c.process()},
 	}
 }
@@ -93,6 +93,9 @@ func (c *Config) encryption() table {
 		{"tls-auth-clients", "", "yes", word(&t.AuthClients, "no yes optional"), 0, "Whether a client must show a certificate: `yes`, `no` or `optional`."},
 		{"tls-auth-clients-user", "", "off", oneOf(&t.UserFromCommonName, []option[bool]{{"CN", true}, {"off", false}}), 0, "`CN` logs a client in as the user that its certificate names."},
 		{"tls-protocols", "", "", (*tlsProtocols)(t), several, "Versions to accept, such as `TLSv1.3`; empty means 1.2 and later."},
+		{"tls-replication", "", "no", yesNo(&t.Replication), 0, "Whether a replica connects to its primary with TLS."},
+		{"tls-client-cert-file", "", "", c.path(&t.ClientCertFile), 0, "The certificate that it shows there; empty for `tls-cert-file`."},
+		{"tls-client-key-file", "", "", c.path(&t.ClientKeyFile), 0, "That certificate's private key."},
 	}
 }
 

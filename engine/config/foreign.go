@@ -53,18 +53,8 @@ func noCluster() flag.Value {
 	return only(anyYesNo(), "no", "Cairn has no cluster mode")
 }
 
-func noReplicasNeeded() flag.Value {
-	return only(integer(new(int), 0, maxInt32), "0", "Cairn has no replicas to wait for")
-}
-
-func noPrimary() flag.Value {
-	parse := func(text string) (string, error) {
-		if text != "" && !strings.EqualFold(text, "no one") {
-			return "", reason("Cairn cannot be a replica")
-		}
-		return "", nil
-	}
-	return bound[string]{new(string), parse, verbatim}
+func exactCopy() flag.Value {
+	return only(anyYesNo(), "yes", "a Cairn replica changes only as its primary does")
 }
 
 // memo is the value of a foreign directive in one Config.

@@ -44,6 +44,12 @@ func (c *Config) Rewrite(users []string) error {
 // lines spells the directive's value for a file.
 func (d *directive) lines(afterIncludes bool) []string {
 	text := d.value.String()
+	if d.name == "replicaof" && text == "" {
+		if !afterIncludes {
+			return nil
+		}
+		text = noPrimary
+	}
 	plain := text != "" && !strings.ContainsFunc(text, func(r rune) bool {
 		return r < ' ' || r > '~' || strings.ContainsRune(`"'\`, r) || r == ' ' && d.traits&several == 0
 	})

@@ -200,8 +200,10 @@ func duration(to *time.Duration) flag.Value {
 		}
 		return time.Duration(seconds) * time.Second, nil
 	}
-	return bound[time.Duration]{to, parse, func(d time.Duration) string { return strconv.FormatInt(int64(d/time.Second), 10) }}
+	return bound[time.Duration]{to, parse, formatSeconds}
 }
+
+func formatSeconds(d time.Duration) string { return strconv.FormatInt(int64(d/time.Second), 10) }
 
 func permissions(to *fs.FileMode) flag.Value {
 	parse := func(text string) (fs.FileMode, error) {

@@ -214,7 +214,7 @@ func header(buf []byte, kind byte, n int) []byte {
 
 // AppendRequest appends a command as a client sends it.
 func AppendRequest[S ~string | ~[]byte](dst []byte, args ...S) []byte {
-	dst = redcon.AppendArray(dst, len(args))
+	dst = header(dst, '*', len(args))
 	for _, arg := range args {
 		dst = append(append(header(dst, '$', len(arg)), arg...), '\r', '\n')
 	}

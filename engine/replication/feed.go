@@ -1,0 +1,74 @@
+package replication
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/cairn/cairn/engine/resp"
+)
+
+const (
+	beginUnit = "*1\r\n$5\r\nMULTI\r\n"
+	endUnit   = "*1\r\n$4\r\nEXEC\r\n"
+	// keptBuffer is the most that an emptied feed keeps, so that one huge write does not pin its memory.
+	keptBuffer = 4 << 20
+)
+
+// The messages of a primary that change no data.
+const (
+	Ping   = "*1\r\n$4\r\nping\r\n"
+	GetAck = "*3\r\n$8\r\nREPLCONF\r\n$6\r\nGETACK\r\n$1\r\n*\r\n"
+)
+
+// Feed turns a primary's writes into the stream: requests in RESP, with a
+// SELECT where the database changes and a transaction around a unit of several.
+type Feed struct {
+	buf []byte
+	db  int
+	// selected is false until every replica is sure to have selected db.
+	selected bool
+	// commands counts those of the open unit, which begins at start.
+	commands, start int
+}
+
+// Add appends a command to the open unit, and opens one if there is none.
+func (f *Feed) Add(db int, args [][]byte) {
+	switch f.commands++; f.commands {
+	case 1:
+		f.start = len(f.buf)
+	case 2:
+		f.buf = slices.Insert(f.buf, f.start, []byte(beginUnit)...)
+	}
+	if db != f.db || !f.selected {
+		f.db, f.selected = db, true
+		f.buf = resp.AppendRequest(f.buf, "SELECT", strconv.Itoa(db))
+	}
+	f.buf = resp.AppendRequest(f.buf, args...)
+}
+
+// EndUnit closes the open unit, if there is one.
+func (f *Feed) EndUnit() {
+	if f.commands > 1 {
+		f.buf = append(f.buf, endUnit...)
+	}
+	f.commands = 0
+}
+
+// Say appends Ping or GetAck, between units.
+func (f *Feed) Say(message string) { f.buf = append(f.buf, message...) }
+
+// Reselect has the next command name its database, for a replica that starts there.
+func (f *Feed) Reselect() { f.selected = false }
+
+// DB is the database that was selected last.
+func (f *Feed) DB() int { return f.db }
+
+// Bytes returns what has been added since Reset.
+func (f *Feed) Bytes() []byte { return f.buf }
+
+// Reset empties the feed, between units.
+func (f *Feed) Reset() {
+	if f.buf = f.buf[:0]; cap(f.buf) > keptBuffer {
+		f.buf = nil
+	}
+}
