@@ -32,10 +32,12 @@ const (
 	Expired
 	// Evicted marks a deletion that made room under maxmemory.
 	Evicted
+	// Mark is no write, but a replica's bookkeeping.
+	Mark
 )
 
 // String returns the cause as one word.
-func (c Cause) String() string { return [...]string{"client", "expired", "evicted"}[c] }
+func (c Cause) String() string { return [...]string{"client", "expired", "evicted", "sync"}[c] }
 
 // Command is one logged write. The commands of a record share its Seq.
 type Command struct {

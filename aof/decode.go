@@ -64,7 +64,7 @@ func (d *decoder) head() uint64 {
 	if head&hasSetting != 0 {
 		db, zigzag, cause := d.uvarint(), d.uvarint(), d.uvarint()
 		d.setting = setting{db: int(db), clock: int64(zigzag>>1) ^ -int64(zigzag&1), cause: Cause(cause)}
-		d.failed = d.failed || db > math.MaxInt32 || cause > uint64(Evicted)
+		d.failed = d.failed || db > math.MaxInt32 || cause > uint64(Mark)
 	}
 	return head >> argcShift
 }

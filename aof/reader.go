@@ -52,6 +52,7 @@ type Reader struct {
 	dir      directory
 	contents contents
 	after    uint64
+	base     *uint64 // see BuildOn
 
 	at        position // of the next frame
 	cursor    *cursor  // at that position, or nil
@@ -118,7 +119,10 @@ func (r *Reader) Next() (Frame, error) {
 		default:
 			r.accept(head, len(frame))
 			if head.count > 0 && r.next > r.after+1 {
-				return Frame{head.first, int(head.count), head.time(), frame[frameHeaderSize:]}, nil
+				wanted := Frame{head.first, int(head.count), head.time(), frame[frameHeaderSize:]}
+				if r.err = r.checkBreak(wanted); r.err == nil {
+					return wanted, nil
+				}
 			}
 		}
 	}

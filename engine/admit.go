@@ -94,9 +94,13 @@ func (e *Engine) admit(client *Client, req *request) error {
 	switch {
 	case e.refusal != nil && flags&Write != 0 && (!cmd.Is(Shrinks) || client.transaction.open || e.log.AdmitDeletion() != nil):
 		return e.writeRefusal()
+	case e.link != nil && flags&Write != 0:
+		return ErrReadOnly
 	case !client.out.RESP3 && client.IsSubscriber() && !cmd.Is(Subscribed):
 		return Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", cmd.fullName)
+	case flags&Stale == 0 && e.isStale():
+		return ErrMasterDown
 	case e.log == nil && flags&Loading == 0:
 		return ErrLoading
 	case e.busy && !cmd.Is(AllowBusy):
@@ -113,7 +117,7 @@ func (client *Client) effectiveFlags(cmd *Command) Flag {
 	if !t.open || cmd.Name != "EXEC" {
 		return cmd.Flags
 	}
-	return (cmd.Flags | t.any) &^ (t.notAll & Loading)
+	return (cmd.Flags | t.any) &^ (t.notAll & (Loading | Stale))
 }
 
 func (e *Engine) writeRefusal() error {

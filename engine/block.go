@@ -125,17 +125,24 @@ func (w *Wait) end() {
 
 // Unblock serves CLIENT UNBLOCK: it ends a blocking command as a timeout would, or with an error.
 func (client *Client) Unblock(withError bool) bool {
+	if withError {
+		return client.interrupt("UNBLOCKED client unblocked via CLIENT UNBLOCK")
+	}
+	return client.interrupt("")
+}
+
+// interrupt ends a blocking command, if there is one, with an error or else as a timeout would.
+func (client *Client) interrupt(reason Error) bool {
 	w := client.wait
-	if w == nil || w.onTimeout == nil {
+	switch {
+	case w == nil || w.onTimeout == nil:
 		return false
-	}
-	if !withError {
+	case reason == "":
 		w.answer(w.onTimeout)
-		return true
+	default:
+		client.engine.countFailure(w.cmd, string(reason))
+		w.answer(func(out *resp.Writer) { out.Error(string(reason)) })
 	}
-	const unblocked Error = "UNBLOCKED client unblocked via CLIENT UNBLOCK"
-	client.engine.countFailure(w.cmd, string(unblocked))
-	w.answer(func(out *resp.Writer) { out.Error(string(unblocked)) })
 	return true
 }
 

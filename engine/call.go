@@ -52,11 +52,14 @@ func (c *Call) Config() *config.Config { return c.engine.settings }
 // Limits are the thresholds of the compact encodings.
 func (c *Call) Limits() *value.Limits { return &c.engine.settings.Limits }
 
-// Replaying reports whether the command comes from the log. Then nothing
+// Replaying reports whether the command comes from the log or a primary. Then nothing
 // expires, and no limit may refuse it.
 func (c *Call) Replaying() bool { return c.Client.replays }
 
-// FromRedisAOF reports whether the log that is being replayed is one that Redis wrote.
+// Recovering is Replaying but for a primary's commands, which are logged and announced.
+func (c *Call) Recovering() bool { return c.Client.replays && !c.Client.follows }
+
+// FromRedisAOF reports whether what is being replayed is in Redis's form: its log, or any primary's stream.
 func (c *Call) FromRedisAOF() bool { return c.Client.replaysAOF }
 
 // FromOwnLog reports whether it is Cairn's, which also has the effects that depended on a setting.

@@ -142,7 +142,7 @@ func (c *Call) LogAs(args ...[]byte) {
 	if !c.expiring {
 		cause, c.logged = aof.ByClient, true
 	}
-	if !c.Replaying() {
+	if !c.Recovering() {
 		c.engine.batch.Add(c.Client.DB, c.Now, cause, args)
 	}
 }
@@ -197,7 +197,7 @@ func (c *Call) UseLibraries() { c.Client.awaited = max(c.Client.awaited, c.engin
 // the command logged. The slice and the sources become the engine's.
 func (c *Call) SetLibraries(sources [][]byte) {
 	e := c.engine
-	if e.libraries = sources; !c.Replaying() {
+	if e.libraries = sources; !c.Recovering() {
 		e.lastLibraryWrite = e.openSeq()
 	}
 	c.MarkChanged()

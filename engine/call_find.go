@@ -123,9 +123,9 @@ type Expiry uint8
 const (
 	// Remove it, and log that.
 	Remove Expiry = iota
-	// Hide it from the reply but leave it: the log takes no writes now, so only reads run.
+	// Hide it from the reply but leave it: only reads run, on a replica or while the log takes no writes.
 	Hide
-	// Keep it as if it had no deadline: the log is being replayed, and says when it went.
+	// Keep it as if it had no deadline: the log or a primary's stream is being replayed, and says when it went.
 	Keep
 )
 
@@ -134,7 +134,7 @@ func (c *Call) Expiry() Expiry {
 	switch {
 	case c.Replaying() || c.engine.log == nil:
 		return Keep
-	case !c.Command.Is(Write) && c.engine.holdsWrites():
+	case c.engine.link != nil, !c.Command.Is(Write) && c.engine.holdsWrites():
 		return Hide
 	}
 	return Remove

@@ -98,8 +98,10 @@ func (s *Script) admit(args [][]byte) (*Command, error) {
 		return cmd, Error("ERR Write commands are not allowed from read-only scripts.")
 	case s.wrote:
 		// Having begun to write, the script may finish.
-	case cmd.Is(Write) && e.refusal != nil:
+	case cmd.Is(Write) && s.call.WriteRefusal() != nil:
 		return cmd, s.call.WriteRefusal()
+	case !cmd.Is(Stale) && s.call.IsStale():
+		return cmd, Error("ERR Can not execute the command on a stale replica")
 	case cmd.Is(Grows) && e.outOfMemory && !s.IgnoresOOM:
 		return cmd, ErrOOM
 	}
@@ -220,8 +222,13 @@ func (s *Script) BusyError() error {
 // OutOfMemory reports whether commands that grow the data are being refused.
 func (c *Call) OutOfMemory() bool { return c.engine.outOfMemory && !c.Replaying() }
 
-// WriteRefusal is the reply to a write while the log takes none, or nil.
-func (c *Call) WriteRefusal() error { return c.engine.writeRefusal() }
+// WriteRefusal is the reply to a write on a replica or while the log takes none, or nil.
+func (c *Call) WriteRefusal() error {
+	if c.engine.link != nil && !c.Client.follows {
+		return ErrReadOnly
+	}
+	return c.engine.writeRefusal()
+}
 
 // Attachment returns the state that a command family keeps per engine, such
 // as compiled scripts. create makes it at the first use.

@@ -73,6 +73,7 @@ type Client struct {
 	peer        Peer
 	replays     bool
 	replaysAOF  bool // the log that it replays is Redis's
+	follows     bool // it replays a primary's stream, which is logged here
 	transaction transaction
 	wait        *Wait
 	// walks serve streams that have not finished.

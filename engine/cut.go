@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/cairn/cairn/engine/keyspace"
+import (
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/keyspace"
+)
 
 // Cut is the data at one position of the log. One goroutine walks it, while clients go on.
 type Cut struct {
@@ -11,6 +14,8 @@ type Cut struct {
 	// Keys is the number of keys in each database.
 	Keys      []int64
 	Libraries [][]byte
+	// Position is where in a primary's stream the log says that the data is, or nil.
+	Position *aof.Position
 
 	engine  *Engine
 	walk    *keyspace.Cut
@@ -22,7 +27,7 @@ func (e *Engine) Cut(full bool) *Cut {
 	e.lock()
 	defer e.unlock()
 	walk := e.space.Cut(full)
-	return &Cut{Seq: e.appended, Full: walk.Full, Keys: walk.Keys, Libraries: e.libraries, engine: e, walk: walk, changes: e.changes}
+	return &Cut{Seq: e.appended, Full: walk.Full, Keys: walk.Keys, Libraries: e.libraries, Position: e.loggedPosition(), engine: e, walk: walk, changes: e.changes}
 }
 
 // Next takes a short slice under the lock, and then visits it without. Keys

@@ -122,7 +122,7 @@ func (e *Engine) run(c *Call) error {
 
 	err := cmd.Run(c)
 
-	if c.changed && !c.logged && !client.replays {
+	if c.changed && !c.logged && !c.Recovering() {
 		e.logVerbatim(c)
 	}
 	if err != nil {

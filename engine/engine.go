@@ -31,6 +31,8 @@ type Options struct {
 	Fatal func(error)
 	// Reread recovers a second engine from this one's files, for DEBUG RELOAD.
 	Reread func(*config.Config) (*Engine, error)
+	// Follow serves a replica's link, until its context ends at the latest.
+	Follow func(*Link)
 }
 
 // stripes is the number of groups of keys whose last write is remembered.
@@ -45,6 +47,7 @@ type Engine struct {
 	clock       func() time.Time
 	fatal       func(error)
 	reread      func(*config.Config) (*Engine, error)
+	follow      func(*Link)
 	opened      chan struct{}
 	opening     sync.Once
 	born        time.Time
@@ -99,6 +102,10 @@ type Engine struct {
 
 	history  *replication.History
 	upstream Upstream
+	// link is nil on a primary. linkDone is closed once the last link is served no more.
+	link     *Link
+	linkDone chan struct{}
+	marked   markedPosition
 
 	eviction
 	sweep sweep
@@ -142,6 +149,7 @@ func New(options Options) *Engine {
 		logger:    cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
 		clock:     options.Clock,
 		reread:    options.Reread,
+		follow:    options.Follow,
 		opened:    make(chan struct{}),
 		born:      time.Now(),
 		shutdown:  make(chan Shutdown, 1),
@@ -168,6 +176,7 @@ func New(options Options) *Engine {
 	e.published.Store(settings)
 	e.history.Keep(settings.Replication.BacklogSize)
 	e.internal = &Client{engine: e, peer: noPeer{}, NoTouch: true}
+	e.takeRole()
 	return e
 }
 
@@ -190,7 +199,9 @@ func (e *Engine) Start(log Log, snapshots Snapshots, lastSeq uint64) {
 	defer e.unlock()
 	e.log, e.snapshots, e.appended = log, snapshots, lastSeq
 	e.stats = stats.New(len(e.commands.all))
-	e.serving.Store(true)
+	if e.serving.Store(true); e.link != nil {
+		e.startLink()
+	}
 	e.open()
 }
 

@@ -66,7 +66,7 @@ func (e *Engine) makeRoom() (more bool) {
 		return false
 	}
 	limit := e.memoryLimit()
-	if e.outOfMemory = e.log != nil && e.UsedMemory() > limit; !e.outOfMemory || e.settings.MaxMemoryPolicy == config.NoEviction {
+	if e.outOfMemory = e.log != nil && e.link == nil && e.UsedMemory() > limit; !e.outOfMemory || e.settings.MaxMemoryPolicy == config.NoEviction {
 		return false
 	}
 	if e.holdsWrites() {

@@ -50,7 +50,7 @@ func (e *Engine) Paused() (what string, millis int64) {
 
 // holdsWrites reports whether the server must make no writes of its own, such as expiry.
 func (e *Engine) holdsWrites() bool {
-	return e.now < e.pause.writesUntil ||
+	return e.link != nil || e.now < e.pause.writesUntil ||
 		e.refusal != nil && e.log.AdmitDeletion() != nil ||
 		e.hasUnsafeWrites && e.log.Backlog() > maxBacklog
 }

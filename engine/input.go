@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"sync"
 
@@ -231,7 +232,10 @@ func (client *Client) process(buf []byte) (consumed int) {
 func (r *round) parse(client *Client, buf []byte) {
 	e := client.engine
 	r.requests, r.args, r.hints, r.end, r.failure, r.full = r.requests[:0], r.args[:0], r.hints[:0], 0, nil, false
-	client.parser.MaxBulk = e.Config().MaxBulkLen
+	names := e.names
+	if client.parser.MaxBulk = e.Config().MaxBulkLen; client.follows {
+		names, client.parser.MaxBulk = &e.commands.byName, math.MaxUint32
+	}
 	var (
 		name []byte
 		cmd  *Command
@@ -252,7 +256,7 @@ func (r *round) parse(client *Client, buf []byte) {
 			continue
 		}
 		if name == nil || !bytes.Equal(args[0], name) {
-			name, cmd = args[0], e.names.find(args[0])
+			name, cmd = args[0], names.find(args[0])
 		}
 		r.requests = r.requests[:len(r.requests)+1]
 		req := &r.requests[len(r.requests)-1]

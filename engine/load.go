@@ -30,16 +30,21 @@ func (c *Call) Reread() error {
 	if e.reread == nil || e.batch.Open() {
 		return errors.New("the data cannot be read again here")
 	}
-	if err := c.Settle(); err != nil {
-		return err
-	}
-	other, err := e.reread(e.settings)
+	other, err := e.recoverTwin()
 	if err != nil {
 		return err
 	}
 	e.space.TakeOver(other.space)
 	other.Close()
 	return nil
+}
+
+// recoverTwin returns an engine with all that has been logged. It waits for the disk under the lock.
+func (e *Engine) recoverTwin() (*Engine, error) {
+	if e.endHold(); !e.Commit(e.appended) {
+		return nil, errors.New("the log is lost")
+	}
+	return e.reread(e.settings)
 }
 
 // Loader prepares to load a snapshot with about so many keys in each database,
@@ -94,9 +99,16 @@ func (e *Engine) Replay(commands []aof.Command) error {
 	r := getRound()
 	defer r.release()
 	for len(commands) > 0 {
+		if commands[0].Cause == aof.Mark {
+			if at, ok := commands[0].Position(); ok {
+				e.LoadPosition(at, commands[0].Seq)
+			}
+			commands = commands[1:]
+			continue
+		}
 		r.requests, r.hints = r.requests[:0], r.hints[:0]
 		for _, logged := range commands[:min(len(commands), maxRound)] {
-			if logged.DB != commands[0].DB {
+			if logged.DB != commands[0].DB || logged.Cause == aof.Mark {
 				break
 			}
 			cmd, err := e.commands.Resolve(logged.Args)

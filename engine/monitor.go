@@ -33,7 +33,7 @@ func without(clients []*Client, client *Client) []*Client {
 func (c *Call) Redact(index int) { c.Args[index] = []byte("(redacted)") }
 
 func (e *Engine) feedMonitors(c *Call) {
-	if len(e.monitors) == 0 || c.Replaying() {
+	if len(e.monitors) == 0 || c.Recovering() {
 		return
 	}
 	source := c.Client.Address

@@ -113,7 +113,7 @@ func (c *Call) notifyGroup(event string, k *Key) {
 
 func (c *Call) announce(event string, k *Key) {
 	e := c.engine
-	if c.Replaying() || len(e.channels[Channels])+len(e.channels[Patterns]) == 0 {
+	if c.Recovering() || len(e.channels[Channels])+len(e.channels[Patterns]) == 0 {
 		return
 	}
 	channel := func(prefix string) []byte {

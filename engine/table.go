@@ -15,6 +15,8 @@ type Table struct {
 	ExpireFields func(c *Call, k *Key)
 	// LoadLibrary defines a function library from its source, as found in a snapshot.
 	LoadLibrary func(c *Call, source []byte) error
+	// TakeLibraries replaces the function libraries with those of another engine, which is about to close.
+	TakeLibraries func(c, from *Call)
 	// Setups run before an engine meets the network; see Engine.Setup.
 	Setups []func(*Engine) error
 	// Info add the families' own fields to a section of INFO, such as "memory".

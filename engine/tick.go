@@ -116,7 +116,7 @@ func (e *Engine) checkClients() {
 		if client.reads.Swap(false) || client.awaited > safe {
 			client.LastActive = e.now
 		}
-		idles := client.wait == nil && !client.monitors && !client.IsSubscriber()
+		idles := client.wait == nil && !client.monitors && !client.IsSubscriber() && !client.follows
 		if timeout > 0 && idles && e.now-client.LastActive > timeout {
 			client.Kill()
 		} else if client.overSince != 0 {

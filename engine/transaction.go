@@ -145,7 +145,11 @@ func exec(c *Call) error {
 	client.unwatch()
 	c.Out.Array(len(t.queued))
 	for _, queued := range t.queued {
-		if err := e.authorize(client, queued.cmd, queued.args, InTransaction); err != nil {
+		err := e.authorize(client, queued.cmd, queued.args, InTransaction)
+		if err == nil && e.link != nil && queued.cmd.Is(Write) {
+			err = ErrReadOnly // an earlier command of the transaction was REPLICAOF
+		}
+		if err != nil {
 			e.countRejection(queued.cmd, err)
 			c.Out.Error(err.Error())
 			continue

@@ -72,7 +72,7 @@ func (d *Directory) removeGeneration(path string) error {
 	return disk.RemoveAll(d.FS, litter)
 }
 
-// Tidy removes what unfinished snapshots have left. It also makes the names
+// Tidy removes what unfinished snapshots and full syncs have left. It also makes the names
 // that it finds durable, which a killed process may not have done, before
 // anything is built on them or removed for their sake.
 func (d *Directory) Tidy() error {
@@ -81,6 +81,9 @@ func (d *Directory) Tidy() error {
 		return err
 	}
 	if err := d.FS.SyncDir(dir); err != nil {
+		return err
+	}
+	if err := d.removeAbandoned(); err != nil {
 		return err
 	}
 	names, err := d.FS.List(dir)

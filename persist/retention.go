@@ -79,13 +79,14 @@ func (t *timeline) logBytes(from, to *snapshot.Descriptor) (size int64) {
 	return size
 }
 
-// mostCrowded picks, of points 1 to last, the one whose neighbours are closest in time and in log.
+// mostCrowded picks, of points 1 to last, the one whose neighbours are closest in time and in log,
+// or else the oldest. A full sync's is no mere shortcut: the log after it continues no earlier point.
 func (t *timeline) mostCrowded(last int, retention time.Duration, maxSize int64) (best int) {
 	var least float64
 	for i := 1; i <= last; i++ {
 		before, after := t.points[i-1], t.points[i+1]
 		gap := after.Time.Sub(before.Time).Seconds()/retention.Seconds() + float64(t.logBytes(before, after))/float64(maxSize)
-		if best == 0 || gap < least {
+		if !t.points[i].Replaces && (best == 0 || gap < least) {
 			best, least = i, gap
 		}
 	}

@@ -139,11 +139,16 @@ func (s *Snapshots) Take() error {
 		done(err)
 	}
 	if err == nil {
-		// In a segment of their own, the records that are covered can be compressed or removed.
-		_ = s.Log.Rotate() // the log reports its own failure
-		s.history.prune()
+		s.dropCovered()
 	}
 	return err
+}
+
+// dropCovered prunes what the newest snapshot has made needless.
+func (s *Snapshots) dropCovered() {
+	// In a segment of their own, the records that are covered can be compressed or removed.
+	_ = s.Log.Rotate() // the log reports its own failure
+	s.history.prune()
 }
 
 // syncLog does not keep the server from stopping while the log waits for room.
@@ -163,7 +168,7 @@ func (s *Snapshots) attempt(before *status) (published *snapshot.Descriptor, log
 		return nil, 0, ErrStopped
 	}
 	s.generation++
-	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock, proceed: s.spaceGuard(before), durable: s.syncLog}
+	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock, proceed: s.spaceGuard(before, s.Engine), durable: s.syncLog}
 	if before.newest != nil && !before.rotten && before.failures == 0 && worthExtending(before.newest, s.Engine.Progress()) {
 		j.base = before.newest
 	}
@@ -181,9 +186,9 @@ func (s *Snapshots) attempt(before *status) (published *snapshot.Descriptor, log
 // spaceGuard returns the check that stops a snapshot before it takes the last of
 // the disk from the log. One that fits, and replaces more than it takes, may have
 // it all: after deletions it is the only way out of a disk that the log has filled.
-func (s *Snapshots) spaceGuard(before *status) func() error {
+func (s *Snapshots) spaceGuard(before *status, source *engine.Engine) func() error {
 	replaced := orEmpty(before.newest).Size() + s.Log.Stats().Bytes - before.logAtCut
-	frees := s.Engine.Progress().Bytes < min(s.history.makeRoom().Free, replaced)
+	frees := source.Progress().Bytes < min(s.history.makeRoom().Free, replaced)
 	return func() error {
 		if s.ctx.Err() != nil {
 			return ErrStopped

@@ -20,6 +20,8 @@ type job struct {
 	engine     *engine.Engine
 	generation uint64
 	base       *snapshot.Descriptor // to build on, or nil for a full snapshot
+	replaces   bool                 // the engine is not the one that serves, but holds a full sync
+	imports    bool                 // the data starts a directory of its own, which continues no primary
 	clock      func() time.Time
 	proceed    func() error
 	adjust     func(*keyspace.Item)    // may change items on their way; nil leaves them
@@ -30,7 +32,7 @@ type job struct {
 // Import gives a draft its first snapshot, of all that e holds. adjust, unless nil, may change each item.
 func (d *Directory) Import(e *engine.Engine, clock func() time.Time, adjust func(*keyspace.Item)) (*snapshot.Descriptor, error) {
 	return d.write(&job{
-		engine: e, generation: 1, clock: clock, adjust: adjust,
+		engine: e, generation: 1, clock: clock, adjust: adjust, imports: true,
 		proceed: func() error { return nil },
 		cut:     func(uint64) uint64 { return ImportSeq },
 		durable: func(uint64) error { return nil },
@@ -53,6 +55,10 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 	descriptor := &snapshot.Descriptor{
 		Directory: d.ID.String(), HashSeed: d.HashSeed, Generation: j.generation,
 		Seq: j.cut(cut.Seq), Time: j.clock().UTC(), Keys: slices.Clone(cut.Keys), Libraries: cut.Libraries,
+		Replaces: j.replaces,
+	}
+	if !j.imports {
+		descriptor.Position = cut.Position
 	}
 	content := snapshot.Content{Walker: cut, Full: cut.Full, Size: j.engine.Progress().Bytes}
 	if j.adjust != nil {

@@ -64,6 +64,10 @@ func (r *Reader) NextKey(facts *Facts) bool {
 			return true
 		case AuxRecord:
 			facts.addAux(printable(r.Name), printable(string(r.Text)))
+		case ResizeRecord:
+			if r.OnResize != nil {
+				r.OnResize(r.Key.DB, r.Count)
+			}
 		case FunctionRecord:
 			facts.Libraries = append(facts.Libraries, r.Text)
 		case ModuleAuxRecord:

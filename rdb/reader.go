@@ -44,6 +44,8 @@ type Reader struct {
 	Version Version
 	// Checksummed is true once the file's end has shown a right checksum. Files may have none.
 	Checksummed bool
+	// OnResize, unless nil, hears of each ResizeRecord that NextKey passes.
+	OnResize func(db int, keys uint64)
 
 	Kind  RecordKind
 	Key   Key

@@ -36,10 +36,14 @@ func (n *Node) restore(ctx context.Context, view *View, last uint64) (replayed i
 			return 0, err
 		}
 		n.Seq, n.Time = view.Snapshot.Seq, view.Snapshot.Time
+		if at := view.Snapshot.Position; at != nil {
+			n.Engine.LoadPosition(*at, n.Seq)
+		}
 	}
 	replayed, err = n.replay(ctx, view.Log, last)
+	_, broken := errors.AsType[*aof.BreakError](err)
 	switch _, damaged := errors.AsType[*aof.Damage](err); {
-	case errors.Is(err, errReached), damaged && n.Seq == last:
+	case errors.Is(err, errReached), (damaged || broken) && n.Seq == last:
 		return replayed, nil
 	case err != nil:
 		return 0, view.withSkipped(err)

@@ -89,7 +89,7 @@ func newNode(o Options) *Node {
 func (n *Node) newEngine(hashSeed uint64) {
 	o := &n.options
 	n.Engine = engine.New(engine.Options{
-		Reread: n.reread,
+		Reread: n.reread, Follow: n.follow,
 		Config: o.Config, Commands: command.Table(), HashSeed: hashSeed,
 		Logger: o.Logger, Clock: o.Clock, RandomSeed: o.RandomSeed, Fatal: o.Fatal,
 	})
@@ -121,6 +121,7 @@ func (n *Node) Close() (err error) {
 	if n.Engine != nil {
 		n.Engine.Stop()
 		defer n.Engine.Close()
+		defer n.Engine.Unlink()()
 	}
 	if n.Snapshots != nil {
 		n.Snapshots.Close()

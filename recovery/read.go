@@ -101,13 +101,13 @@ func (n *Node) resolve(until Until) (uint64, error) {
 		return 0, err
 	}
 	switch {
-	case until.Before > oldest.Seq:
+	case until.Before > oldest.Since():
 		return until.Before - 1, nil
 	case until.Before != 0, until.Time.Before(oldest.Time), until.Time.After(cmp.Or(until.Copied, n.options.Clock())):
 		return 0, n.outOfRange(until)
 	}
 	last, err := n.lastLoggedBy(until.Time)
-	return max(last, oldest.Seq), err // a record can be in a snapshot a little before it is in the log
+	return max(last, oldest.Since()), err // a record can be in a snapshot a little before it is in the log
 }
 
 // oldest returns the first state that can be reached.
@@ -169,7 +169,7 @@ func (n *Node) outOfRange(until Until) error {
 	// Rounded up, so that the time that is shown is one that is accepted.
 	from := oldest.Time.Add(time.Millisecond - 1).Truncate(time.Millisecond)
 	return fmt.Errorf("%s is %w, which runs from %s (--before %d) to %s (--before %d)", wanted, ErrOutOfRange,
-		from.Local().Format(TimeLayout), oldest.Seq+1, cmp.Or(until.Copied, n.options.Clock()).Local().Format(TimeLayout), last+1)
+		from.Local().Format(TimeLayout), oldest.Since()+1, cmp.Or(until.Copied, n.options.Clock()).Local().Format(TimeLayout), last+1)
 }
 
 // TimeLayout is RFC 3339 with the log's precision.

@@ -109,15 +109,16 @@ func (s *salvage) gather() error {
 	if err != nil {
 		return err
 	}
+	generations = slices.DeleteFunc(generations, func(g persist.Generation) bool { return s.Directory.Abandoned(s.Directory.FS, g) })
 	if n := len(generations); n > 0 {
 		if err := s.gatherSnapshot(generations[n-1]); err != nil {
 			return err
 		}
-		return s.gatherLog()
+		return s.gatherLog(generations[n-1].Number)
 	}
 	s.fitDatabases(0)
 	s.newEngine(s.Directory.HashSeed)
-	err = s.gatherLog()
+	err = s.gatherLog(0)
 	if len(s.Records) > 0 && s.Records[0].First == 1 {
 		s.note(fmt.Errorf("%s has no snapshot to stand for the first records; if it had one, all its keys are lost", s.Directory.SnapshotsPath()))
 		s.Unknown = true
@@ -168,7 +169,7 @@ func (s *salvage) gatherSnapshot(g persist.Generation) (err error) {
 	return err
 }
 
-func (s *salvage) gatherLog() error {
+func (s *salvage) gatherLog(generation uint64) error {
 	patched := &patchedDisk{FS: s.Directory.FS}
 	log, err := aof.OpenReader(patched, s.Directory.LogPath(), s.Directory.ID, s.Seq)
 	if errors.Is(err, aof.ErrNoLog) {
@@ -179,6 +180,7 @@ func (s *salvage) gatherLog() error {
 		return err
 	}
 	defer log.Close()
+	log.BuildOn(generation)
 	defer func() {
 		// Without a seal to mark the end, a hole may hide the last records and their witness.
 		s.Damage = append(s.Damage, patched.holes...)
@@ -186,6 +188,10 @@ func (s *salvage) gatherLog() error {
 	}()
 	for {
 		err := log.Replay(s.apply)
+		if _, broken := errors.AsType[*aof.BreakError](err); broken {
+			s.loseTheRest(err)
+			return nil
+		}
 		if _, damaged := errors.AsType[*aof.Damage](err); !damaged {
 			if s.End = log.End(); err == nil && s.End.Seq > s.Seq {
 				s.Records = append(s.Records, RecordRange{s.Seq + 1, s.End.Seq})

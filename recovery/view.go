@@ -60,7 +60,7 @@ func openView(d *persist.Directory, last uint64) (_ *View, err error) {
 		return nil, err
 	}
 	for _, g := range slices.Backward(v.generations) {
-		if g.Seq > last {
+		if g.Seq > last || g.Err == nil && g.Descriptor.Since() > last || d.Abandoned(d.FS, g) {
 			continue
 		}
 		if errors.Is(g.Err, sealed.ErrVersion) {
@@ -71,7 +71,7 @@ func openView(d *persist.Directory, last uint64) (_ *View, err error) {
 		}
 		if g.Err == nil {
 			// The log is opened first, as checking takes time in which it could be pruned.
-			if err := v.continueAfter(g.Seq); err != nil {
+			if err := v.continueAfter(g); err != nil {
 				return nil, err
 			}
 			if g.Err = v.Snapshot.Verify(); g.Err == nil {
@@ -81,7 +81,7 @@ func openView(d *persist.Directory, last uint64) (_ *View, err error) {
 		}
 		v.Skipped = append(v.Skipped, g)
 	}
-	if err := v.continueAfter(0); err != nil {
+	if err := v.continueAfter(persist.Generation{}); err != nil {
 		return nil, err
 	}
 	return v, nil
@@ -124,16 +124,17 @@ func (v *View) openLog(choose func([]aof.Segment) uint64) (segments []aof.Segmen
 	return segments, err
 }
 
-// continueAfter opens the log after record seq, or else closes the view.
-func (v *View) continueAfter(seq uint64) error {
-	segments, err := v.openLog(func([]aof.Segment) uint64 { return seq })
-	if err == nil && len(segments) > 0 && segments[0].First > seq+1 {
+// continueAfter opens the log after a snapshot, or else closes the view. The zero base is the empty start.
+func (v *View) continueAfter(base persist.Generation) error {
+	segments, err := v.openLog(func([]aof.Segment) uint64 { return base.Seq })
+	if err == nil && len(segments) > 0 && segments[0].First > base.Seq+1 {
 		err = v.explainGap(segments[0])
 	}
 	if err != nil {
 		v.Close()
 		return v.withSkipped(err)
 	}
+	v.Log.BuildOn(base.Number)
 	return nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/command/bitmaps"
 	"github.com/cairn/cairn/engine/command/configure"
 	"github.com/cairn/cairn/engine/command/connection"
+	"github.com/cairn/cairn/engine/command/following"
 	"github.com/cairn/cairn/engine/command/geo"
 	"github.com/cairn/cairn/engine/command/hashes"
 	"github.com/cairn/cairn/engine/command/hyperloglog"
@@ -38,6 +39,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		sorting.Commands,
 		geo.Commands,
 		configure.Commands,
+		following.Commands,
 		scripting.Commands,
 		strs.Commands,
 		bitmaps.Commands,
@@ -48,7 +50,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		hyperloglog.Commands,
 	)
 	table.ExpireFields = hashes.ExpireFields
-	table.LoadLibrary = scripting.LoadLibrary
+	table.LoadLibrary, table.TakeLibraries = scripting.LoadLibrary, scripting.TakeLibraries
 	table.Info = append(table.Info, scripting.Info, users.Info)
 	table.Setups = append(table.Setups, users.Setup)
 	return table

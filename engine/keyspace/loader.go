@@ -3,7 +3,6 @@ package keyspace
 import (
 	"bytes"
 	"fmt"
-	"math/bits"
 
 	"github.com/cairn/cairn/engine/arena"
 	"github.com/cairn/cairn/engine/value"
@@ -47,7 +46,7 @@ func (l *Loader) Parts(n int) []*Part {
 		if keys <= 0 {
 			continue
 		}
-		depth := uint8(min(bits.Len64(uint64(keys/(maxKeys*3/4))), PositionBits))
+		depth := depthFor(keys)
 		whole := newTable(l.space, depth)
 		count := min(max(n, 1), 1<<depth)
 		boundary := func(i int) uint32 { return uint32(i<<depth/count) << (PositionBits - depth) }

@@ -23,4 +23,6 @@ type LinkStatus struct {
 	SyncTotal, SyncRead int64
 	// Failure, unless empty, says why the link is down.
 	Failure string
+	// Stopped says that the primary has sent what cannot be applied, so that only REPLICAOF tries again.
+	Stopped bool
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -40,11 +39,11 @@ func tlsConfig(settings *config.Config) (secure *tls.Config, err error) {
 	default:
 		secure.ClientAuth = tls.RequireAndVerifyClientCert
 	}
-	secure.ClientCAs, err = readAuthorities(options)
+	secure.ClientCAs, err = readAuthorities(options, "tls-auth-clients")
 	return secure, err
 }
 
-func readAuthorities(options config.TLS) (*x509.CertPool, error) {
+func readAuthorities(options config.TLS, neededBy string) (*x509.CertPool, error) {
 	var paths []string
 	if options.CACertFile != "" {
 		paths = append(paths, options.CACertFile)
@@ -69,7 +68,7 @@ func readAuthorities(options config.TLS) (*x509.CertPool, error) {
 		found = pool.AppendCertsFromPEM(text) || found
 	}
 	if !found {
-		return nil, errors.New("tls-auth-clients needs a PEM certificate in tls-ca-cert-file or tls-ca-cert-dir")
+		return nil, fmt.Errorf("%s needs a PEM certificate in tls-ca-cert-file or tls-ca-cert-dir", neededBy)
 	}
 	return pool, nil
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/persist/sealed"
 )
@@ -35,6 +36,19 @@ type Descriptor struct {
 	Libraries  [][]byte  `json:"libraries"`  // the sources of the function libraries
 	Layers     []Layer   `json:"layers"`     // oldest first
 	Catalog    []File    `json:"catalog"`    // Pebble's own files, which no reader here needs
+
+	// Replaces marks the data of a full sync, which owes nothing to the records up to Seq. It counts only if the next is its break.
+	Replaces bool `json:"replaces,omitempty"`
+	// Position is how far a replica had followed its primary, unless it has been written to since.
+	Position *aof.Position `json:"position,omitempty"`
+}
+
+// Since is the first record as of which the snapshot is the data.
+func (d *Descriptor) Since() uint64 {
+	if d.Replaces {
+		return d.Seq + 1
+	}
+	return d.Seq
 }
 
 // Layer is one table. An entry in it hides those with the same key in older layers.

@@ -24,16 +24,29 @@ type Loader struct {
 	Drop bool
 	// Meter, unless nil, wraps each file that is read.
 	Meter func(io.Reader) io.Reader
+	// Presize takes memory on a file's word for how many keys it has. It is for a source that is trusted.
+	Presize bool
 
 	// Version and Checksummed describe the last RDB file or preamble.
 	Version     rdb.Version
 	Checksummed bool
 
-	decoder *codec.Decoder
-	value   value.Value
+	decoder  *codec.Decoder
+	importer *engine.Importer
+	value    value.Value
 }
 
-// Key imports a key whose value has just been opened.
+// maxPresized bounds what a wrong count can cost, at about ten bytes for each key.
+const maxPresized = 1 << 25
+
+func (l *Loader) keys() *engine.Importer {
+	if l.importer == nil {
+		l.importer = l.Engine.Importer()
+	}
+	return l.importer
+}
+
+// Key imports a key whose value has just been opened. Finish follows the last.
 func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
 	c := l.Engine.Config()
 	if l.decoder == nil {
@@ -48,10 +61,8 @@ func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
 	case err != nil || !l.value.Exists():
 	case k.DB >= c.Databases:
 		err = fmt.Errorf("there are only %d databases: raise `databases`", c.Databases)
-	case l.has(k):
-		err = errors.New("it comes twice")
 	default:
-		err = l.Engine.Import(k.DB, k.Name, k.Deadline, &l.value)
+		return l.keys().Add(k.DB, k.Name, k.Deadline, &l.value)
 	}
 	if err != nil && v.Err() == nil {
 		return fmt.Errorf("key %.200q in database %d: %w", k.Name, k.DB, err)
@@ -59,13 +70,11 @@ func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
 	return err
 }
 
-func (l *Loader) has(k *rdb.Key) (found bool) {
-	l.Engine.Locked(k.DB, func(c *engine.Call) { found = c.Peek(k.Name).Value.Exists() })
-	return found
-}
-
-// Libraries loads the function libraries that Facts has gathered.
-func (l *Loader) Libraries() error {
+// Finish stores the last keys, and loads the function libraries that Facts has gathered.
+func (l *Loader) Finish() error {
+	if err := l.keys().Flush(); err != nil {
+		return err
+	}
 	for _, source := range l.Facts.Libraries {
 		if err := l.Engine.LoadLibrary(source); err != nil {
 			return fmt.Errorf("the function library %.60q: %w", source, err)
@@ -105,16 +114,19 @@ func (l *Loader) file(fsys disk.FS, path string, isAOF bool) error {
 	if isAOF {
 		return l.AOF(in, info.ModTime())
 	}
-	_, err = l.rdb(in)
+	_, err = l.RDB(in)
 	return err
 }
 
-func (l *Loader) rdb(in io.Reader) (*rdb.Reader, error) {
+// RDB loads one RDB file, and returns its reader for what follows it.
+func (l *Loader) RDB(in io.Reader) (*rdb.Reader, error) {
 	r, err := rdb.NewReader(in)
 	if err != nil {
 		return nil, err
 	}
-	l.Facts.Libraries = nil
+	if l.Facts.Libraries = nil; l.Presize {
+		r.OnResize = func(db int, keys uint64) { l.keys().Reserve(db, int64(min(keys, maxPresized))) }
+	}
 	for err == nil && r.NextKey(l.Facts) {
 		err = l.Key(&r.Key, &r.Value)
 	}
@@ -122,7 +134,7 @@ func (l *Loader) rdb(in io.Reader) (*rdb.Reader, error) {
 		return nil, err
 	}
 	l.Version, l.Checksummed = r.Version, r.Checksummed
-	return r, l.Libraries()
+	return r, l.Finish()
 }
 
 // AOF loads one file of an AOF, with or without an RDB preamble. modified,
@@ -131,7 +143,7 @@ func (l *Loader) AOF(file io.Reader, modified time.Time) error {
 	in := bufio.NewReader(file)
 	log := commandLog{in: in, engine: l.Engine, clock: cmp.Or(modified, time.Now())}
 	if head, _ := in.Peek(rdb.HeaderSize); rdb.HasHeader(head) { // The next read meets an error again.
-		r, err := l.rdb(in)
+		r, err := l.RDB(in)
 		if err != nil {
 			return err
 		}

@@ -102,5 +102,5 @@ func (s *Source) Import(e *engine.Engine, drop bool) error {
 	if s.Format == JSONLines && len(s.Omissions) > 0 && !drop {
 		return s.named(fmt.Errorf("%v: %w", s.Omissions[0], codec.ErrUnsupported))
 	}
-	return s.named(loader.Libraries())
+	return s.named(loader.Finish())
 }

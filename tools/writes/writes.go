@@ -99,7 +99,7 @@ func (m *matcher) check() error {
 func (m *matcher) visitFrame(frame aof.Frame, visit func(*Write) error) error {
 	commands, err := frame.Commands()
 	for i := 0; i < len(commands) && err == nil; i++ {
-		if m.matches(commands[i].Args) {
+		if m.matches(&commands[i]) {
 			m.write = Write{commands[i], frame.Time}
 			err = visit(&m.write)
 		}
@@ -107,7 +107,12 @@ func (m *matcher) visitFrame(frame aof.Frame, visit func(*Write) error) error {
 	return err
 }
 
-func (m *matcher) matches(args [][]byte) bool {
+// matches leaves out a replica's positions. A full sync's break, like FLUSHALL, concerns every key.
+func (m *matcher) matches(logged *aof.Command) bool {
+	args := logged.Args
+	if logged.Cause == aof.Mark {
+		return logged.IsBreak() && m.Command == nil
+	}
 	isCalled := func(name []byte) bool { return bytes.EqualFold(args[0], name) }
 	if m.Command != nil && !isCalled(m.Command) {
 		return false

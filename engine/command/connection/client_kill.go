@@ -80,6 +80,6 @@ func parseFilter(c *engine.Call, name string, arg []byte) (filter, error) {
 func typeFilter(arg []byte) (filter, error) {
 	choice, err := choose(arg, engine.Errorf("ERR Unknown client type '%s'", engine.Quote(arg)), "NORMAL", "PUBSUB", "MASTER", "REPLICA", "SLAVE")
 	return func(client *engine.Client) bool {
-		return choice == 0 && !client.IsSubscriber() || choice == 1 && client.IsSubscriber()
+		return choice == 0 && !client.IsSubscriber() && !client.IsPrimary() || choice == 1 && client.IsSubscriber() || choice == 2 && client.IsPrimary()
 	}, err
 }

@@ -81,11 +81,11 @@ func flagsOf(client *engine.Client) string {
 	tracking := &client.Tracking
 	var flags []byte
 	for i, set := range [...]bool{
-		client.IsMonitor(), client.IsSubscriber(), queued >= 0, blocked, tracking.On, tracking.BrokenRedirect,
+		client.IsMonitor(), client.IsPrimary(), client.IsSubscriber(), queued >= 0, blocked, tracking.On, tracking.BrokenRedirect,
 		tracking.Broadcast, spoiled, client.Unix, client.NoEvict, client.NoTouch,
 	} {
 		if set {
-			flags = append(flags, "OPxbtRBdUeT"[i])
+			flags = append(flags, "OMPxbtRBdUeT"[i])
 		}
 	}
 	return cmp.Or(string(flags), "N")

@@ -154,7 +154,11 @@ func hello(c *engine.Call) error {
 	w.IntField("proto", protocolOf(c.Client))
 	w.IntField("id", c.Client.ID)
 	w.TextField("mode", "standalone")
-	w.TextField("role", "master")
+	if c.Engine().Upstream() != nil {
+		w.TextField("role", "replica")
+	} else {
+		w.TextField("role", "master")
+	}
 	w.BulkString("modules")
 	w.Array(0)
 	return nil

@@ -13,7 +13,7 @@ const fieldChannels = config.EventSubkeyspace | config.EventSubkeyevent | config
 
 // announce publishes an event on the channels that name its fields, if they are switched on.
 func (t target) announce(event string, fields names) {
-	if on := t.c.Config().KeyspaceEvents; on&fieldChannels != 0 && on&config.EventHash != 0 && !t.c.Replaying() {
+	if on := t.c.Config().KeyspaceEvents; on&fieldChannels != 0 && on&config.EventHash != 0 && !t.c.Recovering() {
 		t.publish(on, event, fields)
 	}
 }

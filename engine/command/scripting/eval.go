@@ -2,6 +2,7 @@ package scripting
 
 import (
 	"crypto/sha1"
+	"errors"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/script"
@@ -127,9 +128,13 @@ func (s *state) run(c *engine.Call, program *script.Program, keys int, function 
 	return engine.Error(failure.Text)
 }
 
-// admit judges, as a whole, a program that declares that it may write.
+// admit judges a program as a whole, by what it declares.
 func admit(c *engine.Call, flags script.Flags) error {
 	switch {
+	case flags&(script.Undeclared|script.NoWrites) == 0 && errors.Is(c.WriteRefusal(), engine.ErrReadOnly):
+		return engine.ErrReadOnly
+	case flags&script.AllowStale == 0 && c.IsStale():
+		return engine.ErrMasterDown
 	case flags&(script.Undeclared|script.NoWrites) != 0:
 		return nil
 	case flags&script.AllowOOM == 0 && c.OutOfMemory():

@@ -96,6 +96,12 @@ func LoadLibrary(c *engine.Call, source []byte) error {
 	return err
 }
 
+// TakeLibraries replaces the libraries with those of another engine.
+func TakeLibraries(c, from *engine.Call) {
+	stateOf(c).libraries = stateOf(from).libraries
+	c.SetLibraries(from.Libraries())
+}
+
 func define(c *engine.Call, source []byte, replace bool) (name string, err error) {
 	s := stateOf(c)
 	library, err := load(c, s.libraries, source, replace)

@@ -137,9 +137,9 @@ func xidmprecord(c *engine.Call) error {
 	switch earlier, seen := s.Recall(producer, message, c.Now); {
 	case !s.Has(id):
 		return engine.Error("ERR No such message in stream")
-	case seen && earlier != id:
+	case seen && earlier != id && !c.Replaying(): // by a primary's clock, the earlier one had been forgotten
 		return engine.Error("ERR IID already exists for this producer with a different stream ID")
-	case !seen:
+	case !seen || earlier != id:
 		edit(c, k).Remember(producer, message, id)
 		c.StoreQuietly(k)
 	}

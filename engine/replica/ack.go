@@ -1,0 +1,90 @@
+package replica
+
+import (
+	"strconv"
+	"sync"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// acknowledger commits what has been applied, and tells the primary how much that is.
+// The two have a goroutine each, so that a stalled disk does not silence the replica.
+type acknowledger struct {
+	engine        *engine.Engine
+	toCommit, due chan struct{}
+
+	mu            sync.Mutex
+	applied, safe engine.Applied
+	// syncing is an earlier value of safe, which becomes synced when the log has got there.
+	syncing engine.Applied
+	synced  int64
+}
+
+// acknowledge starts with an acknowledgement, which a primary that marked the end of its file waits for.
+func (c *conn) acknowledge(start engine.Applied) *acknowledger {
+	a := &acknowledger{engine: c.link.Engine(), toCommit: make(chan struct{}, 1), due: make(chan struct{}, 1), applied: start}
+	a.safe.Asked = -1
+	signal(a.toCommit)
+	c.beat(c.ctx, a.due, a.message)
+	// A stalled disk must not keep the link from being reported down, so close does not wait for this one.
+	go func() {
+		for {
+			select {
+			case <-a.toCommit:
+				a.commit()
+			case <-c.ctx.Done():
+				return
+			}
+		}
+	}()
+	return a
+}
+
+func signal(c chan struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+func (a *acknowledger) note(applied engine.Applied) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if applied != a.applied {
+		a.applied = applied
+		signal(a.toCommit)
+	}
+}
+
+func (a *acknowledger) commit() {
+	a.mu.Lock()
+	applied := a.applied
+	a.mu.Unlock()
+	if !a.engine.Commit(applied.Data) {
+		return
+	}
+	a.mu.Lock()
+	if applied.Asked != a.safe.Asked {
+		signal(a.due)
+	}
+	a.safe = applied
+	a.mu.Unlock()
+	a.engine.Commit(applied.Seq)
+}
+
+func (a *acknowledger) message() []byte {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch synced := a.engine.Log().Synced(); {
+	case a.safe.Data <= synced:
+		a.synced, a.syncing = a.safe.Offset, a.safe
+	case a.syncing.Data <= synced:
+		a.synced, a.syncing = a.syncing.Offset, a.safe
+	}
+	request := []string{"REPLCONF", "ACK", strconv.FormatInt(a.safe.Offset, 10)}
+	if a.engine.Config().AppendOnly {
+		request = append(request, "FACK", strconv.FormatInt(a.synced, 10))
+	}
+	return resp.AppendRequest(nil, request...)
+}

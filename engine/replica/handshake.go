@@ -1,0 +1,120 @@
+package replica
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// valkeyVersion tells Valkey that its own RDB format is understood. Redis refuses the option, and Cairn goes by "capa cairn".
+const valkeyVersion = "9.0.0"
+
+// answer is the primary's to PSYNC.
+type answer struct {
+	// Position is where the stream will start.
+	replication.Position
+	full bool
+}
+
+// handshake asks for the stream from a position, if that is known.
+func (c *conn) handshake(settings *config.Config, at replication.Position, known bool) (answer, error) {
+	if err := c.introduce(settings); err != nil {
+		return answer{}, err
+	}
+	id, next := "?", int64(-1)
+	if known {
+		id, next = at.ID, at.Offset+1
+	}
+	if err := c.send(resp.AppendRequest(nil, "PSYNC", id, strconv.FormatInt(next, 10))); err != nil {
+		return answer{}, err
+	}
+	line, err := readLine(c.in)
+	if err != nil {
+		return answer{}, err
+	}
+	return parseAnswer(line, at, known)
+}
+
+// introduce logs in and describes the replica. A primary may refuse any of the latter.
+func (c *conn) introduce(settings *config.Config) error {
+	requests := introduction(settings)
+	var out []byte
+	for _, request := range requests {
+		out = resp.AppendRequest(out, request...)
+	}
+	if err := c.send(out); err != nil {
+		return err
+	}
+	for _, request := range requests {
+		line, err := readLine(c.in)
+		if err != nil {
+			return err
+		}
+		if request[0] == "AUTH" && line[0] != '+' {
+			return unexpected("masterauth", line)
+		}
+	}
+	return nil
+}
+
+func introduction(settings *config.Config) (requests [][]string) {
+	r, port := &settings.Replication, settings.Port
+	switch {
+	case r.Password != "" && r.User != "":
+		requests = append(requests, []string{"AUTH", r.User, r.Password})
+	case r.Password != "":
+		requests = append(requests, []string{"AUTH", r.Password})
+	}
+	if settings.TLS.Replication {
+		port = cmp.Or(settings.TLS.Port, port)
+	}
+	requests = append(requests, []string{"REPLCONF", "listening-port", strconv.Itoa(cmp.Or(r.Announce.Port, port))})
+	if r.Announce.Host != "" {
+		requests = append(requests, []string{"REPLCONF", "ip-address", r.Announce.Host})
+	}
+	return append(requests, []string{"REPLCONF", "capa", "eof", "capa", "psync2", "capa", "cairn"}, []string{"REPLCONF", "version", valkeyVersion})
+}
+
+// readLine passes over the empty lines with which a busy primary keeps the connection alive.
+func readLine(in *bufio.Reader) (string, error) {
+	for {
+		line, err := in.ReadSlice('\n')
+		if err != nil {
+			return "", err
+		}
+		if text := strings.TrimRight(string(line), "\r\n"); text != "" {
+			return text, nil
+		}
+	}
+}
+
+func parseAnswer(line string, asked replication.Position, known bool) (answer, error) {
+	switch words := strings.Split(line, " "); {
+	case words[0] == "+FULLRESYNC" && len(words) == 3 && isID(words[1]):
+		// No stream has come near the end of the range, where the offset could overflow.
+		if offset, err := strconv.ParseUint(words[2], 10, 62); err == nil {
+			return answer{replication.Position{ID: words[1], Offset: int64(offset)}, true}, nil
+		}
+	case words[0] != "+CONTINUE" || !known:
+	case len(words) == 1:
+		return answer{Position: asked}, nil
+	case len(words) == 2 && isID(words[1]):
+		asked.ID = words[1]
+		return answer{Position: asked}, nil
+	}
+	return answer{}, unexpected("PSYNC", line)
+}
+
+func isID(text string) bool {
+	return len(text) == replication.IDLength && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+func unexpected(subject, line string) error {
+	return fmt.Errorf("the primary's answer to %s is %.200q", subject, line)
+}

@@ -1,0 +1,126 @@
+// Package replica serves a replica's link: it connects to the primary, takes a
+// full sync if it must, and feeds the stream of writes to the engine.
+package replica
+
+import (
+	"context"
+	"errors"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/rdb"
+)
+
+const (
+	firstPause   = 100 * time.Millisecond
+	longestPause = time.Second
+	// A full sync costs the primary much, so failed ones are repeated ever more slowly.
+	longestSyncPause = 30 * time.Second
+)
+
+// Store is where a full sync goes.
+type Store interface {
+	// Stage loads an RDB file into a new engine, beside the one that serves.
+	Stage(file io.Reader, facts *rdb.Facts) (*engine.Engine, error)
+	// Replace publishes what staged holds as a snapshot, and calls adopt to make that the node's data.
+	Replace(ctx context.Context, staged *engine.Engine, adopt func(generation, seq uint64) error) error
+}
+
+// dataError is a failure that another connection would meet again.
+type dataError struct{ error }
+
+type follower struct {
+	*engine.Link
+	store  Store
+	logger *slog.Logger
+	// reached is how far the last connection got.
+	reached replication.LinkState
+}
+
+// Follow serves a link until it ends, or until the primary sends what cannot be applied.
+func Follow(link *engine.Link, store Store) {
+	f := &follower{Link: link, store: store, logger: link.Engine().Logger().With("primary", link.Primary.String())}
+	f.logger.Info("this server is now a replica")
+	ctx := link.Context()
+	for pause := time.Duration(0); sleep(ctx, pause); pause = f.nextPause(pause) {
+		err := f.connect(ctx)
+		if link.Detach(); ctx.Err() != nil {
+			return
+		}
+		if f.noteFailure(err) {
+			return
+		}
+	}
+}
+
+func (f *follower) noteFailure(err error) (stopped bool) {
+	_, stopped = errors.AsType[dataError](err)
+	if stopped {
+		f.logger.Error("replication has stopped, and the data is served as it is; REPLICAOF tries again with a full sync", "error", err)
+	} else if err.Error() != f.Status().Failure {
+		f.logger.Warn("the link to the primary is down; trying again", "error", err)
+	}
+	f.Report(func(s *replication.LinkStatus) {
+		s.State, s.Failure, s.Stopped, s.SyncTotal, s.SyncRead = replication.LinkWaiting, err.Error(), stopped, 0, 0
+	})
+	return stopped
+}
+
+func (f *follower) nextPause(last time.Duration) time.Duration {
+	longer := max(2*last, firstPause)
+	switch f.reached {
+	case replication.LinkUp:
+		return firstPause
+	case replication.LinkSyncing:
+		return min(longer, longestSyncPause)
+	default:
+		return min(longer, longestPause)
+	}
+}
+
+func (f *follower) enter(state replication.LinkState) {
+	f.reached = state
+	f.Report(func(s *replication.LinkStatus) { s.State = state })
+}
+
+// connect serves one connection, and returns why it ended.
+func (f *follower) connect(ctx context.Context) error {
+	f.enter(replication.LinkConnecting)
+	c, err := dial(ctx, f.Link)
+	if err != nil {
+		return err
+	}
+	defer c.close()
+	f.enter(replication.LinkHandshake)
+	at, known := f.Position()
+	answer, err := c.handshake(f.Engine().Config(), at, known)
+	if err != nil {
+		return err
+	}
+	if answer.full {
+		f.enter(replication.LinkSyncing)
+		if err := f.syncFully(ctx, c, answer.Position); err != nil {
+			return err
+		}
+	} else {
+		f.logger.Info("the primary goes on from where this replica is", "id", answer.ID, "offset", at.Offset)
+	}
+	applier, err := f.Attach(answer.ID, c.origin(), c.hangUp)
+	if err != nil {
+		return dataError{err} // unless the link has ended, which is seen first
+	}
+	f.reached = replication.LinkUp
+	return c.stream(applier)
+}
+
+// sleep reports whether ctx has lasted.
+func sleep(ctx context.Context, d time.Duration) bool {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+	return ctx.Err() == nil
+}

@@ -1,0 +1,68 @@
+package replica
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/replication"
+)
+
+// holdTime is how long the stream waits for the disk, a snapshot or a pause before it looks again.
+const holdTime = 2 * time.Millisecond
+
+// stream applies the primary's writes until the connection ends. While they
+// must wait it reads no more, so that they pile up at the primary and not here.
+func (c *conn) stream(applier *engine.Applier) error {
+	acks, pending := c.acknowledge(applier.Applied), unapplied{space: make([]byte, bufferSize)}
+	for {
+		size, next, err := applier.Apply(pending.bytes())
+		pending.start += size
+		if errors.Is(err, engine.ErrUnlinked) {
+			return err
+		} else if err != nil {
+			return dataError{fmt.Errorf("after offset %d: %w", applier.Offset, err)}
+		}
+		switch next {
+		case engine.ApplyAgain:
+		case engine.HoldOn:
+			if acks.note(applier.Applied); !sleep(c.ctx, holdTime) {
+				return engine.ErrUnlinked
+			}
+		case engine.ReadMore:
+			acks.note(applier.Applied)
+			if err := pending.fill(c.in); err != nil {
+				return err
+			}
+			read := applier.Offset + int64(len(pending.bytes()))
+			c.link.Report(func(s *replication.LinkStatus) { s.ReadOffset = read })
+		}
+	}
+}
+
+// unapplied holds what has been read of the stream, from the first unit that has not run.
+type unapplied struct {
+	space      []byte
+	start, end int
+}
+
+func (u *unapplied) bytes() []byte { return u.space[u.start:u.end] }
+
+// fill reads more. The space doubles for a long unit, and shrinks after it.
+func (u *unapplied) fill(in io.Reader) error {
+	rest := u.bytes()
+	switch {
+	case len(rest) == len(u.space):
+		u.space = make([]byte, 2*len(rest))
+	case len(u.space) > bufferSize && len(rest) < bufferSize/2:
+		u.space = make([]byte, bufferSize)
+	}
+	if u.start > 0 || len(rest) > 0 && &rest[0] != &u.space[0] {
+		u.start, u.end = 0, copy(u.space, rest)
+	}
+	n, err := in.Read(u.space[u.end:])
+	u.end += n
+	return err
+}

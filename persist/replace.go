@@ -1,0 +1,86 @@
+package persist
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"time"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/persist/snapshot"
+)
+
+// Replace publishes what staged holds as a snapshot at the end of the log, and
+// calls adopt. That must put those keys in place of the engine's and log a break
+// as record seq+1, or fail and do neither. The break alone decides which data a start recovers.
+func (s *Snapshots) Replace(ctx context.Context, staged *engine.Engine, adopt func(generation, seq uint64) error) error {
+	s.taking.Lock()
+	defer s.taking.Unlock()
+	if err := cmp.Or(ctx.Err(), s.ctx.Err()); err != nil {
+		return err
+	}
+	s.setStarted(s.Clock())
+	defer s.setStarted(time.Time{})
+
+	published, err := s.writeReplacement(ctx, staged)
+	if err != nil {
+		return err
+	}
+	if err := adopt(published.Generation, published.Seq); err != nil {
+		return errors.Join(err, s.Directory.removeGeneration(published.Path))
+	}
+	s.record(published, s.Log.Stats().Bytes, nil)
+	// Until the break is durable, the old files are all that a start can use.
+	if err := s.syncLog(published.Since()); err != nil {
+		return nil //nolint:nilerr // the data is replaced, and the server is stopping
+	}
+	s.history.add(published)
+	s.dropCovered()
+	return nil
+}
+
+func (s *Snapshots) setStarted(at time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.status.started = at
+}
+
+func (s *Snapshots) writeReplacement(ctx context.Context, staged *engine.Engine) (*snapshot.Descriptor, error) {
+	before, seq := s.currentStatus(), s.Engine.Progress().Seq
+	hasRoom := s.spaceGuard(&before, staged)
+	s.generation++
+	return s.Directory.write(&job{
+		engine: staged, generation: s.generation, clock: s.Clock, replaces: true, durable: s.syncLog,
+		proceed: func() error { return cmp.Or(ctx.Err(), hasRoom()) },
+		cut:     func(uint64) uint64 { return seq },
+	})
+}
+
+// Abandoned reports whether a snapshot is that of a full sync which never took
+// effect: the log, read through fsys, does not go on with its break. Where the log cannot tell, it is not.
+func (d *Directory) Abandoned(fsys disk.FS, g Generation) bool {
+	if g.Err != nil || !g.Descriptor.Replaces {
+		return false
+	}
+	log, err := aof.OpenReader(fsys, d.LogPath(), d.ID, g.Seq)
+	if err != nil {
+		return false
+	}
+	defer log.Close()
+	frame, err := log.Next()
+	return errors.Is(err, io.EOF) || err == nil && frame.First <= g.Seq+1 && frame.Break() != g.Number
+}
+
+// removeAbandoned comes before the log goes on, since nothing shows them for what they are once that part of it is pruned.
+func (d *Directory) removeAbandoned() error {
+	generations, err := d.Generations()
+	for _, g := range generations {
+		if d.Abandoned(d.FS, g) {
+			err = errors.Join(err, d.removeGeneration(g.Path))
+		}
+	}
+	return err
+}
