@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -52,11 +53,20 @@ func newNode(t testing.TB, command []string, dir string, directives []string) *N
 	node := &Node{Server: &Server{Command: command, Args: args, Dir: dir}, t: t}
 	t.Cleanup(func() {
 		node.Kill()
-		if output := node.Output(); t.Failed() && node.IsCairn() {
-			t.Logf("the end of Cairn's output:\n%s", output[max(0, len(output)-4000):])
+		if output := node.Output(); t.Failed() {
+			t.Logf("the end of the output of %s on port %d:\n%s", filepath.Base(command[0]), node.Port, output[max(0, len(output)-3000):])
 		}
 	})
 	return node
+}
+
+// UseConfigFile writes a file that every later start reads, and returns its path.
+func (n *Node) UseConfigFile(text string) string {
+	n.t.Helper()
+	path := filepath.Join(n.t.TempDir(), "server.conf")
+	Check(n.t, os.WriteFile(path, []byte(text), 0o600))
+	n.Command = append(n.Command, path)
+	return path
 }
 
 // IsCairn tells Cairn from its peers.
@@ -114,6 +124,14 @@ func (c *Client) Receive() resp.Reply {
 	reply, err := c.Conn.Receive()
 	Check(c.t, err)
 	return reply
+}
+
+// Field returns one field of INFO, or "" if there is none.
+func (c *Client) Field(section, name string) string {
+	c.t.Helper()
+	fields, err := c.Info(section)
+	Check(c.t, err)
+	return fields[name]
 }
 
 // Expect checks a command's reply, written as replies.Format writes it.
