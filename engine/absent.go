@@ -7,11 +7,11 @@ import (
 
 // absent are the commands of Redis 8.8 that Cairn lacks.
 var absent = strings.Fields(`
-	failover hotkeys lolwut pfdebug pfselftest psync replconf restore-asking sync trimslots
+	failover hotkeys lolwut pfdebug pfselftest restore-asking trimslots
 	arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop arring arscan arseek arset
 	vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim`)
 
-// IsAbsent reports whether a name such as "sync" or "cluster|meet", which the
+// IsAbsent reports whether a name such as "lolwut" or "cluster|meet", which the
 // table does not have, is one of Redis's. Settings that mention it are no slip, and change nothing.
 func IsAbsent(name string) bool {
 	name, _, isSub := strings.Cut(strings.ToLower(name), "|")

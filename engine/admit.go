@@ -59,6 +59,8 @@ func (e *Engine) authorize(client *Client, cmd *Command, args [][]byte, context 
 	return e.guard.Authorize(client, cmd, args, context)
 }
 
+const errFromReplica Error = "ERR Replica can't interact with the keyspace"
+
 // admit returns the reply to a request that must not run, checking in Redis's order.
 func (e *Engine) admit(client *Client, req *request) error {
 	cmd := req.cmd
@@ -70,6 +72,9 @@ func (e *Engine) admit(client *Client, req *request) error {
 			client.killed = true
 		}
 		return req.err
+	case client.replica != nil && cmd.Name != "REPLCONF" && cmd.Name != "PING":
+		client.replica.Drop("it sent " + cmd.fullName)
+		return errFromReplica
 	case cmd.Is(Protected) && !e.settings.EnableDebugCommand.Allows(client.Local):
 		return Error("ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", " +
 			"you can run it from a local connection, otherwise you need to set this option in the configuration file, " +
@@ -94,6 +99,8 @@ func (e *Engine) admit(client *Client, req *request) error {
 	switch {
 	case e.refusal != nil && flags&Write != 0 && (!cmd.Is(Shrinks) || client.transaction.open || e.log.AdmitDeletion() != nil):
 		return e.writeRefusal()
+	case flags&Write != 0 && e.lacksReplicas():
+		return errNoReplicas
 	case e.link != nil && flags&Write != 0:
 		return ErrReadOnly
 	case !client.out.RESP3 && client.IsSubscriber() && !cmd.Is(Subscribed):
@@ -106,7 +113,7 @@ func (e *Engine) admit(client *Client, req *request) error {
 	case e.busy && !cmd.Is(AllowBusy):
 		return e.script.BusyError()
 	case client.monitors && flags&(Write|ReadOnly|MayWrite) != 0:
-		return Error("ERR Replica can't interact with the keyspace")
+		return errFromReplica
 	}
 	return nil
 }
@@ -121,10 +128,13 @@ func (client *Client) effectiveFlags(cmd *Command) Flag {
 }
 
 func (e *Engine) writeRefusal() error {
-	if e.refusal == nil {
-		return nil
+	switch {
+	case e.refusal != nil:
+		return Errorf("MISCONF Errors writing to the AOF file: %v", e.refusal)
+	case e.lacksReplicas():
+		return errNoReplicas
 	}
-	return Errorf("MISCONF Errors writing to the AOF file: %v", e.refusal)
+	return nil
 }
 
 // reject answers a command that was not admitted. That dooms an open transaction.

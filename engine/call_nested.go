@@ -222,7 +222,7 @@ func (s *Script) BusyError() error {
 // OutOfMemory reports whether commands that grow the data are being refused.
 func (c *Call) OutOfMemory() bool { return c.engine.outOfMemory && !c.Replaying() }
 
-// WriteRefusal is the reply to a write on a replica or while the log takes none, or nil.
+// WriteRefusal is the reply to a write while the server takes none, or nil.
 func (c *Call) WriteRefusal() error {
 	if c.engine.link != nil && !c.Client.follows {
 		return ErrReadOnly

@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -99,7 +100,11 @@ type Client struct {
 	overSince         int64
 	bytesIn, bytesOut int64
 	// waived lets a writer that was held back run once, whatever the backlog.
-	waived bool
+	waived  bool
+	offer   *replication.Offer
+	replica *Replica
+	// streamOffset is where the client's last write ends in the stream.
+	streamOffset int64
 
 	// The rest belongs to the driver.
 	driven
@@ -143,6 +148,9 @@ func (client *Client) Close() {
 	client.collect()
 	e.unlock()
 	client.dropInput()
+	if client.tail != nil {
+		client.tail.Close()
+	}
 }
 
 // leave takes the client out of everything that could give it work or output.
@@ -150,6 +158,9 @@ func (client *Client) leave() {
 	client.ending = true
 	if client.wait != nil {
 		client.wait.end()
+	}
+	if client.replica != nil {
+		client.replica.leave()
 	}
 	client.forgetSession()
 	delete(client.engine.clients, client.ID)

@@ -1,9 +1,30 @@
 package engine
 
 import (
+	"sync/atomic"
+
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/keyspace"
 )
+
+// turnstile lets snapshots and full syncs have the one cut in turn.
+type turnstile struct {
+	taken   chan struct{}
+	waiting atomic.Int32
+}
+
+func (t *turnstile) acquire(cancel <-chan struct{}) bool {
+	t.waiting.Add(1)
+	defer t.waiting.Add(-1)
+	select {
+	case t.taken <- struct{}{}:
+		return true
+	case <-cancel:
+		return false
+	}
+}
+
+func (t *turnstile) release() { <-t.taken }
 
 // Cut is the data at one position of the log. One goroutine walks it, while clients go on.
 type Cut struct {
@@ -22,10 +43,15 @@ type Cut struct {
 	changes int64
 }
 
-// Cut starts a cut, which may be full even if that was not asked for. The one before must be closed.
+// Cut starts a cut, which may be full even if that was not asked for. It waits until the one before is closed.
 func (e *Engine) Cut(full bool) *Cut {
+	e.cutting.acquire(nil)
 	e.lock()
 	defer e.unlock()
+	return e.beginCut(full)
+}
+
+func (e *Engine) beginCut(full bool) *Cut {
 	walk := e.space.Cut(full)
 	return &Cut{Seq: e.appended, Full: walk.Full, Keys: walk.Keys, Libraries: e.libraries, Position: e.loggedPosition(), engine: e, walk: walk, changes: e.changes}
 }
@@ -64,6 +90,15 @@ func (c *Cut) Close(published bool) {
 	for more := true; more; {
 		_, more = c.Next(func(*keyspace.Item) {})
 	}
+	e.cutting.release()
+}
+
+// Pressed reports whether somebody waits for the walker: for the next cut, or for room to set values aside.
+func (c *Cut) Pressed() bool {
+	e := c.engine
+	e.lockEvenIfBusy()
+	defer e.unlock()
+	return e.cutting.waiting.Load() > 0 || e.space.SetAside() > maxSetAside/2
 }
 
 // Progress is what decides when a snapshot is due.

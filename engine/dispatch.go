@@ -89,7 +89,11 @@ func (e *Engine) endUnit(client *Client) {
 func (e *Engine) endRecord(client *Client) {
 	if e.batch.Open() && !e.busy {
 		client.LastWrite, client.awaitsAll = e.openSeq(), true
-		e.batch.EndRecord()
+		e.batch.Batch.EndRecord()
+	}
+	if feed := e.batch.feed; feed != nil && feed.Open() && !e.busy {
+		feed.EndUnit()
+		client.streamOffset = feed.Offset()
 	}
 }
 

@@ -33,6 +33,8 @@ type Options struct {
 	Reread func(*config.Config) (*Engine, error)
 	// Follow serves a replica's link, until its context ends at the latest.
 	Follow func(*Link)
+	// Scratch makes a file for data that waits for a replica.
+	Scratch func() (replication.Scratch, error)
 }
 
 // stripes is the number of groups of keys whose last write is remembered.
@@ -48,6 +50,8 @@ type Engine struct {
 	fatal       func(error)
 	reread      func(*config.Config) (*Engine, error)
 	follow      func(*Link)
+	scratch     func() (replication.Scratch, error)
+	cutting     turnstile
 	opened      chan struct{}
 	opening     sync.Once
 	born        time.Time
@@ -102,6 +106,7 @@ type Engine struct {
 
 	history  *replication.History
 	upstream Upstream
+	downstream
 	// link is nil on a primary. linkDone is closed once the last link is served no more.
 	link     *Link
 	linkDone chan struct{}
@@ -150,6 +155,8 @@ func New(options Options) *Engine {
 		clock:     options.Clock,
 		reread:    options.Reread,
 		follow:    options.Follow,
+		scratch:   options.Scratch,
+		cutting:   turnstile{taken: make(chan struct{}, 1)},
 		opened:    make(chan struct{}),
 		born:      time.Now(),
 		shutdown:  make(chan Shutdown, 1),

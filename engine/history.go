@@ -85,18 +85,25 @@ func (e *Engine) Relay(stream []byte, db int) {
 }
 
 func (e *Engine) startFeed() {
-	e.batch.feed = new(replication.Feed)
+	e.feedStart, e.attendedAt = e.history.State().Offset, e.now
+	e.batch.feed = replication.NewFeed(e.feedStart)
 }
 
 func (e *Engine) flushFeed() {
 	feed := e.batch.feed
+	if e.wantsAck {
+		e.wantsAck = false
+		feed.Say(replication.GetAck)
+	}
 	if len(feed.Bytes()) > 0 {
 		e.Relay(feed.Bytes(), feed.DB())
 		feed.Reset()
 	}
 }
 
-// DropReplicas closes the connection of every replica.
-func (e *Engine) DropReplicas() {}
-
-func (e *Engine) wakeReplicas() {}
+// Forward sends the command to the replicas although it changes no data, as PUBLISH needs.
+func (c *Call) Forward() {
+	if feed := c.engine.batch.feed; feed != nil && !c.Replaying() {
+		feed.Add(c.DB(), append([][]byte{Arg(c, c.Command.Name)}, c.Args[1:]...))
+	}
+}

@@ -57,7 +57,7 @@ func (e *Engine) holdsWrites() bool {
 
 // holdBack parks a client whose command cannot run yet, and reports whether it did.
 func (e *Engine) holdBack(client *Client, req *request) bool {
-	if e.now >= e.pause.writesUntil && !e.congested || e.busy {
+	if e.now >= e.pause.writesUntil && !e.congested || e.busy || client.replica != nil {
 		return false
 	}
 	writes := e.mayWrite(client, req.cmd, req.args)

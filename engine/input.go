@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
 )
@@ -29,6 +30,8 @@ type driven struct {
 	queue    chunks
 	// sent is how much of the queue's first chunk has gone out.
 	sent int
+	// tail is where a replica's output comes from once the queue is empty.
+	tail *replication.Reader
 	// unreportedIn and unreportedOut are traffic that the counters lack so far.
 	unreportedIn, unreportedOut int64
 	// turn tells the calls of Feed and Resume apart.

@@ -107,6 +107,9 @@ func (client *Client) addStream(s *stream) {
 // collect hands the output to the driver's side. The driver calls it under the lock, after endHold.
 func (client *Client) collect() {
 	e := client.engine
+	if client.replica != nil {
+		client.replica.collect()
+	}
 	if client.awaitsAll && !e.busy {
 		client.awaited, client.awaitsAll = e.appended, false
 	}
@@ -164,6 +167,9 @@ func (client *Client) checkOutputLimit() {
 		limit.Hard = maxStrangerBytes
 	}
 	_, size := client.Buffered()
+	if r := client.replica; r != nil {
+		limit, size = r.outputLimit(), r.Behind()
+	}
 	switch {
 	case limit.Soft == 0 || size < limit.Soft:
 		client.overSince = 0
@@ -201,6 +207,9 @@ func (client *Client) Output(safe uint64) (data []byte, awaited uint64) {
 			return nil, 0
 		}
 	}
+	if client.tail != nil && !client.ended {
+		return client.tail.Peek(safe)
+	}
 	return nil, 0
 }
 
@@ -209,7 +218,9 @@ func (client *Client) Sent(n int) {
 	if client.unreportedOut += int64(n); !client.reads.Load() {
 		client.reads.Store(true)
 	}
-	if client.sent += n; client.sent == len(client.queue.first.data) {
+	if client.queue.first == nil {
+		client.tail.Advance(n)
+	} else if client.sent += n; client.sent == len(client.queue.first.data) {
 		client.queue.pop().release()
 		client.sent = 0
 		client.outputSize.Store(client.queue.bytes)

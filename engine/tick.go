@@ -39,6 +39,7 @@ func (e *Engine) Tick() {
 	}
 	e.inSlices(func() bool {
 		e.checkClients()
+		e.tendReplicas()
 		e.sampleStats()
 		e.limitTrackedKeys(1000)
 		e.trimStacks()
@@ -116,7 +117,7 @@ func (e *Engine) checkClients() {
 		if client.reads.Swap(false) || client.awaited > safe {
 			client.LastActive = e.now
 		}
-		idles := client.wait == nil && !client.monitors && !client.IsSubscriber() && !client.follows
+		idles := client.wait == nil && !client.monitors && client.replica == nil && !client.IsSubscriber() && !client.follows
 		if timeout > 0 && idles && e.now-client.LastActive > timeout {
 			client.Kill()
 		} else if client.overSince != 0 {

@@ -8,9 +8,12 @@ const (
 
 // BeginFile writes the header of a file of version 9 or later.
 func (e *Encoder) BeginFile(v Version) {
-	e.version, e.db = v, -1
 	e.buf = append(e.buf, v.String()...)
+	e.BeginRecords(v)
 }
+
+// BeginRecords starts a run of keys, in the formats of version v, that does not depend on what precedes it in a file.
+func (e *Encoder) BeginRecords(v Version) { e.version, e.db = v, -1 }
 
 // Aux writes a fact about the file, such as "ctime".
 func (e *Encoder) Aux(name, value string) {

@@ -34,6 +34,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/persist"
 )
 
@@ -90,7 +91,8 @@ func (n *Node) newEngine(hashSeed uint64) {
 	o := &n.options
 	n.Engine = engine.New(engine.Options{
 		Reread: n.reread, Follow: n.follow,
-		Config: o.Config, Commands: command.Table(), HashSeed: hashSeed,
+		Scratch: func() (replication.Scratch, error) { return n.Directory.NewScratch() },
+		Config:  o.Config, Commands: command.Table(), HashSeed: hashSeed,
 		Logger: o.Logger, Clock: o.Clock, RandomSeed: o.RandomSeed, Fatal: o.Fatal,
 	})
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/cairn/cairn/engine/command/keys"
 	"github.com/cairn/cairn/engine/command/lists"
 	"github.com/cairn/cairn/engine/command/messages"
+	"github.com/cairn/cairn/engine/command/primary"
 	"github.com/cairn/cairn/engine/command/scripting"
 	"github.com/cairn/cairn/engine/command/sets"
 	"github.com/cairn/cairn/engine/command/sorting"
@@ -40,6 +41,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		geo.Commands,
 		configure.Commands,
 		following.Commands,
+		primary.Commands,
 		scripting.Commands,
 		strs.Commands,
 		bitmaps.Commands,

@@ -24,12 +24,23 @@ const (
 // SELECT where the database changes and a transaction around a unit of several.
 type Feed struct {
 	buf []byte
-	db  int
+	// offset is where buf begins in the stream.
+	offset int64
+	db     int
 	// selected is false until every replica is sure to have selected db.
 	selected bool
 	// commands counts those of the open unit, which begins at start.
 	commands, start int
 }
+
+// NewFeed returns a feed that continues a stream of so many bytes.
+func NewFeed(offset int64) *Feed { return &Feed{offset: offset} }
+
+// Offset is the length of the stream, with all that has been added.
+func (f *Feed) Offset() int64 { return f.offset + int64(len(f.buf)) }
+
+// Open reports whether a command has been added since the last EndUnit.
+func (f *Feed) Open() bool { return f.commands > 0 }
 
 // Add appends a command to the open unit, and opens one if there is none.
 func (f *Feed) Add(db int, args [][]byte) {
@@ -68,7 +79,7 @@ func (f *Feed) Bytes() []byte { return f.buf }
 
 // Reset empties the feed, between units.
 func (f *Feed) Reset() {
-	if f.buf = f.buf[:0]; cap(f.buf) > keptBuffer {
+	if f.offset, f.buf = f.Offset(), f.buf[:0]; cap(f.buf) > keptBuffer {
 		f.buf = nil
 	}
 }

@@ -18,6 +18,8 @@ type Counters struct {
 	ExpiryTime                       time.Duration
 	PeakMemory                       int64
 
+	FullSyncs, PartialSyncs, RefusedPartialSyncs int64
+
 	// Denials counts what ACLs refused, by the reason that ACL LOG gives.
 	Denials map[string]int64
 

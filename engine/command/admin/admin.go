@@ -151,14 +151,6 @@ func monitor(c *engine.Call) error {
 	return nil
 }
 
-func role(c *engine.Call) error {
-	c.Out.Array(3)
-	c.Out.BulkString("master")
-	c.Out.Int(0)
-	c.Out.Array(0)
-	return nil
-}
-
 func listModules(c *engine.Call) error {
 	c.Out.Array(0)
 	return nil

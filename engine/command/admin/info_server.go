@@ -1,8 +1,6 @@
 package admin
 
 import (
-	"crypto/rand"
-	"encoding/hex"
 	"fmt"
 	"os"
 	"runtime"
@@ -12,17 +10,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/replication"
 )
 
 // run tells one run of a server from another.
 type run struct{ id string }
 
 func runID(c *engine.Call) string {
-	return engine.Attachment(c, func() *run {
-		var id [20]byte
-		_, _ = rand.Read(id[:]) // documented never to fail
-		return &run{hex.EncodeToString(id[:])}
-	}).id
+	return engine.Attachment(c, func() *run { return &run{replication.NewID()} }).id
 }
 
 func serverFields(c *engine.Call, f *fields) {
@@ -74,7 +69,7 @@ func clientFields(c *engine.Call, f *fields) {
 	tracking, _, _, _ := e.TrackingTotals()
 	blockingKeys, onDeletion := e.BlockingKeys()
 	paused, pauseLeft := e.Paused()
-	f.count("connected_clients", e.ClientCount())
+	f.count("connected_clients", e.ClientCount()-len(e.Replicas()))
 	f.count("maxclients", c.Config().MaxClients)
 	f.count("blocked_clients", blocked)
 	f.count("tracking_clients", tracking)
@@ -97,15 +92,6 @@ func persistenceFields(c *engine.Call, f *fields) {
 	if snapshots != nil {
 		*f = append(*f, snapshots.Info()...)
 	}
-}
-
-func replicationFields(c *engine.Call, f *fields) {
-	f.text("role", "master")
-	f.int("connected_slaves", 0)
-	f.text("master_failover_state", "no-failover")
-	f.text("master_replid", runID(c))
-	f.int("master_repl_offset", 0)
-	f.int("repl_backlog_active", 0)
 }
 
 func cpuFields(_ *engine.Call, f *fields) {

@@ -79,6 +79,7 @@ func memoryFields(c *engine.Call, f *fields) {
 	f.bytes("maxmemory", c.Config().MaxMemory)
 	f.text("maxmemory_policy", c.Config().MaxMemoryPolicy.String())
 	f.int("mem_not_counted_for_evict", 0)
+	f.int("mem_replication_backlog", e.History().Memory())
 	f.int("mem_clients_normal", e.ClientMemory())
 	if log := e.Log(); log != nil {
 		f.int("mem_aof_buffer", log.Backlog())

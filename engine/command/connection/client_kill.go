@@ -80,6 +80,9 @@ func parseFilter(c *engine.Call, name string, arg []byte) (filter, error) {
 func typeFilter(arg []byte) (filter, error) {
 	choice, err := choose(arg, engine.Errorf("ERR Unknown client type '%s'", engine.Quote(arg)), "NORMAL", "PUBSUB", "MASTER", "REPLICA", "SLAVE")
 	return func(client *engine.Client) bool {
+		if client.Replica() != nil {
+			return choice >= 3
+		}
 		return choice == 0 && !client.IsSubscriber() && !client.IsPrimary() || choice == 1 && client.IsSubscriber() || choice == 2 && client.IsPrimary()
 	}, err
 }

@@ -49,6 +49,9 @@ func Describe(dst []byte, client *engine.Client, now int64) []byte {
 	queued, queuedBytes := client.Queued()
 	watched, _ := client.Watching()
 	in, out := client.Buffered()
+	if r := client.Replica(); r != nil {
+		out += r.Behind()
+	}
 	received, sent := client.Traffic()
 	command := "NULL"
 	if client.LastCommand != nil {
@@ -81,11 +84,11 @@ func flagsOf(client *engine.Client) string {
 	tracking := &client.Tracking
 	var flags []byte
 	for i, set := range [...]bool{
-		client.IsMonitor(), client.IsPrimary(), client.IsSubscriber(), queued >= 0, blocked, tracking.On, tracking.BrokenRedirect,
+		client.Replica() != nil, client.IsMonitor(), client.IsPrimary(), client.IsSubscriber(), queued >= 0, blocked, tracking.On, tracking.BrokenRedirect,
 		tracking.Broadcast, spoiled, client.Unix, client.NoEvict, client.NoTouch,
 	} {
 		if set {
-			flags = append(flags, "OMPxbtRBdUeT"[i])
+			flags = append(flags, "SOMPxbtRBdUeT"[i])
 		}
 	}
 	return cmp.Or(string(flags), "N")

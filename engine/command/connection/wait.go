@@ -1,6 +1,8 @@
 package connection
 
 import (
+	"time"
+
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
 )
@@ -19,6 +21,10 @@ var waitCommands = []engine.Command{
 }
 
 func waitForReplicas(c *engine.Call) error {
+	if c.Engine().Upstream() != nil {
+		return engine.Error("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is " +
+			"configured to be writable (which is not the default) writes to replicas are just local and are not propagated.")
+	}
 	replicas, err := engine.Int(c.Args[1])
 	if err != nil {
 		return err
@@ -27,13 +33,23 @@ func waitForReplicas(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	none := func(w *resp.Writer) { w.Int(0) }
-	if replicas > 0 && c.CanBlock() {
-		c.Suspend(timeout, none)
-	} else {
-		none(c.Out)
+	client := c.Client
+	copies := func() int64 {
+		applied, _ := client.Copies()
+		return int64(applied)
 	}
+	answerWhen(c, timeout, func() bool { return copies() >= replicas }, func(w *resp.Writer) { w.Int(copies()) })
 	return nil
+}
+
+// answerWhen replies now if it can or must, and reports whether the client waits instead.
+func answerWhen(c *engine.Call, timeout time.Duration, done func() bool, reply func(*resp.Writer)) bool {
+	if !c.CanBlock() || done() {
+		reply(c.Out)
+		return false
+	}
+	c.AwaitAcks(timeout, done, reply)
+	return true
 }
 
 func waitForDisk(c *engine.Call) error {
@@ -49,28 +65,35 @@ func waitForDisk(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	enabled := c.Config().AppendOnly
+	e, enabled := c.Engine(), c.Config().AppendOnly
+	if e.Upstream() != nil {
+		return engine.Error("ERR WAITAOF cannot be used with replica instances. " +
+			"Please also note that writes to replicas are just local and are not propagated.")
+	}
 	if local == 1 && !enabled {
 		return engine.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
 	}
-	log, seq := c.Engine().Log(), c.Client.LastWrite
+	log, seq, client := e.Log(), c.Client.LastWrite, c.Client
+	done := func() bool {
+		_, synced := client.Copies()
+		return int64(synced) >= replicas && (local == 0 || log.Synced() >= seq)
+	}
 	reply := func(w *resp.Writer) {
+		_, synced := client.Copies()
 		w.Array(2)
 		w.Flag(enabled && log.Synced() >= seq)
-		w.Int(0)
+		w.Count(synced)
 	}
-	if !c.CanBlock() || replicas == 0 && (local == 0 || log.Synced() >= seq) {
-		reply(c.Out)
-		return nil
+	if answerWhen(c, timeout, done, reply) && local == 1 {
+		go syncAndAnswer(e, seq)
 	}
-	wait := c.Suspend(timeout, reply)
-	e := c.Engine()
-	go func() {
-		// Taking the lock lets the record that is being made reach the log.
-		e.Progress()
-		if local == 1 && log.Sync(seq) == nil && replicas == 0 {
-			wait.Finish(reply)
-		}
-	}()
 	return nil
+}
+
+func syncAndAnswer(e *engine.Engine, seq uint64) {
+	// Taking the lock lets the record that is being made reach the log.
+	e.Progress()
+	if e.Log().Sync(seq) == nil {
+		e.Locked(0, func(*engine.Call) { e.ServeAckWaits() })
+	}
 }

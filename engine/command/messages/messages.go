@@ -130,6 +130,7 @@ func confirm(c *engine.Call, kind engine.ChannelKind, channel []byte) {
 func publish(kind engine.ChannelKind) handler {
 	return func(c *engine.Call) error {
 		c.Out.Count(c.Engine().Publish(kind, c.Args[1], c.Args[2]))
+		c.Forward()
 		return nil
 	}
 }

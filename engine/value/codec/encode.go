@@ -32,12 +32,7 @@ func WriteDump(w io.Writer, v *value.Value) error {
 
 func dump(e *rdb.Encoder, v *value.Value) error {
 	var digits pack.Buffer
-	if v.Kind.Type() == value.String && v.Object == nil {
-		text := v.Packed
-		if v.Kind == value.StringInt {
-			n, _ := str.Of(v).Int()
-			text = number.AppendInt(digits[:0], n)
-		}
+	if text, short := shortString(v, &digits); short {
 		e.BeginPayload(&rdb.Shape{Type: rdb.String, Len: uint64(len(text))})
 		e.Piece(text)
 	} else {
@@ -46,6 +41,28 @@ func dump(e *rdb.Encoder, v *value.Value) error {
 		Encode(e, v)
 	}
 	return e.EndPayload()
+}
+
+// EncodeKey writes a key and its value into a file.
+func EncodeKey(e *rdb.Encoder, k *rdb.Key, v *value.Value) {
+	var digits pack.Buffer
+	if text, short := shortString(v, &digits); short {
+		e.BeginKey(k, &rdb.Shape{Type: rdb.String, Len: uint64(len(text))})
+		e.Piece(text)
+	} else {
+		shape := ShapeOf(v)
+		e.BeginKey(k, &shape)
+		Encode(e, v)
+	}
+}
+
+// shortString is the quick way to the commonest value: a string in one piece.
+func shortString(v *value.Value, digits *pack.Buffer) (text []byte, ok bool) {
+	if v.Kind == value.StringInt {
+		n, _ := str.Of(v).Int()
+		return number.AppendInt(digits[:0], n), true
+	}
+	return v.Packed, v.Kind.Type() == value.String && v.Object == nil
 }
 
 // ShapeOf is what an encoder must be told before Encode.

@@ -1,0 +1,171 @@
+package primary
+
+import (
+	"bytes"
+	"errors"
+	"strconv"
+	"time"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/value/codec"
+	"github.com/cairn/cairn/rdb"
+)
+
+const (
+	// patience is how long the walker waits for the replica after each slice, before it uses the disk.
+	patience = 2 * time.Millisecond
+	// While a value above largeValue is written, what writers set aside is collected after every attendEvery bytes.
+	largeValue  = 256 << 10
+	attendEvery = 512 << 10
+)
+
+// fileWriter turns a baseline into an RDB file, in the order in which the cut yields keys.
+type fileWriter struct {
+	replica *engine.Replica
+	base    *engine.Baseline
+	spool   *replication.Spool
+	out     rdb.Encoder
+	formats rdb.Version
+	key     rdb.Key
+
+	// large values wait for the end of their slice. While one is written, aside holds the keys that must follow it.
+	large      []keyspace.Item
+	aside      *replication.Spool
+	inLarge    bool
+	unattended int
+}
+
+func writeFile(e *engine.Engine, r *engine.Replica, base *engine.Baseline, spool *replication.Spool) error {
+	w := &fileWriter{replica: r, base: base, spool: spool, aside: replication.NewSpool(e.NewScratch)}
+	defer w.aside.Close()
+	w.out = rdb.WriteTo(w)
+	w.begin(e.Time())
+	if base.Cut != nil {
+		err := w.keys()
+		if base.Cut.Close(false); err != nil {
+			return err
+		}
+		base.Cut = nil
+	}
+	return w.out.EndFile()
+}
+
+// versions gives the file's header, and the version whose formats its keys may have. Servers refuse
+// a header newer than their own, but load every type that they know. Which types will come is not known
+// beforehand, nor which release of Redis asks. So the header is as old as it can be, and each key has the oldest format that holds it.
+func versions(offer *replication.Offer, base *engine.Baseline) (header, formats rdb.Version) {
+	switch {
+	case base.HasFieldDeadlines && offer.ValkeyMajor >= 9 && !offer.IsCairn:
+		return rdb.Valkey80, rdb.Valkey80
+	case base.HasFieldDeadlines:
+		return rdb.Version12, rdb.Version14
+	case len(base.Libraries) > 0 || offer.OnlyFile || offer.ValkeyMajor > 0 || offer.IsCairn:
+		return rdb.Version11, rdb.Version14
+	}
+	return rdb.Version9, rdb.Version14
+}
+
+func (w *fileWriter) begin(now time.Time) {
+	var header rdb.Version
+	header, w.formats = versions(&w.replica.Offer, w.base)
+	w.out.BeginFile(header)
+	w.out.BeginRecords(w.formats)
+	w.out.Aux("cairn-ver", engine.Version())
+	w.out.Aux("ctime", strconv.FormatInt(now.Unix(), 10))
+	if w.base.Stream != nil {
+		w.out.Aux("repl-stream-db", strconv.Itoa(w.base.DB))
+		w.out.Aux("repl-id", w.base.ID)
+		w.out.Aux("repl-offset", strconv.FormatInt(w.base.Offset, 10))
+	}
+	for _, library := range w.base.Libraries {
+		w.out.Function(library)
+	}
+}
+
+func (w *fileWriter) keys() error {
+	cut := w.base.Cut
+	for db, keys := range cut.Keys {
+		if keys > 0 {
+			w.out.Resize(db, uint64(keys), uint64(w.base.Expiring[db]))
+		}
+	}
+	visit := func(item *keyspace.Item) { w.add(&w.out, item) }
+	for more := true; more && w.out.Err() == nil; {
+		if w.replica.TakesMark && !cut.Pressed() {
+			w.spool.AwaitRoom(patience)
+		}
+		_, more = cut.Next(visit)
+		if err := w.largeValues(); err != nil {
+			return err
+		}
+	}
+	return w.out.Err()
+}
+
+func (w *fileWriter) add(to *rdb.Encoder, item *keyspace.Item) {
+	if object := item.Value.Object; object != nil && object.Size() > largeValue {
+		w.large = append(w.large, keyspace.Item{DB: item.DB, Key: bytes.Clone(item.Key), Deadline: item.Deadline, Value: item.Value})
+	} else {
+		w.encode(to, item)
+	}
+}
+
+func (w *fileWriter) encode(to *rdb.Encoder, item *keyspace.Item) {
+	w.key.DB, w.key.Name, w.key.Deadline = item.DB, item.Key, item.Deadline
+	codec.EncodeKey(to, &w.key, &item.Value)
+}
+
+func (w *fileWriter) largeValues() (err error) {
+	var piece []byte
+	for len(w.large) > 0 && w.out.Err() == nil {
+		item := w.large[0]
+		w.large[0], w.large = keyspace.Item{}, w.large[1:]
+		w.inLarge = true
+		w.encode(&w.out, &item)
+		w.inLarge = false
+		for w.aside.Len() > 0 {
+			if piece, err = w.aside.Next(piece[:0]); err != nil {
+				return err
+			}
+			w.out.Piece(piece)
+			w.out.BeginRecords(w.formats)
+		}
+	}
+	return nil
+}
+
+// attend collects what writers have set aside. They wait when that is too much, and must not wait for the end of a huge value.
+func (w *fileWriter) attend() error {
+	keys := rdb.AppendTo(nil)
+	keys.BeginRecords(w.formats)
+	w.base.Cut.SetAside(func(item *keyspace.Item) { w.add(&keys, item) })
+	if len(keys.Bytes()) == 0 {
+		return nil
+	}
+	_, err := w.aside.Write(keys.Bytes())
+	return err
+}
+
+// Write takes the encoder's output. If the disk has no room, it waits for the replica for as long as that holds up nobody else.
+func (w *fileWriter) Write(data []byte) (int, error) {
+	if w.unattended += len(data); w.inLarge && w.unattended > attendEvery {
+		w.unattended = 0
+		if err := w.attend(); err != nil {
+			return 0, err
+		}
+	}
+	for {
+		select {
+		case <-w.replica.Gone():
+			return 0, errLeft
+		default:
+		}
+		n, err := w.spool.Write(data)
+		if !errors.Is(err, replication.ErrNoRoom) || !w.replica.TakesMark || w.base.Cut != nil && w.base.Cut.Pressed() {
+			return n, err
+		}
+		w.spool.AwaitRoom(5 * patience)
+	}
+}

@@ -1,0 +1,73 @@
+// Package primary holds the commands with which a replica asks for the stream, and the full sync.
+package primary
+
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/replication"
+)
+
+const syncFlags = engine.Admin | engine.NoScript | engine.NoAsyncLoading | engine.NoMulti | engine.NoData
+
+// Commands are the family's rows.
+var Commands = []engine.Command{
+	{
+		Name: "PSYNC", Arity: -3, Group: engine.ServerGroup, Flags: syncFlags, Run: psync,
+		Since: "2.8.0", Syntax: "replicationid offset", Summary: "Makes the connection a replica's, from where it left off if that is possible.",
+	},
+	{
+		Name: "SYNC", Arity: 1, Group: engine.ServerGroup, Flags: syncFlags, Run: syncAll,
+		Since: "1.0.0", Summary: "Sends all the data as an RDB file, and then every write.",
+	},
+	{
+		Name: "REPLCONF", Arity: -1, Group: engine.ServerGroup, Run: replconf,
+		Flags: engine.Admin | engine.NoScript | engine.Loading | engine.Stale | engine.AllowBusy | engine.NoData,
+		Since: "3.0.0", Syntax: "[option value ...]", Summary: "Tells a primary about a replica, and how far it has got.",
+	},
+}
+
+func checkSource(c *engine.Call) error {
+	e := c.Engine()
+	if link := e.Upstream(); link != nil && (link.Status().State != replication.LinkUp || !e.History().State().Active) {
+		return engine.Error("NOMASTERLINK Can't SYNC while not connected with my master")
+	}
+	return nil
+}
+
+func syncAll(c *engine.Call) error {
+	if err := checkSource(c); err != nil {
+		return err
+	}
+	beginFullSync(c).Silent = true
+	return nil
+}
+
+func psync(c *engine.Call) error {
+	if err := checkSource(c); err != nil {
+		return err
+	}
+	next, err := engine.Int(c.Args[2])
+	if err != nil {
+		return err
+	}
+	e, id := c.Engine(), string(c.Args[1])
+	if reader := e.History().Continue(id, next-1); reader != nil {
+		resume(c, reader)
+		return nil
+	}
+	if id != "?" {
+		e.Stats().RefusedPartialSyncs++
+	}
+	beginFullSync(c)
+	return nil
+}
+
+func resume(c *engine.Call, reader *replication.Reader) {
+	e, r := c.Engine(), c.BecomeReplica()
+	e.Stats().PartialSyncs++
+	e.Logger().Info("a replica continues", "address", c.Client.Address, "bytes_behind", reader.Behind())
+	if r.Tail(reader); r.TakesNewID {
+		c.Out.Status("CONTINUE " + e.History().State().ID)
+	} else {
+		c.Out.Status("CONTINUE")
+	}
+}

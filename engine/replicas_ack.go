@@ -1,0 +1,79 @@
+package engine
+
+import (
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+const errNoReplicas Error = "NOREPLICAS Not enough good replicas to write."
+
+// Acknowledge notes how far the replica has applied the stream, and how far that is on its disk.
+func (r *Replica) Acknowledge(applied, synced int64) {
+	e := r.Client.engine
+	r.Acked, r.Synced, r.ackedAt = max(r.Acked, applied), max(r.Synced, synced), e.now
+	if !isClosed(r.greeted) {
+		close(r.greeted)
+	}
+	e.ServeAckWaits()
+}
+
+// GoOnline says that the replica has been sent the whole file.
+func (r *Replica) GoOnline() { r.State, r.ackedAt = replication.Online, r.Client.engine.now }
+
+func (e *Engine) countReplicas(counts func(*Replica) bool) (n int) {
+	for _, r := range e.replicas {
+		if r.State == replication.Online && !r.OnlyFile && counts(r) {
+			n++
+		}
+	}
+	return n
+}
+
+// GoodReplicas counts those that satisfy min-replicas-max-lag.
+func (e *Engine) GoodReplicas() int {
+	return e.countReplicas(func(r *Replica) bool { return r.Lag().Truncate(time.Second) <= e.settings.Replication.MaxLag })
+}
+
+func (e *Engine) lacksReplicas() bool {
+	rule := &e.settings.Replication
+	return rule.MinReplicas > 0 && rule.MaxLag > 0 && e.upstream == nil && e.log != nil && e.GoodReplicas() < rule.MinReplicas
+}
+
+// Copies counts the replicas that have applied all of the client's writes, and those that have them on disk.
+func (client *Client) Copies() (applied, synced int) {
+	e, offset := client.engine, client.streamOffset
+	if client.LastWrite > 0 {
+		offset = max(offset, e.feedStart)
+	}
+	// The offset may be that of a history which a full sync has replaced.
+	if feed := e.batch.feed; feed != nil {
+		offset = min(offset, feed.Offset())
+	}
+	return e.countReplicas(func(r *Replica) bool { return r.Acked >= offset }),
+		e.countReplicas(func(r *Replica) bool { return r.Synced >= offset })
+}
+
+type ackWait struct {
+	*Wait
+	done func() bool
+}
+
+// AwaitAcks is Suspend until done holds, which is asked under the lock whenever a replica has acknowledged.
+func (c *Call) AwaitAcks(timeout time.Duration, done func() bool, reply func(*resp.Writer)) {
+	e := c.engine
+	e.ackWaits = append(e.ackWaits, ackWait{c.Suspend(timeout, reply), done})
+	e.wantsAck = len(e.replicas) > 0
+}
+
+// ServeAckWaits answers the clients in AwaitAcks whose wait is over.
+func (e *Engine) ServeAckWaits() {
+	e.ackWaits = slices.DeleteFunc(e.ackWaits, func(w ackWait) bool {
+		if w.client.wait == w.Wait && w.done() {
+			w.answer(w.onTimeout)
+		}
+		return w.client.wait != w.Wait
+	})
+}

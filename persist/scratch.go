@@ -1,0 +1,46 @@
+package persist
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+
+	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine/replication"
+)
+
+// scratchStep is how much a scratch file grows between two looks at the free space.
+const scratchStep = 8 << 20
+
+type scratch struct {
+	disk.File
+	directory *Directory
+	allowed   int64
+}
+
+// NewScratch makes a file without a name. It refuses to grow into the space that the log and snapshots need.
+func (d *Directory) NewScratch() (replication.Scratch, error) {
+	name := d.join(SnapshotsName, "sync-"+replication.NewID()+disk.TempSuffix)
+	file, err := d.FS.Create(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.FS.Remove(name); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return &scratch{File: file, directory: d}, nil
+}
+
+func (s *scratch) WriteAt(data []byte, offset int64) (int, error) {
+	if end := offset + int64(len(data)); end > s.allowed {
+		space, err := s.directory.FS.Space(s.directory.Path)
+		if err != nil {
+			return 0, err
+		}
+		if isShort(space) {
+			return 0, fmt.Errorf("%s has only %d bytes free: %w", s.directory.Path, space.Free, syscall.ENOSPC)
+		}
+		s.allowed = end + scratchStep
+	}
+	return s.File.WriteAt(data, offset)
+}
