@@ -29,6 +29,8 @@ func (s *Snapshots) Replace(ctx context.Context, staged *engine.Engine, adopt fu
 	if err != nil {
 		return err
 	}
+	// With the break in a new segment, all of the old data's log can go.
+	_ = s.Log.Rotate() // the log reports its own failure
 	if err := adopt(published.Generation, published.Seq); err != nil {
 		return errors.Join(err, s.Directory.removeGeneration(published.Path))
 	}
@@ -38,7 +40,7 @@ func (s *Snapshots) Replace(ctx context.Context, staged *engine.Engine, adopt fu
 		return nil //nolint:nilerr // the data is replaced, and the server is stopping
 	}
 	s.history.add(published)
-	s.dropCovered()
+	s.history.prune()
 	return nil
 }
 

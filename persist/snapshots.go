@@ -139,16 +139,11 @@ func (s *Snapshots) Take() error {
 		done(err)
 	}
 	if err == nil {
-		s.dropCovered()
+		// In a segment of their own, the records that are covered can be compressed or removed.
+		_ = s.Log.Rotate() // the log reports its own failure
+		s.history.prune()
 	}
 	return err
-}
-
-// dropCovered prunes what the newest snapshot has made needless.
-func (s *Snapshots) dropCovered() {
-	// In a segment of their own, the records that are covered can be compressed or removed.
-	_ = s.Log.Rotate() // the log reports its own failure
-	s.history.prune()
 }
 
 // syncLog does not keep the server from stopping while the log waits for room.

@@ -178,6 +178,7 @@ func newSynced(t *testing.T) synced {
 	p := newPrimary(t)
 	p.lead(s.testNode)
 	s.whole, s.base = p.sync(50), s.newest()
+	s.Log.Tick()
 	s.wait(time.Minute)
 	p.commit("RPUSH list new")
 	s.last = s.contents()
