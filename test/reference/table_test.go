@@ -12,7 +12,7 @@ import (
 )
 
 // completeGroups are those of which Cairn has every command and subcommand.
-var completeGroups = []string{"generic", "string", "bitmap", "list", "hash", "set", "sorted-set", "transactions"}
+var completeGroups = []string{"generic", "string", "bitmap", "list", "hash", "set", "sorted-set", "transactions", "cluster"}
 
 // ownCommands are those that Redis does not have.
 var ownCommands = []string{}
