@@ -1,7 +1,6 @@
 package clients
 
 import (
-	"fmt"
 	"io"
 	"net/http"
 	"os/exec"
@@ -64,17 +63,9 @@ func TestPrometheusExporter(t *testing.T) {
 // startExporter returns the address of the exporter's metrics.
 func startExporter(t *testing.T, program string, server *harness.Node, options ...string) (url string) {
 	t.Helper()
-	port, err := harness.FreePort()
-	harness.Check(t, err)
-	address := fmt.Sprint("127.0.0.1:", port)
-	launch(t, exec.Command(program, append(options, "-redis.addr", server.Addr(), "-web.listen-address", address)...))
-	harness.Eventually(t, "the exporter listens", func() bool {
-		conn, err := harness.Dial(address)
-		if err == nil {
-			conn.Close()
-		}
-		return err == nil
-	})
+	address := harness.FreeAddr(t)
+	harness.Launch(t, exec.Command(program, append(options, "-redis.addr", server.Addr(), "-web.listen-address", address)...))
+	harness.AwaitListener(t, address)
 	return "http://" + address + "/metrics"
 }
 

@@ -2,12 +2,10 @@ package clients
 
 import (
 	"bufio"
-	"context"
 	"flag"
 	"fmt"
 	"os"
 	"os/exec"
-	"syscall"
 	"testing"
 
 	"github.com/cairn/cairn/test/harness"
@@ -23,32 +21,6 @@ func startServer(t *testing.T) *harness.Node {
 	return harness.StartCairn(t)
 }
 
-// launch starts a program, and returns a function that waits for its end. It is killed with all its
-// children when the test ends or takes too long, and its complaints are shown if the test failed.
-func launch(t *testing.T, cmd *exec.Cmd) (wait func() error) {
-	t.Helper()
-	// A file, not a pipe, which children would keep open.
-	complaints, err := os.CreateTemp(t.TempDir(), "stderr")
-	harness.Check(t, err)
-	defer complaints.Close()
-	cmd.Stderr, cmd.SysProcAttr = complaints, &syscall.SysProcAttr{Setpgid: true}
-	harness.Check(t, cmd.Start())
-
-	kill := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // all may have ended
-	ctx, cancel := context.WithTimeout(context.Background(), 3*harness.Patience)
-	stop := context.AfterFunc(ctx, kill)
-	t.Cleanup(func() {
-		stop()
-		cancel()
-		kill()
-		_ = cmd.Wait() // the test has judged it, or it was just killed
-		if text, err := os.ReadFile(complaints.Name()); t.Failed() && err == nil {
-			t.Logf("the end of the output of %s:\n%s", cmd, text[max(0, len(text)-6000):])
-		}
-	})
-	return cmd.Wait
-}
-
 // runApplication runs one of the programs in testdata, and crashes the server whenever it asks.
 func runApplication(t *testing.T, cmd *exec.Cmd, environment ...string) {
 	t.Helper()
@@ -58,7 +30,7 @@ func runApplication(t *testing.T, cmd *exec.Cmd, environment ...string) {
 	harness.Check(t, err)
 	output, err := cmd.StdoutPipe()
 	harness.Check(t, err)
-	wait := launch(t, cmd)
+	wait := harness.Launch(t, cmd)
 
 	crashes, last := 0, ""
 	for lines := bufio.NewScanner(output); lines.Scan(); {

@@ -3,13 +3,13 @@ package differential
 import (
 	"flag"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/test/generator"
 	"github.com/cairn/cairn/test/harness"
 	"github.com/cairn/cairn/test/replies"
 )
@@ -27,7 +27,7 @@ var tinyThresholds = strings.Fields(`--list-max-listpack-size 4 --set-max-intset
 	--zset-max-listpack-entries 4 --zset-max-listpack-value 16`)
 
 func TestDifferential(t *testing.T) {
-	names := familyNames(t)
+	names := generator.Families(t)
 	for _, name := range append(names, "all") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -35,7 +35,7 @@ func TestDifferential(t *testing.T) {
 			if name == "all" {
 				included = names
 			}
-			background, own := readTemplates(t, included...)
+			background, own := generator.Templates(t, included...)
 			for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 				t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { newTrial(t, seed).play(background, own) })
 			}
@@ -46,23 +46,19 @@ func TestDifferential(t *testing.T) {
 // A trial is one seed's run.
 type trial struct {
 	pair
-	*drawing
+	*generator.Drawing
 	cairnNode, redisNode *harness.Node
 	directives           []string // Cairn's
 	observers            pair     // stay in RESP2, and outside transactions
 }
 
-func newDrawing(seed uint64) *drawing {
-	return &drawing{Rand: rand.New(rand.NewPCG(seed, 0)), threshold: 512, latest: map[string]string{}}
-}
-
 func newTrial(t *testing.T, seed uint64) *trial {
-	r := &trial{pair: pair{t: t}, observers: pair{t: t}, drawing: newDrawing(seed)}
-	r.drawing.dump = r.somePayload
-	r.libraries = func() string { return string(r.observers.redis.Must("FUNCTION", "DUMP").Text) }
+	r := &trial{pair: pair{t: t}, observers: pair{t: t}, Drawing: generator.NewDrawing(seed)}
+	r.Dump = r.somePayload
+	r.Libraries = func() string { return string(r.observers.redis.Must("FUNCTION", "DUMP").Text) }
 	var thresholds []string
 	if seed%2 == 1 {
-		thresholds, r.threshold = tinyThresholds, 8
+		thresholds, r.Threshold = tinyThresholds, 8
 	}
 	// A fast clock ends blocking commands on time.
 	r.redisNode = harness.StartRedis(t, slices.Concat(thresholds, []string{"--hz", "500", "--appendonly", "yes", "--appendfsync", "no"})...)
@@ -85,7 +81,7 @@ func (r *trial) connect() {
 	}
 }
 
-func (r *trial) play(background, own []template) {
+func (r *trial) play(background, own []generator.Template) {
 	for step := range *steps {
 		templates := own
 		if r.IntN(10) == 0 {
@@ -123,12 +119,12 @@ func (r *trial) takeOver() {
 	r.compareDigests()
 }
 
-func (r *trial) runTemplate(t template) {
-	for _, args := range r.draw(t.part) {
-		if !t.intact && r.IntN(12) == 0 {
-			args = r.spoil(args)
+func (r *trial) runTemplate(t generator.Template) {
+	for _, args := range r.Draw(t) {
+		if !t.Intact && r.IntN(12) == 0 {
+			args = r.Spoil(args)
 		}
-		r.run(command{args: args, marker: t.marker})
+		r.run(command{args: args, marker: t.Marker})
 	}
 }
 
@@ -187,14 +183,14 @@ func (r *trial) exchangeQuietly(args ...string) {
 }
 
 func TestEveryWriteCommandHasAGenerator(t *testing.T) {
-	background, own := readTemplates(t, familyNames(t)...)
-	d := newDrawing(1)
-	d.dump = func() string { return "payload" }
-	d.libraries = d.dump
+	background, own := generator.Templates(t, generator.Families(t)...)
+	d := generator.NewDrawing(1)
+	d.Dump = func() string { return "payload" }
+	d.Libraries = d.Dump
 	var lines [][]string
 	for _, template := range slices.Concat(background, own) {
 		for range 100 {
-			lines = append(lines, d.draw(template.part)...)
+			lines = append(lines, d.Draw(template)...)
 		}
 	}
 	if missing := harness.StartCairn(t).Client().UncoveredWrites(lines); len(missing) > 0 {

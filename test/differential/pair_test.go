@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/test/generator"
 	"github.com/cairn/cairn/test/harness"
 	"github.com/cairn/cairn/test/replies"
 )
@@ -58,7 +59,7 @@ var looseMarkers = map[string]string{
 }
 
 func (c command) rule() replies.Rule {
-	if c.marker != "" && c.marker != realign {
+	if c.marker != "" && c.marker != generator.Realign {
 		return replies.Markers[c.marker]
 	}
 	return replies.RuleFor(looseMarkers[c.name()], c.name())
@@ -67,7 +68,7 @@ func (c command) rule() replies.Rule {
 // run sends a command to both servers, and compares the replies and the encodings of its keys.
 func (p *pair) run(c command) {
 	special := specialCases[c.name()]
-	if p.inMulti && (special != nil && looseMarkers[c.name()] == "" || c.marker == realign) {
+	if p.inMulti && (special != nil && looseMarkers[c.name()] == "" || c.marker == generator.Realign) {
 		return // these need questions of their own, which would only be queued
 	}
 	p.history = append(p.history, c)
@@ -82,7 +83,7 @@ func (p *pair) run(c command) {
 	}
 	for _, done := range touched {
 		for _, key := range done.keys() {
-			p.compareEncoding(key, done.marker == realign)
+			p.compareEncoding(key, done.marker == generator.Realign)
 		}
 	}
 }

@@ -147,12 +147,8 @@ func TestLogSaysWhenAndWhyAKeyWent(t *testing.T) {
 // The how-to's commands are run as they are printed, but for the port.
 func TestTheHowToUndoesAFlushall(t *testing.T) {
 	t.Parallel()
-	root, err := harness.Root()
-	harness.Check(t, err)
-	page, err := os.ReadFile(filepath.Join(root, "docs", "undo-flushall.md"))
-	harness.Check(t, err)
-	blocks := regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(string(page), -1)
-	final := strings.TrimSpace(blocks[len(blocks)-1][1])
+	blocks := harness.CodeBlocks(t, "undo-flushall.md", "sh")
+	final := strings.TrimSpace(blocks[len(blocks)-1])
 
 	home := t.TempDir()
 	node := nodeOn(t, filepath.Join(home, "cairn-data"))
@@ -164,11 +160,7 @@ func TestTheHowToUndoesAFlushall(t *testing.T) {
 	c.Must("SAVE")
 	c.Must("SET", "written since", "x")
 
-	var script strings.Builder
-	for _, block := range blocks[:len(blocks)-1] {
-		script.WriteString(block[1])
-	}
-	shell := exec.Command("sh", "-e", "-c", script.String())
+	shell := exec.Command("sh", "-e", "-c", strings.Join(blocks[:len(blocks)-1], ""))
 	shell.Dir, shell.Env = home, []string{"PATH=" + filepath.Dir(harness.Cairn(t)) + ":" + os.Getenv("PATH")}
 	run(t, shell).exits(0, "FLUSHALL", "Restored 7 keys", "written since", "Next: "+final)
 	harness.Check(t, node.Stop())

@@ -1,4 +1,4 @@
-package differential
+package generator
 
 import (
 	"fmt"
@@ -15,21 +15,22 @@ import (
 	"github.com/cairn/cairn/test/replies"
 )
 
-const (
-	generators = "../testdata/generators"
-	realign    = "@realign"
-)
+// Realign marks a template after which Redis's encoding is a matter of chance.
+const Realign = "@realign"
+
+const generators = "../testdata/generators" // from any package under test
 
 // A family is a generator file. A template stands in it as many times as it weighs.
 type family struct {
 	words     map[string]part
-	templates []template
+	templates []Template
 }
 
-type template struct {
-	part
-	marker string
-	intact bool // never spoiled
+// A Template is a line of a generator.
+type Template struct {
+	whole  part
+	Marker string
+	Intact bool // never spoiled
 }
 
 var (
@@ -37,8 +38,8 @@ var (
 	templateLine = regexp.MustCompile(`^(?:(\d+)x +)?(! *)?(?:(@\w+) +)?(.+)$`)
 )
 
-// familyNames leaves out common.txt, whose words and templates belong to all.
-func familyNames(t *testing.T) (names []string) {
+// Families leaves out common.txt, whose words and templates belong to all.
+func Families(t *testing.T) (names []string) {
 	entries, err := os.ReadDir(generators)
 	harness.Check(t, err)
 	for _, entry := range entries {
@@ -70,18 +71,18 @@ func (f *family) add(line string) error {
 		return err
 	}
 	match := templateLine.FindStringSubmatch(line)
-	if _, known := replies.Markers[match[3]]; !known && match[3] != "" && match[3] != realign {
+	if _, known := replies.Markers[match[3]]; !known && match[3] != "" && match[3] != Realign {
 		return fmt.Errorf("unknown marker %s", match[3])
 	}
 	whole, err := compile(match[4], f.words)
 	weight, _ := strconv.Atoi(match[1]) // absent, it counts as 1
-	entry := template{part: whole, marker: match[3], intact: match[2] != ""}
-	f.templates = append(f.templates, slices.Repeat([]template{entry}, max(weight, 1))...)
+	entry := Template{whole: whole, Marker: match[3], Intact: match[2] != ""}
+	f.templates = append(f.templates, slices.Repeat([]Template{entry}, max(weight, 1))...)
 	return err
 }
 
-// readTemplates returns the templates of common.txt, and those of the named families.
-func readTemplates(t *testing.T, names ...string) (background, own []template) {
+// Templates returns the templates of common.txt, and those of the named families.
+func Templates(t *testing.T, names ...string) (background, own []Template) {
 	common := readFamily(t, "common", builtinWords)
 	for _, name := range names {
 		own = append(own, readFamily(t, name, common.words).templates...)

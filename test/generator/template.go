@@ -1,4 +1,4 @@
-package differential
+package generator
 
 import (
 	"fmt"
@@ -9,7 +9,7 @@ import (
 )
 
 // A part is a compiled piece of a template. It adds text to the command being drawn.
-type part func(*drawing)
+type part func(*Drawing)
 
 var (
 	token     = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'[^']*'|<[^>]+>|\}[*=]?|\s+|[^"'<\s()\[\]{}|#;]+|.`)
@@ -45,7 +45,7 @@ func (c *compiler) choice(closers ...string) (part, string) {
 	for {
 		switch tok := c.next(); {
 		case slices.Contains(closers, tok) || c.err != nil:
-			return func(d *drawing) {
+			return func(d *Drawing) {
 				for _, p := range alternatives[d.IntN(len(alternatives))] {
 					p(d)
 				}
@@ -69,20 +69,20 @@ func (c *compiler) part(tok string) part {
 		return inner
 	case tok == "[":
 		inner, _ := c.choice("]")
-		return func(d *drawing) {
+		return func(d *Drawing) {
 			if d.IntN(2) == 0 {
 				inner(d)
 			}
 		}
 	case tok == "{":
 		inner, closer := c.choice("}", "}*", "}=")
-		return func(d *drawing) { d.repeat(inner, closer) }
+		return func(d *Drawing) { d.repeat(inner, closer) }
 	case tok == "#":
-		return (*drawing).reserveCount
+		return (*Drawing).reserveCount
 	case tok == ";":
-		return (*drawing).endCommand
+		return (*Drawing).endCommand
 	case strings.TrimSpace(tok) == "":
-		return (*drawing).endArgument
+		return (*Drawing).endArgument
 	case tok[0] == '<':
 		return c.word(tok[1 : len(tok)-1])
 	case tok[0] == '"':
@@ -90,14 +90,14 @@ func (c *compiler) part(tok string) part {
 	case tok[0] == '\'':
 		tok = tok[1 : len(tok)-1]
 	}
-	return func(d *drawing) { d.add(tok) }
+	return func(d *Drawing) { d.add(tok) }
 }
 
 func (c *compiler) word(name string) part {
 	if match := rangeWord.FindStringSubmatch(name); match != nil {
 		var low, high int
 		_, c.err = fmt.Sscan(match[2]+" "+match[3], &low, &high)
-		return func(d *drawing) {
+		return func(d *Drawing) {
 			if n := low + d.IntN(high-low+1); match[1] == "" {
 				d.add(strconv.Itoa(n))
 			} else {
@@ -110,7 +110,7 @@ func (c *compiler) word(name string) part {
 	if word == nil {
 		c.err = fmt.Errorf("<%s> is not defined above", name)
 	}
-	return func(d *drawing) {
+	return func(d *Drawing) {
 		if latest, ok := d.latest[name]; ok && again {
 			d.add(latest)
 			return

@@ -1,4 +1,4 @@
-package differential
+package generator
 
 import (
 	"math/rand/v2"
@@ -7,12 +7,12 @@ import (
 	"strings"
 )
 
-// A drawing makes commands from templates.
-type drawing struct {
+// A Drawing makes commands from templates.
+type Drawing struct {
 	*rand.Rand
-	threshold int           // the largest number of elements that an encoding holds
-	dump      func() string // gives <dump>
-	libraries func() string // gives <libraries>
+	Threshold int           // the largest number of elements that an encoding holds
+	Dump      func() string // gives <dump>
+	Libraries func() string // gives <libraries>
 	latest    map[string]string
 	lifetimes int
 
@@ -24,58 +24,64 @@ type drawing struct {
 	repeats  int   // the count of the latest repetition
 }
 
+// NewDrawing leaves Dump and Libraries for the caller to set.
+func NewDrawing(seed uint64) *Drawing {
+	return &Drawing{Rand: rand.New(rand.NewPCG(seed, 0)), Threshold: 512, latest: map[string]string{}}
+}
+
 var builtinWords = map[string]part{
-	"seconds":   func(d *drawing) { d.add(d.lifetime()) },
-	"millis":    func(d *drawing) { d.add(d.lifetime() + "000") },
-	"dump":      func(d *drawing) { d.add(d.dump()) },
-	"libraries": func(d *drawing) { d.add(d.libraries()) },
+	"seconds":   func(d *Drawing) { d.add(d.lifetime()) },
+	"millis":    func(d *Drawing) { d.add(d.lifetime() + "000") },
+	"dump":      func(d *Drawing) { d.add(d.Dump()) },
+	"libraries": func(d *Drawing) { d.add(d.Libraries()) },
 }
 
 // lifetime visits the multiples of 1000 seconds in a scrambled order. Two
 // deadlines are then so far apart that the clock cannot decide which is later.
-func (d *drawing) lifetime() string {
+func (d *Drawing) lifetime() string {
 	d.lifetimes++
 	return strconv.Itoa((d.lifetimes*61_803%100_003 + 1) * 1000)
 }
 
-func (d *drawing) draw(template part) [][]string {
+// Draw returns the commands of one use of a template.
+func (d *Drawing) Draw(template Template) [][]string {
 	d.commands = nil
-	template(d)
+	template.whole(d)
 	d.endCommand()
 	return d.commands
 }
 
-func (d *drawing) add(text string) {
+func (d *Drawing) add(text string) {
 	d.argument += text
 	d.started = true
 }
 
-func (d *drawing) endArgument() {
+func (d *Drawing) endArgument() {
 	if d.started {
 		d.args = append(d.args, d.argument)
 	}
 	d.argument, d.started = "", false
 }
 
-func (d *drawing) endCommand() {
+func (d *Drawing) endCommand() {
 	if d.endArgument(); len(d.args) > 0 {
 		d.commands = append(d.commands, d.args)
 	}
 	d.args, d.counts = nil, nil
 }
 
-func (d *drawing) reserveCount() {
+func (d *Drawing) reserveCount() {
 	d.endArgument()
 	d.counts = append(d.counts, len(d.args))
 	d.args = append(d.args, "")
 }
 
-func (d *drawing) repeat(inner part, closer string) {
+func (d *Drawing) repeat(inner part, closer string) {
 	times := 1 + d.IntN(3)
 	if closer == "}=" {
 		times = d.repeats
 	} else if closer == "}*" && d.IntN(8) == 0 {
-		times = 1 + d.IntN(2*d.threshold)
+		times = 1 + d.IntN(2*d.Threshold)
 	}
 	for _, at := range d.counts {
 		d.args[at] = strconv.Itoa(times)
@@ -91,7 +97,8 @@ func (d *drawing) repeat(inner part, closer string) {
 // No junk is a number that could be taken for a short time to live, a timeout or a size.
 var junk = []string{"", "junk", "1.5x", "99999999999999999999"}
 
-func (d *drawing) spoil(args []string) []string {
+// Spoil drops, adds or garbles an argument, or changes its case.
+func (d *Drawing) Spoil(args []string) []string {
 	piece := junk[d.IntN(len(junk))]
 	if len(args) == 1 {
 		return append(args, piece)
