@@ -21,11 +21,13 @@ import (
 //	{d4}    four random digits
 //	{x64}   64 random letters
 //	{z}     a key number that follows Zipf's law
+//	{p}     the trial's payload
 type script struct {
 	commands [][][]piece // by command and argument
 	keys     int
 	random   *rand.Rand
 	letters  []byte
+	payload  string
 	args     [][]byte
 }
 
@@ -35,12 +37,12 @@ type piece struct {
 	n    int
 }
 
-var piecePattern = regexp.MustCompile(`\{(k/|k|r|d|x|z)(\d*)\}|.[^{]*`)
+var piecePattern = regexp.MustCompile(`\{(k/|k|r|d|x|z|p)(\d*)\}|.[^{]*`)
 
 // newScript gives each of a trial's scripts other random numbers, and every contender the same.
 func (t *trial) newScript(text string, keys int) *script {
 	t.scripts++
-	s := &script{keys: keys, random: rand.New(rand.NewPCG(1, t.scripts)), letters: make([]byte, 1<<20)}
+	s := &script{keys: keys, payload: t.payload, random: rand.New(rand.NewPCG(1, t.scripts)), letters: make([]byte, 1<<20)}
 	for i := range s.letters {
 		s.letters[i] = byte('a' + s.random.IntN(26))
 	}
@@ -49,7 +51,7 @@ func (t *trial) newScript(text string, keys int) *script {
 		for word := range strings.FieldsSeq(command) {
 			var pieces []piece
 			for _, match := range piecePattern.FindAllStringSubmatch(word, -1) {
-				n, _ := strconv.Atoi(match[2]) // absent in literals, {k} and {z}
+				n, _ := strconv.Atoi(match[2]) // absent in literals, {k}, {z} and {p}
 				pieces = append(pieces, piece{text: match[0], kind: match[1], n: n})
 			}
 			args = append(args, pieces)
@@ -82,6 +84,8 @@ func (s *script) appendPiece(dst []byte, p piece, key int) []byte {
 		return append(dst, p.text...)
 	case "x":
 		return append(dst, s.letters[s.random.IntN(len(s.letters)-p.n):][:p.n]...)
+	case "p":
+		return append(dst, s.payload...)
 	case "k/":
 		key /= p.n
 	case "r":

@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -13,12 +14,14 @@ import (
 
 func stallSuites() []suite {
 	twoSets := []fill{{million, "SADD big member:{k} ; SADD other member:{r2000000}"}}
+	twoRankings := []fill{{million / 2, "ZADD big {r1000000} player:{k} ; ZADD other {r1000000} player:{r1000000}"}}
+	bigList := []fill{{million, "RPUSH big event:{k}"}}
 	const title = "The longest wait of an unrelated GET, on both cores, "
 	return []suite{
 		{name: "stalls", title: title + "beside a reply of 1 M elements", goal: goal{mean: 10, ceiling: 10}, unpinned: true, rows: []row{
 			stallRow("SMEMBERS big", bigSet),
 			stallRow("HGETALL big", bigHash),
-			stallRow("LRANGE big 0 -1", []fill{{million, "RPUSH big event:{k}"}}),
+			stallRow("LRANGE big 0 -1", bigList),
 			stallRow("ZRANGE big 0 -1 WITHSCORES", leaderboard),
 			stallRow("KEYS *", stringKeys),
 			stallRow("DUMP big", bigHash),
@@ -32,6 +35,22 @@ func stallSuites() []suite {
 			{"keys expiring together", stallOfExpiry},
 			{"table growth", stallOfGrowth},
 			{"snapshot of a big key that is being written", stallOfSnapshot},
+		}},
+		{name: "bulk", title: title + "beside other commands on 1 M elements", goal: goal{floor: 1}, unpinned: true, rows: []row{
+			stallRow("SINTERCARD 2 big other", twoSets),
+			stallRow("ZUNION 2 big other", twoRankings),
+			stallRow("SORT big ALPHA", bigList),
+			stallRow("COPY big copy", leaderboard),
+			stallRow("LTRIM big 400000 599999", bigList),
+			stallRow("LREM big 0 event:7", bigList),
+			stallRow("XTRIM big MAXLEN 1000", []fill{{million, "XADD big * event {k}"}}),
+			stallRow("ZREMRANGEBYRANK big 0 499999", leaderboard),
+			stallRow("ZRANGESTORE result big 0 -1", leaderboard),
+			stallRow("SINTERSTORE result big other", twoSets),
+			stallRow("SUNIONSTORE result big other", twoSets),
+			stallRow("ZUNIONSTORE result 2 big other", twoRankings),
+			stallRow("SORT big ALPHA STORE result", bigList),
+			stallRow("RESTORE copy 0 {p}", bigHash),
 		}},
 	}
 }
@@ -72,6 +91,11 @@ func stallRow(command string, data []fill) row {
 	return row{command, func(t *trial) error {
 		if err := t.start(logging("everysec"), data...); err != nil {
 			return err
+		}
+		if strings.Contains(command, "{p}") {
+			if err := t.keepPayload("big"); err != nil {
+				return err
+			}
 		}
 		request, buffer := t.newScript(command, 1).render(nil, 0), make([]byte, 256<<10)
 		return t.reportStall(func() error {

@@ -4,7 +4,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -51,26 +50,33 @@ func reportPeak(t *trial, c cost) { t.report(c.peakMB, megabytes) }
 func toolRows(report func(*trial, cost), args []string, files ...rdbFile) (rows []row) {
 	for _, file := range files {
 		rows = append(rows, row{file.name, func(t *trial) error {
-			checker, err1 := harness.FindTool("redis", "redis-check-rdb")
-			dir, err2 := os.MkdirTemp(t.dir, "cairn-bench-")
-			if err := errors.Join(err1, err2); err != nil {
+			return t.withFile(file, func(path string) (err error) {
+				var c cost
+				if t.contender.isCairn() {
+					c, err = runTool(exec.Command(t.contender.command[0], append(args, path)...))
+				} else {
+					c, err = runChecker("redis-check-rdb", path)
+				}
+				report(t, c)
 				return err
-			}
-			defer os.RemoveAll(dir)
-			path := dir + "/dump.rdb"
-			if err := file.write(t, path); err != nil {
-				return err
-			}
-			tool := exec.Command(checker, path)
-			if t.contender.isCairn() {
-				tool = exec.Command(t.contender.command[0], append(args, path)...)
-			}
-			c, err := runTool(tool)
-			report(t, c)
-			return err
+			})
 		}})
 	}
 	return rows
+}
+
+// withFile writes a file that lasts for as long as use runs.
+func (t *trial) withFile(file rdbFile, use func(path string) error) error {
+	dir, err := os.MkdirTemp(t.dir, "cairn-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	path := dir + "/dump.rdb"
+	if err := file.write(t, path); err != nil {
+		return err
+	}
+	return use(path)
 }
 
 // runTool watches the peak itself, since the one that wait4 gives starts at this process's own.

@@ -68,6 +68,7 @@ type trial struct {
 	rowName   string
 	samples   []sample
 	scripts   uint64
+	payload   string
 
 	server  *harness.Server
 	control *harness.Conn
@@ -133,4 +134,11 @@ func (t *trial) do(args ...string) error {
 func (t *trial) keyCount() (int64, error) {
 	reply, err := t.control.Must("DBSIZE")
 	return reply.Int, err
+}
+
+// keepPayload has DUMP make the payload of later scripts.
+func (t *trial) keepPayload(key string) error {
+	reply, err := t.control.Must("DUMP", key)
+	t.payload = string(reply.Text)
+	return err
 }

@@ -15,6 +15,7 @@ type workload struct {
 	name         string
 	data         []fill
 	lua          string // loaded before the run
+	dumped       string // the key whose payload the script uses
 	script       string
 	keys         int    // default: the count of the first fill
 	clients      int    // default 50
@@ -59,6 +60,11 @@ func (w workload) render(t *trial) (batches [][]byte, perBatch int) {
 func (t *trial) generator(w workload) (*generator, error) {
 	if w.lua != "" {
 		if err := t.do("SCRIPT", "LOAD", w.lua); err != nil {
+			return nil, err
+		}
+	}
+	if w.dumped != "" {
+		if err := t.keepPayload(w.dumped); err != nil {
 			return nil, err
 		}
 	}
