@@ -17,12 +17,54 @@ var (
 	negativeNumber = regexp.MustCompile(`^-[0-9]+(\.[0-9]+)?(e[-+]?[0-9]+)?$`)
 )
 
-// cell escapes what cannot be printed as Go does, and puts an apostrophe before what could start a formula.
-func cell(b []byte) string {
-	text := string(b)
-	if isPlain(b) {
-		return text
+// What a byte may call for.
+const (
+	needsQuotes = 1 << iota
+	needsDefusing
+)
+
+var needs = func() (table [256]uint8) {
+	for c := range table {
+		if c < ' ' || c > '~' || c == '\\' || c == ';' {
+			table[c] = needsDefusing
+		}
 	}
+	table['"'], table[','] = needsQuotes, needsQuotes
+	return table
+}()
+
+func needsOf(text []byte) (all uint8) {
+	for _, c := range text {
+		all |= needs[c]
+	}
+	return all
+}
+
+// appendCell quotes as encoding/csv does, whose writer would need a string made for each cell.
+func appendCell(dst, text []byte) []byte {
+	if len(text) == 0 {
+		return dst
+	}
+	need := needsOf(text)
+	if first := text[0]; need&needsDefusing != 0 || first < '0' || first == '=' || first == '@' {
+		text = []byte(defuse(text))
+		need = needsOf(text)
+	}
+	if need&needsQuotes == 0 && text[0] != ' ' {
+		return append(dst, text...)
+	}
+	dst = append(dst, '"')
+	for _, c := range text {
+		if dst = append(dst, c); c == '"' {
+			dst = append(dst, c)
+		}
+	}
+	return append(dst, '"')
+}
+
+// defuse escapes what cannot be printed as Go does, and puts an apostrophe before what could start a formula.
+func defuse(b []byte) string {
+	text := string(b)
 	if bytes.ContainsFunc(b, func(r rune) bool { return r < ' ' || r > '~' || r == '\\' }) {
 		quoted := strconv.Quote(text)
 		text = strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
@@ -31,16 +73,6 @@ func cell(b []byte) string {
 		return text
 	}
 	return formulaStart.ReplaceAllString(text, "$1'$2")
-}
-
-// isPlain is a quick test that most cells pass.
-func isPlain(b []byte) bool {
-	for _, c := range b {
-		if c-' ' > '~'-' ' || c == '\\' || c == ';' {
-			return false
-		}
-	}
-	return len(b) == 0 || b[0] >= '0' && b[0] != '=' && b[0] != '@'
 }
 
 func firstRune(text string) rune {

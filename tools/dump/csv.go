@@ -3,76 +3,83 @@ package dump
 import (
 	"bufio"
 	"cmp"
-	"encoding/csv"
 	"io"
 	"slices"
-	"strconv"
 
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/tools/source"
 )
 
-// keyColumns start every row.
-const keyColumns = 4
-
 // csvWriter writes a row for each element, or else for each key.
 type csvWriter struct {
-	out      *csv.Writer
+	out      *bufio.Writer
+	err      error
 	noValues bool
 	facts    *rdb.Facts
-	row      []string
+	// keyCells start each of a key's rows.
+	keyCells []byte
 	chunks   chunker
-	digits   [32]byte
+	// The numbers of one row are formatted in these.
+	first, second [48]byte
 }
 
 func newCSVWriter(out io.Writer, noValues bool, facts *rdb.Facts) *csvWriter {
-	w := &csvWriter{out: csv.NewWriter(bufio.NewWriterSize(out, bufferSize)), noValues: noValues, facts: facts}
-	if w.row = []string{"db", "key", "type", "deadline"}; noValues {
-		w.write("encoding", "elements", "size")
-	} else {
-		w.write("position", "member", "value", "member_deadline")
+	w := &csvWriter{out: bufio.NewWriterSize(out, bufferSize), noValues: noValues, facts: facts}
+	columns := "position,member,value,member_deadline"
+	if noValues {
+		columns = "encoding,elements,size"
 	}
+	_, w.err = w.out.WriteString("db,key,type,deadline," + columns + "\n")
 	return w
 }
 
-func (w *csvWriter) write(cells ...string) {
-	w.row = append(w.row[:keyColumns], cells...)
-	_ = w.out.Write(w.row) // The error sticks.
+func (w *csvWriter) write(cells ...[]byte) {
+	row := append(w.out.AvailableBuffer(), w.keyCells...)
+	for _, text := range cells {
+		if row = append(row, ','); len(text) > 0 {
+			row = appendCell(row, text)
+		}
+	}
+	_, w.err = w.out.Write(append(row, '\n')) // An error sticks.
 }
 
 func (w *csvWriter) key(k *source.Key) error {
 	v := k.Value
-	w.row = append(w.row[:0], strconv.Itoa(k.DB), cell(k.Name), typeCell(v), deadlineCell(k.Deadline))
+	cells := append(number.AppendInt(w.keyCells[:0], int64(k.DB)), ',')
+	cells = append(appendType(append(appendCell(cells, k.Name), ','), v), ',')
+	w.keyCells = appendDeadline(cells, k.Deadline)
 	switch {
 	case w.noValues:
 		if encoding := k.Encoding(); v.Skip() == nil {
-			w.write(encoding, strconv.FormatInt(v.Len(), 10), strconv.FormatInt(v.Size(), 10))
+			w.write([]byte(encoding), w.numeral(v.Len()), number.AppendInt(w.second[:0], v.Size()))
 		}
 	case v.Type() == rdb.String:
 		for offset, chunk := range w.chunks.of(v, v.Declared) {
-			w.write(strconv.FormatInt(offset, 10), "", cell(chunk), "")
+			w.write(w.numeral(offset), nil, chunk, nil)
 		}
 	default:
 		w.elements(v)
 	}
-	return cmp.Or(v.Err(), w.out.Error())
+	return cmp.Or(v.Err(), w.err)
 }
 
+func (w *csvWriter) numeral(n int64) []byte { return number.AppendInt(w.first[:0], n) }
+
 func (w *csvWriter) elements(v *rdb.Decoder) {
-	for i := 0; w.out.Error() == nil && v.Next(); i++ {
+	for i := int64(0); w.err == nil && v.Next(); i++ {
 		switch v.Type() {
 		case rdb.List:
-			w.writeEach(v, v.Member, func(text string) { w.write(strconv.Itoa(i), "", text, "") })
+			w.writeEach(v, v.Member, func(text []byte) { w.write(w.numeral(i), nil, text, nil) })
 		case rdb.Set:
-			w.writeEach(v, v.Member, func(text string) { w.write("", text, "", "") })
+			w.writeEach(v, v.Member, func(text []byte) { w.write(nil, text, nil, nil) })
 		case rdb.ZSet:
-			w.write("", cell(v.Member), cell(number.AppendFloat(w.digits[:0], v.Score)), "")
+			w.write(nil, v.Member, number.AppendFloat(w.first[:0], v.Score), nil)
 		case rdb.Hash:
-			w.writeEach(v, v.Value, func(text string) { w.write("", cell(v.Member), text, deadlineCell(v.Deadline)) })
+			w.writeEach(v, v.Value, func(text []byte) { w.write(nil, v.Member, text, appendDeadline(w.first[:0], v.Deadline)) })
 		case rdb.Stream:
 			for pair := range slices.Chunk(v.Fields, 2) {
-				w.write(v.ID.String(), cell(pair[0]), cell(pair[1]), "")
+				w.write(v.ID.Append(w.first[:0]), pair[0], pair[1], nil)
 			}
 		}
 	}
@@ -80,7 +87,7 @@ func (w *csvWriter) elements(v *rdb.Decoder) {
 		return
 	}
 	if v.Len() == 0 || v.Type() > rdb.Stream {
-		w.write("", "", "", "")
+		w.write(nil, nil, nil, nil)
 	}
 	if v.Type() == rdb.Stream && len(v.Stream().Groups) > 0 {
 		w.facts.Omit("streams' consumer groups, which CSV does not show", 0)
@@ -88,38 +95,35 @@ func (w *csvWriter) elements(v *rdb.Decoder) {
 }
 
 // writeEach gives the end of an element a row, or one for each chunk if the decoder has left it unread.
-func (w *csvWriter) writeEach(v *rdb.Decoder, held []byte, row func(text string)) {
+func (w *csvWriter) writeEach(v *rdb.Decoder, held []byte, row func(text []byte)) {
 	long, length := v.Long()
 	if length == 0 {
-		row(cell(held))
+		row(held)
 		return
 	}
 	for _, chunk := range w.chunks.of(long, uint64(length)) {
-		row(cell(chunk))
+		row(chunk)
 	}
 }
 
 func (w *csvWriter) Library(source []byte) error {
-	w.row = append(w.row[:0], "", "", "function", "")
-	w.write("", "", cell(source), "")
-	return w.out.Error()
+	w.keyCells = append(w.keyCells[:0], ",,function,"...)
+	w.write(nil, nil, source, nil)
+	return w.err
 }
 
-func (w *csvWriter) Flush() error {
-	w.out.Flush()
-	return w.out.Error()
-}
+func (w *csvWriter) Flush() error { return w.out.Flush() }
 
-func typeCell(v *rdb.Decoder) string {
+func appendType(dst []byte, v *rdb.Decoder) []byte {
 	if v.Type() == rdb.Module {
-		return cell([]byte(v.Module))
+		return appendCell(dst, []byte(v.Module))
 	}
-	return v.TypeName()
+	return append(dst, v.TypeName()...)
 }
 
-func deadlineCell(deadline int64) string {
+func appendDeadline(dst []byte, deadline int64) []byte {
 	if deadline == 0 {
-		return ""
+		return dst
 	}
-	return strconv.FormatInt(deadline, 10)
+	return number.AppendInt(dst, deadline)
 }
