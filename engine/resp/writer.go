@@ -4,6 +4,7 @@ package resp
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 
 	"github.com/tidwall/redcon"
@@ -68,13 +69,28 @@ func (w *Writer) Bool(yes bool) {
 }
 
 // Bulk writes a string.
-func (w *Writer) Bulk(b []byte) { w.set(append(append(header(w.Buf, '$', len(b)), b...), '\r', '\n')) }
+func (w *Writer) Bulk(b []byte) {
+	if room := w.shortRoom(); room != nil && len(b) <= maxShort {
+		start := putShortHeader(room, len(b))
+		copy(room[start:], b)
+		w.endShort(room, start+len(b))
+		return
+	}
+	w.set(append(append(header(w.Buf, '$', len(b)), b...), '\r', '\n'))
+}
 
 // BulkString writes a string.
 func (w *Writer) BulkString(s string) { w.set(redcon.AppendBulkString(w.Buf, s)) }
 
 // BulkInt writes an integer as a string.
 func (w *Writer) BulkInt(n int64) {
+	// Up to nine digits have a header of one size, so they can be written in their place.
+	if room := w.shortRoom(); room != nil && uint64(n) < 1e9 {
+		size := len(number.AppendInt(room[len("$9\r\n"):][:0], n))
+		binary.LittleEndian.PutUint32(room[:], uint32(shortHeaders[size]))
+		w.endShort(room, len("$9\r\n")+size)
+		return
+	}
 	var digits [20]byte
 	w.Bulk(number.AppendInt(digits[:0], n))
 }
@@ -118,6 +134,10 @@ func (w *Writer) NullArray() {
 func (w *Writer) Double(f float64) {
 	if w.RESP3 {
 		w.set(append(number.AppendFloat(append(w.Buf, ','), f), '\r', '\n'))
+		return
+	}
+	if f > 0 && f < 1e15 && float64(int64(f)) == f {
+		w.BulkInt(int64(f))
 		return
 	}
 	var digits [32]byte
