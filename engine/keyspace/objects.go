@@ -37,13 +37,19 @@ func (o *objects) add(v *value.Value) (index uint32) {
 		}
 		o.issued++
 	}
+	o.set(index, v)
+	return index
+}
+
+// set puts an object in the place of another, of none, or of itself as it was.
+func (o *objects) set(index uint32, v *value.Value) {
 	held := heldObject{object: v.Object, size: v.Object.Size()}
 	if v.NextDeadline() != value.NoDeadline {
 		held.expiring = 1
 	}
-	*o.at(index) = held
-	o.bytes, o.expiring = o.bytes+held.size, o.expiring+held.expiring
-	return index
+	place := o.at(index)
+	o.bytes, o.expiring = o.bytes+held.size-place.size, o.expiring+held.expiring-place.expiring
+	*place = held
 }
 
 func (o *objects) remove(handle []byte) {

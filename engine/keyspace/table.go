@@ -193,6 +193,12 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 	if old != nil {
 		t.willChange(e)
 		was, oldAt = old.kind(), old.layout()
+		if e.Value.Object != nil && old.isObject() && was == e.Value.Kind && old.deadline(oldAt) == e.Deadline {
+			t.objects.set(le.Uint32(old[oldAt.value:]), &e.Value)
+			old.setAccess(e.Access)
+			t.Reschedule(e)
+			return was
+		}
 		t.forget(old, oldAt)
 	}
 

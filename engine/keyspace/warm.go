@@ -66,6 +66,9 @@ func (t *Table) touchObjects(slots []slot) {
 		sum += one.size
 	}
 	for _, one := range held[:n] {
+		sum += one.object.Size() // for its loads of the object's own fields
+	}
+	for _, one := range held[:n] {
 		if object, ok := one.object.(value.Warmable); ok {
 			sum += int64(object.Warm())
 		}
