@@ -18,6 +18,9 @@ const (
 	headroomPercent = 10
 	minHeadroom     = 4 << 20
 	maxPercent      = 200
+	// A small heap that fills with garbage again within hurriedInterval gets hurriedFactor times as much room.
+	hurriedInterval = 100 * time.Millisecond
+	hurriedFactor   = 4
 	// minSurplus is the least unused heap that is worth a collection of its own.
 	minSurplus = 4 << 20
 )
@@ -68,21 +71,34 @@ func (h *heapKeeper) read() {
 // startTuning sets the collector's headroom after each collection, unless the operator has set GOGC.
 var startTuning = sync.OnceFunc(func() {
 	if os.Getenv("GOGC") == "" {
-		tune(0)
+		tune(tuning{})
 	}
 })
 
-func tune(current int) {
+// tuning is the collector's setting, and when it last ran.
+type tuning struct {
+	percent int
+	hurried bool
+	at      time.Time
+}
+
+func tune(last tuning) {
 	live := [...]metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live[:])
-	percent := int(min(max(minHeadroom*100/max(live[0].Value.Uint64(), 1), headroomPercent), maxPercent))
+	next := tuning{percent: last.percent, at: time.Now()}
+	took := next.at.Sub(last.at)
+	next.hurried = took < hurriedInterval/hurriedFactor || last.hurried && took < hurriedInterval
+	percent := int(min(minHeadroom*100/max(live[0].Value.Uint64(), 1), maxPercent))
+	if next.hurried {
+		percent *= hurriedFactor
+	}
 	// Setting it stops the world, so small changes wait.
-	if percent > current*5/4 || percent < current*4/5 || percent == headroomPercent && current != percent {
+	if percent = max(percent, headroomPercent); percent > last.percent*5/4 || percent < last.percent*4/5 || percent == headroomPercent && last.percent != percent {
 		debug.SetGCPercent(percent)
-		current = percent
+		next.percent = percent
 	}
 	// Nothing points to this object, so its cleanup follows the next collection.
-	runtime.AddCleanup(new(*byte), tune, current)
+	runtime.AddCleanup(new(*byte), tune, next)
 }
 
 // release returns unused heap to the system. Deleting allocates nothing, so the collector would not run by itself.
