@@ -25,8 +25,8 @@ type Command struct {
 	Run func(*Call) error
 	// OnlyReads, if set, tells the calls of a MayWrite command that need not wait while writes do.
 	OnlyReads func(*Call) bool
-	// Warm, if set, pulls into the processor's cache what a run of requests for
-	// this command will need of the one Object that they all name. It changes nothing.
+	// Warm, if set, pulls into the processor's cache what a run of requests will need of the one Object
+	// that they all name. After the first, they may be for any command of the Group that has a Warm. It changes nothing.
 	Warm func(v *value.Value, run [][][]byte)
 	// Sub are the subcommands, which take their Group from this row.
 	Sub []Command

@@ -305,7 +305,7 @@ func (r *round) warmRun(table *keyspace.Table, head *request, first int) {
 	r.run = r.run[:0]
 	for r.warmed = first; r.warmed < len(r.requests); r.warmed++ {
 		req := &r.requests[r.warmed]
-		if req.cmd != head.cmd || len(req.hints) == 0 || req.hints[0].Hash != head.hints[0].Hash {
+		if len(req.hints) == 0 || req.cmd.Warm == nil || req.cmd.Group != head.cmd.Group || req.hints[0].Hash != head.hints[0].Hash {
 			break
 		}
 		r.run = append(r.run, req.args)

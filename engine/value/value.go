@@ -69,3 +69,14 @@ type Limits struct {
 	StreamEntries int64 // stream-node-max-entries
 	StreamBytes   int64 // stream-node-max-bytes
 }
+
+// Touch loads a byte from each place. The loop is so short that the waits for
+// memory overlap. It is not inlined, or the compiler would drop the loads.
+//
+//go:noinline
+func Touch(places []*byte) (sum byte) {
+	for _, place := range places {
+		sum += *place
+	}
+	return sum
+}

@@ -107,7 +107,9 @@ func (w *workspace) combine(op operator, sources []*str.String, length int) valu
 	}
 	v := w.result.Value()
 	w.result.Reset()
-	str.Of(&v).Grow(length)
+	if v.Kind != value.StringRaw {
+		str.Of(&v).Grow(length)
+	}
 	return v
 }
 

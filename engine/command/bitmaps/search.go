@@ -93,9 +93,14 @@ func countOnes(s *str.String, from, to int) (ones int) {
 
 func onesIn(b []byte) (ones int) {
 	le := binary.LittleEndian
-	for ; len(b) >= 32; b = b[32:] {
+	for ; len(b) >= 64; b = b[64:] {
 		ones += bits.OnesCount64(le.Uint64(b)) + bits.OnesCount64(le.Uint64(b[8:])) +
-			bits.OnesCount64(le.Uint64(b[16:])) + bits.OnesCount64(le.Uint64(b[24:]))
+			bits.OnesCount64(le.Uint64(b[16:])) + bits.OnesCount64(le.Uint64(b[24:])) +
+			bits.OnesCount64(le.Uint64(b[32:])) + bits.OnesCount64(le.Uint64(b[40:])) +
+			bits.OnesCount64(le.Uint64(b[48:])) + bits.OnesCount64(le.Uint64(b[56:]))
+	}
+	for ; len(b) >= 8; b = b[8:] {
+		ones += bits.OnesCount64(le.Uint64(b))
 	}
 	for _, c := range b {
 		ones += bits.OnesCount8(c)

@@ -120,9 +120,31 @@ func pickDistinct(from Collection, n int, rng *rand.Rand, visit func(key, val pa
 		return
 	}
 	var room pack.Buffer
-	for seen := dict.New(dict.Keys, nil); seen.Len() < n; {
-		if key, val := from.Random(rng, &room); seen.Put(key, nil) {
+	for seen := new(keySet); n > 0; {
+		if key, val := from.Random(rng, &room); seen.add(key) {
 			visit(key, val)
+			n--
 		}
 	}
+}
+
+// keySet holds the keys that fit in a short run, and the rest in a table.
+type keySet struct {
+	run   [192]byte
+	used  int
+	table *dict.Dict
+}
+
+// add reports whether the key is new.
+func (s *keySet) add(key pack.Element) bool {
+	switch {
+	case pack.Find(s.run[:s.used], key, 1) >= 0:
+		return false
+	case len(key) <= len(s.run)-s.used:
+		s.used += copy(s.run[s.used:], key)
+		return true
+	case s.table == nil:
+		s.table = dict.New(dict.Keys, nil)
+	}
+	return s.table.Put(key, nil)
 }

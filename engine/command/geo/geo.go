@@ -21,17 +21,17 @@ var Commands = slices.Concat(placeCommands, searchCommands)
 var readsKey = engine.KeyAt(1, engine.RO|engine.Access)
 
 var placeCommands = []engine.Command{
-	{Name: "GEOADD", Arity: -5, Group: engine.GeoGroup, Flags: engine.Write | engine.Grows,
+	{Name: "GEOADD", Arity: -5, Group: engine.GeoGroup, Flags: engine.Write | engine.Grows | engine.Quick,
 		Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: geoadd,
 		Since: "3.2.0", Syntax: "key [NX | XX] [CH] longitude latitude member [longitude latitude member ...]",
 		Summary: "Puts members at places on the globe."},
-	{Name: "GEOPOS", Arity: -2, Group: engine.GeoGroup, Flags: engine.ReadOnly, Keys: readsKey,
+	{Name: "GEOPOS", Arity: -2, Group: engine.GeoGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey,
 		Run:   describeEach(writePoint, (*resp.Writer).NullArray),
 		Since: "3.2.0", Syntax: "key [member ...]", Summary: "Gives each member's longitude and latitude."},
-	{Name: "GEOHASH", Arity: -2, Group: engine.GeoGroup, Flags: engine.ReadOnly, Keys: readsKey,
+	{Name: "GEOHASH", Arity: -2, Group: engine.GeoGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey,
 		Run:   describeEach(writeGeohash, (*resp.Writer).Null),
 		Since: "3.2.0", Syntax: "key [member ...]", Summary: "Gives each member's place as geohash text."},
-	{Name: "GEODIST", Arity: -4, Group: engine.GeoGroup, Flags: engine.ReadOnly, Keys: readsKey, Run: geodist,
+	{Name: "GEODIST", Arity: -4, Group: engine.GeoGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: geodist,
 		Since: "3.2.0", Syntax: "key member1 member2 [M | KM | FT | MI]", Summary: "Measures the great-circle distance between two members."},
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/command/zsets"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
@@ -119,13 +120,14 @@ func (q *query) matches(ranges rankRanges) (found []match) {
 			return wantsMore()
 		})
 	}
-	if q.direction != 0 {
-		slices.SortFunc(found, func(a, b match) int { return cmp.Or(q.direction*cmp.Compare(a.metres, b.metres), a.order-b.order) })
+	shown := len(found)
+	if q.count > 0 {
+		shown = int(min(q.count, int64(shown)))
 	}
-	if q.count > 0 && q.count < int64(len(found)) {
-		return found[:q.count]
+	if q.direction == 0 {
+		return found[:shown]
 	}
-	return found
+	return elements.SortFirst(found, shown, func(a, b match) int { return cmp.Or(q.direction*cmp.Compare(a.metres, b.metres), a.order-b.order) })
 }
 
 func (q *query) write(w *resp.Writer, found []match) {

@@ -2,8 +2,10 @@ package keys
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
@@ -25,13 +27,21 @@ var dumpCommands = []engine.Command{
 	migrateRow,
 }
 
+var (
+	payloads = sync.Pool{New: func() any { return new([]byte) }}
+	decoders = sync.Pool{New: func() any { return new(codec.Decoder) }}
+)
+
 func dump(c *engine.Call) error {
 	k := c.Find(c.Args[1])
 	switch {
 	case !k.Exists():
 		c.Out.Null()
 	case k.Value.Object == nil || !c.Long(int(k.Value.Object.Size()/16)):
-		c.Out.Bulk(codec.AppendDump(nil, &k.Value))
+		payload := payloads.Get().(*[]byte)
+		*payload = codec.AppendDump((*payload)[:0], &k.Value)
+		c.Out.Bulk(*payload)
+		payloads.Put(payload)
 	default:
 		frozen := k.Value.Clone()
 		c.Stream(func(w *resp.Writer) {
@@ -100,7 +110,11 @@ func restore(c *engine.Call) error {
 	if ttl < 0 {
 		return engine.Error("ERR Invalid TTL value, must be >= 0")
 	}
-	v, err := decode(c, c.Args[3])
+	decoder := decoders.Get().(*codec.Decoder)
+	if !c.Long(len(c.Args[3]) / elements.BytesPerElement) { // Its buffers grow with the value.
+		defer decoders.Put(decoder)
+	}
+	v, err := decode(decoder.Under(c.Limits()), c.Args[3])
 	if err != nil {
 		return err
 	}
@@ -125,8 +139,8 @@ func restore(c *engine.Call) error {
 	return nil
 }
 
-func decode(c *engine.Call, payload []byte) (value.Value, error) {
-	v, err := codec.NewDecoder(c.Limits()).Decode(payload)
+func decode(d *codec.Decoder, payload []byte) (value.Value, error) {
+	v, err := d.Decode(payload)
 	switch {
 	case errors.Is(err, rdb.ErrChecksum) || errors.Is(err, rdb.ErrVersion):
 		return v, engine.Error("ERR DUMP payload version or checksum are wrong")

@@ -23,11 +23,11 @@ var (
 )
 
 var algebraCommands = []engine.Command{
-	{Name: "SINTER", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: operandKeys, Run: sinter, Tips: anyOrder,
+	{Name: "SINTER", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: sinter, Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members that are in all of the sets."},
-	{Name: "SUNION", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: operandKeys, Run: union.reply, Tips: anyOrder,
+	{Name: "SUNION", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: union.reply((*set.Algebra).Any), Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members that are in any of the sets."},
-	{Name: "SDIFF", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: operandKeys, Run: difference.reply, Tips: anyOrder,
+	{Name: "SDIFF", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: difference.reply((*set.Algebra).OnlyInFirst), Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members of the first set that are in none of the others."},
 	{Name: "SINTERSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: intersection.store,
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SINTER."},
@@ -35,7 +35,7 @@ var algebraCommands = []engine.Command{
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SUNION."},
 	{Name: "SDIFFSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: difference.store,
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SDIFF."},
-	{Name: "SINTERCARD", Arity: -3, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: engine.KeysCountedAt(1, engine.RO|engine.Access), Run: sintercard,
+	{Name: "SINTERCARD", Arity: -3, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: engine.KeysCountedAt(1, engine.RO|engine.Access), Run: sintercard,
 		Since: "7.0.0", Syntax: "numkeys key [key ...] [LIMIT limit]", Summary: "Counts the members that are in all of the sets, up to a limit."},
 }
 
@@ -98,15 +98,33 @@ func (op operation) streamResult(c *engine.Call, o operands) {
 	})
 }
 
-func (op operation) reply(c *engine.Call) error {
-	return withOperands(c, c.Args[1:], func(o operands) {
-		if c.Long(o.work) {
-			op.streamResult(c, o)
-			return
-		}
-		result := op(o.Algebra, c.Limits())
-		writeMembers(c.Out, &result)
+// listing visits the members of a result without making a set of them.
+type listing func(*set.Algebra, func(pack.Element) bool)
+
+func (list listing) write(w *resp.Writer, a *set.Algebra) {
+	start, n := w.Mark(), 0
+	list(a, func(member pack.Element) bool {
+		elements.Write(w, member)
+		n++
+		return true
 	})
+	w.InsertSet(start, n)
+}
+
+func (op operation) reply(unordered listing) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		return withOperands(c, c.Args[1:], func(o operands) {
+			switch {
+			case c.Long(o.work):
+				op.streamResult(c, o)
+			case o.Unordered():
+				unordered.write(c.Out, o.Algebra)
+			default:
+				result := op(o.Algebra, c.Limits())
+				writeMembers(c.Out, &result)
+			}
+		})
+	}
 }
 
 func (op operation) store(c *engine.Call) error {
@@ -121,15 +139,9 @@ func sinter(c *engine.Call) error {
 	return withOperands(c, c.Args[1:], func(o operands) {
 		if c.Long(o.leastWork) {
 			intersection.streamResult(c, o)
-			return
+		} else {
+			listing((*set.Algebra).Common).write(c.Out, o.Algebra)
 		}
-		start, n := c.Out.Mark(), 0
-		o.Common(func(member pack.Element) bool {
-			elements.Write(c.Out, member)
-			n++
-			return true
-		})
-		c.Out.InsertSet(start, n)
 	})
 }
 

@@ -12,11 +12,11 @@ import (
 )
 
 var wholeCommands = []engine.Command{
-	{Name: "SMEMBERS", Arity: 2, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: readKey, Run: smembers, Tips: anyOrder,
+	{Name: "SMEMBERS", Arity: 2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: smembers, Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key", Summary: "Lists every member."},
-	{Name: "SSCAN", Arity: -3, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: readKey, Run: sscan, Tips: anyReply,
+	{Name: "SSCAN", Arity: -3, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: sscan, Tips: anyReply,
 		Since: "2.8.0", Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Goes through the members a few at a time."},
-	{Name: "SRANDMEMBER", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly, Keys: readKey, Run: srandmember, Tips: anyReply,
+	{Name: "SRANDMEMBER", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: srandmember, Tips: anyReply,
 		Since: "1.0.0", Syntax: "key [count]", Summary: "Picks members at random. With a negative count they may repeat."},
 	{Name: "SPOP", Arity: -2, Group: engine.SetGroup, Flags: quickWrite | engine.Shrinks, Keys: takeKey, Run: spop, Tips: anyReply,
 		Since: "1.0.0", Syntax: "key [count]", Summary: "Removes members picked at random, and replies with them."},

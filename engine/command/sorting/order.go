@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
@@ -34,9 +36,9 @@ func length(source *value.Value) int {
 	return list.Of(source).Len()
 }
 
-// elements visits count elements of the source after skipping some. Each lasts
+// walk visits count elements of the source after skipping some. Each lasts
 // until the next. A set has no direction.
-func elements(source *value.Value, skip, count int, backward bool, visit func([]byte)) {
+func walk(source *value.Value, skip, count int, backward bool, visit func([]byte)) {
 	var room pack.Buffer
 	from, end := skip, list.Front
 	if backward {
@@ -73,36 +75,55 @@ func (r *request) window(n int) (skip, count int) {
 	return skip, int(min(r.count, int64(n-skip)))
 }
 
+// workspace holds the items of one request.
+type workspace struct {
+	items  []item
+	copies pack.Copies
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func newWorkspace() *workspace { return workspaces.Get().(*workspace) }
+
+// release ends the life of the items.
+func (s *workspace) release() {
+	if cap(s.items) <= engine.LongReply {
+		clear(s.items)
+		s.copies.Reset()
+		workspaces.Put(s)
+	}
+}
+
 // order returns the items that the request selects, in their order.
-func (r *request) order(source *value.Value, keys *reader) ([]item, error) {
-	var copies pack.Copies
+func (r *request) order(source *value.Value, keys *reader, space *workspace) ([]item, error) {
 	n := length(source)
 	skip, count := r.window(n)
 	collect := func(skip, count int, backward bool) []item {
-		items := make([]item, 0, count)
-		elements(source, skip, count, backward, func(element []byte) {
-			items = append(items, item{element: copies.Keep(element), position: len(items)})
+		items := slices.Grow(space.items[:0], count)
+		walk(source, skip, count, backward, func(element []byte) {
+			items = append(items, item{element: space.copies.Keep(element), position: len(items)})
 		})
+		space.items = items
 		return items
 	}
 	if r.unsorted {
 		return collect(skip, count, r.descending), nil
 	}
 	items := collect(0, n, false)
-	if err := r.weighAll(items, keys, &copies); err != nil {
+	if err := r.weighAll(items, keys, &space.copies); err != nil {
 		return nil, err
 	}
 	direction := 1
 	if r.descending {
 		direction = -1
 	}
-	slices.SortFunc(items, func(a, b item) int {
+	items = elements.SortFirst(items, skip+count, func(a, b item) int {
 		if a.weight != b.weight {
 			return direction * cmp.Compare(a.weight, b.weight)
 		}
 		return cmp.Or(direction*bytes.Compare(a.text, b.text), a.position-b.position)
 	})
-	return items[skip : skip+count], nil
+	return items[skip:], nil
 }
 
 // longText is the length of a weight from which equal elements share one copy of it.

@@ -134,8 +134,9 @@ func run(c *engine.Call) error {
 		c.Stream(func(w *resp.Writer) { r.replyAlone(w, &frozen) })
 		return nil
 	}
-	keys := &reader{call: c}
-	items, err := r.order(&k.Value, keys)
+	keys, space := &reader{call: c}, newWorkspace()
+	defer space.release()
+	items, err := r.order(&k.Value, keys, space)
 	switch {
 	case err != nil:
 		return err
@@ -149,7 +150,7 @@ func run(c *engine.Call) error {
 
 // replyAlone answers a request that reads no other key.
 func (r *request) replyAlone(w *resp.Writer, source *value.Value) {
-	if items, err := r.order(source, nil); err != nil {
+	if items, err := r.order(source, nil, new(workspace)); err != nil {
 		w.Error(err.Error())
 	} else {
 		r.reply(w, items, nil)
@@ -204,7 +205,7 @@ func logList(c *engine.Call, k *engine.Key, result *value.Value) {
 		c.LogAs([]byte("DEL"), k.Name)
 	}
 	args, left := [][]byte{[]byte("RPUSH"), k.Name}, length(result)
-	elements(result, 0, left, false, func(text []byte) {
+	walk(result, 0, left, false, func(text []byte) {
 		args = append(args, bytes.Clone(text))
 		if left--; left == 0 || c.Long(len(args)) {
 			c.LogAs(args...)

@@ -9,9 +9,9 @@ import (
 var rangeCommands = []engine.Command{
 	{Name: "XLEN", Arity: 2, Group: engine.StreamGroup, Flags: engine.ReadOnly | engine.Fast, Keys: engine.KeyAt(1, engine.RO), Run: xlen,
 		Since: "5.0.0", Syntax: "key", Summary: "Counts the entries of a stream."},
-	{Name: "XRANGE", Arity: -4, Group: engine.StreamGroup, Flags: engine.ReadOnly, Keys: readKey, Run: xrange,
+	{Name: "XRANGE", Arity: -4, Group: engine.StreamGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: xrange,
 		Since: "5.0.0", Syntax: "key start end [COUNT count]", Summary: "Reads the entries between two IDs, oldest first."},
-	{Name: "XREVRANGE", Arity: -4, Group: engine.StreamGroup, Flags: engine.ReadOnly, Keys: readKey, Run: xrevrange,
+	{Name: "XREVRANGE", Arity: -4, Group: engine.StreamGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: xrevrange,
 		Since: "5.0.0", Syntax: "key end start [COUNT count]", Summary: "Reads the entries between two IDs, newest first."},
 }
 

@@ -16,6 +16,7 @@ import (
 type collector struct {
 	entries []zset.Entry
 	copies  pack.Copies
+	sorter  zset.Sorter
 	// slots is a hash table, at most half full, of positions in entries plus one.
 	// A map would be several times as large, and would need clearing at its largest size.
 	slots []uint32

@@ -2,7 +2,6 @@ package zsets
 
 import (
 	"math"
-	"slices"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/value"
@@ -114,7 +113,7 @@ func (q *combination) result(c *collector) []zset.Entry {
 	case difference:
 		q.subtract(c.add)
 	}
-	slices.SortFunc(c.entries, zset.Compare)
+	c.entries = c.sorter.Sort(c.entries)
 	return c.entries
 }
 

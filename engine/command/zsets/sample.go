@@ -14,10 +14,10 @@ import (
 )
 
 var samplingCommands = []engine.Command{
-	{Name: "ZRANDMEMBER", Arity: -2, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsKey, Run: zrandmember,
+	{Name: "ZRANDMEMBER", Arity: -2, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: zrandmember,
 		Since: "6.2.0", Syntax: "key [count [WITHSCORES]]", Tips: []string{"nondeterministic_output"},
 		Summary: "Gives random members: distinct ones, unless count is negative."},
-	{Name: "ZSCAN", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsKey, Run: zscan,
+	{Name: "ZSCAN", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: zscan,
 		Since: "2.8.0", Syntax: "key cursor [MATCH pattern] [COUNT count]", Tips: []string{"nondeterministic_output"},
 		Summary: "Goes through the members and their scores, a few at a time."},
 }

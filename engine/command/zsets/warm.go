@@ -3,13 +3,13 @@ package zsets
 import (
 	"slices"
 
+	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
-// warm makes a Command.Warm. It looks at one member of each request: the one
-// after the key for a read, and otherwise the last.
+// warm makes a Command.Warm. It looks at the last member of each request.
 func warm(intent zset.Intent) func(*value.Value, [][][]byte) {
 	return func(v *value.Value, run [][][]byte) {
 		var room [zset.MaxWarm]zset.Entry
@@ -23,11 +23,12 @@ func warm(intent zset.Intent) func(*value.Value, [][][]byte) {
 }
 
 func entryOf(args [][]byte, intent zset.Intent) zset.Entry {
-	if intent == zset.ToRead {
-		return zset.Entry{Member: args[2]}
-	}
 	e := zset.Entry{Member: args[len(args)-1]}
-	if intent == zset.ToScore {
+	switch {
+	case len(args) == 3:
+	case engine.Is(e.Member, "WITHSCORE"):
+		e.Member = args[2]
+	case intent == zset.ToScore:
 		e.Score, _ = number.ParseFloat(args[len(args)-2]) // A bad score only warms the wrong place.
 	}
 	return e

@@ -42,7 +42,7 @@ func FreezeIfLong(c *engine.Call, z *zset.ZSet, n int) *zset.ZSet {
 	return zset.Of(&frozen)
 }
 
-var builders = sync.Pool{New: func() any { return new(zset.Builder) }}
+var builders = sync.Pool{New: func() any { return &zset.Builder{Distinct: true} }}
 
 // StoreResult replaces a key with the distinct entries that fill adds, and
 // replies with their number. The entries may come from that key.

@@ -44,6 +44,12 @@ type Decoder struct {
 // NewDecoder returns a decoder that gives values the kinds that limits call for.
 func NewDecoder(limits *value.Limits) *Decoder { return &Decoder{limits: limits} }
 
+// Under has d use other limits from now on.
+func (d *Decoder) Under(limits *value.Limits) *Decoder {
+	d.limits = limits
+	return d
+}
+
 // Exact has d give back every score as it was stored, where Redis would load
 // a -0 as 0. It is for Cairn's own snapshots.
 func (d *Decoder) Exact() *Decoder {

@@ -16,6 +16,9 @@ const (
 // Builder makes a table from all of its entries at once, several times faster
 // than Put: it sizes every page first, and so never moves or splits one.
 type Builder struct {
+	// Distinct promises that no key comes twice, which spares the check. It outlasts Reset.
+	Distinct bool
+
 	table    *Dict
 	full     []stage
 	open     stage
@@ -68,7 +71,7 @@ func (b *Builder) Finish() (*Dict, bool) {
 	for _, s := range stages {
 		d.fill(s)
 	}
-	return d, b.keysAreDistinct(d)
+	return d, b.Distinct || b.keysAreDistinct(d)
 }
 
 // measure counts each page's entries and sets starts[b] to the size of bucket

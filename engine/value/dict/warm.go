@@ -1,13 +1,15 @@
 package dict
 
-import "github.com/cairn/cairn/engine/value/pack"
+import (
+	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
+)
 
 const (
 	// WarmBatch is how many keys a Warmer takes.
 	WarmBatch = 64
 	// cachedBytes is a size below which a table stays in the processor's cache by itself.
 	cachedBytes = 256 << 10
-	cacheLine   = 64
 )
 
 // Warmer pulls the buckets of several keys into the processor's cache. Looked
@@ -16,7 +18,6 @@ const (
 type Warmer struct {
 	positions [WarmBatch]uint64
 	count     int
-	sink      byte // keeps the compiler from dropping the loads
 }
 
 // WorthWarming reports whether d, which may be nil, is too large to stay cached.
@@ -37,18 +38,22 @@ func (w *Warmer) add(position uint64) {
 // Load warms the keys that were added, and forgets them.
 func (w *Warmer) Load(d *Dict) {
 	var pages [WarmBatch]*page
-	var sum byte
+	var places [2 * WarmBatch]*byte
 	positions := w.positions[:w.count]
 	for i, position := range positions {
 		pages[i] = d.pages.at(d.directory.find(position))
-		sum += pages[i].count
+		places[i] = &pages[i].count
 	}
+	value.Touch(places[:len(positions)])
+	n := 0
 	for i, position := range positions {
 		p := pages[i]
 		start, end := p.bounds(p.bucket(position))
 		if last := min(end, len(p.data)-1); last >= 0 {
-			sum += p.data[min(start, last)] + p.data[min(start+cacheLine, last)] + p.data[last]
+			places[n], places[n+1] = &p.data[min(start, last)], &p.data[last]
+			n += 2
 		}
 	}
-	w.count, w.sink = 0, sum
+	value.Touch(places[:n])
+	w.count = 0
 }

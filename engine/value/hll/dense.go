@@ -43,25 +43,25 @@ func (s Sketch) ToDense() (Sketch, error) {
 func (r *Registers) writeDense(s Sketch) Sketch {
 	s = slices.Grow(s[:headerSize], denseSize-headerSize)
 	s[encodingAt] = dense
-	for i := 0; i < registers; i += 4 {
-		packed := uint32(r[i]) | uint32(r[i+1])<<6 | uint32(r[i+2])<<12 | uint32(r[i+3])<<18
-		s = append(s, byte(packed), byte(packed>>8), byte(packed>>16))
+	for _, group := range r {
+		s = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint32(s, uint32(group)), uint16(group>>32))
 	}
 	return s
 }
 
-// mergeDense works on eight registers at a time, one to each byte of a word.
+// mergeDense takes the larger of each pair of registers, a group at a time and without unpacking it.
 func (r *Registers) mergeDense(s Sketch) {
-	const topBits = 0x8080808080808080
-	for group := range registers / 8 {
+	const (
+		topBits = 0x820820820820
+		lowBits = 1<<(groupLen*registerBits) - 1 - topBits
+	)
+	data := (*[denseSize]byte)(s)
+	for i := range r {
 		// Load the word that ends with the group, which never overruns the sketch.
-		x := binary.LittleEndian.Uint64(s[headerSize-2+6*group:]) >> 16
-		x = x&0xFFFFFF | x>>24<<32
-		x = x&0x00000FFF00000FFF | x&0x00FFF00000FFF000<<4
-		x = x&0x003F003F003F003F | x&0x0FC00FC00FC00FC0<<2
-		word := r[8*group:][:8]
-		y := binary.LittleEndian.Uint64(word)
-		xIsLarger := ((x | topBits) - y) & topBits >> 7 * 0xFF
-		binary.LittleEndian.PutUint64(word, x&xIsLarger|y&^xIsLarger)
+		x, y := binary.LittleEndian.Uint64(data[headerSize-2+6*i:][:8])>>16, r[i]
+		// Where the top bits are equal, the borrow of subtracting the low bits decides.
+		differing, noBorrow := x^y, (x|topBits)-y&lowBits
+		xIsLarger := (noBorrow ^ (noBorrow^x)&differing) & topBits
+		r[i] = y ^ differing&(xIsLarger<<1-xIsLarger>>(registerBits-1))
 	}
 }

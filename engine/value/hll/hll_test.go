@@ -7,9 +7,20 @@ import (
 	"testing"
 )
 
-func sketchOf(t *testing.T, from, to int, maxSparseBytes int64) (Sketch, *Registers) {
+// ranks are the registers, a byte to each.
+type ranks [registers]uint8
+
+func ranksOf(r *Registers) *ranks {
+	all := new(ranks)
+	for index := range all {
+		all[index] = r.rank(index)
+	}
+	return all
+}
+
+func sketchOf(t *testing.T, from, to int, maxSparseBytes int64) (Sketch, *ranks) {
 	t.Helper()
-	s, want := AppendEmpty(nil), new(Registers)
+	s, want := AppendEmpty(nil), new(ranks)
 	for i := from; i < to; i++ {
 		o := Observe([]byte("element:" + strconv.Itoa(i)))
 		if known, err := s.Knows(o); err != nil || known != (want[o.index] >= o.rank) {
@@ -39,13 +50,13 @@ func TestBothEncodingsHoldTheRegistersAndEstimateWell(t *testing.T) {
 	for _, n := range []int{0, 1, 100, 1000, 5000, 200000} {
 		for _, limit := range []int64{0, 3000} {
 			s, want := sketchOf(t, 0, n, limit)
-			if *union(t, s) != *want {
+			if *ranksOf(union(t, s)) != *want {
 				t.Errorf("%d elements, limit %d: wrong registers", n, limit)
 			}
 			if wantDense := n > 0 && limit == 0 || n >= 5000; s.IsDense() != wantDense {
 				t.Errorf("%d elements, limit %d: IsDense is %v", n, limit, s.IsDense())
 			}
-			if got := want.Count(); math.Abs(float64(got)-float64(n)) > 0.03*float64(n) {
+			if got := union(t, s).Count(); math.Abs(float64(got)-float64(n)) > 0.03*float64(n) {
 				t.Errorf("%d elements are counted as %d", n, got)
 			}
 		}
@@ -58,7 +69,7 @@ func TestAStoredUnionHoldsEveryElement(t *testing.T) {
 		b, _ := sketchOf(t, n/2, 2*n, 3000)
 		_, want := sketchOf(t, 0, 2*n, 0)
 		stored, err := union(t, a, b).Store(a, b.IsDense(), 3000)
-		if err != nil || *union(t, stored) != *want {
+		if err != nil || *ranksOf(union(t, stored)) != *want {
 			t.Errorf("%d elements: wrong registers, or %v", n, err)
 		}
 	}
@@ -72,15 +83,34 @@ func FuzzSparse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, runs []byte, index uint16, rank uint8) {
 		s := slices.Concat(AppendEmpty(nil)[:headerSize], runs)
 		o := Observation{int(index % registers), 1 + rank%maxRank}
-		var want Registers
-		damaged := want.Merge(s)
+		var before Registers
+		damaged := before.Merge(s)
+		want := *ranksOf(&before)
 		s, err := s.Add(o, 3000)
 		if damaged != nil {
 			return
 		}
 		want[o.index] = max(want[o.index], o.rank)
-		if err != nil || *union(t, s) != want {
+		if err != nil || *ranksOf(union(t, s)) != want {
 			t.Errorf("wrong registers, or %v", err)
 		}
 	})
+}
+
+func TestEveryPairOfRanksMergesToTheLargerAndIsCounted(t *testing.T) {
+	var a, b Registers
+	var want ranks
+	var counts [registerMask + 1]float64
+	for index := range want {
+		pair := index / 3 // so that neighbours differ in every lane
+		x, y := uint8(pair&registerMask), uint8(pair>>registerBits&registerMask)
+		a.raise(index, x)
+		b.raise(index, y)
+		want[index] = max(x, y)
+		counts[want[index]]++
+	}
+	merged := union(t, a.writeDense(AppendEmpty(nil)), b.writeDense(AppendEmpty(nil)))
+	if *ranksOf(merged) != want || merged.histogram() != counts {
+		t.Error("wrong registers or histogram")
+	}
 }

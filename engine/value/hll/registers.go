@@ -2,8 +2,21 @@ package hll
 
 import "math"
 
-// Registers is the union of any number of sketches, a byte to each register.
-type Registers [registers]uint8
+// groupLen is the number of registers in a word of Registers.
+const groupLen = 8
+
+// Registers is the union of any number of sketches. Each word is packed as six bytes of a dense one.
+type Registers [registers / groupLen]uint64
+
+func (r *Registers) rank(index int) uint8 {
+	return uint8(r[index/groupLen] >> (index % groupLen * registerBits) & registerMask)
+}
+
+func (r *Registers) raise(index int, rank uint8) {
+	if old := r.rank(index); rank > old {
+		r[index/groupLen] += uint64(rank-old) << (index % groupLen * registerBits)
+	}
+}
 
 // Merge adds a sketch to the union.
 func (r *Registers) Merge(s Sketch) error {
@@ -17,10 +30,11 @@ func (r *Registers) Merge(s Sketch) error {
 // Store raises the registers of a sketch that the union includes to the union's.
 func (r *Registers) Store(s Sketch, wantDense bool, maxSparseBytes int64) (Sketch, error) {
 	var err error
-	for index, rank := range r {
+	for index := range registers {
 		if wantDense || s.IsDense() {
 			return r.writeDense(s), nil
 		}
+		rank := r.rank(index)
 		if rank == 0 {
 			continue
 		}
@@ -31,18 +45,29 @@ func (r *Registers) Store(s Sketch, wantDense bool, maxSparseBytes int64) (Sketc
 	return s, nil
 }
 
-// histogram counts the registers of each rank. Four tallies keep a repeated
-// rank from waiting for its own last increment.
+// histogram counts the registers of each rank. Tallying pairs halves the
+// increments, and fewer of them must wait for the last one of the same tally.
 func (r *Registers) histogram() (total [registerMask + 1]float64) {
-	var tallies [4][256]uint16
-	for i := 0; i < registers; i += 4 {
-		tallies[0][r[i]]++
-		tallies[1][r[i+1]]++
-		tallies[2][r[i+2]]++
-		tallies[3][r[i+3]]++
+	const pairBits, pairMask = 2 * registerBits, 1<<(2*registerBits) - 1
+	var pairs [pairMask + 1]uint16
+	var seen uint64
+	for _, group := range r {
+		seen |= group
+		pairs[group&pairMask]++
+		pairs[group>>pairBits&pairMask]++
+		pairs[group>>(2*pairBits)&pairMask]++
+		pairs[group>>(3*pairBits)&pairMask]++
 	}
-	for rank := range total {
-		total[rank] = float64(tallies[0][rank] + tallies[1][rank] + tallies[2][rank] + tallies[3][rank])
+	var highest uint64
+	for ; seen != 0; seen >>= registerBits {
+		highest |= seen & registerMask
+	}
+	for rank := range highest + 1 {
+		var count uint16
+		for other := range highest + 1 {
+			count += pairs[rank<<registerBits|other] + pairs[other<<registerBits|rank]
+		}
+		total[rank] = float64(count)
 	}
 	return total
 }

@@ -108,7 +108,7 @@ func (r *Registers) mergeSparse(s Sketch) error {
 			return ErrCorrupt
 		}
 		for i := index; rank > 0 && i < index+length; i++ {
-			r[i] = max(r[i], rank)
+			r.raise(i, rank)
 		}
 		index, at = index+length, at+size
 	}

@@ -15,6 +15,8 @@ const headerRoom = binary.MaxVarintLen64
 type Builder struct {
 	// Kind is the result's. It may change on the way, but never back from a "hashtable".
 	Kind value.Kind
+	// Distinct is as in dict.Builder.
+	Distinct bool
 
 	shape    dict.Shape
 	count    int
@@ -47,7 +49,7 @@ func (b *Builder) Add(key, val pack.Element) {
 }
 
 func (b *Builder) startTable() {
-	b.isTable = true
+	b.isTable, b.table.Distinct = true, b.Distinct
 	b.table.Reset(b.shape, b.list[headerRoom:])
 	for at := headerRoom; at < len(b.list); {
 		key, val, next := pack.Entry(b.list, at, int(b.shape))
@@ -72,5 +74,5 @@ func (b *Builder) Value() (value.Value, bool) {
 	var header [headerRoom]byte
 	size := binary.PutUvarint(header[:], uint64(b.count))
 	copy(b.list[headerRoom-size:], header[:size])
-	return FromBytes(b.Kind, b.list[headerRoom-size:]), b.distinct.Build(b.list[headerRoom:], b.count, int(b.shape))
+	return FromBytes(b.Kind, b.list[headerRoom-size:]), b.Distinct || b.distinct.Build(b.list[headerRoom:], b.count, int(b.shape))
 }

@@ -130,10 +130,14 @@ func (t *table) fillUneven(run []byte, count int) {
 func (t *table) appendUneven(dst []byte, part, from, count int) []byte {
 	prefix, suffix := t.sample[1:1+t.prefix], t.sample[len(t.sample)-int(t.suffix):]
 	rows := t.parts[part]
-	for i := range from + count {
+	for range from {
+		rows = rows[pack.Size(rows)-len(prefix)-len(suffix):]
+	}
+	for range count {
 		end := pack.Size(rows) - len(prefix) - len(suffix)
-		if i >= from {
-			dst = append(append(append(append(dst, rows[0]), prefix...), rows[1:end]...), suffix...)
+		dst = append(append(append(dst, rows[0]), prefix...), rows[1:end]...)
+		if len(suffix) > 0 {
+			dst = append(dst, suffix...)
 		}
 		rows = rows[end:]
 	}

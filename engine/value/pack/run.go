@@ -45,9 +45,18 @@ func Next(run []byte) (first Element, rest []byte) {
 }
 
 // Skip is the offset of the element that comes n after the one at run[at].
+//
+// Each step waits for the load of a tag. Text is skipped without End, whose
+// table would make that two loads.
 func Skip(run []byte, at, n int) int {
 	for range n {
-		at = End(run, at)
+		if tag := run[at]; tag < tinyIntTag {
+			at += 1 + int(tag)
+		} else if tag-tailTag <= MaxTail {
+			at += 1 + int(tag) - tailTag
+		} else {
+			at = End(run, at)
+		}
 	}
 	return at
 }

@@ -44,6 +44,29 @@ func (a *Algebra) Common(yield func(pack.Element) bool) {
 	a.filter.run(&a.Sets[0], a.Sets[1:], true, yield)
 }
 
+// Unordered reports whether Any and OnlyInFirst may stand for listing a Union or a
+// Difference: the sets are few, and not all intsets, whose results are sorted.
+func (a *Algebra) Unordered() bool {
+	return len(a.Sets) <= fewSets && slices.ContainsFunc(a.Sets, func(s Set) bool { return s.Kind > value.SetIntset })
+}
+
+// Any visits the members that are in any set, each once. yield must return true.
+func (a *Algebra) Any(yield func(pack.Element) bool) {
+	for i := range a.Sets {
+		a.filter.run(&a.Sets[i], a.Sets[:i], false, yield)
+	}
+}
+
+// OnlyInFirst visits the members of the first set that are in no other.
+func (a *Algebra) OnlyInFirst(yield func(pack.Element) bool) {
+	a.filter.run(&a.Sets[0], a.Sets[1:], false, yield)
+}
+
+func (a *Algebra) begin(limits *value.Limits) {
+	a.builder.Reset(limits, 0)
+	a.builder.entries.Distinct = true
+}
+
 func (a *Algebra) add(member pack.Element) bool {
 	a.builder.Add(member)
 	return true
@@ -56,7 +79,7 @@ func (a *Algebra) built() value.Value {
 
 // Intersection returns the members that are in every set.
 func (a *Algebra) Intersection(limits *value.Limits) value.Value {
-	a.builder.Reset(limits, 0)
+	a.begin(limits)
 	a.builder.keepOrder = true
 	a.Common(a.add)
 	return a.built()
@@ -70,11 +93,9 @@ func (a *Algebra) Union(limits *value.Limits) value.Value {
 			return a.extend(i, limits)
 		}
 	}
-	a.builder.Reset(limits, 0)
+	a.begin(limits)
 	if len(a.Sets) <= fewSets {
-		for i := range a.Sets {
-			a.filter.run(&a.Sets[i], a.Sets[:i], false, a.add)
-		}
+		a.Any(a.add)
 		return a.built()
 	}
 	seen := dict.New(dict.Keys, nil)
@@ -115,13 +136,13 @@ func (a *Algebra) Difference(limits *value.Limits) value.Value {
 	_, total := a.Sizes()
 	a.Sets = slices.DeleteFunc(a.Sets, func(s Set) bool { return s.Kind == value.Missing })
 	if first.Len()*len(a.Sets)/2 <= total {
-		a.builder.Reset(limits, 0)
-		a.filter.run(first, a.Sets[1:], false, a.add)
+		a.begin(limits)
+		a.OnlyInFirst(a.add)
 		return a.built()
 	}
 	difference := *first.value()
 	if !first.mustBeTable(limits) {
-		a.builder.Reset(limits, 0)
+		a.begin(limits)
 		first.All(a.add)
 		difference = a.built()
 	}

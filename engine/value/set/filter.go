@@ -91,10 +91,10 @@ func (p *probe) has(member pack.Element) bool {
 }
 
 func (f *filter) runInts(source Ints, others []Set, yield func(pack.Element) bool) {
-	f.ints = source.appendAll(f.ints[:0])
+	f.ints = source.all(f.ints)
 	for i := range others {
 		if s := &others[i]; s.IsIntset() && s.Len() <= maxStepsPerLookup*len(f.ints) {
-			f.theirs = s.Ints().appendAll(f.theirs[:0])
+			f.theirs = s.Ints().all(f.theirs)
 			f.ints = merge(f.ints, f.theirs, f.inAll)
 		} else {
 			f.addProbe(s, len(f.ints))

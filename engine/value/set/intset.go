@@ -2,6 +2,7 @@ package set
 
 import (
 	"encoding/binary"
+	"slices"
 
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/keyed"
@@ -31,16 +32,18 @@ func (s Ints) Len() int { return int(uint32(len(s.data)) / uint32(s.width)) }
 // At returns the integer of a rank.
 func (s Ints) At(rank int) int64 { return pack.ReadInt(s.data[rank*s.width:][:s.width]) }
 
-func (s Ints) appendAll(dst []int64) []int64 {
+// all returns the integers, in the memory of reused if they fit.
+func (s Ints) all(reused []int64) []int64 {
+	ints := slices.Grow(reused[:0], s.Len())[:s.Len()]
 	// Most integers are followed by enough bytes to load a whole word.
-	rest, unused := s.data, uint(64-8*s.width)&63
-	for ; len(rest) >= 8; rest = rest[s.width:] {
-		dst = append(dst, int64(binary.LittleEndian.Uint64(rest)<<unused)>>unused)
+	rank, unused := 0, uint(64-8*s.width)&63
+	for at := 0; at <= len(s.data)-8; at, rank = at+s.width, rank+1 {
+		ints[rank] = int64(binary.LittleEndian.Uint64(s.data[at:at+8])<<unused) >> unused
 	}
-	for ; len(rest) > 0; rest = rest[s.width:] {
-		dst = append(dst, pack.ReadInt(rest[:s.width]))
+	for ; rank < len(ints); rank++ {
+		ints[rank] = s.At(rank)
 	}
-	return dst
+	return ints
 }
 
 // search returns the rank that n has or would have.

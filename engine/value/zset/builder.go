@@ -11,6 +11,8 @@ import (
 type Builder struct {
 	// Exact has KeepSign applied to the result. It outlasts Reset.
 	Exact bool
+	// Distinct promises that no member comes twice, which spares the check. It outlasts Reset.
+	Distinct bool
 	// Unsigned lists, after Value, the members whose score was -0 and is 0.
 	Unsigned [][]byte
 
@@ -26,7 +28,7 @@ type Builder struct {
 
 // Reset starts a new set. The size hint is not needed.
 func (b *Builder) Reset(limits *value.Limits, _ int) {
-	*b = Builder{Exact: b.Exact, limits: limits, batch: b.batch[:0], members: b.members[:0], packed: b.packed}
+	*b = Builder{Exact: b.Exact, Distinct: b.Distinct, limits: limits, batch: b.batch[:0], members: b.members[:0], packed: b.packed}
 }
 
 // Add copies an entry in. The score must not be NaN.
@@ -60,10 +62,10 @@ func (b *Builder) Value() (v value.Value, distinct bool) {
 	}
 	if b.tree == nil && b.shape.packable() {
 		b.packed = b.encodeBatch(b.packed)
-		v.Packed, distinct = b.packed, leaf(b.packed).distinct()
+		v.Packed, distinct = b.packed, b.Distinct || leaf(b.packed).distinct()
 	} else {
 		b.flush()
-		v.Object, distinct = b.tree, b.tree.finish()
+		v.Object, distinct = b.tree, b.tree.finish(b.Distinct)
 		b.tree = nil
 	}
 	if !distinct {
@@ -113,7 +115,10 @@ func (b *Builder) flush() {
 
 // finish indexes a tree that was built without an index, and reports whether
 // its members are distinct. Only those with equal hashes need comparing.
-func (t *tree) finish() (distinct bool) {
+func (t *tree) finish(promised bool) (distinct bool) {
+	if promised {
+		return t.leaves.len <= maxUnindexedLeaves || t.index.fill(&t.leaves, t.count)
+	}
 	if !t.index.fill(&t.leaves, t.count) {
 		return false
 	}

@@ -63,8 +63,9 @@ func (x *index) active() bool { return x.segments.len > 0 }
 
 func (x *index) segmentID(hash uint32) uint32 {
 	id := bits.Reverse32(hash) & (1<<bits.Len32(x.segments.len) - 1)
-	if id >= x.segments.len {
-		return splitFrom(id)
+	lower := id &^ (1 << bits.Len32(x.segments.len) >> 1)
+	if id >= x.segments.len { // compiles to no branch, which could not be predicted
+		id = lower
 	}
 	return id
 }

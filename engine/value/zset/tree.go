@@ -107,7 +107,6 @@ func (t *tree) find(member []byte, hash uint32) (id uint32, i int) {
 	}
 	for slots := t.index.from(hash); slots[0].holds(hash); slots = slots[1:] {
 		l := t.leaf(slots[0].leafID())
-		touch(l.head())
 		if i := l.find(member, hash); i >= 0 {
 			return slots[0].leafID(), i
 		}

@@ -1,9 +1,15 @@
 package zset
 
+import (
+	"slices"
+	"unsafe"
+
+	"github.com/cairn/cairn/engine/value"
+)
+
 // In a large set, nearly all the time goes to waiting for memory, one miss
 // after another. The functions here issue loads that do not depend on each
-// other, so that the waits overlap. They return sums and are not inlined only
-// to keep the compiler from dropping the loads.
+// other, so that the waits overlap. See value.Touch.
 
 const cacheLine = 64
 
@@ -15,13 +21,17 @@ func touch(l leaf) (sum byte) {
 	return sum
 }
 
-//go:noinline
-func (x *index) warm(hashes []uint32) (sum slot) {
-	for _, hash := range hashes {
-		s := x.segments.at(x.segmentID(hash))
-		sum += s.slots[s.home(hash)]
+// warm loads each hash's home slot, and one as far on as a crowd may have pushed it.
+func (x *index) warm(hashes []uint32) {
+	var places [2 * MaxWarm]*byte
+	for part := range slices.Chunk(hashes, MaxWarm) {
+		for i, hash := range part {
+			s := x.segments.at(x.segmentID(hash))
+			home := s.home(hash)
+			places[2*i], places[2*i+1] = (*byte)(unsafe.Pointer(&s.slots[home])), (*byte)(unsafe.Pointer(&s.slots[home+overflowSlots/4]))
+		}
+		value.Touch(places[:2*len(part)])
 	}
-	return sum
 }
 
 // warmHashes appends the hashes of l's members at positions from up to but not
@@ -41,9 +51,6 @@ func (t *tree) leafToRead(id uint32, n int) leaf {
 	}
 	return t.leaf(id)
 }
-
-// head is the part of a typical leaf that holds its tags and starts.
-func (l leaf) head() leaf { return l[:min(len(l), 4*cacheLine)] }
 
 // MaxWarm is how many entries one call of Warm takes.
 const MaxWarm = 32
@@ -98,19 +105,25 @@ func (z *ZSet) Warm(entries []Entry, intent Intent) {
 	}
 }
 
-//go:noinline
-func touchEntries(leaves []leaf, hashes []uint32) (sum byte) {
-	for _, l := range leaves {
-		touch(l.head())
+// touchEntries loads the tags, then the start and the score of each likely entry, and then its member.
+func touchEntries(leaves []leaf, hashes []uint32) {
+	var places [2 * MaxWarm]*byte
+	for n, l := range leaves {
+		places[2*n], places[2*n+1] = l.near(0), l.near(cacheLine)
 	}
-	var places [MaxWarm][2]*byte
+	value.Touch(places[:2*len(leaves)])
+	var positions [MaxWarm]int
 	for n, l := range leaves {
 		i := max(l.nextTagged(0, hashes[n]), 0)
-		_, scores, _ := l.columns()
-		places[n] = [2]*byte{&l[min(l.start(i), len(l)-1)], &l[min(scores+i*int(l[1]), len(l)-1)]}
+		starts, scores, _ := l.columns()
+		positions[n], places[2*n], places[2*n+1] = i, l.near(starts+2*i), l.near(scores+i*int(l[1]))
 	}
-	for _, place := range places[:len(leaves)] {
-		sum += *place[0] + *place[1]
+	value.Touch(places[:2*len(leaves)])
+	for n, l := range leaves {
+		places[n] = l.near(l.start(positions[n]))
 	}
-	return sum
+	value.Touch(places[:len(leaves)])
 }
+
+// near is the byte at an offset, or else the last.
+func (l leaf) near(at int) *byte { return &l[min(at, len(l)-1)] }

@@ -236,7 +236,7 @@ func (z *ZSet) RemoveRanks(from, to int) {
 // keepAllBut builds a new set of what remains, which is less work than
 // taking most members out of the index.
 func (z *ZSet) keepAllBut(from, to int) {
-	var b Builder
+	b := Builder{Distinct: true}
 	b.Reset(&value.Limits{}, 0)
 	b.AddRanks(z, 0, from)
 	b.AddRanks(z, to, z.Len())
