@@ -281,11 +281,15 @@ func (r *round) hint(space *keyspace.Space, cmd *Command, args [][]byte) []keysp
 		spec := &cmd.Keys[i]
 		first, last, _ := spec.span(args)
 		for at := first; at <= last && len(r.hints) < keyspace.MaxHints; at += spec.Step {
-			r.hints = r.hints[:len(r.hints)+1]
-			r.hints[len(r.hints)-1].Reset(args[at], space.Hash(args[at]))
+			r.addHint(space, args[at])
 		}
 	}
 	return r.hints[start:]
+}
+
+func (r *round) addHint(space *keyspace.Space, name []byte) {
+	r.hints = r.hints[:len(r.hints)+1]
+	r.hints[len(r.hints)-1].Reset(name, space.Hash(name))
 }
 
 func (r *round) warm(table *keyspace.Table) {

@@ -227,6 +227,9 @@ func (client *Client) Sent(n int) {
 	}
 }
 
+// Unsent is about how many bytes wait to be sent.
+func (client *Client) Unsent() int64 { return client.queue.bytes }
+
 // Done reports whether the driver should close the connection now.
 func (client *Client) Done() bool { return client.ended && client.queue.first == nil }
 

@@ -8,8 +8,11 @@ import (
 	"github.com/cairn/cairn/engine"
 )
 
-// maxFlush is how much one connection may send before the others have their turn.
-const maxFlush = 1 << 20
+const (
+	// maxFlush is how much one connection may send before the others have their turn.
+	maxFlush   = 1 << 20
+	eagerFlush = 32 << 10
+)
 
 // loopConn is a connection of an event loop. But for Peer's methods, only the loop's goroutine uses it.
 type loopConn struct {
@@ -26,11 +29,11 @@ type loopConn struct {
 	detached, woken atomic.Bool
 }
 
-// handle serves an event. It reports false if this goroutine has lost the loop.
-func (c *loopConn) handle(events uint32, buf []byte) bool {
+// handle serves an event, and returns any input that it has read into buf. kept is false if this goroutine has lost the loop.
+func (c *loopConn) handle(events uint32, buf []byte) (input []byte, kept bool) {
 	if events&^unix.EPOLLOUT == 0 {
 		c.flush()
-		return true
+		return nil, true
 	}
 	if l := c.loop; l.lastRead == c {
 		l.soleReads++
@@ -45,9 +48,9 @@ func (c *loopConn) handle(events uint32, buf []byte) bool {
 		c.inputEnded = true
 		c.client.EndInput()
 	default:
-		c.client.Feed(buf[:n])
+		return buf[:n:n], true
 	}
-	return c.afterClient()
+	return nil, c.afterClient()
 }
 
 func (c *loopConn) resume() bool {
@@ -73,8 +76,11 @@ func (c *loopConn) afterClient() bool {
 		return false
 	}
 	// Replies go out in one burst after the pass: waking a client's thread
-	// costs more than the write does, and a burst wakes it once.
-	c.awaitFlush()
+	// costs more than the write does, and a burst wakes it once. A long one
+	// goes at once, while it is still in the processor's cache.
+	if c.awaitFlush(); c.client.Unsent() >= eagerFlush {
+		c.flush()
+	}
 	return true
 }
 

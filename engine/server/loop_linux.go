@@ -15,6 +15,8 @@ import (
 
 const (
 	readBuffer = 256 << 10
+	// Input is gathered up to maxUnfed, which stays in the processor's nearest cache, before any of it runs.
+	maxUnfed = 16 << 10
 	maxEvents  = 128
 )
 
@@ -33,6 +35,10 @@ type loop struct {
 	// These belong to the goroutine that has the loop.
 	conns    []*loopConn // by descriptor
 	resuming []*loopConn
+	// arrivals, from fed on, have been read from senders and have yet to run.
+	arrivals []engine.Arrival
+	senders  []*loopConn
+	fed      int
 	// served may have new output.
 	served []*loopConn
 	// waiting have output that is not safe yet; awaited covers all of it.
@@ -68,19 +74,61 @@ func newLoop(s *Server) (*loop, error) {
 func (l *loop) run() {
 	buf, events := make([]byte, readBuffer), make([]unix.EpollEvent, maxEvents)
 	// Whoever had the loop before may have left work.
-	for l.resume() && l.settle() {
+	for l.feed() && l.resume() && l.settle() {
 		if l.stopping.Load() {
 			l.finish()
 			return
 		}
-		for _, event := range events[:l.poll(events)] {
-			if int(event.Fd) == int(l.bell) {
-				l.bell.wait()
-			} else if c := l.conns[event.Fd]; c != nil && !c.handle(event.Events, buf) {
-				return
+		if !l.receive(events[:l.poll(events)], buf) {
+			return
+		}
+	}
+}
+
+// receive serves events. It reads from many connections before it runs what they sent, because
+// the kernel and the engine each run faster in a stretch. It reports false if this goroutine has lost the loop.
+func (l *loop) receive(events []unix.EpollEvent, buf []byte) bool {
+	unfed := 0
+	for _, event := range events {
+		if int(event.Fd) == int(l.bell) {
+			l.bell.wait()
+			continue
+		}
+		c := l.conns[event.Fd]
+		if c == nil {
+			continue
+		}
+		data, kept := c.handle(event.Events, buf[unfed:])
+		if !kept {
+			return false
+		}
+		if len(data) > 0 {
+			l.arrivals, l.senders = append(l.arrivals, engine.Arrival{Client: c.client, Data: data}), append(l.senders, c)
+		}
+		if unfed += len(data); unfed >= maxUnfed {
+			if unfed = 0; !l.feed() {
+				return false
 			}
 		}
 	}
+	return true
+}
+
+// feed runs the input that has been read. It reports false if this goroutine has lost the loop.
+func (l *loop) feed() bool {
+	if len(l.arrivals)-l.fed > 1 {
+		l.engine.Anticipate(l.arrivals[l.fed:])
+	}
+	for l.fed < len(l.arrivals) {
+		c, data := l.senders[l.fed], l.arrivals[l.fed].Data
+		l.senders[l.fed], l.arrivals[l.fed] = nil, engine.Arrival{}
+		l.fed++
+		if c.client.Feed(data); !c.afterClient() {
+			return false
+		}
+	}
+	l.arrivals, l.senders, l.fed = l.arrivals[:0], l.senders[:0], 0
+	return true
 }
 
 // poll waits for events only if there is nothing else to do.
