@@ -85,10 +85,12 @@ func (b *Batch) Add(db int, clockMs int64, cause Cause, args [][]byte) {
 		buf = binary.AppendVarint(buf, clockMs)
 		buf = append(buf, byte(cause))
 	}
+	at, room := len(buf), buf[:cap(buf)]
 	for _, arg := range args {
-		buf = append(binary.AppendUvarint(buf, uint64(len(arg))), arg...)
+		at += binary.PutUvarint(room[at:], uint64(len(arg)))
+		at += copy(room[at:], arg)
 	}
-	b.buf = buf
+	b.buf = room[:at]
 }
 
 // EndRecord closes the open record, if there is one.

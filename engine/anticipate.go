@@ -19,6 +19,9 @@ func (e *Engine) Anticipate(arrivals []Arrival) {
 	defer r.release()
 	r.hints = r.hints[:0]
 	for _, arrival := range arrivals[:min(len(arrivals), keyspace.MaxHints)] {
+		if arrival.Data[0] != '*' {
+			continue
+		}
 		parser := resp.Parser{MaxBulk: int64(len(arrival.Data))}
 		var size int
 		if r.args, size, _ = parser.Next(arrival.Data, r.args[:0]); size < len(arrival.Data) {

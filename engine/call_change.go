@@ -115,7 +115,7 @@ func (c *Call) Delete(k *Key) bool {
 
 func (c *Call) noteWrite(k *Key) {
 	e := c.engine
-	e.lastWrite[k.Hash%stripes] = e.openSeq()
+	e.lastWrite.note(k.Hash, e.openSeq())
 	e.space.Recount(k.DB)
 	if !c.expiring {
 		c.changed = true

@@ -102,7 +102,7 @@ func (c *Call) lookUp(db int, name []byte) *Key {
 	}
 	e.space.Table(db).Find(&k.Entry, hint)
 	if e.hasUnsafeWrites && !c.Client.awaitsAll {
-		c.Client.awaited = max(c.Client.awaited, e.lastWrite[k.Hash%stripes], e.lastWideWrite)
+		c.Client.awaited = max(c.Client.awaited, e.lastWrite.of(k.Hash), e.lastWideWrite)
 	}
 	return k
 }

@@ -39,6 +39,8 @@ type Command struct {
 	fullName string
 	id       int
 	parent   *Command
+	// soleKey is the index of the key, if every call has just one and has it there.
+	soleKey int
 }
 
 // FullName is the name in lower case, such as "get" or "object|encoding".

@@ -37,9 +37,6 @@ type Options struct {
 	Scratch func() (replication.Scratch, error)
 }
 
-// stripes is the number of groups of keys whose last write is remembered.
-const stripes = 1 << 15
-
 // Engine is the state of one server.
 type Engine struct {
 	// These never change, or are safe without the lock.
@@ -47,6 +44,7 @@ type Engine struct {
 	names       *nameIndex // what clients call the commands, after rename-command
 	logger      *slog.Logger
 	clock       func() time.Time
+	since       func(time.Time) time.Duration
 	fatal       func(error)
 	reread      func(*config.Config) (*Engine, error)
 	follow      func(*Link)
@@ -75,12 +73,13 @@ type Engine struct {
 	snapshots Snapshots
 	random    *rand.Rand
 	now       int64
+	holdBegan time.Time
 
 	// batch collects the records of one hold of the lock; appended is the last record before them.
 	batch    journal
 	appended uint64
 	// A read waits only for the last write to its key's stripe, and for the last to a whole database.
-	lastWrite        []uint64
+	lastWrite        lastWrites
 	lastWideWrite    uint64
 	lastLibraryWrite uint64
 	hasUnsafeWrites  bool
@@ -164,14 +163,15 @@ func New(options Options) *Engine {
 		space:     keyspace.New(settings.Databases, options.HashSeed),
 		databases: make([]database, settings.Databases),
 		random:    rand.New(rand.NewPCG(cmp.Or(options.RandomSeed, rand.Uint64()), 0)),
-		lastWrite: make([]uint64, stripes),
+		lastWrite: lastWrites{byStripe: new([stripes]uint64)},
 		clients:   map[int64]*Client{},
 		stats:     stats.New(len(options.Commands.all)),
 		spikes:    stats.Spikes{},
 		history:   replication.NewHistory(),
 	}
+	e.since = func(t time.Time) time.Duration { return e.clock().Sub(t) }
 	if e.clock == nil {
-		e.clock = time.Now
+		e.clock, e.since = time.Now, time.Since
 	}
 	var once sync.Once
 	e.fatal = func(err error) {
@@ -249,10 +249,14 @@ func (e *Engine) lockEvenIfBusy() {
 }
 
 func (e *Engine) beginHold() {
-	e.now = e.clock().UnixMilli()
+	e.holdBegan = e.clock()
+	e.now = e.holdBegan.UnixMilli()
 	if e.log != nil {
 		e.refusal, e.hasUnsafeWrites = e.log.Admit(), e.log.Safe() < e.appended
 		e.congested = e.space.SetAside() > maxSetAside || e.hasUnsafeWrites && e.log.Backlog() > maxBacklog
+	}
+	if !e.hasUnsafeWrites {
+		e.lastWrite.allSafe()
 	}
 }
 
@@ -287,6 +291,7 @@ func (e *Engine) endHold() {
 	}
 	clear(e.woken)
 	e.woken = e.woken[:0]
+	e.stats.LockTime += e.since(e.holdBegan)
 }
 
 // openSeq is the sequence number of the record being made.

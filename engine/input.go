@@ -277,6 +277,10 @@ func (r *round) parse(client *Client, buf []byte) {
 // hint hashes the request's keys.
 func (r *round) hint(space *keyspace.Space, cmd *Command, args [][]byte) []keyspace.Hint {
 	start := len(r.hints)
+	if cmd.soleKey > 0 && start < keyspace.MaxHints {
+		r.addHint(space, args[cmd.soleKey])
+		return r.hints[start:]
+	}
 	for i := range cmd.Keys {
 		spec := &cmd.Keys[i]
 		first, last, _ := spec.span(args)

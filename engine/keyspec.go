@@ -96,13 +96,6 @@ func (cmd *Command) AppendKeys(keys []KeyArg, args [][]byte) (_ []KeyArg, ok boo
 
 // span returns the indexes of the first and the last key; there is none if last is below first.
 func (s *KeySpec) span(args [][]byte) (first, last int, ok bool) {
-	if s.Last == 0 && s.Index > 0 && s.Index < len(args) && !s.Counted && s.Keyword == "" {
-		return s.Index, s.Index, true
-	}
-	return s.search(args)
-}
-
-func (s *KeySpec) search(args [][]byte) (first, last int, ok bool) {
 	if first = s.Index; s.Keyword != "" {
 		first = s.afterKeyword(args)
 	}

@@ -53,6 +53,9 @@ func (t *Table) register(cmd, parent *Command) {
 			cmd.Flags |= MovableKeys
 		}
 	}
+	if len(cmd.Keys) == 1 && !cmd.Is(MovableKeys) && cmd.Keys[0].Last == 0 && cmd.Keys[0].Index < max(cmd.Arity, -cmd.Arity) {
+		cmd.soleKey = cmd.Keys[0].Index
+	}
 	t.all = append(t.all, cmd)
 	cmd.Sub = slices.Clone(cmd.Sub)
 	for i := range cmd.Sub {

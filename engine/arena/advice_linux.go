@@ -13,3 +13,6 @@ func allowHugePages(memory []byte, allow bool) {
 	}
 	_ = unix.Madvise(memory, advice)
 }
+
+// populate makes memory resident without touching its content. Kernels before 5.14 refuse, which is harmless.
+func populate(memory []byte) { _ = unix.Madvise(memory, unix.MADV_POPULATE_WRITE) }

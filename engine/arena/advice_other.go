@@ -8,3 +8,6 @@ const releaseAdvice = unix.MADV_FREE
 
 // allowHugePages does nothing: only Linux takes such advice.
 func allowHugePages([]byte, bool) {}
+
+// populate does nothing: without huge pages, no fault takes long.
+func populate([]byte) {}

@@ -11,11 +11,12 @@ import (
 )
 
 const (
-	pageSize      = 128 << 10
-	chunkSize     = 32 << 20
-	hugePageSize  = 2 << 20
-	pagesPerChunk = chunkSize / pageSize
-	maxChunks     = 1 << (RefBits - 1) * alignment / chunkSize
+	pageSize         = 128 << 10
+	chunkSize        = 32 << 20
+	hugePageSize     = 2 << 20
+	pagesPerChunk    = chunkSize / pageSize
+	pagesPerHugePage = hugePageSize / pageSize
+	maxChunks        = 1 << (RefBits - 1) * alignment / chunkSize
 
 	// Capacity is the most that all small blocks of a process can take.
 	Capacity = int64(maxChunks) * chunkSize
@@ -53,7 +54,9 @@ type pagePool struct {
 	unneeded int
 	// The next page never issued: in a chunk of huge pages, and in one without.
 	nextDense, nextSparse pageID
-	chunks                pageID
+	// upcoming, unless 0, starts the chunk of huge pages that follows nextDense's.
+	upcoming pageID
+	chunks   pageID
 }
 
 var pool pagePool
@@ -75,15 +78,37 @@ func (p *pagePool) get(sparse bool) (id pageID) {
 		}
 		return id
 	}
-	next := &p.nextDense
 	if sparse {
-		next = &p.nextSparse
+		if p.nextSparse%pagesPerChunk == 0 {
+			p.nextSparse = p.addChunk(true)
+		}
+		p.nextSparse++
+		return p.nextSparse - 1
 	}
-	if *next%pagesPerChunk == 0 {
-		*next = p.addChunk(sparse)
+	if p.nextDense%pagesPerChunk == 0 {
+		p.nextDense, p.upcoming = p.upcomingChunk(), 0
 	}
-	*next++
-	return *next - 1
+	if p.nextDense%pagesPerHugePage == pagesPerHugePage/2 {
+		p.prepareHugePage(p.nextDense + pagesPerHugePage/2)
+	}
+	p.nextDense++
+	return p.nextDense - 1
+}
+
+func (p *pagePool) upcomingChunk() pageID {
+	if p.upcoming == 0 {
+		p.upcoming = p.addChunk(false)
+	}
+	return p.upcoming
+}
+
+// prepareHugePage has the kernel supply the next huge page before it is needed. Otherwise its
+// first user would wait for it under the engine lock, for milliseconds on a virtual machine.
+func (p *pagePool) prepareHugePage(first pageID) {
+	if first%pagesPerChunk == 0 {
+		first = p.upcomingChunk()
+	}
+	go populate(p.memory[first/pagesPerChunk][first%pagesPerChunk*pageSize:][:hugePageSize])
 }
 
 // addChunk returns the first page of a new chunk.

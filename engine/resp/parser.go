@@ -43,13 +43,13 @@ func (p *Parser) Next(buf []byte, args [][]byte) (_ [][]byte, size int, err erro
 		return p.inline(buf, args)
 	}
 	if p.argsLeft > 0 {
-		if _, size, err = p.arguments(buf, p.checked, p.argsLeft, nil, false); size == 0 {
-			return args, 0, err
+		if all, size, err := p.arguments(buf, p.checked, p.argsLeft, args); size == 0 {
+			return all[:len(args)], 0, err
 		}
 	}
-	count, at := shortLength(buf, 0)
+	count, at := shortLength(buf)
 	if at == 0 {
-		if count, at, err = length(buf, 0, "mbulk", "multibulk"); at == 0 {
+		if count, at, err = length(buf, '*', "mbulk", "multibulk"); at == 0 {
 			return args, 0, err
 		}
 	}
@@ -59,74 +59,73 @@ func (p *Parser) Next(buf []byte, args [][]byte) (_ [][]byte, size int, err erro
 	case p.Stranger && count > maxStrangerArgs:
 		return args, 0, ProtocolError("unauthenticated multibulk length")
 	}
-	all, size, err := p.arguments(buf, at, int(count), args, true)
+	all, size, err := p.arguments(buf, at, int(count), args)
 	if size == 0 {
 		return all[:len(args)], 0, err
 	}
 	return all, size, nil
 }
 
-func (p *Parser) arguments(buf []byte, at, count int, args [][]byte, keep bool) (_ [][]byte, end int, err error) {
+func (p *Parser) arguments(buf []byte, at, count int, args [][]byte) (_ [][]byte, end int, err error) {
 	for ; count > 0; count-- {
-		size, start := shortLength(buf, at)
-		if start == 0 || buf[at] != '$' {
-			size, start, err = length(buf, at, "bulk", "bulk")
+		rest := buf[at:]
+		size, start := shortLength(rest)
+		if start == 0 || rest[0] != '$' || size > p.MaxBulk {
+			size, start, err = p.argumentLength(rest)
 		}
-		switch {
-		case start == 0:
-		case size < 0 || size > p.MaxBulk:
-			err = ProtocolError("invalid bulk length")
-		case p.Stranger && size > maxStrangerBytes:
-			err = ProtocolError("unauthenticated bulk length")
-		case size <= int64(len(buf)-start-2):
-			stop := start + int(size)
-			if keep {
-				args = append(args, buf[start:stop:stop])
-			}
-			at = stop + 2
-			continue
+		if start == 0 || size > int64(len(rest)-start-2) {
+			p.checked, p.argsLeft = at, count
+			return args, 0, err
 		}
-		p.checked, p.argsLeft = at, count
-		return args, 0, err
+		stop := start + int(size)
+		args, at = append(args, rest[start:stop:stop]), at+stop+2
 	}
 	p.argsLeft = 0
 	return args, at, nil
 }
 
+// argumentLength is length for an argument, within the limits.
+func (p *Parser) argumentLength(rest []byte) (size int64, next int, err error) {
+	switch size, next, err = length(rest, '$', "bulk", "bulk"); {
+	case size < 0 || size > p.MaxBulk:
+		return 0, 0, ProtocolError("invalid bulk length")
+	case p.Stranger && size > maxStrangerBytes:
+		return 0, 0, ProtocolError("unauthenticated bulk length")
+	}
+	return size, next, err
+}
+
 // shortLength reads a header of one or two digits, which most are. next is 0 for any other.
-func shortLength(buf []byte, at int) (n int64, next int) {
-	if at+5 > len(buf) {
-		return 0, 0
-	}
-	line := (*[5]byte)(buf[at:])
-	first, second := line[1]-'0', line[2]-'0'
-	if first < 10 && line[2] == '\r' {
-		return int64(first), at + 4
-	}
-	if first-1 < 9 && second < 10 && line[3] == '\r' {
-		return int64(first*10 + second), at + 5
+func shortLength(line []byte) (n int64, next int) {
+	if len(line) > 4 {
+		first, second := line[1]-'0', line[2]-'0'
+		if first < 10 && line[2] == '\r' {
+			return int64(first), 4
+		}
+		if first-1 < 9 && second < 10 && line[3] == '\r' {
+			return int64(first*10 + second), 5
+		}
 	}
 	return 0, 0
 }
 
 // length reads any header. next is 0 if it is incomplete or wrong. The two
 // names are those that Redis's errors have for it.
-func length(buf []byte, at int, shortName, name string) (n int64, next int, err error) {
-	rest := buf[at:]
+func length(rest []byte, kind byte, shortName, name string) (n int64, next int, err error) {
 	end := bytes.IndexByte(rest, '\r')
 	switch {
 	case end < 0 && len(rest) > maxLine:
 		return 0, 0, ProtocolError("too big " + shortName + " count string")
 	case end < 0 || end+2 > len(rest):
 		return 0, 0, nil
-	case at > 0 && rest[0] != '$':
-		return 0, 0, ProtocolError("expected '$', got '" + string(rest[:1]) + "'")
+	case rest[0] != kind:
+		return 0, 0, ProtocolError("expected '" + string(kind) + "', got '" + string(rest[:1]) + "'")
 	}
 	n, ok := number.ParseInt(rest[1:end])
 	if !ok {
 		return 0, 0, ProtocolError("invalid " + name + " length")
 	}
-	return n, at + end + 2, nil
+	return n, end + 2, nil
 }
 
 func (p *Parser) inline(buf []byte, args [][]byte) (_ [][]byte, size int, err error) {

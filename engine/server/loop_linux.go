@@ -17,6 +17,8 @@ const (
 	readBuffer = 256 << 10
 	// Input is gathered up to maxUnfed, which stays in the processor's nearest cache, before any of it runs.
 	maxUnfed = 16 << 10
+	// After maxUnsettled of input, its records are committed while they are still in the next cache.
+	maxUnsettled = 192 << 10
 	maxEvents  = 128
 )
 
@@ -88,7 +90,7 @@ func (l *loop) run() {
 // receive serves events. It reads from many connections before it runs what they sent, because
 // the kernel and the engine each run faster in a stretch. It reports false if this goroutine has lost the loop.
 func (l *loop) receive(events []unix.EpollEvent, buf []byte) bool {
-	unfed := 0
+	unfed, unsettled := 0, 0
 	for _, event := range events {
 		if int(event.Fd) == int(l.bell) {
 			l.bell.wait()
@@ -105,8 +107,14 @@ func (l *loop) receive(events []unix.EpollEvent, buf []byte) bool {
 		if len(data) > 0 {
 			l.arrivals, l.senders = append(l.arrivals, engine.Arrival{Client: c.client, Data: data}), append(l.senders, c)
 		}
-		if unfed += len(data); unfed >= maxUnfed {
-			if unfed = 0; !l.feed() {
+		if unfed += len(data); unfed < maxUnfed {
+			continue
+		}
+		if unfed, unsettled = 0, unsettled+unfed; !l.feed() {
+			return false
+		}
+		if unsettled >= maxUnsettled {
+			if unsettled = 0; !l.settle() {
 				return false
 			}
 		}

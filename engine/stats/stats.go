@@ -15,7 +15,7 @@ type Counters struct {
 	ExpiredKeys, ExpiredFields       int64
 	EvictedKeys                      int64
 	InputOverruns, OutputOverruns    int64
-	ExpiryTime                       time.Duration
+	ExpiryTime, LockTime             time.Duration
 	PeakMemory                       int64
 
 	FullSyncs, PartialSyncs, RefusedPartialSyncs int64

@@ -52,15 +52,19 @@ func (t *table) write(w io.Writer) {
 		for who, m := range medians {
 			heads, cells = append(heads, t.contenders[who].name), append(cells, figure(m.value)+" "+m.unit.name)
 		}
-		noted, whose := medians[:1], ""
+		noted := medians[:1]
 		if compared {
 			peer := slices.MaxFunc(medians[1:], func(a, b sample) int { return cmp.Compare(advantage(a, b), 1) })
 			ratios, own = append(ratios, advantage(medians[0], peer)), append(own, medians[0].value)
 			heads, cells = append(heads, "Ratio"), append(cells, fmt.Sprintf("%.2fx", ratios[i]))
-			noted, whose = []sample{medians[0], peer}, " (Cairn / better peer)"
+			noted = []sample{medians[0], peer}
 		}
 		for n, first := range noted[0].notes {
-			heads, cells = append(heads, first.name+whose), append(cells, noteCell(noted, n))
+			head, cell := first.name, figure(first.value)
+			if compared && n < len(noted[1].notes) {
+				head, cell = head+" (Cairn / better peer)", cell+" / "+figure(noted[1].notes[n].value)
+			}
+			heads, cells = append(heads, head), append(cells, cell)
 		}
 		if i == 0 {
 			fmt.Fprintf(w, "| %s |\n|---|%s\n", strings.Join(heads, " | "), strings.Repeat("--:|", len(heads)-1))
@@ -71,14 +75,6 @@ func (t *table) write(w io.Writer) {
 		fmt.Fprintf(w, "\n%s\n", t.goal.judge(ratios, own))
 	}
 	fmt.Fprintln(w)
-}
-
-func noteCell(samples []sample, n int) string {
-	var figures []string
-	for _, s := range samples {
-		figures = append(figures, figure(s.notes[n].value))
-	}
-	return strings.Join(figures, " / ")
 }
 
 func (g goal) judge(ratios, own []float64) string {

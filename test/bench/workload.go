@@ -95,22 +95,40 @@ func (t *trial) throughput(w workload) (rate float64, notes []note, err error) {
 		return 0, nil, err
 	}
 	g.commands = 0
+	lockedBefore, err6 := t.lockTime()
 	serverBefore, err1 := cpuTime(t.server.Pid())
 	clientBefore, err2 := cpuTime(os.Getpid())
 	elapsed, err3 := timed(func() error { return g.run(t.duration) })
 	server, err4 := cpuTime(t.server.Pid())
 	client, err5 := cpuTime(os.Getpid())
+	locked, err7 := t.lockTime()
 	server, client = server-serverBefore, client-clientBefore
 
-	err = errors.Join(err1, err2, err3, err4, err5)
+	err = errors.Join(err1, err2, err3, err4, err5, err6, err7)
 	if g.commands == 0 || g.nulls() > 0 && !w.nullsAreFine {
 		err = errors.Join(err, fmt.Errorf("%d commands were answered, with %d nulls", g.commands, g.nulls()))
 	}
-	notes = []note{{"Server CPU %", 100 * float64(server) / float64(elapsed)}, {"Client CPU %", 100 * float64(client) / float64(elapsed)}}
+	share := func(part time.Duration) float64 { return 100 * float64(part) / float64(elapsed) }
+	notes = []note{{"Server CPU %", share(server)}, {"Client CPU %", share(client)}}
+	if t.contender.isCairn() {
+		notes = append(notes, note{"Under the lock %", share(locked - lockedBefore)})
+	}
 	if t.byCPU {
 		elapsed = server
 	}
 	return float64(g.commands) / elapsed.Seconds(), notes, err
+}
+
+// lockTime is how long Cairn has held its engine lock.
+func (t *trial) lockTime() (time.Duration, error) {
+	if !t.contender.isCairn() {
+		return 0, nil
+	}
+	info, err := t.control.Info("stats")
+	if err != nil {
+		return 0, err
+	}
+	return time.ParseDuration(info["engine_lock_held_microseconds"] + "us")
 }
 
 // during keeps the generator running for as long as the job takes.

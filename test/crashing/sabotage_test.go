@@ -24,7 +24,7 @@ var sabotages = []struct{ name, file, sound, broken string }{
 	{"the snapshot's copy before a write", "engine/keyspace/changes.go",
 		"t.cut.keep(t, position, e.stored)", "if ON { t.cut.keep(t, position, e.stored) }"},
 	{"a read's wait for the write that it shows", "engine/call_find.go",
-		"e.lastWrite[k.Hash%stripes], e.lastWideWrite)", "map[bool]uint64{true: e.lastWrite[k.Hash%stripes]}[ON], e.lastWideWrite)"},
+		"e.lastWrite.of(k.Hash), e.lastWideWrite)", "map[bool]uint64{true: e.lastWrite.of(k.Hash)}[ON], e.lastWideWrite)"},
 	{"the rewriting of an unwitnessed tail", "aof/tail.go",
 		"err != nil || end.Clean", "err != nil || end.Clean || !(ON)"},
 }

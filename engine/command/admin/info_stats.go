@@ -28,6 +28,7 @@ func statsFields(c *engine.Call, f *fields) {
 	f.int("expired_subkeys", s.ExpiredFields)
 	f.int("expired_keys", s.ExpiredKeys)
 	f.int("expire_cycle_cpu_milliseconds", s.ExpiryTime.Milliseconds())
+	f.int("engine_lock_held_microseconds", s.LockTime.Microseconds())
 	f.int("evicted_keys", s.EvictedKeys)
 	f.int("keyspace_hits", s.Hits)
 	f.int("keyspace_misses", s.Misses)
