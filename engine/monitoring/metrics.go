@@ -51,7 +51,7 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 func kindOf(name string) prometheus.ValueType {
 	rises := slices.ContainsFunc([]string{
 		"total_connections_", "total_commands_", "total_net_", "total_error_", "rejected_", "expired_", "evicted_", "keyspace_",
-		"acl_access_", "client_query_", "client_output_", "used_cpu_", "expire_cycle_",
+		"acl_access_", "client_query_", "client_output_", "used_cpu_", "expire_cycle_", "engine_lock_",
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	if rises || name == "rdb_saves" || name == "aof_rewrites" {
 		return prometheus.CounterValue
