@@ -85,6 +85,7 @@ func (c *committer) commit(seq uint64) {
 }
 
 func (c *committer) runBeside() {
+	var yield yielder
 	for done := uint64(0); ; {
 		c.idle.Store(true)
 		wanted := c.wanted.Load()
@@ -100,6 +101,7 @@ func (c *committer) runBeside() {
 			c.commit(wanted)
 			done = wanted
 			c.loop.alert()
+			yield.step()
 		}
 	}
 }

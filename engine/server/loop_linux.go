@@ -75,13 +75,14 @@ func newLoop(s *Server) (*loop, error) {
 
 func (l *loop) run() {
 	buf, events := make([]byte, readBuffer), make([]unix.EpollEvent, maxEvents)
+	var yield yielder
 	// Whoever had the loop before may have left work.
 	for l.feed() && l.resume() && l.settle() {
 		if l.stopping.Load() {
 			l.finish()
 			return
 		}
-		if !l.receive(events[:l.poll(events)], buf) {
+		if yield.step(); !l.receive(events[:l.poll(events)], buf) {
 			return
 		}
 	}
