@@ -63,7 +63,7 @@ func parseGroupOptions(c *engine.Call, creates bool) (p position, err error) {
 
 // readOf caps the count at what the stream has seen. The log has the count as it was in the end.
 func (p position) readOf(c *engine.Call, s *stream.Stream) int64 {
-	if c.Replaying() {
+	if c.FromOwnLog() {
 		return p.entriesRead
 	}
 	return min(p.entriesRead, s.EntriesAdded)
