@@ -116,11 +116,15 @@ func rowsOf(workloads []workload) (rows []row) {
 	return rows
 }
 
-// withIOThreads enters each peer a second time.
 func withIOThreads(contenders []contender) []contender {
+	return withPeersAgain(contenders, "io-threads", "2")
+}
+
+// withPeersAgain enters each peer a second time, with one more directive.
+func withPeersAgain(contenders []contender, directive, value string) []contender {
 	for _, c := range slices.Clone(contenders) {
 		if !c.isCairn() {
-			contenders = append(contenders, contender{c.name + ", io-threads 2", c.command, []string{"--io-threads", "2"}})
+			contenders = append(contenders, contender{fmt.Sprintf("%s, %s %s", c.name, directive, value), c.command, []string{"--" + directive, value}})
 		}
 	}
 	return contenders
