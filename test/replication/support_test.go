@@ -41,16 +41,31 @@ func awaitField(t *testing.T, c *harness.Client, name, want string) {
 	harness.Eventually(t, name+" is "+want, func() bool { return c.Field("replication", name) == want })
 }
 
-// sameData waits until the replica is in step and has the primary's DEBUG DIGEST. It tries
-// for a while, since a key may expire between two digests.
+// sameData waits until the replica is in step and has the primary's DEBUG DIGEST.
 func sameData(t *testing.T, primary, replica *harness.Client) {
 	t.Helper()
 	digest := func(c *harness.Client) string { return string(c.Must("DEBUG", "DIGEST").Text) }
 	awaitSync(t, primary, replica)
-	for deadline := time.Now().Add(harness.Patience / 6); digest(primary) != digest(replica); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("the replica's digest is not its primary's:\n%s", primary.Contents().Diff(replica.Contents(), 0))
+	awaitNoDifference(t, func() string {
+		if digest(primary) == digest(replica) {
+			return ""
 		}
+		if primary.Do("PEXPIRETIME", "k").IsError() || replica.Do("PEXPIRETIME", "k").IsError() { // Contents needs it
+			return "in its digest"
+		}
+		return "in its digest\n" + primary.Contents().Diff(replica.Contents(), 0)
+	})
+}
+
+// awaitNoDifference compares more than once, since a key may expire between the looks at two servers.
+func awaitNoDifference(t *testing.T, difference func() string) {
+	t.Helper()
+	deadline := time.Now().Add(harness.Patience / 3)
+	for found := difference(); found != ""; found = difference() {
+		if time.Now().After(deadline) {
+			t.Fatalf("the replica differs:\n%s", found)
+		}
+		time.Sleep(50 * time.Millisecond)
 	}
 }
 
