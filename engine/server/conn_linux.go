@@ -8,11 +8,8 @@ import (
 	"github.com/cairn/cairn/engine"
 )
 
-const (
-	// maxFlush is how much one connection may send before the others have their turn.
-	maxFlush   = 1 << 20
-	eagerFlush = 32 << 10
-)
+// maxFlush is how much one connection may send before the others have their turn.
+const maxFlush = 1 << 20
 
 // loopConn is a connection of an event loop. But for Peer's methods, only the loop's goroutine uses it.
 type loopConn struct {
@@ -76,11 +73,8 @@ func (c *loopConn) afterClient() bool {
 		return false
 	}
 	// Replies go out in one burst after the pass: waking a client's thread
-	// costs more than the write does, and a burst wakes it once. A long one
-	// goes at once, while it is still in the processor's cache.
-	if c.awaitFlush(); c.client.Unsent() >= eagerFlush {
-		c.flush()
-	}
+	// costs more than the write does, and a burst wakes it once.
+	c.awaitFlush()
 	return true
 }
 

@@ -17,9 +17,9 @@ const (
 	readBuffer = 256 << 10
 	// Input is gathered up to maxUnfed, which stays in the processor's nearest cache, before any of it runs.
 	maxUnfed = 16 << 10
-	// After maxUnsettled of input, its records are committed while they are still in the next cache.
-	maxUnsettled = 192 << 10
-	maxEvents  = 128
+	// After maxUnsettled of input and output, records and replies go out while they are still in the next cache.
+	maxUnsettled = 512 << 10
+	maxEvents    = 128
 )
 
 // loop serves many connections on one goroutine. A pass reads and runs what
@@ -42,7 +42,8 @@ type loop struct {
 	senders  []*loopConn
 	fed      int
 	// served may have new output.
-	served []*loopConn
+	served    []*loopConn
+	unsettled int64
 	// waiting have output that is not safe yet; awaited covers all of it.
 	waiting, spare []*loopConn
 	awaited, safe  uint64
@@ -91,7 +92,7 @@ func (l *loop) run() {
 // receive serves events. It reads from many connections before it runs what they sent, because
 // the kernel and the engine each run faster in a stretch. It reports false if this goroutine has lost the loop.
 func (l *loop) receive(events []unix.EpollEvent, buf []byte) bool {
-	unfed, unsettled := 0, 0
+	unfed := 0
 	for _, event := range events {
 		if int(event.Fd) == int(l.bell) {
 			l.bell.wait()
@@ -108,14 +109,8 @@ func (l *loop) receive(events []unix.EpollEvent, buf []byte) bool {
 		if len(data) > 0 {
 			l.arrivals, l.senders = append(l.arrivals, engine.Arrival{Client: c.client, Data: data}), append(l.senders, c)
 		}
-		if unfed += len(data); unfed < maxUnfed {
-			continue
-		}
-		if unfed, unsettled = 0, unsettled+unfed; !l.feed() {
-			return false
-		}
-		if unsettled >= maxUnsettled {
-			if unsettled = 0; !l.settle() {
+		if unfed += len(data); unfed >= maxUnfed {
+			if unfed = 0; !l.feed() {
 				return false
 			}
 		}
@@ -131,8 +126,13 @@ func (l *loop) feed() bool {
 	for l.fed < len(l.arrivals) {
 		c, data := l.senders[l.fed], l.arrivals[l.fed].Data
 		l.senders[l.fed], l.arrivals[l.fed] = nil, engine.Arrival{}
-		l.fed++
+		if l.fed++; c.closed {
+			continue
+		}
 		if c.client.Feed(data); !c.afterClient() {
+			return false
+		}
+		if l.unsettled += int64(len(data)) + c.client.Unsent(); l.unsettled >= maxUnsettled && !l.settle() {
 			return false
 		}
 	}
@@ -194,6 +194,7 @@ func (l *loop) resume() bool {
 // settle sends the output that has become safe, and sees to the commit of the
 // rest. It reports false if this goroutine has lost the loop.
 func (l *loop) settle() bool {
+	l.unsettled = 0
 	for i, c := range l.served {
 		c.served, l.served[i] = false, nil
 		c.flush()
