@@ -137,6 +137,9 @@ func throughputSuites() []suite {
 	}
 	return []suite{
 		{name: "strings", title: "Strings: 1 M keys, 50 clients, everysec", goal: goal{mean: 3, floor: 1.5}, rows: rowsOf(stringWorkloads(16, 32))},
+		{name: "floor", title: "A command that does nothing: 50 clients", rows: rowsOf([]workload{
+			{name: "PING, pipeline 16", script: "PING", keys: 1, pipeline: 16}, {name: "PING, pipeline 32", script: "PING", keys: 1, pipeline: 32},
+		})},
 		{name: "hashes-lists", title: "Hashes and lists: 50 clients, pipeline 24, everysec", goal: goal{mean: 2, floor: 1.3}, rows: rowsOf(hashAndListWorkloads)},
 		{name: "sets", title: "Sets and sorted sets: 50 clients, pipeline 24, everysec", goal: goal{mean: 2, floor: 1.3}, rows: rowsOf(setWorkloads)},
 		{name: "applications", title: "Scripts, transactions, streams and messages: 50 clients, pipeline 24, everysec", goal: goal{mean: 1.5, floor: 1}, rows: rowsOf(applicationWorkloads)},
