@@ -2,27 +2,40 @@ package engine
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/tandem"
 	"github.com/cairn/cairn/engine/value"
 )
 
-// importBytes ends a batch of long keys or values early.
-const importBytes = 256 << 10
+// A parcel of keys ends at either limit.
+const (
+	parcelKeys  = 4096
+	parcelBytes = 512 << 10
+)
 
-// Importer stores distinct keys in any order, before Start. It gathers them in
-// batches, so that their cache misses overlap.
+// Importer stores distinct keys in any order, before Start. It does so on another
+// goroutine while its own decodes more, and many at a time so that their cache misses overlap.
 type Importer struct {
-	engine *Engine
-	db     int
-	hints  []keyspace.Hint
-	keys   []importedKey
-	text   []byte // backs the names and the packed values
+	engine  *Engine
+	parcels tandem.Queue[keyParcel]
+	hints   [keyspace.MaxHints]keyspace.Hint
+}
+
+// keyParcel is keys of one database.
+type keyParcel struct {
+	db      int
+	keys    []importedKey
+	text    []byte // each key's name and packed value
+	objects []value.Object
 }
 
 type importedKey struct {
-	value    value.Value
-	deadline int64
+	deadline           int64
+	nameSize, bodySize uint32
+	kind               value.Kind
+	isObject           bool
 }
 
 // Importer returns an importer, for one goroutine.
@@ -37,49 +50,71 @@ func (im *Importer) Reserve(db int, keys int64) {
 	}
 }
 
-// Add takes over an Object and copies everything else. The key is stored by the next Flush at the latest.
+// Add takes over an Object and copies everything else. The key is stored, or refused, by Finish at the latest.
 func (im *Importer) Add(db int, key []byte, deadline int64, v *value.Value) error {
-	if db != im.db || len(im.keys) == keyspace.MaxHints || len(im.text) > importBytes {
-		if err := im.Flush(); err != nil {
-			return err
-		}
+	p := &im.parcels.Filling
+	if db != p.db || len(p.keys) == parcelKeys || len(p.text) > parcelBytes {
 		if err := im.engine.checkDB(db); err != nil {
 			return err
 		}
-		im.db = db
+		if err := im.parcels.Pass(im.store); err != nil {
+			return err
+		}
+		p.db = db
 	}
-	kept := value.Value{Kind: v.Kind, Object: v.Object}
-	if v.Object == nil {
-		kept.Packed = im.keep(v.Packed)
+	body := v.Packed
+	if v.Object != nil {
+		body, p.objects = nil, append(p.objects, v.Object)
 	}
-	im.hints = append(im.hints, keyspace.Hint{Name: im.keep(key), Hash: im.engine.space.Hash(key)})
-	im.keys = append(im.keys, importedKey{kept, deadline})
+	p.text = append(append(p.text, key...), body...)
+	p.keys = append(p.keys, importedKey{deadline, uint32(len(key)), uint32(len(body)), v.Kind, v.Object != nil})
 	return nil
 }
 
-func (im *Importer) keep(text []byte) []byte {
-	im.text = append(im.text, text...)
-	return im.text[len(im.text)-len(text):]
+// Finish stores the keys that are left.
+func (im *Importer) Finish() error { return im.parcels.Finish(im.store) }
+
+// Abandon returns once the importer changes the engine no more.
+func (im *Importer) Abandon() { _ = im.parcels.Wait() } // the caller has a reason of its own to give up
+
+func (im *Importer) store(p *keyParcel) error {
+	rest := *p
+	for keys := range slices.Chunk(p.keys, keyspace.MaxHints) {
+		if err := im.storeSome(keys, &rest); err != nil {
+			return err
+		}
+	}
+	*p = keyParcel{keys: p.keys[:0], text: p.text[:0], objects: p.objects[:0]}
+	return nil
 }
 
-// Flush stores the keys that have been added.
-func (im *Importer) Flush() error {
-	e := im.engine
+// storeSome takes the keys' text and objects from the front of rest.
+func (im *Importer) storeSome(keys []importedKey, rest *keyParcel) error {
+	e, hints, text := im.engine, im.hints[:len(keys)], rest.text
+	for i, k := range keys {
+		hints[i].Reset(text[:k.nameSize], e.space.Hash(text[:k.nameSize]))
+		text = text[int(k.nameSize)+int(k.bodySize):]
+	}
 	e.lock()
 	defer e.unlock()
-	table, access := e.space.Table(im.db), e.firstAccess()
-	table.Warm(im.hints)
+	table, access := e.space.Table(rest.db), e.firstAccess()
+	table.Warm(hints)
 	var entry keyspace.Entry
-	for i := range im.keys {
-		entry.Name, entry.Hash = im.hints[i].Name, im.hints[i].Hash
+	for i, k := range keys {
+		entry.Name, entry.Hash = hints[i].Name, hints[i].Hash
 		if table.Find(&entry, nil); entry.Exists() {
-			return fmt.Errorf("key %.200q in database %d: it comes twice", entry.Name, im.db)
+			return fmt.Errorf("key %.200q in database %d: it comes twice", entry.Name, rest.db)
 		}
-		entry.Value, entry.Deadline, entry.Access = im.keys[i].value, im.keys[i].deadline, access
+		body := rest.text[k.nameSize:]
+		entry.Value.Kind, entry.Deadline, entry.Access, rest.text = k.kind, k.deadline, access, body[k.bodySize:]
+		if k.isObject {
+			entry.Value.Object, rest.objects = rest.objects[0], rest.objects[1:]
+		} else {
+			entry.Value.Packed = body[:k.bodySize]
+		}
 		table.Put(&entry)
 	}
-	e.space.Recount(im.db)
-	e.countLoaded(int64(len(im.keys)))
-	im.hints, im.keys, im.text = im.hints[:0], im.keys[:0], im.text[:0]
+	e.space.Recount(rest.db)
+	e.countLoaded(int64(len(keys)))
 	return nil
 }

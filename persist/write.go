@@ -60,7 +60,7 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 	if !j.imports {
 		descriptor.Position = cut.Position
 	}
-	content := snapshot.Content{Walker: cut, Full: cut.Full, Size: j.engine.Progress().Bytes}
+	content := snapshot.Content{Walker: cut, Full: cut.Full, Size: j.engine.Progress().Bytes, Hurry: j.replaces}
 	if j.adjust != nil {
 		content.Walker = adjustedCut{cut, j.adjust}
 	}

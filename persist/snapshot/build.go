@@ -59,6 +59,7 @@ type Content struct {
 	Walker Walker
 	Full   bool  // whether Walker delivers every key, or those changed since the inherited snapshot
 	Size   int64 // about how many bytes the whole keyspace takes
+	Hurry  bool  // whether to take several cores, because the data cannot be served before
 }
 
 // Write stores content, reads it back and makes it durable. It completes d,
@@ -91,7 +92,7 @@ func (b *Builder) Write(d *Descriptor, content Content) error {
 
 func (b *Builder) addLayer(d *Descriptor, content Content) error {
 	name := layerName(d.Generation)
-	t, err := createTable(b.fsys, filepath.Join(b.temp, name), b.proceed)
+	t, err := createTable(b.fsys, filepath.Join(b.temp, name), b.proceed, content.Hurry)
 	if err != nil {
 		return err
 	}

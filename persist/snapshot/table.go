@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine/tandem"
 )
 
 // The formats are named, so that a newer Pebble does not change what is written.
@@ -36,24 +37,36 @@ type table struct {
 	values    int64
 	deletions int64
 	pieces    pieceWriter
+	hurries   bool
+	parcels   tandem.Queue[entryParcel]
 }
 
-func createTable(fsys disk.FS, path string, proceed func() error) (*table, error) {
+func createTable(fsys disk.FS, path string, proceed func() error, hurry bool) (*table, error) {
 	handle, err := fsys.Create(path)
 	if err != nil {
 		return nil, err
 	}
 	output := &tableFile{handle: handle, buffer: bufio.NewWriterSize(handle, writeBufferSize), proceed: proceed}
+	if hurry {
+		output.buffer = &writeBehind{to: handle}
+	}
 	writer := sstable.NewRawWriter(output, sstable.WriterOptions{
 		TableFormat:        tableFormat,
 		BlockSize:          blockSize,
 		Compression:        sstable.SnappyCompression,
 		DisableValueBlocks: true,
 	})
-	return &table{writer: writer, output: output}, nil
+	return &table{writer: writer, output: output, hurries: hurry}, nil
 }
 
 func (t *table) add(key []byte, kind pebble.InternalKeyKind, value []byte) error {
+	if t.hurries {
+		return t.addLater(key, kind, value)
+	}
+	return t.addNow(key, kind, value)
+}
+
+func (t *table) addNow(key []byte, kind pebble.InternalKeyKind, value []byte) error {
 	return t.writer.Add(pebble.MakeInternalKey(key, 0, kind), value, false)
 }
 
@@ -80,12 +93,17 @@ func (t *table) stream(headKey []byte, deadline int64, writePayload func(io.Writ
 
 // finish makes the table durable, and describes it.
 func (t *table) finish() (Layer, error) {
+	if err := t.parcels.Finish(t.addParcel); err != nil {
+		t.abandon()
+		return Layer{}, err
+	}
 	err := t.writer.Close()
 	return Layer{File: t.output.written, Values: t.values, Deletions: t.deletions}, err
 }
 
 // abandon closes the table without waiting for the disk.
 func (t *table) abandon() {
+	_ = t.parcels.Wait() // the failure that led here is the one to report
 	t.output.abandoned = true
 	_ = t.writer.Close() // only to end its goroutine and close the file
 }
@@ -121,10 +139,15 @@ func (p *pieceWriter) flush(flags byte) error {
 	return err
 }
 
+type bufferedWriter interface {
+	io.Writer
+	Flush() error
+}
+
 // tableFile is the objstorage.Writable under a table.
 type tableFile struct {
 	handle    disk.File
-	buffer    *bufio.Writer
+	buffer    bufferedWriter
 	proceed   func() error
 	written   File
 	abandoned bool
@@ -155,6 +178,9 @@ func (f *tableFile) Finish() error {
 		if err = f.buffer.Flush(); err == nil {
 			err = f.handle.Sync()
 		}
+	}
+	if behind, ok := f.buffer.(*writeBehind); ok {
+		_ = behind.parcels.Wait() // only an abandoned file still has a write running
 	}
 	return errors.Join(err, f.handle.Close())
 }

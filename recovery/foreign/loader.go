@@ -72,7 +72,7 @@ func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
 
 // Finish stores the last keys, and loads the function libraries that Facts has gathered.
 func (l *Loader) Finish() error {
-	if err := l.keys().Flush(); err != nil {
+	if err := l.keys().Finish(); err != nil {
 		return err
 	}
 	for _, source := range l.Facts.Libraries {
@@ -127,6 +127,7 @@ func (l *Loader) RDB(in io.Reader) (*rdb.Reader, error) {
 	if l.Facts.Libraries = nil; l.Presize {
 		r.OnResize = func(db int, keys uint64) { l.keys().Reserve(db, int64(min(keys, maxPresized))) }
 	}
+	defer l.keys().Abandon()
 	for err == nil && r.NextKey(l.Facts) {
 		err = l.Key(&r.Key, &r.Value)
 	}
