@@ -30,8 +30,11 @@ func (c *Call) Follow(primary config.Address) (changed bool) {
 		e.logger.Info("this server is now a primary", "id", e.history.State().ID)
 		return true
 	}
-	// What stopped the old link would come again with the same stream.
-	e.link.wantsFullSync = old != nil && (old.Status().Stopped || old.wantsFullSync)
+	if old != nil {
+		// What stopped the old link would come again with the same stream.
+		was := old.Status()
+		e.link.wantsFullSync, e.link.status.DownSince = was.Stopped || old.wantsFullSync, was.DownSince
+	}
 	e.releaseBlocked()
 	e.startLink()
 	return true

@@ -59,3 +59,14 @@ func TestHistoryCanBeTurnedOff(t *testing.T) {
 	workload{time.Second, 0, 0, true}.run(4, 0, gb, onlyTheNewest)
 	workload{time.Second, 0, 0, true}.run(4, time.Hour, 0, onlyTheNewest)
 }
+
+func TestHistoryKeepsTheSnapshotOfAFullSyncWhileItKeepsAnOlderOne(t *testing.T) {
+	line, now := &timeline{}, time.Unix(0, 0)
+	for seq := range uint64(3 * maxWaypoints) {
+		line.points = append(line.points, &snapshot.Descriptor{Generation: seq, Seq: seq, Time: now, Replaces: seq == 1})
+	}
+	line.thin(now, time.Hour, gb)
+	if len(line.points) > maxWaypoints+2 || line.points[0].Seq != 0 || !line.points[1].Replaces {
+		t.Fatalf("%d snapshots are kept, from %d and %d on", len(line.points), line.points[0].Seq, line.points[1].Seq)
+	}
+}

@@ -32,6 +32,14 @@ type Store interface {
 // dataError is a failure that another connection would meet again.
 type dataError struct{ error }
 
+// refused classifies an error of the engine's.
+func refused(err error) error {
+	if errors.Is(err, engine.ErrUnlinked) {
+		return err
+	}
+	return dataError{err}
+}
+
 type follower struct {
 	*engine.Link
 	store  Store
@@ -110,7 +118,7 @@ func (f *follower) connect(ctx context.Context) error {
 	}
 	applier, err := f.Attach(answer.ID, c.origin(), c.hangUp)
 	if err != nil {
-		return dataError{err} // unless the link has ended, which is seen first
+		return refused(err)
 	}
 	f.reached = replication.LinkUp
 	return c.stream(applier)

@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"time"
@@ -20,10 +19,8 @@ func (c *conn) stream(applier *engine.Applier) error {
 	for {
 		size, next, err := applier.Apply(pending.bytes())
 		pending.start += size
-		if errors.Is(err, engine.ErrUnlinked) {
-			return err
-		} else if err != nil {
-			return dataError{fmt.Errorf("after offset %d: %w", applier.Offset, err)}
+		if err != nil {
+			return refused(fmt.Errorf("after offset %d: %w", applier.Offset, err))
 		}
 		switch next {
 		case engine.ApplyAgain:
@@ -50,17 +47,19 @@ type unapplied struct {
 
 func (u *unapplied) bytes() []byte { return u.space[u.start:u.end] }
 
+func (u *unapplied) moveTo(space []byte) {
+	*u = unapplied{space: space, end: copy(space, u.bytes())}
+}
+
 // fill reads more. The space doubles for a long unit, and shrinks after it.
 func (u *unapplied) fill(in io.Reader) error {
-	rest := u.bytes()
-	switch {
+	switch rest := u.bytes(); {
 	case len(rest) == len(u.space):
-		u.space = make([]byte, 2*len(rest))
+		u.moveTo(make([]byte, 2*len(rest)))
 	case len(u.space) > bufferSize && len(rest) < bufferSize/2:
-		u.space = make([]byte, bufferSize)
-	}
-	if u.start > 0 || len(rest) > 0 && &rest[0] != &u.space[0] {
-		u.start, u.end = 0, copy(u.space, rest)
+		u.moveTo(make([]byte, bufferSize))
+	case u.start > 0:
+		u.moveTo(u.space)
 	}
 	n, err := in.Read(u.space[u.end:])
 	u.end += n

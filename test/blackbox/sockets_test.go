@@ -2,47 +2,18 @@ package blackbox
 
 import (
 	"context"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
-	"crypto/x509/pkix"
-	"encoding/pem"
-	"math/big"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/redis/go-redis/v9"
 
 	"github.com/cairn/cairn/test/harness"
 )
-
-// selfSigned makes a certificate that is its own authority, and returns it with its two files.
-func selfSigned(t *testing.T, name string) (pair tls.Certificate, certFile, keyFile string) {
-	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	harness.Check(t, err)
-	template := &x509.Certificate{
-		SerialNumber: big.NewInt(1), Subject: pkix.Name{CommonName: name}, IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)},
-		NotAfter: time.Now().Add(time.Hour), IsCA: true, BasicConstraintsValid: true,
-	}
-	certBytes, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
-	harness.Check(t, err)
-	keyBytes, err := x509.MarshalPKCS8PrivateKey(key)
-	harness.Check(t, err)
-	dir := t.TempDir()
-	certFile, keyFile = filepath.Join(dir, "cert.pem"), filepath.Join(dir, "key.pem")
-	harness.Check(t, os.WriteFile(certFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certBytes}), 0o600))
-	harness.Check(t, os.WriteFile(keyFile, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: keyBytes}), 0o600))
-	pair, err = tls.LoadX509KeyPair(certFile, keyFile)
-	harness.Check(t, err)
-	return pair, certFile, keyFile
-}
 
 func connect(t *testing.T, options *redis.Options) *redis.Client {
 	options.MaxRetries, options.ReadTimeout, options.WriteTimeout = -1, harness.Patience, harness.Patience
@@ -80,9 +51,9 @@ func exercise(t *testing.T, client *redis.Client) {
 
 func TestTLSWithClientCertificates(t *testing.T) {
 	t.Parallel()
-	server, certFile, keyFile := selfSigned(t, "server")
-	trusted, authorityFile, _ := selfSigned(t, "app")
-	unknown, _, _ := selfSigned(t, "app")
+	server, certFile, keyFile := harness.SelfSigned(t, "server")
+	trusted, authorityFile, _ := harness.SelfSigned(t, "app")
+	unknown, _, _ := harness.SelfSigned(t, "app")
 	port, err := harness.FreePort()
 	harness.Check(t, err)
 	harness.StartCairn(t, "--tls-port", strconv.Itoa(port), "--tls-cert-file", certFile, "--tls-key-file", keyFile,

@@ -31,9 +31,9 @@ const cairnPeer harness.Peer = "cairn"
 // following is one seed's run of a primary and its replica.
 type following struct {
 	*drawing
-	t                        *testing.T
-	replicaNode              *harness.Node
-	writer, primary, replica *harness.Client
+	t                                *testing.T
+	replicaNode                      *harness.Node
+	writer, primary, reader, replica *harness.Client
 	// model has the data that the replica should have. For a peer it is a replica of the same
 	// release, since some fail to pass a change on, such as a BITFIELD that only grows its string.
 	model     *harness.Client
@@ -54,7 +54,7 @@ func newFollowing(t *testing.T, peer harness.Peer, seed uint64) *following {
 		f.model, f.modelPort = model.Client(), model.Port
 	}
 	f.replicaNode = harness.StartCairn(t, append(follow, "--appendfsync", "no")...)
-	f.replica = f.replicaNode.Client()
+	f.replica, f.reader = f.replicaNode.Client(), f.replicaNode.Client()
 	f.dump = func() string { return string(f.primary.Do("DUMP", string(f.primary.Must("RANDOMKEY").Text)).Text) }
 	f.libraries = func() string { return string(f.primary.Do("FUNCTION", "DUMP").Text) }
 	keepUnblocking(t, source.Client(), f.writer.Must("CLIENT", "ID").String())
@@ -75,6 +75,10 @@ func (f *following) play(templates []template) {
 	for step := 1; step <= *steps/3; step++ {
 		for _, args := range f.draw(templates[f.IntN(len(templates))].part) {
 			f.writer.Do(args...)
+			// Whatever a client sends the replica must leave its data and its log alone.
+			if !slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(arg, "BLOCK") }) {
+				f.reader.Do(args...)
+			}
 		}
 		if step%100 == 0 {
 			f.writer.Do("EXEC")
@@ -119,7 +123,7 @@ func (f *following) crash() {
 	}
 	before := f.replica.Contents()
 	f.replicaNode.Crash()
-	f.replica = f.replicaNode.Client()
+	f.replica, f.reader = f.replicaNode.Client(), f.replicaNode.Client()
 	if diff := before.Diff(f.replica.Contents(), 0); diff != "" {
 		f.t.Fatalf("the restart changed the replica's data:\n%s", diff)
 	}
