@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -136,4 +137,22 @@ func TestADemotionEndsAllWriting(t *testing.T) {
 		t.Errorf("the blocked client stays connected, and gets %v", reply)
 	}
 	sameData(t, source.Client(), c)
+}
+
+func TestNoCommandOfAClientsChangesAReplica(t *testing.T) {
+	t.Parallel()
+	source, traffic := harness.StartCairn(t, "--appendfsync", "no"), newTraffic(t)
+	node := harness.StartCairn(t, append(following(source.Addr()), "--appendfsync", "no")...)
+	primary, replica := source.Client(), node.Client()
+	awaitSync(t, primary, replica)
+	for range *rounds {
+		commands := traffic.draw(primary)
+		// The replica refuses the writes that would end a wait.
+		answered := slices.DeleteFunc(slices.Clone(commands), func(args []string) bool { return slices.Contains(args, "BLOCK") })
+		sendAround(t, source, commands, func() { sendAround(t, node, answered, func() {}) })
+		sameData(t, primary, replica)
+	}
+	node.Crash()
+	sameData(t, primary, node.Client())
+	expectSyncs(t, primary, 1, 1)
 }
