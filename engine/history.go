@@ -101,6 +101,10 @@ func (e *Engine) flushFeed() {
 	}
 }
 
+// Replicated reports whether what the command logs goes to replicas too. They may be Redis
+// or Valkey, so what only one of them knows is then worth logging as its effect, even a long one.
+func (c *Call) Replicated() bool { return c.engine.batch.feed != nil }
+
 // Forward sends the command to the replicas although it changes no data, as PUBLISH needs.
 func (c *Call) Forward() {
 	if feed := c.engine.batch.feed; feed != nil && !c.Replaying() {

@@ -180,6 +180,7 @@ func (e *Engine) tendReplicas() {
 		r.check(settings.Timeout)
 	}
 	e.ServeAckWaits()
+	e.history.Keep(settings.BacklogSize)
 	switch feed := e.batch.feed; {
 	case feed == nil:
 	case len(e.replicas) > 0:

@@ -35,7 +35,6 @@ func (c *Call) SetConfig(next *config.Config) error {
 	}
 	e.settings = next
 	e.published.Store(next)
-	e.history.Keep(next.Replication.BacklogSize)
 	e.slowlog.Trim(int(next.SlowlogMaxLen))
 	return nil
 }

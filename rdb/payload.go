@@ -36,13 +36,18 @@ func (e *Encoder) EndPayload() error {
 	return e.seal()
 }
 
+// PayloadVersion reads the version in a payload's trailer, which must be there.
+func PayloadVersion(payload []byte) Version {
+	return Version(binary.LittleEndian.Uint16(payload[len(payload)-trailerSize:]))
+}
+
 // openSealed checks a payload's trailer, and starts on what precedes it.
 func (d *Decoder) openSealed(payload []byte) (Version, error) {
 	n := len(payload) - trailerSize
 	if n < 0 {
 		return 0, ErrChecksum
 	}
-	v := Version(binary.LittleEndian.Uint16(payload[n:]))
+	v := PayloadVersion(payload)
 	if !v.known() {
 		return 0, ErrVersion
 	}

@@ -26,7 +26,7 @@ type gate struct {
 	seq    uint64
 }
 
-// Keep sets how many bytes the backlog holds for replicas that reconnect.
+// Keep sets how many bytes the backlog holds for replicas that reconnect, and frees what nobody needs.
 func (h *History) Keep(bytes int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()

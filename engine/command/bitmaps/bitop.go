@@ -26,6 +26,8 @@ type operator struct {
 	fold            func(first, rest, source []uint64)
 	finish          func(first, rest []uint64)
 	unary, needsTwo bool
+	// recent marks those that came with Redis 8.2.
+	recent bool
 }
 
 var operators = map[string]operator{
@@ -33,10 +35,10 @@ var operators = map[string]operator{
 	"OR":    {fold: func(first, _, source []uint64) { or(first, source) }},
 	"XOR":   {fold: func(first, _, source []uint64) { xor(first, source) }},
 	"NOT":   {finish: func(first, _ []uint64) { not(first) }, unary: true},
-	"DIFF":  {fold: uniteRest, finish: andNot, needsTwo: true},
-	"DIFF1": {fold: uniteRest, finish: func(first, rest []uint64) { not(first); and(first, rest) }, needsTwo: true},
-	"ANDOR": {fold: uniteRest, finish: and, needsTwo: true},
-	"ONE":   {fold: tally, finish: andNot},
+	"DIFF":  {fold: uniteRest, finish: andNot, needsTwo: true, recent: true},
+	"DIFF1": {fold: uniteRest, finish: func(first, rest []uint64) { not(first); and(first, rest) }, needsTwo: true, recent: true},
+	"ANDOR": {fold: uniteRest, finish: and, needsTwo: true, recent: true},
+	"ONE":   {fold: tally, finish: andNot, recent: true},
 }
 
 func uniteRest(_, rest, source []uint64) { or(rest, source) }
@@ -139,7 +141,19 @@ func bitop(c *engine.Call) error {
 	if length > 0 {
 		result = w.combine(op, sources, length)
 	}
-	c.StoreResult(c.Find(c.Args[2]), result, "set")
+	k := c.Find(c.Args[2])
+	if op.recent && c.Replicated() {
+		logResult(c, k, &result)
+	}
+	c.StoreResult(k, result, "set")
 	c.Out.Count(length)
 	return nil
+}
+
+func logResult(c *engine.Call, k *engine.Key, result *value.Value) {
+	if result.Exists() {
+		c.LogAs([]byte("SET"), k.Name, str.Of(result).Bytes(nil))
+	} else if k.Exists() {
+		c.LogAs([]byte("DEL"), k.Name)
+	}
 }

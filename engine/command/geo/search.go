@@ -3,12 +3,10 @@ package geo
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/command/zsets"
-	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value/zset"
 )
@@ -155,38 +153,18 @@ func (q *query) store(c *engine.Call, found []match) {
 		if m := &found[i]; q.storesDistance {
 			m.Score = rounded.distance(q.centre, pointOf(m.Score)) / q.metresPerUnit
 		} else {
-			m.Score = math.Abs(m.Score) // A cell's number is never -0, which StoreResult might log on its own.
+			m.Score = math.Abs(m.Score) // A cell's number is never -0.
 		}
 	}
 	event := "georadiusstore"
 	if q.dialect == byKeywords {
 		event = "geosearchstore"
 	}
-	k := c.Find(q.destination)
-	logResult(c, k, found)
-	zsets.StoreResult(c, k, event, func(b *zset.Builder) {
+	// Another processor's trigonometry could put a place on the other side of the edge.
+	zsets.StoreEffect(c, c.Find(q.destination), event, func(b *zset.Builder) {
 		for _, m := range found {
 			b.Add(m.Member, m.Score)
 		}
 	})
 	c.CountChanges(max(len(found)-1, 0))
-}
-
-// logResult logs the effect, because another processor's trigonometry could
-// put a place on the other side of the edge.
-func logResult(c *engine.Call, k *engine.Key, found []match) {
-	if k.Exists() {
-		c.LogAs([]byte("DEL"), k.Name)
-	}
-	var scores []byte
-	args := [][]byte{[]byte("ZADD"), k.Name}
-	for part := range slices.Chunk(found, engine.LongReply) {
-		args, scores = args[:2], scores[:0]
-		for _, m := range part {
-			start := len(scores)
-			scores = number.AppendFloat(scores, m.Score)
-			args = append(args, scores[start:], m.Member)
-		}
-		c.LogAs(args...)
-	}
 }

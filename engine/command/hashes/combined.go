@@ -128,8 +128,15 @@ func hsetex(c *engine.Call) error {
 	if allowed {
 		t.set(pairs.args, options.hasWord || options.deadline != 0)
 	}
-	if allowed && options.deadline != 0 {
+	switch {
+	case !allowed:
+	case options.deadline != 0:
 		t.finishTimedSet(pairs.names, options.deadline)
+	case options.hasWord:
+		t.logFields(wordHSETEX, pairs.names, wordKEEPTTL)
+	default:
+		var room [16][]byte
+		c.LogAs(append(append(room[:0], wordHSET, t.k.Name), pairs.args...)...)
 	}
 	c.Out.Flag(allowed)
 	return nil

@@ -134,7 +134,7 @@ func restore(c *engine.Call) error {
 	k.Access = 0
 	c.Replace(k, v, deadline, "restore")
 	c.SetRecency(k, options.idle, options.frequency)
-	c.LogAs(engine.Arg(c, "RESTORE"), k.Name, c.IntArg(deadline), c.Args[3], engine.Arg(c, "REPLACE"), engine.Arg(c, "ABSTTL"))
+	logRestore(c, k, c.Args[3])
 	c.Out.OK()
 	return nil
 }

@@ -165,7 +165,10 @@ func restoreLibraries(c *engine.Call) error {
 	} else if err := s.libraries.Merge(restored, policy == "REPLACE"); err != nil {
 		return err
 	}
-	s.publish(c)
+	// Valkey refuses the payloads of Redis's later versions, and Redis those of Valkey's.
+	if s.publish(c); rdb.PayloadVersion(c.Args[2]) > rdb.Version11 {
+		c.LogAs([]byte("FUNCTION"), []byte("RESTORE"), rdb.AppendFunctions(nil, c.Libraries()), []byte("FLUSH"))
+	}
 	c.Out.OK()
 	return nil
 }

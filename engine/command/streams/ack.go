@@ -37,6 +37,10 @@ func xack(c *engine.Call) error {
 	return nil
 }
 
+func logAck(c *engine.Call, k *engine.Key, group []byte, id stream.ID) {
+	c.LogAs(word(c, "XACK"), k.Name, group, idArg(c, id))
+}
+
 func replyChanges(c *engine.Call, k *engine.Key, changes int) {
 	if changes > 0 {
 		c.StoreQuietly(k)

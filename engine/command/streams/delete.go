@@ -111,8 +111,11 @@ func deleteEach(c *engine.Call, acks bool, options [][]byte) error {
 			c.Out.Int(unknownID)
 			continue
 		}
+		if acks {
+			logAck(c, k, c.Args[2], id)
+		}
 		changed = changed || acks || policy == stream.DelRef && s.IsPending(id)
-		c.Out.Int(deleteOne(s, id, policy, acks))
+		c.Out.Int(deleteOne(c, k, id, policy, acks))
 	}
 	if storeRemovals(c, k, "xdel", length-s.Len()); changed && length == s.Len() {
 		c.StoreQuietly(k)
@@ -120,12 +123,16 @@ func deleteEach(c *engine.Call, acks bool, options [][]byte) error {
 	return nil
 }
 
-func deleteOne(s *stream.Stream, id stream.ID, policy stream.Policy, wasPending bool) int64 {
-	switch {
-	case !s.Release(id, policy):
+// deleteOne logs XACK and XDEL, which every replica knows.
+func deleteOne(c *engine.Call, k *engine.Key, id stream.ID, policy stream.Policy, wasPending bool) int64 {
+	s := stream.Of(&k.Value)
+	if !s.Release(id, policy, func(group []byte, id stream.ID) { logAck(c, k, group, id) }) {
 		return neededID
-	case s.Delete(id) || wasPending:
-		return deletedID
 	}
-	return unknownID
+	if s.Delete(id) {
+		c.LogAs(word(c, "XDEL"), k.Name, idArg(c, id))
+	} else if !wasPending {
+		return unknownID
+	}
+	return deletedID
 }

@@ -58,9 +58,9 @@ func (d *delivery) logRun() {
 
 // drop forgets a pending entry that has been deleted.
 func (d *delivery) drop(id stream.ID) {
-	if c := d.c; d.group.Ack(id) {
+	if d.group.Ack(id) {
 		d.changed = true
-		c.LogAs(word(c, "XACK"), d.key.Name, d.group.Name, idArg(c, id))
+		logAck(d.c, d.key, d.group.Name, id)
 	}
 }
 

@@ -99,22 +99,21 @@ func (o *trimOptions) settle(c *engine.Call, needsThreshold bool) error {
 // trim trims a key that is being edited, and logs that in a form that does not depend on the nodes.
 func (o *trimOptions) trim(c *engine.Call, k *engine.Key) int {
 	s := stream.Of(&k.Value)
-	removed, last := s.Trim(&o.trimming)
-	if removed == 0 {
-		return 0
+	trimming := o.trimming
+	if o.policy == stream.DelRef {
+		trimming.Acked = func(group []byte, id stream.ID) { logAck(c, k, group, id) }
 	}
-	kind, threshold := "MAXLEN", c.IntArg(int64(s.Len()))
-	if o.policy == stream.Acked { // It may have spared entries, so the length does not say how far it went.
-		if threshold = c.IntArg(0); last != stream.MaxID {
-			next, _ := last.Next()
-			kind, threshold = "MINID", idArg(c, next)
-		}
+	removed, last := s.Trim(&trimming)
+	switch next, hasNext := last.Next(); {
+	case removed == 0:
+	case s.Len() == 0 || last.Before(s.FirstID()):
+		c.LogAs(word(c, "XTRIM"), k.Name, word(c, "MAXLEN"), c.IntArg(int64(s.Len())))
+	// ACKED has spared entries, so the length does not say how far it went.
+	case hasNext:
+		c.LogAs(word(c, "XTRIM"), k.Name, word(c, "MINID"), idArg(c, next), word(c, "ACKED"))
+	default:
+		c.LogAs(word(c, "XTRIM"), k.Name, word(c, "MAXLEN"), c.IntArg(0), word(c, "ACKED"))
 	}
-	args := [][]byte{word(c, "XTRIM"), k.Name, word(c, kind), threshold, word(c, policyWords[o.policy])}
-	if o.policy == stream.KeepRef {
-		args = args[:4]
-	}
-	c.LogAs(args...)
 	return removed
 }
 

@@ -159,7 +159,11 @@ func (op operator) store(c *engine.Call) error {
 	if err := q.parse(c, c.Args[2:]); err != nil {
 		return err
 	}
-	StoreResult(c, c.Find(c.Args[1]), c.Command.FullName(), func(b *zset.Builder) {
+	store := StoreResult
+	if q.aggregate == sumOfWeights && c.Replicated() {
+		store = StoreEffect
+	}
+	store(c, c.Find(c.Args[1]), c.Command.FullName(), func(b *zset.Builder) {
 		space := newCollector()
 		defer space.release()
 		for _, e := range q.result(space) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
+	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/zset"
@@ -47,6 +48,33 @@ var builders = sync.Pool{New: func() any { return &zset.Builder{Distinct: true} 
 // StoreResult replaces a key with the distinct entries that fill adds, and
 // replies with their number. The entries may come from that key.
 func StoreResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) {
+	logUnsigned(c, k, storeResult(c, k, event, fill))
+}
+
+// StoreEffect is StoreResult that logs the entries, and not the command.
+func StoreEffect(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) {
+	if k.Exists() {
+		c.LogAs([]byte("DEL"), k.Name)
+	}
+	if storeResult(c, k, event, fill); !k.Exists() {
+		return
+	}
+	args, left := [][]byte{[]byte("ZADD"), k.Name}, zset.Of(&k.Value).Len()
+	var text []byte
+	zset.Of(&k.Value).All(func(member []byte, score float64) bool {
+		start := len(text)
+		text = number.AppendFloat(append(text, member...), score)
+		args = append(args, text[start+len(member):], text[start:start+len(member)])
+		if left--; left == 0 || c.Long(len(args)) {
+			c.LogAs(args...)
+			args, text = args[:2], text[:0]
+		}
+		return true
+	})
+}
+
+// storeResult returns the members whose score lost its sign.
+func storeResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) [][]byte {
 	b := builders.Get().(*zset.Builder)
 	defer builders.Put(b)
 	b.Exact = c.FromOwnLog()
@@ -55,7 +83,7 @@ func StoreResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Bu
 	result, _ := b.Value()
 	c.Out.Count(zset.Of(&result).Len())
 	c.StoreResult(k, result, event)
-	logUnsigned(c, k, b.Unsigned)
+	return engine.CloneArgs(b.Unsigned)
 }
 
 // logUnsigned logs the command and then corrects the members, if any, whose

@@ -22,6 +22,8 @@ type Trimming struct {
 	Approximate bool
 	// Limit, unless zero, stops before a node that could take the count of removed entries above it.
 	Limit int
+	// Acked, unless nil, hears of each pending entry that DelRef takes from a group.
+	Acked func(group []byte, id ID)
 }
 
 // Trim removes old entries, and returns their number and the last one's ID.
@@ -54,7 +56,7 @@ func (s *Stream) trimInside(n *node, t *Trimming, last *ID) (more bool) {
 		if t.ByID && !e.ID.Before(t.MinID) || !t.ByID && s.length <= t.MaxLen || t.Policy == Acked && s.isUnread(e.ID) {
 			return false
 		}
-		if !s.Release(e.ID, t.Policy) {
+		if !s.Release(e.ID, t.Policy, t.Acked) {
 			at = e.end
 			continue
 		}
@@ -69,7 +71,8 @@ func (s *Stream) trimInside(n *node, t *Trimming, last *ID) (more bool) {
 }
 
 // Release applies a policy to an entry that is about to be removed, and reports whether it may be.
-func (s *Stream) Release(id ID, policy Policy) bool {
+// acked is as in Trimming.
+func (s *Stream) Release(id ID, policy Policy, acked func(group []byte, id ID)) bool {
 	switch policy {
 	case Acked:
 		return !s.isUnread(id) && !s.IsPending(id)
@@ -81,7 +84,9 @@ func (s *Stream) Release(id ID, policy Policy) bool {
 			}
 		}
 		for _, holder := range holders {
-			s.EditGroup(holder).Ack(id)
+			if s.EditGroup(holder).Ack(id); acked != nil {
+				acked(holder, id)
+			}
 		}
 	case KeepRef:
 	}
