@@ -323,6 +323,8 @@ func (e *Engine) uptime() time.Duration { return time.Since(e.born) }
 type Shutdown struct {
 	// Save asks for a snapshot first.
 	Save bool
+	// Now says not to wait for replicas.
+	Now bool
 }
 
 // ShutdownRequested delivers SHUTDOWN commands.

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/replication"
 )
@@ -85,14 +87,14 @@ func (e *Engine) Relay(stream []byte, db int) {
 }
 
 func (e *Engine) startFeed() {
-	e.feedStart, e.attendedAt = e.history.State().Offset, e.now
+	e.feedStart, e.attendedAt, e.askedAt = e.history.State().Offset, e.now, math.MinInt64
 	e.batch.feed = replication.NewFeed(e.feedStart)
 }
 
 func (e *Engine) flushFeed() {
 	feed := e.batch.feed
 	if e.wantsAck {
-		e.wantsAck = false
+		e.wantsAck, e.askedAt = false, feed.Offset()
 		feed.Say(replication.GetAck)
 	}
 	if len(feed.Bytes()) > 0 {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"math"
 	"slices"
 	"time"
 )
@@ -15,7 +16,12 @@ const (
 )
 
 // pause is the state of CLIENT PAUSE. writesUntil is never before allUntil.
-type pause struct{ writesUntil, allUntil int64 }
+type pause struct {
+	writesUntil, allUntil int64
+	// frozen holds writes back for as long as the server itself needs, whatever clients have asked for.
+	frozen     bool
+	askedUntil int64
+}
 
 // heldWriters are the clients whose next command waits for a pause, the disk or a snapshot.
 type heldWriters struct {
@@ -25,7 +31,7 @@ type heldWriters struct {
 
 // Pause holds back writes, or all commands, until a time. It never shortens a pause.
 func (e *Engine) Pause(until int64, all bool) {
-	e.pause.writesUntil = max(e.pause.writesUntil, until)
+	e.pause.writesUntil, e.pause.askedUntil = max(e.pause.writesUntil, until), max(e.pause.askedUntil, until)
 	if all {
 		e.pause.allUntil = max(e.pause.allUntil, until)
 	}
@@ -33,7 +39,14 @@ func (e *Engine) Pause(until int64, all bool) {
 
 // Unpause ends a pause.
 func (e *Engine) Unpause() {
-	e.pause = pause{}
+	e.pause.askedUntil, e.pause.allUntil = 0, 0
+	e.freeze(e.pause.frozen)
+}
+
+func (e *Engine) freeze(frozen bool) {
+	if e.pause.frozen, e.pause.writesUntil = frozen, e.pause.askedUntil; frozen {
+		e.pause.writesUntil = math.MaxInt64
+	}
 	e.releaseHeld()
 }
 

@@ -35,6 +35,10 @@ type downstream struct {
 	replicas []*Replica
 	ackWaits []ackWait
 	wantsAck bool
+	// askedAt is the offset of the last GETACK.
+	askedAt  int64
+	failover *Failover
+	draining bool
 	// feedStart is the offset that stands for all writes before the feed began.
 	feedStart            int64
 	pingedAt, attendedAt int64
@@ -180,15 +184,16 @@ func (e *Engine) tendReplicas() {
 		r.check(settings.Timeout)
 	}
 	e.ServeAckWaits()
+	e.advanceFailover()
 	e.history.Keep(settings.BacklogSize)
 	switch feed := e.batch.feed; {
 	case feed == nil:
 	case len(e.replicas) > 0:
-		if e.attendedAt = e.now; e.now-e.pingedAt >= settings.PingPeriod.Milliseconds() {
+		if e.attendedAt = e.now; e.now-e.pingedAt >= settings.PingPeriod.Milliseconds() && !e.pause.frozen {
 			e.pingedAt = e.now
 			feed.Say(replication.Ping)
 		}
-	case settings.BacklogTTL > 0 && e.now-e.attendedAt > settings.BacklogTTL.Milliseconds():
+	case settings.BacklogTTL > 0 && e.failover == nil && e.now-e.attendedAt > settings.BacklogTTL.Milliseconds():
 		e.ForgetHistory()
 	}
 }

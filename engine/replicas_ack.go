@@ -18,14 +18,17 @@ func (r *Replica) Acknowledge(applied, synced int64) {
 		close(r.greeted)
 	}
 	e.ServeAckWaits()
+	e.advanceFailover()
 }
 
 // GoOnline says that the replica has been sent the whole file.
 func (r *Replica) GoOnline() { r.State, r.ackedAt = replication.Online, r.Client.engine.now }
 
-func (e *Engine) countReplicas(counts func(*Replica) bool) (n int) {
+func (r *Replica) counts() bool { return r.State == replication.Online && !r.OnlyFile }
+
+func (e *Engine) countReplicas(passes func(*Replica) bool) (n int) {
 	for _, r := range e.replicas {
-		if r.State == replication.Online && !r.OnlyFile && counts(r) {
+		if r.counts() && passes(r) {
 			n++
 		}
 	}
@@ -65,7 +68,7 @@ type ackWait struct {
 func (c *Call) AwaitAcks(timeout time.Duration, done func() bool, reply func(*resp.Writer)) {
 	e := c.engine
 	e.ackWaits = append(e.ackWaits, ackWait{c.Suspend(timeout, reply), done})
-	e.wantsAck = len(e.replicas) > 0
+	e.wantsAck = e.wantsAck || len(e.replicas) > 0
 }
 
 // ServeAckWaits answers the clients in AwaitAcks whose wait is over.

@@ -154,6 +154,7 @@ func TestWhenAReplicaIsDropped(t *testing.T) {
 			n.Expect("CLIENT UNPAUSE", "OK")
 			n.Expect("ROLE", "[master 42 [[r.example 7000 0]]]")
 			provoke(n, replica)
+			pass(n, 0)
 			if replica.take(); !replica.Done() {
 				t.Error("the replica is still connected")
 			}

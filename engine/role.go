@@ -15,8 +15,10 @@ const (
 
 // Follow makes the node a replica of a primary or, for the zero Address, a primary.
 // It reports false, and does nothing, if that is what the node is already.
-func (c *Call) Follow(primary config.Address) (changed bool) {
-	e, old := c.engine, c.engine.link
+func (c *Call) Follow(primary config.Address) (changed bool) { return c.engine.changeRole(primary) }
+
+func (e *Engine) changeRole(primary config.Address) (changed bool) {
+	old := e.link
 	if primary == e.settings.Replication.Primary && (old == nil || !old.Status().Stopped) {
 		return false
 	}

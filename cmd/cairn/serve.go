@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -114,10 +115,11 @@ func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err err
 func run(ctx context.Context, node *recovery.Node, logger *slog.Logger) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+	var atOnce atomic.Bool
 	go func() {
 		select {
 		case request := <-node.Engine.ShutdownRequested():
-			if request.Save && node.Engine.Serving() {
+			if atOnce.Store(request.Now); request.Save && node.Engine.Serving() {
 				_ = node.Snapshots.Take() // it logs a failure, and the log has every write all the same
 			}
 			cancel()
@@ -133,6 +135,8 @@ func run(ctx context.Context, node *recovery.Node, logger *slog.Logger) error {
 	logger.Info("Ready to accept connections", "port", c.Port)
 	notifySupervisor(c, logger, "READY=1")
 	<-ctx.Done()
-	logger.Info("stopping")
+	if logger.Info("stopping"); !atOnce.Load() {
+		node.Engine.Drain()
+	}
 	return nil
 }

@@ -124,7 +124,6 @@ var foreigners = []foreign{
 	{"set-proc-title", "", "yes", anyYesNo, fixed},
 	{"shutdown-on-sigint", "", "default", anyText, several},
 	{"shutdown-on-sigterm", "", "default", anyText, several},
-	{"shutdown-timeout", "", "10", anyInteger(0, maxInt32), 0},
 	{"slot-migration-max-failover-repl-bytes", "", "0", anyText, 0},
 	{"socket-mark-id", "", "0", anyInteger(0, maxInt64), fixed},
 	{"stop-writes-on-bgsave-error", "", "yes", anyYesNo, 0},

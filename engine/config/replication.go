@@ -23,6 +23,7 @@ type Replication struct {
 	BacklogSize         int64
 	BacklogTTL          time.Duration
 	MinReplicas         int
+	ShutdownTimeout     time.Duration
 	MaxLag              time.Duration
 }
 
@@ -59,6 +60,7 @@ func (c *Config) replication() table {
 		{"repl-backlog-ttl", "", "3600", seconds(&r.BacklogTTL, 0), 0, "Seconds without a replica before a primary frees them; 0 for never."},
 		{"min-replicas-to-write", "min-slaves-to-write", "0", integer(&r.MinReplicas, 0, maxInt32), 0, "Replicas that a primary needs to accept writes."},
 		{"min-replicas-max-lag", "min-slaves-max-lag", "10", seconds(&r.MaxLag, 0), 0, "Seconds since its last acknowledgement for which a replica counts; 0 turns the rule off."},
+		{"shutdown-timeout", "", "10", seconds(&r.ShutdownTimeout, 0), 0, "Seconds for which a stopping primary waits for its replicas to have every write."},
 	}
 }
 

@@ -22,8 +22,8 @@ type answer struct {
 	full bool
 }
 
-// handshake asks for the stream from a position, if that is known.
-func (c *conn) handshake(settings *config.Config, at replication.Position, known bool) (answer, error) {
+// handshake asks for the stream from a position, if that is known. In a failover it also asks the other to be the primary.
+func (c *conn) handshake(settings *config.Config, at replication.Position, known, failover bool) (answer, error) {
 	if err := c.introduce(settings); err != nil {
 		return answer{}, err
 	}
@@ -31,7 +31,11 @@ func (c *conn) handshake(settings *config.Config, at replication.Position, known
 	if known {
 		id, next = at.ID, at.Offset+1
 	}
-	if err := c.send(resp.AppendRequest(nil, "PSYNC", id, strconv.FormatInt(next, 10))); err != nil {
+	request := []string{"PSYNC", id, strconv.FormatInt(next, 10)}
+	if failover {
+		request = append(request, "FAILOVER")
+	}
+	if err := c.send(resp.AppendRequest(nil, request...)); err != nil {
 		return answer{}, err
 	}
 	line, err := readLine(c.in)

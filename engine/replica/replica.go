@@ -99,13 +99,14 @@ func (f *follower) connect(ctx context.Context) error {
 	f.enter(replication.LinkConnecting)
 	c, err := dial(ctx, f.Link)
 	if err != nil {
+		f.Answered(err)
 		return err
 	}
 	defer c.close()
 	f.enter(replication.LinkHandshake)
 	at, known := f.Position()
-	answer, err := c.handshake(f.Engine().Config(), at, known)
-	if err != nil {
+	answer, err := c.handshake(f.Engine().Config(), at, known, f.HandsOver())
+	if f.Answered(err); err != nil {
 		return err
 	}
 	if answer.full {

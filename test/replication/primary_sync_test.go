@@ -33,16 +33,17 @@ func TestEveryPeerFollowsCairn(t *testing.T) {
 			primary := node.Client()
 			primary.Must("AUTH", "secret")
 			primary.FillVariety(peer)
-			same := sameData
 			if peer != harness.Redis62 {
 				primary.FillStreams(peer)
 				primary.Must("FUNCTION", "LOAD", echoLibrary)
 			}
-			if peer == harness.Valkey || peer == harness.Redis74 {
-				same = sameContents
+			replicaNode := startPeer(t, peer, append(following(node.Addr()), "--masterauth", "secret")...)
+			replica := replicaNode.Client()
+			if awaitSync(t, primary, replica); peer == harness.Redis62 || peer == harness.Redis72 {
+				// They lack commands that show deadlines, so a newer replica of theirs shows their data.
+				replica = startPeer(t, harness.Redis88, following(replicaNode.Addr())...).Client()
+				awaitSync(t, primary, replica)
 			}
-			replica := startPeer(t, peer, append(following(node.Addr()), "--masterauth", "secret")...).Client()
-			same(t, primary, replica)
 			if peer != harness.Redis62 {
 				replica.Expect(`"hi"`, "FCALL_RO", "echo", "0", "hi")
 			}
@@ -52,7 +53,7 @@ func TestEveryPeerFollowsCairn(t *testing.T) {
 			primary.Expect(":1", "WAIT", "1", "0")
 			primary.Expect(":1", "CLIENT", "KILL", "TYPE", "replica")
 			primary.Must("INCR", "n")
-			same(t, primary, replica)
+			sameContents(t, primary, replica)
 			expectSyncs(t, primary, 1, 1)
 		})
 	}

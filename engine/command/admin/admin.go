@@ -128,7 +128,7 @@ func shutDown(c *engine.Call) error {
 	}
 	// There is no reply: the connection closes when the server has stopped.
 	c.Suspend(0, nil)
-	c.Engine().RequestShutdown(engine.Shutdown{Save: given["SAVE"]})
+	c.Engine().RequestShutdown(engine.Shutdown{Save: given["SAVE"], Now: given["NOW"]})
 	return nil
 }
 

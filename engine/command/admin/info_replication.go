@@ -25,7 +25,7 @@ func replicationFields(c *engine.Call, f *fields) {
 	for i, r := range e.Replicas() {
 		f.text(fmt.Sprint("slave", i), fmt.Sprintf("ip=%s,port=%d,state=%s,offset=%d,lag=%d", r.Host, r.Port, r.State, r.Acked, r.Lag()/time.Second))
 	}
-	f.text("master_failover_state", "no-failover")
+	f.text("master_failover_state", e.FailoverState())
 	historyFields(c, f)
 }
 

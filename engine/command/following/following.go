@@ -25,6 +25,9 @@ var Commands = []engine.Command{
 }
 
 func replicaOf(c *engine.Call) error {
+	if c.Engine().FailingOver() {
+		return engine.Error("ERR REPLICAOF not allowed while failing over.")
+	}
 	host := c.Args[1]
 	if engine.Is(host, "NO") && engine.Is(c.Args[2], "ONE") {
 		c.Follow(config.Address{})

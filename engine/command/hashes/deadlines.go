@@ -183,9 +183,17 @@ func hpersist(c *engine.Call) error {
 }
 
 func (t target) storePersisted(affected [][]byte) {
-	if len(affected) > 0 {
-		t.store("hpersist", each(affected))
+	if len(affected) == 0 {
+		return
+	}
+	if t.store("hpersist", each(affected)); !t.c.Replicated() {
 		t.logFields(wordHPERSIST, each(affected))
+		return
+	}
+	// A Redis replica ignores HPERSIST once its own clock is past the deadline, and the field would be lost to it.
+	var digits pack.Buffer
+	for _, name := range affected {
+		t.c.LogAs(wordHSET, t.k.Name, name, t.get(name).Text(&digits))
 	}
 }
 

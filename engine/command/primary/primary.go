@@ -23,10 +23,18 @@ var Commands = []engine.Command{
 		Flags: engine.Admin | engine.NoScript | engine.Loading | engine.Stale | engine.AllowBusy | engine.NoData,
 		Since: "3.0.0", Syntax: "[option value ...]", Summary: "Tells a primary about a replica, and how far it has got.",
 	},
+	{
+		Name: "FAILOVER", Arity: -1, Group: engine.ServerGroup, Flags: engine.Admin | engine.NoScript | engine.Stale | engine.NoData, Run: failover,
+		Since: "6.2.0", Syntax: "[TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]",
+		Summary: "Holds writes back until a replica has them all, and then changes places with it.",
+	},
 }
 
 func checkSource(c *engine.Call) error {
 	e := c.Engine()
+	if e.FailingOver() {
+		return engine.Error("NOMASTERLINK Can't SYNC while failing over")
+	}
 	if link := e.Upstream(); link != nil && (link.Status().State != replication.LinkUp || !e.History().State().Active) {
 		return engine.Error("NOMASTERLINK Can't SYNC while not connected with my master")
 	}
@@ -42,10 +50,13 @@ func syncAll(c *engine.Call) error {
 }
 
 func psync(c *engine.Call) error {
-	if err := checkSource(c); err != nil {
-		return err
-	}
 	next, err := engine.Int(c.Args[2])
+	if err == nil && len(c.Args) > 3 && engine.Is(c.Args[3], "FAILOVER") {
+		err = takeOver(c)
+	}
+	if err == nil {
+		err = checkSource(c)
+	}
 	if err != nil {
 		return err
 	}
