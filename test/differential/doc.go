@@ -7,6 +7,8 @@
 //
 // The last compares Redis with Redis: a failure there is the generator's fault.
 //
+// The same commands go to a Cairn with real replicas, which must apply its stream and hold its data.
+//
 // The commands come from package generator. One in twelve is spoiled: it loses an argument, gains one, has one
 // replaced by junk, or is put in lower case. Some run inside MULTI. Half of the
 // runs have tiny encoding thresholds. Random replies (SPOP and its kin), SCAN,

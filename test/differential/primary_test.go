@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/test/generator"
 	"github.com/cairn/cairn/test/harness"
 )
 
@@ -16,17 +17,17 @@ var beyondValkey = regexp.MustCompile(`(?is)^(XNACK|XCFGSET|XIDMPRECORD|XADD .* 
 
 var refusal = regexp.MustCompile(`is sending an error.*`)
 
-// TestReplicas sends random commands to Cairn, whose real replicas must apply its stream without an error and hold its data.
-func TestReplicas(t *testing.T) {
+// TestRealReplicasFollowRandomCommands sends random commands to Cairn, whose real replicas must apply its stream without an error and hold its data.
+func TestRealReplicasFollowRandomCommands(t *testing.T) {
 	for _, peer := range []harness.Peer{harness.Redis88, harness.Valkey} {
 		for seed := *firstSeed; seed < *firstSeed+*seeds; seed++ {
 			t.Run(fmt.Sprint(peer, "/seed=", seed), func(t *testing.T) {
 				t.Parallel()
 				c := newChain(t, seed, peer)
-				for _, name := range familyNames(t) {
+				for _, name := range generator.Families(t) {
 					t.Run(name, func(t *testing.T) {
 						c.t = t
-						c.play(readTemplates(t, name))
+						c.play(generator.Templates(t, name))
 					})
 				}
 			})
@@ -37,7 +38,7 @@ func TestReplicas(t *testing.T) {
 // A chain is a Cairn and its replica. In its pair, redis is the replica.
 type chain struct {
 	pair
-	*drawing
+	*generator.Drawing
 	replica *harness.Node
 	writer  *harness.Client
 	// reference is a Redis 8.8 that dumps again what Cairn has dumped, in a version that Valkey refuses.
@@ -46,18 +47,18 @@ type chain struct {
 }
 
 func newChain(t *testing.T, seed uint64, peer harness.Peer) *chain {
-	c := &chain{pair: pair{t: t}, drawing: newDrawing(seed), peer: peer}
+	c := &chain{pair: pair{t: t}, Drawing: generator.NewDrawing(seed), peer: peer}
 	// Only one of the two has tiny thresholds, which must not show in the data.
 	primaryLimits, replicaLimits := tinyThresholds, []string(nil)
-	if c.threshold = 8; seed%2 == 0 {
+	if c.Threshold = 8; seed%2 == 0 {
 		primaryLimits, replicaLimits = replicaLimits, primaryLimits
 	}
 	primary := harness.StartCairn(t, slices.Concat(primaryLimits, []string{"--appendfsync", "no"})...)
 	replica := peer.Start(t, slices.Concat(replicaLimits, []string{"--repl-diskless-load", "swapdb", "--replicaof", "127.0.0.1", strconv.Itoa(primary.Port)})...)
 	c.replica, c.writer, c.cairn, c.redis = replica, primary.Client(), primary.Client(), replica.Client()
 	c.reference = harness.StartRedis(t).Client()
-	c.drawing.dump = c.somePayload
-	c.libraries = func() string {
+	c.Dump = c.somePayload
+	c.Libraries = func() string {
 		c.reference.Must("FUNCTION", "RESTORE", string(c.cairn.Must("FUNCTION", "DUMP").Text), "FLUSH")
 		return string(c.reference.Must("FUNCTION", "DUMP").Text)
 	}
@@ -79,7 +80,7 @@ func (c *chain) somePayload() string {
 	return payload
 }
 
-func (c *chain) play(background, own []template) {
+func (c *chain) play(background, own []generator.Template) {
 	c.writer.Must("RESET")
 	c.writer.Must("FLUSHALL")
 	c.redis.Must("CONFIG", "RESETSTAT")
@@ -89,7 +90,7 @@ func (c *chain) play(background, own []template) {
 		if c.IntN(10) == 0 {
 			templates = background
 		}
-		for _, args := range c.draw(templates[c.IntN(len(templates))].part) {
+		for _, args := range c.Draw(templates[c.IntN(len(templates))]) {
 			if c.peer != harness.Valkey || !beyondValkey.MatchString(strings.Join(args, " ")) {
 				c.history = append(c.history, command{args: args})
 				c.ask(c.writer, "Cairn", command{args: args})
