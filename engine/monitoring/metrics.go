@@ -1,6 +1,8 @@
 package monitoring
 
 import (
+	"net"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,25 +35,57 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	c.engine.Locked(0, func(call *engine.Call) { sections = admin.Info(call, "all") })
 	for _, section := range sections {
 		for _, field := range section.Fields {
-			family, isLabelled := labelled[section.Title]
-			if !isLabelled {
-				send(metrics, section.Title, field, kindOf(field.Name), nil)
-				continue
-			}
-			labels := prometheus.Labels{family.label: strings.ToValidUTF8(strings.TrimPrefix(field.Name, family.prefix), "?")}
-			for pair := range strings.SplitSeq(field.Value, ",") {
-				if name, text, _ := strings.Cut(pair, "="); name != "usec_per_call" {
-					send(metrics, section.Title, engine.Field{Name: family.label + "_" + name, Value: text}, family.kind, labels)
-				}
-			}
+			sendField(metrics, section.Title, field)
 		}
 	}
 }
 
+func sendField(metrics chan<- prometheus.Metric, section string, field engine.Field) {
+	family, isLabelled := labelled[section]
+	switch {
+	case isLabelled:
+		labels := prometheus.Labels{family.label: strings.ToValidUTF8(strings.TrimPrefix(field.Name, family.prefix), "?")}
+		for name, text := range pairs(field.Value) {
+			if name != "usec_per_call" {
+				send(metrics, section, engine.Field{Name: family.label + "_" + name, Value: text}, family.kind, labels)
+			}
+		}
+	case field.Name == "role":
+		send(metrics, section, engine.Field{Name: "role", Value: "1"}, prometheus.GaugeValue, prometheus.Labels{"role": field.Value})
+	case replicaLine.MatchString(field.Name):
+		sendReplica(metrics, section, field)
+	default:
+		send(metrics, section, field, kindOf(field.Name), nil)
+	}
+}
+
+var replicaLine = regexp.MustCompile(`^slave\d+$`)
+
+// sendReplica labels by the line's number too, since two replicas may announce one address.
+func sendReplica(metrics chan<- prometheus.Metric, section string, field engine.Field) {
+	facts := pairs(field.Value)
+	labels := prometheus.Labels{"replica": field.Name, "address": strings.ToValidUTF8(net.JoinHostPort(facts["ip"], facts["port"]), "?")}
+	for name, text := range map[string]string{"offset": facts["offset"], "lag": facts["lag"], "online": oneIf(facts["state"] == "online")} {
+		send(metrics, section, engine.Field{Name: "replica_" + name, Value: text}, prometheus.GaugeValue, labels)
+	}
+}
+
+// pairs splits a value such as "keys=1,expires=0".
+func pairs(value string) map[string]string {
+	found := map[string]string{}
+	for pair := range strings.SplitSeq(value, ",") {
+		name, text, _ := strings.Cut(pair, "=")
+		found[name] = text
+	}
+	return found
+}
+
+func oneIf(condition bool) string { return map[bool]string{true: "1", false: "0"}[condition] }
+
 func kindOf(name string) prometheus.ValueType {
 	rises := slices.ContainsFunc([]string{
 		"total_connections_", "total_commands_", "total_net_", "total_error_", "rejected_", "expired_", "evicted_", "keyspace_",
-		"acl_access_", "client_query_", "client_output_", "used_cpu_", "expire_cycle_", "engine_lock_",
+		"acl_access_", "client_query_", "client_output_", "used_cpu_", "expire_cycle_", "engine_lock_", "sync_",
 	}, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 	if rises || name == "rdb_saves" || name == "aof_rewrites" {
 		return prometheus.CounterValue
@@ -59,11 +93,11 @@ func kindOf(name string) prometheus.ValueType {
 	return prometheus.GaugeValue
 }
 
-// send leaves out a field that is no number. A status counts as 1 if it is ok.
+// send leaves out a field that is no number. A status counts as 1 if it is ok or up.
 func send(metrics chan<- prometheus.Metric, section string, field engine.Field, kind prometheus.ValueType, labels prometheus.Labels) {
 	text := field.Value
 	if strings.HasSuffix(field.Name, "_status") {
-		text = map[bool]string{true: "1", false: "0"}[text == "ok"]
+		text = oneIf(text == "ok" || text == "up")
 	}
 	number, err := strconv.ParseFloat(text, 64)
 	if err != nil || strings.HasSuffix(field.Name, "id") {

@@ -12,9 +12,8 @@ import (
 
 func TestHTTPPort(t *testing.T) {
 	t.Parallel()
-	port, err := harness.FreePort()
-	harness.Check(t, err)
-	client := harness.StartCairn(t, "--http-port", strconv.Itoa(port)).Client()
+	node, port := startWithHTTP(t)
+	client := node.Client()
 	client.Must("MSET", "a", "1", "b", "2")
 	client.Do("HGET", "a", "field")
 	client.Do("EVAL", `return redis.error_reply("\255\"x y")`, "0")
@@ -28,15 +27,42 @@ func TestHTTPPort(t *testing.T) {
 		"/debug/pprof/goroutine?debug=1": {"goroutine profile"},
 		"/debug/pprof/cmdline":           {"404 "},
 	} {
-		response, err := http.Get("http://127.0.0.1:" + strconv.Itoa(port) + path)
-		harness.Check(t, err)
-		body, err := io.ReadAll(response.Body)
-		harness.Check(t, err)
-		harness.Check(t, response.Body.Close())
-		for _, want := range wanted {
-			if got := strconv.Itoa(response.StatusCode) + " " + string(body); !strings.Contains(got, want) {
-				t.Errorf("%s lacks %q in %.2000s", path, want, got)
-			}
+		expectPage(t, port, path, wanted...)
+	}
+}
+
+func TestMetricsOfReplication(t *testing.T) {
+	t.Parallel()
+	primary, primaryPort := startWithHTTP(t)
+	replica, replicaPort := startWithHTTP(t, "--replicaof", "127.0.0.1", strconv.Itoa(primary.Port))
+	harness.Check(t, harness.AwaitReplica(primary.Client().Conn, replica.Client().Conn))
+	labels := `{address="` + replica.Addr() + `",replica="slave0"} `
+	expectPage(t, primaryPort, "/metrics", `cairn_role{role="master"} 1`, "cairn_sync_full_total 1", "cairn_connected_slaves 1",
+		"cairn_replica_online"+labels+"1", "cairn_replica_offset"+labels, "cairn_replica_lag"+labels)
+	expectPage(t, replicaPort, "/metrics", `cairn_role{role="slave"} 1`, "cairn_master_link_status 1", "cairn_master_link_stopped 0")
+
+	primary.Kill()
+	client := replica.Client()
+	harness.Eventually(t, "the link is down", func() bool { return client.Field("replication", "master_link_status") == "down" })
+	expectPage(t, replicaPort, "/metrics", "cairn_master_link_status 0")
+}
+
+func startWithHTTP(t *testing.T, directives ...string) (node *harness.Node, port string) {
+	_, port, _ = strings.Cut(harness.FreeAddr(t), ":")
+	return harness.StartCairn(t, append(directives, "--http-port", port)...), port
+}
+
+// expectPage looks for texts in a response's status code and body.
+func expectPage(t *testing.T, port, path string, wanted ...string) {
+	t.Helper()
+	response, err := http.Get("http://127.0.0.1:" + port + path)
+	harness.Check(t, err)
+	body, err := io.ReadAll(response.Body)
+	harness.Check(t, err)
+	harness.Check(t, response.Body.Close())
+	for _, want := range wanted {
+		if got := strconv.Itoa(response.StatusCode) + " " + string(body); !strings.Contains(got, want) {
+			t.Errorf("%s lacks %q in %.2000s", path, want, got)
 		}
 	}
 }
