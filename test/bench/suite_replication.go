@@ -64,10 +64,16 @@ func (t *trial) checkReplica(replica *trial) error {
 // fullSync times from REPLICAOF until the link is up, with equal offsets.
 func fullSync(t *trial) error {
 	return t.withPair(mixedKeys(3*million), func(replica *trial) error {
-		elapsed, err := timed(func() error { return t.attach(replica) })
-		t.report(inMilliseconds(elapsed), milliseconds)
-		return err
+		elapsed, err1 := timed(func() error { return t.attach(replica) })
+		longer, err2 := timed(replica.awaitRewrite)
+		t.report(inMilliseconds(elapsed), milliseconds, note{"ms until it is on the replica's disk", inMilliseconds(elapsed + longer)})
+		return errors.Join(err1, err2)
 	})
+}
+
+// awaitRewrite waits for the new log that a peer writes after a sync, while it already serves.
+func (t *trial) awaitRewrite() error {
+	return errors.Join(t.control.AwaitInfo("persistence", "aof_rewrite_scheduled", 0), t.control.AwaitInfo("persistence", "aof_rewrite_in_progress", 0))
 }
 
 // withReplica counts the time until the replica has applied the last write, so that nobody gains by leaving it behind.
