@@ -51,9 +51,13 @@ func tally(odd, repeated, source []uint64) {
 	}
 }
 
+// stride is how many words the usual operators take at a time. Blocks are padded to it.
+const stride = 4
+
 func and(dst, src []uint64) {
-	for i, word := range src[:len(dst)] {
-		dst[i] &= word
+	for i := 0; i <= len(dst)-stride; i += stride {
+		d, s := dst[i:i+stride:i+stride], src[i:i+stride:i+stride]
+		d[0], d[1], d[2], d[3] = d[0]&s[0], d[1]&s[1], d[2]&s[2], d[3]&s[3]
 	}
 }
 
@@ -64,8 +68,9 @@ func andNot(dst, src []uint64) {
 }
 
 func or(dst, src []uint64) {
-	for i, word := range src[:len(dst)] {
-		dst[i] |= word
+	for i := 0; i <= len(dst)-stride; i += stride {
+		d, s := dst[i:i+stride:i+stride], src[i:i+stride:i+stride]
+		d[0], d[1], d[2], d[3] = d[0]|s[0], d[1]|s[1], d[2]|s[2], d[3]|s[3]
 	}
 }
 
@@ -82,6 +87,15 @@ func bytesOf(words []uint64) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
 }
 
+// wordsAt returns as many of a string's words as room has: where they are, if they are together and aligned.
+func wordsAt(s *str.String, offset int, room []uint64) []uint64 {
+	if span := s.Span(offset); len(span) >= 8*len(room) && uintptr(unsafe.Pointer(&span[0]))%8 == 0 {
+		return unsafe.Slice((*uint64)(unsafe.Pointer(&span[0])), len(room))
+	}
+	s.Read(bytesOf(room), offset)
+	return room
+}
+
 type workspace struct {
 	first, rest, source [blockWords]uint64
 	result              str.Builder
@@ -94,13 +108,14 @@ func (w *workspace) combine(op operator, sources []*str.String, length int) valu
 	w.result.Reset()
 	for offset := 0; offset < length; offset += 8 * blockWords {
 		size := min(length-offset, 8*blockWords)
-		words := (size + 7) / 8
+		words := (size + 8*stride - 1) / (8 * stride) * stride
 		first, rest, source := w.first[:words], w.rest[:words], w.source[:words]
 		sources[0].Read(bytesOf(first), offset)
-		clear(rest)
+		if op.finish != nil {
+			clear(rest)
+		}
 		for _, s := range sources[1:] {
-			s.Read(bytesOf(source), offset)
-			op.fold(first, rest, source)
+			op.fold(first, rest, wordsAt(s, offset, source))
 		}
 		if op.finish != nil {
 			op.finish(first, rest)

@@ -7,12 +7,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
-	"github.com/cairn/cairn/engine/value/dict"
-	"github.com/cairn/cairn/engine/value/pack"
 )
-
-// stepsPerPick is how many steps of a walk cost about as much as one random pick.
-const stepsPerPick = 32
 
 // Sample is a request for random elements.
 type Sample struct {
@@ -82,69 +77,9 @@ func (s Sample) write(w *resp.Writer, from Collection, rng *rand.Rand) {
 	default:
 		w.Array(n)
 	}
-	if s.Count > 0 {
-		pickDistinct(from, n, rng, func(key, val pack.Element) { s.writeEntry(w, key, val) })
-		return
-	}
-	var room pack.Buffer
-	for range n {
-		key, val := from.Random(rng, &room)
-		s.writeEntry(w, key, val)
-	}
-}
-
-func (s Sample) writeEntry(w *resp.Writer, key, val pack.Element) {
-	if s.WithValues && w.RESP3 {
-		w.Array(2)
-	}
-	Write(w, key)
-	if s.WithValues && s.Scores {
-		var room pack.Buffer
-		w.Numeral(',', val.Text(&room))
-	} else if s.WithValues {
-		Write(w, val)
-	}
-}
-
-// pickDistinct visits n different elements, each such choice with equal chance.
-func pickDistinct(from Collection, n int, rng *rand.Rand, visit func(key, val pack.Element)) {
-	if left := from.Len(); n*stepsPerPick >= left {
-		from.All(func(key, val pack.Element) bool {
-			if rng.IntN(left) < n {
-				visit(key, val)
-				n--
-			}
-			left--
-			return n > 0
-		})
-		return
-	}
-	var room pack.Buffer
-	for seen := new(keySet); n > 0; {
-		if key, val := from.Random(rng, &room); seen.add(key) {
-			visit(key, val)
-			n--
-		}
-	}
-}
-
-// keySet holds the keys that fit in a short run, and the rest in a table.
-type keySet struct {
-	run   [192]byte
-	used  int
-	table *dict.Dict
-}
-
-// add reports whether the key is new.
-func (s *keySet) add(key pack.Element) bool {
-	switch {
-	case pack.Find(s.run[:s.used], key, 1) >= 0:
-		return false
-	case len(key) <= len(s.run)-s.used:
-		s.used += copy(s.run[s.used:], key)
-		return true
-	case s.table == nil:
-		s.table = dict.New(dict.Keys, nil)
-	}
-	return s.table.Put(key, nil)
+	p := pickers.Get().(*picker)
+	p.Sample, p.w, p.rng, p.wanted, p.left = s, w, rng, n, from.Len()
+	p.pickFrom(from)
+	*p = picker{visit: p.visit}
+	pickers.Put(p)
 }

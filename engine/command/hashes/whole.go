@@ -81,6 +81,8 @@ type collection struct {
 	now int64
 }
 
+func view(v *value.Value) elements.Collection { return hash.Of(v) }
+
 func viewAt(now int64) elements.View {
 	return func(v *value.Value) elements.Collection { return collection{hash.Of(v), now} }
 }
@@ -109,14 +111,14 @@ func hrandfield(c *engine.Call) error {
 	case t.hasDue(): // Too many are due to remove them under the lock.
 		sample.Stream(c, &t.k.Value, func(frozen *value.Value) elements.Collection {
 			dropDue(hash.Of(frozen), now)
-			return viewAt(now)(frozen)
+			return view(frozen)
 		})
 	case sample.Bare && t.k.Exists():
 		var room pack.Buffer
 		field, _ := t.hash().Random(c.Random(), &room)
 		elements.Write(c.Out, field)
 	default:
-		sample.Reply(c, &t.k.Value, viewAt(now))
+		sample.Reply(c, &t.k.Value, view)
 	}
 	return nil
 }

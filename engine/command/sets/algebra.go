@@ -25,9 +25,9 @@ var (
 var algebraCommands = []engine.Command{
 	{Name: "SINTER", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: sinter, Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members that are in all of the sets."},
-	{Name: "SUNION", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: union.reply((*set.Algebra).Any), Tips: anyOrder,
+	{Name: "SUNION", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: union.reply(inAny), Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members that are in any of the sets."},
-	{Name: "SDIFF", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: difference.reply((*set.Algebra).OnlyInFirst), Tips: anyOrder,
+	{Name: "SDIFF", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: difference.reply(onlyInFirst), Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members of the first set that are in none of the others."},
 	{Name: "SINTERSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: intersection.store,
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SINTER."},
@@ -98,16 +98,30 @@ func (op operation) streamResult(c *engine.Call, o operands) {
 	})
 }
 
-// listing visits the members of a result without making a set of them.
-type listing func(*set.Algebra, func(pack.Element) bool)
+// listing names the members of a result that can be written without making a set of them.
+type listing uint8
 
-func (list listing) write(w *resp.Writer, a *set.Algebra) {
+const (
+	inAll listing = iota
+	inAny
+	onlyInFirst
+)
+
+func (which listing) write(w *resp.Writer, a *set.Algebra) {
 	start, n := w.Mark(), 0
-	list(a, func(member pack.Element) bool {
+	write := func(member pack.Element) bool {
 		elements.Write(w, member)
 		n++
 		return true
-	})
+	}
+	switch which {
+	case inAll:
+		a.Common(write)
+	case inAny:
+		a.Any(write)
+	case onlyInFirst:
+		a.OnlyInFirst(write)
+	}
 	w.InsertSet(start, n)
 }
 
@@ -140,7 +154,7 @@ func sinter(c *engine.Call) error {
 		if c.Long(o.leastWork) {
 			intersection.streamResult(c, o)
 		} else {
-			listing((*set.Algebra).Common).write(c.Out, o.Algebra)
+			inAll.write(c.Out, o.Algebra)
 		}
 	})
 }

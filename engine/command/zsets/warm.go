@@ -1,8 +1,6 @@
 package zsets
 
 import (
-	"slices"
-
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/value"
@@ -13,11 +11,13 @@ import (
 func warm(intent zset.Intent) func(*value.Value, [][][]byte) {
 	return func(v *value.Value, run [][][]byte) {
 		var room [zset.MaxWarm]zset.Entry
-		for part := range slices.Chunk(run, len(room)) {
+		for len(run) > 0 {
+			part := run[:min(len(run), len(room))]
 			for i, args := range part {
 				room[i] = entryOf(args, intent)
 			}
 			zset.Of(v).Warm(room[:len(part)], intent)
+			run = run[len(part):]
 		}
 	}
 }

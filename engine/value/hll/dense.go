@@ -49,6 +49,13 @@ func (r *Registers) writeDense(s Sketch) Sketch {
 	return s
 }
 
+var noRegisters Registers
+
+// groupAt loads the word that ends with the group, which never overruns the sketch.
+func groupAt(data *[denseSize]byte, i int) uint64 {
+	return binary.LittleEndian.Uint64(data[headerSize-2+6*i:][:8]) >> 16
+}
+
 // mergeDense takes the larger of each pair of registers, a group at a time and without unpacking it.
 func (r *Registers) mergeDense(s Sketch) {
 	const (
@@ -56,9 +63,14 @@ func (r *Registers) mergeDense(s Sketch) {
 		lowBits = 1<<(groupLen*registerBits) - 1 - topBits
 	)
 	data := (*[denseSize]byte)(s)
+	if *r == noRegisters {
+		for i := range r {
+			r[i] = groupAt(data, i)
+		}
+		return
+	}
 	for i := range r {
-		// Load the word that ends with the group, which never overruns the sketch.
-		x, y := binary.LittleEndian.Uint64(data[headerSize-2+6*i:][:8])>>16, r[i]
+		x, y := groupAt(data, i), r[i]
 		// Where the top bits are equal, the borrow of subtracting the low bits decides.
 		differing, noBorrow := x^y, (x|topBits)-y&lowBits
 		xIsLarger := (noBorrow ^ (noBorrow^x)&differing) & topBits

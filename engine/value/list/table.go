@@ -129,17 +129,17 @@ func (t *table) fillUneven(run []byte, count int) {
 
 func (t *table) appendUneven(dst []byte, part, from, count int) []byte {
 	prefix, suffix := t.sample[1:1+t.prefix], t.sample[len(t.sample)-int(t.suffix):]
-	rows := t.parts[part]
+	rows, at, shared := t.parts[part], 0, len(prefix)+len(suffix)
 	for range from {
-		rows = rows[pack.Size(rows)-len(prefix)-len(suffix):]
+		at = pack.End(rows, at) - shared
 	}
 	for range count {
-		end := pack.Size(rows) - len(prefix) - len(suffix)
-		dst = append(append(append(dst, rows[0]), prefix...), rows[1:end]...)
+		end := pack.End(rows, at) - shared
+		dst = append(append(append(dst, rows[at]), prefix...), rows[at+1:end]...)
 		if len(suffix) > 0 {
 			dst = append(dst, suffix...)
 		}
-		rows = rows[end:]
+		at = end
 	}
 	return dst
 }

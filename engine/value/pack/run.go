@@ -63,11 +63,16 @@ func Skip(run []byte, at, n int) int {
 
 // Entry reads a key at run[at], and its value if width is 2, and returns the next offset.
 func Entry(run []byte, at, width int) (key, val Element, next int) {
-	middle := End(run, at)
+	middle := at + 1 + int(run[at])
+	if run[at] >= tinyIntTag {
+		middle = End(run, at)
+	}
 	if width == 1 {
 		return run[at:middle], nil, middle
 	}
-	next = End(run, middle)
+	if next = middle + 1 + int(run[middle]); run[middle] >= tinyIntTag {
+		next = End(run, middle)
+	}
 	return run[at:middle], run[middle:next], next
 }
 

@@ -89,7 +89,7 @@ func (a *Algebra) Intersection(limits *value.Limits) value.Value {
 func (a *Algebra) Union(limits *value.Limits) value.Value {
 	_, total := a.Sizes()
 	for i := range a.Sets {
-		if s := &a.Sets[i]; s.mustBeTable(limits) && s.Len() >= total/2 {
+		if s := &a.Sets[i]; s.mustBeTable(limits) && s.Len() >= total*3/4 {
 			return a.extend(i, limits)
 		}
 	}

@@ -1,7 +1,6 @@
 package zset
 
 import (
-	"slices"
 	"unsafe"
 
 	"github.com/cairn/cairn/engine/value"
@@ -24,13 +23,15 @@ func touch(l leaf) (sum byte) {
 // warm loads each hash's home slot, and one as far on as a crowd may have pushed it.
 func (x *index) warm(hashes []uint32) {
 	var places [2 * MaxWarm]*byte
-	for part := range slices.Chunk(hashes, MaxWarm) {
+	for len(hashes) > 0 {
+		part := hashes[:min(len(hashes), MaxWarm)]
 		for i, hash := range part {
 			s := x.segments.at(x.segmentID(hash))
 			home := s.home(hash)
 			places[2*i], places[2*i+1] = (*byte)(unsafe.Pointer(&s.slots[home])), (*byte)(unsafe.Pointer(&s.slots[home+overflowSlots/4]))
 		}
 		value.Touch(places[:2*len(part)])
+		hashes = hashes[len(part):]
 	}
 }
 
