@@ -12,7 +12,7 @@ import (
 type Wait struct {
 	client *Client
 	timer  *time.Timer
-	// throttles says that the wait is for the disk or a snapshot to catch up.
+	// throttles says that the wait is for the disk, a snapshot or a draft.
 	throttles bool
 	// onTimeout writes the reply to a timeout. Without it, the wait has none and cannot be cut short.
 	onTimeout func(*resp.Writer)

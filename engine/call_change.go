@@ -31,6 +31,9 @@ func (c *Call) Edit(k *Key) *value.Value {
 // packed value. Any change must be followed by Store.
 func (c *Call) EditInPlace(k *Key) *value.Value {
 	c.engine.space.Table(k.DB).Prepare(&k.Entry)
+	if len(c.engine.drafts.open) > 0 {
+		c.engine.drafts.spoil(k.Value.Object)
+	}
 	return &k.Value
 }
 

@@ -39,7 +39,7 @@ func (c *Call) FindAs(name []byte, want value.Type) (*Key, error) {
 // FindSource is Find for a key that even a write command only reads, and so counts as a hit or a miss.
 func (c *Call) FindSource(name []byte) *Key {
 	k := c.Find(name)
-	if !c.Command.Is(ReadOnly) {
+	if !c.Command.Is(ReadOnly) && c.Client.draft == nil { // A draft's first run has counted.
 		c.CountRead(k)
 	}
 	return k

@@ -77,6 +77,7 @@ type Client struct {
 	follows     bool // it replays a primary's stream, which is logged here
 	transaction transaction
 	wait        *Wait
+	draft       *draft
 	// walks serve streams that have not finished.
 	walks         []*keyspace.NameWalk
 	monitors      bool
@@ -162,6 +163,7 @@ func (client *Client) leave() {
 	if client.replica != nil {
 		client.replica.leave()
 	}
+	client.dropDraft()
 	client.forgetSession()
 	delete(client.engine.clients, client.ID)
 }

@@ -59,9 +59,17 @@ func (e *Engine) serve(client *Client, req *request) bool {
 	default:
 		client.LastCommand = cmd
 		call := e.pushCall(client, cmd, req.args)
-		call.hints = req.hints
+		call.hints, call.retried = req.hints, client.draft != nil
 		_ = e.run(call) // the error is in the reply
+		if client.draft != nil && client.wait != nil {
+			e.current = outer
+			e.endUnit(client) // of what has expired on the way
+			return false
+		}
 		client.Tracking.endCommand(client)
+	}
+	if client.draft != nil {
+		client.dropDraft()
 	}
 	e.current = outer
 	client.endReply(start)

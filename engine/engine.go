@@ -100,6 +100,7 @@ type Engine struct {
 	guard             Guard
 	pause             pause
 	held              heldWriters
+	drafts            drafts
 	channels          [channelKinds]map[string][]*Client
 	tracking          tracking
 

@@ -1,11 +1,11 @@
 package keys
 
 import (
+	"bytes"
 	"errors"
 	"sync"
 
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
@@ -27,6 +27,9 @@ var dumpCommands = []engine.Command{
 	migrateRow,
 }
 
+// payloadBytesPerElement is how many bytes of a value are as much work to encode or decode as one element.
+const payloadBytesPerElement = 16
+
 var (
 	payloads = sync.Pool{New: func() any { return new([]byte) }}
 	decoders = sync.Pool{New: func() any { return new(codec.Decoder) }}
@@ -37,7 +40,7 @@ func dump(c *engine.Call) error {
 	switch {
 	case !k.Exists():
 		c.Out.Null()
-	case k.Value.Object == nil || !c.Long(int(k.Value.Object.Size()/16)):
+	case k.Value.Object == nil || !c.Long(int(k.Value.Object.Size()/payloadBytesPerElement)):
 		payload := payloads.Get().(*[]byte)
 		*payload = codec.AppendDump((*payload)[:0], &k.Value)
 		c.Out.Bulk(*payload)
@@ -110,11 +113,22 @@ func restore(c *engine.Call) error {
 	if ttl < 0 {
 		return engine.Error("ERR Invalid TTL value, must be >= 0")
 	}
+	if c.ShouldDraft(len(c.Args[3]) / payloadBytesPerElement) {
+		decoder, payload := codec.NewDecoder(c.Limits()), bytes.Clone(c.Args[3])
+		c.Draft(nil, func() (value.Value, bool) {
+			v, err := decode(decoder, payload)
+			return v, err == nil
+		})
+		return nil
+	}
 	decoder := decoders.Get().(*codec.Decoder)
-	if !c.Long(len(c.Args[3]) / elements.BytesPerElement) { // Its buffers grow with the value.
+	if !c.Long(len(c.Args[3]) / payloadBytesPerElement) { // Its buffers grow with the value.
 		defer decoders.Put(decoder)
 	}
-	v, err := decode(decoder.Under(c.Limits()), c.Args[3])
+	v, drafted := c.Drafted()
+	if !drafted {
+		v, err = decode(decoder.Under(c.Limits()), c.Args[3])
+	}
 	if err != nil {
 		return err
 	}

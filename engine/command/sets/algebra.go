@@ -29,11 +29,11 @@ var algebraCommands = []engine.Command{
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members that are in any of the sets."},
 	{Name: "SDIFF", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: difference.reply(onlyInFirst), Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members of the first set that are in none of the others."},
-	{Name: "SINTERSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: intersection.store,
+	{Name: "SINTERSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: intersection.store(ofSmallest),
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SINTER."},
-	{Name: "SUNIONSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: union.store,
+	{Name: "SUNIONSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: union.store(ofAll),
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SUNION."},
-	{Name: "SDIFFSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: difference.store,
+	{Name: "SDIFFSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: difference.store(ofFirst),
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SDIFF."},
 	{Name: "SINTERCARD", Arity: -3, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: engine.KeysCountedAt(1, engine.RO|engine.Access), Run: sintercard,
 		Since: "7.0.0", Syntax: "numkeys key [key ...] [LIMIT limit]", Summary: "Counts the members that are in all of the sets, up to a limit."},
@@ -80,12 +80,18 @@ func withOperands(c *engine.Call, names [][]byte, use func(operands)) error {
 	return nil
 }
 
-// stream has produce compute and write a reply outside the lock, from clones of the sets.
-func (o operands) stream(c *engine.Call, produce func(*resp.Writer, *set.Algebra)) {
+// frozen has clones of the sets.
+func (o operands) frozen() *set.Algebra {
 	frozen := &set.Algebra{Sets: make([]set.Set, len(o.Sets))}
 	for i := range o.Sets {
 		frozen.Sets[i] = set.Set((*value.Value)(&o.Sets[i]).Clone())
 	}
+	return frozen
+}
+
+// stream has produce compute and write a reply outside the lock.
+func (o operands) stream(c *engine.Call, produce func(*resp.Writer, *set.Algebra)) {
+	frozen := o.frozen()
 	c.Stream(func(w *resp.Writer) { produce(w, frozen) })
 }
 
@@ -141,13 +147,29 @@ func (op operation) reply(unordered listing) func(*engine.Call) error {
 	}
 }
 
-func (op operation) store(c *engine.Call) error {
-	return withOperands(c, c.Args[2:], func(o operands) {
-		result := op(o.Algebra, c.Limits())
-		c.Out.Count(set.Of(&result).Len())
-		c.StoreResult(c.Find(c.Args[1]), result, c.Command.FullName())
-	})
+// store replaces a key with the result. work estimates that from the sizes of the smallest set, of the first and of all.
+func (op operation) store(work func(smallest, first, total int) int) func(*engine.Call) error {
+	return func(c *engine.Call) error {
+		return withOperands(c, c.Args[2:], func(o operands) {
+			limits := c.Limits()
+			if smallest, total := o.Sizes(); c.ShouldDraft(work(smallest, o.Sets[0].Len(), total)) {
+				frozen := o.frozen()
+				c.Draft(c.Args[2:], func() (value.Value, bool) { return op(frozen, limits), true })
+				return
+			}
+			result, drafted := c.Drafted()
+			if !drafted {
+				result = op(o.Algebra, limits)
+			}
+			c.Out.Count(set.Of(&result).Len())
+			c.StoreResult(c.Find(c.Args[1]), result, c.Command.FullName())
+		})
+	}
 }
+
+func ofSmallest(smallest, _, _ int) int { return smallest }
+func ofFirst(_, first, _ int) int       { return first }
+func ofAll(_, _, total int) int         { return total }
 
 func sinter(c *engine.Call) error {
 	return withOperands(c, c.Args[1:], func(o operands) {

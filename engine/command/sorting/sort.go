@@ -134,14 +134,26 @@ func run(c *engine.Call) error {
 		c.Stream(func(w *resp.Writer) { r.replyAlone(w, &frozen) })
 		return nil
 	}
+	if !readsOtherKeys && r.stores && c.ShouldDraft(length(&k.Value)) {
+		r.draft(c, k.Value.Clone())
+		return nil
+	}
+	if result, drafted := c.Drafted(); drafted {
+		r.store(c, result, false)
+		return nil
+	}
+	return r.answer(c, &k.Value, readsOtherKeys)
+}
+
+func (r *request) answer(c *engine.Call, source *value.Value, readsOtherKeys bool) error {
 	keys, space := &reader{call: c}, newWorkspace()
 	defer space.release()
-	items, err := r.order(&k.Value, keys, space)
+	items, err := r.order(source, keys, space)
 	switch {
 	case err != nil:
 		return err
 	case r.stores:
-		r.store(c, items, keys, readsOtherKeys)
+		r.store(c, r.list(items, keys, c.Limits()), readsOtherKeys)
 	default:
 		r.reply(c.Out, items, keys)
 	}
@@ -155,6 +167,15 @@ func (r *request) replyAlone(w *resp.Writer, source *value.Value) {
 	} else {
 		r.reply(w, items, nil)
 	}
+}
+
+// draft makes the list of a request that reads no other key.
+func (r *request) draft(c *engine.Call, frozen value.Value) {
+	limits := c.Limits()
+	c.Draft(c.Args[1:2], func() (value.Value, bool) {
+		items, err := r.order(&frozen, nil, new(workspace))
+		return r.list(items, nil, limits), err == nil
+	})
 }
 
 // outputs visits each item or, with GET, what its patterns name. Each text lasts until the next.
@@ -182,20 +203,24 @@ func (r *request) reply(w *resp.Writer, items []item, keys *reader) {
 	})
 }
 
-func (r *request) store(c *engine.Call, items []item, keys *reader, logsEffect bool) {
+func (r *request) list(items []item, keys *reader, limits *value.Limits) value.Value {
 	var b list.Builder
-	b.Reset(c.Limits(), r.outputCount(items))
+	b.Reset(limits, r.outputCount(items))
 	r.outputs(items, keys, func(text []byte, _ bool) { b.Add(text) })
-	result, k := b.Value(), c.Find(r.destination)
+	return b.Value()
+}
+
+func (r *request) store(c *engine.Call, result value.Value, logsEffect bool) {
+	k, count := c.Find(r.destination), length(&result)
 	if logsEffect {
 		logList(c, k, &result)
 	}
 	c.StoreResult(k, result, "")
 	if result.Exists() {
 		c.Notify(config.EventList, "sortstore", k)
-		c.CountChanges(r.outputCount(items) - 1)
+		c.CountChanges(count - 1)
 	}
-	c.Out.Count(r.outputCount(items))
+	c.Out.Count(count)
 }
 
 // logList logs what a sort with patterns stores. That can depend on a set's

@@ -130,10 +130,22 @@ func (q *combination) answer(c *engine.Call, write func(*resp.Writer)) {
 		write(c.Out)
 		return
 	}
+	q.freeze()
+	c.Stream(write)
+}
+
+func (q *combination) freeze() {
 	for i := range q.inputs {
 		q.inputs[i].Value = q.inputs[i].Clone()
 	}
-	c.Stream(write)
+}
+
+func (q *combination) fill(b *zset.Builder) {
+	space := newCollector()
+	defer space.release()
+	for _, e := range q.result(space) {
+		b.Add(e.Member, e.Score)
+	}
 }
 
 func (op operator) reply(c *engine.Call) error {
@@ -159,17 +171,15 @@ func (op operator) store(c *engine.Call) error {
 	if err := q.parse(c, c.Args[2:]); err != nil {
 		return err
 	}
-	store := StoreResult
-	if q.aggregate == sumOfWeights && c.Replicated() {
-		store = StoreEffect
+	switch event := c.Command.FullName(); {
+	case c.ShouldDraft(q.work()):
+		q.freeze()
+		draft(c, c.Args[3:3+len(q.inputs)], q.fill)
+	case q.aggregate == sumOfWeights && c.Replicated():
+		StoreEffect(c, c.Find(c.Args[1]), event, q.fill)
+	default:
+		StoreResult(c, c.Find(c.Args[1]), event, q.fill)
 	}
-	store(c, c.Find(c.Args[1]), c.Command.FullName(), func(b *zset.Builder) {
-		space := newCollector()
-		defer space.release()
-		for _, e := range q.result(space) {
-			b.Add(e.Member, e.Score)
-		}
-	})
 	return nil
 }
 

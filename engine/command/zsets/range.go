@@ -109,7 +109,12 @@ func zrangestore(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	StoreResult(c, c.Find(c.Args[1]), "zrangestore", func(b *zset.Builder) { b.AddRanks(z, s.from, s.to) })
+	if c.ShouldDraft(s.len()) {
+		frozen := freeze(z)
+		draft(c, c.Args[2:3], func(b *zset.Builder) { b.AddRanks(frozen, s.from, s.to) })
+	} else {
+		StoreResult(c, c.Find(c.Args[1]), "zrangestore", func(b *zset.Builder) { b.AddRanks(z, s.from, s.to) })
+	}
 	return nil
 }
 

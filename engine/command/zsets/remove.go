@@ -2,6 +2,7 @@ package zsets
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
@@ -47,7 +48,15 @@ func zrem(c *engine.Call) error {
 func removeRange(m measure, event string) func(*engine.Call) error {
 	return func(c *engine.Call) error {
 		k, s, err := findSpan(c, m)
-		if err == nil {
+		switch {
+		case err != nil:
+		case c.ShouldDraft(min(s.len(), 4*(zset.Of(&k.Value).Len()-s.len()))): // If few stay, they make a new set.
+			rest := k.Value.Clone()
+			c.Draft(c.Args[1:2], func() (value.Value, bool) {
+				zset.Of(&rest).RemoveRanks(s.from, s.to)
+				return rest, true
+			})
+		default:
 			s.remove(c, k, event)
 			c.Out.Count(s.len())
 		}
@@ -56,9 +65,14 @@ func removeRange(m measure, event string) func(*engine.Call) error {
 }
 
 func (s span) remove(c *engine.Call, k *engine.Key, event string) {
-	if s.len() > 0 {
-		zset.Of(c.Edit(k)).RemoveRanks(s.from, s.to)
-		c.Store(k, event)
-		c.CountChanges(s.len() - 1)
+	if s.len() == 0 {
+		return
 	}
+	if rest, drafted := c.Drafted(); drafted {
+		k.Value = rest
+	} else {
+		zset.Of(c.Edit(k)).RemoveRanks(s.from, s.to)
+	}
+	c.Store(k, event)
+	c.CountChanges(s.len() - 1)
 }

@@ -39,6 +39,10 @@ func FreezeIfLong(c *engine.Call, z *zset.ZSet, n int) *zset.ZSet {
 	if !c.Long(elements.Work((*value.Value)(z), n, z.Len())) {
 		return nil
 	}
+	return freeze(z)
+}
+
+func freeze(z *zset.ZSet) *zset.ZSet {
 	frozen := (*value.Value)(z).Clone()
 	return zset.Of(&frozen)
 }
@@ -79,11 +83,25 @@ func storeResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Bu
 	defer builders.Put(b)
 	b.Exact = c.FromOwnLog()
 	b.Reset(c.Limits(), 0)
-	fill(b)
-	result, _ := b.Value()
+	result, drafted := c.Drafted()
+	if !drafted {
+		fill(b)
+		result, _ = b.Value()
+	}
 	c.Out.Count(zset.Of(&result).Len())
 	c.StoreResult(k, result, event)
 	return engine.CloneArgs(b.Unsigned)
+}
+
+// draft does the work of a later StoreResult outside the lock. fill must own what it reads.
+func draft(c *engine.Call, names [][]byte, fill func(*zset.Builder)) {
+	b := &zset.Builder{Distinct: true}
+	b.Reset(c.Limits(), 0)
+	c.Draft(names, func() (value.Value, bool) {
+		fill(b)
+		result, _ := b.Value()
+		return result, len(b.Unsigned) == 0
+	})
 }
 
 // logUnsigned logs the command and then corrects the members, if any, whose
