@@ -24,8 +24,8 @@ type Loader struct {
 	Drop bool
 	// Meter, unless nil, wraps each file that is read.
 	Meter func(io.Reader) io.Reader
-	// Presize takes memory on a file's word for how many keys it has. It is for a source that is trusted.
-	Presize bool
+	// FromPrimary is for a full sync. It takes memory on the file's word for how many keys it has, and keeps the sign of every score.
+	FromPrimary bool
 
 	// Version and Checksummed describe the last RDB file or preamble.
 	Version     rdb.Version
@@ -50,7 +50,9 @@ func (l *Loader) keys() *engine.Importer {
 func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
 	c := l.Engine.Config()
 	if l.decoder == nil {
-		l.decoder = codec.NewDecoder(&c.Limits)
+		if l.decoder = codec.NewDecoder(&c.Limits); l.FromPrimary {
+			l.decoder.Exact()
+		}
 	}
 	err := l.decoder.Build(v, &l.value)
 	switch {
@@ -124,7 +126,7 @@ func (l *Loader) RDB(in io.Reader) (*rdb.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.Facts.Libraries = nil; l.Presize {
+	if l.Facts.Libraries = nil; l.FromPrimary {
 		r.OnResize = func(db int, keys uint64) { l.keys().Reserve(db, int64(min(keys, maxPresized))) }
 	}
 	defer l.keys().Abandon()

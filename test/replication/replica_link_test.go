@@ -69,6 +69,16 @@ func TestAReplicaRunsTheScriptsThatRedis62PassesOn(t *testing.T) {
 	}
 }
 
+func TestAFullSyncKeepsTheSignOfZero(t *testing.T) {
+	t.Parallel()
+	source := startPeer(t, harness.Redis62)
+	primary := source.Client()
+	primary.Must("ZADD", "scores", "-0", "m")
+	replica := harness.StartCairn(t, following(source.Addr())...).Client()
+	awaitSync(t, primary, replica)
+	replica.Expect(`"-0"`, "ZSCORE", "scores", "m")
+}
+
 func TestAReplicaLogsIn(t *testing.T) {
 	t.Parallel()
 	source := startPeer(t, harness.Redis88)

@@ -51,7 +51,7 @@ func (d *Decoder) Under(limits *value.Limits) *Decoder {
 }
 
 // Exact has d give back every score as it was stored, where Redis would load
-// a -0 as 0. It is for Cairn's own snapshots.
+// a -0 as 0. It is for Cairn's own snapshots, and for a replica.
 func (d *Decoder) Exact() *Decoder {
 	d.zset.Exact = true
 	return d
