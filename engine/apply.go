@@ -133,6 +133,10 @@ func (a *Applier) advance(applied []byte) {
 }
 
 func (a *Applier) serve(req *request) error {
+	if req.cmd == nil {
+		// Cairn sends a command's true name, and Redis the one that rename-command has given it.
+		req.cmd, req.err = a.link.engine.Resolve(req.args)
+	}
 	cmd, t := req.cmd, &a.client.transaction
 	switch {
 	case req.err == nil && belongsInStream(cmd):
@@ -156,7 +160,7 @@ func (a *Applier) serve(req *request) error {
 }
 
 func belongsInStream(cmd *Command) bool {
-	return cmd.Is(Write|MayWrite|ReadOnly) || cmd.Group == ScriptingGroup ||
+	return cmd.Is(Write|MayWrite|ReadOnly) && cmd.Name != "MIGRATE" || cmd.Group == ScriptingGroup ||
 		cmd.Name == "SELECT" || cmd.Name == "PING" || cmd.Name == "MULTI" || cmd.Name == "EXEC"
 }
 

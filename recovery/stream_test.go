@@ -48,6 +48,13 @@ func TestATransactionThatIsCutIsAskedForAgain(t *testing.T) {
 	equal(t, got["0 count"]+got["1 count"], "-1 string2-1 string1")
 }
 
+func TestARenamedCommandIsFollowedUnderEitherName(t *testing.T) {
+	n, p := newMachine(t, "--rename-command", "INCR", "BUMP").replica()
+	p.commit("INCR count", "bump count")
+	equal(t, n.contents()["0 count"], "-1 string2")
+	n.contents().expect(t, newMachine(t).with(n.fs.AfterKill(1)).start().contents())
+}
+
 func TestAUnitMayBeLongerThanAnyBufferOrLimit(t *testing.T) {
 	n, p := newMachine(t, "--proto-max-bulk-len", "1mb", "--client-query-buffer-limit", "1mb", "--rename-command", "RPUSH", "").replica()
 	commands := []string{"MULTI", "SET long " + strings.Repeat("x", 3<<20)}
@@ -67,6 +74,7 @@ func TestWhatCannotBeAppliedStopsReplicationAtTheLastWholeUnit(t *testing.T) {
 		`["VADD" "k"]: "Cairn has no such command"`: {"MULTI", "INCR count", "VADD k VALUES 1 1 e", "EXEC"},
 		"wrong number of arguments":                 {"INCR"},
 		"no place in a primary's stream":            {"REPLICAOF NO ONE"},
+		`["MIGRATE" "127.0.0.1"]: "it has no place`: {"MIGRATE 127.0.0.1 0 absent 0 1"},
 		"DB index is out of range":                  {"SELECT 9"},
 		`["LPUSH" "count"]: "WRONGTYPE`:             {"MULTI", "INCR count", "FUNCTION FLUSH", "DEL synced:1", "SELECT 1", "SET count v", "LPUSH count x", "EXEC"},
 		`["EVAL" "redis.call`:                       {"EVAL " + script + " 0"},

@@ -61,6 +61,7 @@ func (c *conn) introduce(settings *config.Config) error {
 			return err
 		}
 		if request[0] == "AUTH" && line[0] != '+' {
+			line, _, _ = strings.Cut(line, ", with args") // a server without AUTH repeats the password
 			return unexpected("masterauth", line)
 		}
 	}

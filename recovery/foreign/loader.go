@@ -36,7 +36,7 @@ type Loader struct {
 	value    value.Value
 }
 
-// maxPresized bounds what a wrong count can cost, at about ten bytes for each key.
+// maxPresized bounds what wrong counts can cost in all databases together, at about ten bytes for each key.
 const maxPresized = 1 << 25
 
 func (l *Loader) keys() *engine.Importer {
@@ -127,7 +127,12 @@ func (l *Loader) RDB(in io.Reader) (*rdb.Reader, error) {
 		return nil, err
 	}
 	if l.Facts.Libraries = nil; l.FromPrimary {
-		r.OnResize = func(db int, keys uint64) { l.keys().Reserve(db, int64(min(keys, maxPresized))) }
+		left := uint64(maxPresized)
+		r.OnResize = func(db int, keys uint64) {
+			keys = min(keys, left)
+			left -= keys
+			l.keys().Reserve(db, int64(keys))
+		}
 	}
 	defer l.keys().Abandon()
 	for err == nil && r.NextKey(l.Facts) {

@@ -101,6 +101,17 @@ func TestAReplicaLogsIn(t *testing.T) {
 	expectSyncs(t, primary, 1, 1)
 }
 
+func TestAReplicaDoesNotShowAPasswordThatItsPrimaryRepeats(t *testing.T) {
+	t.Parallel()
+	source := startPeer(t, harness.Redis88, "--rename-command", "AUTH", "")
+	node := harness.StartCairn(t, append(following(source.Addr()), "--masterauth", "sesame")...)
+	replica := node.Client()
+	awaitLinkError(t, replica, "unknown command")
+	if shown := replica.Must("INFO").String() + node.Output(); strings.Contains(shown, "sesame") {
+		t.Errorf("the password is in:\n%s", shown)
+	}
+}
+
 func TestAReplicaTrustsOnlyItsAuthorities(t *testing.T) {
 	t.Parallel()
 	_, cert, key := harness.SelfSigned(t, "cairn")
