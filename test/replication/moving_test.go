@@ -61,8 +61,7 @@ func TestTheHowToMovesFromALivePeerAndBack(t *testing.T) {
 	for _, peer := range harness.Peers {
 		t.Run(string(peer), func(t *testing.T) {
 			t.Parallel()
-			noPings := []string{"--repl-ping-replica-period", "3600"} // one in the midst of a swap costs a new copy
-			old, cairn := startPeer(t, peer, noPings...), harness.StartCairn(t, noPings...)
+			old, cairn := startPeer(t, peer), harness.StartCairn(t)
 			old.Client().FillVariety(peer)
 			var count atomic.Int64
 			stop := keepDoing(t, countOn(old.Client().Conn, cairn.Client().Conn, &count))
