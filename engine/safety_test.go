@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -63,6 +64,22 @@ func TestAStalledDiskHoldsUpNoOtherKey(t *testing.T) {
 	writer.send("SET k v")
 	reader.send("GET other", "PING", "FCALL f 0")
 	reader.expect("v, PONG, 7")
+}
+
+func TestEveryOneOfManyUnsafeWritesHoldsUpItsReaders(t *testing.T) {
+	const keys = 3000
+	n := commandtest.Start(t)
+	n.Log.Stall()
+	mset := []byte("MSET")
+	for i := range keys {
+		mset = fmt.Appendf(mset, " %d v", i)
+	}
+	connect(t, n).send(string(mset))
+	for _, i := range []int{0, keys / 2, keys - 1} {
+		reader := connect(t, n)
+		reader.send(fmt.Sprint("GET ", i))
+		reader.expect("")
+	}
 }
 
 // A driver would ask the log to commit that record, which the log takes for a fatal mistake.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/cairn/cairn/engine"
 )
 
 // Under everysec the loop commits on its own goroutine, and so must be taken over.
@@ -47,6 +49,29 @@ func TestABusyScriptLeavesOthersAWayToKillIt(t *testing.T) {
 				t.Fatalf("the runner got %s", got)
 			}
 		}
+	})
+}
+
+// The requests arrive while the engine is locked, so that a loop reads them all before it runs any.
+func TestInputThatWasReadWithABusyScriptIsServedWithoutIt(t *testing.T) {
+	onBothDrivers(t, []string{"--busy-reply-threshold", "1"}, func(t *testing.T, r *rig) {
+		first, runner, others := r.dial(), r.dial(), []*peer{r.dial(), r.dial(), r.dial()}
+		for _, p := range append(others, first, runner) {
+			p.expect("PING", "PONG")
+		}
+		r.Engine.Locked(0, func(*engine.Call) {
+			first.send("PING")
+			runner.send("EVAL 'while true do end' 0")
+			for _, p := range others {
+				p.send("WATCH k")
+			}
+		})
+		for _, p := range others {
+			if got := p.receive(); got != "OK" {
+				t.Errorf("WATCH got %s", got)
+			}
+		}
+		others[0].await("SCRIPT KILL", "OK")
 	})
 }
 
