@@ -157,6 +157,10 @@ var wordDEL = []byte("DEL")
 func (c *Call) discard(k *Key, cause aof.Cause, class config.Events, event string) {
 	c.Expiring(func() { c.Delete(k) })
 	c.engine.batch.Add(k.DB, c.Now, cause, [][]byte{wordDEL, k.Name})
+	// SCAN and its kin may meet very many, which would be one huge transaction for a replica.
+	if !c.nested && c.Command.Is(ReadOnly) && len(c.Command.Keys) == 0 {
+		c.engine.batch.EndRecord()
+	}
 	c.Notify(class, event, k)
 }
 

@@ -146,6 +146,7 @@ func (c *Cut) walkSegment(t *Table, limit int) int {
 	}
 	c.wanted = wanted
 	t.touchRecords(wanted)
+	t.touchRecordEnds(wanted)
 	for i, one := range wanted {
 		position := s.position(one)
 		if i > 0 && c.filling.size() > limit+sliceBytes && position != s.position(wanted[i-1]) {

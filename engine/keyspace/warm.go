@@ -100,3 +100,18 @@ func (t *Table) touchRecords(slots []slot) {
 		slots = slots[len(lines):]
 	}
 }
+
+// touchRecordEnds follows touchRecords, for a caller that reads records whole.
+func (t *Table) touchRecordEnds(slots []slot) {
+	for len(slots) > 0 {
+		count := min(len(slots), MaxHints)
+		lines := t.space.lines[:0]
+		for _, one := range slots[:count] {
+			if r := t.record(one); len(r) > len(line{}) {
+				lines = append(lines, (*line)(r[max(r.layout().end-len(line{}), 0):]))
+			}
+		}
+		t.space.load(lines)
+		slots = slots[count:]
+	}
+}

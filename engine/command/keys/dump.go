@@ -148,7 +148,7 @@ func restore(c *engine.Call) error {
 	k.Access = 0
 	c.Replace(k, v, deadline, "restore")
 	c.SetRecency(k, options.idle, options.frequency)
-	logRestore(c, k, c.Args[3])
+	logRestore(c, k, options)
 	c.Out.OK()
 	return nil
 }

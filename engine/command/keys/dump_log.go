@@ -11,7 +11,8 @@ import (
 
 // logRestore logs a key that has been restored. Redis and Valkey refuse each
 // other's payloads past version 11, so replicas get a form that both take.
-func logRestore(c *engine.Call, k *engine.Key, payload []byte) {
+func logRestore(c *engine.Call, k *engine.Key, options restoreOptions) {
+	payload := c.Args[3]
 	if c.Replicated() && rdb.PayloadVersion(payload) > rdb.Version11 {
 		if k.Type() == value.Hash && hash.Of(&k.Value).NextDeadline() != value.NoDeadline {
 			logFields(c, k)
@@ -19,7 +20,15 @@ func logRestore(c *engine.Call, k *engine.Key, payload []byte) {
 		}
 		payload = codec.AppendDump(nil, &k.Value)
 	}
-	c.LogAs(engine.Arg(c, "RESTORE"), k.Name, c.IntArg(k.Deadline), payload, engine.Arg(c, "REPLACE"), engine.Arg(c, "ABSTTL"))
+	args := append(make([][]byte, 0, 8), engine.Arg(c, "RESTORE"), k.Name, c.IntArg(k.Deadline), payload)
+	if !options.replace {
+		args = append(args, engine.Arg(c, "REPLACE"))
+	}
+	// The client's options carry the key's recency.
+	if args = append(args, c.Args[4:]...); options.unit != engine.PXAT {
+		args = append(args, engine.Arg(c, "ABSTTL"))
+	}
+	c.LogAs(args...)
 }
 
 func logFields(c *engine.Call, k *engine.Key) {

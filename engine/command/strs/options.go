@@ -100,6 +100,8 @@ func (o *options) admits(k *engine.Key) bool {
 // logSet logs a key's new text, with the deadline that the options gave it.
 func (o *options) logSet(c *engine.Call, k *engine.Key, text []byte) {
 	switch {
+	case o.given == expires && o.unit == engine.PXAT && c.Command.Name == "SET":
+		// The command is its own effect.
 	case o.has(expires):
 		c.LogAs(wordSET, k.Name, text, wordPXAT, c.IntArg(k.Deadline))
 	case o.has(keepsDeadline):
