@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value"
 )
@@ -211,7 +212,9 @@ func (e *Engine) serveKey(key readyKey) {
 func (e *Engine) typeOf(db int, name []byte) value.Type {
 	k := Key{}
 	k.Name, k.Hash = name, e.space.Hash(name)
-	e.space.Table(db).Find(&k.Entry, nil)
+	if e.space.Table(db).Find(&k.Entry, nil); keyspace.IsPast(k.Deadline, e.now) {
+		return value.None
+	}
 	return k.Type()
 }
 
