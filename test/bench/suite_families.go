@@ -5,6 +5,7 @@ package main
 import "slices"
 
 // The sizes here are odd on purpose, and lie on both sides of the encodings' thresholds.
+// Random members repeat, so a row is named for the mean size that results, and for what it grows to.
 
 // fewAtOnce is the pipeline of commands that each handle hundreds of elements.
 const fewAtOnce = 4
@@ -30,8 +31,8 @@ var keyWorkloads = []workload{
 	{name: "EXPIRE, TTL", data: someStrings, script: "EXPIRE key:{k} {d5} ; TTL key:{k}"},
 	{name: "COPY, RENAME, DEL", data: someStrings, script: "COPY key:{k} copy:{k} ; RENAME copy:{k} old:{k} ; DEL old:{k}"},
 	{name: "SCAN of 70", data: someStrings, pipeline: fewAtOnce, script: "SCAN {r16000000} COUNT 70"},
-	{name: "DUMP of 37 fields", data: profiles, keys: 4_100, script: "DUMP profile:{k}"},
-	{name: "RESTORE of 37 fields", data: profiles, keys: 4_100, dumped: "profile:0", script: "RESTORE profile:{k} 0 {p} REPLACE"},
+	{name: "DUMP of 36 fields", data: profiles, keys: 4_100, script: "DUMP profile:{k}"},
+	{name: "RESTORE of 36 fields", data: profiles, keys: 4_100, dumped: "profile:0", script: "RESTORE profile:{k} 0 {p} REPLACE"},
 	{name: "SORT of 230, first 10", data: []fill{{230 * 310, "RPUSH ids:{k/230} {r99999}"}}, keys: 310, pipeline: fewAtOnce,
 		script: "SORT ids:{k} LIMIT 0 10"},
 }
@@ -60,23 +61,23 @@ var streamAndListWorkloads = []workload{
 }
 
 var hashAndSetWorkloads = []workload{
-	{name: "HSET, HGET in 370", data: catalogues, keys: 410, script: "HSET catalogue:{k} sku{r700} {d5} ; HGET catalogue:{k} sku{r700}", nullsAreFine: true},
-	{name: "HGETALL of 370", data: catalogues, keys: 410, pipeline: fewAtOnce, script: "HGETALL catalogue:{k}"},
+	{name: "HSET, HGET in 290 to 700", data: catalogues, keys: 410, script: "HSET catalogue:{k} sku{r700} {d5} ; HGET catalogue:{k} sku{r700}", nullsAreFine: true},
+	{name: "HGETALL of 290", data: catalogues, keys: 410, pipeline: fewAtOnce, script: "HGETALL catalogue:{k}"},
 	{name: "HSETEX, HTTL", keys: 4_100, script: "HSETEX tokens:{k} EX {d4} FIELDS 1 device{r13} {x21} ; HTTL tokens:{k} FIELDS 1 device{r13}"},
-	{name: "HRANDFIELD, 5 of 37", data: profiles, keys: 4_100, script: "HRANDFIELD profile:{k} 5"},
-	{name: "SRANDMEMBER, 7 of 730", data: circles, keys: 110, script: "SRANDMEMBER a:{k} 7"},
-	{name: "SPOP, SADD in 730", data: circles, keys: 110, script: "SADD a:{k} {x11} ; SPOP a:{k}", nullsAreFine: true},
-	{name: "SUNION of 13", data: []fill{{13 * 6_100, "SADD a:{k/13} tag{r90} ; SADD b:{k/13} tag{r90}"}}, keys: 6_100, script: "SUNION a:{k} b:{k}"},
-	{name: "SDIFF of 730", data: circles, keys: 110, pipeline: fewAtOnce, script: "SDIFF a:{k} b:{k}"},
-	{name: "SUNIONSTORE of 730", data: circles, keys: 110, pipeline: fewAtOnce, script: "SUNIONSTORE c:{k} a:{k} b:{k}"},
+	{name: "HRANDFIELD, 5 of 36", data: profiles, keys: 4_100, script: "HRANDFIELD profile:{k} 5"},
+	{name: "SRANDMEMBER, 7 of 650", data: circles, keys: 110, script: "SRANDMEMBER a:{k} 7"},
+	{name: "SPOP, SADD in 650", data: circles, keys: 110, script: "SADD a:{k} {x11} ; SPOP a:{k}", nullsAreFine: true},
+	{name: "SUNION of 12", data: []fill{{13 * 6_100, "SADD a:{k/13} tag{r90} ; SADD b:{k/13} tag{r90}"}}, keys: 6_100, script: "SUNION a:{k} b:{k}"},
+	{name: "SDIFF of 650", data: circles, keys: 110, pipeline: fewAtOnce, script: "SDIFF a:{k} b:{k}"},
+	{name: "SUNIONSTORE of 650", data: circles, keys: 110, pipeline: fewAtOnce, script: "SUNIONSTORE c:{k} a:{k} b:{k}"},
 }
 
 var sortedSetWorkloads = []workload{
-	{name: "ZADD in 2,300", data: rankings, keys: 70, script: "ZADD ranking:{k} {r9000}.{d2} player:{r4600}"},
-	{name: "ZADD, ZPOPMIN in 2,300", data: rankings, keys: 70, script: "ZADD ranking:{k} {d5} {x11} ; ZPOPMIN ranking:{k}"},
+	{name: "ZADD in 1,800 to 4,600", data: rankings, keys: 70, script: "ZADD ranking:{k} {r9000}.{d2} player:{r4600}"},
+	{name: "ZADD, ZPOPMIN in 1,800", data: rankings, keys: 70, script: "ZADD ranking:{k} {d5} {x11} ; ZPOPMIN ranking:{k}"},
 	{name: "ZRANGE of 23 by score", data: rankings, keys: 70, script: "ZRANGE ranking:{k} {r8000} +inf BYSCORE LIMIT 0 23 WITHSCORES"},
-	{name: "ZINTER of 170", data: shortLists, keys: 470, pipeline: fewAtOnce, script: "ZINTER 2 a:{k} b:{k} WITHSCORES"},
-	{name: "ZUNIONSTORE of 170", data: shortLists, keys: 470, pipeline: fewAtOnce, script: "ZUNIONSTORE c:{k} 2 a:{k} b:{k}"},
+	{name: "ZINTER of 150", data: shortLists, keys: 470, pipeline: fewAtOnce, script: "ZINTER 2 a:{k} b:{k} WITHSCORES"},
+	{name: "ZUNIONSTORE of 150", data: shortLists, keys: 470, pipeline: fewAtOnce, script: "ZUNIONSTORE c:{k} 2 a:{k} b:{k}"},
 }
 
 func familySuites() []suite {
