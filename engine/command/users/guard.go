@@ -63,6 +63,9 @@ func (g *guard) put(user *acl.User) {
 // those whose user is gone, or may no longer have their subscriptions.
 func (g *guard) applyToClients() {
 	for _, client := range g.engine.Clients() {
+		if client.IsPrimary() {
+			continue // a primary's stream runs as no user
+		}
 		user := g.users[client.User.Name()]
 		if user == nil {
 			// What is left of its transaction or script may do nothing.
