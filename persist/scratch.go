@@ -18,7 +18,7 @@ type scratch struct {
 	allowed   int64
 }
 
-// NewScratch makes a file without a name. It refuses to grow into the space that the log and snapshots need.
+// NewScratch makes a file without a name. It refuses to grow into the space that the log, snapshots and history need.
 func (d *Directory) NewScratch() (replication.Scratch, error) {
 	name := d.join(SnapshotsName, "sync-"+replication.NewID()+disk.TempSuffix)
 	file, err := d.FS.Create(name)
@@ -37,7 +37,8 @@ func (s *scratch) WriteAt(data []byte, offset int64) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if isShort(space) {
+		// Twice the reserve stays free: on a short disk history is given up, and the file would take that room too.
+		if left := space.Free - int64(len(data)) - scratchStep; isShort(disk.Space{Free: left / 2, Total: space.Total}) {
 			return 0, fmt.Errorf("%s has only %d bytes free: %w", s.directory.Path, space.Free, syscall.ENOSPC)
 		}
 		s.allowed = end + scratchStep

@@ -237,6 +237,28 @@ func TestHistoryGoesFirstWhenTheDiskIsShort(t *testing.T) {
 	n.contents().expect(t, n.killed().start().contents())
 }
 
+func TestDataThatWaitsForAReplicaCostsNoHistory(t *testing.T) {
+	n := newMachine(t).start()
+	n.live(10)
+	before := len(n.list("snapshots"))
+	file, err := n.Engine.NewScratch()
+	must(t, err)
+	defer file.Close()
+	const room, step = 16 << 20, 1 << 20
+	size := int64(0)
+	for ; size <= room; size += step {
+		// The simulator does not count a file without a name.
+		n.fs.SetCapacity(n.fs.Used() + room - size)
+		n.Snapshots.Maintain()
+		if _, err := file.WriteAt(make([]byte, step), size); err != nil {
+			break
+		}
+	}
+	if after := len(n.list("snapshots")); after != before || size == 0 {
+		t.Errorf("%d snapshots were kept of %d, beside a scratch file of %d bytes", after, before, size)
+	}
+}
+
 func TestAViewOutlivesPruning(t *testing.T) {
 	n := newMachine(t, "--history-retention", "0").start()
 	n.live(1)
