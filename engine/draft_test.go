@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"runtime"
 	"strconv"
 	"strings"
 	"testing"
@@ -63,6 +64,21 @@ func TestALongWriteTakesEffectAfterWhatRanWhileItWasDrafted(t *testing.T) {
 		if reply := "[" + commandtest.Text(writer.Receive()) + "]"; want[0] != '[' || reply != wantReply || runAll(n, show) != want {
 			t.Errorf("%s around %s: got %s, want %s, or the values differ", test.write, test.meanwhile, reply, wantReply)
 		}
+	}
+}
+
+func TestAFinishedDraftIsNotMadeAgain(t *testing.T) {
+	n := startWithLongValues(t)
+	c := connect(t, n)
+	c.send("ZUNIONSTORE out 2 zset set")
+	<-c.woken
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	c.Resume()
+	runtime.ReadMemStats(&after)
+	n.Expect("ZCARD out", strconv.Itoa(engine.LongWrite*3/2))
+	if allocated, size := after.TotalAlloc-before.TotalAlloc, n.Run("MEMORY USAGE out").Int; int64(allocated) > size/2 {
+		t.Errorf("storing a draft of %d bytes allocated %d", size, allocated)
 	}
 }
 

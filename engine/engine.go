@@ -292,7 +292,8 @@ func (e *Engine) endHold() {
 	}
 	clear(e.woken)
 	e.woken = e.woken[:0]
-	e.stats.LockTime += e.since(e.holdBegan)
+	held := e.since(e.holdBegan) // A hold may end more than once.
+	e.stats.LockTime, e.holdBegan = e.stats.LockTime+held, e.holdBegan.Add(held)
 }
 
 // openSeq is the sequence number of the record being made.
