@@ -40,6 +40,7 @@ type driven struct {
 	yielded, inputEnded bool
 	// These are copies, as of the last hold of the lock.
 	waiting, throttled, ended bool
+	appended                  uint64
 }
 
 // request is a parsed command.

@@ -131,6 +131,7 @@ func (client *Client) collect() {
 	client.bytesIn, e.stats.BytesIn = client.bytesIn+client.unreportedIn, e.stats.BytesIn+client.unreportedIn
 	client.bytesOut, e.stats.BytesOut = client.bytesOut+client.unreportedOut, e.stats.BytesOut+client.unreportedOut
 	client.unreportedIn, client.unreportedOut = 0, 0
+	client.appended = e.appended
 	client.waiting, client.ended = client.wait != nil, client.ending
 	client.throttled = client.waiting && client.wait.throttles
 	client.parser.Stranger = client.Stranger
@@ -208,7 +209,11 @@ func (client *Client) Output(safe uint64) (data []byte, awaited uint64) {
 		}
 	}
 	if client.tail != nil && !client.ended {
-		return client.tail.Peek(safe)
+		data, awaited = client.tail.Peek(safe)
+		// The stream may name a record that a running hold of the lock has yet to give to the log. A wake-up follows that.
+		if awaited = min(awaited, client.appended); awaited > safe || len(data) > 0 {
+			return data, awaited
+		}
 	}
 	return nil, 0
 }

@@ -70,6 +70,16 @@ func TestTheStreamHasEffectsInUnits(t *testing.T) {
 	replica.expect("[ping], [SELECT 0], [DEL a]")
 }
 
+// A relayed write is in the stream before the end of its hold gives it to the log, and committing it then would be fatal.
+func TestNoReplicaWaitsForARecordThatTheLogLacks(t *testing.T) {
+	n := commandtest.Start(t)
+	tailing := attach(t, n)
+	n.Engine.History().Append([]byte("PING\r\n"), 0, 1, 0)
+	if taken, awaited := tailing.take(); len(taken) > 0 || awaited != 0 {
+		t.Errorf("got %q, awaiting record %d", taken, awaited)
+	}
+}
+
 func TestNoReplicaSeesAWriteBeforeItIsSafe(t *testing.T) {
 	n := commandtest.Start(t)
 	tailing, writer := attach(t, n), connect(t, n)
