@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/engine/value/str"
 	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/tools/process"
 )
 
 const (
@@ -41,7 +42,7 @@ type scriptedPrimary struct {
 }
 
 func newPrimary(t *testing.T) *scriptedPrimary {
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)})
+	listener, err := process.Listen()
 	must(t, err)
 	t.Cleanup(func() { listener.Close() })
 	return &scriptedPrimary{t: t, listener: listener}

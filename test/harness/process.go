@@ -14,5 +14,5 @@ const Patience = process.Patience
 // Dial connects to a server.
 func Dial(addr string) (*Conn, error) { return process.Dial(addr) }
 
-// FreePort returns an unused loopback port.
+// FreePort returns a loopback port that no other test, in any package, gets while this one's process lives.
 func FreePort() (int, error) { return process.FreePort() }

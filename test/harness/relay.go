@@ -6,6 +6,8 @@ import (
 	"net"
 	"sync"
 	"testing"
+
+	"github.com/cairn/cairn/tools/process"
 )
 
 // A Relay stands for the network in front of a server: it passes connections
@@ -27,7 +29,7 @@ func (n *Node) NewRelay() *Relay { return newRelay(n.t, n.Addr()) }
 
 func newRelay(t testing.TB, target string) *Relay {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	listener, err := process.Listen()
 	Check(t, err)
 	r := &Relay{listener: listener, target: target, allowance: math.MaxInt64}
 	r.changed.L = &r.mu

@@ -21,21 +21,28 @@ const (
 type processTarget struct {
 	*tale
 	server    process.Server
+	claim     *process.Claim
 	starts    int
 	died      bool          // without being killed
 	startedIn time.Duration // the last time
 }
 
 func newProcessTarget(t *tale) (*processTarget, error) {
-	p := &processTarget{tale: t, server: process.Server{Command: []string{t.Cairn, "serve"}, Dir: t.dir}}
-	var err error
-	if p.server.Port, err = process.FreePort(); err == nil && t.Server != "" {
-		p.server.Command, err = shellCommand(t.Server, p.server.Port, t.dir)
-	}
+	claim, err := process.ClaimPort()
 	if err != nil {
 		return nil, err
 	}
-	return p, os.Mkdir(t.dir, 0o700)
+	p := &processTarget{tale: t, claim: claim, server: process.Server{Command: []string{t.Cairn, "serve"}, Dir: t.dir, Port: claim.Port}}
+	if t.Server != "" {
+		p.server.Command, err = shellCommand(t.Server, claim.Port, t.dir)
+	}
+	if err == nil {
+		err = os.Mkdir(t.dir, 0o700)
+	}
+	if err != nil {
+		return nil, errors.Join(err, claim.Release())
+	}
+	return p, nil
 }
 
 // shellCommand fills in the user's command. One without placeholders gets Redis's directives for them.
@@ -153,6 +160,7 @@ func (p *processTarget) finish(outcome error) error {
 		outcome = failf("The server ended by itself%s", p.lastWords())
 	}
 	p.server.Kill()
+	_ = p.claim.Release() // the end of the process would release it too
 	if failure, ok := errors.AsType[*Failure](outcome); ok {
 		failure.Evidence = p.dir
 		return outcome

@@ -5,8 +5,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"slices"
@@ -25,28 +23,13 @@ type Server struct {
 	Command []string // the program, and what comes before its directives
 	Args    []string // directives; read at each start
 	Dir     string
-	Port    int // 0 picks a free one at the first start
+	Port    int // 0 takes a FreePort at the first start
 
 	process *os.Process
 	exited  chan struct{}
 	exitErr error
 	output  lockedBuffer
 }
-
-// FreePort returns an unused loopback port. It lies below the range that the
-// kernel gives to clients, so that none takes it while a server restarts.
-func FreePort() (port int, err error) {
-	for range 100 {
-		port = 10000 + rand.IntN(22000)
-		var listener net.Listener
-		if listener, err = net.Listen("tcp", loopback(port)); err == nil {
-			return port, listener.Close()
-		}
-	}
-	return 0, err
-}
-
-func loopback(port int) string { return "127.0.0.1:" + strconv.Itoa(port) }
 
 // Addr returns the server's host and port.
 func (s *Server) Addr() string { return loopback(s.Port) }
@@ -59,6 +42,12 @@ func (s *Server) Output() string { return s.output.String() }
 
 // Start launches the server and waits until it has loaded its data.
 func (s *Server) Start() error {
+	// Whoever has the port would answer in the server's place.
+	if s.Port != 0 {
+		if err := checkUnused(s.Port); err != nil {
+			return err
+		}
+	}
 	if err := s.Launch(); err != nil {
 		return err
 	}
