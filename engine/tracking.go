@@ -19,6 +19,12 @@ type Tracking struct {
 	Prefixes       []string
 }
 
+// KeyReader is what tracking asks of a user.
+type KeyReader interface {
+	// MayRead reports whether one of the user's patterns lets it read a key.
+	MayRead(key string) bool
+}
+
 // tracking is who must be told when which keys change. Databases are not told apart.
 type tracking struct {
 	clients int
@@ -169,6 +175,7 @@ func (e *Engine) broadcastInvalidations() {
 			if client.Tracking.NoLoop {
 				names = slices.DeleteFunc(slices.Clone(all), func(name string) bool { return b.changedBy[name] == client })
 			}
+			names = client.readable(names)
 			if len(names) > 0 {
 				client.sendInvalidation(names)
 			}
@@ -184,10 +191,22 @@ func (c *Call) invalidateAll() {
 	}
 	for _, client := range e.clients {
 		if client.Tracking.On {
-			client.sendInvalidation(nil)
+			client.InvalidateCache()
 		}
 	}
 	e.tracking.readers, e.tracking.items = map[string]map[int64]struct{}{}, 0
+}
+
+// InvalidateCache tells a tracking client to forget every key.
+func (client *Client) InvalidateCache() { client.sendInvalidation(nil) }
+
+// readable returns those of the keys that the client's user may read now.
+func (client *Client) readable(names []string) []string {
+	user, hasUser := client.User.(KeyReader)
+	if !hasUser || client.User.Unrestricted() {
+		return names
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !user.MayRead(name) })
 }
 
 // sendInvalidation names keys that have changed; nil stands for all.
@@ -208,6 +227,11 @@ func (client *Client) sendInvalidation(names []string) {
 	}
 	if !target.RESP3() && (redirect == 0 || !target.IsSubscriber()) {
 		return
+	}
+	// The client may have lost the right to a key that it has cached, or have redirected to another user. The name
+	// must then stay secret, but silence would leave the cache stale, so the whole cache goes.
+	if len(client.readable(names)) < len(names) || target != client && len(target.readable(names)) < len(names) {
+		names = nil
 	}
 	target.Send(func(w *resp.Writer) {
 		if w.RESP3 {

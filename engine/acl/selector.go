@@ -231,8 +231,10 @@ func (s *Selector) allowsKey(key []byte, flags engine.KeyFlag) bool {
 	return s.allKeys || slices.ContainsFunc(s.keys, func(p keyPattern) bool { return p.grants&needs == needs && glob.Match(p.glob, key) })
 }
 
-func (s *Selector) readsAllKeys() bool {
-	return s.allKeys || slices.ContainsFunc(s.keys, func(p keyPattern) bool { return p.grants&read != 0 && string(p.glob) == "*" })
+func (s *Selector) readsAllKeys() bool { return s.allKeys || s.readsPattern("*") }
+
+func (s *Selector) readsPattern(pattern string) bool {
+	return slices.ContainsFunc(s.keys, func(p keyPattern) bool { return p.grants&read != 0 && string(p.glob) == pattern })
 }
 
 // allowsChannel takes a pattern only if it is one of the selector's own, since it may match channels that those do not.

@@ -143,6 +143,22 @@ func (u *User) ReadsAllKeys(cmd *engine.Command, args [][]byte) bool {
 	return slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.readsAllKeys() && s.check(cmd, args).Reason == Allowed })
 }
 
+// MayRead implements engine.KeyReader.
+func (u *User) MayRead(key string) bool {
+	return slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.allowsKey([]byte(key), engine.Access) })
+}
+
+// ReadsAllOf reports whether the user surely may read every key that another may. It compares patterns as text.
+func (u *User) ReadsAllOf(other *User) bool {
+	if u == other || slices.ContainsFunc(u.selectors, (*Selector).readsAllKeys) {
+		return true
+	}
+	lacks := func(p keyPattern) bool {
+		return p.grants&read != 0 && !slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.readsPattern(string(p.glob)) })
+	}
+	return !slices.ContainsFunc(other.selectors, func(s *Selector) bool { return s.allKeys || slices.ContainsFunc(s.keys, lacks) })
+}
+
 // Enabled reports whether anyone can authenticate as the user.
 func (u *User) Enabled() bool { return u.enabled }
 

@@ -71,10 +71,21 @@ func (g *guard) applyToClients() {
 			// What is left of its transaction or script may do nothing.
 			user = acl.NewUser(client.User.Name(), g.engine.Commands(), false)
 		}
-		client.User, client.Stranger = user, client.Stranger && !g.isOpen()
+		actAs(client, user)
+		client.Stranger = client.Stranger && !g.isOpen()
 		if g.users[user.Name()] == nil || !user.MayKeep(client) {
 			client.Kill()
 		}
+	}
+}
+
+// actAs changes a client's user. Broadcasts are silent about keys that the
+// new user may not read, so a cache that may hold such keys is emptied.
+func actAs(client *engine.Client, user *acl.User) {
+	old, _ := client.User.(*acl.User)
+	client.User = user
+	if client.Tracking.Broadcast && !user.ReadsAllOf(old) {
+		client.InvalidateCache()
 	}
 }
 
@@ -108,7 +119,8 @@ func (g *guard) Authenticate(client *engine.Client, name, password []byte) error
 		g.note(client, denial{acl.ByPassword, engine.AtTopLevel, client.LastCommand.FullName(), string(name)})
 		return engine.Error("WRONGPASS invalid username-password pair or user is disabled.")
 	}
-	client.User, client.Stranger = user, false
+	actAs(client, user)
+	client.Stranger = false
 	return nil
 }
 
