@@ -86,6 +86,7 @@ func (d *Directory) Tidy() error {
 	if err := d.removeAbandoned(); err != nil {
 		return err
 	}
+	d.guardGenerations()
 	names, err := d.FS.List(dir)
 	for _, name := range names {
 		if strings.HasSuffix(name, disk.TempSuffix) {
@@ -93,4 +94,13 @@ func (d *Directory) Tidy() error {
 		}
 	}
 	return err
+}
+
+// guardGenerations makes read-only the snapshots that an earlier release has written.
+// A failure is no reason not to start, least of all on a full disk.
+func (d *Directory) guardGenerations() {
+	generations, _ := d.Generations()
+	for _, g := range generations {
+		_ = snapshot.Guard(d.FS, g.Path)
+	}
 }

@@ -81,6 +81,9 @@ func (b *Builder) Write(d *Descriptor, content Content) error {
 	for len(d.Keys) > 0 && d.Keys[len(d.Keys)-1] == 0 {
 		d.Keys = d.Keys[:len(d.Keys)-1]
 	}
+	if err := Guard(b.fsys, b.temp); err != nil {
+		return err
+	}
 	if err := b.writeCatalog(d, catalog); err != nil {
 		return err
 	}

@@ -57,10 +57,7 @@ func TestSalvageLosesOneBlockAndDoubtsWhatItHid(t *testing.T) {
 		for _, where := range []int64{0, 1, 2} {
 			c, d := twoLayers(t)
 			flip(t, c.fsys, filepath.Join(d.Path, d.Layers[layer].Name), 10+where*(d.Layers[layer].Size-5000)/2)
-			sure, doubted := map[name]content{}, map[name]content{}
-			visitors := map[bool]func(*Entry) error{false: collect(sure), true: collect(doubted)}
-			gaps, err := Salvage(c.fsys, d, func(e *Entry, doubtful bool) error { return visitors[doubtful](e) })
-			must(t, err)
+			sure, doubted, gaps := c.salvage(d)
 			for n, got := range sure {
 				if got != c.keys[n] {
 					t.Errorf("layer %d: %v is out of date, and not doubted", layer, n)

@@ -120,7 +120,9 @@ func (c *cursor) step(seek []byte) bool {
 }
 
 func (c *cursor) take(key sstable.InternalKey, value []byte) bool {
-	c.key, c.value, c.deleted = key.UserKey, value, key.Kind() != sstable.InternalKeyKindSet
+	c.key, c.value = key.UserKey, value
+	// A compaction gives the second kind to a value that lay on a deletion.
+	c.deleted = key.Kind() != sstable.InternalKeyKindSet && key.Kind() != sstable.InternalKeyKindSetWithDelete
 	return true
 }
 

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"path/filepath"
 	"sort"
-	"strings"
 
 	"github.com/cockroachdb/pebble/v2/sstable"
 
@@ -26,36 +25,41 @@ type Gap struct {
 // Whole reports whether nothing of the layer could be read.
 func (g *Gap) Whole() bool { return g.from == nil && g.to == nil }
 
-// Guess stands in for the lost descriptor of the snapshot at path. Pebble numbers tables in the order of their layers.
-func Guess(fsys disk.FS, path string) (*Descriptor, error) {
-	names, err := fsys.List(path)
-	d := &Descriptor{Path: path}
-	for _, name := range names {
-		if strings.HasSuffix(name, ".sst") {
-			d.Layers = append(d.Layers, Layer{File: File{Name: name}})
-		}
-	}
-	return d, err
-}
-
 // Salvage visits every key that can still be read, going by the checksums of
 // single blocks. A key is doubtful if a gap in a newer layer may have changed or deleted it.
+// Where the descriptor is lost, one with only a Path will do.
 func Salvage(fsys disk.FS, d *Descriptor, visit func(e *Entry, doubtful bool) error) ([]*Gap, error) {
 	m := &merger{salvaging: true}
 	r := &Reader{Descriptor: d}
 	defer r.Close()
-	m.buffers.Init(buffersPerTable*len(d.Layers) + 1)
+	names, unordered := findTables(fsys, d)
+	if unordered != nil {
+		m.gaps = append(m.gaps, &Gap{Path: d.Path, Err: unordered}) // of age 0, so it casts doubt on every key
+	}
+	m.buffers.Init(buffersPerTable*len(names) + 1)
 	defer m.close()
-	for i, layer := range d.Layers {
-		age, path := len(d.Layers)-i, filepath.Join(d.Path, layer.Name)
-		if err := r.addAsItIs(fsys, layer.File); err != nil {
-			m.gaps = append(m.gaps, &Gap{Path: path, Err: err, age: age})
+	for i, name := range names {
+		age := len(names) - i
+		if err := r.addAsItIs(fsys, File{Name: name}); err != nil {
+			m.gaps = append(m.gaps, &Gap{Path: filepath.Join(d.Path, name), Err: err, age: age})
 			continue
 		}
 		m.add(r.tables[len(r.tables)-1], age, appendPlace(nil, 0, 0), nil)
 	}
-	err := visitEntries(m, d.Path, func(e *Entry) error { return visit(e, m.doubtful()) })
+	err := visitEntries(ownRows{m}, d.Path, func(e *Entry) error { return visit(e, m.doubtful()) })
 	return m.gaps, err
+}
+
+// ownRows passes over rows that someone has written through Pebble, and that are no keys of Redis.
+type ownRows struct{ rows }
+
+func (r ownRows) next() (key, value []byte, ok bool) {
+	for {
+		key, value, ok = r.rows.next()
+		if _, err := new(Entry).parseKey(key); err == nil || !ok {
+			return key, value, ok
+		}
+	}
 }
 
 func (r *Reader) addAsItIs(fsys disk.FS, f File) error {
@@ -129,6 +133,9 @@ func nextBlock(table *sstable.Reader, from int) (place int, ok bool) {
 
 // String says what is wrong with the file.
 func (g *Gap) String() string {
+	if g.age == 0 {
+		return fmt.Sprintf("%s: %v", g.Path, g.Err)
+	}
 	if g.Whole() {
 		return fmt.Sprintf("%s cannot be read at all: %v", g.Path, g.Err)
 	}

@@ -50,6 +50,12 @@ func (c *chain) checkWithPebble() {
 	c.t.Helper()
 	db, err := pebble.Open(c.newest.Path, &pebble.Options{FS: pebblefs.New(c.fsys), ReadOnly: true, Logger: quietLogger{}})
 	must(c.t, err)
+	c.expectIn(db)
+}
+
+// expectIn closes db.
+func (c *chain) expectIn(db *pebble.DB) {
+	c.t.Helper()
 	iterator, err := db.NewIter(nil)
 	must(c.t, err)
 	found := map[name]content{}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/persist/snapshot"
 	"github.com/cairn/cairn/test/harness"
 )
 
@@ -47,6 +48,9 @@ func TestAnyOneDamagedFileGivesExactDataOrARefusal(t *testing.T) {
 			t.Parallel()
 			original, want := stoppedDirectory(t, "--history-retention", retention)
 			for _, name := range slices.Sorted(maps.Keys(files(t, original))) {
+				if strings.HasSuffix(name, snapshot.GuardName) {
+					continue // it holds nothing, and a start makes it again
+				}
 				for harm, inflict := range harms {
 					t.Run(name+" "+harm, func(t *testing.T) {
 						dir := copyOf(t, original)

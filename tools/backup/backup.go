@@ -150,6 +150,9 @@ func (a *archive) addSnapshot(r *snapshot.Reader) error {
 			return err
 		}
 	}
+	if err := a.addBytes(path.Join(dir, snapshot.GuardName), nil); err != nil {
+		return err
+	}
 	for _, table := range r.Tables() {
 		if err := a.add(path.Join(dir, table.Name), table.Size, table); err != nil {
 			return err
