@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/aof"
@@ -74,6 +75,28 @@ func (d *Directory) Abandoned(fsys disk.FS, g Generation) bool {
 	defer log.Close()
 	frame, err := log.Next()
 	return errors.Is(err, io.EOF) || err == nil && frame.First <= g.Seq+1 && frame.Break() != g.Number
+}
+
+// Newest returns the last of the generations that has been the directory's data.
+//
+// A break that is damaged just before a crash looks like one that was never written. But
+// the old data is pruned only once the break is durable, so where that is gone, the full sync did take effect.
+func (d *Directory) Newest(generations []Generation) (newest Generation, found bool) {
+	for _, g := range slices.Backward(generations) {
+		if !d.Abandoned(d.FS, g) {
+			return g, true
+		}
+	}
+	if len(generations) == 0 || d.logIsWhole() {
+		return Generation{}, false
+	}
+	return generations[0], true
+}
+
+// logIsWhole reports whether the log starts at record 1, and so needs no snapshot.
+func (d *Directory) logIsWhole() bool {
+	segments, err := aof.List(d.FS, d.LogPath())
+	return err == nil && len(segments) > 0 && segments[0].First == 1
 }
 
 // removeAbandoned comes before the log goes on, since nothing shows them for what they are once that part of it is pruned.

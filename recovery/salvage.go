@@ -109,12 +109,11 @@ func (s *salvage) gather() error {
 	if err != nil {
 		return err
 	}
-	generations = slices.DeleteFunc(generations, func(g persist.Generation) bool { return s.Directory.Abandoned(s.Directory.FS, g) })
-	if n := len(generations); n > 0 {
-		if err := s.gatherSnapshot(generations[n-1]); err != nil {
+	if newest, found := s.Directory.Newest(generations); found {
+		if err := s.gatherSnapshot(newest); err != nil {
 			return err
 		}
-		return s.gatherLog(generations[n-1].Number)
+		return s.gatherLog(newest.Number)
 	}
 	s.fitDatabases(0)
 	s.newEngine(s.Directory.HashSeed)
@@ -126,7 +125,7 @@ func (s *salvage) gather() error {
 	return err
 }
 
-func (s *salvage) gatherSnapshot(g persist.Generation) (err error) {
+func (s *salvage) gatherSnapshot(g persist.Generation) error {
 	if errors.Is(g.Err, sealed.ErrVersion) {
 		return g.Err
 	}
@@ -135,9 +134,7 @@ func (s *salvage) gatherSnapshot(g persist.Generation) (err error) {
 		s.note(fmt.Errorf("%w; without it, any function libraries are lost, and the keys cannot be counted", g.Err))
 		s.Unknown = true
 		s.Directory.Databases = max(s.Directory.Databases, GenerousDatabases)
-		if d, err = snapshot.Guess(s.Directory.FS, g.Path); err != nil {
-			return err
-		}
+		d = &snapshot.Descriptor{Path: g.Path}
 	}
 	s.Seq, s.Time = g.Seq, d.Time
 	s.fitDatabases(len(d.Keys))

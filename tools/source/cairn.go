@@ -86,10 +86,10 @@ func (s *Source) openNewestSnapshot() error {
 		if err != nil {
 			return err
 		}
-		if len(generations) == 0 {
+		newest, found := s.Directory.Newest(generations)
+		if !found {
 			return errors.New("it has no snapshot yet: leave out --snapshot")
 		}
-		newest := generations[len(generations)-1]
 		var r *snapshot.Reader
 		if err = newest.Err; err == nil {
 			r, err = snapshot.OpenDescribed(disk.OS, newest.Descriptor)
