@@ -45,6 +45,7 @@ func (c *Config) Get(patterns ...string) []Setting {
 func (c *Config) With(changes ...Setting) (*Config, error) {
 	changed := *c
 	changed.remembered = maps.Clone(c.remembered)
+	changed.given = maps.Clone(c.given)
 	all := changed.table()
 	for i, s := range changes {
 		sameName := func(earlier Setting) bool { return strings.EqualFold(earlier.Name, s.Name) }
@@ -62,11 +63,23 @@ func (c *Config) With(changes ...Setting) (*Config, error) {
 		}
 	}
 	for _, s := range changes {
-		if err := all.find(s.Name).value.Set(s.Value); err != nil {
+		d := all.find(s.Name)
+		if err := d.value.Set(s.Value); err != nil {
 			return nil, SetFailed(strings.ToLower(s.Name), err)
 		}
+		changed.noteGiven(d)
 	}
 	return &changed, nil
+}
+
+func (c *Config) noteGiven(d *directive) {
+	if d.traits&telling == 0 {
+		return
+	}
+	if c.given == nil {
+		c.given = map[string]bool{}
+	}
+	c.given[d.name] = true
 }
 
 // SetFailed words the refusal of a change as CONFIG SET does.

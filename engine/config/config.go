@@ -5,9 +5,7 @@ package config
 import (
 	"io/fs"
 	"log/slog"
-	"time"
 
-	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -34,19 +32,7 @@ type Config struct {
 	QueryBufferLimit int64
 	OutputLimits     [3]OutputLimit // by Normal, Replica and PubSub
 
-	Dir               string
-	Databases         int
-	AppendOnly        bool
-	AppendFsync       aof.Policy
-	Save              []SavePoint
-	RewritePercentage int64
-	RewriteMinSize    int64
-	HistoryRetention  time.Duration
-	HistoryMaxSize    int64
-	ScrubInterval     time.Duration
-	// Redis's names for its own files, by which a Redis directory is taken over.
-	DBFilename, AppendDirname, AppendFilename string
-
+	Storage
 	Replication Replication
 
 	Limits            value.Limits
@@ -92,6 +78,8 @@ type Config struct {
 	base string
 	// remembered holds the values given to directives that have no meaning here.
 	remembered map[string]string
+	// given holds the telling directives that were set, to whatever value.
+	given map[string]bool
 }
 
 // TLS is the settings of the encrypted port.
@@ -146,14 +134,3 @@ func Default() *Config {
 	}
 	return c
 }
-
-// Fsync is the policy in force. The log never stops, so `appendonly no` only relaxes it.
-func (c *Config) Fsync() aof.Policy {
-	if !c.AppendOnly {
-		return aof.No
-	}
-	return c.AppendFsync
-}
-
-// MaxDatabases bounds the databases directive.
-const MaxDatabases = 1 << 16

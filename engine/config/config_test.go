@@ -52,7 +52,7 @@ func TestDefaultsAreSafe(t *testing.T) {
 	if c.Fsync() != aof.Always || c.Dir != "./cairn-data" || c.HistoryRetention != 24*time.Hour || len(c.Ignored()) > 0 {
 		t.Errorf("defaults: %+v", c)
 	}
-	if load(t, "--appendonly", "no").Fsync() != aof.No {
+	if load(t, "--appendonly", "no").Fsync() != aof.EverySec {
 		t.Error("appendonly no must relax the policy")
 	}
 }

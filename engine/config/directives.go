@@ -5,8 +5,6 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-
-	"github.com/cairn/cairn/aof"
 )
 
 // directive is one setting, bound to the Config that it reads and changes.
@@ -29,6 +27,7 @@ const (
 	secret                       // kept out of logs
 	hidden                       // CONFIG GET shows it by its exact name only
 	ignored                      // has no meaning here
+	telling                      // means more when it is given than when it has the same value by default
 )
 
 func (d *directive) names() []string { return append([]string{d.name}, strings.Fields(d.aliases)...) }
@@ -96,25 +95,6 @@ func (c *Config) encryption() table {
 		{"tls-replication", "", "no", yesNo(&t.Replication), 0, "Whether a replica connects to its primary with TLS."},
 		{"tls-client-cert-file", "", "", c.path(&t.ClientCertFile), 0, "The certificate that it shows there; empty for `tls-cert-file`."},
 		{"tls-client-key-file", "", "", c.path(&t.ClientKeyFile), 0, "That certificate's private key."},
-	}
-}
-
-func (c *Config) storage() table {
-	policies := []option[aof.Policy]{{"everysec", aof.EverySec}, {"always", aof.Always}, {"no", aof.No}}
-	return table{
-		{"dir", "", "./cairn-data", directory(&c.Dir), protected, "The data directory."},
-		{"databases", "", "16", integer(&c.Databases, 1, MaxDatabases), fixed, "Number of databases."},
-		{"appendonly", "", "yes", yesNo(&c.AppendOnly), 0, "`no` acts as `appendfsync no`. Every write is logged either way."},
-		{"appendfsync", "", "always", oneOf(&c.AppendFsync, policies), 0, "When the log is synced: `always` (before the reply), `everysec` or `no`."},
-		{"save", "", "3600 1 300 100 60 10000", savePoints(&c.Save), several, "Pairs of seconds and changes; a snapshot starts when both of a pair have passed."},
-		{"auto-aof-rewrite-percentage", "", "100", integer(&c.RewritePercentage, 0, maxInt32), 0, "Growth of the log, relative to the cost of a snapshot, that starts one; 0 for never."},
-		{"auto-aof-rewrite-min-size", "", "64mb", memory(&c.RewriteMinSize, 0), 0, "Growth of the log below which it starts none."},
-		{"history-retention", "", "24h", duration(&c.HistoryRetention), 0, "How far back a restore can reach; 0 keeps no history."},
-		{"history-max-size", "", "4gb", memory(&c.HistoryMaxSize, 0), 0, "Disk space that history may take."},
-		{"snapshot-scrub-interval", "", "1h", duration(&c.ScrubInterval), 0, "Time between checks of the snapshot for rot; 0 for never."},
-		{"dbfilename", "", "dump.rdb", fileName(&c.DBFilename), protected, "Redis's snapshot in `dir`, when taking over from Redis."},
-		{"appenddirname", "", "appendonlydir", fileName(&c.AppendDirname), fixed, "Redis's log directory, likewise."},
-		{"appendfilename", "", "appendonly.aof", fileName(&c.AppendFilename), fixed, "The stem of the file names in it."},
 	}
 }
 

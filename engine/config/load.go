@@ -115,6 +115,7 @@ func (l *loader) set(d *directive, args []string) error {
 		return errArgCount
 	}
 	text := strings.Join(args, " ")
+	l.noteGiven(d)
 	switch d.name {
 	case "save":
 		if l.saving && text != "" {

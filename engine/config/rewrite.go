@@ -31,7 +31,10 @@ func (c *Config) Rewrite(users []string) error {
 	file := &editor{lines: lines, all: onDisk.all}
 	onDisk.resolvePaths()
 	for i, d := range c.table() {
-		if d.value.String() != onDisk.all[i].value.String() {
+		if d.name == "appendfsync" && !c.given[d.name] {
+			continue // It follows appendonly, and must go on doing so.
+		}
+		if d.value.String() != onDisk.all[i].value.String() || c.given[d.name] && !onDisk.given[d.name] {
 			file.replace(d.name, d.lines(file.lastInclude() >= 0))
 		}
 	}
