@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"time"
+
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/value"
@@ -163,7 +165,10 @@ func (c *Call) CountChanges(more int) { c.engine.changes += int64(more) }
 func (c *Call) Flush(first, count int) {
 	e := c.engine
 	for db := first; db < first+count; db++ {
-		e.changes += e.space.Table(db).Len()
+		if keys := e.space.Table(db).Len(); keys > 0 {
+			e.changes += keys
+			e.lastFlush = Flush{Seq: e.openSeq(), Time: time.UnixMilli(c.Now)}
+		}
 		c.spoilReplacedWatches(db, -1)
 		e.space.Flush(db)
 		e.signalAllReady(db)

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"sync/atomic"
+	"time"
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/keyspace"
@@ -37,10 +38,19 @@ type Cut struct {
 	Libraries [][]byte
 	// Position is where in a primary's stream the log says that the data is, or nil.
 	Position *aof.Position
+	// Changes counts the writes that the cut includes, for NoteSaved.
+	Changes   int64
+	LastFlush Flush
 
-	engine  *Engine
-	walk    *keyspace.Cut
-	changes int64
+	engine *Engine
+	walk   *keyspace.Cut
+}
+
+// Flush is a write that emptied a database of its keys. The zero Flush is none.
+type Flush struct {
+	// Seq is its record, or a later one.
+	Seq  uint64
+	Time time.Time
 }
 
 // Cut starts a cut, which may be full even if that was not asked for. It waits until the one before is closed.
@@ -53,7 +63,10 @@ func (e *Engine) Cut(full bool) *Cut {
 
 func (e *Engine) beginCut(full bool) *Cut {
 	walk := e.space.Cut(full)
-	return &Cut{Seq: e.appended, Full: walk.Full, Keys: walk.Keys, Libraries: e.libraries, Position: e.loggedPosition(), engine: e, walk: walk, changes: e.changes}
+	return &Cut{
+		Seq: e.appended, Full: walk.Full, Keys: walk.Keys, Libraries: e.libraries, Position: e.loggedPosition(),
+		Changes: e.changes, LastFlush: e.lastFlush, engine: e, walk: walk,
+	}
 }
 
 // Next takes a short slice under the lock, and then visits it without. Keys
@@ -82,7 +95,7 @@ func (c *Cut) Close(published bool) {
 	e := c.engine
 	e.lockEvenIfBusy()
 	if published {
-		e.savedChanges = c.changes
+		e.savedChanges = c.Changes
 	} else {
 		c.walk.Abandon()
 	}

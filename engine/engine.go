@@ -85,6 +85,7 @@ type Engine struct {
 	hasUnsafeWrites  bool
 	// changes counts writes since the start; savedChanges, up to the last published cut.
 	changes, savedChanges int64
+	lastFlush             Flush
 	// refusal is why the log admits no writes, as of the start of this hold of the lock.
 	refusal error
 	// congested says that the disk or a snapshot was too far behind at that time.
@@ -206,6 +207,9 @@ func (e *Engine) Start(log Log, snapshots Snapshots, lastSeq uint64) {
 	e.lock()
 	defer e.unlock()
 	e.log, e.snapshots, e.appended = log, snapshots, lastSeq
+	if !e.lastFlush.Time.IsZero() {
+		e.lastFlush.Seq = lastSeq // A replay does not count its records.
+	}
 	e.stats = stats.New(len(e.commands.all))
 	if e.serving.Store(true); e.link != nil {
 		e.startLink()
@@ -320,22 +324,3 @@ func (e *Engine) Commit(seq uint64) bool {
 }
 
 func (e *Engine) uptime() time.Duration { return time.Since(e.born) }
-
-// Shutdown is a request to stop the server.
-type Shutdown struct {
-	// Save asks for a snapshot first.
-	Save bool
-	// Now says not to wait for replicas.
-	Now bool
-}
-
-// ShutdownRequested delivers SHUTDOWN commands.
-func (e *Engine) ShutdownRequested() <-chan Shutdown { return e.shutdown }
-
-// RequestShutdown asks whoever runs the engine to stop it.
-func (e *Engine) RequestShutdown(request Shutdown) {
-	select {
-	case e.shutdown <- request:
-	default:
-	}
-}

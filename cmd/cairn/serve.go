@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/signal"
 	"slices"
-	"sync/atomic"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -62,7 +61,7 @@ func (c *serveCommand) Run(line *kong.Context) error {
 func announce(c *config.Config, logger *slog.Logger) {
 	logger.Info("Cairn is starting", "version", engine.Version(), "pid", os.Getpid(), "appendfsync", c.Fsync())
 	if !c.AppendOnly {
-		logger.Warn("appendonly no is taken as appendfsync no: every write is still logged, but a power cut can lose the latest")
+		logger.Info("every write is logged even under `appendonly no`, and synced as `appendfsync` says", "appendfsync", c.Fsync())
 	}
 	if ignored := c.Ignored(); len(ignored) > 0 {
 		logger.Info("these directives have no meaning in Cairn", "directives", ignored)
@@ -71,9 +70,9 @@ func announce(c *config.Config, logger *slog.Logger) {
 
 func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err error) {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
-	ctx, stop := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGINT)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
+	defer signal.Stop(signals)
 
 	node, err := recovery.Prepare(recovery.Options{Config: c, Logger: logger, Fatal: func(err error) {
 		// Those who wait for the log must not be answered, and a clean stop would need the log too.
@@ -100,7 +99,7 @@ func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err err
 	go listener.Serve()
 
 	if err = releaseParent(); err == nil {
-		err = run(ctx, node, logger)
+		err = run(node, signals, logger)
 	}
 	notifySupervisor(c, logger, "STOPPING=1")
 	node.Engine.Stop()
@@ -112,31 +111,38 @@ func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err err
 }
 
 // run loads the data and returns when it is time to stop.
-func run(ctx context.Context, node *recovery.Node, logger *slog.Logger) error {
-	ctx, cancel := context.WithCancel(ctx)
+func run(node *recovery.Node, signals chan os.Signal, logger *slog.Logger) error {
+	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
-	var atOnce atomic.Bool
-	go func() {
+	loaded := make(chan error, 1)
+	go func() { loaded <- node.Load(ctx) }()
+	for {
+		var request engine.Shutdown
 		select {
-		case request := <-node.Engine.ShutdownRequested():
-			if atOnce.Store(request.Now); request.Save && node.Engine.Serving() {
-				_ = node.Snapshots.Take() // it logs a failure, and the log has every write all the same
+		case err := <-loaded:
+			if err != nil {
+				return err
 			}
-			cancel()
-		case <-ctx.Done():
+			loaded = nil
+			c := node.Engine.Config()
+			logger.Info("Ready to accept connections", "port", c.Port)
+			notifySupervisor(c, logger, "READY=1")
+			continue
+		case request = <-node.Engine.ShutdownRequested():
+		case <-signals:
+			signal.Stop(signals) // A second signal ends the process at once.
 		}
-	}()
-	if err := node.Load(ctx); errors.Is(err, context.Canceled) {
-		return nil
-	} else if err != nil {
-		return err
+		if loaded != nil {
+			cancel()
+			if err := <-loaded; errors.Is(err, context.Canceled) {
+				return nil
+			} else if err != nil {
+				return err
+			}
+		}
+		if node.PrepareToStop(request) {
+			return nil
+		}
+		signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
 	}
-	c := node.Engine.Config()
-	logger.Info("Ready to accept connections", "port", c.Port)
-	notifySupervisor(c, logger, "READY=1")
-	<-ctx.Done()
-	if logger.Info("stopping"); !atOnce.Load() {
-		node.Engine.Drain()
-	}
-	return nil
 }

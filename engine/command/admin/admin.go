@@ -126,9 +126,14 @@ func shutDown(c *engine.Call) error {
 	case script != nil && !given["NOSAVE"]:
 		return script.BusyError()
 	}
-	// There is no reply: the connection closes when the server has stopped.
-	c.Suspend(0, nil)
-	c.Engine().RequestShutdown(engine.Shutdown{Save: given["SAVE"], Now: given["NOW"]})
+	// Success has no reply: the connection closes when the server has stopped.
+	wait := c.Suspend(0, nil)
+	c.Engine().RequestShutdown(engine.Shutdown{
+		Save: given["SAVE"], NoSave: given["NOSAVE"], Now: given["NOW"], Force: given["FORCE"],
+		Refused: func() {
+			wait.Finish(func(w *resp.Writer) { w.Error("ERR Errors trying to SHUTDOWN. Check logs.") })
+		},
+	})
 	return nil
 }
 
