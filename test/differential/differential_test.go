@@ -109,14 +109,29 @@ func (r *trial) play(background, own []generator.Template) {
 	}
 }
 
-// takeOver starts a Cairn on the AOF that Redis has written all along, which must give it Redis's data.
+// takeOver starts a Cairn on the AOF that Redis has written all along, which must give it the data that Redis loads from it.
+// That can be less than Redis holds: it does not log a BITFIELD that lengthens a string, if all its writes then overflow.
 func (r *trial) takeOver() {
-	r.note("a new Cairn takes over Redis's AOF")
-	node := harness.NewCairn(r.t, r.directives...)
-	harness.Check(r.t, os.CopyFS(filepath.Join(node.Dir, "appendonlydir"), os.DirFS(filepath.Join(r.redisNode.Dir, "appendonlydir"))))
-	harness.Check(r.t, node.Start())
-	r.observers.cairn = node.Client()
+	r.note("a new Cairn and a new Redis take over Redis's AOF")
+	heirs := []*harness.Node{harness.NewCairn(r.t, r.directives...), harness.Redis88.New(r.t, r.directives...)}
+	for _, node := range heirs {
+		harness.Check(r.t, os.CopyFS(filepath.Join(node.Dir, "appendonlydir"), os.DirFS(filepath.Join(r.redisNode.Dir, "appendonlydir"))))
+		harness.Check(r.t, node.Start())
+	}
+	r.observers.cairn, r.observers.redis = heirs[0].Client(), heirs[1].Client()
 	r.compareDigests()
+}
+
+// Cairn's own log has such a BITFIELD, and a takeover gives what Redis's has.
+func TestABitfieldThatOnlyLengthensAString(t *testing.T) {
+	t.Parallel()
+	r := newTrial(t, 2)
+	r.run(command{args: strings.Fields("SET k:short x")})
+	r.run(command{args: strings.Fields("BITFIELD k:short OVERFLOW FAIL SET u8 800 256")})
+	r.crash()
+	r.observers.cairn.Expect(":101", "STRLEN", "k:short")
+	r.takeOver()
+	r.observers.redis.Expect(":1", "STRLEN", "k:short")
 }
 
 func (r *trial) runTemplate(t generator.Template) {
