@@ -142,8 +142,8 @@ func TestATimeIsRefusedWhereAWrongClockHasDatedTheLog(t *testing.T) {
 	n.wait(time.Hour - year)
 	n.do("SET", "late", "v")
 	n.wait(time.Hour)
-	if _, err := Read(n.setup(), Until{Time: n.now()}); !errors.Is(err, ErrOutOfRange) {
-		t.Errorf("a moment after both writes gives %v", err)
+	if _, err := Read(n.setup(), Until{Time: n.now().Add(-90 * time.Minute)}); !errors.Is(err, ErrOutOfRange) {
+		t.Errorf("a moment before the clock was set back gives %v", err)
 	}
 	n.contents().expect(t, n.asOf(Until{Before: 3}))
 }

@@ -48,11 +48,18 @@ func (n *Node) restore(ctx context.Context, view *View, last uint64) (replayed i
 	case err != nil:
 		return 0, view.withSkipped(err)
 	}
-	if n.End = view.Log.End(); n.End.Time.After(n.Time) {
-		n.Time = n.End.Time
-	}
+	n.End = view.Log.End()
 	n.Seq = n.End.Seq
+	n.lastedUntil(n.End.Time)
 	return replayed, view.CheckEnd()
+}
+
+// lastedUntil notes that the data was still the same at a later time, unless that is yet to come.
+// Frames keep the time that a wrong clock had reached, so the last record's own is then the better one.
+func (n *Node) lastedUntil(later time.Time) {
+	if later.After(n.Time) && !later.After(n.options.Clock().Add(ClockSlack)) {
+		n.Time = later
+	}
 }
 
 func (n *Node) loadSnapshot(ctx context.Context, r *snapshot.Reader) error {
@@ -124,7 +131,7 @@ func (n *Node) replay(ctx context.Context, log *aof.Reader, last uint64) (size i
 			size += int64(len(wanted)) * encodedSize(end) // one sample for each batch is enough to schedule by
 		}
 		if len(wanted) < len(commands) {
-			n.Time = time.UnixMilli(commands[len(wanted)].Clock) // the state lasted until then
+			n.lastedUntil(time.UnixMilli(commands[len(wanted)].Clock))
 			return errReached
 		}
 		return ctx.Err()

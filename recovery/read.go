@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"time"
 
@@ -18,9 +17,6 @@ import (
 
 // ErrOutOfRange means that a moment is not in a directory's history.
 var ErrOutOfRange = errors.New("outside the history")
-
-// clockSlack is how far the clocks of a server and a tool may differ.
-const clockSlack = time.Minute
 
 // Until is a moment in a directory's history. The zero Until is its end.
 type Until struct {
@@ -81,6 +77,9 @@ func (n *Node) read(until Until) error {
 	if !until.Time.IsZero() {
 		n.Time = until.Time
 	}
+	if !until.Copied.IsZero() && n.Time.After(until.Copied.Add(ClockSlack)) {
+		n.Time = until.Copied // a clock has run ahead
+	}
 	return nil
 }
 
@@ -129,28 +128,13 @@ func (n *Node) oldest() (*snapshot.Descriptor, error) {
 	return points[0], nil
 }
 
-// lastLoggedBy goes by the times of frames alone, since those never fall.
 func (n *Node) lastLoggedBy(moment time.Time) (uint64, error) {
 	view, err := OpenLog(n.Directory, moment)
 	if err != nil {
 		return 0, err
 	}
 	defer view.Close()
-	for last := view.After; ; {
-		frame, err := view.Log.Next()
-		// After the clock was set back, frames keep the time that it had reached, whenever they are written.
-		if err == nil && frame.Time.After(moment) && frame.Time.After(n.options.Clock().Add(clockSlack)) {
-			return 0, fmt.Errorf("%s is %w that times can tell, because a clock was wrong: record %d is dated %s. Use --before and a record's number",
-				moment.Local().Format(TimeLayout), ErrOutOfRange, frame.First, frame.Time.Local().Format(TimeLayout))
-		}
-		if errors.Is(err, io.EOF) || err == nil && frame.Time.After(moment) {
-			return last, nil
-		}
-		if err != nil {
-			return 0, err
-		}
-		last = frame.Last()
-	}
+	return lastLoggedIn(view.Log, view.After, moment, n.options.Clock())
 }
 
 func (n *Node) outOfRange(until Until) error {

@@ -37,6 +37,9 @@ type Write struct {
 // wholesale are the commands that take or bring keys without naming them.
 var wholesale = [][]byte{[]byte("FLUSHALL"), []byte("FLUSHDB"), []byte("SWAPDB")}
 
+// breakName is what a full sync is listed as, though it is no command.
+var breakName = []byte("BREAK")
+
 // List visits the matching writes in order. It goes on past damage, and returns all of it at the end.
 func List(fsys disk.FS, dir string, filter Filter, visit func(*Write) error) error {
 	m := matcher{Filter: filter, table: command.Table()}
@@ -66,7 +69,7 @@ func List(fsys disk.FS, dir string, filter Filter, visit func(*Write) error) err
 				continue
 			}
 		}
-		if errors.Is(err, io.EOF) || err == nil && !filter.Until.IsZero() && frame.Time.After(filter.Until) {
+		if errors.Is(err, io.EOF) || err == nil && !filter.Until.IsZero() && recovery.EndsAt(frame, filter.Until) {
 			return recovery.Advise(dir, damage)
 		}
 		if err == nil && !frame.Time.Before(filter.Since) {
@@ -90,7 +93,7 @@ func (m *matcher) check() error {
 	if !m.Until.IsZero() && m.Since.After(m.Until) {
 		return errors.New("--since is later than --until")
 	}
-	if m.Command != nil && m.table.ByFullName(string(m.Command)) == nil {
+	if m.Command != nil && !bytes.EqualFold(m.Command, breakName) && m.table.ByFullName(string(m.Command)) == nil {
 		return fmt.Errorf("there is no command %q", m.Command)
 	}
 	return nil
@@ -99,23 +102,28 @@ func (m *matcher) check() error {
 func (m *matcher) visitFrame(frame aof.Frame, visit func(*Write) error) error {
 	commands, err := frame.Commands()
 	for i := 0; i < len(commands) && err == nil; i++ {
-		if m.matches(&commands[i]) {
-			m.write = Write{commands[i], frame.Time}
+		at := recovery.LoggedAt(frame, &commands[i])
+		if m.spans(at) && m.matches(&commands[i]) {
+			m.write = Write{commands[i], at}
 			err = visit(&m.write)
 		}
 	}
 	return err
 }
 
+func (f *Filter) spans(at time.Time) bool {
+	return !at.Before(f.Since) && (f.Until.IsZero() || !at.After(f.Until))
+}
+
 // matches leaves out a replica's positions. A full sync's break, like FLUSHALL, concerns every key.
 func (m *matcher) matches(logged *aof.Command) bool {
 	args := logged.Args
-	if logged.Cause == aof.Mark {
-		return logged.IsBreak() && m.Command == nil
-	}
 	isCalled := func(name []byte) bool { return bytes.EqualFold(args[0], name) }
 	if m.Command != nil && !isCalled(m.Command) {
 		return false
+	}
+	if logged.Cause == aof.Mark {
+		return logged.IsBreak()
 	}
 	return m.Key == nil || m.names(args) || slices.ContainsFunc(wholesale, isCalled)
 }
