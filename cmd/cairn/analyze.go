@@ -25,13 +25,13 @@ type analyzeCommand struct {
 	HTML       string   `placeholder:"FILE" help:"Write the report to a new HTML file, which needs no network."`
 	Top        *int     `placeholder:"N" help:"The length of each list: by default 10, or 100 with --json or --html."`
 	Separators string   `default:":/|" help:"The characters that end a part of a key's name."`
-	snapshotFlag
+	sourceFlags
 	jsonFlag
 }
 
 func (*analyzeCommand) Help() string {
 	return `One pass gives totals, the biggest keys, histograms, an expiry timeline, patterns of names with their ids folded, ` +
-		`and findings with remedies. Memory is estimated for Cairn and for Redis 8.8. ` + sourceHelp + `
+		`and findings with remedies. Memory is estimated for Cairn and for Redis 8.8. ` + sourceHelp + " " + momentHelp + `
 
 Examples:
 
@@ -51,6 +51,9 @@ func (c *analyzeCommand) Validate() error {
 	}
 	if !analyze.AreSeparators(c.Separators) {
 		return errors.New("--separators takes ASCII punctuation and spaces, except *")
+	}
+	if c.Before != 0 && len(c.Sources) > 1 {
+		return errors.New("each source numbers its records in its own way, so --before takes only one: use --at")
 	}
 	if at := slices.Index(c.Sources, source.Stdin); at >= 0 && slices.Contains(c.Sources[at+1:], source.Stdin) {
 		return errors.New("only one source can be standard input")

@@ -26,7 +26,7 @@ type crashtestCommand struct {
 	Fsync    []aof.Policy    `placeholder:"POLICY" help:"Test Cairn under only these of always, everysec and no."`
 	Seed     *uint64         `placeholder:"N" help:"Make the same random choices as the run that printed this seed."`
 	Replay   crashtest.Story `placeholder:"STORY" help:"Run only the story that a failure names."`
-	Dir      string          `type:"existingdir" help:"Where to make the scratch directory, and so which disk to use. The default is the one for temporary files."`
+	Dir      string          `placeholder:"DIR" help:"Where to make the scratch directory, and so which disk to use. The default is the one for temporary files."`
 	jsonFlag
 }
 

@@ -15,16 +15,17 @@ type exportCommand struct {
 	Out             string      `required:"" placeholder:"FILE.rdb" help:"A new file."`
 	RDBVersion      rdb.Version `name:"rdb-version" placeholder:"N" help:"9 (Redis 5 to 6.2), 11 (Redis 7.2 and every Valkey), 12 (7.4), 13 (8.6), 14 (8.8) or 80 (Valkey 9). By default the oldest from 11 up that holds the data."`
 	DropUnsupported bool        `help:"Leave out what that version cannot hold, in place of stopping."`
-	snapshotFlag
+	sourceFlags
 	jsonFlag
 }
 
 func (*exportCommand) Help() string {
-	return sourceHelp + `
+	return sourceHelp + " " + momentHelp + `
 
 Examples:
 
   cairn export cairn-data --out dump.rdb
+  cairn export cairn-data --out morning.rdb --at '2027-01-02 09:00'
   cairn export redis-8.rdb --out valkey.rdb --rdb-version 80
   cairn export valkey.rdb --out redis-6.rdb --rdb-version 9 --drop-unsupported`
 }

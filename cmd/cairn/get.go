@@ -8,44 +8,33 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/alecthomas/kong"
-
 	"github.com/cairn/cairn/tools/dump"
 	"github.com/cairn/cairn/tools/source"
 )
 
 type getCommand struct {
-	Source string   `arg:"" help:"What to read."`
-	Key    verbatim `arg:"" help:"The key's name."`
-	DB     uint16   `name:"db" placeholder:"N" help:"The key's database; 0 by default."`
-	Escape bool     `help:"Read escapes such as \\x00 in KEY, as the tools print them."`
-	snapshotFlag
+	Source string `arg:"" help:"What to read."`
+	Key    string `arg:"" help:"The key's name."`
+	DB     uint16 `name:"db" placeholder:"N" help:"The key's database; 0 by default."`
+	Escape bool   `help:"Read escapes such as \\x00 in KEY, as the tools print them."`
+	sourceFlags
 	jsonFlag
 }
 
-// verbatim is an argument that keeps bytes that are not UTF-8.
-type verbatim []byte
-
-// Decode implements kong.MapperValue.
-func (v *verbatim) Decode(ctx *kong.DecodeContext) error {
-	token, err := ctx.Scan.PopValue("text")
-	*v = append(verbatim{}, token.String()...)
-	return err
-}
-
 func (*getCommand) Help() string {
-	return sourceHelp + ` In a Cairn snapshot the key is looked up; other sources are read whole.
+	return sourceHelp + ` In a Cairn snapshot the key is looked up; other sources are read whole. ` + momentHelp + `
 
 Examples:
 
   cairn get dump.rdb user:42
+  cairn get cairn-data --at '10m ago' user:42
   cairn get cairn-data --snapshot --db 3 session:7f3a --json
   cairn get dump.rdb --escape '\xac\xed\x00\x05t\x00\x01k'`
 }
 
 // unescape undoes Go's escapes, with which the tools print names. A quote may be bare, as in CSV and in reports.
-func unescape(text string) (verbatim, error) {
-	name := verbatim{}
+func unescape(text string) ([]byte, error) {
+	name := []byte{}
 	for {
 		plain, escaped, found := strings.Cut(text, `\`)
 		if name = append(name, plain...); !found {
@@ -65,14 +54,15 @@ func unescape(text string) (verbatim, error) {
 }
 
 func (c *getCommand) Run() error {
+	name := []byte(c.Key)
 	if c.Escape {
 		var err error
-		if c.Key, err = unescape(string(c.Key)); err != nil {
+		if name, err = unescape(c.Key); err != nil {
 			return err
 		}
 	}
 	return c.read(c.Source, besideOutput("searching"), source.Options{Rewind: !c.JSON}, func(src *source.Source) error {
-		found, err := src.Get(int(c.DB), c.Key, func(k *source.Key) error {
+		found, err := src.Get(int(c.DB), name, func(k *source.Key) error {
 			if c.JSON {
 				return dump.ShowJSON(os.Stdout, k)
 			}
@@ -80,7 +70,7 @@ func (c *getCommand) Run() error {
 		})
 		if err == nil && !found {
 			warnOfOmissions(src)
-			return fmt.Errorf("%s has no key %q in database %d", c.Source, c.Key, c.DB)
+			return fmt.Errorf("%s has no key %q in database %d", c.Source, name, c.DB)
 		}
 		return err
 	})

@@ -16,7 +16,7 @@ import (
 type logCommand struct {
 	Dir     string      `arg:"" help:"A data directory; its server may be running."`
 	Key     *string     `placeholder:"K" help:"Only writes to this key, and FLUSHALL, FLUSHDB and SWAPDB."`
-	Command string      `placeholder:"C" help:"Only this command, as it was logged: SPOP, for one, is logged as SREM."`
+	Command string      `placeholder:"C" help:"Only this command, as it was logged: SPOP, for one, is logged as SREM, and a full sync as BREAK."`
 	Since   moment.Flag `placeholder:"TIME" help:"Only writes from then on."`
 	Until   moment.Flag `placeholder:"TIME" help:"Only writes up to then."`
 	JSON    bool        `help:"Print JSON Lines, with nothing shortened."`

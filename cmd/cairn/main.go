@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"reflect"
 
 	"github.com/alecthomas/kong"
 )
@@ -40,6 +41,7 @@ func main() {
 		kong.Name("cairn"),
 		kong.Description("A Redis-compatible server that loses nothing it has acknowledged, and tools for its data and Redis's."),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.KindMapper(reflect.String, kong.MapperFunc(decodeVerbatim)),
 	)
 	args := os.Args[1:]
 	if len(args) == 0 {
@@ -53,6 +55,16 @@ func main() {
 	if err := command.Run(); err != nil {
 		os.Exit(report(err))
 	}
+}
+
+// decodeVerbatim stands in for the parser's own way with strings. That passes them through JSON,
+// which replaces the bytes that are not UTF-8: in a key, a path or a password.
+func decodeVerbatim(ctx *kong.DecodeContext, target reflect.Value) error {
+	token, err := ctx.Scan.PopValue("string")
+	if err == nil {
+		target.SetString(token.String())
+	}
+	return err
 }
 
 // report prints err, unless it has no text, and returns the exit status: 1, or what its ExitCode method says.

@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 
+	"github.com/cairn/cairn/recovery"
+	"github.com/cairn/cairn/tools/moment"
 	"github.com/cairn/cairn/tools/source"
 )
 
@@ -12,9 +15,34 @@ const sourceHelp = `SOURCE is a data directory (its server may be running), a sn
 	`a Redis AOF or JSON Lines. A file may be compressed with gzip or zstd, and - is standard input. ` +
 	`Keys that were already due at the source's time are left out.`
 
-// snapshotFlag is part of every subcommand that reads a source.
+const momentHelp = `--at and --before rewind a data directory or a backup. TIME is ` + moment.Help + `.`
+
+// momentFlags are part of every subcommand that can read a source as it once was.
+type momentFlags struct {
+	At     moment.Flag  `xor:"moment" placeholder:"TIME" help:"Take the data as it was after the writes logged by then."`
+	Before recordNumber `xor:"moment" placeholder:"SEQ" help:"Take the data as it was before this record, as numbered by cairn log."`
+}
+
+func (f momentFlags) until() recovery.Until {
+	return recovery.Until{Time: f.At.Time, Before: uint64(f.Before)}
+}
+
+// recordNumber is 0 if none was given.
+type recordNumber uint64
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (n *recordNumber) UnmarshalText(text []byte) error {
+	seq, err := strconv.ParseUint(string(text), 10, 64)
+	if err != nil || seq == 0 {
+		return fmt.Errorf("%q is no record: they are numbered from 1, in the first column of `cairn log`", text)
+	}
+	*n = recordNumber(seq)
+	return nil
+}
+
+// snapshotFlag is part of every subcommand that walks a source's keys.
 type snapshotFlag struct {
-	Snapshot bool `help:"Stream the newest snapshot of a data directory, backup or AOF, in place of replaying its log in memory."`
+	Snapshot bool `xor:"moment" help:"Stream the newest snapshot of a data directory, backup or AOF, in place of replaying its log in memory."`
 }
 
 // read runs use on the source at path, with a progress bar unless label is empty.
@@ -23,13 +51,29 @@ func (f snapshotFlag) read(path, label string, options source.Options, use func(
 	if label != "" {
 		bar = newProgressBar(label)
 	}
-	defer bar.close()
 	options.Snapshot, options.Progress = f.Snapshot, bar.set
 	src, err := source.Open(path, options)
 	if err != nil {
+		bar.close()
 		return err
 	}
-	return errors.Join(use(src), src.Close())
+	err = errors.Join(use(src), src.Close())
+	bar.close()
+	for _, warning := range src.Warnings() {
+		fmt.Fprintf(os.Stderr, "cairn: %s: %s\n", src.Path, warning)
+	}
+	return err
+}
+
+// sourceFlags choose which state of a source is read.
+type sourceFlags struct {
+	snapshotFlag
+	momentFlags
+}
+
+func (f sourceFlags) read(path, label string, options source.Options, use func(*source.Source) error) error {
+	options.Until = f.until()
+	return f.snapshotFlag.read(path, label, options, use)
 }
 
 // besideOutput is the label for a subcommand that prints as it reads, which a bar would garble on a terminal.

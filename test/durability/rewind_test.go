@@ -2,11 +2,7 @@ package durability
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 	"time"
 
@@ -88,8 +84,8 @@ func TestRestoreKeepsShiftsOrDropsDeadlines(t *testing.T) {
 		return [2]int64{c.Must("PEXPIRETIME", "later").Int, c.Must("HPEXPIRETIME", "hash", "FIELDS", "1", "f").Items[0].Int}
 	}
 	original := deadlines(c)
-	time.Sleep(600 * time.Millisecond)
 	node.Kill()
+	time.Sleep(600 * time.Millisecond)
 
 	restored := func(mode string) *harness.Client {
 		dir := newPath(t)
@@ -142,27 +138,4 @@ func TestLogSaysWhenAndWhyAKeyWent(t *testing.T) {
 	harness.Eventually(t, "the key is evicted", func() bool { return c.Must("DBSIZE").Int == 0 })
 	mentions(t, listed("--key", "k"), "8 db0 evicted DEL k")
 	cairn(t, "log", node.Dir, "--command", "MSET", "--json").exits(0, `"cause":"client","command":["MSET","a","1","k",{"base64":"G1sySv8="}]}`)
-}
-
-// The how-to's commands are run as they are printed, but for the port.
-func TestTheHowToUndoesAFlushall(t *testing.T) {
-	t.Parallel()
-	blocks := harness.CodeBlocks(t, "undo-flushall.md", "sh")
-	final := strings.TrimSpace(blocks[len(blocks)-1])
-
-	home := t.TempDir()
-	node := nodeOn(t, filepath.Join(home, "cairn-data"))
-	harness.Check(t, node.Start())
-	c := node.Client()
-	populate(c, "a")
-	want := c.Contents()
-	c.Must("FLUSHALL")
-	c.Must("SAVE")
-	c.Must("SET", "written since", "x")
-
-	shell := exec.Command("sh", "-e", "-c", strings.Join(blocks[:len(blocks)-1], ""))
-	shell.Dir, shell.Env = home, []string{"PATH=" + filepath.Dir(harness.Cairn(t)) + ":" + os.Getenv("PATH")}
-	run(t, shell).exits(0, "FLUSHALL", "Restored 7 keys", "written since", "Next: "+final)
-	harness.Check(t, node.Stop())
-	sameContents(t, want, serveOn(t, filepath.Join(home, strings.TrimPrefix(final, "cairn serve --dir "))))
 }

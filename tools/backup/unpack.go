@@ -19,7 +19,7 @@ func Is(head []byte) bool { return bytes.HasPrefix(head, []byte(root+labelName+"
 
 // Unpack writes a decompressed backup into the empty scratch directory dir,
 // which then is a data directory. Reading that checks its checksums.
-func Unpack(r io.Reader, dir string) error {
+func Unpack(r io.Reader, dir string) (*Label, error) {
 	archive := tar.NewReader(r)
 	last := "its start"
 	for {
@@ -31,19 +31,18 @@ func Unpack(r io.Reader, dir string) error {
 			err = unpackFile(archive, header, dir)
 		}
 		if err != nil {
-			return fmt.Errorf("the backup cannot be unpacked after %s: %w", last, err)
+			return nil, fmt.Errorf("the backup cannot be unpacked after %s: %w", last, err)
 		}
 		last = fmt.Sprintf("%q", header.Name)
 	}
 	// The compression's checksum comes after the archive's end.
 	if _, err := io.Copy(io.Discard, r); err != nil {
-		return fmt.Errorf("the backup is damaged: %w", err)
+		return nil, fmt.Errorf("the backup is damaged: %w", err)
 	}
 	if _, err := os.Stat(filepath.Join(dir, persist.IdentityName)); err != nil {
-		return fmt.Errorf("the backup breaks off after %s", last)
+		return nil, fmt.Errorf("the backup breaks off after %s", last)
 	}
-	_, err := ReadLabel(dir)
-	return err
+	return labelFormat.Read(disk.OS, filepath.Join(dir, labelName))
 }
 
 func unpackFile(contents io.Reader, header *tar.Header, dir string) error {
@@ -61,9 +60,4 @@ func unpackFile(contents io.Reader, header *tar.Header, dir string) error {
 	}
 	_, err = io.Copy(f, contents)
 	return errors.Join(err, f.Close())
-}
-
-// ReadLabel returns the label of the backup that was unpacked into dir.
-func ReadLabel(dir string) (*Label, error) {
-	return labelFormat.Read(disk.OS, filepath.Join(dir, labelName))
 }

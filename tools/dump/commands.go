@@ -67,11 +67,21 @@ func (w *commandWriter) end() {
 	w.args.Buf, w.count = w.args.Buf[:0], 0
 }
 
-func (w *commandWriter) key(k *source.Key) (err error) {
-	if w.name = k.Name; k.DB != w.db {
-		w.db = k.DB
-		w.word("SELECT").number(int64(k.DB)).end()
+func (w *commandWriter) key(k *source.Key) error {
+	w.use(k.DB)
+	return w.build(k.Name, k)
+}
+
+func (w *commandWriter) use(db int) {
+	if db != w.db {
+		w.db = db
+		w.word("SELECT").number(int64(db)).end()
 	}
+}
+
+// build makes k's value and deadline under the given name.
+func (w *commandWriter) build(name []byte, k *source.Key) (err error) {
+	w.name = name
 	switch k.Value.Type() {
 	case rdb.String:
 		command := "SET"

@@ -28,6 +28,8 @@ const bufferSize = 128 << 10
 type Options struct {
 	Format   string
 	NoValues bool // one line for each key, without its value; not for RESP
+	// KeepExisting, for RESP only, leaves alone the keys and libraries that the receiving server has.
+	KeepExisting bool
 	Filter
 }
 
@@ -95,16 +97,20 @@ func (w jsonWriter) key(k *source.Key) error { return w.Key(&k.Key, k.Encoding()
 
 func (o *Options) newWriter(out io.Writer, facts *rdb.Facts) (writer, error) {
 	switch {
+	case o.KeepExisting && o.Format != RESP:
+		return nil, errors.New("only commands can keep existing keys: add --format resp")
 	case o.Format == JSONLines:
 		w := jsonl.NewWriter(out)
 		w.NoValues = o.NoValues
 		return jsonWriter{w}, nil
 	case o.Format == CSV:
 		return newCSVWriter(out, o.NoValues, facts), nil
-	case o.Format == RESP && !o.NoValues:
-		return newCommandWriter(out), nil
-	case o.Format == RESP:
+	case o.Format == RESP && o.NoValues:
 		return nil, errors.New("commands cannot do without values")
+	case o.Format == RESP && o.KeepExisting:
+		return missingWriter{newCommandWriter(out)}, nil
+	case o.Format == RESP:
+		return newCommandWriter(out), nil
 	}
 	return nil, fmt.Errorf("unknown format %q", o.Format)
 }

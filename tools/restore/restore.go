@@ -10,7 +10,6 @@ import (
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/recovery"
-	"github.com/cairn/cairn/tools/backup"
 	"github.com/cairn/cairn/tools/source"
 )
 
@@ -38,6 +37,7 @@ type Result struct {
 	Deadlines Deadlines      `json:"deadlines"`
 	Databases int            `json:"databases"` // how many a server needs
 	Omissions []rdb.Omission `json:"omissions,omitempty"`
+	Warnings  []string       `json:"warnings,omitempty"`
 }
 
 // Run restores. It never changes the source, nor anything that exists at the target.
@@ -45,22 +45,21 @@ func Run(o Options) (_ *Result, err error) {
 	if err := recovery.CheckVacant(disk.OS, o.To); err != nil {
 		return nil, err
 	}
-	src, err := source.Open(o.Source, source.Options{Progress: o.Progress})
+	src, err := source.Open(o.Source, source.Options{Until: o.Until, Progress: o.Progress})
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, src.Close()) }()
-	node, err := load(src, o)
+	node, err := src.Load(o.DropUnsupported)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, node.Close()) }()
-
-	if o.Deadlines == Shift && node.Time.IsZero() {
+	if o.Deadlines == Shift && src.Time.IsZero() {
 		return nil, fmt.Errorf("%s does not say when it was written, so its deadlines cannot be shifted: keep or drop them", o.Source)
 	}
 	result := &Result{
-		Source: o.Source, To: o.To, DryRun: o.DryRun, Seq: node.Seq, Time: node.Time, Deadlines: o.Deadlines, Omissions: src.Omissions,
+		Source: o.Source, To: o.To, DryRun: o.DryRun, Seq: src.Seq, Time: src.Time, Deadlines: o.Deadlines,
+		Omissions: src.Omissions, Warnings: src.Warnings(),
 	}
 	adjuster := newAdjuster(result, time.Now())
 	if !o.DryRun {
@@ -74,35 +73,11 @@ func Run(o Options) (_ *Result, err error) {
 	return result, nil
 }
 
-func load(src *source.Source, o Options) (_ *recovery.Node, err error) {
-	if src.Format == source.Backup {
-		label, err := backup.ReadLabel(src.Directory.Path)
-		if err != nil {
-			return nil, err
-		}
-		o.Until.Copied = label.Began
-	}
-	if src.Directory != nil {
-		return recovery.Read(recovery.At(src.Directory.Path), o.Until)
-	}
-	if !o.Until.IsEnd() {
-		return nil, fmt.Errorf("%s (%s) has no history: only a data directory or a backup can be rewound", o.Source, src.Format)
-	}
-	options := recovery.At(o.To)
-	options.Config.Databases = recovery.GenerousDatabases
-	node, err := recovery.InMemory(options)
-	if err != nil {
-		return nil, err
-	}
-	if err := src.Import(node.Engine, o.DropUnsupported); err != nil {
-		return nil, errors.Join(err, node.Close())
-	}
-	node.Seq, node.Time = src.Seq, src.Time
-	return node, nil
-}
-
 // WriteText describes the restore for people, and says what to do next.
 func (r *Result) WriteText(w io.Writer) {
+	for _, warning := range r.Warnings {
+		fmt.Fprintf(w, "Warning: %s: %s.\n", r.Source, warning)
+	}
 	verb := "Restored"
 	if r.DryRun {
 		verb = "Would restore"

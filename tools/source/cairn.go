@@ -51,9 +51,11 @@ func (s *Source) openBackup(in io.Reader) error {
 		return err
 	}
 	s.Format, s.closers = Backup, append(s.closers, func() error { return os.RemoveAll(dir) })
-	if err := backup.Unpack(in, dir); err != nil {
+	label, err := backup.Unpack(in, dir)
+	if err != nil {
 		return err
 	}
+	s.options.Until.Copied = label.Began
 	return s.openDataDirectory(dir)
 }
 
@@ -70,13 +72,23 @@ func (s *Source) openDataDirectory(path string) (err error) {
 }
 
 func (s *Source) replay(only []byte) error {
-	node, err := recovery.Read(recovery.At(s.Directory.Path), recovery.Until{})
+	node, err := s.readDirectory()
 	if err != nil {
 		return err
 	}
+	return s.walkEngine(node.Engine, only)
+}
+
+// readDirectory reads a data directory or a backup into a node, which is closed with the source.
+func (s *Source) readDirectory() (*recovery.Node, error) {
+	node, err := recovery.Read(recovery.At(s.Directory.Path), s.options.Until)
+	if err != nil {
+		return nil, err
+	}
 	s.closers = append(s.closers, node.Close)
 	s.Writer, s.Time, s.Seq, s.Checksum = cairnWriter, node.Time.UTC(), node.Seq, Verified
-	return s.walkEngine(node.Engine, only)
+	s.settleTime()
+	return node, nil
 }
 
 // openNewestSnapshot tries again if a running server has pruned the one that it chose.

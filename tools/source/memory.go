@@ -5,15 +5,40 @@ import (
 	"io"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/engine/value/str"
 	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/recovery"
 )
 
 // largestWhole is the size of a value above which its payload is made as it is read.
 const largestWhole = 1 << 20
+
+// Load returns a read-only node that holds all of the source in memory, and is closed with it. drop is as for Import.
+func (s *Source) Load(drop bool) (*recovery.Node, error) {
+	if s.Directory != nil {
+		return s.readDirectory()
+	}
+	node, err := s.emptyNode()
+	if err != nil {
+		return nil, err
+	}
+	defer s.settleTime()
+	return node, s.Import(node.Engine, drop)
+}
+
+func (s *Source) emptyNode() (*recovery.Node, error) {
+	c := config.Default()
+	c.Databases = recovery.GenerousDatabases
+	node, err := recovery.InMemory(recovery.Options{Config: c})
+	if err == nil {
+		s.closers = append(s.closers, node.Close)
+	}
+	return node, err
+}
 
 // walkEngine visits the keys of an engine, or unless only is nil those of that
 // name. It shows values as payloads, so that tools need know one form only.

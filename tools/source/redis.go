@@ -12,10 +12,8 @@ import (
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/rdb"
-	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/recovery/foreign"
 )
 
@@ -74,13 +72,10 @@ func (s *Source) openAOF(load func(*foreign.Loader) error) {
 		return err
 	}
 	s.walk = func() error {
-		c := config.Default()
-		c.Databases = recovery.GenerousDatabases
-		node, err := recovery.InMemory(recovery.Options{Config: c})
+		node, err := s.emptyNode()
 		if err != nil {
 			return err
 		}
-		s.closers = append(s.closers, node.Close)
 		if err := s.load(&foreign.Loader{Engine: node.Engine, Facts: &s.Facts, Drop: true}); err != nil {
 			return err
 		}

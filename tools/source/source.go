@@ -20,9 +20,11 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/recovery/foreign"
 	"github.com/cairn/cairn/tools/spool"
 )
@@ -35,6 +37,8 @@ type Options struct {
 	// Snapshot streams the newest snapshot of a data directory or a backup, or
 	// the base of an AOF, in place of replaying the log that follows it.
 	Snapshot bool
+	// Until rewinds a data directory or a backup. Any other source, and Snapshot, allow only the zero Until.
+	Until recovery.Until
 	// Clip, unless 0, lets elements be cut to that many bytes, so that huge
 	// ones take no memory. Their MemberLen and ValueLen stay true.
 	Clip int
@@ -71,6 +75,8 @@ type Info struct {
 	Seq         uint64 `json:"seq,omitempty"` // the last record of Cairn's log that is included
 	// Expired counts the keys that were already due at Time. They are not visited.
 	Expired int64 `json:"expired"`
+	// Misdated is the time that the source claims, if that is in the future. Time is then the present.
+	Misdated time.Time `json:"misdated,omitzero"`
 	rdb.Facts
 }
 
@@ -81,6 +87,7 @@ type Source struct {
 	Directory *persist.Directory
 
 	options Options
+	opened  time.Time
 	walk    func() error                    // calls visitKey or visitPayload for each key
 	get     func(db int, name []byte) error // does the same for one; nil if only walk can find it
 	load    func(*foreign.Loader) error     // fills an engine; nil if that takes a walk
@@ -95,11 +102,15 @@ type Source struct {
 
 // Open finds out what is at path, by its content and not by its name.
 func Open(path string, options Options) (*Source, error) {
-	s := &Source{Info: Info{Path: path}, options: options}
+	s := &Source{Info: Info{Path: path}, options: options, opened: time.Now().UTC()}
 	s.key.source, s.closers = s, []func() error{s.spool.Close}
 	s.prepare(&s.payload)
 	s.again.Clip = options.Clip
-	if err := s.open(path); err != nil {
+	err := s.open(path)
+	if err == nil && !options.Until.IsEnd() && (s.Directory == nil || options.Snapshot) {
+		err = fmt.Errorf("this %s has no history: --at and --before need a data directory or a backup", s.Format)
+	}
+	if err != nil {
 		return nil, errors.Join(s.named(err), s.Close())
 	}
 	return s, nil
@@ -118,6 +129,7 @@ func (s *Source) Close() (err error) {
 // leaves unread of a value is checked after it.
 func (s *Source) Walk(visit func(*Key) error) error {
 	s.visit = visit
+	defer s.settleTime()
 	return s.named(s.walk())
 }
 
@@ -130,6 +142,7 @@ func (s *Source) Get(db int, name []byte, visit func(*Key) error) (found bool, e
 		found = true
 		return visit(k)
 	}
+	defer s.settleTime()
 	if s.get != nil {
 		err = s.get(db, name)
 	} else {
@@ -162,6 +175,7 @@ func (s *Source) progress(done, total int64) {
 
 // visitKey shows the visitor s.key, whose value has just been opened.
 func (s *Source) visitKey() (err error) {
+	s.settleTime()
 	value := s.key.Value
 	if deadline := s.key.Deadline; deadline != 0 && deadline < s.Time.UnixMilli() {
 		s.Expired++

@@ -1,0 +1,74 @@
+package dump
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/tools/source"
+)
+
+const (
+	// draftSuffix ends the name under which a value is built. What precedes it keeps it within a user's patterns.
+	draftSuffix = ":cairn-dump-draft"
+	// largestAtomic keeps a transaction far below a server's limit for what a client has queued.
+	largestAtomic = 32 << 20
+)
+
+// missingWriter writes commands that make only the keys that the server lacks.
+//
+// Clients go on writing meanwhile, so only the server can tell which those are.
+// A value takes many commands, so it is built under another name, and RENAMENX then
+// gives it its own unless that is taken. RESTORE would do it in one step, but it
+// answers with an error for each key that exists, among which real ones would go unseen.
+type missingWriter struct{ *commandWriter }
+
+func (w missingWriter) key(k *source.Key) error {
+	w.use(k.DB)
+	if k.Value.Type() == rdb.String && k.Value.Declared <= chunkSize {
+		return w.shortString(k)
+	}
+	if err := k.Value.Skip(); err != nil {
+		return err
+	}
+	// In a transaction, a refused command or a cut connection leaves nothing half made.
+	atomic := k.Value.Size() <= largestAtomic
+	if err := k.Rewind(); err != nil {
+		return err
+	}
+	if atomic {
+		w.word("MULTI").end()
+	}
+	if err := w.build(slices.Concat(k.Name, []byte(draftSuffix)), k); err != nil {
+		return err
+	}
+	// A draft that is past its deadline is gone. Within the reply to EXEC, that counts as no error.
+	if !atomic {
+		w.word("MULTI").end()
+	}
+	w.onKey("RENAMENX").arg(k.Name).end()
+	w.onKey("UNLINK").end()
+	w.word("EXEC").end()
+	return w.err
+}
+
+func (w missingWriter) shortString(k *source.Key) error {
+	for _, text := range w.chunks.of(k.Value, k.Value.Declared) {
+		w.word("SET").arg(k.Name, text).word("NX")
+		if k.Deadline != 0 {
+			w.word("PXAT").number(k.Deadline)
+		}
+		w.end()
+	}
+	if err := k.Value.Err(); err != nil {
+		return err
+	}
+	return w.err
+}
+
+// Library has a transaction around it, within whose reply the refusal of a library that exists counts as no error.
+func (w missingWriter) Library(source []byte) error {
+	w.word("MULTI").end()
+	w.word("FUNCTION", "LOAD").arg(source).end()
+	w.word("EXEC").end()
+	return w.err
+}
