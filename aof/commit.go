@@ -57,7 +57,8 @@ func (w *Writer) write(newSegment bool) {
 		frame = append(frame, blankHeader[:]...)
 	}
 	w.pending, w.unused, w.writing = w.unused[:0], nil, true
-	w.timeMs = max(w.timeMs, w.opts.Clock().UnixMilli())
+	w.writeBegan = w.opts.Clock()
+	w.timeMs = max(w.timeMs, w.writeBegan.UnixMilli())
 	head := frameHeader{
 		first: w.written.seq + 1, count: uint32(w.appended.seq - w.written.seq), synced: w.synced.seq, timeMs: w.timeMs,
 	}
@@ -126,6 +127,7 @@ func (w *Writer) sync() {
 	}
 	files = append(files, w.active.file)
 	w.syncing, w.dirtyTicks = true, 0
+	w.syncBegan = w.opts.Clock()
 
 	w.mu.Unlock()
 	var err error

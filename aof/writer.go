@@ -57,6 +57,7 @@ type Writer struct {
 
 	appended, written, synced, safe progress
 	writing, syncing                bool
+	writeBegan, syncBegan           time.Time
 	witnessed                       uint64 // the last record that a frame says is synced
 	timeMs                          int64  // of the last frame
 

@@ -1,7 +1,10 @@
 package engine
 
+import "errors"
+
 // User is who a client acts as.
 type User interface {
+	KeyReader
 	Name() string
 	// Unrestricted reports, quickly, that the user may do anything.
 	Unrestricted() bool
@@ -96,6 +99,11 @@ func (e *Engine) admit(client *Client, req *request) error {
 			return ErrOOM
 		}
 	}
+	if cmd.Is(Probes) {
+		if err := e.pingRefusal(); err != nil {
+			return err
+		}
+	}
 	switch {
 	case e.refusal != nil && flags&Write != 0 && (!cmd.Is(Shrinks) || client.transaction.open || e.log.AdmitDeletion() != nil):
 		return e.writeRefusal()
@@ -110,7 +118,7 @@ func (e *Engine) admit(client *Client, req *request) error {
 		return ErrMasterDown
 	case e.log == nil && flags&Loading == 0:
 		return ErrLoading
-	case e.busy && !cmd.Is(AllowBusy):
+	case e.busy && !cmd.Is(AllowBusy) && (!cmd.Is(Observes) || client.transaction.open):
 		return e.script.BusyError()
 	case client.monitors && flags&(Write|ReadOnly|MayWrite) != 0:
 		return errFromReplica
@@ -130,11 +138,19 @@ func (client *Client) effectiveFlags(cmd *Command) Flag {
 func (e *Engine) writeRefusal() error {
 	switch {
 	case e.refusal != nil:
-		return Errorf("MISCONF Errors writing to the AOF file: %v", e.refusal)
+		return misconfigured(e.refusal)
 	case e.lacksReplicas():
 		return errNoReplicas
 	}
 	return nil
+}
+
+// misconfigured is the reply for a fault, which may be a whole reply already.
+func misconfigured(fault error) error {
+	if reply, ok := errors.AsType[Error](fault); ok {
+		return reply
+	}
+	return Errorf("MISCONF Errors writing to the AOF file: %v", fault)
 }
 
 // reject answers a command that was not admitted. That dooms an open transaction.

@@ -52,6 +52,9 @@ func (s *Script) End() {
 	if cap(s.out.Buf) > maxPooledBuffer {
 		s.out.Buf = nil
 	}
+	if s.started != 0 {
+		e.scriptBegan.Store(0)
+	}
 	if e.busy {
 		e.busy = false
 		e.notBusy.Broadcast()
@@ -161,7 +164,9 @@ func (s *Script) Poll() (killed bool) {
 	e := s.call.engine
 	if s.started == 0 {
 		s.started = e.uptime()
+		e.scriptBegan.Store(int64(s.started))
 	}
+	e.serveObserver()
 	if limit := e.settings.BusyReplyThreshold; !e.busy && limit > 0 && s.Running().Milliseconds() >= limit {
 		e.logger.Warn("a script is still running; other clients get BUSY", "script", s.Name, "after", s.Running())
 		e.busy = true

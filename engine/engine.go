@@ -59,6 +59,11 @@ type Engine struct {
 	shutdown    chan Shutdown
 	configuring sync.Mutex
 	onConfig    []func(*config.Config) error
+	faulted     atomic.Bool // as the server's own log last said
+	observers   observers
+	// For Health: a copy of link, and the uptime at which a long script began, or zero.
+	publishedLink atomic.Pointer[Link]
+	scriptBegan   atomic.Int64
 
 	mu sync.Mutex
 	// busy is set while a long script has let go of mu in the middle of its record.

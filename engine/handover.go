@@ -16,6 +16,8 @@ type Failover struct {
 	// Deadline, unless zero, is when to give up waiting for the replica, or with Force to go on all the same.
 	Deadline int64
 	Force    bool
+
+	began int64
 }
 
 // Address is where the replica listens.
@@ -44,6 +46,7 @@ func (e *Engine) FailingOver() bool { return e.failover != nil }
 
 // BeginFailover starts one, on a primary.
 func (e *Engine) BeginFailover(f Failover) {
+	f.began = e.now
 	e.failover, e.wantsAck = &f, true
 	e.freeze(true)
 }
@@ -54,7 +57,9 @@ func (e *Engine) advanceFailover() {
 		return
 	}
 	for _, r := range e.replicas {
-		if r.counts() && r.Port != 0 && (f.Target == config.Address{} || f.Target == r.Address()) && r.hasAll() {
+		wanted := r.Port != 0 && (f.Target == config.Address{} || f.Target == r.Address())
+		// One that cannot write may have everything, but it acknowledges nothing.
+		if wanted && r.counts() && r.hasAll() && r.ackedAt >= f.began {
 			e.changeRole(r.Address())
 			return
 		}

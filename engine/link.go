@@ -154,7 +154,7 @@ func (l *Link) Attach(id string, origin Origin, hangUp func()) (*Applier, error)
 	}
 	e.clients[l.client.ID] = l.client
 	l.Report(func(s *replication.LinkStatus) {
-		*s = replication.LinkStatus{State: replication.LinkUp, LastIO: e.now, ReadOffset: at.Offset}
+		*s = replication.LinkStatus{State: replication.LinkUp, Synced: true, LastIO: e.now, ReadOffset: at.Offset}
 	})
 	return &Applier{link: l, client: l.client, at: at, Applied: Applied{Offset: at.Offset, Data: e.marked.seq, Seq: e.marked.seq}}, nil
 }

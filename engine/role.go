@@ -35,7 +35,8 @@ func (e *Engine) changeRole(primary config.Address) (changed bool) {
 	if old != nil {
 		// What stopped the old link would come again with the same stream.
 		was := old.Status()
-		e.link.wantsFullSync, e.link.status.DownSince = was.Stopped || old.wantsFullSync, was.DownSince
+		e.link.wantsFullSync = was.Stopped || old.wantsFullSync
+		e.link.Report(func(s *replication.LinkStatus) { s.DownSince, s.Synced = was.DownSince, was.Synced })
 	}
 	e.releaseBlocked()
 	e.startLink()
@@ -51,12 +52,14 @@ func (e *Engine) takeRole() {
 		e.link = nil
 		e.SetUpstream(nil)
 	}
+	e.publishedLink.Store(e.link)
 }
 
 // startLink has the link served, once the one before it has ended.
 func (e *Engine) startLink() {
 	if at := e.loggedPosition(); at != nil && !e.history.State().Active {
 		e.RestartHistory(replication.Position(*at))
+		e.link.Report(func(s *replication.LinkStatus) { s.Synced = true })
 	}
 	link, before, done := e.link, e.linkDone, make(chan struct{})
 	e.linkDone = done

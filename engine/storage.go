@@ -1,5 +1,7 @@
 package engine
 
+import "github.com/cairn/cairn/aof"
+
 // Log is the engine's view of the write log. Records are numbered from 1, in
 // the order in which they are appended. All methods are safe for concurrent
 // use, and only Commit and Sync may wait.
@@ -10,6 +12,8 @@ type Log interface {
 	Admit() error
 	// AdmitDeletion is Admit for writes that only delete, which may use the reserve of space.
 	AdmitDeletion() error
+	// Pending says how long the disk has been at the current write and sync.
+	Pending() aof.Pending
 	// Backlog is the number of appended bytes that are not safe yet.
 	Backlog() int64
 	// Safe is the last record that may be acknowledged under the fsync policy.

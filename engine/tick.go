@@ -37,6 +37,7 @@ func (e *Engine) Tick() {
 	if !e.serving.Load() || e.sweep.paused.Load() {
 		return
 	}
+	e.announceFault()
 	e.inSlices(func() bool {
 		e.checkClients()
 		e.tendReplicas()

@@ -27,3 +27,11 @@ func (s syncStore) Stage(file io.Reader, facts *rdb.Facts) (*engine.Engine, erro
 	}
 	return staged, nil
 }
+
+func (s syncStore) Probe() error {
+	file, err := s.Directory.NewScratch()
+	if err != nil {
+		return err
+	}
+	return file.Close()
+}

@@ -125,7 +125,11 @@ func (p *scriptedPrimary) send(commands ...string) {
 
 // ack returns the two offsets of the replica's next acknowledgement.
 func (p *scriptedPrimary) ack() (safe, synced int64) {
-	_, err := fmt.Sscanf(p.request(), "REPLCONF ACK %d FACK %d", &safe, &synced)
+	request := p.request()
+	for request == "" { // only a sign of life
+		request = p.request()
+	}
+	_, err := fmt.Sscanf(request, "REPLCONF ACK %d FACK %d", &safe, &synced)
 	must(p.t, err)
 	return safe, synced
 }

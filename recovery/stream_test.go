@@ -153,9 +153,7 @@ func TestAFullDiskHoldsTheStreamBack(t *testing.T) {
 	}
 	eventually(t, "the log takes no more", func() bool { return n.Log.Admit() != nil })
 	p.send("REPLCONF GETACK *")
-	if safe, _ := p.ack(); safe == p.offset {
-		t.Fatal("all is acknowledged on a full disk")
-	}
+	p.awaitSilence()
 	n.fs.SetCapacity(0)
 	p.commit()
 	equal(t, n.do("LLEN", "list").Int, writes)

@@ -6,18 +6,27 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
+	"golang.org/x/sync/singleflight"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/admin"
 )
 
 // collector turns INFO into metrics, so that the two cannot disagree.
-type collector struct{ engine *engine.Engine }
+type collector struct {
+	engine *engine.Engine
+	// reading keeps scrapes from piling up behind a lock that is held for long.
+	reading singleflight.Group
+}
+
+// lockPatience is how long a scrape waits for the engine lock before it makes do with what needs none.
+const lockPatience = 500 * time.Millisecond
 
 // Describe describes nothing, which tells the registry that the metrics vary.
-func (collector) Describe(chan<- *prometheus.Desc) {}
+func (*collector) Describe(chan<- *prometheus.Desc) {}
 
 // labelled are the sections whose lines are one thing each, such as "db0:keys=1,expires=0".
 var labelled = map[string]struct {
@@ -30,9 +39,9 @@ var labelled = map[string]struct {
 }
 
 // Collect implements prometheus.Collector.
-func (c collector) Collect(metrics chan<- prometheus.Metric) {
-	var sections []admin.Section
-	c.engine.Locked(0, func(call *engine.Call) { sections = admin.Info(call, "all") })
+func (c *collector) Collect(metrics chan<- prometheus.Metric) {
+	sections, whole := c.read()
+	metrics <- prometheus.MustNewConstMetric(responsive, prometheus.GaugeValue, map[bool]float64{true: 1}[whole])
 	for _, section := range sections {
 		for _, field := range section.Fields {
 			sendField(metrics, section.Title, field)
@@ -40,11 +49,28 @@ func (c collector) Collect(metrics chan<- prometheus.Metric) {
 	}
 }
 
+var responsive = prometheus.NewDesc("cairn_engine_responsive", "0 if a command kept the engine too long for INFO to be read.", nil, nil)
+
+func (c *collector) read() (sections []admin.Section, whole bool) {
+	select {
+	case result := <-c.reading.DoChan("", c.readAll):
+		return result.Val.([]admin.Section), true //nolint:forcetypeassert // readAll returns nothing else
+	case <-time.After(lockPatience):
+		return admin.HealthInfo(c.engine.Health()), false
+	}
+}
+
+func (c *collector) readAll() (any, error) {
+	var sections []admin.Section
+	c.engine.Observe(func(call *engine.Call) { sections = admin.Info(call, "all") })
+	return sections, nil
+}
+
 func sendField(metrics chan<- prometheus.Metric, section string, field engine.Field) {
 	family, isLabelled := labelled[section]
 	switch {
 	case isLabelled:
-		labels := prometheus.Labels{family.label: strings.ToValidUTF8(strings.TrimPrefix(field.Name, family.prefix), "?")}
+		labels := prometheus.Labels{family.label: strings.TrimPrefix(field.Name, family.prefix)}
 		for name, text := range pairs(field.Value) {
 			if name != "usec_per_call" {
 				send(metrics, section, engine.Field{Name: family.label + "_" + name, Value: text}, family.kind, labels)
@@ -52,6 +78,8 @@ func sendField(metrics chan<- prometheus.Metric, section string, field engine.Fi
 		}
 	case field.Name == "role":
 		send(metrics, section, engine.Field{Name: "role", Value: "1"}, prometheus.GaugeValue, prometheus.Labels{"role": field.Value})
+	case field.Name == "master_host":
+		// A name may look like a number.
 	case replicaLine.MatchString(field.Name):
 		sendReplica(metrics, section, field)
 	default:

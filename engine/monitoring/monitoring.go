@@ -1,4 +1,4 @@
-// Package monitoring serves the optional HTTP port: Prometheus metrics, readiness and pprof.
+// Package monitoring serves the optional HTTP port: Prometheus metrics, probes and pprof.
 package monitoring
 
 import (
@@ -47,13 +47,18 @@ func Listen(e *engine.Engine) (stop func() error, err error) {
 
 func routes(e *engine.Engine) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collector{e}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(&collector{engine: e}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
 	mux := http.NewServeMux()
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{
+		// One metric that cannot be gathered must not cost the others.
+		ErrorHandling: promhttp.ContinueOnError, ErrorLog: slog.NewLogLogger(e.Logger().Handler(), slog.LevelWarn),
+	}))
+	// A restart mends neither a disk nor a link, and would start a long load again, so nothing but silence fails this probe.
+	mux.HandleFunc("GET /live", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "live") })
 	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) {
-		if !e.Serving() {
-			http.Error(w, "loading", http.StatusServiceUnavailable)
+		if reason := e.Health().Unready; reason != nil {
+			http.Error(w, reason.Error(), http.StatusServiceUnavailable)
 			return
 		}
 		fmt.Fprintln(w, "ready")

@@ -9,17 +9,27 @@ import (
 )
 
 // acknowledger commits what has been applied, and tells the primary how much that is.
-// The two have a goroutine each, so that a stalled disk does not silence the replica.
+// The two have a goroutine each, so that a stalled disk does not cost the link.
+//
+// A primary counts any replica that has acknowledged lately as good, whatever the
+// offset. So a replica that cannot log acknowledges nothing, and only sends signOfLife.
 type acknowledger struct {
 	engine        *engine.Engine
 	toCommit, due chan struct{}
 
-	mu            sync.Mutex
+	mu sync.Mutex
+	// withheld says that the last heartbeat had no acknowledgement. The next commit then makes
+	// up for it, so that a disk which is slow but moves is heard from after every write.
+	withheld      bool
 	applied, safe engine.Applied
 	// syncing is an earlier value of safe, which becomes synced when the log has got there.
 	syncing engine.Applied
 	synced  int64
 }
+
+// signOfLife is an empty request. It keeps a Cairn primary from dropping the link. Redis and
+// Valkey ignore it, whereas they would take an empty line for an acknowledgement.
+const signOfLife = "*0\r\n"
 
 // acknowledge starts with an acknowledgement, which a primary that marked the end of its file waits for.
 func (c *conn) acknowledge(start engine.Applied) *acknowledger {
@@ -65,7 +75,7 @@ func (a *acknowledger) commit() {
 		return
 	}
 	a.mu.Lock()
-	if applied.Asked != a.safe.Asked {
+	if applied.Asked != a.safe.Asked || a.withheld {
 		signal(a.due)
 	}
 	a.safe = applied
@@ -76,6 +86,11 @@ func (a *acknowledger) commit() {
 func (a *acknowledger) message() []byte {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+	health := a.engine.Health()
+	a.withheld = !health.KeepsUp()
+	if a.withheld {
+		return []byte(signOfLife)
+	}
 	switch synced := a.engine.Log().Synced(); {
 	case a.safe.Data <= synced:
 		a.synced, a.syncing = a.safe.Offset, a.safe

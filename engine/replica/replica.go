@@ -27,6 +27,8 @@ type Store interface {
 	Stage(file io.Reader, facts *rdb.Facts) (*engine.Engine, error)
 	// Replace publishes what staged holds as a snapshot, and calls adopt to make that the node's data.
 	Replace(ctx context.Context, staged *engine.Engine, adopt func(generation, seq uint64) error) error
+	// Probe makes a small change to the disk, and so waits for as long as that is frozen.
+	Probe() error
 }
 
 // dataError is a failure that another connection would meet again.
@@ -94,8 +96,24 @@ func (f *follower) enter(state replication.LinkState) {
 	f.Report(func(s *replication.LinkStatus) { s.State = state })
 }
 
+// awaitDisk returns once the replica can log. A primary counts a replica that has
+// just connected as good, and a full sync would cost it much for nothing. A primary
+// that hands its role over does not wait: its disk may be the very reason.
+func (f *follower) awaitDisk(ctx context.Context) error {
+	for !f.Engine().Health().KeepsUp() && !f.HandsOver() {
+		f.Report(func(s *replication.LinkStatus) { s.Failure = "this replica waits until it can write" })
+		if !sleep(ctx, firstPause) {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
 // connect serves one connection, and returns why it ended.
 func (f *follower) connect(ctx context.Context) error {
+	if err := f.awaitDisk(ctx); err != nil {
+		return err
+	}
 	f.enter(replication.LinkConnecting)
 	c, err := dial(ctx, f.Link)
 	if err != nil {

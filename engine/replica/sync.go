@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/engine"
@@ -26,7 +27,8 @@ func (f *follower) syncFully(ctx context.Context, c *conn, at replication.Positi
 	}
 	loading, loaded := context.WithCancel(c.ctx)
 	defer loaded()
-	c.beat(loading, nil, func() []byte { return []byte("\n") })
+	var storing atomic.Bool
+	c.beat(loading, nil, func() []byte { return f.progressSign(storing.Load()) })
 
 	staged, err := f.receive(file, &at)
 	if err != nil {
@@ -34,12 +36,22 @@ func (f *follower) syncFully(ctx context.Context, c *conn, at replication.Positi
 	}
 	defer staged.Close()
 	keys, received := staged.Progress().Keys, time.Since(began)
+	storing.Store(true)
 	if err := f.install(ctx, staged, at); err != nil {
 		return err
 	}
 	f.logger.Info("the full sync is complete", "keys", keys, "bytes", file.read,
 		"received_in", received.Round(time.Millisecond), "took", time.Since(began).Round(time.Millisecond))
 	return nil
+}
+
+// progressSign is the heartbeat of a full sync. Redis needs an empty line to keep the link, and counts
+// the replica as good for it once the file is sent. So there is none while the disk does not take that file.
+func (f *follower) progressSign(storing bool) []byte {
+	if storing && (!f.Engine().Health().KeepsUp() || f.store.Probe() != nil) {
+		return []byte(signOfLife)
+	}
+	return []byte("\n")
 }
 
 // receive loads the file, and completes its position.
@@ -80,13 +92,15 @@ func selectedDB(facts *rdb.Facts, databases int) (int, error) {
 // install keeps the staged data for as long as the disk does not take it, so that the primary need not send it again.
 func (f *follower) install(ctx context.Context, staged *engine.Engine, at replication.Position) error {
 	adopt := func(generation, seq uint64) error { return f.Adopt(staged, at, generation, seq) }
+	defer f.Report(func(s *replication.LinkStatus) { s.Unstored = nil })
 	for pause := firstPause; ; pause = min(2*pause, longestSyncPause) {
 		err := f.store.Replace(ctx, staged, adopt)
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
 		f.logger.Error("the full sync cannot be stored; trying again", "error", err)
-		f.Report(func(s *replication.LinkStatus) { s.Failure = "the full sync cannot be stored: " + err.Error() })
+		unstored := fmt.Errorf("the full sync cannot be stored: %w", err)
+		f.Report(func(s *replication.LinkStatus) { s.Failure, s.Unstored = unstored.Error(), unstored })
 		if !sleep(ctx, pause) {
 			return ctx.Err()
 		}

@@ -25,4 +25,8 @@ type LinkStatus struct {
 	Failure string
 	// Stopped says that the primary has sent what cannot be applied, so that only REPLICAOF tries again.
 	Stopped bool
+	// Synced says that the data came from a primary, however long ago.
+	Synced bool
+	// Unstored, unless nil, is why the disk does not take the full sync that has been received.
+	Unstored error
 }

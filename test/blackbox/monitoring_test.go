@@ -52,16 +52,22 @@ func startWithHTTP(t *testing.T, directives ...string) (node *harness.Node, port
 	return harness.StartCairn(t, append(directives, "--http-port", port)...), port
 }
 
-// expectPage looks for texts in a response's status code and body.
-func expectPage(t *testing.T, port, path string, wanted ...string) {
+// page returns a response's status code and body.
+func page(t *testing.T, port, path string) string {
 	t.Helper()
 	response, err := http.Get("http://127.0.0.1:" + port + path)
 	harness.Check(t, err)
 	body, err := io.ReadAll(response.Body)
 	harness.Check(t, err)
 	harness.Check(t, response.Body.Close())
+	return strconv.Itoa(response.StatusCode) + " " + string(body)
+}
+
+func expectPage(t *testing.T, port, path string, wanted ...string) {
+	t.Helper()
+	got := page(t, port, path)
 	for _, want := range wanted {
-		if got := strconv.Itoa(response.StatusCode) + " " + string(body); !strings.Contains(got, want) {
+		if !strings.Contains(got, want) {
 			t.Errorf("%s lacks %q in %.2000s", path, want, got)
 		}
 	}

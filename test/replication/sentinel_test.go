@@ -32,10 +32,15 @@ type group struct {
 }
 
 func startGroup(t *testing.T) *group {
+	return startGroupOf(t, func(int) *harness.Node { return newNode(t) })
+}
+
+// startGroupOf starts the nodes that prepare gives, the first as the primary.
+func startGroupOf(t *testing.T, prepare func(index int) *harness.Node) *group {
 	files := harness.CodeBlocks(t, "sentinel.md", "conf")
 	g := &group{t: t}
 	for i := range 3 {
-		node, file := newNode(t), files[0]+"user tester on >tester-secret ~* &* +@all\n"
+		node, file := prepare(i), files[0]+"user tester on >tester-secret ~* &* +@all\n"
 		if i > 0 {
 			file += "replicaof " + hostAndPort(g.nodes[0]) + "\n"
 		}

@@ -4,12 +4,15 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/cairn/cairn/engine"
 )
 
+// INFO is how an operator sees a stalled disk or a busy script, so it waits for neither.
 var infoRow = engine.Command{
-	Name: "INFO", Arity: -1, Flags: anyTime, Categories: engine.DangerousCategory, Run: info,
+	Name: "INFO", Arity: -1, Flags: anyTime | engine.NoData | engine.Observes, Categories: engine.DangerousCategory, Run: info,
 	Tips:  []string{engine.TipUnpredictable, engine.TipToAllShards, engine.TipSpecial},
 	Since: "1.0.0", Syntax: "[section ...]", Summary: "Reports the server's state and counters.",
 }
@@ -91,8 +94,15 @@ func Info(c *engine.Call, names ...string) (all []Section) {
 	return all
 }
 
-// oneLine keeps a path or an error from starting a line of its own.
-var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
+// printable replaces what could end a line for some parser, and bytes that are not UTF-8.
+func printable(text string, substitute rune) string {
+	return strings.Map(func(r rune) rune {
+		if r == utf8.RuneError || !unicode.IsGraphic(r) {
+			return substitute
+		}
+		return r
+	}, text)
+}
 
 func info(c *engine.Call) error {
 	var names []string
@@ -106,7 +116,7 @@ func info(c *engine.Call) error {
 		}
 		text = fmt.Appendf(text, "# %s\r\n", section.Title)
 		for _, field := range section.Fields {
-			text = fmt.Appendf(text, "%s:%s\r\n", field.Name, oneLine.Replace(field.Value))
+			text = fmt.Appendf(text, "%s:%s\r\n", field.Name, printable(field.Value, ' '))
 		}
 	}
 	c.Out.Verbatim("txt", text)

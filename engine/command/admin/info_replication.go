@@ -76,7 +76,7 @@ func linkFields(c *engine.Call, f *fields, link replication.LinkStatus) {
 	if link.Failure != "" {
 		f.text("master_link_error", link.Failure)
 	}
-	f.count("slave_priority", settings.Priority)
+	f.count("slave_priority", c.Engine().ReplicaPriority())
 	f.flag("slave_read_only", true)
 	f.flag("replica_announced", settings.Announced)
 }

@@ -48,6 +48,7 @@ func serverFields(c *engine.Call, f *fields) {
 		f.text("executable", path)
 	}
 	f.text("config_file", settings.File)
+	readinessFields(e.Health(), f)
 }
 
 func clientFields(c *engine.Call, f *fields) {
@@ -89,6 +90,7 @@ func persistenceFields(c *engine.Call, f *fields) {
 	f.flag("async_loading", false)
 	f.int("rdb_changes_since_last_save", c.Engine().UnsavedChanges())
 	f.flag("aof_enabled", c.Config().AppendOnly)
+	diskFields(c.Engine().Health(), f)
 	if snapshots != nil {
 		*f = append(*f, snapshots.Info()...)
 	}
@@ -104,10 +106,9 @@ func cpuFields(_ *engine.Call, f *fields) {
 
 func keyspaceFields(c *engine.Call, f *fields) {
 	for db := range c.Config().Databases {
-		if table := c.Keyspace(db); table.Len() > 0 {
-			expiring, meanDeadline := table.Deadlines()
+		if n := c.Engine().KeyCounts(db); n.Keys > 0 {
 			f.text(fmt.Sprint("db", db), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d",
-				table.Len(), expiring, max(meanDeadline-c.Now, 0), table.WithExpiringParts()))
+				n.Keys, n.WithDeadline, max(n.MeanDeadline-c.Now, 0), n.WithExpiringParts))
 		}
 	}
 }

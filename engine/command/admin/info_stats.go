@@ -57,12 +57,16 @@ func commandFields(c *engine.Call, f *fields) {
 }
 
 // plainName keeps an error code, which a script can choose, from breaking its line.
-var plainName = strings.NewReplacer("#", "_", ":", "_", "\r", "_", "\n", "_")
+var plainName = strings.NewReplacer("#", "_", ":", "_")
 
 func errorFields(c *engine.Call, f *fields) {
-	counts := c.Engine().Stats().Errors
+	// Codes that come out under one name share a line, since a metric may not appear twice.
+	counts := map[string]int64{}
+	for code, count := range c.Engine().Stats().Errors {
+		counts[plainName.Replace(printable(code, '_'))] += count
+	}
 	for _, code := range slices.Sorted(maps.Keys(counts)) {
-		f.text("errorstat_"+plainName.Replace(code), fmt.Sprint("count=", counts[code]))
+		f.text("errorstat_"+code, fmt.Sprint("count=", counts[code]))
 	}
 }
 

@@ -92,6 +92,9 @@ func (*Log) Admit() error { return nil }
 // AdmitDeletion implements engine.Log.
 func (*Log) AdmitDeletion() error { return nil }
 
+// Pending implements engine.Log.
+func (*Log) Pending() aof.Pending { return aof.Pending{} }
+
 // Backlog implements engine.Log.
 func (l *Log) Backlog() int64 { return l.backlog.Load() }
 

@@ -19,7 +19,7 @@ const (
 
 var basicCommands = []engine.Command{
 	{
-		Name: "PING", Arity: -1, Group: engine.ConnectionGroup, Flags: engine.Fast | engine.NoData | engine.Subscribed, Run: ping,
+		Name: "PING", Arity: -1, Group: engine.ConnectionGroup, Flags: engine.Fast | engine.NoData | engine.Subscribed | engine.Probes, Run: ping,
 		Tips:  []string{engine.TipToAllShards, engine.TipAllSucceeded},
 		Since: "1.0.0", Syntax: "[message]", Summary: "Replies PONG, or with the message.",
 	},

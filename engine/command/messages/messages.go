@@ -12,7 +12,9 @@ import (
 const (
 	asks       = engine.PubSub | engine.Loading | engine.Stale | engine.NoData
 	subscribes = asks | engine.NoScript | engine.Subscribed
-	publishes  = engine.PubSub | engine.Loading | engine.Stale | engine.Fast | engine.MayWrite
+	// A message waits for the disk, but the count of its receivers need not. Sentinel
+	// publishes on the connection that it pings on, and would take a brief stall for death.
+	publishes = asks | engine.Fast | engine.MayWrite
 )
 
 var shardChannels = engine.KeysFrom(1, -1, 1, engine.NotKey)

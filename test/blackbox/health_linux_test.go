@@ -1,0 +1,36 @@
+package blackbox
+
+import (
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/cairn/cairn/test/harness"
+)
+
+func TestTheProbesShowAFrozenDisk(t *testing.T) {
+	t.Parallel()
+	disk := harness.FreezableDisk(t)
+	_, port, _ := strings.Cut(harness.FreeAddr(t), ":")
+	node := harness.NewCairn(t, "--http-port", port)
+	node.Dir = filepath.Join(disk.Dir, "data")
+	harness.Check(t, node.Start())
+	writer := node.Client()
+
+	thaw := disk.Freeze()
+	harness.Check(t, writer.Send("SET", "k", "v"))
+	harness.Check(t, node.Client().Send("BGSAVE"))
+	awaitPage(t, port, "/ready", "503 cannot write: the disk has been stalled for")
+	if info := node.Client().Must("INFO", "everything").Text; !strings.Contains(string(info), "can_write:0") {
+		t.Errorf("INFO is %s", info)
+	}
+	expectPage(t, port, "/live", "200 live")
+	awaitPage(t, port, "/metrics", "cairn_engine_responsive 1")
+	expectPage(t, port, "/metrics", "cairn_can_write 0", "cairn_ready 0")
+
+	thaw()
+	if reply := writer.Receive(); reply.IsError() {
+		t.Fatalf("the write that waited gets %q", reply.Text)
+	}
+	awaitPage(t, port, "/ready", "200 ready")
+}
