@@ -24,7 +24,7 @@ type Loader struct {
 	Drop bool
 	// Meter, unless nil, wraps each file that is read.
 	Meter func(io.Reader) io.Reader
-	// FromPrimary is for a full sync. It takes memory on the file's word for how many keys it has, and keeps the sign of every score.
+	// FromPrimary is for a full sync. It takes memory on the file's word for how many keys it has.
 	FromPrimary bool
 
 	// Version and Checksummed describe the last RDB file or preamble.
@@ -50,9 +50,7 @@ func (l *Loader) keys() *engine.Importer {
 func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
 	c := l.Engine.Config()
 	if l.decoder == nil {
-		if l.decoder = codec.NewDecoder(&c.Limits); l.FromPrimary {
-			l.decoder.Exact()
-		}
+		l.decoder = codec.NewDecoder(&c.Limits).Exact()
 	}
 	err := l.decoder.Build(v, &l.value)
 	switch {
