@@ -54,6 +54,7 @@ func TestCommandsCanKeepExistingKeys(t *testing.T) {
 	c.FillVariety(harness.Redis88)
 	c.FillStreams(harness.Redis88)
 	c.Must("SETRANGE", "beyond a transaction", fmt.Sprint(33<<20), "end")
+	c.Must("PEXPIREAT", "beyond a transaction", harness.FarDeadline)
 	c.Must("FUNCTION", "LOAD", "#!lua name=lib\nredis.register_function('f', function() return 'old' end)")
 	commands := cairn(t, "dump", original.Dir, "--format", "resp", "--keep-existing")
 	overdue := write(t, "overdue", `{"key":"due","type":"list","value":["v"],"deadline":1000000000000}`)

@@ -69,7 +69,8 @@ func (w *commandWriter) end() {
 
 func (w *commandWriter) key(k *source.Key) error {
 	w.use(k.DB)
-	return w.build(k.Name, k)
+	w.name = k.Name
+	return w.build(k)
 }
 
 func (w *commandWriter) use(db int) {
@@ -79,9 +80,8 @@ func (w *commandWriter) use(db int) {
 	}
 }
 
-// build makes k's value and deadline under the given name.
-func (w *commandWriter) build(name []byte, k *source.Key) (err error) {
-	w.name = name
+// build makes k's value and deadline under the writer's name.
+func (w *commandWriter) build(k *source.Key) (err error) {
 	switch k.Value.Type() {
 	case rdb.String:
 		command := "SET"
@@ -96,10 +96,17 @@ func (w *commandWriter) build(name []byte, k *source.Key) (err error) {
 	default:
 		w.collection(k.Value)
 	}
-	if err = cmp.Or(err, k.Value.Err()); err == nil && k.Deadline != 0 {
+	if err = cmp.Or(err, k.Value.Err()); err != nil {
+		return err
+	}
+	w.deadline(k)
+	return w.err
+}
+
+func (w *commandWriter) deadline(k *source.Key) {
+	if k.Deadline != 0 {
 		w.onKey("PEXPIREAT").number(k.Deadline).end()
 	}
-	return cmp.Or(err, w.err)
 }
 
 var adders = [...]string{rdb.List: "RPUSH", rdb.Set: "SADD", rdb.ZSet: "ZADD", rdb.Hash: "HSET"}
@@ -144,7 +151,7 @@ func (w *commandWriter) lastArg(v *rdb.Decoder, held []byte) {
 	}
 }
 
-// restore passes on a value that only its own server understands.
+// restore passes on a value as it is serialized, as it must one that only its own server understands.
 func (w *commandWriter) restore(k *source.Key) error {
 	serialized, err := k.Serialized()
 	if err != nil {

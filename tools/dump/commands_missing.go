@@ -10,16 +10,16 @@ import (
 const (
 	// draftSuffix ends the name under which a value is built. What precedes it keeps it within a user's patterns.
 	draftSuffix = ":cairn-dump-draft"
-	// largestAtomic keeps a transaction far below a server's limit for what a client has queued.
-	largestAtomic = 32 << 20
+	// largestInTransaction keeps one from holding up a server for so long that Sentinel takes it for dead.
+	largestInTransaction = 32 << 20
 )
 
 // missingWriter writes commands that make only the keys that the server lacks.
 //
 // Clients go on writing meanwhile, so only the server can tell which those are.
-// A value takes many commands, so it is built under another name, and RENAMENX then
-// gives it its own unless that is taken. RESTORE would do it in one step, but it
-// answers with an error for each key that exists, among which real ones would go unseen.
+// A value is built under another name, and RENAMENX then gives it its own unless
+// that is taken. RESTORE could do both, but it answers with an error for each
+// key that exists, among which real ones would go unseen.
 type missingWriter struct{ *commandWriter }
 
 func (w missingWriter) key(k *source.Key) error {
@@ -27,28 +27,36 @@ func (w missingWriter) key(k *source.Key) error {
 	if k.Value.Type() == rdb.String && k.Value.Declared <= chunkSize {
 		return w.shortString(k)
 	}
-	if err := k.Value.Skip(); err != nil {
-		return err
-	}
-	// In a transaction, a refused command or a cut connection leaves nothing half made.
-	atomic := k.Value.Size() <= largestAtomic
-	if err := k.Rewind(); err != nil {
-		return err
-	}
-	if atomic {
-		w.word("MULTI").end()
-	}
-	if err := w.build(slices.Concat(k.Name, []byte(draftSuffix)), k); err != nil {
+	if err := w.draft(k); err != nil {
 		return err
 	}
 	// A draft that is past its deadline is gone. Within the reply to EXEC, that counts as no error.
-	if !atomic {
-		w.word("MULTI").end()
-	}
 	w.onKey("RENAMENX").arg(k.Name).end()
 	w.onKey("UNLINK").end()
 	w.word("EXEC").end()
 	return w.err
+}
+
+// draft makes the key under another name, and leaves a transaction open. It takes that transaction
+// or else one command, so that a refusal, an eviction or a cut connection leaves no part of a value.
+func (w missingWriter) draft(k *source.Key) error {
+	w.name = slices.Concat(k.Name, []byte(draftSuffix))
+	if err := k.Value.Skip(); err != nil {
+		return err
+	}
+	if k.Value.Size() > largestInTransaction {
+		if err := w.restore(k); err != nil {
+			return err
+		}
+		w.word("MULTI").end()
+		w.deadline(k)
+		return nil
+	}
+	if err := k.Rewind(); err != nil {
+		return err
+	}
+	w.word("MULTI").end()
+	return w.build(k)
 }
 
 func (w missingWriter) shortString(k *source.Key) error {
