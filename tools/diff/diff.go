@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/tools/jsonl"
 	"github.com/cairn/cairn/tools/source"
+	"github.com/cairn/cairn/tools/spool"
 )
 
 // sortedBytes is about how much memory the changes take that are reported in one sorted run.
@@ -75,7 +76,7 @@ type comparison struct {
 // Rewind. Many changes come in several runs, each sorted by database and name.
 func Compare(a, b *source.Source, options Options, report func(*Change) error) (_ *Summary, err error) {
 	before, after := new(table), new(table)
-	defer func() { err = errors.Join(err, before.spool.Close(), after.spool.Close()) }()
+	defer func() { err = errors.Join(err, before.Close(), after.Close()) }()
 	var group errgroup.Group
 	group.Go(func() error { return before.fill(a, !options.IgnoreDeadlines) })
 	group.Go(func() error { return after.fill(b, !options.IgnoreDeadlines) })
@@ -110,11 +111,11 @@ func (t *table) fill(src *source.Source, deadlines bool) error {
 func (c *comparison) matchAll(before, after *table) (err error) {
 	var old, current []byte
 	unmatched := map[string]record{}
-	for partition := range partitions {
-		if old, err = before.load(old[:0], partition); err != nil {
+	for partition := range spool.Parts {
+		if old, err = before.Load(old[:0], partition); err != nil {
 			return err
 		}
-		if current, err = after.load(current[:0], partition); err != nil {
+		if current, err = after.Load(current[:0], partition); err != nil {
 			return err
 		}
 		if c.match(old, current, unmatched); c.runBytes >= sortedBytes {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -39,10 +40,12 @@ type line struct {
 
 // Read visits the keys of r with their values as DUMP payloads. It adds
 // libraries to facts, and the keys whose types have no value in JSON.
-// It holds one line in memory at a time.
+// It holds one line in memory at a time, and so finds a key that comes twice only at the end.
 func Read(r io.Reader, facts *rdb.Facts, visit func(k *rdb.Key, payload []byte) error) error {
 	lines := bufio.NewScanner(asText(r))
 	lines.Buffer(make([]byte, 64<<10), math.MaxInt)
+	keys := new(keyIndex)
+	defer keys.Close()
 	var payload []byte
 	number := 1
 	for ; lines.Scan(); number++ {
@@ -54,7 +57,7 @@ func Read(r io.Reader, facts *rdb.Facts, visit func(k *rdb.Key, payload []byte) 
 			payload, err = l.read(payload[:0], facts)
 		}
 		if err == nil && len(payload) > 0 {
-			err = visit(l.key(), payload)
+			err = cmp.Or(keys.add(l.DB, *l.Key, number), visit(l.key(), payload))
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", number, errors.Join(err, lines.Err()))
@@ -63,7 +66,7 @@ func Read(r io.Reader, facts *rdb.Facts, visit func(k *rdb.Key, payload []byte) 
 	if err := lines.Err(); err != nil {
 		return fmt.Errorf("line %d: %w", number, err)
 	}
-	return nil
+	return keys.check()
 }
 
 func parseLine(text []byte) (*line, error) {
@@ -97,7 +100,10 @@ func (l *line) read(dst []byte, facts *rdb.Facts) ([]byte, error) {
 	case l.Type == libraryType:
 		var source Text
 		err := json.Unmarshal(l.Value, &source)
-		facts.Libraries = append(facts.Libraries, source)
+		// The shards of a cluster each have the same libraries.
+		if !slices.ContainsFunc(facts.Libraries, func(known []byte) bool { return bytes.Equal(known, source) }) {
+			facts.Libraries = append(facts.Libraries, source)
+		}
 		return dst, err
 	case l.Key == nil:
 		return nil, errors.New(`"key" is missing`)

@@ -41,6 +41,9 @@ func elements[T any](value json.RawMessage) (items []T, err error) {
 
 func encodeMembers(e *rdb.Encoder, t rdb.Type, value json.RawMessage) error {
 	members, err := elements[Text](value)
+	if err == nil && t == rdb.Set {
+		err = distinct(members, func(member Text) Text { return member })
+	}
 	e.BeginPayload(&rdb.Shape{Type: t, Len: uint64(len(members))})
 	for _, member := range members {
 		e.Member(member)
@@ -74,6 +77,9 @@ func (s *scored) UnmarshalJSON(data []byte) error {
 
 func encodeZSet(e *rdb.Encoder, value json.RawMessage) error {
 	entries, err := elements[scored](value)
+	if err == nil {
+		err = distinct(entries, func(entry scored) Text { return entry.member })
+	}
 	e.BeginPayload(&rdb.Shape{Type: rdb.ZSet, Len: uint64(len(entries))})
 	for _, entry := range entries {
 		e.Scored(entry.member, entry.score)
@@ -98,6 +104,9 @@ func (f *field) UnmarshalJSON(data []byte) error {
 
 func encodeHash(e *rdb.Encoder, value json.RawMessage) error {
 	fields, err := elements[field](value)
+	if err == nil {
+		err = distinct(fields, func(f field) Text { return f.name })
+	}
 	shape := rdb.Shape{Type: rdb.Hash, Len: uint64(len(fields))}
 	for _, f := range fields {
 		shape.NoteDeadline(f.deadline)
