@@ -181,3 +181,10 @@ func (v *View) Close() {
 	}
 	v.Snapshot, v.Log, v.pins = nil, nil, nil
 }
+
+// In returns the options with which a tool reads a directory, whichever file system it is in.
+func In(d *persist.Directory) Options {
+	o := At(d.Path)
+	o.FS = d.FS
+	return o
+}

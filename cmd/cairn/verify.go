@@ -4,7 +4,7 @@ import "github.com/cairn/cairn/tools/verify"
 
 type verifyCommand struct {
 	Source string `arg:"" help:"A data directory, snapshot, backup, RDB file, Redis AOF or JSON Lines; - for standard input."`
-	Replay bool   `help:"Also recover a data directory or a backup in memory, as a server would."`
+	Replay bool   `help:"Also load the source in memory, as a server would."`
 	jsonFlag
 }
 

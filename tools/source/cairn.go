@@ -3,7 +3,6 @@ package source
 import (
 	"errors"
 	"io"
-	"os"
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/persist"
@@ -30,7 +29,7 @@ func (s *Source) openDirectory(path string) error {
 	}
 	if persist.IsDirectory(disk.OS, path) {
 		s.Format = Directory
-		return s.openDataDirectory(path)
+		return s.openDataDirectory(disk.OS, path)
 	}
 	files, err := foreign.Find(disk.OS, recovery.At(path).Config)
 	if err != nil {
@@ -46,21 +45,17 @@ func (s *Source) openDirectory(path string) error {
 }
 
 func (s *Source) openBackup(in io.Reader) error {
-	dir, err := os.MkdirTemp("", "cairn-backup-")
+	files, err := backup.Unpack(in, s.Path)
 	if err != nil {
 		return err
 	}
-	s.Format, s.closers = Backup, append(s.closers, func() error { return os.RemoveAll(dir) })
-	label, err := backup.Unpack(in, dir)
-	if err != nil {
-		return err
-	}
-	s.options.Until.Copied = label.Began
-	return s.openDataDirectory(dir)
+	s.closers = append(s.closers, files.Close)
+	s.Format, s.options.Until.Copied = Backup, files.Label.Began
+	return s.openDataDirectory(files, s.Path)
 }
 
-func (s *Source) openDataDirectory(path string) (err error) {
-	if s.Directory, err = persist.ReadDirectory(disk.OS, path); err != nil {
+func (s *Source) openDataDirectory(fsys disk.FS, path string) (err error) {
+	if s.Directory, err = persist.ReadDirectory(fsys, path); err != nil {
 		return recovery.Advise(path, err)
 	}
 	if s.options.Snapshot {
@@ -81,7 +76,7 @@ func (s *Source) replay(only []byte) error {
 
 // readDirectory reads a data directory or a backup into a node, which is closed with the source.
 func (s *Source) readDirectory() (*recovery.Node, error) {
-	node, err := recovery.Read(recovery.At(s.Directory.Path), s.options.Until)
+	node, err := recovery.Read(recovery.In(s.Directory), s.options.Until)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +99,7 @@ func (s *Source) openNewestSnapshot() error {
 		}
 		var r *snapshot.Reader
 		if err = newest.Err; err == nil {
-			r, err = snapshot.OpenDescribed(disk.OS, newest.Descriptor)
+			r, err = snapshot.OpenDescribed(s.Directory.FS, newest.Descriptor)
 		}
 		if err == nil {
 			s.useSnapshot(r)

@@ -83,7 +83,7 @@ type Info struct {
 // Source is an open source. It can be read once, by Walk, Get or Import.
 type Source struct {
 	Info
-	// Directory is a data directory or an unpacked backup, and else nil.
+	// Directory is a data directory or an unpacked backup, and else nil. Its files are in its own FS.
 	Directory *persist.Directory
 
 	options Options

@@ -19,8 +19,8 @@ import (
 	"github.com/cairn/cairn/recovery"
 )
 
-func (r *Result) checkDirectory(path string, o Options) {
-	d, err := persist.ReadDirectory(disk.OS, path)
+func (r *Result) checkDirectory(fsys disk.FS, path string, o Options) {
+	d, err := persist.ReadDirectory(fsys, path)
 	if err != nil {
 		r.problem(err)
 		return
@@ -30,7 +30,7 @@ func (r *Result) checkDirectory(path string, o Options) {
 	err = r.checkStart(d)
 	if err == nil && o.Replay {
 		var node *recovery.Node
-		if node, err = recovery.Read(recovery.At(path), recovery.Until{}); err == nil {
+		if node, err = recovery.Read(recovery.In(d), recovery.Until{}); err == nil {
 			err = node.Close()
 		}
 	}
@@ -40,7 +40,7 @@ func (r *Result) checkDirectory(path string, o Options) {
 
 func (r *Result) checkSnapshots(d *persist.Directory, o Options) error {
 	generations, err := d.Generations()
-	checker := &fileChecker{progress: o.Progress}
+	checker := &fileChecker{fsys: d.FS, progress: o.Progress}
 	for _, g := range generations {
 		problems := []error{g.Err}
 		if g.Err == nil {
@@ -149,6 +149,7 @@ func (r *Result) checkPayloads(s *snapshot.Reader) error {
 
 // fileChecker reads each file once, however many snapshots link to it.
 type fileChecker struct {
+	fsys     disk.FS
 	progress func(done, total int64)
 	done     int64
 	sound    []soundFile
@@ -161,11 +162,11 @@ type soundFile struct {
 
 func (c *fileChecker) check(d *snapshot.Descriptor) (problems []error) {
 	for _, f := range d.Files() {
-		info, err := disk.OS.Stat(filepath.Join(d.Path, f.Name))
+		info, err := c.fsys.Stat(filepath.Join(d.Path, f.Name))
 		if err == nil && !slices.ContainsFunc(c.sound, func(s soundFile) bool {
 			return os.SameFile(s.info, info) && slices.Equal(s.checksums, f.Checksums)
 		}) {
-			if err = f.Check(disk.OS, d.Path, snapshot.FromDevice, c.advance); err == nil {
+			if err = f.Check(c.fsys, d.Path, snapshot.FromDevice, c.advance); err == nil {
 				c.sound = append(c.sound, soundFile{info, f.Checksums})
 			}
 		}

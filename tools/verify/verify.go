@@ -17,7 +17,7 @@ import (
 
 // Options say how far to go.
 type Options struct {
-	// Replay recovers a data directory in memory too, which takes as much of it as a server does.
+	// Replay loads the source too, which finds duplicates, and takes as much memory as a server does.
 	Replay   bool
 	Progress func(done, total int64)
 }
@@ -45,7 +45,7 @@ func Run(path string, o Options) *Result {
 	r := &Result{Source: path}
 	if persist.IsDirectory(disk.OS, path) {
 		r.Format = source.Directory
-		r.checkDirectory(path, o)
+		r.checkDirectory(disk.OS, path, o)
 	} else {
 		r.problem(r.checkSource(path, o))
 	}
@@ -59,28 +59,43 @@ func (r *Result) checkSource(path string, o Options) (err error) {
 		if err != nil {
 			return err
 		}
-		for _, err := range (&fileChecker{progress: o.Progress}).check(d) {
+		for _, err := range (&fileChecker{fsys: disk.OS, progress: o.Progress}).check(d) {
 			r.problem(err)
 		}
 	}
-	src, err := source.Open(path, source.Options{Clip: 1, Progress: o.Progress})
+	options := source.Options{Progress: o.Progress}
+	if !o.Replay {
+		options.Clip = 1
+	}
+	src, err := source.Open(path, options)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, src.Close()) }()
 	if r.Format = src.Format; src.Directory != nil {
-		r.checkDirectory(src.Directory.Path, o)
+		r.checkDirectory(src.Directory.FS, src.Directory.Path, o)
 		return nil
 	}
-	err = src.Walk(func(*source.Key) error {
-		r.Keys++
-		return nil
-	})
+	err = r.checkKeys(src, o)
 	if r.Recoverable, r.Seq = err == nil, src.Seq; src.Checksum == source.Absent {
 		r.Notes = append(r.Notes, "it has no checksum, so only its structure was checked")
 	}
 	for _, omission := range src.Omissions {
 		r.Notes = append(r.Notes, fmt.Sprintf("it holds %q, %d times, which Cairn does not serve", omission.What, omission.Count))
+	}
+	return err
+}
+
+func (r *Result) checkKeys(src *source.Source, o Options) error {
+	if !o.Replay {
+		return src.Walk(func(*source.Key) error {
+			r.Keys++
+			return nil
+		})
+	}
+	node, err := src.Load(true)
+	if err == nil {
+		r.Keys = node.Engine.Progress().Keys
 	}
 	return err
 }
