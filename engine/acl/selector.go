@@ -2,7 +2,6 @@
 package acl
 
 import (
-	"bytes"
 	"errors"
 	"maps"
 	"slices"
@@ -62,7 +61,9 @@ func (s *Selector) clone() *Selector {
 }
 
 func (s *Selector) apply(rule string) error {
-	switch lower := strings.ToLower(rule); {
+	switch lower := lowerASCII(rule); {
+	case lower == "alldbs":
+		// Valkey writes this for every user who is not limited to certain databases, as none is here.
 	case lower == "allkeys" || lower == "~*" || lower == "resetkeys":
 		s.allKeys, s.keys = lower != "resetkeys", nil
 	case lower == "allchannels" || lower == "&*" || lower == "resetchannels":
@@ -81,9 +82,6 @@ func (s *Selector) apply(rule string) error {
 	}
 	return nil
 }
-
-// HasSpaces reports whether text would not stay one word in a file of rules.
-func HasSpaces(text string) bool { return strings.ContainsAny(text, " \t\n\v\f\r\x00") }
 
 func (s *Selector) addKeys(rule string) error {
 	if s.allKeys {
@@ -212,12 +210,12 @@ func (s *Selector) Channels() string {
 	return "&" + strings.Join(s.channels, " &")
 }
 
-func (s *Selector) rules() string {
+func (s *Selector) rules() []string {
 	reset := "resetchannels"
 	if s.allChannels {
 		reset = ""
 	}
-	return strings.Join(strings.Fields(strings.Join([]string{s.Keys(), reset, s.Channels(), s.Commands()}, " ")), " ")
+	return Split(strings.Join([]string{s.Keys(), reset, s.Channels(), s.Commands()}, " "))
 }
 
 func (s *Selector) allowsKey(key []byte, flags engine.KeyFlag) bool {
@@ -246,5 +244,5 @@ func (s *Selector) allowsChannel(channel []byte, isPattern bool) bool {
 
 func (s *Selector) allowsCommand(cmd *engine.Command, args [][]byte) bool {
 	return s.allowed[cmd.ID()] || cmd.Is(engine.NoAuth) ||
-		len(args) > 1 && slices.ContainsFunc(s.firstArgs[cmd.ID()], func(arg string) bool { return bytes.EqualFold([]byte(arg), args[1]) })
+		len(args) > 1 && slices.ContainsFunc(s.firstArgs[cmd.ID()], func(arg string) bool { return len(arg) == len(args[1]) && arg == lowerASCII(string(args[1])) })
 }

@@ -82,7 +82,7 @@ func joinSelectors(words []string) (rules []string, err error) {
 
 func (u *User) apply(rule string, allChannels bool) error {
 	table := u.selectors[0].table
-	switch lower := strings.ToLower(rule); {
+	switch lower := lowerASCII(rule); {
 	case rule == "":
 	case lower == "on" || lower == "off":
 		u.enabled = lower == "on"
@@ -99,7 +99,7 @@ func (u *User) apply(rule string, allChannels bool) error {
 	case rule[0] == '(':
 		s := newSelector(table, allChannels)
 		u.selectors = append(u.selectors, s)
-		for inner := range strings.FieldsSeq(rule[1 : len(rule)-1]) {
+		for _, inner := range Split(rule[1 : len(rule)-1]) {
 			if err := s.apply(inner); err != nil {
 				return err
 			}
@@ -167,10 +167,14 @@ func (u *User) NeedsPassword() bool { return !u.noPassword }
 
 // Accepts reports whether a password lets a client act as the user.
 func (u *User) Accepts(password []byte) bool {
+	matches := u.HasPassword(password)
+	return u.enabled && (u.noPassword || matches)
+}
+
+// HasPassword reports whether a password is one of the user's own.
+func (u *User) HasPassword(password []byte) bool {
 	hash := []byte(hashOf(password))
-	return u.enabled && (u.noPassword || slices.ContainsFunc(u.hashes, func(known string) bool {
-		return subtle.ConstantTimeCompare(hash, []byte(known)) == 1
-	}))
+	return slices.ContainsFunc(u.hashes, func(known string) bool { return subtle.ConstantTimeCompare(hash, []byte(known)) == 1 })
 }
 
 // Flags are the user's switches, as rules.
@@ -193,16 +197,3 @@ func (u *User) Hashes() []string { return u.hashes }
 
 // Selectors starts with the user's own permissions. Only read them.
 func (u *User) Selectors() []*Selector { return u.selectors }
-
-// Line describes the user as ACL LIST and an ACL file do.
-func (u *User) Line() string {
-	words := append([]string{"user", u.name}, u.Flags()...)
-	for _, hash := range u.hashes {
-		words = append(words, "#"+hash)
-	}
-	words = append(words, u.selectors[0].rules())
-	for _, s := range u.selectors[1:] {
-		words = append(words, "("+s.rules()+")")
-	}
-	return strings.Join(words, " ")
-}

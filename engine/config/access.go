@@ -54,8 +54,8 @@ func (c *Config) With(changes ...Setting) (*Config, error) {
 			return nil, reason("Unknown option or number of arguments for CONFIG SET - '" + s.Name + "'")
 		case d.traits&fixed != 0:
 			return nil, SetFailed(s.Name, reason("can't set immutable config"))
-		case d.traits&listening != 0 && s.Value != d.value.String():
-			return nil, SetFailed(s.Name, reason("the HTTP socket changes only at a restart"))
+		case d.traits&restated != 0 && s.Value != d.value.String():
+			return nil, SetFailed(s.Name, reason("it changes only at a restart"))
 		case d.traits&protected != 0:
 			return nil, SetFailed(s.Name, reason("can't set protected config"))
 		case slices.ContainsFunc(changes[:i], sameName):

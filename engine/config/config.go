@@ -4,30 +4,34 @@ package config
 
 import (
 	"io/fs"
-	"log/slog"
 
 	"github.com/cairn/cairn/engine/value"
 )
 
 // Config is one set of settings. It is immutable once shared: With makes a
-// changed copy. Each field is described by its row in directives.go.
+// changed copy. Each field is described by its row in the table of directives.
 type Config struct {
 	// File is the absolute path of the configuration file, or empty.
 	File string
 
-	Bind           []string // "*" and "::*" are the wildcards; a leading "-" makes an address optional
-	Port           int
-	UnixSocket     string
-	UnixSocketPerm fs.FileMode
-	HTTPBind       string
-	HTTPPort       int
-	TCPBacklog     int
-	TCPKeepAlive   int // seconds
-	Timeout        int // seconds
-	IOThreads      int // 0 leaves it to the server
-	TLS            TLS
+	Bind            []string // "*" and "::*" are the wildcards; a leading "-" makes an address optional
+	Port            int
+	UnixSocket      string
+	UnixSocketPerm  fs.FileMode
+	UnixSocketGroup string
+	SourceAddress   string // of outgoing connections
+	SocketMark      int64
+	Multipath       bool
+	HTTPBind        string
+	HTTPPort        int
+	TCPBacklog      int
+	TCPKeepAlive    int // seconds
+	Timeout         int // seconds
+	IOThreads       int // 0 leaves it to the server
+	TLS             TLS
 
 	MaxClients       int
+	MaxClientMemory  Share
 	MaxBulkLen       int64
 	QueryBufferLimit int64
 	OutputLimits     [3]OutputLimit // by Normal, Replica and PubSub
@@ -45,18 +49,21 @@ type Config struct {
 	LFULogFactor      int
 	LFUDecayTime      int // minutes
 
-	ProtectedMode      bool
-	RequirePass        string
-	ACLFile            string
-	ACLLogMaxLen       int64
-	ACLAllChannels     bool       // whether a new user starts with every channel
-	Users              [][]string // each `user` line: the name, then the rules
-	Renames            []Rename
-	EnableDebugCommand Access
+	ProtectedMode       bool
+	RequirePass         string
+	OverriddenPasswords []string // the values of requirepass that a later one replaced at the start
+	ACLFile             string
+	ACLLogMaxLen        int64
+	ACLAllChannels      bool       // whether a new user starts with every channel
+	Users               [][]string // each `user` line: the name, then the rules
+	IncludedUsers       [][]string // those of included files, even if a later line replaced them
+	Renames             []Rename
+	EnableDebugCommand  Access
 
 	KeyspaceEvents       Events
 	TrackingTableMaxKeys int64
 	BusyReplyThreshold   int64 // milliseconds
+	DiskStallThreshold   int64 // milliseconds
 	ScriptMaxMemory      int64
 
 	SlowlogSlowerThan       int64 // microseconds; negative turns the slow log off
@@ -67,11 +74,7 @@ type Config struct {
 	LatencyTracking         bool
 	LatencyPercentiles      []float64
 
-	LogFile    string
-	LogLevel   slog.Level
-	PIDFile    string
-	Daemonize  bool
-	Supervised string // no, upstart, systemd or auto
+	Process
 
 	// base is what relative paths start from: dir if it was given, as in
 	// Redis, which moves there. Empty means the working directory.
@@ -80,19 +83,6 @@ type Config struct {
 	remembered map[string]string
 	// given holds the telling directives that were set, to whatever value.
 	given map[string]bool
-}
-
-// TLS is the settings of the encrypted port.
-type TLS struct {
-	Port                   int
-	CertFile, KeyFile      string
-	CACertFile, CACertDir  string
-	AuthClients            string // yes, no or optional
-	UserFromCommonName     bool
-	MinVersion, MaxVersion uint16 // crypto/tls's constants; zero leaves them to it
-	// Replication encrypts the link to a primary, with the client certificate if there is one.
-	Replication                   bool
-	ClientCertFile, ClientKeyFile string
 }
 
 // SavePoint asks for a snapshot once both its time and its changes have passed.

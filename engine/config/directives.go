@@ -2,7 +2,6 @@ package config
 
 import (
 	"flag"
-	"log/slog"
 	"slices"
 	"strings"
 )
@@ -22,7 +21,7 @@ type traits uint8
 const (
 	fixed     traits = 1 << iota // read at start only
 	protected                    // fixed, since a client could otherwise choose where files go
-	listening                    // names the HTTP socket; CONFIG SET may only restate it
+	restated                     // changes only at a restart, but CONFIG SET may repeat its value
 	several                      // takes more than one word
 	secret                       // kept out of logs
 	hidden                       // CONFIG GET shows it by its exact name only
@@ -75,32 +74,20 @@ func (c *Config) network() table {
 		{"port", "", "6379", integer(&c.Port, 0, maxPort), 0, "TCP port; 0 for none."},
 		{"unixsocket", "", "", c.path(&c.UnixSocket), fixed, "Path of a Unix socket to listen on."},
 		{"unixsocketperm", "", "0", permissions(&c.UnixSocketPerm), fixed, "Its mode, in octal; 0 leaves it to the umask."},
-		{"tcp-backlog", "", "511", integer(&c.TCPBacklog, 0, maxInt32), fixed, "Connections that may wait to be accepted."},
+		{"unixsocketgroup", "", "", text(&c.UnixSocketGroup), fixed, "Its group, by name or number."},
+		{"bind-source-addr", "", "", text(&c.SourceAddress), 0, "The address from which a replica and MIGRATE connect."},
+		{"socket-mark-id", "", "0", integer(&c.SocketMark, 0, 1<<32-1), fixed, "A mark on the packets to clients, for Linux's firewall. It needs `CAP_NET_ADMIN`."},
+		{"mptcp", "", "no", yesNo(&c.Multipath), fixed, "Whether clients may use Multipath TCP, where the kernel has it."},
+		{"tcp-backlog", "", "511", integer(&c.TCPBacklog, 0, maxInt32), fixed, "Connections that may wait to be accepted, up to the kernel's `somaxconn`."},
 		{"tcp-keepalive", "", "300", integer(&c.TCPKeepAlive, 0, maxInt32), 0, "Seconds of silence before the kernel probes a client; 0 for never."},
 		{"io-threads", "", "0", integer(&c.IOThreads, 0, 256), fixed, "Event loops that serve sockets; 0 chooses by the number of cores."},
-	}
-}
-
-func (c *Config) encryption() table {
-	t := &c.TLS
-	return table{
-		{"tls-port", "", "0", integer(&t.Port, 0, maxPort), 0, "TLS port; 0 for none."},
-		{"tls-cert-file", "", "", c.path(&t.CertFile), 0, "The server's certificate chain, in PEM."},
-		{"tls-key-file", "", "", c.path(&t.KeyFile), 0, "Its private key, in PEM, not encrypted."},
-		{"tls-ca-cert-file", "", "", c.path(&t.CACertFile), 0, "Authorities that sign clients' certificates."},
-		{"tls-ca-cert-dir", "", "", c.path(&t.CACertDir), 0, "A directory of such files."},
-		{"tls-auth-clients", "", "yes", word(&t.AuthClients, "no yes optional"), 0, "Whether a client must show a certificate: `yes`, `no` or `optional`."},
-		{"tls-auth-clients-user", "", "off", oneOf(&t.UserFromCommonName, []option[bool]{{"CN", true}, {"off", false}}), 0, "`CN` logs a client in as the user that its certificate names."},
-		{"tls-protocols", "", "", (*tlsProtocols)(t), several, "Versions to accept, such as `TLSv1.3`; empty means 1.2 and later."},
-		{"tls-replication", "", "no", yesNo(&t.Replication), 0, "Whether a replica connects to its primary with TLS."},
-		{"tls-client-cert-file", "", "", c.path(&t.ClientCertFile), 0, "The certificate that it shows there; empty for `tls-cert-file`."},
-		{"tls-client-key-file", "", "", c.path(&t.ClientKeyFile), 0, "That certificate's private key."},
 	}
 }
 
 func (c *Config) memory() table {
 	return table{
 		{"maxmemory", "", "0", memory(&c.MaxMemory, 0), 0, "Memory limit; 0 for none."},
+		{"maxmemory-clients", "", "0", share(&c.MaxClientMemory), 0, "Memory for all clients together, as a size or a percentage of `maxmemory`; 0 for no limit."},
 		{"maxmemory-policy", "", "noeviction", oneOf(&c.MaxMemoryPolicy, evictions), 0, "What goes at the limit: `noeviction`, `volatile-ttl`, or `allkeys-` or `volatile-` with `lru`, `lfu`, `lrm` or `random`."},
 		{"maxmemory-samples", "", "5", integer(&c.MaxMemorySamples, 1, 64), 0, "Half the number of keys that are compared for each eviction."},
 		{"lfu-log-factor", "", "10", integer(&c.LFULogFactor, 0, maxInt32), 0, "How slowly a key's frequency counter rises."},
@@ -152,6 +139,7 @@ func (c *Config) clients() table {
 		{"notify-keyspace-events", "", "", &c.KeyspaceEvents, 0, "Classes of keyspace notification, in Redis's letters, such as `KEA`."},
 		{"tracking-table-max-keys", "", "1000000", integer(&c.TrackingTableMaxKeys, 0, maxInt64), 0, "Most keys remembered for CLIENT TRACKING; 0 for no limit."},
 		{"busy-reply-threshold", "lua-time-limit", "5000", integer(&c.BusyReplyThreshold, 0, maxInt64), 0, "Milliseconds that a script runs before others get BUSY; 0 for never."},
+		{"disk-stall-threshold", "", "5000", integer(&c.DiskStallThreshold, 0, maxInt32), 0, "Milliseconds that a write waits for the disk before PING answers MISCONF and /ready fails; 0 for never."},
 		{"script-max-memory", "", "1gb", memory(&c.ScriptMaxMemory, 1<<20), 0, "Memory that a running script may take."},
 	}
 }
@@ -165,21 +153,7 @@ func (c *Config) monitoring() table {
 		{"latency-monitor-threshold", "", "0", integer(&c.LatencyMonitorThreshold, 0, maxInt64), 0, "Milliseconds from which LATENCY records an event; 0 for never."},
 		{"latency-tracking", "", "yes", yesNo(&c.LatencyTracking), 0, "Keep a latency histogram for each command."},
 		{"latency-tracking-info-percentiles", "", "50 99 99.9", percentiles(&c.LatencyPercentiles), several, "Percentiles shown by INFO latencystats."},
-		{"http-port", "", "0", integer(&c.HTTPPort, 0, maxPort), listening, "Port for Prometheus metrics, readiness and pprof; 0 for none."},
-		{"http-bind", "", "127.0.0.1", text(&c.HTTPBind), listening, "Its address. It asks for no password, so it does not follow `bind`."},
-	}
-}
-
-func (c *Config) process() table {
-	levels := []option[slog.Level]{
-		{"debug", slog.LevelDebug}, {"verbose", slog.LevelDebug + 1}, {"notice", slog.LevelInfo},
-		{"warning", slog.LevelWarn}, {"nothing", slog.LevelError + 1},
-	}
-	return table{
-		{"logfile", "", "", c.path(&c.LogFile), fixed, "Where messages go; empty for the terminal."},
-		{"loglevel", "", "notice", oneOf(&c.LogLevel, levels), 0, "`debug`, `verbose`, `notice`, `warning` or `nothing`."},
-		{"pidfile", "", "", c.path(&c.PIDFile), fixed, "A file that holds the process id while the server runs."},
-		{"daemonize", "", "no", yesNo(&c.Daemonize), fixed, "Leave the terminal and run in the background."},
-		{"supervised", "", "no", word(&c.Supervised, "upstart systemd auto no"), fixed, "`systemd` or `auto` tells systemd when the server is ready."},
+		{"http-port", "", "0", integer(&c.HTTPPort, 0, maxPort), restated, "Port for Prometheus metrics, readiness and pprof; 0 for none."},
+		{"http-bind", "", "127.0.0.1", text(&c.HTTPBind), restated, "Its address. It asks for no password, so it does not follow `bind`."},
 	}
 }

@@ -31,30 +31,29 @@ func anyMemory(least int64) func() flag.Value {
 	return func() flag.Value { return memory(new(int64), least) }
 }
 
-// anyShare is a size, or a percentage of maxmemory.
-func anyShare() flag.Value {
-	parse := func(text string) (string, error) {
-		if digits, isPercentage := strings.CutSuffix(text, "%"); isPercentage {
-			if integer(new(int), 0, 100).Set(digits) != nil {
-				return "", reason("percentage argument must be less or equal to 100")
-			}
-			return text, nil
-		}
-		size := memory(new(int64), 0)
-		if size.Set(text) != nil {
-			return "", reason("argument must be a memory or percent value")
-		}
-		return size.String(), nil
-	}
-	return bound[string]{new(string), parse, verbatim}
-}
-
 func noCluster() flag.Value {
 	return only(anyYesNo(), "no", "Cairn has no cluster mode")
 }
 
 func exactCopy() flag.Value {
 	return only(anyYesNo(), "yes", "a Cairn replica changes only as its primary does")
+}
+
+func noImport() flag.Value {
+	return only(anyYesNo(), "no", "Cairn has no import mode, and would expire and evict keys all the same")
+}
+
+func noRDMA() flag.Value { return only(anyInteger(0, maxPort)(), "0", "Cairn has no RDMA") }
+
+// byteOrder takes the locales that compare strings byte by byte, and the empty name, which leaves the choice to the server.
+func byteOrder() flag.Value {
+	parse := func(name string) (string, error) {
+		if name != "" && name != "C" && name != "POSIX" && !strings.HasPrefix(name, "C.") {
+			return "", reason("Cairn compares strings byte by byte, as only the locale C does")
+		}
+		return name, nil
+	}
+	return bound[string]{new(string), parse, verbatim}
 }
 
 // memo is the value of a foreign directive in one Config.

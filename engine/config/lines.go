@@ -3,6 +3,7 @@ package config
 import (
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -37,4 +38,16 @@ func splitLine(line string) ([]string, error) {
 		words[i] = string(arg)
 	}
 	return words, nil
+}
+
+// JoinLine is the reverse of splitLine. It quotes only the words that need it.
+func JoinLine(words []string) string {
+	needsQuotes := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"'\`, r) }
+	spelt := slices.Clone(words)
+	for i, word := range words {
+		if word == "" || strings.ContainsFunc(word, needsQuotes) {
+			spelt[i] = string(resp.AppendQuoted(nil, []byte(word)))
+		}
+	}
+	return strings.Join(spelt, " ")
 }

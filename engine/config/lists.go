@@ -1,7 +1,6 @@
 package config
 
 import (
-	"crypto/tls"
 	"flag"
 	"fmt"
 	"slices"
@@ -96,41 +95,4 @@ func (limits *outputLimits) String() string {
 		parts = append(parts, fmt.Sprintf("%s %d %d %d", oneOf(&class, clientClasses), l.Hard, l.Soft, l.SoftSeconds))
 	}
 	return strings.Join(parts, " ")
-}
-
-var tlsVersions = []option[uint16]{
-	{"TLSv1", tls.VersionTLS10}, {"TLSv1.1", tls.VersionTLS11}, {"TLSv1.2", tls.VersionTLS12}, {"TLSv1.3", tls.VersionTLS13},
-}
-
-// tlsProtocols is a list of versions. crypto/tls takes only a range, so one with a gap is refused.
-type tlsProtocols TLS
-
-func (t *tlsProtocols) Set(text string) error {
-	var versions []uint16
-	for name := range strings.FieldsSeq(text) {
-		var version uint16
-		if err := oneOf(&version, tlsVersions).Set(name); err != nil {
-			return err
-		}
-		versions = append(versions, version)
-	}
-	slices.Sort(versions)
-	if versions = slices.Compact(versions); len(versions) == 0 {
-		versions = []uint16{0}
-	}
-	t.MinVersion, t.MaxVersion = versions[0], versions[len(versions)-1]
-	if int(t.MaxVersion-t.MinVersion) >= len(versions) {
-		return reason("the versions must be consecutive")
-	}
-	return nil
-}
-
-func (t *tlsProtocols) String() string {
-	var names []string
-	for _, o := range tlsVersions {
-		if t.MinVersion <= o.value && o.value <= t.MaxVersion {
-			names = append(names, o.name)
-		}
-	}
-	return strings.Join(names, " ")
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -13,14 +14,21 @@ const maxIncludeDepth = 16
 // Load reads `[redis.conf] [--directive value ...]`. The last value wins.
 func Load(args []string) (*Config, error) {
 	l := newLoader()
-	if len(args) > 0 && !strings.HasPrefix(args[0], "--") {
-		l.File, args = absolute(args[0]), args[1:]
+	file, options, err := splitArgs(args)
+	if err != nil {
+		return nil, err
+	}
+	if file != "" {
+		l.File = file
 		if err := l.loadFile(l.File); err != nil {
 			return nil, err
 		}
 	}
-	if err := l.loadArgs(args); err != nil {
-		return nil, err
+	l.saving = false
+	for _, o := range options {
+		if err := l.apply(o.name, o.values); err != nil {
+			return nil, fmt.Errorf("command line: %w", err)
+		}
 	}
 	return l.finish()
 }
@@ -32,11 +40,14 @@ type loader struct {
 	depth int
 	// saving is true once this source has a save line: further ones add to it.
 	saving bool
+	// source is the file being read, or empty for the command line. userSources has that of each user's definition.
+	source      string
+	userSources map[string]string
 }
 
 func newLoader() *loader {
 	c := Default()
-	return &loader{Config: c, all: c.table()}
+	return &loader{Config: c, all: c.table(), userSources: map[string]string{}}
 }
 
 func (l *loader) loadFile(path string) error {
@@ -44,6 +55,13 @@ func (l *loader) loadFile(path string) error {
 	if err != nil {
 		return err
 	}
+	return l.loadLines(path, lines)
+}
+
+func (l *loader) loadLines(path string, lines []string) error {
+	outer := l.source
+	l.source = path
+	defer func() { l.source = outer }()
 	for i, line := range lines {
 		words, err := splitLine(line)
 		if err == nil && len(words) > 0 {
@@ -51,32 +69,6 @@ func (l *loader) loadFile(path string) error {
 		}
 		if err != nil {
 			return fmt.Errorf("%s line %d: %w", path, i+1, err)
-		}
-	}
-	return nil
-}
-
-func (l *loader) loadArgs(args []string) error {
-	l.saving = false
-	for len(args) > 0 {
-		name, isDirective := strings.CutPrefix(args[0], "--")
-		if !isDirective {
-			return errors.New("command line: give one configuration file, then --directive value")
-		}
-		var values []string
-		if at := strings.IndexAny(name, "= "); at >= 0 {
-			name, values = name[:at], []string{name[at+1:]}
-		}
-		// A first value may itself start with "--", as a password can; but a bare --save means none.
-		bareSave := strings.EqualFold(name, "save")
-		for args = args[1:]; len(args) > 0 && (!strings.HasPrefix(args[0], "--") || len(values) == 0 && !bareSave); args = args[1:] {
-			values = append(values, args[0])
-		}
-		if bareSave && len(values) == 0 {
-			values = []string{""}
-		}
-		if err := l.apply(name, values); err != nil {
-			return fmt.Errorf("command line: %w", err)
 		}
 	}
 	return nil
@@ -94,7 +86,7 @@ func (l *loader) apply(name string, args []string) error {
 	case name == "include" && len(args) == 1:
 		err = l.include(l.resolve(args[0]))
 	case name == "user" && len(args) > 0:
-		l.Users = append(l.Users, args)
+		l.addUser(args)
 	case name == "rename-command" && len(args) == 2:
 		l.Renames = append(l.Renames, Rename{args[0], args[1]})
 	case name == "include" || name == "user" || name == "rename-command":
@@ -122,6 +114,10 @@ func (l *loader) set(d *directive, args []string) error {
 			text = d.value.String() + " " + text
 		}
 		l.saving = true
+	case "requirepass":
+		if l.RequirePass != "" && l.RequirePass != text {
+			l.OverriddenPasswords = append(l.OverriddenPasswords, l.RequirePass)
+		}
 	case "dir":
 		l.base = absolute(text)
 	}
@@ -131,6 +127,21 @@ func (l *loader) set(d *directive, args []string) error {
 		return nil
 	}
 	return d.value.Set(text)
+}
+
+// addUser lets a definition replace one from another source, as CONFIG REWRITE also saves the users
+// of the command line and of included files. Two in one source are a slip, and are both kept to be reported.
+func (l *loader) addUser(words []string) {
+	name := words[0]
+	sameName := func(other []string) bool { return other[0] == name }
+	if source, defined := l.userSources[name]; defined && source != l.source {
+		l.Users = slices.DeleteFunc(l.Users, sameName)
+	}
+	l.userSources[name] = l.source
+	l.Users = append(l.Users, words)
+	if l.depth > 0 {
+		l.IncludedUsers = append(slices.DeleteFunc(l.IncludedUsers, sameName), words)
+	}
 }
 
 func (l *loader) include(pattern string) error {

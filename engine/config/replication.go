@@ -16,6 +16,7 @@ type Replication struct {
 	ServeStale     bool
 	Priority       int
 	Announced      bool
+	Multipath      bool
 	// Announce is what the primary should list in place of this server's own host or port.
 	Announce Address
 
@@ -54,6 +55,7 @@ func (c *Config) replication() table {
 		{"replica-announced", "", "yes", yesNo(&r.Announced), 0, "Whether Sentinel tells clients of this replica."},
 		{"replica-announce-ip", "slave-announce-ip", "", text(&r.Announce.Host), 0, "The host that the primary lists for it; empty for the one it connects from."},
 		{"replica-announce-port", "slave-announce-port", "0", integer(&r.Announce.Port, 0, maxPort), 0, "The port likewise; 0 for the one it listens on."},
+		{"repl-mptcp", "", "no", yesNo(&r.Multipath), 0, "Whether a replica connects with Multipath TCP, where the kernel has it."},
 		{"repl-timeout", "", "60", seconds(&r.Timeout, 1), 0, "Seconds of silence after which either end drops the link."},
 		{"repl-ping-replica-period", "repl-ping-slave-period", "10", seconds(&r.PingPeriod, 1), 0, "Seconds between a primary's pings."},
 		{"repl-backlog-size", "", "16mb", memory(&r.BacklogSize, 1), 0, "The latest writes that are kept in memory, for replicas that reconnect."},

@@ -1,13 +1,9 @@
 package config
 
 import (
-	"os"
-	"path/filepath"
+	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/cairn/cairn/aof/disk"
-	"github.com/cairn/cairn/engine/resp"
 )
 
 // ErrNoFile is the answer to Rewrite when the server was given no file.
@@ -15,7 +11,7 @@ const ErrNoFile = reason("The server is running without a config file")
 
 // Rewrite edits the configuration file so that loading it gives these
 // settings. Lines that already agree stay as they are, comments included.
-// users, as ACL LIST shows them, replace the user lines, unless nil or there is an aclfile.
+// users, which are whole lines, replace the user lines, unless nil or there is an aclfile.
 func (c *Config) Rewrite(users []string) error {
 	if c.File == "" {
 		return ErrNoFile
@@ -30,18 +26,23 @@ func (c *Config) Rewrite(users []string) error {
 	}
 	file := &editor{lines: lines, all: onDisk.all}
 	onDisk.resolvePaths()
+	addsSecret := false
 	for i, d := range c.table() {
 		if d.name == "appendfsync" && !c.given[d.name] {
 			continue // It follows appendonly, and must go on doing so.
 		}
 		if d.value.String() != onDisk.all[i].value.String() || c.given[d.name] && !onDisk.given[d.name] {
 			file.replace(d.name, d.lines(file.lastInclude() >= 0))
+			addsSecret = addsSecret || d.traits&secret != 0 && d.value.String() != ""
 		}
 	}
 	if c.ACLFile == "" && users != nil {
 		file.replace("user", users)
 	}
-	return ReplaceFile(c.File, strings.TrimRight(strings.Join(file.lines, "\n"), "\n")+"\n")
+	if err := newLoader().loadLines(c.File, file.lines); err != nil {
+		return fmt.Errorf("the file stays as it is, because the new one would not load: %w", err)
+	}
+	return ReplaceFile(c.File, strings.TrimRight(strings.Join(file.lines, "\n"), "\n")+"\n", addsSecret)
 }
 
 // lines spells the directive's value for a file.
@@ -53,12 +54,11 @@ func (d *directive) lines(afterIncludes bool) []string {
 		}
 		text = noPrimary
 	}
-	plain := text != "" && !strings.ContainsFunc(text, func(r rune) bool {
-		return r < ' ' || r > '~' || strings.ContainsRune(`"'\`, r) || r == ' ' && d.traits&several == 0
-	})
-	if !plain {
-		text = string(resp.AppendQuoted(nil, []byte(text)))
+	words := strings.Split(text, " ")
+	if d.traits&several == 0 || slices.Contains(words, "") {
+		words = []string{text}
 	}
+	text = JoinLine(words)
 	if d.name == "save" && afterIncludes {
 		return []string{`save ""`, "save " + text} // Without the first, it would add to an included one.
 	}
@@ -101,20 +101,4 @@ func (e *editor) replace(name string, lines []string) {
 		at = len(e.lines)
 	}
 	e.lines = slices.Insert(e.lines, at, lines...)
-}
-
-// ReplaceFile leaves the old content or the new after a crash, and keeps the file's mode.
-func ReplaceFile(name, content string) error {
-	name, err := filepath.EvalSymlinks(name)
-	if err != nil {
-		return err
-	}
-	old, err := os.Stat(name)
-	if err != nil {
-		return err
-	}
-	if err := disk.WriteFile(disk.OS, name, []byte(content)); err != nil {
-		return err
-	}
-	return os.Chmod(name, old.Mode().Perm())
 }

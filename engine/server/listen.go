@@ -2,10 +2,7 @@ package server
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"net"
-	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -49,7 +46,7 @@ func (s *Server) configure(settings *config.Config) error {
 	if s.isClosed() {
 		return nil
 	}
-	secure, err := tlsConfig(settings)
+	secure, err := s.readCertificates(settings)
 	if err != nil {
 		return err
 	}
@@ -80,7 +77,7 @@ func (s *Server) listenAs(settings *config.Config) error {
 		if s.listeners[at] != nil {
 			continue
 		}
-		listener, err := at.listen(settings.UnixSocketPerm)
+		listener, err := at.listen(settings)
 		if at.optional && isUnavailable(err) {
 			continue
 		}
@@ -100,32 +97,4 @@ func (s *Server) listenAs(settings *config.Config) error {
 
 func isUnavailable(err error) bool {
 	return errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, syscall.EAFNOSUPPORT) || errors.Is(err, syscall.EPROTONOSUPPORT)
-}
-
-func (at endpoint) listen(mode fs.FileMode) (net.Listener, error) {
-	if at.network != "unix" {
-		return net.Listen(at.network, at.address)
-	}
-	if err := removeStaleSocket(at.address); err != nil {
-		return nil, err
-	}
-	listener, err := net.Listen(at.network, at.address)
-	if err != nil || mode == 0 {
-		return listener, err
-	}
-	if err := os.Chmod(at.address, mode); err != nil {
-		return nil, errors.Join(err, listener.Close())
-	}
-	return listener, nil
-}
-
-// removeStaleSocket removes what a killed server left, but neither a live socket nor any other file.
-func removeStaleSocket(path string) error {
-	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
-		return nil //nolint:nilerr // listening reports whatever is in the way
-	}
-	if other, err := net.Dial("unix", path); err == nil {
-		return errors.Join(fmt.Errorf("another server listens on %s", path), other.Close())
-	}
-	return os.Remove(path)
 }

@@ -4,7 +4,6 @@
 package server
 
 import (
-	"crypto/tls"
 	"errors"
 	"net"
 	"sync"
@@ -14,13 +13,14 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/transport"
 )
 
 // Server is the listeners, the connections and the housekeeping of one engine.
 type Server struct {
 	engine *engine.Engine
 	loops  *loops
-	tls    atomic.Pointer[tls.Config]
+	tls    atomic.Pointer[certificates]
 	// open counts connections, from accept to close.
 	open atomic.Int64
 
@@ -37,6 +37,7 @@ func Listen(e *engine.Engine) (*Server, error) {
 	if err := e.Setup(); err != nil {
 		return nil, err
 	}
+	transport.RestrictSuites(e.Config().TLS.Suites)
 	s := &Server{engine: e, portable: map[*portableConn]struct{}{}, closed: make(chan struct{})}
 	var err error
 	if s.loops, err = newLoops(s); err != nil {
@@ -66,6 +67,7 @@ func (s *Server) Serve() {
 		s.startAccepting(at, listener)
 	}
 	s.mu.Unlock()
+	go s.renewCertificates()
 	s.keepHouse()
 }
 

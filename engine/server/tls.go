@@ -1,83 +1,73 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
-	"crypto/x509"
-	"fmt"
+	"errors"
+	"log/slog"
 	"net"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/transport"
 )
 
 const handshakeTimeout = 10 * time.Second
 
-// tlsConfig reads the certificates, or returns nil if there is no TLS port.
-func tlsConfig(settings *config.Config) (secure *tls.Config, err error) {
-	options := settings.TLS
-	if options.Port == 0 {
-		return nil, nil //nolint:nilnil // no TLS is no error
-	}
-	certificate, err := tls.LoadX509KeyPair(options.CertFile, options.KeyFile)
-	if err != nil {
-		return nil, fmt.Errorf("tls-cert-file and tls-key-file: %w", err)
-	}
-	secure = &tls.Config{
-		Certificates: []tls.Certificate{certificate},
-		MinVersion:   cmp.Or(options.MinVersion, tls.VersionTLS12),
-		MaxVersion:   options.MaxVersion,
-	}
-	switch options.AuthClients {
-	case "no":
-		return secure, nil
-	case "optional":
-		secure.ClientAuth = tls.VerifyClientCertIfGiven
-	default:
-		secure.ClientAuth = tls.RequireAndVerifyClientCert
-	}
-	secure.ClientCAs, err = readAuthorities(options, "tls-auth-clients")
-	return secure, err
+// certificates is the TLS port's configuration, and the settings that it was made from.
+type certificates struct {
+	options config.TLS
+	secure  *tls.Config
 }
 
-func readAuthorities(options config.TLS, neededBy string) (*x509.CertPool, error) {
-	var paths []string
-	if options.CACertFile != "" {
-		paths = append(paths, options.CACertFile)
+// readCertificates returns the TLS port's configuration, or nil if there is no such port. It also
+// tries that of outgoing connections, so that a mistake there shows now, and not when one is needed.
+func (s *Server) readCertificates(settings *config.Config) (_ *certificates, err error) {
+	options := settings.TLS
+	if options.Replication || options.Migration {
+		_, err = transport.ClientTLS(options, s.engine.Logger())
 	}
-	if options.CACertDir != "" {
-		entries, err := os.ReadDir(options.CACertDir)
+	if err != nil || options.Port == 0 {
+		return nil, err
+	}
+	secure, err := transport.ServerTLS(options, s.engine.Logger())
+	return &certificates{options, secure}, err
+}
+
+// renewCertificates reads the TLS port's files again every tls-auto-reload-interval, until Close.
+func (s *Server) renewCertificates() {
+	ticker := time.NewTicker(time.Second)
+	defer ticker.Stop()
+	for waited := time.Second; ; waited += time.Second {
+		select {
+		case <-s.closed:
+			return
+		case <-ticker.C:
+		}
+		old := s.tls.Load()
+		if old == nil || old.options.ReloadInterval == 0 || waited < old.options.ReloadInterval {
+			continue
+		}
+		waited = 0
+		secure, err := transport.ServerTLS(old.options, slog.New(slog.DiscardHandler))
 		if err != nil {
-			return nil, fmt.Errorf("tls-ca-cert-dir: %w", err)
+			s.engine.Logger().Warn("the certificates cannot be read again, so the old ones stay", "error", err)
+			continue
 		}
-		for _, entry := range entries {
-			if !entry.IsDir() {
-				paths = append(paths, filepath.Join(options.CACertDir, entry.Name()))
-			}
-		}
+		// If CONFIG SET has come between, its files are the right ones.
+		s.tls.CompareAndSwap(old, &certificates{old.options, secure})
 	}
-	pool, found := x509.NewCertPool(), false
-	for _, path := range paths {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			return nil, fmt.Errorf("certificate authority: %w", err)
-		}
-		found = pool.AppendCertsFromPEM(text) || found
-	}
-	if !found {
-		return nil, fmt.Errorf("%s needs a PEM certificate in tls-ca-cert-file or tls-ca-cert-dir", neededBy)
-	}
-	return pool, nil
 }
 
 // handshake returns the encrypted connection, and the common name of the client's certificate.
 func (s *Server) handshake(socket net.Conn) (secure *tls.Conn, name string, err error) {
 	ctx, cancel := context.WithTimeout(context.Background(), handshakeTimeout)
 	defer cancel()
-	secure = tls.Server(socket, cmp.Or(s.tls.Load(), new(tls.Config)))
+	current := s.tls.Load()
+	if current == nil {
+		return nil, "", errors.New("the TLS port has been closed")
+	}
+	secure = tls.Server(socket, current.secure)
 	if err := secure.HandshakeContext(ctx); err != nil {
 		return nil, "", err
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/users"
 	"github.com/cairn/cairn/engine/config"
 )
 
@@ -89,11 +90,11 @@ func resetStats(c *engine.Call) error {
 }
 
 func rewrite(c *engine.Call) error {
-	var users []string
+	var lines []string
 	if guard := c.Engine().Guard(); guard != nil {
-		users = guard.UserLines()
+		lines = guard.UserLines()
 	}
-	err := c.Config().Rewrite(users)
+	err := users.SettingsToSave(c).Rewrite(lines)
 	if errors.Is(err, config.ErrNoFile) {
 		return err
 	} else if err != nil {

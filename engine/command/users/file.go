@@ -8,10 +8,10 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/acl"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/resp"
 )
 
-// load makes the users that the settings or their ACL file define. Unless
-// those define the default user, it may do anything and has requirepass as its password.
+// load makes the users that the settings or their ACL file define.
 func (g *guard) load(settings *config.Config) (map[string]*acl.User, error) {
 	users := map[string]*acl.User{}
 	if settings.ACLFile != "" && len(settings.Users) > 0 {
@@ -27,13 +27,7 @@ func (g *guard) load(settings *config.Config) (map[string]*acl.User, error) {
 			return nil, err
 		}
 	}
-	if users[defaultUser] == nil {
-		user, err := acl.NewUser(defaultUser, g.engine.Commands(), true).With(true, "on", "~*", "+@all")
-		if err != nil {
-			return nil, err
-		}
-		users[defaultUser] = withPassword(user, settings.RequirePass)
-	}
+	users[defaultUser] = g.withRequirePass(users[defaultUser], settings)
 	return users, nil
 }
 
@@ -43,7 +37,7 @@ func (g *guard) readFile(users map[string]*acl.User, path string) error {
 		return fmt.Errorf("aclfile: %w", err)
 	}
 	for i, line := range lines {
-		switch words := strings.Fields(line); {
+		switch words := splitFileLine(line); {
 		case len(words) == 0 || words[0][0] == '#':
 		case len(words) < 2 || !strings.EqualFold(words[0], "user"):
 			return fmt.Errorf("%s:%d should start with user keyword followed by the username", path, i+1)
@@ -56,11 +50,38 @@ func (g *guard) readFile(users map[string]*acl.User, path string) error {
 	return nil
 }
 
+// splitFileLine gives the words of a line in an ACL file. Redis has no quotes there, and no rule starts with one,
+// so a quoted rule is free to stand for what Redis's format cannot hold.
+func splitFileLine(line string) []string {
+	words := acl.Split(line)
+	for i := 2; i < len(words); i++ {
+		if words[i][0] != '"' {
+			continue
+		}
+		unquoted, ok := resp.SplitLine([]byte(words[i]))
+		if ok && len(unquoted) == 1 {
+			words[i] = string(unquoted[0])
+		}
+	}
+	return words
+}
+
+// fileLine is the reverse of splitFileLine.
+func fileLine(user *acl.User) string {
+	words := user.SavedWords()
+	for i, word := range words {
+		if acl.HasSpaces(word) {
+			words[i] = strings.ReplaceAll(string(resp.AppendQuoted(nil, []byte(word))), " ", `\x20`)
+		}
+	}
+	return strings.Join(words, " ") + "\n"
+}
+
 // define adds a user from a name and its rules.
 func (g *guard) define(users map[string]*acl.User, words []string) error {
 	name, allChannels := words[0], g.engine.Config().ACLAllChannels
 	switch {
-	case acl.HasSpaces(name):
+	case name == "" || acl.HasSpaces(name):
 		return errSpacesInName
 	case users[name] != nil:
 		return fmt.Errorf("Duplicate user '%s' found", name) //nolint:staticcheck // Redis's wording
@@ -101,7 +122,11 @@ func saveFile(c *engine.Call, g *guard) error {
 	if c.Config().ACLFile == "" {
 		return errNoFile
 	}
-	if err := config.ReplaceFile(c.Config().ACLFile, strings.Join(g.UserLines(), "\n")+"\n"); err != nil {
+	var text strings.Builder
+	for _, name := range g.names() {
+		text.WriteString(fileLine(g.users[name]))
+	}
+	if err := config.ReplaceFile(c.Config().ACLFile, text.String(), false); err != nil {
 		return fmt.Errorf("saving the users: %w", err)
 	}
 	c.Out.OK()

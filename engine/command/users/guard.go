@@ -45,15 +45,6 @@ func guardOf(c *engine.Call) (*guard, error) {
 	return nil, engine.Error("ERR only a server has users")
 }
 
-func withPassword(user *acl.User, password string) *acl.User {
-	rules := []string{"nopass"}
-	if password != "" {
-		rules = []string{"resetpass", ">" + password}
-	}
-	user, _ = user.With(false, rules...) // these rules cannot fail
-	return user
-}
-
 func (g *guard) put(user *acl.User) {
 	g.users[user.Name()] = user
 	g.applyToClients()
@@ -128,14 +119,6 @@ func (g *guard) Authenticate(client *engine.Client, name, password []byte) error
 func (g *guard) HasUser(name string) bool { return g.users[name] != nil }
 
 func (g *guard) names() []string { return slices.Sorted(maps.Keys(g.users)) }
-
-// UserLines implements engine.Guard.
-func (g *guard) UserLines() (lines []string) {
-	for _, name := range g.names() {
-		lines = append(lines, g.users[name].Line())
-	}
-	return lines
-}
 
 // Authorize implements engine.Guard.
 func (g *guard) Authorize(client *engine.Client, cmd *engine.Command, args [][]byte, context engine.Context) error {

@@ -176,7 +176,11 @@ func writeSelector(w *resp.Writer, s *acl.Selector) {
 }
 
 func listUsers(c *engine.Call, g *guard) error {
-	c.Out.Strings(g.UserLines()...)
+	var lines []string
+	for _, name := range g.names() {
+		lines = append(lines, g.users[name].Line())
+	}
+	c.Out.Strings(lines...)
 	return nil
 }
 
