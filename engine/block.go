@@ -23,6 +23,8 @@ type Wait struct {
 	keys    []string
 	db      int
 	readyAs value.Type
+	// bytes is the memory that args and keys take.
+	bytes int64
 }
 
 type readyKey struct {
@@ -49,6 +51,9 @@ func (c *Call) Block(keys [][]byte, readyAs value.Type, timeout time.Duration) e
 	}
 	w := c.Suspend(timeout, (*resp.Writer).NullArray)
 	w.args, w.db, w.readyAs = CloneArgs(c.Args), c.DB(), readyAs
+	for _, arg := range w.args {
+		w.bytes += int64(len(arg))
+	}
 	db := &c.engine.databases[w.db]
 	if db.waiters == nil {
 		db.waiters, db.onAnyChange = map[string][]*Wait{}, map[string]int{}
@@ -57,6 +62,7 @@ func (c *Call) Block(keys [][]byte, readyAs value.Type, timeout time.Duration) e
 		name := string(key)
 		if queue := db.waiters[name]; len(queue) == 0 || queue[len(queue)-1] != w {
 			db.waiters[name], w.keys = append(queue, w), append(w.keys, name)
+			w.bytes += sizeOfName(name)
 			db.countWaiter(w, name, +1)
 		}
 	}

@@ -83,6 +83,9 @@ type Client struct {
 	monitors      bool
 	channels      [channelKinds]map[string]struct{}
 	subscriptions int
+	channelBytes  int64
+	// charged is the client's part of the sum that maxmemory-clients bounds.
+	charged int64
 	// out collects replies in filling's buffer; sealed has those before a stream.
 	out     resp.Writer
 	filling *chunk
@@ -165,6 +168,7 @@ func (client *Client) leave() {
 	}
 	client.dropDraft()
 	client.forgetSession()
+	client.charge(0)
 	delete(client.engine.clients, client.ID)
 }
 

@@ -27,6 +27,8 @@ type eviction struct {
 	outOfMemory bool
 	// clientMemory is the clients' buffers, as of the last tick.
 	clientMemory int64
+	// chargedToClients sums the clients' charges, while maxmemory-clients is set.
+	chargedToClients int64
 	// candidates are in rising order of score. spareNames are buffers for their names.
 	candidates []candidate
 	spareNames [][]byte

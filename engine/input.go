@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/resp"
@@ -190,12 +191,24 @@ func (client *Client) checkInputLimit() {
 		return
 	}
 	size := int64(len(client.input.data) - client.consumed)
-	if size > client.engine.Config().QueryBufferLimit || client.parser.Stranger && size > maxStrangerBytes {
-		e := client.engine
-		e.lockEvenIfBusy()
+	e := client.engine
+	settings := e.Config()
+	over := size > settings.QueryBufferLimit || client.parser.Stranger && size > maxStrangerBytes
+	if !over && settings.MaxClientMemory == (config.Share{}) {
+		return
+	}
+	e.lockEvenIfBusy()
+	if over {
 		client.overrun(&e.stats.InputOverruns, "client-query-buffer-limit")
+	} else {
+		client.checkSharedLimit()
+	}
+	killed := client.killed
+	if killed {
 		client.collect()
-		e.unlock()
+	}
+	e.unlock()
+	if killed {
 		client.dropInput()
 	}
 }

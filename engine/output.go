@@ -123,6 +123,9 @@ func (client *Client) collect() {
 	}
 	client.outputSize.Store(client.queue.bytes)
 	client.checkOutputLimit()
+	if e.settings.MaxClientMemory != (config.Share{}) {
+		client.checkSharedLimit()
+	}
 	if client.killed {
 		client.queue.releaseAll()
 		client.sent = 0

@@ -33,6 +33,7 @@ func (client *Client) Subscribe(kind ChannelKind, channel string) {
 	}
 	client.channels[kind][channel] = struct{}{}
 	client.subscriptions++
+	client.channelBytes += sizeOfName(channel)
 	e.channels[kind][channel] = append(e.channels[kind][channel], client)
 }
 
@@ -43,6 +44,7 @@ func (client *Client) Unsubscribe(kind ChannelKind, channel string) {
 	}
 	delete(client.channels[kind], channel)
 	client.subscriptions--
+	client.channelBytes -= sizeOfName(channel)
 	all := client.engine.channels[kind]
 	if all[channel] = without(all[channel], client); len(all[channel]) == 0 {
 		delete(all, channel)

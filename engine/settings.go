@@ -36,6 +36,7 @@ func (c *Call) SetConfig(next *config.Config) error {
 	e.settings = next
 	e.published.Store(next)
 	e.slowlog.Trim(int(next.SlowlogMaxLen))
+	e.evictClients()
 	return nil
 }
 

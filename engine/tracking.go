@@ -17,6 +17,8 @@ type Tracking struct {
 	Redirect       int64
 	BrokenRedirect bool
 	Prefixes       []string
+	// prefixBytes is the memory that the prefixes take.
+	prefixBytes int64
 }
 
 // KeyReader is what tracking asks of a user.
@@ -56,6 +58,7 @@ func (client *Client) StartTracking(options Tracking) {
 		added = []string{""}
 	}
 	options.On, options.Prefixes = true, client.Tracking.Prefixes
+	options.prefixBytes = client.Tracking.prefixBytes
 	for _, prefix := range added {
 		if slices.Contains(options.Prefixes, prefix) {
 			continue
@@ -65,6 +68,7 @@ func (client *Client) StartTracking(options Tracking) {
 		}
 		t.prefixes[prefix].clients = append(t.prefixes[prefix].clients, client)
 		options.Prefixes = append(options.Prefixes, prefix)
+		options.prefixBytes += sizeOfName(prefix)
 	}
 	client.Tracking = options
 }

@@ -46,6 +46,8 @@ type transaction struct {
 	text    []byte
 	bytes   int
 	watches []*watchedKey
+	// watchBytes is the memory that the watches take.
+	watchBytes int64
 }
 
 type queuedCommand struct {
@@ -183,6 +185,7 @@ func watch(c *Call) error {
 		k := c.lookUp(c.DB(), name)
 		w := &watchedKey{c.Client, c.DB(), string(name), keyspace.IsPast(k.Deadline, c.Now)}
 		db.watchers[w.name], t.watches = append(db.watchers[w.name], w), append(t.watches, w)
+		t.watchBytes += sizeOfName(w.name)
 		c.Done(k)
 	}
 	c.Out.OK()
@@ -197,6 +200,7 @@ func unwatch(c *Call) error {
 }
 
 func (client *Client) unwatch() {
+	client.transaction.watchBytes = 0
 	for _, w := range client.transaction.watches {
 		watchers := client.engine.databases[w.db].watchers
 		if rest := slices.DeleteFunc(watchers[w.name], func(other *watchedKey) bool { return other == w }); len(rest) > 0 {

@@ -13,7 +13,7 @@ type Counters struct {
 	BytesIn, BytesOut                int64
 	Hits, Misses                     int64
 	ExpiredKeys, ExpiredFields       int64
-	EvictedKeys                      int64
+	EvictedKeys, EvictedClients      int64
 	InputOverruns, OutputOverruns    int64
 	ExpiryTime, LockTime             time.Duration
 	PeakMemory                       int64

@@ -49,9 +49,11 @@ func Describe(dst []byte, client *engine.Client, now int64) []byte {
 	queued, queuedBytes := client.Queued()
 	watched, _ := client.Watching()
 	in, out := client.Buffered()
+	var behind int64
 	if r := client.Replica(); r != nil {
-		out += r.Behind()
+		behind = r.Behind()
 	}
+	out += behind
 	received, sent := client.Traffic()
 	command := "NULL"
 	if client.LastCommand != nil {
@@ -64,7 +66,7 @@ func Describe(dst []byte, client *engine.Client, now int64) []byte {
 		len(client.Subscriptions(engine.Patterns)), len(client.Subscriptions(engine.ShardChannels)), queued, watched)
 	// Arguments and replies have no fixed buffers here, so those fields are truly 0. Libraries expect them.
 	dst = fmt.Appendf(dst, " qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=%d omem=%d tot-mem=%d events=r",
-		in, queuedBytes, min(out, 1), out, in+out+int64(queuedBytes)+engine.ClientSize)
+		in, queuedBytes, min(out, 1), out, client.Memory()+behind)
 	return fmt.Appendf(dst, " cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s tot-net-in=%d tot-net-out=%d tot-cmds=%d\n",
 		command, UserName(client), redirectOf(client), protocolOf(client), client.LibName, client.LibVersion, received, sent, client.Commands)
 }
