@@ -8,7 +8,9 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -18,27 +20,18 @@ import (
 // detachedVariable tells a server that it already is the background copy.
 const detachedVariable = "CAIRN_DETACHED"
 
-// logFile opens the file for every line, as Redis does, so that it can be rotated without a signal.
-type logFile string
-
-func (name logFile) Write(line []byte) (int, error) {
-	f, err := os.OpenFile(string(name), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	if err != nil {
-		return 0, err
+// concealArgs returns a copy of the last arguments of the process, and overwrites the secrets in the originals.
+// os.Args points into the very memory that ps shows, so this is the one place where a string is written to.
+func concealArgs(count int) []string {
+	originals := os.Args[len(os.Args)-count:]
+	copies := make([]string, count)
+	for i, arg := range originals {
+		copies[i] = strings.Clone(arg)
 	}
-	n, err := f.Write(line)
-	return n, errors.Join(err, f.Close())
-}
-
-func newLogger(c *config.Config, level slog.Leveler) (*slog.Logger, error) {
-	var out io.Writer = os.Stdout
-	if c.LogFile != "" {
-		out = logFile(c.LogFile)
-		if _, err := out.Write(nil); err != nil {
-			return nil, err
-		}
+	for _, secret := range config.SecretArgs(originals) {
+		copy(unsafe.Slice(unsafe.StringData(secret), len(secret)), strings.Repeat("*", len(secret)))
 	}
-	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})), nil
+	return copies
 }
 
 // supervisor returns the socket on which systemd listens, if the server is to report to it.
@@ -69,12 +62,12 @@ func mustDetach(c *config.Config) bool {
 
 // detach runs this command again in a session of its own, since Go cannot fork.
 // It returns once that copy has the directory and the ports, or has said why not.
-func detach() error {
+func detach(args []string) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
-	child := exec.Command(self, os.Args[1:]...)
+	child := exec.Command(self, append([]string{"serve"}, args...)...)
 	child.Env = append(os.Environ(), detachedVariable+"=1")
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	complaints, err := child.StderrPipe()

@@ -3,11 +3,13 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"os"
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"github.com/alecthomas/kong"
 
@@ -37,23 +39,23 @@ func (c *serveCommand) Run(line *kong.Context) error {
 	if slices.Contains(c.Args, "--help") || slices.Equal(c.Args, []string{"-h"}) {
 		return line.PrintUsage(false)
 	}
-	settings, err := config.Load(c.Args)
+	args := concealArgs(len(c.Args))
+	settings, err := config.Load(args)
 	if err != nil {
 		return err
 	}
 	if mustDetach(settings) {
-		return detach()
+		return detach(args)
 	}
-	level := new(slog.LevelVar)
-	level.Set(settings.LogLevel)
-	logger, err := newLogger(settings, level)
+	log, err := openServerLog(settings, systemSyslog)
 	if err != nil {
 		return err
 	}
-	announce(settings, logger)
-	err = serve(settings, logger, level)
-	if err != nil && settings.LogFile != "" {
-		logger.Error("the server cannot go on", "error", err)
+	defer log.flush()
+	announce(settings, log.Logger)
+	err = serve(settings, log)
+	if err != nil && (settings.LogFile != "" || settings.Syslog) {
+		log.Error("the server cannot go on", "error", err)
 	}
 	return err
 }
@@ -68,24 +70,31 @@ func announce(c *config.Config, logger *slog.Logger) {
 	}
 }
 
-func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err error) {
+func serve(c *config.Config, log *serverLog) (err error) {
+	logger := log.Logger
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)
 	defer signal.Stop(signals)
 
+	if err := confineToCPUs(c.CPUs()); err != nil {
+		return fmt.Errorf("server-cpulist: %w", err)
+	}
+	var score oomScore
+	if err := score.follow(c); err != nil {
+		return err
+	}
 	node, err := recovery.Prepare(recovery.Options{Config: c, Logger: logger, Fatal: func(err error) {
 		// Those who wait for the log must not be answered, and a clean stop would need the log too.
 		logger.Error("the log is lost; exiting", "error", err)
+		log.flush()
 		os.Exit(1)
 	}})
 	if err != nil {
 		return err
 	}
-	node.Engine.OnConfig(func(c *config.Config) error {
-		level.Set(c.LogLevel)
-		return nil
-	})
+	node.Engine.OnConfig(score.follow)
+	node.Engine.OnConfig(log.follow)
 	listener, err := server.Listen(node.Engine)
 	if err != nil {
 		return errors.Join(err, node.Close())
@@ -96,10 +105,14 @@ func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err err
 		return errors.Join(err, node.Close())
 	}
 	defer writePIDFile(c, logger)()
-	go listener.Serve()
 
+	var crashes crashLog
 	if err = releaseParent(); err == nil {
+		crashes.follow(c)
+		stopTending := tendProcess(node.Engine, &crashes, &score)
+		go listener.Serve()
 		err = run(node, signals, logger)
+		stopTending()
 	}
 	notifySupervisor(c, logger, "STOPPING=1")
 	node.Engine.Stop()
@@ -107,7 +120,39 @@ func serve(c *config.Config, logger *slog.Logger, level *slog.LevelVar) (err err
 	if err = errors.Join(err, stopHTTP(), node.Close()); err == nil {
 		logger.Info("stopped")
 	}
+	// This is not deferred, since a panic runs deferred calls before it is reported.
+	crashes.stop()
 	return err
+}
+
+// tendInterval is how soon the process follows a rotation of its log file, or a change of role.
+const tendInterval = 200 * time.Millisecond
+
+// tendProcess follows the changes of which nobody tells the process.
+func tendProcess(e *engine.Engine, crashes *crashLog, score *oomScore) (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	go func() {
+		for ctx.Err() == nil {
+			crashes.follow(e.Config())
+			if err := score.followRole(e.Config()); err != nil {
+				e.Logger().Warn("the score for the OOM killer stays that of the old role", "error", err)
+			}
+			time.Sleep(tendInterval)
+		}
+	}()
+	return stop
+}
+
+// requestOf is the SHUTDOWN that a signal stands for.
+func requestOf(received os.Signal, c *config.Config) engine.Shutdown {
+	options := c.OnSIGTERM
+	if received == syscall.SIGINT {
+		options = c.OnSIGINT
+	}
+	return engine.Shutdown{
+		Save: options&config.StopSave != 0, NoSave: options&config.StopNoSave != 0,
+		Now: options&config.StopNow != 0, Force: options&config.StopForce != 0,
+	}
 }
 
 // run loads the data and returns when it is time to stop.
@@ -129,7 +174,8 @@ func run(node *recovery.Node, signals chan os.Signal, logger *slog.Logger) error
 			notifySupervisor(c, logger, "READY=1")
 			continue
 		case request = <-node.Engine.ShutdownRequested():
-		case <-signals:
+		case received := <-signals:
+			request = requestOf(received, node.Engine.Config())
 			signal.Stop(signals) // A second signal ends the process at once.
 		}
 		if loaded != nil {
