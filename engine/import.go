@@ -15,17 +15,27 @@ const (
 	parcelBytes = 512 << 10
 )
 
+// trustFactor bounds the slots that are reserved, as a multiple of the keys that have arrived.
+const trustFactor = 8
+
 // Importer stores distinct keys in any order, before Start. It does so on another
 // goroutine while its own decodes more, and many at a time so that their cache misses overlap.
 type Importer struct {
-	engine  *Engine
-	parcels tandem.Queue[keyParcel]
-	hints   [keyspace.MaxHints]keyspace.Hint
+	engine    *Engine
+	parcels   tandem.Queue[keyParcel]
+	claimedDB int
+	claimed   int64
+
+	// These belong to the goroutine that stores.
+	hints [keyspace.MaxHints]keyspace.Hint
+	// reserved is the number of keys that each database has slots for.
+	reserved []int64
 }
 
 // keyParcel is keys of one database.
 type keyParcel struct {
 	db      int
+	claimed int64
 	keys    []importedKey
 	text    []byte // each key's name and packed value
 	objects []value.Object
@@ -39,16 +49,12 @@ type importedKey struct {
 }
 
 // Importer returns an importer, for one goroutine.
-func (e *Engine) Importer() *Importer { return &Importer{engine: e} }
-
-// Reserve makes room for so many keys in a database, unless it has some already.
-func (im *Importer) Reserve(db int, keys int64) {
-	if e := im.engine; e.checkDB(db) == nil {
-		e.lock()
-		defer e.unlock()
-		e.space.Reserve(db, keys)
-	}
+func (e *Engine) Importer() *Importer {
+	return &Importer{engine: e, reserved: make([]int64, len(e.databases))}
 }
+
+// Expect says how many keys a database is claimed to get.
+func (im *Importer) Expect(db int, keys int64) { im.claimedDB, im.claimed = db, keys }
 
 // Add takes over an Object and copies everything else. The key is stored, or refused, by Finish at the latest.
 func (im *Importer) Add(db int, key []byte, deadline int64, v *value.Value) error {
@@ -62,6 +68,9 @@ func (im *Importer) Add(db int, key []byte, deadline int64, v *value.Value) erro
 		}
 		p.db = db
 	}
+	if db == im.claimedDB {
+		p.claimed = im.claimed
+	}
 	body := v.Packed
 	if v.Object != nil {
 		body, p.objects = nil, append(p.objects, v.Object)
@@ -72,12 +81,49 @@ func (im *Importer) Add(db int, key []byte, deadline int64, v *value.Value) erro
 }
 
 // Finish stores the keys that are left.
-func (im *Importer) Finish() error { return im.parcels.Finish(im.store) }
+func (im *Importer) Finish() error {
+	if err := im.parcels.Finish(im.store); err != nil {
+		return err
+	}
+	e := im.engine
+	e.lock()
+	defer e.unlock()
+	for db, reserved := range im.reserved {
+		if keys := e.space.Table(db).Len(); reserved > 2*keys {
+			e.space.Reserve(db, keys) // the claim was false
+		}
+	}
+	clear(im.reserved)
+	return nil
+}
 
 // Abandon returns once the importer changes the engine no more.
 func (im *Importer) Abandon() { _ = im.parcels.Wait() } // the caller has a reason of its own to give up
 
+// reserve believes a claim step by step, as the keys that arrive bear it out, so that memory
+// follows them. The steps are counted down from the claim, which makes the last one exact and early.
+func (im *Importer) reserve(p *keyParcel) {
+	e := im.engine
+	e.lock()
+	defer e.unlock()
+	stored := e.space.Table(p.db).Len()
+	arrived := stored + int64(len(p.keys))
+	// Reserving moves every stored key, which does not pay for a few more.
+	if arrived <= im.reserved[p.db] || p.claimed < arrived+stored {
+		return
+	}
+	keys := p.claimed
+	for keys/trustFactor >= arrived {
+		keys /= trustFactor
+	}
+	e.space.Reserve(p.db, keys)
+	im.reserved[p.db] = keys
+}
+
 func (im *Importer) store(p *keyParcel) error {
+	if len(p.keys) > 0 {
+		im.reserve(p)
+	}
 	rest := *p
 	for keys := range slices.Chunk(p.keys, keyspace.MaxHints) {
 		if err := im.storeSome(keys, &rest); err != nil {

@@ -20,7 +20,7 @@ func (s syncStore) Stage(file io.Reader, facts *rdb.Facts) (*engine.Engine, erro
 	staged := engine.New(engine.Options{
 		Config: s.Engine.Config(), Commands: s.Engine.Commands(), HashSeed: s.Directory.HashSeed, Clock: s.Clock,
 	})
-	loader := foreign.Loader{Engine: staged, Facts: facts, FromPrimary: true}
+	loader := foreign.Loader{Engine: staged, Facts: facts}
 	if _, err := loader.RDB(file); err != nil {
 		staged.Close()
 		return nil, err

@@ -61,13 +61,18 @@ func (t *totals) countDeadline(deadline, sign int64) {
 
 // newTable makes a table of 2^depth segments, which have no slots yet.
 func newTable(space *Space, depth uint8) *Table {
-	t := &Table{space: space, depth: depth, directory: make([]*segment, 1<<depth), due: never, dueNext: never}
+	t := &Table{space: space, depth: depth, directory: emptyDirectory(depth), due: never, dueNext: never}
 	t.mark, t.version = changedEven, rand.Uint64()>>1+1
-	for i := range t.directory {
-		t.directory[i] = newSegment(uint64(i)<<(64-depth), depth)
-		t.directory[i].slots = noSlots[:1]
-	}
 	return t
+}
+
+func emptyDirectory(depth uint8) []*segment {
+	directory := make([]*segment, 1<<depth)
+	for i := range directory {
+		directory[i] = newSegment(uint64(i)<<(64-depth), depth)
+		directory[i].slots = noSlots[:1]
+	}
+	return directory
 }
 
 // noSlots serves segments that never had a key: any probe ends at once, and no insert fits.

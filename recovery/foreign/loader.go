@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"time"
 
 	"github.com/cairn/cairn/aof/disk"
@@ -24,8 +25,6 @@ type Loader struct {
 	Drop bool
 	// Meter, unless nil, wraps each file that is read.
 	Meter func(io.Reader) io.Reader
-	// FromPrimary is for a full sync. It takes memory on the file's word for how many keys it has.
-	FromPrimary bool
 
 	// Version and Checksummed describe the last RDB file or preamble.
 	Version     rdb.Version
@@ -35,9 +34,6 @@ type Loader struct {
 	importer *engine.Importer
 	value    value.Value
 }
-
-// maxPresized bounds what wrong counts can cost in all databases together, at about ten bytes for each key.
-const maxPresized = 1 << 25
 
 func (l *Loader) keys() *engine.Importer {
 	if l.importer == nil {
@@ -124,14 +120,8 @@ func (l *Loader) RDB(in io.Reader) (*rdb.Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	if l.Facts.Libraries = nil; l.FromPrimary {
-		left := uint64(maxPresized)
-		r.OnResize = func(db int, keys uint64) {
-			keys = min(keys, left)
-			left -= keys
-			l.keys().Reserve(db, int64(keys))
-		}
-	}
+	l.Facts.Libraries = nil
+	r.OnResize = func(db int, keys uint64) { l.keys().Expect(db, int64(min(keys, math.MaxInt64))) }
 	defer l.keys().Abandon()
 	for err == nil && r.NextKey(l.Facts) {
 		err = l.Key(&r.Key, &r.Value)
