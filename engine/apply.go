@@ -159,11 +159,6 @@ func (a *Applier) serve(req *request) error {
 	return a.runUnit(req)
 }
 
-func belongsInStream(cmd *Command) bool {
-	return cmd.Is(Write|MayWrite|ReadOnly) && cmd.Name != "MIGRATE" || cmd.Group == ScriptingGroup ||
-		cmd.Name == "SELECT" || cmd.Name == "PING" || cmd.Name == "MULTI" || cmd.Name == "EXEC"
-}
-
 // runUnit runs a command or, for EXEC, a transaction. One that fails leaves nothing in the log.
 func (a *Applier) runUnit(req *request) (err error) {
 	e, t := a.link.engine, &a.client.transaction
@@ -190,8 +185,11 @@ func (a *Applier) run(req *request) error {
 	out.Buf = out.Buf[:0]
 	call := e.pushCall(a.client, req.cmd, req.args)
 	call.hints = req.hints
-	// A script's failure shows only in its reply.
-	if _ = e.run(call); len(out.Buf) > 0 && out.Buf[0] == '-' {
+	if err := e.runReplayed(call); err != nil {
+		return commandFailure(req.args, err.Error())
+	}
+	// A script's failure may show only in its reply.
+	if len(out.Buf) > 0 && out.Buf[0] == '-' {
 		return commandFailure(req.args, string(bytes.TrimSpace(out.Buf[1:])))
 	}
 	return nil

@@ -92,6 +92,8 @@ func (s *Script) admit(args [][]byte) (*Command, error) {
 		return cmd, Error("ERR Wrong number of args calling Redis command from script")
 	case cmd.Is(NoScript) && !s.mayDebug(cmd):
 		return cmd, Error("ERR This Redis command is not allowed from script")
+	case s.call.Replaying() && actsOutside(cmd):
+		return cmd, s.refuseReplay(cmd)
 	}
 	if err := e.authorize(s.call.Client, cmd, args, InScript); err != nil {
 		return cmd, err

@@ -9,19 +9,6 @@ const LongReply = 4096
 // Long reports whether a reply that takes so much work should go through Stream.
 func (c *Call) Long(elements int) bool { return elements > LongReply }
 
-// Settle makes every earlier command's writes safe, for a command that shows
-// data to someone other than its client. It waits for the disk under the lock.
-func (c *Call) Settle() error {
-	e := c.engine
-	if !e.batch.Open() || !c.nested {
-		e.endHold()
-	}
-	if !e.Commit(e.appended) {
-		return Error("ERR the log is lost")
-	}
-	return nil
-}
-
 // Streams reports whether Stream would run its function later, without the lock.
 func (c *Call) Streams() bool { return !c.Client.replays && !c.Client.silent() && c.script == nil }
 

@@ -137,6 +137,8 @@ type Engine struct {
 	scriptSpace  Script
 	scriptsDebug bool // scripts may run DEBUG
 	attachments  []any
+	// unreplayable is why the script that is being replayed must count as failed.
+	unreplayable error
 
 	stats   stats.Counters
 	slowlog stats.Slowlog
@@ -285,13 +287,7 @@ func (e *Engine) endHold() {
 		e.broadcastInvalidations()
 	}
 	e.batch.EndRecord()
-	if records := e.batch.Records(); records > 0 {
-		if e.log != nil && !e.stopping.Load() {
-			e.log.Append(e.batch.Bytes(), records)
-		}
-		e.appended += uint64(records)
-		e.batch.Reset()
-	}
+	e.appendBatch()
 	if e.batch.feed != nil {
 		e.flushFeed()
 	}
@@ -303,6 +299,17 @@ func (e *Engine) endHold() {
 	e.woken = e.woken[:0]
 	held := e.since(e.holdBegan) // A hold may end more than once.
 	e.stats.LockTime, e.holdBegan = e.stats.LockTime+held, e.holdBegan.Add(held)
+}
+
+// appendBatch gives the log the batch's records, if it has any. None may follow them unfinished.
+func (e *Engine) appendBatch() {
+	if records := e.batch.Records(); records > 0 {
+		if e.log != nil && !e.stopping.Load() {
+			e.log.Append(e.batch.Bytes(), records)
+		}
+		e.appended += uint64(records)
+		e.batch.Reset()
+	}
 }
 
 // openSeq is the sequence number of the record being made.

@@ -115,6 +115,9 @@ func (e *Engine) Replay(commands []aof.Command) error {
 			if err = errors.Join(err, e.checkDB(logged.DB)); err != nil {
 				return replayError(logged, err)
 			}
+			if e.internal.replaysAOF && !belongsInStream(cmd) {
+				return replayError(logged, errors.New("it has no place in an AOF"))
+			}
 			r.requests = append(r.requests, request{cmd: cmd, hints: r.hint(e.space, cmd, logged.Args), args: logged.Args})
 		}
 		if err := e.replayRound(r, commands); err != nil {
@@ -146,7 +149,7 @@ func (e *Engine) replayRound(r *round, commands []aof.Command) error {
 		r.warmObject(e.space.Table(client.DB), i)
 		call := e.pushCall(client, req.cmd, req.args)
 		call.Now, call.hints = commands[i].Clock, req.hints
-		if err := e.run(call); err != nil {
+		if err := e.runReplayed(call); err != nil {
 			return replayError(commands[i], err)
 		}
 	}

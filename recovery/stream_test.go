@@ -75,6 +75,7 @@ func TestWhatCannotBeAppliedStopsReplicationAtTheLastWholeUnit(t *testing.T) {
 		"wrong number of arguments":                 {"INCR"},
 		"no place in a primary's stream":            {"REPLICAOF NO ONE"},
 		`["MIGRATE" "127.0.0.1"]: "it has no place`: {"MIGRATE 127.0.0.1 0 absent 0 1"},
+		"its script calls migrate":                  {"EVAL redis.call('incr','count')redis.pcall('migrate','127.0.0.1',0,'count',0,1) 0"},
 		"DB index is out of range":                  {"SELECT 9"},
 		`["LPUSH" "count"]: "WRONGTYPE`:             {"MULTI", "INCR count", "FUNCTION FLUSH", "DEL synced:1", "SELECT 1", "SET count v", "LPUSH count x", "EXEC"},
 		`["EVAL" "redis.call`:                       {"EVAL " + script + " 0"},

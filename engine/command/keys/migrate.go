@@ -90,14 +90,13 @@ func migrate(c *engine.Call) error {
 		c.Out.Status("NOKEY")
 		return nil
 	}
-	if err := c.Settle(); err != nil {
-		return err
-	}
-
 	if millis <= 0 {
 		millis = 1000
 	}
 	to := target{timeout: time.Duration(min(millis, 1<<40)) * time.Millisecond}
+	if err := c.Settle(found, to.timeout); err != nil {
+		return err
+	}
 	if to.socket, err = net.DialTimeout("tcp", net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), to.timeout); err != nil {
 		return engine.Error("IOERR error or timeout connecting to the client")
 	}
