@@ -60,7 +60,7 @@ func (e *Engine) writeFault(disk aof.Pending) error {
 	if err := e.log.Admit(); err != nil {
 		return err
 	}
-	limit := 5000 * time.Millisecond
+	limit := time.Duration(e.Config().DiskStallThreshold) * time.Millisecond
 	if limit > 0 && (disk.Commit >= limit || disk.Sync >= backgroundPatience*limit) {
 		return fmt.Errorf("the disk has been stalled for %v", max(disk.Commit, disk.Sync).Round(time.Millisecond))
 	}
@@ -88,12 +88,11 @@ func checkReplica(link replication.LinkStatus, servesStale bool) error {
 func (e *Engine) announceFault() {
 	fault := e.Health().Fault
 	wasFaulted := e.faulted.Swap(fault != nil)
-	// The log file may be on the disk that has stalled, so the caller does not wait for it.
 	switch {
 	case fault != nil && !wasFaulted:
-		go e.logger.Error("this server cannot write, and answers PING with MISCONF", "reason", fault)
+		e.logger.Error("this server cannot write, and answers PING with MISCONF", "reason", fault)
 	case fault == nil && wasFaulted:
-		go e.logger.Info("this server can write again")
+		e.logger.Info("this server can write again")
 	}
 }
 

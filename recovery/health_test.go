@@ -41,6 +41,15 @@ func TestOnlyALongStallIsAFault(t *testing.T) {
 	n.expectInfo("can_write:1", "log_stall_milliseconds:0")
 }
 
+func TestAThresholdOfZeroMakesNoStallAFault(t *testing.T) {
+	n := newMachine(t, "--disk-stall-threshold", "0").start()
+	reached, _ := n.stall(isWrite)
+	go n.Engine.Local().Do("SET", "k", "v")
+	<-reached
+	n.wait(time.Hour)
+	equal(t, n.ping(), "PONG")
+}
+
 func TestASyncThatHoldsUpNoWriteMayTakeLonger(t *testing.T) {
 	n := newMachine(t, "--appendfsync", "everysec").start()
 	n.do("SET", "k", "v")

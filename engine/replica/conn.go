@@ -3,7 +3,6 @@ package replica
 import (
 	"bufio"
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
 	"net"
@@ -13,7 +12,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/replication"
-	"github.com/cairn/cairn/engine/server"
+	"github.com/cairn/cairn/engine/transport"
 )
 
 const (
@@ -42,16 +41,9 @@ type conn struct {
 
 func dial(ctx context.Context, link *engine.Link) (*conn, error) {
 	settings := link.Engine().Config()
-	dialer := &net.Dialer{Timeout: settings.Replication.Timeout}
-	connect := dialer.DialContext
-	if settings.TLS.Replication {
-		secure, err := server.ClientTLS(settings.TLS)
-		if err != nil {
-			return nil, err
-		}
-		connect = (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext
-	}
-	socket, err := connect(ctx, "tcp", link.Primary.String())
+	dialing, cancel := context.WithTimeout(ctx, settings.Replication.Timeout)
+	defer cancel()
+	socket, err := transport.Dial(dialing, settings, link.Primary.String(), transport.Replication)
 	if err != nil {
 		return nil, err
 	}

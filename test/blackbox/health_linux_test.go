@@ -12,7 +12,7 @@ func TestTheProbesShowAFrozenDisk(t *testing.T) {
 	t.Parallel()
 	disk := harness.FreezableDisk(t)
 	_, port, _ := strings.Cut(harness.FreeAddr(t), ":")
-	node := harness.NewCairn(t, "--http-port", port)
+	node := harness.NewCairn(t, "--http-port", port, "--disk-stall-threshold", "100")
 	node.Dir = filepath.Join(disk.Dir, "data")
 	harness.Check(t, node.Start())
 	writer := node.Client()

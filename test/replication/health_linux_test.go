@@ -49,7 +49,7 @@ func forEachMishap(t *testing.T, test func(*testing.T, mishap)) {
 }
 
 func cairnOn(t *testing.T, disk *harness.Disk, directives ...string) *harness.Node {
-	node := harness.NewCairn(t, directives...)
+	node := harness.NewCairn(t, append(directives, "--disk-stall-threshold", "1000")...)
 	node.Dir = filepath.Join(disk.Dir, "data")
 	return node
 }

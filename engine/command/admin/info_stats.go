@@ -30,6 +30,7 @@ func statsFields(c *engine.Call, f *fields) {
 	f.int("expire_cycle_cpu_milliseconds", s.ExpiryTime.Milliseconds())
 	f.int("engine_lock_held_microseconds", s.LockTime.Microseconds())
 	f.int("evicted_keys", s.EvictedKeys)
+	f.int("evicted_clients", s.EvictedClients)
 	f.int("keyspace_hits", s.Hits)
 	f.int("keyspace_misses", s.Misses)
 	f.count("pubsub_channels", len(e.Subscribers(engine.Channels)))

@@ -2,11 +2,13 @@ package keys
 
 import (
 	"bufio"
+	"context"
 	"net"
 	"time"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/transport"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 )
@@ -97,7 +99,7 @@ func migrate(c *engine.Call) error {
 	if err := c.Settle(found, to.timeout); err != nil {
 		return err
 	}
-	if to.socket, err = net.DialTimeout("tcp", net.JoinHostPort(string(c.Args[1]), string(c.Args[2])), to.timeout); err != nil {
+	if err := to.dial(c); err != nil {
 		return engine.Error("IOERR error or timeout connecting to the client")
 	}
 	defer to.socket.Close()
@@ -149,6 +151,14 @@ type target struct {
 	socket  net.Conn
 	replies *bufio.Reader
 	timeout time.Duration
+}
+
+func (t *target) dial(c *engine.Call) (err error) {
+	dialing, cancel := context.WithTimeout(context.Background(), t.timeout)
+	defer cancel()
+	address := net.JoinHostPort(string(c.Args[1]), string(c.Args[2]))
+	t.socket, err = transport.Dial(dialing, c.Config(), address, transport.Migration)
+	return err
 }
 
 func (t *target) exchange(request [][]byte) (answered bool, err error) {
