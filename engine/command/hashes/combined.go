@@ -133,10 +133,9 @@ func hsetex(c *engine.Call) error {
 	case options.deadline != 0:
 		t.finishTimedSet(pairs.names, options.deadline)
 	case options.hasWord:
-		t.logFields(wordHSETEX, pairs.names, wordKEEPTTL)
+		t.logKeepingSet(pairs.names)
 	default:
-		var room [16][]byte
-		c.LogAs(append(append(room[:0], wordHSET, t.k.Name), pairs.args...)...)
+		t.logSet(pairs.names)
 	}
 	c.Out.Flag(allowed)
 	return nil
@@ -144,7 +143,7 @@ func hsetex(c *engine.Call) error {
 
 // finishTimedSet gives the fields that have just been set their deadline.
 func (t target) finishTimedSet(pairs names, deadline int64) {
-	t.logFields(wordHSETEX, pairs, wordPXAT, t.c.IntArg(deadline))
+	t.logTimedSet(pairs, deadline)
 	t.prepareForDeadlines()
 	var few fewNames
 	affected := few[:0]

@@ -151,7 +151,12 @@ func (t target) storeDeadlines(affected [][]byte, deadline int64, wasPlain bool)
 // keepEncoding makes the change to "listpackex" last although no field got a
 // deadline. XX matches no field of such a hash, so the logged command does only that.
 func (t target) keepEncoding(wasPlain bool) {
-	if wasPlain && t.k.Exists() {
+	switch {
+	case !wasPlain || !t.k.Exists():
+	case t.c.Replicated():
+		// A replica that lacks the command would discard the whole transaction, for the sake of a name.
+		t.c.Recode(t.k)
+	default:
 		t.c.StoreQuietly(t.k)
 		t.logFields(wordHPEXPIREAT, each([][]byte{nil}), t.c.IntArg(latestDeadline), wordXX)
 	}

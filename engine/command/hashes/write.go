@@ -169,7 +169,7 @@ func hincrbyfloat(c *engine.Call) error {
 	if t.hash().Deadline(field) == value.NoDeadline {
 		c.LogAs(wordHSET, t.k.Name, c.Args[2], text)
 	} else {
-		t.logFields(wordHSETEX, ofPairs([][]byte{c.Args[2], text}), wordKEEPTTL)
+		t.logKeepingSet(ofPairs([][]byte{c.Args[2], text}))
 	}
 	c.Out.Bulk(text)
 	return nil

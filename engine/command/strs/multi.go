@@ -73,11 +73,22 @@ func msetex(c *engine.Call) error {
 		return err
 	}
 	done := setAll(c, &o, c.Args[2:end], deadline)
-	if done && o.has(expires) {
+	switch {
+	case !done:
+	case c.Replicated():
+		logEach(c, &o, c.Args[2:end], deadline)
+	case o.has(expires):
 		c.LogAs(slices.Concat([][]byte{wordMSETEX}, c.Args[1:end], [][]byte{wordPXAT, c.IntArg(deadline)})...)
 	}
 	c.Out.Flag(done)
 	return nil
+}
+
+// logEach logs MSETEX as a SET for each key, since a replica older than Redis 8.4 would skip it.
+func logEach(c *engine.Call, o *options, pairs [][]byte, deadline int64) {
+	for pair := range slices.Chunk(pairs, 2) {
+		o.logText(c, pair[0], pair[1], deadline)
+	}
 }
 
 // setAll stores all the pairs or, if the options do not admit one of the keys, none.

@@ -99,14 +99,19 @@ func (o *options) admits(k *engine.Key) bool {
 
 // logSet logs a key's new text, with the deadline that the options gave it.
 func (o *options) logSet(c *engine.Call, k *engine.Key, text []byte) {
+	if o.given == expires && o.unit == engine.PXAT && c.Command.Name == "SET" {
+		return // the command is its own effect
+	}
+	o.logText(c, k.Name, text, k.Deadline)
+}
+
+func (o *options) logText(c *engine.Call, name, text []byte, deadline int64) {
 	switch {
-	case o.given == expires && o.unit == engine.PXAT && c.Command.Name == "SET":
-		// The command is its own effect.
 	case o.has(expires):
-		c.LogAs(wordSET, k.Name, text, wordPXAT, c.IntArg(k.Deadline))
+		c.LogAs(wordSET, name, text, wordPXAT, c.IntArg(deadline))
 	case o.has(keepsDeadline):
-		c.LogAs(wordSET, k.Name, text, wordKEEPTTL)
+		c.LogAs(wordSET, name, text, wordKEEPTTL)
 	default:
-		c.LogAs(wordSET, k.Name, text)
+		c.LogAs(wordSET, name, text)
 	}
 }
