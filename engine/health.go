@@ -60,7 +60,7 @@ func (e *Engine) writeFault(disk aof.Pending) error {
 	if err := e.log.Admit(); err != nil {
 		return err
 	}
-	limit := time.Duration(e.Config().DiskStallThreshold) * time.Millisecond
+	limit := e.stallThreshold()
 	if limit > 0 && (disk.Commit >= limit || disk.Sync >= backgroundPatience*limit) {
 		return fmt.Errorf("the disk has been stalled for %v", max(disk.Commit, disk.Sync).Round(time.Millisecond))
 	}
@@ -68,6 +68,10 @@ func (e *Engine) writeFault(disk aof.Pending) error {
 		return link.Status().Unstored
 	}
 	return nil
+}
+
+func (e *Engine) stallThreshold() time.Duration {
+	return time.Duration(e.Config().DiskStallThreshold) * time.Millisecond
 }
 
 // checkReplica lets a replica whose link is merely down stay ready. Otherwise the
