@@ -109,6 +109,9 @@ func (w *Writer) makeSegment(number uint64, first *frameHeader, size, fallback i
 	return s, nil
 }
 
+// MakeSpare waits until there is a spare for Rotate, unless the disk has no room for one.
+func (w *Writer) MakeSpare() { _ = w.supply() }
+
 // Rotate starts a new segment if the active one holds a record and a spare is
 // ready. Called before a snapshot's cut, it lets the snapshot cover all older segments.
 func (w *Writer) Rotate() error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"time"
 
 	"github.com/cairn/cairn/aof/disk"
 )
@@ -141,4 +142,15 @@ func (d directory) sealAt(end End) error {
 		return err
 	}
 	return errors.Join(s.finish(end.Seq, end.Time.UnixMilli()), s.close())
+}
+
+// RemoveTorn removes the files of torn bytes for whose time of writing due reports true.
+func (w *Writer) RemoveTorn(due func(written time.Time) bool) error {
+	c, err := w.dir.list()
+	for _, path := range c.torn {
+		if info, statErr := w.dir.fs.Stat(path); statErr != nil || due(info.ModTime()) {
+			err = errors.Join(err, disk.RemoveAll(w.dir.fs, path), w.dir.fs.SyncDir(w.dir.path))
+		}
+	}
+	return err
 }

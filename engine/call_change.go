@@ -167,7 +167,7 @@ func (c *Call) Flush(first, count int) {
 	for db := first; db < first+count; db++ {
 		if keys := e.space.Table(db).Len(); keys > 0 {
 			e.changes += keys
-			e.lastFlush = Flush{Seq: e.openSeq(), Time: time.UnixMilli(c.Now)}
+			e.lastFlush = Flush{Seq: e.openSeq(), Time: time.UnixMilli(c.Now), All: count == len(e.databases)}
 		}
 		c.spoilReplacedWatches(db, -1)
 		e.space.Flush(db)

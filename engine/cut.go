@@ -51,6 +51,8 @@ type Flush struct {
 	// Seq is its record, or a later one.
 	Seq  uint64
 	Time time.Time
+	// All says that it took every database.
+	All bool
 }
 
 // Cut starts a cut, which may be full even if that was not asked for. It waits until the one before is closed.
@@ -94,9 +96,7 @@ func (c *Cut) deliver(take func(), visit func(*keyspace.Item)) {
 func (c *Cut) Close(published bool) {
 	e := c.engine
 	e.lockEvenIfBusy()
-	if published {
-		e.savedChanges = c.Changes
-	} else {
+	if !published {
 		c.walk.Abandon()
 	}
 	e.unlock()
@@ -114,16 +114,33 @@ func (c *Cut) Pressed() bool {
 	return e.cutting.waiting.Load() > 0 || e.space.SetAside() > maxSetAside/2
 }
 
+// NoteSaved says that a save has the writes that a Cut counted as its Changes.
+func (e *Engine) NoteSaved(changes int64) {
+	e.lockEvenIfBusy()
+	defer e.unlock()
+	e.savedChanges = changes
+}
+
+// CountUnsaved says, before Start, that the last save lacks at least so many writes.
+func (e *Engine) CountUnsaved(changes int64) {
+	e.lock()
+	defer e.unlock()
+	e.savedChanges = min(e.savedChanges, e.changes-changes)
+}
+
 // Progress is what decides when a snapshot is due.
 type Progress struct {
 	// Seq is the last record.
 	Seq uint64
-	// Changes counts the writes since the last published cut.
+	// Changes counts the writes since the last save.
 	Changes int64
 	// ChangedKeys is how many keys the next cut would have, if it were not asked to be full.
 	Keys, ChangedKeys int64
 	// Bytes is the memory that keys and values take.
 	Bytes int64
+	// Libraries counts the function libraries.
+	Libraries int
+	LastFlush Flush
 }
 
 // Progress takes the lock and reports.
@@ -131,5 +148,5 @@ func (e *Engine) Progress() Progress {
 	e.lockEvenIfBusy()
 	defer e.unlock()
 	usage := e.space.Usage()
-	return Progress{e.appended, e.UnsavedChanges(), usage.Keys, usage.ChangedKeys, usage.Bytes}
+	return Progress{e.appended, e.UnsavedChanges(), usage.Keys, usage.ChangedKeys, usage.Bytes, len(e.libraries), e.lastFlush}
 }

@@ -29,12 +29,16 @@ type Log interface {
 // Snapshots is the engine's view of whatever takes snapshots. Its methods are
 // called under the engine lock, so they neither wait nor call the engine.
 type Snapshots interface {
-	// Request asks for a snapshot that is cut after this call; one that is
+	// Request asks for a save that is cut after this call; a snapshot that is
 	// running finishes first. done, unless nil, gets the outcome on another goroutine.
 	Request(done func(error))
+	// Rewrite asks for a snapshot alone, without the RDB file that a save may write.
+	Rewrite()
+	// Erase asks for a snapshot that leaves nothing on the disk of what has been deleted or overwritten.
+	Erase(done func(error))
 	// InProgress is true from a Request until that snapshot is published or has failed.
 	InProgress() bool
-	// LastSave is the Unix time, in seconds, of the last published snapshot or else of the start.
+	// LastSave is the Unix time, in seconds, of the last save or else of the start.
 	LastSave() int64
 	// Info lists the fields of INFO's persistence section that describe the disk.
 	Info() []Field

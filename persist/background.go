@@ -15,7 +15,7 @@ const (
 // Schedule starts the work that nobody asks for: snapshots by the settings,
 // the upkeep of the history, and scrubbing. The engine must have been started.
 func (s *Snapshots) Schedule() {
-	s.every(schedulePeriod, s.steer)
+	s.every(schedulePeriod, s.Steer)
 	s.every(historyPeriod, s.Maintain)
 	s.every(historyPeriod, (&scrubber{Snapshots: s, last: s.Clock()}).runIfDue)
 }
@@ -37,21 +37,26 @@ func (s *Snapshots) sleep(d time.Duration) error {
 	}
 }
 
-// steer starts a snapshot if one is due, and slows the writers if they outrun one.
-func (s *Snapshots) steer() {
+// Steer asks for a snapshot if one is due, and slows the writers if they outrun one.
+func (s *Snapshots) Steer() {
 	space := s.history.makeRoom()
-	running, st, now := s.InProgress(), s.currentStatus(), s.Clock()
+	// The time comes first, so that a write is never taken for later than it was.
+	now, progress := s.Clock(), s.Engine.Progress()
+	s.change(func(st *status) { st.dumpAge.observe(progress.Seq, now) })
+	running, st := s.InProgress(), s.currentStatus()
 	o := outlook{
-		changes: s.Engine.Progress().Changes, logGrowth: s.Log.Stats().Bytes - st.logAtCut, freeSpace: space.Free,
+		changes: progress.Changes, logGrowth: s.Log.Stats().Bytes - st.logAtCut, freeSpace: space.Free,
 		sinceSaved: now.Sub(st.saved), sinceTried: now.Sub(st.ended), lastTook: st.took, lastFailed: st.failures > 0, rotten: st.rotten,
+		saveFailed: st.saveFailures > 0, baseSize: orEmpty(st.newest).Size(), holdsDeleted: s.history.erasureDue(progress.Seq),
 	}
-	if st.newest != nil {
-		o.baseSize = st.newest.Size()
+	if s.dumps.keepsFile() {
+		o.dumpReplaced = st.replacedAt > st.dumpAge.seq || progress.LastFlush.All && progress.LastFlush.Seq > st.dumpAge.seq
+		o.dumpHoldsDeleted = st.dump != nil && st.dumpAge.staleFor(now) >= s.history.timetable().rewriteAfter()
 	}
 	s.throttled.Store(running && o.outrun(s.Engine.Config()))
-	if reason := o.due(s.Engine.Config()); reason != "" && !running {
+	if reason, a := o.due(s.Engine.Config()); reason != "" && !running {
 		s.Logger.Debug("snapshot due", "reason", reason)
-		s.Request(nil)
+		s.ask(request{aims: a})
 	}
 }
 
@@ -65,12 +70,19 @@ func (s *Snapshots) Maintain() {
 }
 
 // PacedLog is the log as the engine should see it: one that holds writers back
-// while they outrun a snapshot, so that a restart stays short.
+// while they outrun a snapshot, so that a restart stays short, and that obeys stop-writes-on-bgsave-error.
 func (s *Snapshots) PacedLog() engine.Log { return pacedLog{s.Log, s} }
 
 type pacedLog struct {
 	*aof.Writer
 	snapshots *Snapshots
+}
+
+func (l pacedLog) Admit() error {
+	if err := l.Writer.Admit(); err != nil {
+		return err
+	}
+	return l.snapshots.refusal()
 }
 
 func (l pacedLog) Commit(seq uint64) error {

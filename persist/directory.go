@@ -5,6 +5,8 @@
 //	LOCK          held by the one process that may change the directory
 //	log/          see package aof
 //	snapshots/G-S one for each generation that is kept; see package snapshot
+//	undo/G-S      the state before a flush or a full sync; see Undo
+//	DUMPS         which RDB file is Cairn's own; see DumpRecord
 package persist
 
 import (
@@ -28,6 +30,11 @@ const (
 	LogName       = "log"
 	SnapshotsName = "snapshots"
 	LockName      = "LOCK"
+	UndoName      = "undo"
+	DumpsName     = "DUMPS"
+	// OriginalsName is where the files go that were taken over from Redis.
+	OriginalsName = "redis-originals"
+	dumpTempName  = "RDB" + disk.TempSuffix
 
 	// draftName is the identity of a directory that is being made. Its renaming
 	// is the last step, so nothing was ever acknowledged beside a draft.
@@ -95,7 +102,7 @@ func (d *Directory) explainNoIdentity() error {
 	}
 	for _, name := range []string{LogName, SnapshotsName} {
 		if names, err := d.FS.List(d.join(name)); len(names) > 0 {
-			return fmt.Errorf("%s is missing, but %s holds files", d.join(IdentityName), d.join(name))
+			return fmt.Errorf("%s is missing, but %s holds files; if they are not Cairn's, move them away", d.join(IdentityName), d.join(name))
 		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
@@ -123,14 +130,14 @@ func Lock(fsys disk.FS, path string) (io.Closer, error) {
 
 // CheckPlace keeps a path that just misses the data, or lies among its files, from becoming a new directory.
 func CheckPlace(fsys disk.FS, path string) error {
-	if hasIdentity(fsys, path) {
+	if HasIdentity(fsys, path) {
 		return nil
 	}
 	if snapshot.Is(fsys, path) {
 		return fmt.Errorf("%s is one snapshot and not a data directory: `cairn restore %[1]s --to NEWDIR` makes one of it", path)
 	}
 	for _, near := range []string{filepath.Join(path, ".."), filepath.Join(path, filepath.Base(config.Default().Dir))} {
-		if hasIdentity(fsys, near) {
+		if HasIdentity(fsys, near) {
 			return fmt.Errorf("%s is not a data directory, but %s is: name that, or a place apart from it", path, near)
 		}
 	}
@@ -142,14 +149,15 @@ func CheckPlace(fsys disk.FS, path string) error {
 func CheckApart(fsys disk.FS, path string) error {
 	above, err := filepath.Abs(path)
 	for ; err == nil && above != filepath.Dir(above); above = filepath.Dir(above) {
-		if name := filepath.Base(above); (name == LogName || name == SnapshotsName) && hasIdentity(fsys, filepath.Dir(above)) {
+		if name := filepath.Base(above); (name == LogName || name == SnapshotsName || name == UndoName) && HasIdentity(fsys, filepath.Dir(above)) {
 			return fmt.Errorf("%s is among the files of the data directory %s: name a place apart from it", path, filepath.Dir(above))
 		}
 	}
 	return err
 }
 
-func hasIdentity(fsys disk.FS, dir string) bool {
+// HasIdentity reports whether dir has a file of that name, sound or not.
+func HasIdentity(fsys disk.FS, dir string) bool {
 	info, err := fsys.Stat(filepath.Join(dir, IdentityName))
 	return err == nil && !info.IsDir()
 }
@@ -187,12 +195,11 @@ func (d *Directory) NoteDatabases(count int) error {
 }
 
 func (d *Directory) writeIdentity(name string) error {
-	identity, err := d.Encode()
-	if err != nil {
-		return err
-	}
-	return disk.WriteFile(d.FS, d.join(name), identity)
+	return identityFormat.Write(d.FS, d.join(name), &d.Identity)
 }
+
+// OriginalsPath is the folder of the files that were taken over from Redis.
+func (d *Directory) OriginalsPath() string { return d.join(OriginalsName) }
 
 // LogPath is the directory of the log.
 func (d *Directory) LogPath() string { return d.join(LogName) }
@@ -206,7 +213,7 @@ func (d *Directory) join(names ...string) string {
 
 // Erase removes a draft that will not be finished, and its lock.
 func (d *Directory) Erase() error {
-	for _, name := range []string{IdentityName, LogName, SnapshotsName, draftName, LockName} {
+	for _, name := range []string{IdentityName, LogName, SnapshotsName, DumpsName, draftName, LockName} {
 		if err := disk.RemoveAll(d.FS, d.join(name)); err != nil {
 			return err
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -29,8 +30,8 @@ func (d *Directory) Generations() ([]Generation, error) {
 	}
 	var generations []Generation
 	for _, name := range names {
-		g := Generation{Path: d.join(SnapshotsName, name)}
-		if _, err := fmt.Sscanf(name, "%d-%d", &g.Number, &g.Seq); err == nil && name == GenerationName(g.Number, g.Seq) {
+		if number, seq, ok := parseGenerationName(name); ok {
+			g := Generation{Number: number, Seq: seq, Path: d.join(SnapshotsName, name)}
 			g.Descriptor, g.Err = d.describe(g)
 			generations = append(generations, g)
 		}
@@ -56,8 +57,13 @@ func (d *Directory) describe(g Generation) (*snapshot.Descriptor, error) {
 // position, which a repair needs even if the descriptor is lost.
 func GenerationName(number, seq uint64) string { return fmt.Sprintf("%08d-%d", number, seq) }
 
-// removeGeneration takes the name away first, so that a crash leaves litter and not half a snapshot.
-func (d *Directory) removeGeneration(path string) error {
+func parseGenerationName(name string) (number, seq uint64, ok bool) {
+	_, err := fmt.Sscanf(name, "%d-%d", &number, &seq)
+	return number, seq, err == nil && name == GenerationName(number, seq)
+}
+
+// removeFolder takes the name away first, so that a crash leaves litter and not half a snapshot.
+func (d *Directory) removeFolder(path string) error {
 	litter := path + disk.TempSuffix
 	err := d.FS.Rename(path, litter)
 	if disk.IsFull(err) {
@@ -66,10 +72,10 @@ func (d *Directory) removeGeneration(path string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := d.FS.SyncDir(d.join(SnapshotsName)); err != nil {
+	if err := d.FS.SyncDir(filepath.Dir(path)); err != nil {
 		return err
 	}
-	return disk.RemoveAll(d.FS, litter)
+	return cmp.Or(disk.RemoveAll(d.FS, litter), d.FS.SyncDir(filepath.Dir(path)))
 }
 
 // Tidy removes what unfinished snapshots and full syncs have left. It also makes the names
@@ -87,10 +93,17 @@ func (d *Directory) Tidy() error {
 		return err
 	}
 	d.guardGenerations()
+	return errors.Join(d.removeLitter(dir), d.removeLitter(d.join(UndoName)))
+}
+
+func (d *Directory) removeLitter(dir string) error {
 	names, err := d.FS.List(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	for _, name := range names {
 		if strings.HasSuffix(name, disk.TempSuffix) {
-			err = errors.Join(err, disk.RemoveAll(d.FS, d.join(SnapshotsName, name)))
+			err = errors.Join(err, disk.RemoveAll(d.FS, filepath.Join(dir, name)))
 		}
 	}
 	return err

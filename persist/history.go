@@ -26,6 +26,8 @@ type history struct {
 	news      sync.Mutex
 	published []*snapshot.Descriptor
 	condemned []func(*snapshot.Descriptor) bool
+	// fresh is that of the newest snapshot and its log. The same lock guards it.
+	fresh freshness
 
 	working sync.Mutex // held while files are removed or compressed; guards the rest
 	timeline
@@ -34,12 +36,18 @@ type history struct {
 	stale        bool     // the log may hold other segments than the timeline says
 	compressible bool
 	restUntil    time.Time
+	undos        []*keptUndo
+	freshFrom    *snapshot.Descriptor // the point by which fresh was last set
+	started      time.Time
+	tornChecked  time.Time
+	warned       time.Time // when history was last said to have been given up for its size
 }
 
 // summary is what INFO says of the history.
 type summary struct {
 	oldest          *snapshot.Descriptor
 	snapshots, size int64
+	undos, undoSize int64
 }
 
 // Origin is the empty state that the directory began with, as if it were a snapshot.
@@ -70,7 +78,7 @@ func newHistory(o *Options) (*history, uint64, error) {
 	if newest == nil {
 		newest = o.Directory.Origin()
 	}
-	h := &history{Options: o, stale: true, compressible: true}
+	h := &history{Options: o, stale: true, compressible: true, started: o.Clock()}
 	for _, p := range o.Directory.Reachable(generations, segments) {
 		if p.Generation < newest.Generation {
 			h.points = append(h.points, p)
@@ -85,9 +93,14 @@ func newHistory(o *Options) (*history, uint64, error) {
 			h.unusable = append(h.unusable, g.Path)
 		}
 	}
+	if err := h.loadUndos(); err != nil {
+		return nil, 0, err
+	}
 	h.measure(segments)
 	return h, last, nil
 }
+
+func (h *history) timetable() erasure { return erasure{h.Engine.Config().HistoryRetention} }
 
 func (h *history) add(published *snapshot.Descriptor) {
 	h.news.Lock()
@@ -125,6 +138,7 @@ func (h *history) dropping(change func()) {
 	change()
 	for _, p := range before {
 		if !slices.Contains(h.points, p) {
+			delete(h.noticed, p)
 			if h.stale = true; p.Path != "" {
 				h.unusable = append(h.unusable, p.Path)
 			}
@@ -146,8 +160,14 @@ func (h *history) shrink(bytes int64) {
 	if bytes > 0 {
 		maxSize = min(maxSize, h.size()-bytes)
 	}
-	h.dropping(func() { h.thin(h.Clock(), c.HistoryRetention, maxSize) })
-	err = errors.Join(err, h.removeUnusable())
+	now, early := h.Clock(), false
+	h.dropping(func() { early = h.thin(now, c.HistoryRetention, maxSize) })
+	// A busy server gives some up every second.
+	if early && bytes == 0 && now.Sub(h.warned).Abs() >= time.Minute {
+		h.warned = now
+		h.Logger.Warn("history was given up before `history-retention`, because of `history-max-size`", "oldest", h.points[0].Time)
+	}
+	err = errors.Join(err, h.removeUnusable(), h.expireUndos(now), h.removeOldTorn(now, h.timetable()))
 	if err != nil && !errors.Is(err, aof.ErrClosed) {
 		h.Logger.Warn("old files cannot be removed", "error", err)
 	}
@@ -156,7 +176,7 @@ func (h *history) shrink(bytes int64) {
 // removeUnusable takes snapshots before the log, so that each that remains has its log.
 func (h *history) removeUnusable() error {
 	for ; len(h.unusable) > 0; h.unusable = h.unusable[1:] {
-		if err := h.Directory.removeGeneration(h.unusable[0]); err != nil {
+		if err := h.Directory.removeFolder(h.unusable[0]); err != nil {
 			return err
 		}
 	}
@@ -188,9 +208,18 @@ func (h *history) measure(segments []aof.Segment) {
 		if i+1 < len(segments) {
 			lastSeq = segments[i+1].First - 1
 		}
-		h.log = append(h.log, span{lastSeq, segment.Size})
+		h.log = append(h.log, span{firstSeq: segment.First, lastSeq: lastSeq, begun: segment.Time, size: segment.Size})
 	}
-	h.summary.Store(&summary{oldest: h.points[0], snapshots: int64(len(h.points) - 1), size: h.size()})
+	h.noteFreshness()
+	h.summarize()
+}
+
+func (h *history) summarize() {
+	s := &summary{oldest: h.points[0], snapshots: int64(len(h.points) - 1), size: h.size(), undos: int64(len(h.undos))}
+	for _, u := range h.undos {
+		s.undoSize += u.size
+	}
+	h.summary.Store(s)
 }
 
 // shortfall is how far the disk is from leaving the log and the next snapshot at ease.
@@ -198,22 +227,34 @@ func shortfall(space disk.Space) int64 { return min(space.Total/8, 1<<30) - spac
 
 func isShort(space disk.Space) bool { return shortfall(space) > 0 }
 
-// makeRoom gives up history if the disk is short, and returns the space then.
+// makeRoom gives up history if the disk is short, and returns the space then. The states before flushes go last.
 func (h *history) makeRoom() disk.Space {
 	space := h.space()
 	missing := shortfall(space)
 	if disk.IsFull(h.Log.Stats().Shortage) {
 		missing = math.MaxInt64 // a quota does not show in the free space
 	}
-	before := h.summary.Load()
-	if missing <= 0 || before.snapshots == 0 {
-		return space
+	for missing > 0 && h.giveUp(missing) {
+		space = h.space()
+		missing = shortfall(space)
 	}
-	h.shrink(missing)
-	if after := h.summary.Load(); after.snapshots < before.snapshots {
+	return space
+}
+
+// giveUp reports whether it has removed anything.
+func (h *history) giveUp(bytes int64) bool {
+	before := h.summary.Load()
+	switch {
+	case before.snapshots > 0:
+		h.shrink(bytes)
+	case before.undos > 0:
+		h.giveUpUndo()
+	}
+	after := h.summary.Load()
+	if after.snapshots < before.snapshots {
 		h.Logger.Warn("the disk is short, so history was given up", "bytes", before.size-after.size, "oldest", after.oldest.Time)
 	}
-	return h.space()
+	return after.snapshots < before.snapshots || after.undos < before.undos
 }
 
 // space takes a disk that cannot be measured for a roomy one: writing will tell.

@@ -19,12 +19,13 @@ func (s *Snapshots) Info() []engine.Field {
 	}
 	return []engine.Field{
 		flag("rdb_bgsave_in_progress", running),
-		count("rdb_last_save_time", st.saved.Unix()),
-		outcome("rdb_last_bgsave_status", st.failures == 0),
-		seconds("rdb_last_bgsave_time_sec", st.took),
+		count("rdb_last_save_time", st.lastSave.Unix()),
+		outcome("rdb_last_bgsave_status", st.saveFailures == 0),
+		seconds("rdb_last_bgsave_time_sec", st.saveTook),
 		seconds("rdb_current_bgsave_time_sec", elapsed),
-		count("rdb_saves", st.published),
-		count("rdb_saves_consecutive_failures", st.failures),
+		count("rdb_saves", st.saves),
+		count("rdb_saves_consecutive_failures", st.saveFailures),
+		flag("rdb_file_kept", s.dumps.keepsFile()),
 		count("rdb_last_load_keys_loaded", loaded.KeyCount()),
 		flag("aof_rewrite_in_progress", running),
 		flag("aof_rewrite_scheduled", false), // a request counts as in progress at once
@@ -47,6 +48,8 @@ func (s *Snapshots) Info() []engine.Field {
 		count("history_oldest_seq", int64(kept.oldest.Seq)),
 		count("history_snapshots", kept.snapshots),
 		count("history_bytes", kept.size),
+		count("history_undos", kept.undos),
+		count("history_undo_bytes", kept.undoSize),
 	}
 }
 

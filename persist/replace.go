@@ -23,19 +23,22 @@ func (s *Snapshots) Replace(ctx context.Context, staged *engine.Engine, adopt fu
 	if err := cmp.Or(ctx.Err(), s.ctx.Err()); err != nil {
 		return err
 	}
-	s.setStarted(s.Clock())
-	defer s.setStarted(time.Time{})
-
+	began := s.Clock()
+	s.change(func(st *status) { st.started = began })
+	defer s.change(func(st *status) { st.started, st.ended = time.Time{}, s.Clock() })
 	published, err := s.writeReplacement(ctx, staged)
 	if err != nil {
 		return err
 	}
-	// With the break in a new segment, all of the old data's log can go.
-	_ = s.Log.Rotate() // the log reports its own failure
 	if err := adopt(published.Generation, published.Seq); err != nil {
-		return errors.Join(err, s.Directory.removeGeneration(published.Path))
+		return errors.Join(err, s.Directory.removeFolder(published.Path))
 	}
-	s.record(published, s.Log.Stats().Bytes, nil)
+	s.record(published, s.Log.Stats().Bytes, s.Clock().Sub(began), nil)
+	s.change(func(st *status) {
+		if st.replacedAt = published.Since(); !s.dumps.keepsFile() {
+			s.recordSave(toSave, nil)
+		}
+	})
 	// Until the break is durable, the old files are all that a start can use.
 	if err := s.syncLog(published.Since()); err != nil {
 		return nil //nolint:nilerr // the data is replaced, and the server is stopping
@@ -45,20 +48,25 @@ func (s *Snapshots) Replace(ctx context.Context, staged *engine.Engine, adopt fu
 	return nil
 }
 
-func (s *Snapshots) setStarted(at time.Time) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.status.started = at
-}
-
 func (s *Snapshots) writeReplacement(ctx context.Context, staged *engine.Engine) (*snapshot.Descriptor, error) {
-	before, seq := s.currentStatus(), s.Engine.Progress().Seq
+	before, old := s.currentStatus(), s.Engine.Progress()
 	hasRoom := s.spaceGuard(&before, staged)
 	s.generation++
 	return s.Directory.write(&job{
-		engine: staged, generation: s.generation, clock: s.Clock, replaces: true, durable: s.syncLog,
+		engine: staged, generation: s.generation, clock: s.Clock, replaces: true,
 		proceed: func() error { return cmp.Or(ctx.Err(), hasRoom()) },
-		cut:     func(uint64) uint64 { return seq },
+		cut:     func(*engine.Cut) uint64 { return old.Seq },
+		ready: func(d *snapshot.Descriptor) error {
+			// With the break in a new segment, all of the old data's log can go.
+			if err := s.beginSegment(false, old.Seq); err != nil {
+				return err
+			}
+			var flushed time.Time
+			if old.Keys > 0 || old.Libraries > 0 || old.LastFlush.Seq > orEmpty(before.newest).Since() {
+				flushed = s.Clock()
+			}
+			return s.secure(d, flushed)
+		},
 	})
 }
 
@@ -104,7 +112,7 @@ func (d *Directory) removeAbandoned() error {
 	generations, err := d.Generations()
 	for _, g := range generations {
 		if d.Abandoned(d.FS, g) {
-			err = errors.Join(err, d.removeGeneration(g.Path))
+			err = errors.Join(err, d.removeFolder(g.Path))
 		}
 	}
 	return err

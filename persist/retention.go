@@ -1,6 +1,7 @@
 package persist
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -13,8 +14,9 @@ const maxWaypoints = 24
 
 // span is the part of the log that one segment holds.
 type span struct {
-	lastSeq uint64
-	size    int64
+	firstSeq, lastSeq uint64
+	begun             time.Time
+	size              int64
 }
 
 // timeline is what a directory holds, as far as history is concerned.
@@ -23,16 +25,20 @@ type timeline struct {
 	// be the empty one that the directory began with. The last is never dropped.
 	points []*snapshot.Descriptor
 	log    []span
+	// noticed is when a point was first found to be dated in the future, by a clock that was ahead.
+	noticed map[*snapshot.Descriptor]time.Time
 }
 
-// thin drops the points that are not worth keeping.
-func (t *timeline) thin(now time.Time, retention time.Duration, maxSize int64) {
+// thin drops the points that are not worth keeping. It reports whether that has cost moments within the retention.
+func (t *timeline) thin(now time.Time, retention time.Duration, maxSize int64) (early bool) {
+	t.noticeFutureDates(now)
 	for len(t.points) > 1 {
 		waypoints := t.points[1 : len(t.points)-1]
 		tooBig := t.size() > maxSize
+		expired := retention <= 0 || maxSize <= 0 || now.Sub(t.timeOf(t.points[1])) >= retention
 		drop := 0
 		switch {
-		case retention <= 0, maxSize <= 0, now.Sub(t.points[1].Time) >= retention:
+		case expired:
 		case tooBig && t.layerBytes(waypoints, t.points[0]) > maxSize/2:
 			drop = t.mostCrowded(len(waypoints), retention, maxSize)
 		case tooBig:
@@ -40,10 +46,28 @@ func (t *timeline) thin(now time.Time, retention time.Duration, maxSize int64) {
 			// The last waypoint is spared, as the fallback for the newest snapshot.
 			drop = t.mostCrowded(len(waypoints)-1, retention, maxSize)
 		default:
-			return
+			return early
 		}
+		early = early || drop == 0 && !expired
 		t.points = slices.Delete(t.points, drop, drop+1)
 	}
+	return early
+}
+
+func (t *timeline) noticeFutureDates(now time.Time) {
+	for _, point := range t.points {
+		if _, known := t.noticed[point]; known || !point.Time.After(now) {
+			continue
+		}
+		if t.noticed == nil {
+			t.noticed = map[*snapshot.Descriptor]time.Time{}
+		}
+		t.noticed[point] = now
+	}
+}
+
+func (t *timeline) timeOf(point *snapshot.Descriptor) time.Time {
+	return cmp.Or(t.noticed[point], point.Time)
 }
 
 // size is the number of bytes that only the history needs.
@@ -81,12 +105,15 @@ func (t *timeline) logBytes(from, to *snapshot.Descriptor) (size int64) {
 
 // mostCrowded picks, of points 1 to last, the one whose neighbours are closest in time and in log,
 // or else the oldest. A full sync's is no mere shortcut: the log after it continues no earlier point.
+// Nor may a gap grow so wide that the point before it is erased too late.
 func (t *timeline) mostCrowded(last int, retention time.Duration, maxSize int64) (best int) {
 	var least float64
 	for i := 1; i <= last; i++ {
 		before, after := t.points[i-1], t.points[i+1]
-		gap := after.Time.Sub(before.Time).Seconds()/retention.Seconds() + float64(t.logBytes(before, after))/float64(maxSize)
-		if !t.points[i].Replaces && (best == 0 || gap < least) {
+		apart := t.timeOf(after).Sub(t.timeOf(before))
+		gap := apart.Seconds()/retention.Seconds() + float64(t.logBytes(before, after))/float64(maxSize)
+		needed := t.points[i].Replaces || apart > erasure{retention}.widestGap()
+		if !needed && (best == 0 || gap < least) {
 			best, least = i, gap
 		}
 	}

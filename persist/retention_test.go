@@ -24,7 +24,7 @@ func (w workload) run(rounds int, retention time.Duration, maxSize int64, check 
 		if w.incremental && len(t.newest().Layers) < maxLayers {
 			next.Layers = slices.Concat(t.newest().Layers, next.Layers)
 		}
-		t.points, t.log = append(t.points, next), append(t.log, span{seq, w.logSize})
+		t.points, t.log = append(t.points, next), append(t.log, span{lastSeq: seq, size: w.logSize})
 		t.thin(now, retention, maxSize)
 		t.log = slices.DeleteFunc(t.log, func(s span) bool { return s.lastSeq <= t.points[0].Seq })
 		if int(seq) > rounds/2 {

@@ -26,30 +26,60 @@ const (
 
 // outlook is what decides whether a snapshot is due.
 type outlook struct {
-	changes    int64         // since the last snapshot
+	changes    int64         // since the last save
 	logGrowth  int64         // in bytes, since the last snapshot
 	baseSize   int64         // of the last snapshot
 	freeSpace  int64         // on the disk
-	sinceSaved time.Duration // since the last snapshot was published
+	sinceSaved time.Duration // since the last save
 	sinceTried time.Duration // since the last attempt ended
 	lastTook   time.Duration
 	lastFailed bool
+	saveFailed bool
 	rotten     bool
+	// holdsDeleted says that the newest snapshot and its log must be replaced if deleted data is to go in time.
+	holdsDeleted bool
+	// The RDB file is from before a FLUSHALL or a full sync, or must likewise be replaced.
+	dumpReplaced, dumpHoldsDeleted bool
 }
 
 // due returns the reason to take a snapshot now, or "".
-func (o *outlook) due(c *config.Config) string {
-	if o.lastFailed && o.sinceTried < max(retryDelay, o.lastTook) {
-		return ""
+func (o *outlook) due(c *config.Config) (reason string, a aims) {
+	rested := o.sinceTried >= max(retryDelay, o.lastTook)
+	if o.lastFailed && !rested {
+		return "", 0
 	}
-	if o.rotten {
-		return "damaged snapshot"
+	if reason := o.saveDue(c); reason != "" && (rested || !o.saveFailed) {
+		return reason, toSave
+	}
+	switch {
+	case o.rotten:
+		return "damaged snapshot", 0
+	case o.holdsDeleted && rested:
+		return "deleted data", 0
+	}
+	return o.growthDue(c), 0
+}
+
+func (o *outlook) saveDue(c *config.Config) string {
+	switch {
+	case o.dumpHoldsDeleted:
+		return "deleted data in the RDB file"
+	case len(c.Save) == 0:
+		return ""
+	case o.dumpReplaced:
+		return "the data was replaced" // Redis saves at once then.
+	case o.saveFailed && c.StopOnFailedSave:
+		return "writes wait for a save"
 	}
 	for _, point := range c.Save {
 		if o.changes >= max(point.Changes, 1) && o.sinceSaved.Seconds() >= float64(point.Seconds) {
 			return "save point"
 		}
 	}
+	return ""
+}
+
+func (o *outlook) growthDue(c *config.Config) string {
 	if c.RewritePercentage == 0 {
 		return ""
 	}

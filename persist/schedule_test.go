@@ -43,7 +43,7 @@ func TestWhenASnapshotIsDue(t *testing.T) {
 		if c.freeSpace == 0 {
 			c.freeSpace = 100 * gb
 		}
-		if got := c.due(settings); got != c.want {
+		if got, _ := c.due(settings); got != c.want {
 			t.Errorf("%s: got %q, want %q", c.story, got, c.want)
 		}
 	}

@@ -33,16 +33,47 @@ func (s *scrubber) scrub(d *snapshot.Descriptor) {
 	for _, f := range d.Catalog {
 		// No reader needs these, so the snapshot stays good for the history.
 		if err := f.Check(fsys, d.Path, snapshot.FromDevice, pause); err != nil && s.currentStatus().newest == d {
-			s.replace(err)
+			s.noteRot(err)
 		}
 	}
+	s.checkLayers(d, snapshot.FromDevice, pause)
+	if err := s.mendIdentity(); err != nil {
+		s.Logger.Error("the directory's identity cannot be written again", "error", err)
+	}
+}
+
+// checkLayers reports whether it could read all of them, and found them sound.
+func (s *Snapshots) checkLayers(d *snapshot.Descriptor, source snapshot.Source, pause func() error) (sound bool) {
+	sound = true
 	for _, layer := range d.Layers {
 		holds := func(other *snapshot.Descriptor) bool { return indexOfLayer(other, layer.Generation) >= 0 }
 		// By now d may be pruned. What matters is the newest snapshot's link to the layer.
 		if now := s.currentStatus().newest; holds(now) {
-			s.judge(now.Layers[indexOfLayer(now, layer.Generation)].Check(fsys, now.Path, snapshot.FromDevice, pause), holds)
+			err := now.Layers[indexOfLayer(now, layer.Generation)].Check(s.Directory.FS, now.Path, source, pause)
+			s.judge(err, holds)
+			sound = sound && err == nil
 		}
 	}
+	return sound
+}
+
+// mendIdentity writes the identity again if it is lost or damaged, since no start would get past that.
+func (s *Snapshots) mendIdentity() error {
+	s.mending.Lock()
+	defer s.mending.Unlock()
+	d := s.Directory
+	_, err := identityFormat.Read(d.FS, d.join(IdentityName))
+	if err == nil || isBusy(err) {
+		return nil
+	}
+	s.Logger.Error("the directory's identity is damaged; writing it again from memory", "error", err)
+	s.change(func(st *status) { st.rotFound++ })
+	return d.writeIdentity(IdentityName)
+}
+
+// isBusy reports whether err speaks of the process, and says nothing about the file.
+func isBusy(err error) bool {
+	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM)
 }
 
 func indexOfLayer(d *snapshot.Descriptor, generation uint64) int {
@@ -50,19 +81,19 @@ func indexOfLayer(d *snapshot.Descriptor, generation uint64) int {
 }
 
 // judge acts on the outcome of checking a file that the affected snapshots need.
-func (s *scrubber) judge(err error, affected func(*snapshot.Descriptor) bool) {
-	if err != nil && affected(s.currentStatus().newest) && s.replace(err) {
+func (s *Snapshots) judge(err error, affected func(*snapshot.Descriptor) bool) {
+	if err != nil && affected(s.currentStatus().newest) && s.noteRot(err) {
 		s.history.condemn(affected)
 	}
 }
 
-// replace has the newest snapshot replaced, if err is the disk's doing.
-func (s *scrubber) replace(err error) bool {
+// noteRot has the newest snapshot replaced, if err is the disk's doing.
+func (s *Snapshots) noteRot(err error) bool {
 	if errors.Is(err, ErrStopped) {
 		return false
 	}
-	// A busy process says nothing about the file, and a verdict of rot costs the history that shares it.
-	if errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.ENFILE) || errors.Is(err, syscall.ENOMEM) {
+	// A verdict of rot costs the history that shares the file.
+	if isBusy(err) {
 		s.Logger.Warn("the snapshot cannot be checked for rot now", "error", err)
 		return false
 	}

@@ -34,6 +34,8 @@ type Options struct {
 	Damaged []Generation
 	// Replayed is the size of the log after Loaded, in bytes.
 	Replayed int64
+	// Dumps is the directory's record of RDB files.
+	Dumps DumpRecord
 }
 
 // Snapshots takes a node's snapshots, one at a time, and looks after their history.
@@ -41,18 +43,21 @@ type Options struct {
 type Snapshots struct {
 	Options
 	history *history
+	dumps   *dumper
 
 	ctx        context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
 	wake       chan struct{}
 	throttled  atomic.Bool
+	saveFailed atomic.Bool
 
 	taking     sync.Mutex // held while a snapshot is taken; guards generation
 	generation uint64
+	mending    sync.Mutex // held while the identity is checked
 
 	mu       sync.Mutex // never held while the disk or the engine is used
-	requests []func(error)
+	requests []request
 	status   status
 }
 
@@ -61,13 +66,13 @@ type status struct {
 	newest    *snapshot.Descriptor // nil before the first
 	rotten    bool                 // newest is damaged, or is not the newest on the disk
 	logAtCut  int64                // the log's appended bytes when newest was cut
-	saved     time.Time            // when newest was published, or else the start
 	started   time.Time            // of the running snapshot; zero if there is none
 	ended     time.Time            // of the last attempt
 	took      time.Duration        // by the last attempt; negative before the first
 	published int64
 	rotFound  int64
 	failures  int64 // in a row
+	saveStatus
 }
 
 // NewSnapshots answers requests from now on. See Schedule.
@@ -77,7 +82,10 @@ func NewSnapshots(o Options) (*Snapshots, error) {
 	if s.history, s.generation, err = newHistory(&s.Options); err != nil {
 		return nil, err
 	}
-	s.status = status{newest: o.Loaded, rotten: len(o.Damaged) > 0, logAtCut: -o.Replayed, saved: o.Clock(), took: -1}
+	s.status = status{newest: o.Loaded, rotten: len(o.Damaged) > 0, logAtCut: -o.Replayed, took: -1}
+	s.status.saveStatus = saveStatus{saved: o.Clock(), lastSave: o.Clock(), saveTook: -1}
+	s.dumps = newDumper(o.Directory, o.Dumps, o.Engine.Config())
+	s.loadDump()
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.background.Go(s.serveRequests)
 	return s, nil
@@ -92,56 +100,57 @@ func (s *Snapshots) Close() {
 	s.throttled.Store(false)
 }
 
-// Request implements engine.Snapshots.
-func (s *Snapshots) Request(done func(error)) {
-	if done == nil {
-		done = func(error) {}
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.ctx.Err() != nil {
-		go done(ErrStopped)
-		return
-	}
-	s.requests = append(s.requests, done)
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
-}
-
-func (s *Snapshots) serveRequests() {
-	for stopping := false; !stopping; {
-		select {
-		case <-s.wake:
-		case <-s.ctx.Done():
-			stopping = true
-		}
-		if s.InProgress() {
-			_ = s.Take() // it tells those who asked, and the logger
-		}
-	}
-}
-
-// Take takes a snapshot, which also answers the requests so far, and prunes what that makes needless.
-func (s *Snapshots) Take() error {
+// take takes a snapshot, which also answers the requests so far, and prunes what that makes needless.
+func (s *Snapshots) take(a aims) error {
 	s.taking.Lock()
 	defer s.taking.Unlock()
-
 	s.mu.Lock()
-	requests, before := s.requests, s.status
-	s.requests, s.status.started = nil, s.Clock()
-	s.mu.Unlock()
-
-	published, logAtCut, err := s.attempt(&before)
-	s.record(published, logAtCut, err)
-	for _, done := range requests {
-		done(err)
+	requests := s.requests
+	if a == 0 && len(requests) == 0 {
+		s.mu.Unlock()
+		return nil
 	}
-	if err == nil {
-		// In a segment of their own, the records that are covered can be compressed or removed.
-		_ = s.Log.Rotate() // the log reports its own failure
-		s.history.prune()
+	s.requests, s.status.started = nil, s.Clock()
+	hasDump := s.status.dump != nil
+	s.mu.Unlock()
+	for _, r := range requests {
+		a |= r.aims
+	}
+	if !s.dumps.keepsFile() || a.has(toErase) && hasDump {
+		a |= toSave
+	}
+
+	err := s.pursue(a)
+	s.change(func(st *status) {
+		if a.has(toSave) {
+			s.recordSave(a, err)
+		}
+		st.started, st.ended = time.Time{}, s.Clock()
+	})
+	for _, r := range requests {
+		r.answer(err)
+	}
+	s.history.prune()
+	return err
+}
+
+// pursue takes the snapshot, and does what else it is for.
+func (s *Snapshots) pursue(a aims) error {
+	began, lastSeq := s.Clock(), s.Engine.Progress().Seq
+	j, published, err := s.attempt(a, lastSeq)
+	s.record(published, j.logAtCut, s.Clock().Sub(began), err)
+	if err != nil {
+		return err
+	}
+	if a.has(toSave) && s.dumps.keepsFile() {
+		s.history.prune() // The file may need the room.
+		err = s.writeDump(a, published)
+	}
+	if a.has(toSave) && err == nil {
+		s.Engine.NoteSaved(j.changes)
+	}
+	if a.has(toErase) {
+		err = errors.Join(err, s.history.erase(lastSeq))
 	}
 	return err
 }
@@ -158,24 +167,78 @@ func (s *Snapshots) syncLog(seq uint64) error {
 	}
 }
 
-func (s *Snapshots) attempt(before *status) (published *snapshot.Descriptor, logAtCut int64, err error) {
+// attempted is what a snapshot's cut has shown.
+type attempted struct {
+	logAtCut int64
+	changes  int64
+	flush    engine.Flush
+}
+
+func (s *Snapshots) attempt(a aims, lastSeq uint64) (at attempted, published *snapshot.Descriptor, err error) {
 	if s.ctx.Err() != nil {
-		return nil, 0, ErrStopped
+		return at, nil, ErrStopped
 	}
+	erases := a.has(toErase) || s.history.erasureDue(lastSeq)
+	before := s.currentStatus()
 	s.generation++
-	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock, proceed: s.spaceGuard(before, s.Engine), durable: s.syncLog}
-	if before.newest != nil && !before.rotten && before.failures == 0 && worthExtending(before.newest, s.Engine.Progress()) {
+	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock, proceed: s.spaceGuard(&before, s.Engine)}
+	if !erases && s.canExtend(a, &before) {
 		j.base = before.newest
 	}
-	j.cut = func(seq uint64) uint64 {
-		logAtCut = s.Log.Stats().Bytes
-		return seq
+	if a.has(onCommand) {
+		err = s.mendIdentity()
+	}
+	if err == nil {
+		err = s.beginSegment(erases, lastSeq)
+	}
+	if err != nil {
+		return at, nil, err
+	}
+	j.cut = func(cut *engine.Cut) uint64 {
+		at = attempted{s.Log.Stats().Bytes, cut.Changes, cut.LastFlush}
+		return cut.Seq
+	}
+	j.ready = func(d *snapshot.Descriptor) error {
+		if at.flush.Seq <= orEmpty(before.newest).Since() {
+			at.flush = engine.Flush{}
+		}
+		return s.secure(d, at.flush.Time)
 	}
 	published, err = s.Directory.write(j)
 	if err == nil {
 		s.history.add(published)
 	}
-	return published, logAtCut, err
+	return at, published, err
+}
+
+// canExtend reports whether the next snapshot may be a layer on the newest.
+func (s *Snapshots) canExtend(a aims, before *status) bool {
+	if before.newest == nil || before.rotten || before.failures > 0 || !worthExtending(before.newest, s.Engine.Progress()) {
+		return false
+	}
+	isRead := a.has(toSave) && s.dumps.keepsFile()
+	return !a.has(onCommand) && !isRead || s.checkLayers(before.newest, a.checkSource(), s.checkRunning)
+}
+
+// beginSegment comes before a cut, so that the snapshot covers all earlier segments, which can then
+// be compressed or removed. Only an erasure waits until that is possible.
+func (s *Snapshots) beginSegment(erases bool, lastSeq uint64) error {
+	if erases {
+		if err := s.syncLog(lastSeq); err != nil {
+			return err
+		}
+		s.Log.MakeSpare()
+	}
+	return s.Log.Rotate()
+}
+
+// secure is the last step before a snapshot is published. flushed is the time of a flush that it would put out of reach, or zero.
+func (s *Snapshots) secure(d *snapshot.Descriptor, flushed time.Time) error {
+	err := s.syncLog(d.Seq)
+	if err == nil {
+		s.history.keepApart(d, flushed)
+	}
+	return err
 }
 
 // spaceGuard returns the check that stops a snapshot before it takes the last of
@@ -184,31 +247,38 @@ func (s *Snapshots) attempt(before *status) (published *snapshot.Descriptor, log
 func (s *Snapshots) spaceGuard(before *status, source *engine.Engine) func() error {
 	replaced := orEmpty(before.newest).Size() + s.Log.Stats().Bytes - before.logAtCut
 	frees := source.Progress().Bytes < min(s.history.makeRoom().Free, replaced)
-	return func() error {
-		if s.ctx.Err() != nil {
-			return ErrStopped
-		}
-		if space := s.history.makeRoom(); !frees && space.Free < min(space.Total/16, logHeadroom) {
-			return fmt.Errorf("%s has only %d bytes free, which the log needs: %w", s.Directory.Path, space.Free, syscall.ENOSPC)
-		}
-		return nil
-	}
+	return func() error { return s.checkRoom(frees) }
 }
 
-func (s *Snapshots) record(published *snapshot.Descriptor, logAtCut int64, err error) {
-	s.mu.Lock()
-	now, st := s.Clock(), &s.status
-	took := now.Sub(st.started)
-	st.started, st.ended, st.took = time.Time{}, now, took
-	if err == nil {
-		st.newest, st.logAtCut, st.saved, st.failures = published, logAtCut, now, 0
+// checkRoom gives up history if the disk is short. It fails if the log needs what is left, unless the caller may take all.
+func (s *Snapshots) checkRoom(takeAll bool) error {
+	if err := s.checkRunning(); err != nil {
+		return err
+	}
+	if space := s.history.makeRoom(); !takeAll && space.Free < min(space.Total/16, logHeadroom) {
+		return fmt.Errorf("%s has only %d bytes free, which the log needs: %w", s.Directory.Path, space.Free, syscall.ENOSPC)
+	}
+	return nil
+}
+
+func (s *Snapshots) checkRunning() error {
+	if s.ctx.Err() != nil {
+		return ErrStopped
+	}
+	return nil
+}
+
+func (s *Snapshots) record(published *snapshot.Descriptor, logAtCut int64, took time.Duration, err error) {
+	s.change(func(st *status) {
+		st.took = took
+		if err != nil {
+			st.failures++
+			return
+		}
+		st.newest, st.logAtCut, st.failures = published, logAtCut, 0
 		st.rotten = st.rotten && !published.Full()
 		st.published++
-	} else {
-		st.failures++
-	}
-	s.mu.Unlock()
-
+	})
 	switch {
 	case err == nil:
 		s.Logger.Info("snapshot published", "generation", published.Generation, "seq", published.Seq, "full", published.Full(),
@@ -224,12 +294,8 @@ func (s *Snapshots) currentStatus() status {
 	return s.status
 }
 
-// InProgress implements engine.Snapshots.
-func (s *Snapshots) InProgress() bool {
+func (s *Snapshots) change(edit func(*status)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return len(s.requests) > 0 || !s.status.started.IsZero()
+	edit(&s.status)
 }
-
-// LastSave implements engine.Snapshots.
-func (s *Snapshots) LastSave() int64 { return s.currentStatus().saved.Unix() }

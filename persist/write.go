@@ -24,9 +24,9 @@ type job struct {
 	imports    bool                 // the data starts a directory of its own, which continues no primary
 	clock      func() time.Time
 	proceed    func() error
-	adjust     func(*keyspace.Item)    // may change items on their way; nil leaves them
-	cut        func(seq uint64) uint64 // hears of the cut, and gives the position to record
-	durable    func(seq uint64) error  // waits until the log is
+	adjust     func(*keyspace.Item)             // may change items on their way; nil leaves them
+	cut        func(*engine.Cut) uint64         // hears of the cut, and gives the position to record
+	ready      func(*snapshot.Descriptor) error // comes before publishing, and waits until the log is durable
 }
 
 // Import gives a draft its first snapshot, of all that e holds. adjust, unless nil, may change each item.
@@ -34,8 +34,8 @@ func (d *Directory) Import(e *engine.Engine, clock func() time.Time, adjust func
 	return d.write(&job{
 		engine: e, generation: 1, clock: clock, adjust: adjust, imports: true,
 		proceed: func() error { return nil },
-		cut:     func(uint64) uint64 { return ImportSeq },
-		durable: func(uint64) error { return nil },
+		cut:     func(*engine.Cut) uint64 { return ImportSeq },
+		ready:   func(*snapshot.Descriptor) error { return nil },
 	})
 }
 
@@ -54,7 +54,7 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 	}()
 	descriptor := &snapshot.Descriptor{
 		Directory: d.ID.String(), HashSeed: d.HashSeed, Generation: j.generation,
-		Seq: j.cut(cut.Seq), Time: j.clock().UTC(), Keys: slices.Clone(cut.Keys), Libraries: cut.Libraries,
+		Seq: j.cut(cut), Time: j.clock().UTC(), Keys: slices.Clone(cut.Keys), Libraries: cut.Libraries,
 		Replaces: j.replaces,
 	}
 	if !j.imports {
@@ -67,7 +67,7 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 	if err := builder.Write(descriptor, content); err != nil {
 		return nil, err
 	}
-	if err := j.durable(descriptor.Seq); err != nil {
+	if err := j.ready(descriptor); err != nil {
 		return nil, err
 	}
 	return descriptor, builder.Publish(descriptor, d.join(SnapshotsName, GenerationName(j.generation, descriptor.Seq)))

@@ -15,11 +15,8 @@ import (
 // ErrFewDatabases means that the data does not fit the databases directive.
 var ErrFewDatabases = errors.New("too few databases")
 
-// RunningAdvice is for a damaged directory whose server still runs. SAVE alone
-// would link to a damaged layer; scrubbing finds that, and makes the next snapshot a full one.
-const RunningAdvice = "do not stop it, because its memory has the data. `SAVE` replaces a damaged log, and " +
-	"`CONFIG SET snapshot-scrub-interval 1` has it find and replace a damaged snapshot. " +
-	"Verify again until the latest data is whole, and then set the interval back"
+// RunningAdvice is for a damaged directory whose server still runs.
+const RunningAdvice = "do not stop it, because its memory has the data. `SAVE` replaces what is damaged; then verify again"
 
 // ServeHint is the command that serves the directory at path, whose keys need that many databases.
 func ServeHint(path string, databases int) string {

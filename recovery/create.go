@@ -17,8 +17,11 @@ import (
 )
 
 // establish puts the node's new directory on the disk, with a snapshot of the engine if it is filled.
-func (n *Node) establish(filled bool, adjust func(*keyspace.Item)) (first *snapshot.Descriptor, err error) {
+func (n *Node) establish(filled bool, dumps *persist.DumpRecord, adjust func(*keyspace.Item)) (first *snapshot.Descriptor, err error) {
 	if err := n.Directory.Draft(); err != nil {
+		return nil, err
+	}
+	if err := n.Directory.WriteDumpRecord(dumps); err != nil {
 		return nil, err
 	}
 	if filled {
@@ -92,7 +95,7 @@ func (n *Node) SaveAs(path string, adjust func(*keyspace.Item)) (err error) {
 	}
 	target.Engine, target.Directory.HashSeed, target.Directory.Restored = n.Engine, n.Directory.HashSeed, true
 	target.Directory.Databases = config.Default().Databases // the snapshot says if it needs more
-	if _, err := target.establish(true, adjust); err != nil {
+	if _, err := target.establish(true, new(persist.DumpRecord), adjust); err != nil {
 		return errors.Join(fmt.Errorf("making %s: %w", filepath.Clean(path), err), target.Directory.Erase())
 	}
 	return nil

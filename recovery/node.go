@@ -3,7 +3,8 @@
 //
 //	what is found                                   what is done
 //	nothing of Cairn's or Redis's                   a new, empty directory is made
-//	only Redis's files                              they are imported, and left alone
+//	only Redis's files                              they are imported, and moved to a sub-folder
+//	Redis's files that came later                   refusal
 //	a directory that was never finished             made again, unless a tool was filling it
 //	snapshots or a log, but no sound identity       refusal
 //	a sound snapshot, and the log after it          loaded and replayed

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/persist"
 )
@@ -27,6 +29,7 @@ func Open(o Options) (*Node, error) {
 // Prepare is the quick half of Open. It locks the directory, and returns a node
 // whose engine answers -LOADING until Load has succeeded.
 func Prepare(o Options) (_ *Node, err error) {
+	o.Config = locate(cmp.Or(o.FS, disk.OS), o.Config)
 	n := newNode(o)
 	if n.lock, err = persist.Lock(n.options.FS, o.Config.Dir); err != nil {
 		return nil, err
@@ -53,6 +56,7 @@ func (n *Node) Load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	n.moveOriginals(&found.Dumps)
 	found.Directory, found.Engine, found.Log = n.Directory, n.Engine, n.Log
 	found.Logger, found.Clock = n.options.Logger, n.options.Clock
 	if n.Snapshots, err = persist.NewSnapshots(found); err != nil {
@@ -73,6 +77,9 @@ func (n *Node) Load(ctx context.Context) error {
 }
 
 func (n *Node) recover(ctx context.Context) (found persist.Options, err error) {
+	if found.Dumps, err = n.checkRedisFiles(); err != nil {
+		return found, err
+	}
 	view, err := openView(n.Directory, math.MaxUint64)
 	if err != nil {
 		return found, Advise(n.Directory.Path, err)
@@ -81,7 +88,7 @@ func (n *Node) recover(ctx context.Context) (found persist.Options, err error) {
 	if found.Replayed, err = n.restore(ctx, view, math.MaxUint64); err != nil {
 		return found, Advise(n.Directory.Path, err)
 	}
-	if err := n.checkPassedOver(); err != nil {
+	if err := n.checkNotEmptyBeside(&found.Dumps); err != nil {
 		return found, err
 	}
 	n.reportFindings(view)
@@ -123,6 +130,7 @@ func (n *Node) create(context.Context) (found persist.Options, err error) {
 	if err != nil {
 		return found, fmt.Errorf("%s holds Redis's files, which cannot be taken over: %w", n.Directory.Path, err)
 	}
-	found.Loaded, err = n.establish(filled, nil)
+	found.Dumps = persist.DumpRecord{TakenOver: filled, Moving: filled}
+	found.Loaded, err = n.establish(filled, &found.Dumps, nil)
 	return found, err
 }

@@ -37,7 +37,7 @@ func Read(o Options, until Until) (_ *Node, err error) {
 	if n.Directory, err = persist.ReadDirectory(n.options.FS, o.Config.Dir); err != nil {
 		return nil, Advise(o.Config.Dir, err)
 	}
-	if err := n.read(until); errors.Is(err, ErrOutOfRange) {
+	if err := n.readAnywhere(until); errors.Is(err, ErrOutOfRange) {
 		return nil, errors.Join(err, n.Close())
 	} else if err != nil {
 		return nil, errors.Join(Advise(o.Config.Dir, err), n.Close())
@@ -150,10 +150,8 @@ func (n *Node) outOfRange(until Until) error {
 	if until.Before != 0 {
 		wanted = fmt.Sprintf("the moment before record %d", until.Before)
 	}
-	// Rounded up, so that the time that is shown is one that is accepted.
-	from := oldest.Time.Add(time.Millisecond - 1).Truncate(time.Millisecond)
-	return fmt.Errorf("%s is %w, which runs from %s (--before %d) to %s (--before %d)", wanted, ErrOutOfRange,
-		from.Local().Format(TimeLayout), oldest.Since()+1, cmp.Or(until.Copied, n.options.Clock()).Local().Format(TimeLayout), last+1)
+	reach := DescribeReach(persist.State{Seq: oldest.Since(), Time: oldest.Time}, persist.State{Seq: last, Time: cmp.Or(until.Copied, n.options.Clock())})
+	return fmt.Errorf("%s is %w, which runs %s", wanted, ErrOutOfRange, reach)
 }
 
 // TimeLayout is RFC 3339 with the log's precision.

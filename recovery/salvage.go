@@ -96,9 +96,8 @@ func (s *salvage) identify() (err error) {
 
 func (s *salvage) recoverExactly() bool {
 	err := s.read(Until{})
-	if err != nil && s.Engine != nil {
-		s.Engine.Close()
-		s.Engine = nil
+	if err != nil {
+		s.forgetData()
 	}
 	return err == nil
 }

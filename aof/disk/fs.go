@@ -37,6 +37,8 @@ type FS interface {
 	List(dir string) ([]string, error)
 	// Stat describes a file or a directory.
 	Stat(name string) (fs.FileInfo, error)
+	// Chmod sets the permissions of a file.
+	Chmod(name string, mode fs.FileMode) error
 	// SyncDir makes a directory's names durable.
 	SyncDir(dir string) error
 	// Lock locks a file, which it creates if need be, until Close or the end of

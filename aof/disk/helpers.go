@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"path/filepath"
 )
 
@@ -132,4 +133,31 @@ func Recreate(fsys FS, name string) (File, error) {
 		return nil, err
 	}
 	return fsys.Create(name)
+}
+
+// Share gives a file a second name, in place of any file that has it. Without hard links, that is a copy.
+// The name is durable after SyncDir.
+func Share(fsys FS, from, to string) error {
+	err := fsys.Link(from, to)
+	if err == nil || errors.Is(err, fs.ErrExist) && isSame(fsys, from, to) {
+		return nil
+	}
+	in, err := fsys.Open(from)
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	return Publish(fsys, to, func(out File) error {
+		_, err := io.Copy(out, in)
+		return err
+	})
+}
+
+func isSame(fsys FS, a, b string) bool {
+	first, err := fsys.Stat(a)
+	if err != nil {
+		return false
+	}
+	second, err := fsys.Stat(b)
+	return err == nil && os.SameFile(first, second)
 }

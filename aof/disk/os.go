@@ -29,14 +29,15 @@ func open(name string, flag int) (File, error) {
 	return osFile{f}, nil
 }
 
-func (osFS) Open(name string) (File, error)        { return open(name, os.O_RDONLY) }
-func (osFS) Create(name string) (File, error)      { return open(name, os.O_RDWR|os.O_CREATE|os.O_EXCL) }
-func (osFS) Edit(name string) (File, error)        { return open(name, os.O_RDWR) }
-func (osFS) Mkdir(dir string) error                { return os.Mkdir(dir, dirMode) }
-func (osFS) Remove(name string) error              { return os.Remove(name) }
-func (osFS) Rename(from, to string) error          { return os.Rename(from, to) }
-func (osFS) Link(from, to string) error            { return os.Link(from, to) }
-func (osFS) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
+func (osFS) Open(name string) (File, error)            { return open(name, os.O_RDONLY) }
+func (osFS) Create(name string) (File, error)          { return open(name, os.O_RDWR|os.O_CREATE|os.O_EXCL) }
+func (osFS) Edit(name string) (File, error)            { return open(name, os.O_RDWR) }
+func (osFS) Mkdir(dir string) error                    { return os.Mkdir(dir, dirMode) }
+func (osFS) Remove(name string) error                  { return os.Remove(name) }
+func (osFS) Rename(from, to string) error              { return os.Rename(from, to) }
+func (osFS) Link(from, to string) error                { return os.Link(from, to) }
+func (osFS) Chmod(name string, mode fs.FileMode) error { return os.Chmod(name, mode) }
+func (osFS) Stat(name string) (fs.FileInfo, error)     { return os.Stat(name) }
 
 func (osFS) List(dir string) ([]string, error) {
 	entries, err := os.ReadDir(dir)

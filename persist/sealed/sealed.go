@@ -84,3 +84,12 @@ func (f Format[T]) Read(fsys disk.FS, path string) (*T, error) {
 	}
 	return content, nil
 }
+
+// Write creates or replaces the file at path, atomically and durably.
+func (f Format[T]) Write(fsys disk.FS, path string, content *T) error {
+	data, err := f.Encode(content)
+	if err != nil {
+		return err
+	}
+	return disk.WriteFile(fsys, path, data)
+}

@@ -8,6 +8,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -128,4 +129,17 @@ func (d *Descriptor) KeyCount() (count int64) {
 // Full reports whether the snapshot owes nothing to an earlier one.
 func (d *Descriptor) Full() bool {
 	return len(d.Layers) == 0 || d.Layers[0].Generation == d.Generation
+}
+
+// Share puts a durable twin of the snapshot at path, with the same files where they can be linked.
+func (d *Descriptor) Share(fsys disk.FS, path string) error {
+	if err := disk.MkdirAll(fsys, path); err != nil {
+		return err
+	}
+	for _, f := range append(d.Files(), File{Name: DescriptorName}) {
+		if err := disk.Share(fsys, filepath.Join(d.Path, f.Name), filepath.Join(path, f.Name)); err != nil {
+			return err
+		}
+	}
+	return cmp.Or(Guard(fsys, path), fsys.SyncDir(path))
 }

@@ -15,9 +15,8 @@ import (
 	"github.com/cairn/cairn/rdb"
 )
 
-// ErrTornTail means that an AOF ends within a command or a transaction, as it
-// may after a crash. Everything before that has been applied.
-var ErrTornTail = errors.New("the AOF ends within a command or a transaction")
+// errNoCommand means that the unread bytes cannot be the start of a command.
+var errNoCommand = errors.New("no command starts here")
 
 const readSize = 256 << 10
 
@@ -61,8 +60,10 @@ func (l *commandLog) replay() error {
 		switch {
 		case errors.Is(err, io.EOF) && len(l.unread) == 0 && !l.inTransaction:
 			return nil
-		case errors.Is(err, io.EOF):
-			return l.locate(ErrTornTail)
+		case errors.Is(err, io.EOF) && (len(l.unread) == 0 || l.unread[0] == '#' || isFramed(l.unread)):
+			return l.locate(new(TailError))
+		case errors.Is(err, io.EOF), errors.Is(err, errNoCommand):
+			return l.corruptTail()
 		case err != nil:
 			return l.locate(err)
 		}
@@ -72,6 +73,15 @@ func (l *commandLog) replay() error {
 
 func (l *commandLog) locate(err error) error {
 	return &rdb.Error{Err: err, Offset: l.queuedAt, LastKey: l.lastKey}
+}
+
+// corruptTail measures the rest of the file.
+func (l *commandLog) corruptTail() error {
+	rest, err := io.Copy(io.Discard, l.in)
+	if err != nil {
+		return l.locate(err)
+	}
+	return &rdb.Error{Err: &TailError{Corrupt: int64(len(l.unread)) + rest}, Offset: l.offset, LastKey: l.lastKey}
 }
 
 // fill reads more. It leaves the old space to the queued commands, which point into it.
@@ -95,11 +105,15 @@ func (l *commandLog) next() (size int, err error) {
 	case l.unread[0] == '#':
 		return l.annotation(), nil
 	case l.unread[0] != '*':
-		return 0, fmt.Errorf("%w: no command starts here", rdb.ErrFormat)
+		return 0, errNoCommand
 	}
 	start := len(l.args)
-	if l.args, size, err = l.parser.Next(l.unread, l.args); size == 0 || len(l.args) == start {
-		return size, err
+	l.args, size, err = l.parser.Next(l.unread, l.args)
+	switch {
+	case size == 0 && err == nil:
+		return 0, nil
+	case err != nil, len(l.args) == start, !isFramed(l.unread[:size]):
+		return 0, errNoCommand
 	}
 	return size, l.command(l.args[start:])
 }

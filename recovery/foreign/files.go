@@ -4,6 +4,7 @@ package foreign
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -27,10 +28,11 @@ type Files struct {
 	Unused string
 }
 
-// Find looks in c.Dir under the names that c gives. Where there is both an RDB
-// file and an AOF, appendonly decides, as it does in Redis.
+// Find looks in c.Dir under the names that c gives. Where there is both an RDB file
+// and an AOF, appendonly decides, as it does in Redis. Either may be long out of
+// date, and Cairn's default is not Redis's, so it must have been given.
 func Find(fsys disk.FS, c *config.Config) (Files, error) {
-	dump := filepath.Join(c.Dir, c.DBFilename)
+	dump := DumpPath(c)
 	hasDump, err := exists(fsys, dump)
 	if err != nil {
 		return Files{}, err
@@ -39,10 +41,18 @@ func Find(fsys disk.FS, c *config.Config) (Files, error) {
 	switch {
 	case err != nil:
 		return Files{}, err
-	case hasDump && (log == "" || !c.AppendOnly):
+	case hasDump && log != "" && !c.NamesAppendOnly():
+		return Files{}, fmt.Errorf("there is both %s and %s, and nothing says which has Redis's data: "+
+			"give a server `appendonly no` for the first or `appendonly yes` for the second, as Redis had it, and give a tool that file", dump, log)
+	case hasDump && !c.AppendOnly:
 		return Files{Paths: []string{dump}, Unused: log}, nil
+	case hasDump && log == "":
+		return Files{Paths: []string{dump}}, checkNoParts(fsys, c)
 	case log == "":
-		return Files{}, checkNoOthers(fsys, c.Dir)
+		return Files{}, cmp.Or(checkNoOthers(fsys, c.Dir), checkNoParts(fsys, c))
+	case !c.AppendOnly:
+		return Files{}, fmt.Errorf("there is only %s, which Redis would not load under `appendonly no`: "+
+			"set `appendonly yes` to take it over, or move it away to start empty", log)
 	}
 	files := Files{Paths: []string{log}, IsAOF: true}
 	if isManifest(log) {
@@ -52,6 +62,38 @@ func Find(fsys disk.FS, c *config.Config) (Files, error) {
 		files.Unused = dump
 	}
 	return files, err
+}
+
+// DumpPath is where Redis would have its RDB file. An empty dbfilename, which only Cairn takes, does not hide it.
+func DumpPath(c *config.Config) string {
+	return filepath.Join(c.Dir, cmp.Or(c.DBFilename, config.DefaultDBFilename))
+}
+
+// Present lists all that is in c.Dir under Redis's names, whether or not Redis would load it.
+func Present(fsys disk.FS, c *config.Config) (paths []string, err error) {
+	names, err := fsys.List(c.Dir)
+	for _, name := range names {
+		path := filepath.Join(c.Dir, name)
+		isPart := strings.HasPrefix(name, c.AppendFilename+".") && looksLikeData(name)
+		if path == DumpPath(c) || name == c.AppendFilename || isPart || name == c.AppendDirname && holdsData(fsys, path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths, err
+}
+
+func holdsData(fsys disk.FS, dir string) bool {
+	names, _ := fsys.List(dir) // Only a directory has any.
+	return slices.ContainsFunc(names, looksLikeData)
+}
+
+// checkNoParts is for a directory in which no manifest was found. Its AOF may be newer than all else.
+func checkNoParts(fsys disk.FS, c *config.Config) error {
+	if dir := filepath.Join(c.Dir, c.AppendDirname); c.AppendOnly && holdsData(fsys, dir) {
+		return fmt.Errorf("%s holds parts of an AOF, but no %s: set `appendfilename`, put the manifest back, or move the folder away",
+			dir, c.AppendFilename+ManifestSuffix)
+	}
+	return nil
 }
 
 func exists(fsys disk.FS, path string) (bool, error) {

@@ -79,12 +79,12 @@ func (l *Loader) Finish() error {
 	return nil
 }
 
-// Files loads files in their order. An error that is ErrTornTail comes after all else was loaded.
+// Files loads files in their order. A TailError comes after all else was loaded.
 func (l *Loader) Files(fsys disk.FS, files Files) error {
 	for i, path := range files.Paths {
 		err := l.file(fsys, path, files.IsAOF)
-		if errors.Is(err, ErrTornTail) && i < len(files.Paths)-1 {
-			return fmt.Errorf("%s is cut short, though later parts follow: %s", path, err.Error())
+		if _, atTail := errors.AsType[*TailError](err); atTail && i < len(files.Paths)-1 {
+			return fmt.Errorf("%s is cut short or damaged, though later parts follow: %s", path, err.Error())
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)

@@ -41,7 +41,6 @@ func TestTheAdviceForARunningServerMendsItsDirectory(t *testing.T) {
 	}
 	c.Must("SAVE")
 	harness.Check(t, flipAt(last(glob(t, node.Dir, "snapshots", "*", "*.sst")), 100_000))
-	c.Must("SAVE")
 	cairn(t, "verify", node.Dir).exits(1, "do not stop it")
 	advice := cairn(t, "repair", node.Dir, "--to", newPath(t)).exits(1, "do not stop it").stderr
 	for _, quoted := range regexp.MustCompile("`([A-Z][^`]*)`").FindAllStringSubmatch(advice, -1) {

@@ -108,7 +108,7 @@ func TestStoppingIsCleanAndTakesNoSnapshot(t *testing.T) {
 	harness.Check(t, node.Wait())
 	harness.Check(t, node.Start())
 	sameContents(t, want, node.Client())
-	mentions(t, node.Output(), "appendonly no is taken as appendfsync no")
+	mentions(t, node.Output(), "appendfsync=everysec")
 	if strings.Contains(node.Output(), "did not stop cleanly") || len(glob(t, node.Dir, "snapshots", "*")) > 0 {
 		t.Errorf("a stop was unclean or took a snapshot:\n%s", node.Output())
 	}

@@ -15,7 +15,7 @@ import (
 var completeGroups = []string{"generic", "string", "bitmap", "list", "hash", "set", "sorted-set", "transactions", "cluster"}
 
 // ownCommands are those that Redis does not have.
-var ownCommands = []string{}
+var ownCommands = []string{"erasehistory"}
 
 // field returns the value of a name in a map reply.
 func field(reply resp.Reply, name string) resp.Reply {

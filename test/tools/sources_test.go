@@ -158,7 +158,7 @@ func TestServeTakesOverRedisFilesOnce(t *testing.T) {
 		node.Crash()
 		node.Client().Expect(`"3"`, "GET", "counter")
 		for path, contents := range originals {
-			if read(t, path) != contents {
+			if read(t, filepath.Join(dir, "redis-originals", strings.TrimPrefix(path, dir))) != contents {
 				t.Errorf("%s has changed", path)
 			}
 		}
@@ -174,7 +174,7 @@ func TestTakeoverLeavesOutOnlyAnUnfinishedWrite(t *testing.T) {
 		node, err := serve(t, filepath.Dir(file))
 		harness.Check(t, err)
 		node.Client().Expect(`["a"]`, "KEYS", "*")
-		expectAll(t, node.Output(), "unfinished write")
+		expectAll(t, node.Output(), "the end of the AOF is left out")
 	}
 	for _, bad := range []struct{ name, contents, words string }{
 		{"appendonly.aof", set("a") + "junk" + set("b"), "at byte 27"},

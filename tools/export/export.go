@@ -3,7 +3,6 @@ package export
 
 import (
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -87,7 +86,7 @@ func (x *exporter) fill(file disk.File) error {
 		return err
 	}
 	if x.result.Bytes = info.Size(); x.result.Version != written {
-		return relabel(file, info.Size(), x.result.Version)
+		return rdb.Relabel(file, info.Size(), x.result.Version)
 	}
 	return nil
 }
@@ -138,24 +137,4 @@ func (x *exporter) has(since rdb.Version) bool {
 		x.result.Version = max(x.result.Version, since)
 	}
 	return x.result.Version.Has(since)
-}
-
-// relabel changes the version of a finished file, and with it the checksum.
-func relabel(file disk.File, size int64, v rdb.Version) error {
-	if _, err := file.WriteAt([]byte(v.String()), 0); err != nil {
-		return err
-	}
-	var sum checksum
-	if _, err := io.Copy(&sum, io.NewSectionReader(file, 0, size-rdb.ChecksumSize)); err != nil {
-		return err
-	}
-	_, err := file.WriteAt(binary.LittleEndian.AppendUint64(nil, uint64(sum)), size-rdb.ChecksumSize)
-	return err
-}
-
-type checksum uint64
-
-func (c *checksum) Write(p []byte) (int, error) {
-	*c = checksum(rdb.CRC64(uint64(*c), p))
-	return len(p), nil
 }

@@ -16,6 +16,8 @@ type Directory struct {
 	Segments  []Segment  `json:"segments"`
 	// History is the oldest state that restore can rewind to, or nil.
 	History *Moment `json:"history_from,omitempty"`
+	// Undos are kept besides, for the flushes and full syncs in them.
+	Undos []persist.UndoLabel `json:"undos,omitempty"`
 }
 
 // Moment is a place in the log.
@@ -67,5 +69,11 @@ func describe(d *persist.Directory) (*Directory, error) {
 	if points := d.Reachable(generations, segments); len(points) > 0 {
 		out.History = &Moment{points[0].Seq, points[0].Time}
 	}
-	return out, nil
+	undos, err := d.Undos()
+	for _, u := range undos {
+		if u.Err == nil {
+			out.Undos = append(out.Undos, u.UndoLabel)
+		}
+	}
+	return out, err
 }

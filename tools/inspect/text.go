@@ -6,6 +6,8 @@ import (
 	"io"
 	"text/tabwriter"
 	"time"
+
+	"github.com/cairn/cairn/recovery"
 )
 
 // WriteText writes the report for a person to read.
@@ -64,6 +66,9 @@ func (d *Directory) writeText(w io.Writer) {
 	}
 	if d.History != nil {
 		fmt.Fprintf(w, "\nHistory reaches back to %s, before record %d.\n", showTime(d.History.Time), d.History.Seq+1)
+	}
+	for _, u := range d.Undos {
+		fmt.Fprintf(w, "For a flush or a full sync at %s, it is kept %s.\n", showTime(u.Last), recovery.DescribeReach(u.From, u.To))
 	}
 }
 

@@ -38,9 +38,6 @@ func (s *Source) openDirectory(path string) error {
 	if len(files.Paths) == 0 {
 		return errors.New("this directory holds no data of Cairn's or Redis's")
 	}
-	if files.Unused != "" && s.options.Snapshot {
-		return s.open(files.Unused)
-	}
 	return s.openRedisFiles(files)
 }
 

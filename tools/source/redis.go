@@ -66,7 +66,7 @@ func (s *Source) openAOF(load func(*foreign.Loader) error) {
 		if l.Checksummed {
 			s.Checksum = Verified + " in the base; commands have none"
 		}
-		if errors.Is(err, foreign.ErrTornTail) {
+		if _, atTail := errors.AsType[*foreign.TailError](err); atTail {
 			return fmt.Errorf("%w; `redis-check-aof --fix` on a copy cuts that off", err)
 		}
 		return err

@@ -25,8 +25,10 @@ func (r *Result) checkDirectory(fsys disk.FS, path string, o Options) {
 		r.problem(err)
 		return
 	}
-	r.problem(r.checkSnapshots(d, o))
+	checker := &fileChecker{fsys: d.FS, progress: o.Progress}
+	r.problem(r.checkSnapshots(d, checker))
 	r.problem(r.checkWholeLog(d))
+	r.problem(r.checkUndos(d, checker))
 	err = r.checkStart(d)
 	if err == nil && o.Replay {
 		var node *recovery.Node
@@ -38,9 +40,28 @@ func (r *Result) checkDirectory(fsys disk.FS, path string, o Options) {
 	r.Recoverable = err == nil
 }
 
-func (r *Result) checkSnapshots(d *persist.Directory, o Options) error {
+// checkUndos checks the states that are kept from before flushes and full syncs.
+func (r *Result) checkUndos(d *persist.Directory, checker *fileChecker) error {
+	undos, err := d.Undos()
+	for _, u := range undos {
+		var part Result
+		part.problem(u.Err)
+		part.problem(part.checkSnapshots(u.Directory, checker))
+		part.problem(part.checkWholeLog(u.Directory))
+		if u.Err == nil && (part.Seq < u.To.Seq || part.Snapshots == 0 && u.From.Seq > 0) {
+			part.problem(fmt.Errorf("%s no longer leads from record %d to record %d", u.Path, u.From.Seq, u.To.Seq))
+		}
+		if !u.Exists() {
+			continue
+		}
+		r.forbidden = r.forbidden || part.forbidden
+		r.Problems = append(r.Problems, part.Problems...)
+	}
+	return err
+}
+
+func (r *Result) checkSnapshots(d *persist.Directory, checker *fileChecker) error {
 	generations, err := d.Generations()
-	checker := &fileChecker{fsys: d.FS, progress: o.Progress}
 	for _, g := range generations {
 		problems := []error{g.Err}
 		if g.Err == nil {

@@ -58,34 +58,67 @@ func List(fsys disk.FS, dir string, filter Filter, visit func(*Write) error) err
 	if view.Oldest.First > 1 && filter.Truncated != nil {
 		filter.Truncated(view.Oldest)
 	}
-	var damage error
+	err = m.visitUndos(d, view.Oldest.First, visit)
+	if err == nil {
+		err = m.visitLog(view, visit)
+	}
+	if err != nil {
+		return errors.Join(m.damage, err)
+	}
+	return recovery.Advise(dir, m.damage)
+}
+
+// visitUndos goes through the log that is kept apart for flushes, as far as that is from before record first.
+func (m *matcher) visitUndos(d *persist.Directory, first uint64, visit func(*Write) error) error {
+	undos, err := d.Undos()
+	for _, u := range undos {
+		if err != nil || u.From.Seq+1 >= first {
+			break
+		}
+		view, unreadable := recovery.OpenLog(u.Directory, m.Since)
+		if unreadable == nil {
+			err = m.visitLog(view, visit)
+			view.Close()
+		} else if u.Exists() {
+			m.damage = errors.Join(m.damage, unreadable)
+		}
+	}
+	return err
+}
+
+// visitLog leaves out the records that an earlier log has had too.
+func (m *matcher) visitLog(view *recovery.View, visit func(*Write) error) error {
 	for _, unread := range view.Unread {
-		damage = errors.Join(damage, unread)
+		m.damage = errors.Join(m.damage, unread)
 	}
 	for {
 		frame, err := view.Log.Next()
 		if _, damaged := errors.AsType[*aof.Damage](err); damaged {
-			if damage, err = errors.Join(damage, err), view.Log.Skip(); err == nil {
+			m.damage = errors.Join(m.damage, err)
+			if err = view.Log.Skip(); err == nil {
 				continue
 			}
 		}
-		if errors.Is(err, io.EOF) || err == nil && !filter.Until.IsZero() && recovery.EndsAt(frame, filter.Until) {
-			return recovery.Advise(dir, damage)
+		if errors.Is(err, io.EOF) || err == nil && !m.Until.IsZero() && recovery.EndsAt(frame, m.Until) {
+			return nil
 		}
-		if err == nil && !frame.Time.Before(filter.Since) {
+		if err == nil && !frame.Time.Before(m.Since) && frame.Last() > m.listed {
+			m.listed = frame.Last()
 			err = m.visitFrame(frame, visit)
 		}
 		if err != nil {
-			return errors.Join(damage, err)
+			return err
 		}
 	}
 }
 
 type matcher struct {
 	Filter
-	table *engine.Table
-	keys  []engine.KeyArg
-	write Write
+	table  *engine.Table
+	keys   []engine.KeyArg
+	write  Write
+	listed uint64 // the last record that has been looked at
+	damage error
 }
 
 // check refuses a filter that can pick nothing, since an empty listing says that nothing happened.

@@ -189,6 +189,12 @@ func (s *FS) Stat(name string) (fs.FileInfo, error) {
 	return at.node.info(at.name), nil
 }
 
+// Chmod implements disk.FS. The simulated machine has one user, so it only checks the name.
+func (s *FS) Chmod(name string, _ fs.FileMode) error {
+	_, err := s.Stat(name)
+	return err
+}
+
 // Lock implements disk.FS. A crash image holds no locks.
 func (s *FS) Lock(name string) (io.Closer, error) {
 	held := lock{fs: s}

@@ -29,16 +29,20 @@ const (
 var unpredictable = []string{engine.TipUnpredictable}
 
 var serverCommands = []engine.Command{
-	{Name: "SAVE", Arity: 1, Flags: snapshots | engine.NoMulti, Run: save, Since: "1.0.0", Summary: "Takes a snapshot and waits for it. Other clients go on."},
-	{Name: "BGSAVE", Arity: -1, Flags: snapshots, Run: saveInBackground, Since: "1.0.0", Syntax: "[SCHEDULE]", Summary: "Starts a snapshot."},
+	{Name: "SAVE", Arity: 1, Flags: snapshots | engine.NoMulti, Run: save, Since: "1.0.0", Summary: "Takes a snapshot, writes the RDB file if one is kept, and waits for both. Other clients go on."},
+	{Name: "BGSAVE", Arity: -1, Flags: snapshots, Run: saveInBackground, Since: "1.0.0", Syntax: "[SCHEDULE]", Summary: "Starts what SAVE does."},
 	{Name: "BGREWRITEAOF", Arity: 1, Flags: snapshots, Run: rewrite, Since: "1.0.0", Summary: "Starts a snapshot, which takes the place of the log before it."},
 	{
+		Name: "ERASEHISTORY", Arity: 1, Flags: snapshots | engine.NoMulti, Run: eraseHistory, Since: "8.8.0",
+		Summary: "Removes all deleted and overwritten data from this server's disk, and with it the means to undo. Cairn's own.",
+	},
+	{
 		Name: "LASTSAVE", Arity: 1, Flags: anyTime | engine.Fast, Categories: privileged, Run: lastSave, Tips: unpredictable,
-		Since: "1.0.0", Summary: "Returns the Unix time of the last snapshot.",
+		Since: "1.0.0", Summary: "Returns the Unix time of the last save.",
 	},
 	{
 		Name: "SHUTDOWN", Arity: -1, Flags: operates | anyTime | engine.NoMulti | engine.AllowBusy, Run: shutDown,
-		Since: "1.0.0", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server. The log has every write, so only SAVE takes a snapshot.",
+		Since: "1.0.0", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server. The log has every write, with or without a save.",
 	},
 	{
 		Name: "TIME", Arity: 1, Flags: anyTime | engine.Fast | engine.NoData, Run: tellTime, Tips: unpredictable,
@@ -59,17 +63,19 @@ var serverCommands = []engine.Command{
 }
 
 func save(c *engine.Call) error {
-	awaitSnapshot(c, func() error { return nil })
+	c.Engine().Snapshots().Request(awaitOutcome(c))
 	return nil
 }
 
-// awaitSnapshot replies once a new snapshot is published, and then has run without the lock.
-func awaitSnapshot(c *engine.Call, then func() error) {
+func eraseHistory(c *engine.Call) error {
+	c.Engine().Snapshots().Erase(awaitOutcome(c))
+	return nil
+}
+
+// awaitOutcome has the client wait until the function that it returns is called, without the lock.
+func awaitOutcome(c *engine.Call) func(error) {
 	wait := c.Suspend(0, nil)
-	c.Engine().Snapshots().Request(func(err error) {
-		if err == nil {
-			err = then()
-		}
+	return func(err error) {
 		wait.Finish(func(w *resp.Writer) {
 			if err != nil {
 				w.Error("ERR " + err.Error())
@@ -77,7 +83,7 @@ func awaitSnapshot(c *engine.Call, then func() error) {
 				w.OK()
 			}
 		})
-	})
+	}
 }
 
 func saveInBackground(c *engine.Call) error {
@@ -85,14 +91,17 @@ func saveInBackground(c *engine.Call) error {
 	if len(c.Args) > 1 && !schedule {
 		return engine.ErrSyntax
 	}
-	return startSnapshot(c, "Background saving")
+	c.Engine().Snapshots().Request(nil)
+	return sayStarted(c, "Background saving")
 }
 
-func rewrite(c *engine.Call) error { return startSnapshot(c, "Background append only file rewriting") }
+func rewrite(c *engine.Call) error {
+	c.Engine().Snapshots().Rewrite()
+	return sayStarted(c, "Background append only file rewriting")
+}
 
-// startSnapshot never refuses: the server takes snapshots by itself, so one may be running at any time.
-func startSnapshot(c *engine.Call, what string) error {
-	c.Engine().Snapshots().Request(nil)
+// sayStarted never refuses: the server takes snapshots by itself, so one may be running at any time.
+func sayStarted(c *engine.Call, what string) error {
 	if c.Nested() {
 		c.Out.Status(what + " scheduled")
 	} else {

@@ -104,9 +104,12 @@ func reload(c *engine.Call, args [][]byte) error {
 		return reread(c, nil)
 	}
 	e := c.Engine()
-	awaitSnapshot(c, func() (err error) {
-		e.Locked(0, func(c *engine.Call) { err = c.Reread() })
-		return err
+	reply := awaitOutcome(c)
+	e.Snapshots().Request(func(err error) {
+		if err == nil {
+			e.Locked(0, func(c *engine.Call) { err = c.Reread() })
+		}
+		reply(err)
 	})
 	return nil
 }

@@ -1,0 +1,58 @@
+package foreign
+
+import (
+	"bytes"
+	"fmt"
+)
+
+// TailError means that an AOF does not end with a whole command or transaction.
+// Everything before that has been applied.
+type TailError struct {
+	// Corrupt counts the bytes from the first that cannot be a command to the end of the
+	// file. It is 0 if the file merely stops within a command or a transaction, as it may after a crash.
+	Corrupt int64
+}
+
+func (e *TailError) Error() string {
+	if e.Corrupt == 0 {
+		return "the AOF ends within a command or a transaction"
+	}
+	return fmt.Sprintf("bad format: the last %d bytes of the AOF do not start with a command, or have lost their CR LF line ends", e.Corrupt)
+}
+
+// isFramed reports whether text is one command exactly as Redis writes it, or the start of one.
+//
+// The parser of requests, like Redis's, does not look at line ends, and waits
+// for more when it finds none. Alone, it would take a file whose line ends
+// were converted, or a value that zeros have replaced, for a write that a crash cut short.
+func isFramed(text []byte) bool {
+	_, text, ok := cutHeader(text, '*')
+	for ok && len(text) > 0 {
+		var size int64
+		size, text, ok = cutHeader(text, '$')
+		if ok {
+			text, ok = cutLineEnd(text[min(size, int64(len(text))):])
+		}
+	}
+	return ok
+}
+
+// cutHeader takes a line with a length from the start of text, or as much of one as there is.
+func cutHeader(text []byte, kind byte) (length int64, rest []byte, ok bool) {
+	const maxDigits = 18
+	if text[0] != kind {
+		return 0, nil, false
+	}
+	at := 1
+	for ; at < len(text) && at <= maxDigits && text[at]-'0' < 10; at++ {
+		length = length*10 + int64(text[at]-'0')
+	}
+	rest, ok = cutLineEnd(text[at:])
+	return length, rest, ok && (at > 1 || len(text) == 1)
+}
+
+func cutLineEnd(text []byte) (rest []byte, ok bool) {
+	const lineEnd = "\r\n"
+	n := min(len(text), len(lineEnd))
+	return text[n:], bytes.Equal(text[:n], []byte(lineEnd[:n]))
+}
