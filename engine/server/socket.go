@@ -99,8 +99,13 @@ func removeStaleSocket(path string) error {
 	if info, err := os.Lstat(path); err != nil || info.Mode().Type() != fs.ModeSocket {
 		return nil //nolint:nilerr // listening reports whatever is in the way
 	}
-	if other, err := net.Dial("unix", path); err == nil {
-		return errors.Join(fmt.Errorf("another server listens on %s", path), other.Close())
+	other, err := net.Dial("unix", path)
+	if err == nil {
+		_ = other.Close() // nothing was sent
+	}
+	// A live server whose backlog is full turns the connection away with EAGAIN.
+	if err == nil || errors.Is(err, syscall.EAGAIN) {
+		return fmt.Errorf("another server listens on %s", path)
 	}
 	return os.Remove(path)
 }

@@ -168,3 +168,23 @@ func TestCertificatesAreReadAgainByThemselves(t *testing.T) {
 	harness.Check(t, os.Rename(keyFile, n.keyFile))
 	harness.Eventually(t, "the new certificate is shown", func() bool { return shows("renewed") })
 }
+
+func TestMigrateAndReplicationObeyTheTLSSettings(t *testing.T) {
+	t.Parallel()
+	target := startSecure(t, "--tls-auth-clients", "yes", "--tls-ciphers", "AESGCM")
+	// Left to itself, the target would choose AES-128, which the source does not allow.
+	source := harness.StartCairn(t, append(target.identity(),
+		"--tls-cluster", "yes", "--tls-replication", "yes", "--tls-ciphersuites", "TLS_AES_256_GCM_SHA384")...).Client()
+	source.Must("MSET", "moved", "1", "kept", "1")
+	source.Expect("+OK", "MIGRATE", "127.0.0.1", target.port, "moved", "0", "60000")
+	target.Client().Expect(`"1"`, "GET", "moved")
+
+	source.Must("CONFIG", "SET", "tls-protocols", "TLSv1.2", "tls-ciphers", "CHACHA20")
+	expectPrefix(t, source.Do("MIGRATE", "127.0.0.1", target.port, "kept", "0", "60000"), "IOERR", nil)
+	source.Must("REPLICAOF", "127.0.0.1", target.port)
+	harness.Eventually(t, "the link is refused", func() bool {
+		return strings.Contains(source.Must("INFO", "replication").String(), "handshake failure")
+	})
+	source.Must("CONFIG", "SET", "tls-ciphers", "CHACHA20:AES256")
+	harness.Eventually(t, "the link is up", func() bool { return source.Field("replication", "master_link_status") == "up" })
+}
