@@ -206,8 +206,8 @@ func (client *Client) InvalidateCache() { client.sendInvalidation(nil) }
 
 // readable returns those of the keys that the client's user may read now.
 func (client *Client) readable(names []string) []string {
-	user, hasUser := client.User.(KeyReader)
-	if !hasUser || client.User.Unrestricted() {
+	user := client.User
+	if user == nil || user.Unrestricted() {
 		return names
 	}
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !user.MayRead(name) })
