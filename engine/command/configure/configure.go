@@ -94,7 +94,8 @@ func rewrite(c *engine.Call) error {
 	if guard := c.Engine().Guard(); guard != nil {
 		lines = guard.UserLines()
 	}
-	err := users.SettingsToSave(c).Rewrite(lines)
+	settings := users.SettingsToSave(c)
+	err := c.SaveFile(func() error { return settings.Rewrite(lines) })
 	if errors.Is(err, config.ErrNoFile) {
 		return err
 	} else if err != nil {

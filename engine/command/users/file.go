@@ -126,7 +126,9 @@ func saveFile(c *engine.Call, g *guard) error {
 	for _, name := range g.names() {
 		text.WriteString(fileLine(g.users[name]))
 	}
-	if err := config.ReplaceFile(c.Config().ACLFile, text.String(), false); err != nil {
+	path := c.Config().ACLFile
+	err := c.SaveFile(func() error { return config.ReplaceFile(path, text.String(), false) })
+	if err != nil {
 		return fmt.Errorf("saving the users: %w", err)
 	}
 	c.Out.OK()
