@@ -44,7 +44,7 @@ dist:
 		name=cairn-$(VERSION)-$${platform%/*}-$${platform#*/}; echo "packing $$name"; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
 			-ldflags '-s -X github.com/cairn/cairn/engine.release=$(VERSION)' -o dist/$$name/cairn ./cmd/cairn; \
-		cp -R README.md docs packaging/cairn.service dist/$$name; \
+		cp -R README.md CHANGELOG.md docs packaging/cairn.service dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
 	done
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS

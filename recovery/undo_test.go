@@ -24,7 +24,7 @@ func withTooMuchData(t *testing.T) *testNode {
 }
 
 func (n *testNode) fill(prefix string, kilobytes int) {
-	s := scribbler{n.client, rand.New(rand.NewPCG(uint64(n.Log.Stats().Seq), 0))}
+	s := scribbler{n.client, rand.New(rand.NewPCG(n.Log.Stats().Seq, 0))}
 	for i := range kilobytes {
 		n.do("SET", fmt.Sprint(prefix, i), s.text(1000))
 		n.Log.Tick()
