@@ -17,6 +17,8 @@ const (
 	backgroundPatience = 12
 )
 
+var errStillLoading = errors.New("loading")
+
 // Health is the one account of whether a node can do its work. PING, a replica's
 // acknowledgements and priority, the probes, INFO and the metrics all read it.
 type Health struct {
@@ -36,7 +38,7 @@ func (h Health) KeepsUp() bool { return h.Fault == nil && h.Disk.Commit < hesita
 // Health needs no lock, and waits for nothing.
 func (e *Engine) Health() (h Health) {
 	if !e.serving.Load() {
-		return Health{Unready: errors.New("loading")}
+		return Health{Fault: errStillLoading, Unready: errStillLoading}
 	}
 	h.Disk = e.log.Pending()
 	h.Fault = e.writeFault(h.Disk)

@@ -27,7 +27,7 @@ func (c *Call) SaveFile(save func() error) error {
 	}()
 
 	var timeout <-chan time.Time
-	if !c.engine.Health().KeepsUp() {
+	if c.engine.Health().Disk.Commit >= hesitation {
 		timeout = time.After(hesitation)
 	} else if limit := c.engine.stallThreshold(); limit > 0 {
 		timeout = time.After(limit)
