@@ -118,6 +118,7 @@ type Engine struct {
 	linkDone chan struct{}
 	marked   markedPosition
 
+	account
 	eviction
 	sweep sweep
 	ticks int

@@ -6,16 +6,11 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
-	"github.com/cairn/cairn/engine/arena"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
 )
 
 const (
-	// baseMemory is about what an empty engine holds.
-	baseMemory = 1 << 20
-	// capacity is maxmemory where there is no lower one. It leaves the arenas room for holes.
-	capacity = arena.Capacity / 8 * 7
 	// keptCandidates is how many of the best victims are remembered between evictions.
 	keptCandidates = 16
 	// maxSlice bounds one hold of the lock for the server's own work.
@@ -25,10 +20,6 @@ const (
 type eviction struct {
 	// outOfMemory says that memory is above the limit and nothing can be evicted.
 	outOfMemory bool
-	// clientMemory is the clients' buffers, as of the last tick.
-	clientMemory int64
-	// chargedToClients sums the clients' charges, while maxmemory-clients is set.
-	chargedToClients int64
 	// candidates are in rising order of score. spareNames are buffers for their names.
 	candidates []candidate
 	spareNames [][]byte
@@ -41,26 +32,6 @@ type candidate struct {
 	access uint32
 }
 
-// UsedMemory is what counts against maxmemory.
-func (e *Engine) UsedMemory() int64 { return baseMemory + e.space.Bytes() + e.clientMemory }
-
-// HeapBytes is the size of the values on Go's heap. It takes the lock.
-func (e *Engine) HeapBytes() int64 {
-	e.lockEvenIfBusy()
-	defer e.unlock()
-	return e.space.Usage().HeapBytes
-}
-
-// ClientMemory is the part of UsedMemory in the clients' buffers.
-func (e *Engine) ClientMemory() int64 { return e.clientMemory }
-
-func (e *Engine) memoryLimit() int64 {
-	if limit := e.settings.MaxMemory; limit > 0 {
-		return min(limit, capacity)
-	}
-	return capacity
-}
-
 // makeRoom evicts until memory is within the limit or a slice of time is up.
 // It reports whether it stopped for lack of time.
 func (e *Engine) makeRoom() (more bool) {
@@ -68,7 +39,7 @@ func (e *Engine) makeRoom() (more bool) {
 		return false
 	}
 	limit := e.memoryLimit()
-	if e.outOfMemory = e.log != nil && e.link == nil && e.UsedMemory() > limit; !e.outOfMemory || e.settings.MaxMemoryPolicy == config.NoEviction {
+	if e.outOfMemory = e.log != nil && e.link == nil && e.CountedMemory() > limit; !e.outOfMemory || e.settings.MaxMemoryPolicy == config.NoEviction {
 		return false
 	}
 	if e.holdsWrites() {
@@ -77,7 +48,7 @@ func (e *Engine) makeRoom() (more bool) {
 		return false
 	}
 	var started time.Duration
-	for evicted := 1; e.UsedMemory() > limit; evicted++ {
+	for evicted := 1; e.CountedMemory() > limit; evicted++ {
 		if !e.evictOne() {
 			return false
 		}
