@@ -53,6 +53,8 @@ type segment struct {
 	// due is a time before which nothing here expires.
 	due    int64
 	memory arena.Ref
+	// zones is nil until a sweep needs them.
+	zones *zones
 }
 
 const (

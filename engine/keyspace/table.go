@@ -34,6 +34,8 @@ type Table struct {
 	sweepAt, compactAt uint32
 	compacting         bool
 	scratch            []slot
+	// sparse is nil until eviction needs it.
+	sparse *deadlineMap
 }
 
 type totals struct {
@@ -233,19 +235,6 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 	}
 	t.Reschedule(e)
 	return was
-}
-
-// Reschedule tells Sweep when to come back to a key that was just found or put.
-func (t *Table) Reschedule(e *Entry) {
-	s := e.segment
-	if e.Deadline == value.NoDeadline && !e.Value.MayExpireInParts() && s.slots[e.at]&expiring == 0 {
-		return
-	}
-	due := dueOf(e.Deadline, &e.Value)
-	if s.slots[e.at] &^= expiring; due != never {
-		s.slots[e.at] |= expiring
-		s.due, t.due, t.dueNext = min(s.due, due), min(t.due, due), min(t.dueNext, due)
-	}
 }
 
 // link points the key's slot, which it adds if need be, at a new record.
