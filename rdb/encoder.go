@@ -21,6 +21,7 @@ type Encoder struct {
 	format  Format
 	base    int64 // of the deadlines of a hash's fields
 	db      int
+	sparse  bool
 }
 
 // AppendTo returns an encoder that appends to dst. Bytes gives the result.
@@ -39,8 +40,16 @@ func (e *Encoder) begin(s *Shape) {
 	if e.base = s.Earliest; e.format == formatHashDeadlines {
 		e.millis(e.base)
 	}
+	e.sparse = s.Compressed > 0
+	if e.sparse {
+		e.buf = append(e.buf, stringLZF)
+		e.length(s.Compressed)
+	}
 	e.length(s.Len)
 }
+
+// IsSparse reports whether the string that has been begun is to be written by Sparse, and not by Piece.
+func (e *Encoder) IsSparse() bool { return e.sparse }
 
 // Piece writes bytes as they are: part of a string, or of a serialized value.
 func (e *Encoder) Piece(b []byte) {

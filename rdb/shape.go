@@ -5,6 +5,8 @@ type Shape struct {
 	Type Type // String to Stream
 	// Len counts a string's bytes, a stream's nodes, or else the elements.
 	Len uint64
+	// Compressed, unless 0, has a string written by Sparse, and is the sum of its parts' SparseSize.
+	Compressed uint64
 	// Earliest, for a hash, is 0 if no field has a deadline, and otherwise not after any of them.
 	Earliest int64
 	// Stream is the state of a stream.

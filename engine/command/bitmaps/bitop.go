@@ -166,9 +166,26 @@ func bitop(c *engine.Call) error {
 }
 
 func logResult(c *engine.Call, k *engine.Key, result *value.Value) {
-	if result.Exists() {
-		c.LogAs([]byte("SET"), k.Name, str.Of(result).Bytes(nil))
-	} else if k.Exists() {
+	switch s := str.Of(result); {
+	case s.CompressedSize() > 0:
+		logSparse(c, k.Name, s)
+	case result.Exists():
+		c.LogAs([]byte("SET"), k.Name, s.Bytes(nil))
+	case k.Exists():
 		c.LogAs([]byte("DEL"), k.Name)
 	}
+}
+
+// logSparse leaves a string's runs of zeros out of the log and the stream. Its length comes first, so that Redis allocates it once.
+func logSparse(c *engine.Call, key []byte, s *str.String) {
+	c.LogAs([]byte("SET"), key, nil)
+	c.LogAs([]byte("SETRANGE"), key, c.IntArg(int64(s.Len()-1)), []byte{0})
+	offset := 0
+	s.Runs(func(text []byte, zeros int) bool {
+		if len(text) > 0 {
+			c.LogAs([]byte("SETRANGE"), key, c.IntArg(int64(offset)), text)
+		}
+		offset += len(text) + zeros
+		return true
+	})
 }

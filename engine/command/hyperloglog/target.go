@@ -32,7 +32,16 @@ func open(c *engine.Call, k *engine.Key) (target, error) {
 	if k.Type() != value.String {
 		return target{}, engine.ErrWrongType
 	}
-	sketch, ok := hll.Parse(str.Of(&k.Value).Bytes(nil))
+	text := str.Of(&k.Value)
+	if text.Len() > str.MaxPacked {
+		// Only the start is looked at first, since the whole of a sparse bitmap takes far more memory than it is counted as.
+		var start [64]byte
+		text.Read(start[:], 0)
+		if _, ok := hll.Parse(start[:]); !ok {
+			return target{}, errNotSketch
+		}
+	}
+	sketch, ok := hll.Parse(text.Bytes(nil))
 	if !ok {
 		return target{}, errNotSketch
 	}

@@ -119,6 +119,7 @@ func (d *Decoder) buildString(in *rdb.Decoder, v *value.Value) {
 	d.text.Reset()
 	for in.Next() {
 		_, _ = d.text.Write(in.Member) // It never fails.
+		d.text.WriteZeros(in.SkipZeros())
 	}
 	*v = d.text.Value()
 }

@@ -69,7 +69,7 @@ func shortString(v *value.Value, digits *pack.Buffer) (text []byte, ok bool) {
 func ShapeOf(v *value.Value) rdb.Shape {
 	switch v.Kind.Type() {
 	case value.String:
-		return rdb.Shape{Type: rdb.String, Len: uint64(str.Of(v).Len())}
+		return rdb.Shape{Type: rdb.String, Len: uint64(str.Of(v).Len()), Compressed: str.Of(v).CompressedSize()}
 	case value.List:
 		return rdb.Shape{Type: rdb.List, Len: uint64(list.Of(v).Len())}
 	case value.Set:
@@ -103,6 +103,13 @@ func Encode(e *rdb.Encoder, v *value.Value) {
 }
 
 func encodeString(e *rdb.Encoder, s *str.String) {
+	if e.IsSparse() {
+		s.Runs(func(text []byte, zeros int) bool {
+			e.Sparse(text, zeros)
+			return e.Err() == nil
+		})
+		return
+	}
 	s.Spans(0, s.Len(), func(_ int, span []byte) bool {
 		e.Piece(span)
 		return e.Err() == nil

@@ -25,6 +25,16 @@ func (b *Builder) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
+// WriteZeros adds so many zeros to the end of the string, and takes no memory for a long run.
+func (b *Builder) WriteZeros(count int) {
+	if count <= MaxPacked-len(b.pending) {
+		b.pending = append(b.pending, make([]byte, count)...)
+		return
+	}
+	b.flush()
+	b.long.grow(b.long.length + count)
+}
+
 // flush moves whole pieces at a time, so that each is allocated once.
 func (b *Builder) flush() {
 	if b.long == nil {

@@ -47,9 +47,10 @@ func (p *pieces) Clone() value.Object {
 	return &pieces{table: slices.Clone(p.table), length: p.length, held: p.held}
 }
 
-// Size implements value.Object.
+// Size implements value.Object. It includes what the zeros will cost, so that
+// a memory limit also bounds the files, the full syncs and the restart of sparse strings.
 func (p *pieces) Size() int64 {
-	return int64(int(unsafe.Sizeof(*p)) + cap(p.table)*int(unsafe.Sizeof(piece{})) + p.held)
+	return int64(int(unsafe.Sizeof(*p)) + cap(p.table)*int(unsafe.Sizeof(piece{})) + p.held + p.costOfZeros())
 }
 
 func (p *pieces) span(offset int) []byte {
@@ -75,9 +76,11 @@ func (p *pieces) write(text []byte, offset int) {
 	for len(text) > 0 {
 		target, within := &p.table[offset/PieceSize], offset%PieceSize
 		part := text[:min(len(text), PieceSize-within)]
-		if within < len(target.text) || !bytes.Equal(part, zeros[:len(part)]) {
+		// Zeros at the end matter only where they replace something.
+		replaced := min(len(part), len(target.text)-within)
+		if needed := max(replaced, len(trimZeros(part))); needed > 0 {
 			p.held -= cap(target.text)
-			target.write(part, within)
+			target.write(part[:needed], within)
 			p.held += cap(target.text)
 		}
 		text, offset = text[len(part):], offset+len(part)

@@ -56,7 +56,7 @@ func TestIntegersTakeFewBytes(t *testing.T) {
 func TestSparseStringIsSmall(t *testing.T) {
 	var v value.Value
 	Of(&v).Write([]byte{1}, 512<<20-1)
-	if size := v.Object.Size(); Of(&v).Len() != 512<<20 || size > 1<<20 {
+	if size := v.Object.Size(); Of(&v).Len() != 512<<20 || size > 7<<20 {
 		t.Errorf("%d bytes take %d", Of(&v).Len(), size)
 	}
 }
