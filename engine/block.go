@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"slices"
 	"time"
 
 	"github.com/cairn/cairn/engine/keyspace"
@@ -17,13 +16,12 @@ type Wait struct {
 	throttles bool
 	// onTimeout writes the reply to a timeout. Without it, the wait has none and cannot be cut short.
 	onTimeout func(*resp.Writer)
-	// cmd is the command that waits. With keys, it runs again when one of them is ready.
-	cmd     *Command
-	args    [][]byte
-	keys    []string
-	db      int
-	readyAs value.Type
-	// bytes is the memory that args and keys take.
+	// cmd is the command that waits. With places, it runs again when one of them is ready.
+	cmd    *Command
+	args   [][]byte
+	places []*place
+	db     int
+	// bytes is the memory that args and places take.
 	bytes int64
 }
 
@@ -35,12 +33,16 @@ type readyKey struct {
 // CanBlock is false inside a transaction or a script, where a blocking command answers at once.
 func (c *Call) CanBlock() bool { return !c.nested && !c.Replaying() }
 
-// Block parks the client in place of a reply, or replies with a null array if
-// it cannot block. When one of the keys changes and has the type readyAs (or
-// changes in any way, for value.None), the command runs again from a copy of
-// c.Args as they are now. If it blocks again, it keeps its turn and its
-// timeout. The reply to a timeout is a null array; a timeout of zero is none.
+// Block is BlockFor keys to hold one type.
 func (c *Call) Block(keys [][]byte, readyAs value.Type, timeout time.Duration) error {
+	return c.BlockFor(len(keys), timeout, func(i int) Interest { return Interest{Key: keys[i], Type: readyAs} })
+}
+
+// BlockFor parks the client in place of a reply, or replies with a null array if
+// it cannot block. When one of its count interests may be met, the command runs again
+// from a copy of c.Args as they are now. If it blocks again, it keeps its turn and
+// its timeout. The reply to a timeout is a null array; a timeout of zero is none.
+func (c *Call) BlockFor(count int, timeout time.Duration, interest func(i int) Interest) error {
 	switch {
 	case !c.CanBlock():
 		c.Out.NullArray()
@@ -50,32 +52,14 @@ func (c *Call) Block(keys [][]byte, readyAs value.Type, timeout time.Duration) e
 		return nil
 	}
 	w := c.Suspend(timeout, (*resp.Writer).NullArray)
-	w.args, w.db, w.readyAs = CloneArgs(c.Args), c.DB(), readyAs
+	w.args, w.db = CloneArgs(c.Args), c.DB()
 	for _, arg := range w.args {
 		w.bytes += int64(len(arg))
 	}
-	db := &c.engine.databases[w.db]
-	if db.waiters == nil {
-		db.waiters, db.onAnyChange = map[string][]*Wait{}, map[string]int{}
-	}
-	for _, key := range keys {
-		name := string(key)
-		if queue := db.waiters[name]; len(queue) == 0 || queue[len(queue)-1] != w {
-			db.waiters[name], w.keys = append(queue, w), append(w.keys, name)
-			w.bytes += sizeOfName(name)
-			db.countWaiter(w, name, +1)
-		}
+	for i := range count {
+		c.engine.databases[w.db].join(w, interest(i))
 	}
 	return nil
-}
-
-func (db *database) countWaiter(w *Wait, name string, sign int) {
-	if !wakesOnAnyChange(w) {
-		return
-	}
-	if db.onAnyChange[name] += sign; db.onAnyChange[name] == 0 {
-		delete(db.onAnyChange, name)
-	}
 }
 
 // Suspend parks the client in place of a reply, until Finish or the timeout.
@@ -94,7 +78,7 @@ func (w *Wait) Finish(reply func(*resp.Writer)) {
 	e := w.client.engine
 	e.lock()
 	defer e.unlock()
-	if w.client.wait == w {
+	if w.isOn() {
 		w.answer(reply)
 	}
 }
@@ -115,17 +99,10 @@ func (w *Wait) end() {
 	if w.timer != nil {
 		w.timer.Stop()
 	}
-	waiters := e.databases[w.db].waiters
-	for _, name := range w.keys {
-		e.databases[w.db].countWaiter(w, name, -1)
-		if queue := waiters[name]; len(queue) == 1 {
-			delete(waiters, name)
-		} else if queue[0] == w {
-			queue[0], waiters[name] = nil, queue[1:]
-		} else {
-			waiters[name] = slices.DeleteFunc(queue, func(other *Wait) bool { return other == w })
-		}
+	for _, p := range w.places {
+		e.databases[w.db].leave(p)
 	}
+	w.places = nil
 	w.client.wait, w.client.LastActive = nil, e.now
 	w.client.wake()
 }
@@ -158,62 +135,8 @@ func (client *Client) Blocked() (blocked, withTimeout bool) {
 	return client.wait != nil, client.wait != nil && client.wait.timer != nil
 }
 
-// BlockingKeys counts the keys that clients wait for, and those of them whose deletion would end a wait.
-func (e *Engine) BlockingKeys() (keys, onDeletion int) {
-	for i := range e.databases {
-		keys += len(e.databases[i].waiters)
-		onDeletion += len(e.databases[i].onAnyChange)
-	}
-	return keys, onDeletion
-}
-
-func wakesOnAnyChange(w *Wait) bool { return w.readyAs == value.None }
-
-func (e *Engine) signalReady(db int, name []byte) {
-	if len(e.databases[db].waiters[string(name)]) == 0 {
-		return
-	}
-	if n := len(e.ready); n == 0 || e.ready[n-1].db != db || e.ready[n-1].name != string(name) {
-		e.ready = append(e.ready, readyKey{db, string(name)})
-	}
-}
-
-func (e *Engine) signalAllReady(db int) {
-	for name := range e.databases[db].waiters {
-		e.ready = append(e.ready, readyKey{db, name})
-	}
-}
-
-// serveReady runs the commands that wait for keys which have changed, first come first served.
-func (e *Engine) serveReady() {
-	// The command that made the keys ready may have run long enough for them to expire.
-	e.now = e.clock().UnixMilli()
-	for len(e.ready) > 0 {
-		ready := e.ready
-		e.ready = nil
-		for _, key := range ready {
-			e.serveKey(key)
-		}
-	}
-}
-
-func (e *Engine) serveKey(key readyKey) {
-	waiters, name := e.databases[key.db].waiters, []byte(key.name)
-	held := e.typeOf(key.db, name)
-	for i := 0; i < len(waiters[key.name]); {
-		w := waiters[key.name][i]
-		if held == value.None && e.databases[key.db].onAnyChange[key.name] == 0 {
-			return
-		}
-		if held == w.readyAs || wakesOnAnyChange(w) {
-			w.retry()
-			held = e.typeOf(key.db, name)
-		}
-		if w.client.wait == w {
-			i++
-		}
-	}
-}
+// isOn reports whether the wait has yet to end.
+func (w *Wait) isOn() bool { return w.client.wait == w }
 
 func (e *Engine) typeOf(db int, name []byte) value.Type {
 	k := Key{}

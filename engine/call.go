@@ -3,6 +3,7 @@ package engine
 import (
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
@@ -38,6 +39,9 @@ type state struct {
 	blocked bool
 	// expiring is set while changes are deletions of what is past its deadline.
 	expiring bool
+	// started is the uptime from which the call is timed, or zero. later is set if its work goes on elsewhere.
+	started time.Duration
+	later   *work
 }
 
 // Engine is for commands about the server itself. The engine lock is held.

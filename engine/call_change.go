@@ -50,7 +50,9 @@ func (c *Call) Store(k *Key, event string) {
 		}
 		return
 	}
-	c.put(k)
+	if c.put(k) == value.Missing {
+		c.Wake(k)
+	}
 	c.notifyGroup(event, k)
 }
 
@@ -63,7 +65,9 @@ func (c *Call) Replace(k *Key, v value.Value, deadline int64, event string) {
 
 // Overwrite is Replace for a key whose Value and Deadline have been assigned.
 func (c *Call) Overwrite(k *Key, event string) {
-	if was := c.put(k); was != value.Missing && c.engine.settings.KeyspaceEvents != 0 {
+	was := c.put(k)
+	c.Wake(k)
+	if was != value.Missing && c.engine.settings.KeyspaceEvents != 0 {
 		c.Notify(config.EventOverwritten, "overwritten", k)
 		if was.Type() != k.Type() {
 			c.Notify(config.EventTypeChanged, "type_changed", k)
@@ -85,10 +89,8 @@ func (c *Call) StoreResult(k *Key, v value.Value, event string) {
 // StoreQuietly is Store for a change that WATCH and client tracking do not
 // see and that has no event, such as one to a stream's consumer groups.
 func (c *Call) StoreQuietly(k *Key) {
-	e := c.engine
-	e.space.Table(k.DB).Put(&k.Entry)
+	c.engine.space.Table(k.DB).Put(&k.Entry)
 	c.noteWrite(k)
-	e.signalReady(k.DB, k.Name)
 }
 
 // Recode writes back a value whose encoding has changed and whose content has
@@ -115,6 +117,7 @@ func (c *Call) Delete(k *Key) bool {
 	}
 	k.Access = 0
 	c.noteChange(k)
+	c.Wake(k)
 	return true
 }
 
@@ -131,9 +134,8 @@ func (c *Call) noteWrite(k *Key) {
 func (c *Call) noteChange(k *Key) {
 	c.noteWrite(k)
 	e := c.engine
-	if db := &e.databases[k.DB]; len(db.watchers)+len(db.waiters) > 0 {
-		db.spoilWatches(k)
-		e.signalReady(k.DB, k.Name)
+	if len(e.databases[k.DB].watchers) > 0 {
+		c.spoilWatches(k)
 	}
 	if e.tracking.clients > 0 {
 		c.invalidate(k.Name)

@@ -101,6 +101,9 @@ func (c *Call) lookUp(db int, name []byte) *Key {
 		k.Hash = e.space.Hash(name)
 	}
 	e.space.Table(db).Find(&k.Entry, hint)
+	if k.Value.Object != nil || len(k.Value.Packed) > briefBytes {
+		c.mayTakeLong()
+	}
 	if e.hasUnsafeWrites && !c.Client.awaitsAll {
 		c.Client.awaited = max(c.Client.awaited, e.lastWrite.of(k.Hash), e.lastWideWrite)
 	}

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"errors"
-	"time"
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/resp"
@@ -127,10 +126,7 @@ func (e *Engine) run(c *Call) error {
 	if len(cmd.Keys) == 0 && !cmd.Is(NoData) && !e.busy {
 		client.awaitsAll = true
 	}
-	weight, started := e.timingWeight(c), time.Duration(0)
-	if weight > 0 {
-		started = e.uptime()
-	}
+	weight := e.startTiming(c)
 
 	err := cmd.Run(c)
 
@@ -144,9 +140,9 @@ func (e *Engine) run(c *Call) error {
 	if !c.blocked {
 		client.Commands++
 		e.countCall(cmd)
-		if weight > 0 {
-			e.recordDuration(c, e.uptime()-started, weight)
-		}
+	}
+	if c.started != 0 {
+		e.endTiming(c, weight)
 	}
 	if client.Tracking.On && cmd.Is(ReadOnly) {
 		e.rememberReads(c)

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/glob"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/stats"
@@ -101,13 +102,14 @@ type Engine struct {
 	// current is the client whose command is running; internal runs the server's own.
 	current, internal *Client
 	woken             []*Client
-	ready             []readyKey
+	ready             []readiness
 	monitors          []*Client
 	guard             Guard
 	pause             pause
 	held              heldWriters
 	drafts            drafts
 	channels          [channelKinds]map[string][]*Client
+	patterns          glob.Set // the names in channels[Patterns]
 	tracking          tracking
 
 	history  *replication.History
@@ -141,17 +143,19 @@ type Engine struct {
 	// unreplayable is why the script that is being replayed must count as failed.
 	unreplayable error
 
-	stats   stats.Counters
-	slowlog stats.Slowlog
-	spikes  stats.Spikes
+	stats       stats.Counters
+	slowlog     stats.Slowlog
+	spikes      stats.Spikes
+	lastReading reading
 }
 
 // database is who is interested in the keys of one database.
 type database struct {
-	watchers map[string][]*watchedKey
-	waiters  map[string][]*Wait
-	// onAnyChange counts, by key, the waiters that even a deletion wakes.
-	onAnyChange map[string]int
+	watchers map[string]*watchedKey // the first of each key's list
+	waiters  map[string]*waitedKey
+	lines    map[lineName]*line
+	// onAnyChange counts the keys with a waiter that even a deletion wakes.
+	onAnyChange int
 }
 
 // New returns an empty engine, which answers LOADING until Start.
@@ -264,6 +268,7 @@ func (e *Engine) lockEvenIfBusy() {
 func (e *Engine) beginHold() {
 	e.holdBegan = e.clock()
 	e.now = e.holdBegan.UnixMilli()
+	e.forgetReading()
 	if e.log != nil {
 		e.refusal, e.hasUnsafeWrites = e.log.Admit(), e.log.Safe() < e.appended
 		e.congested = e.space.SetAside() > maxSetAside || e.hasUnsafeWrites && e.log.Backlog() > maxBacklog

@@ -23,6 +23,7 @@ type eviction struct {
 	// candidates are in rising order of score. spareNames are buffers for their names.
 	candidates []candidate
 	spareNames [][]byte
+	draw       databaseDraw
 }
 
 type candidate struct {
@@ -47,6 +48,7 @@ func (e *Engine) makeRoom() (more bool) {
 		e.outOfMemory = false
 		return false
 	}
+	e.forgetReading()
 	var started time.Duration
 	for evicted := 1; e.CountedMemory() > limit; evicted++ {
 		if !e.evictOne() {
@@ -93,18 +95,7 @@ func (e *Engine) sampleCandidates(policy config.Eviction) {
 	if policy == config.AllKeysRandom || policy == config.VolatileRandom {
 		samples = 1
 	}
-	// A database is drawn in proportion to its keys, so that a small one is not emptied first.
-	db, total := -1, int64(0)
-	for i := range e.databases {
-		keys := e.space.Table(i).Len()
-		if policy.Volatile() {
-			keys, _ = e.space.Table(i).Deadlines()
-		}
-		if total += keys; keys > 0 && (keys == total || e.random.Int64N(total) < keys) {
-			db = i
-		}
-	}
-	if db >= 0 {
+	if db := e.drawDatabase(policy.Volatile()); db >= 0 {
 		e.space.Table(db).Sample(e.random, samples, policy.Volatile(), func(key keyspace.Summary) {
 			e.offerCandidate(db, key, e.evictionScore(policy, key))
 		})

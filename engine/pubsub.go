@@ -4,7 +4,6 @@ import (
 	"strconv"
 
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/glob"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -34,6 +33,9 @@ func (client *Client) Subscribe(kind ChannelKind, channel string) {
 	client.channels[kind][channel] = struct{}{}
 	client.subscriptions++
 	client.channelBytes += sizeOfName(channel)
+	if kind == Patterns && len(e.channels[kind][channel]) == 0 {
+		e.patterns.Add(channel)
+	}
 	e.channels[kind][channel] = append(e.channels[kind][channel], client)
 }
 
@@ -46,8 +48,13 @@ func (client *Client) Unsubscribe(kind ChannelKind, channel string) {
 	client.subscriptions--
 	client.channelBytes -= sizeOfName(channel)
 	all := client.engine.channels[kind]
-	if all[channel] = without(all[channel], client); len(all[channel]) == 0 {
-		delete(all, channel)
+	if clients := all[channel]; len(clients) > 1 {
+		all[channel] = without(clients, client)
+		return
+	}
+	delete(all, channel)
+	if kind == Patterns {
+		client.engine.patterns.Delete(channel)
 	}
 }
 
@@ -64,14 +71,16 @@ func (e *Engine) Subscribers(kind ChannelKind) map[string][]*Client { return e.c
 
 // Publish sends a message on a channel or a shard channel, and returns how many got it.
 func (e *Engine) Publish(kind ChannelKind, channel, message []byte) (receivers int) {
+	e.mayTakeLong()
 	if kind == ShardChannels {
 		return e.deliver(e.channels[kind][string(channel)], "smessage", nil, channel, message)
 	}
 	receivers = e.deliver(e.channels[kind][string(channel)], "message", nil, channel, message)
-	for pattern, clients := range e.channels[Patterns] {
-		if text := append([]byte{}, pattern...); glob.Match(text, channel) {
-			receivers += e.deliver(clients, "pmessage", text, channel, message)
-		}
+	if len(e.channels[Patterns]) == 0 {
+		return receivers
+	}
+	for _, pattern := range e.patterns.AppendMatches(make([]string, 0, 4), channel) {
+		receivers += e.deliver(e.channels[Patterns][pattern], "pmessage", []byte(pattern), channel, message)
 	}
 	return receivers
 }

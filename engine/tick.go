@@ -10,19 +10,16 @@ import (
 // TickInterval is how often Tick expects to be called.
 const TickInterval = 100 * time.Millisecond
 
-const (
-	// tickBudget is the most that one kind of work takes of a tick.
-	tickBudget = TickInterval / 4
-	// Past sweepAllowance keys, a sweep goes on only while one key in sweepYield is due.
-	sweepAllowance = 20_000
-	sweepYield     = 25
-)
+// tickBudget is the most that one kind of work takes of a tick.
+const tickBudget = TickInterval / 4
 
 // sweep is the state of active expiry.
 type sweep struct {
 	off    bool
 	paused atomic.Bool
 	due    keyspace.Names
+	// db is the database being swept. Only Tick uses it.
+	db int
 }
 
 // SetActiveExpiry switches the removal of keys that nobody asks for.
@@ -46,20 +43,7 @@ func (e *Engine) Tick() {
 		e.trimStacks()
 		return false
 	})
-	// Each tick starts with another database, so that a busy one cannot starve the rest.
-	db, left := e.ticks%len(e.databases), len(e.databases)
-	var examined, due int
-	e.inSlices(func() bool {
-		if e.sweep.off || e.holdsWrites() {
-			return false
-		}
-		count, more := e.expireSome(db)
-		examined, due = examined+count+1, due+e.sweep.due.Len()
-		if !more || examined > sweepAllowance && due*sweepYield < examined {
-			db, left, examined, due = (db+1)%len(e.databases), left-1, 0, 0
-		}
-		return left > 0
-	})
+	e.expireDue()
 	e.inSlices(e.makeRoom)
 	e.inSlices(e.space.Compact)
 }
@@ -77,32 +61,6 @@ func (e *Engine) inSlices(step func() (more bool)) {
 			time.Sleep(maxSlice / 10)
 		}
 	}
-}
-
-func (e *Engine) expireSome(db int) (examined int, more bool) {
-	due := &e.sweep.due
-	due.Reset()
-	if examined, more = e.space.Table(db).Sweep(e.now, due); due.Len() == 0 {
-		return examined, more
-	}
-	started := e.uptime()
-	e.asServer(db, func(c *Call) {
-		for name := range due.All {
-			k := c.peekIn(db, name)
-			if k.Exists() {
-				e.commands.ExpireFields(c, k)
-			}
-			c.Done(k)
-			if k = c.lookUp(db, name); k.Exists() {
-				e.space.Table(db).Reschedule(&k.Entry)
-			}
-			c.Done(k)
-			e.batch.EndRecord()
-		}
-	})
-	e.stats.ExpiryTime += e.uptime() - started
-	e.recordSpike("expire-cycle", e.uptime()-started)
-	return examined, more
 }
 
 func (e *Engine) checkClients() {

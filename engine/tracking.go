@@ -3,8 +3,8 @@ package engine
 import (
 	"maps"
 	"slices"
-	"strings"
 
+	"github.com/cairn/cairn/engine/glob"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -16,7 +16,8 @@ type Tracking struct {
 	// Redirect is the ID of the client that gets the messages, or 0.
 	Redirect       int64
 	BrokenRedirect bool
-	Prefixes       []string
+	// Prefixes are sorted, once they are a client's.
+	Prefixes []string
 	// prefixBytes is the memory that the prefixes take.
 	prefixBytes int64
 }
@@ -31,9 +32,11 @@ type KeyReader interface {
 type tracking struct {
 	clients int
 	// readers has IDs, so that a client can leave without a search. items counts them all.
-	readers       map[string]map[int64]struct{}
-	items         int
-	prefixes      map[string]*broadcast
+	readers  map[string]map[int64]struct{}
+	items    int
+	prefixes glob.Affixes[broadcast]
+	// changed has the prefixes with changed keys, and hasBroadcasts says that there are any.
+	changed       []*broadcast
 	hasBroadcasts bool
 }
 
@@ -50,24 +53,23 @@ func (client *Client) StartTracking(options Tracking) {
 	if !client.Tracking.On {
 		t.clients++
 	}
-	if t.prefixes == nil {
-		t.prefixes, t.readers = map[string]*broadcast{}, map[string]map[int64]struct{}{}
+	if t.readers == nil {
+		t.readers = map[string]map[int64]struct{}{}
 	}
-	added := options.Prefixes
+	added := slices.Sorted(slices.Values(options.Prefixes))
 	if options.Broadcast && len(added) == 0 {
 		added = []string{""}
 	}
 	options.On, options.Prefixes = true, client.Tracking.Prefixes
 	options.prefixBytes = client.Tracking.prefixBytes
 	for _, prefix := range added {
-		if slices.Contains(options.Prefixes, prefix) {
+		at, has := slices.BinarySearch(options.Prefixes, prefix)
+		if has {
 			continue
 		}
-		if t.prefixes[prefix] == nil {
-			t.prefixes[prefix] = &broadcast{changedBy: map[string]*Client{}}
-		}
-		t.prefixes[prefix].clients = append(t.prefixes[prefix].clients, client)
-		options.Prefixes = append(options.Prefixes, prefix)
+		b := t.prefixes.Ensure(prefix, "")
+		b.clients = append(b.clients, client)
+		options.Prefixes = slices.Insert(options.Prefixes, at, prefix)
 		options.prefixBytes += sizeOfName(prefix)
 	}
 	client.Tracking = options
@@ -80,10 +82,10 @@ func (client *Client) StopTracking() {
 		return
 	}
 	for _, prefix := range client.Tracking.Prefixes {
-		if b := t.prefixes[prefix]; len(b.clients) == 1 {
-			delete(t.prefixes, prefix)
-		} else {
-			b.clients = without(b.clients, client)
+		b := t.prefixes.Get(prefix, "")
+		b.clients = without(b.clients, client)
+		if len(b.clients) == 0 {
+			t.prefixes.Delete(prefix, "")
 		}
 	}
 	if client.Tracking = (Tracking{}); t.clients == 1 {
@@ -95,7 +97,7 @@ func (client *Client) StopTracking() {
 
 // TrackingTotals are for INFO.
 func (e *Engine) TrackingTotals() (clients, keys, items, prefixes int) {
-	return e.tracking.clients, len(e.tracking.readers), e.tracking.items, len(e.tracking.prefixes)
+	return e.tracking.clients, len(e.tracking.readers), e.tracking.items, e.tracking.prefixes.Len()
 }
 
 func (t *Tracking) endCommand(client *Client) {
@@ -143,22 +145,25 @@ func (c *Call) invalidate(name []byte) {
 	if c.expiring {
 		writer = nil
 	}
-	for prefix, b := range t.prefixes {
-		if strings.HasPrefix(string(name), prefix) {
-			if earlier, changed := b.changedBy[string(name)]; changed && earlier != writer {
-				b.changedBy[string(name)] = nil
-			} else {
-				b.changedBy[string(name)] = writer
-			}
+	t.prefixes.Each(name, func(b *broadcast) {
+		if b.changedBy == nil {
+			b.changedBy = map[string]*Client{}
+			t.changed = append(t.changed, b)
 			t.hasBroadcasts = true
 		}
-	}
+		if earlier, changed := b.changedBy[string(name)]; !changed {
+			b.changedBy[string(name)] = writer
+		} else if earlier != writer && earlier != nil {
+			b.changedBy[string(name)] = nil
+		}
+	})
 	if t.readers[string(name)] != nil {
 		c.engine.tellReaders(string(name), writer)
 	}
 }
 
 func (e *Engine) tellReaders(name string, writer *Client) {
+	e.mayTakeLong()
 	readers := e.tracking.readers[name]
 	delete(e.tracking.readers, name)
 	e.tracking.items -= len(readers)
@@ -171,8 +176,9 @@ func (e *Engine) tellReaders(name string, writer *Client) {
 }
 
 func (e *Engine) broadcastInvalidations() {
-	e.tracking.hasBroadcasts = false
-	for _, b := range e.tracking.prefixes {
+	changed := e.tracking.changed
+	e.tracking.changed, e.tracking.hasBroadcasts = nil, false
+	for _, b := range changed {
 		all := slices.Sorted(maps.Keys(b.changedBy))
 		for _, client := range b.clients {
 			names := all
@@ -184,7 +190,7 @@ func (e *Engine) broadcastInvalidations() {
 				client.sendInvalidation(names)
 			}
 		}
-		clear(b.changedBy)
+		b.changedBy = nil
 	}
 }
 

@@ -1,10 +1,6 @@
 package engine
 
-import (
-	"slices"
-
-	"github.com/cairn/cairn/engine/keyspace"
-)
+import "github.com/cairn/cairn/engine/keyspace"
 
 type watchedKey struct {
 	client *Client
@@ -12,6 +8,8 @@ type watchedKey struct {
 	name   string
 	// expired says that the key was past its deadline already, so that its removal is no change.
 	expired bool
+	// previous and next link the watches of one key.
+	previous, next *watchedKey
 }
 
 // Watching returns the number of keys that the client watches, and whether one has changed.
@@ -39,21 +37,39 @@ func watch(c *Call) error {
 		return Error("ERR WATCH inside MULTI is not allowed")
 	}
 	if db.watchers == nil {
-		db.watchers = map[string][]*watchedKey{}
+		db.watchers = map[string]*watchedKey{}
 	}
-	isOwn := func(w *watchedKey) bool { return w.client == c.Client }
 	for _, name := range c.Args[1:] {
-		if t.spoiled || slices.ContainsFunc(db.watchers[string(name)], isOwn) {
+		first := db.watchers[string(name)]
+		if t.spoiled || c.isWatching(name, first) {
 			continue
 		}
 		k := c.lookUp(c.DB(), name)
-		w := &watchedKey{c.Client, c.DB(), string(name), keyspace.IsPast(k.Deadline, c.Now)}
-		db.watchers[w.name], t.watches = append(db.watchers[w.name], w), append(t.watches, w)
+		w := &watchedKey{client: c.Client, db: c.DB(), name: string(name), expired: keyspace.IsPast(k.Deadline, c.Now), next: first}
+		if first != nil {
+			first.previous = w
+		}
+		db.watchers[w.name] = w
+		t.watches = append(t.watches, w)
 		t.watchBytes += sizeOfName(w.name)
 		c.Done(k)
 	}
 	c.Out.OK()
 	return nil
+}
+
+// isWatching walks the client's watches and the key's in step, as a watch would be on both lists and one may be long.
+func (c *Call) isWatching(name []byte, ofKey *watchedKey) bool {
+	for _, own := range c.Client.transaction.watches {
+		if ofKey == nil {
+			break
+		}
+		if ofKey.client == c.Client || own.db == c.DB() && own.name == string(name) {
+			return true
+		}
+		ofKey = ofKey.next
+	}
+	return false
 }
 
 func unwatch(c *Call) error {
@@ -67,35 +83,44 @@ func (client *Client) unwatch() {
 	client.transaction.watchBytes = 0
 	for _, w := range client.transaction.watches {
 		watchers := client.engine.databases[w.db].watchers
-		if rest := slices.DeleteFunc(watchers[w.name], func(other *watchedKey) bool { return other == w }); len(rest) > 0 {
-			watchers[w.name] = rest
-		} else {
+		if w.next != nil {
+			w.next.previous = w.previous
+		}
+		switch {
+		case w.previous != nil:
+			w.previous.next = w.next
+		case w.next != nil:
+			watchers[w.name] = w.next
+		default:
 			delete(watchers, w.name)
 		}
 	}
 	client.transaction.watches = nil
 }
 
-func (db *database) spoilWatches(k *Key) {
-	for _, w := range db.watchers[string(k.Name)] {
+func (c *Call) spoilWatches(k *Key) {
+	for w := c.engine.databases[k.DB].watchers[string(k.Name)]; w != nil; w = w.next {
+		c.mayTakeLong()
 		if w.expired && !k.Exists() {
 			w.expired = false
-		} else {
-			w.client.transaction.spoiled = true
+			continue
 		}
+		// The client's watches have done their work, so later writes need not pass them. w keeps its next.
+		w.client.transaction.spoiled = true
+		w.client.unwatch()
 	}
 }
 
 // spoilReplacedWatches is for a database whose keys are about to give way to
 // those of database incoming, or to none if that is negative.
 func (c *Call) spoilReplacedWatches(watched, incoming int) {
-	for name, watches := range c.engine.databases[watched].watchers {
+	for name, first := range c.engine.databases[watched].watchers {
 		old, next := c.lookUp(watched, []byte(name)), new(Key)
 		if incoming >= 0 {
 			next = c.lookUp(incoming, []byte(name))
 		}
 		stale := keyspace.IsPast(next.Deadline, c.Now)
-		for _, w := range watches {
+		for w := first; w != nil; w = w.next {
 			if old.Exists() && !w.expired || next.Exists() && !stale {
 				w.client.transaction.spoiled = true
 			}

@@ -11,7 +11,7 @@ func MatchFold(pattern, s []byte) bool { return match(pattern, s, true) }
 
 // match needs to retry only the last star: everything between stars has a
 // fixed length, so its earliest match is as good as any later one.
-func match(pattern, s []byte, fold bool) bool {
+func match[P string | []byte](pattern P, s []byte, fold bool) bool {
 	p, i := 0, 0
 	afterStar, retryAt := -1, 0
 	for i < len(s) {
@@ -41,7 +41,7 @@ func match(pattern, s []byte, fold bool) bool {
 }
 
 // matchByte tests c against the pattern's first term, and gives that term's width.
-func matchByte(pattern []byte, c byte, fold bool) (width int, ok bool) {
+func matchByte[P string | []byte](pattern P, c byte, fold bool) (width int, ok bool) {
 	switch first := pattern[0]; {
 	case first == '?':
 		return 1, true
@@ -56,7 +56,7 @@ func matchByte(pattern []byte, c byte, fold bool) (width int, ok bool) {
 
 // matchSet follows Redis in its corners: an unclosed set runs to the end of
 // the pattern, a range may be given backwards, and "a-]" is a range.
-func matchSet(pattern []byte, c byte, fold bool) (width int, ok bool) {
+func matchSet[P string | []byte](pattern P, c byte, fold bool) (width int, ok bool) {
 	p := 1
 	negated := p < len(pattern) && pattern[p] == '^'
 	if negated {

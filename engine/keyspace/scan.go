@@ -25,10 +25,9 @@ func (r record) summary() Summary {
 func (t *Table) Scan(from uint32, count int, visit func(Summary)) (next uint32) {
 	for from < Positions {
 		s := t.segmentAt(from)
-		start := s.home(s.tag(max(s.first, uint64(from)<<(64-PositionBits))))
 		found := t.scratch[:0]
 		next = s.end()
-		for _, one := range s.slots[start:] {
+		for _, one := range s.slotsFrom(from) {
 			if one == 0 || s.position(one) < from {
 				continue
 			}
@@ -51,17 +50,37 @@ func (t *Table) Scan(from uint32, count int, visit func(Summary)) (next uint32) 
 	return Positions
 }
 
-// Sample visits up to count keys from a random place, only those with a
-// deadline if that is asked for. It visits at least one if there is one.
+// slotsFrom returns the slots from the home of a position on. Some at their start may be of earlier positions.
+func (s *segment) slotsFrom(position uint32) []slot {
+	return s.slots[s.home(s.tag(max(s.first, uint64(position)<<(64-PositionBits)))):]
+}
+
+// WithDeadline is the number of keys that have a deadline.
+func (t *Table) WithDeadline() int64 { return t.withDeadline }
+
+// Sample visits about count keys that nothing but chance has picked, only those
+// with a deadline if that is asked for. It visits at least one if there is one.
 func (t *Table) Sample(random *rand.Rand, count int, withDeadline bool, visit func(Summary)) {
-	if t.keys == 0 || withDeadline && t.withDeadline == 0 {
+	switch {
+	case t.keys == 0 || withDeadline && t.withDeadline == 0:
 		return
+	case withDeadline && t.withDeadline < t.keys/sparseShare:
+		t.scratch = t.findSparse(t.scratch[:0], count)
+	default:
+		t.scratch = t.findAtRandom(t.scratch[:0], random, count, withDeadline)
 	}
+	t.touchRecords(t.scratch)
+	for _, one := range t.scratch {
+		visit(t.record(one).summary())
+	}
+}
+
+func (t *Table) findAtRandom(found []slot, random *rand.Rand, count int, withDeadline bool) []slot {
 	required := refMask
 	if withDeadline {
 		required = expiring
 	}
-	for s, met := t.segment(random.Uint64()), false; !met; s = t.segmentAt(s.end() % Positions) {
+	for s := t.segment(random.Uint64()); len(found) == 0; s = t.segmentAt(s.end() % Positions) {
 		if withDeadline && s.due == never {
 			continue
 		}
@@ -70,7 +89,6 @@ func (t *Table) Sample(random *rand.Rand, count int, withDeadline bool, visit fu
 		for tries := 0; s.slots[start]&required == 0 && tries < 200; tries++ {
 			start = random.IntN(len(s.slots))
 		}
-		found := t.scratch[:0]
 		for _, part := range [...][]slot{s.slots[start:], s.slots[:start]} {
 			for _, one := range part {
 				if len(found) == count {
@@ -81,61 +99,6 @@ func (t *Table) Sample(random *rand.Rand, count int, withDeadline bool, visit fu
 				}
 			}
 		}
-		t.scratch, met = found, len(found) > 0
-		t.touchRecords(found)
-		for _, one := range found {
-			visit(t.record(one).summary())
-		}
 	}
+	return found
 }
-
-// Sweep looks through the next segment that may hold something past its
-// deadline, and adds to due the keys that are, wholly or in part. The caller
-// must delete or Reschedule each of them. Sweep returns how many keys it examined,
-// and whether another call may find more.
-func (t *Table) Sweep(now int64, due *Names) (examined int, more bool) {
-	if t.due >= now {
-		return 0, false
-	}
-	for skipped := 0; examined == 0 && skipped < 1024; skipped++ {
-		s := t.segmentAt(t.sweepAt)
-		if s.due < now {
-			examined = t.sweepSegment(s, now, due)
-		}
-		t.dueNext = min(t.dueNext, s.due)
-		if t.sweepAt = s.end() % Positions; t.sweepAt == 0 {
-			t.due, t.dueNext = t.dueNext, never
-			break
-		}
-	}
-	return examined, t.due < now
-}
-
-func (t *Table) sweepSegment(s *segment, now int64, due *Names) (examined int) {
-	found := t.scratch[:0]
-	for _, one := range s.slots {
-		if one&expiring != 0 {
-			found = append(found, one)
-		}
-	}
-	t.scratch, s.due = found, never
-	t.touchRecords(found)
-	for _, one := range found {
-		r := t.record(one)
-		at := r.layout()
-		v := value.Value{Kind: r.kind(), Packed: r[at.value:at.end]}
-		if r.isObject() {
-			v.Object = t.objects.get(v.Packed)
-		}
-		if when := dueOf(r.deadline(at), &v); when < now {
-			due.Add(r[at.key:at.deadline])
-		} else {
-			s.due = min(s.due, when)
-		}
-	}
-	return len(found)
-}
-
-// IsPast reports whether a deadline has passed. As in Redis, a key lives
-// through the millisecond of its deadline.
-func IsPast(deadline, now int64) bool { return deadline != value.NoDeadline && deadline < now }

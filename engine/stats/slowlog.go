@@ -20,22 +20,35 @@ type SlowCommand struct {
 	Address, ClientName string
 }
 
-// Add numbers and appends an entry, with a shortened copy of its arguments.
-func (l *Slowlog) Add(entry SlowCommand, maxArgs, maxArgLen int) {
-	args := entry.Args
-	entry.ID, entry.Args = l.nextID, make([][]byte, min(len(args), maxArgs))
-	l.nextID++
-	for i := range entry.Args {
+// Shorten returns a copy of as much of a command as an entry shows.
+func Shorten(args [][]byte, maxArgs, maxArgLen int) [][]byte {
+	short := make([][]byte, min(len(args), maxArgs))
+	for i := range short {
 		switch arg := args[i]; {
 		case i == maxArgs-1 && len(args) > maxArgs:
-			entry.Args[i] = fmt.Appendf(nil, "... (%d more arguments)", len(args)-i)
+			short[i] = fmt.Appendf(nil, "... (%d more arguments)", len(args)-i)
 		case len(arg) > maxArgLen:
-			entry.Args[i] = fmt.Appendf(nil, "%s... (%d more bytes)", arg[:maxArgLen], len(arg)-maxArgLen)
+			short[i] = fmt.Appendf(nil, "%s... (%d more bytes)", arg[:maxArgLen], len(arg)-maxArgLen)
 		default:
-			entry.Args[i] = bytes.Clone(arg)
+			short[i] = bytes.Clone(arg)
 		}
 	}
+	return short
+}
+
+// Add numbers and appends an entry, whose arguments it keeps.
+func (l *Slowlog) Add(entry SlowCommand) (id int64) {
+	entry.ID = l.nextID
+	l.nextID++
 	l.Entries = append(l.Entries, entry)
+	return entry.ID
+}
+
+// Update replaces the entry with the same ID, if that is still there.
+func (l *Slowlog) Update(entry SlowCommand) {
+	if at := int64(len(l.Entries)) - (l.nextID - entry.ID); at >= 0 {
+		l.Entries[at] = entry
+	}
 }
 
 // Trim keeps the latest entries.

@@ -65,16 +65,47 @@ func checkTracking(old, next *engine.Tracking) error {
 	case next.OptIn && old.OptOut || next.OptOut && old.OptIn:
 		return engine.Error("ERR You can't switch OPTIN/OPTOUT mode" + disableFirst)
 	}
-	for i, prefix := range next.Prefixes {
-		overlaps := func(other string) bool { return strings.HasPrefix(other, prefix) || strings.HasPrefix(prefix, other) }
-		for kind, others := range [...][]string{old.Prefixes, next.Prefixes[i+1:]} {
-			if at := slices.IndexFunc(others, overlaps); at >= 0 {
+	return checkPrefixes(old.Prefixes, next.Prefixes)
+}
+
+// checkPrefixes names the first of the added prefixes that overlaps another, as Redis does. old is sorted.
+func checkPrefixes(old, added []string) error {
+	overlapping := overlapsAmong(added)
+	for i, prefix := range added {
+		if !overlapping[prefix] && !overlapsAny(old, prefix) {
+			continue
+		}
+		for kind, others := range [...][]string{old, added[i+1:]} {
+			if at := slices.IndexFunc(others, func(other string) bool { return overlap(prefix, other) }); at >= 0 {
 				return engine.Errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.",
 					prefix, [...]string{"an existing", "another provided"}[kind], others[at])
 			}
 		}
 	}
 	return nil
+}
+
+func overlap(a, b string) bool { return strings.HasPrefix(a, b) || strings.HasPrefix(b, a) }
+
+// overlapsAmong returns the prefixes that overlap another. In sorted order, those that start with a prefix follow it directly.
+func overlapsAmong(prefixes []string) map[string]bool {
+	overlapping := map[string]bool{}
+	var root string
+	for i, prefix := range slices.Sorted(slices.Values(prefixes)) {
+		if i > 0 && strings.HasPrefix(prefix, root) {
+			overlapping[root], overlapping[prefix] = true, true
+		} else {
+			root = prefix
+		}
+	}
+	return overlapping
+}
+
+// overlapsAny looks only at a prefix's neighbours. That is enough, as a client's
+// prefixes do not overlap, but for the empty one that BCAST alone may add.
+func overlapsAny(sorted []string, prefix string) bool {
+	at, _ := slices.BinarySearch(sorted, prefix)
+	return len(sorted) > 0 && (sorted[0] == "" || overlap(sorted[max(at-1, 0)], prefix) || overlap(sorted[min(at, len(sorted)-1)], prefix))
 }
 
 func caching(c *engine.Call) error {
@@ -127,6 +158,6 @@ func trackingInfo(c *engine.Call) error {
 	w.InsertSet(start, count)
 	w.IntField("redirect", redirectOf(c.Client))
 	w.BulkString("prefixes")
-	w.Strings(slices.Sorted(slices.Values(t.Prefixes))...)
+	w.Strings(t.Prefixes...)
 	return nil
 }

@@ -115,6 +115,9 @@ func xnack(c *engine.Call) error {
 			released++
 		}
 	}
+	if released > 0 {
+		wakeClaimers(c, k, c.Args[2])
+	}
 	replyChanges(c, k, released)
 	return nil
 }

@@ -138,7 +138,9 @@ func (a *addition) apply(c *engine.Call, k *engine.Key, isNew bool) {
 		c.LogAs(word(c, "XIDMPRECORD"), k.Name, a.producer, a.message, id)
 	}
 	trimmed := a.given && a.trim(c, k) > 0
-	if c.Store(k, "xadd"); trimmed {
+	c.Store(k, "xadd")
+	c.Wake(k)
+	if trimmed {
 		c.Notify(config.EventStream, "xtrim", k)
 	}
 	c.Out.Bulk(id)

@@ -71,6 +71,7 @@ func (d *delivery) end() {
 	}
 	if d.changed || d.moved {
 		d.c.StoreQuietly(d.key)
+		wakeClaimers(d.c, d.key, d.group.Name)
 	} else {
 		d.c.Recode(d.key)
 	}

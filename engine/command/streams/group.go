@@ -144,6 +144,7 @@ func moveGroup(c *engine.Call) error {
 	g.LastID, g.EntriesRead = id, p.readOf(c, s)
 	logPosition(c, "SETID", k, g.Group)
 	storeQuietly(c, k, "xgroup-setid")
+	wakeGroup(c, k, c.Args[3])
 	c.Out.OK()
 	return nil
 }
@@ -160,6 +161,7 @@ func destroyGroup(c *engine.Call) error {
 	if exists {
 		edit(c, k).DestroyGroup(c.Args[3])
 		storeQuietly(c, k, "xgroup-destroy")
+		wakeGroup(c, k, c.Args[3])
 	}
 	c.Out.Flag(exists)
 	return nil

@@ -173,7 +173,10 @@ func xread(c *engine.Call) error {
 			c.Args[len(asked)-len(r.ids)+i] = idArg(c, sources[i].after)
 		}
 	}
-	err = c.Block(r.keys, value.Stream, r.timeout)
+	err = c.BlockFor(len(r.keys), r.timeout, func(i int) engine.Interest {
+		after := sources[i].after
+		return engine.Interest{Key: r.keys[i], Type: value.Stream, Demand: engine.Demand{after.Ms, after.Seq}}
+	})
 	c.Args = asked
 	return err
 }

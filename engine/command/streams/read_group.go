@@ -41,8 +41,25 @@ func xreadgroup(c *engine.Call) error {
 			r.awaitClaim(c, &sources[i])
 		}
 	}
-	return c.Block(r.keys, value.None, r.timeout)
+	demand := onlyNewEntries
+	if r.claims {
+		demand = engine.Demand{0, uint64(r.minIdleMs)}
+	}
+	return c.BlockFor(len(r.keys), r.timeout, func(i int) engine.Interest {
+		return engine.Interest{Key: r.keys[i], Type: value.None, Topic: string(r.group), Demand: demand}
+	})
 }
+
+// onlyNewEntries is more than any reader with CLAIM demands, which is its idle time.
+var onlyNewEntries = engine.Demand{1, 0}
+
+// wakeGroup follows a change to a group's position or existence.
+func wakeGroup(c *engine.Call, k *engine.Key, group []byte) {
+	c.WakeTopic(k, group, engine.Demand{math.MaxUint64})
+}
+
+// wakeClaimers follows a change that may let a pending entry be claimed sooner.
+func wakeClaimers(c *engine.Call, k *engine.Key, group []byte) { c.WakeTopic(k, group, onlyNewEntries) }
 
 func (r *reading) serve(c *engine.Call, from *source) {
 	d := beginDelivery(c, from.key, r.group, r.consumer)
