@@ -175,9 +175,7 @@ func (s *Script) Poll() (killed bool) {
 		s.call.Client.peer.Detach()
 	}
 	if e.busy {
-		e.mu.Unlock()
-		time.Sleep(20 * time.Microsecond)
-		e.mu.Lock()
+		e.mu.lend()
 	}
 	return s.killed || e.stopping.Load()
 }

@@ -66,7 +66,7 @@ type Engine struct {
 	publishedLink atomic.Pointer[Link]
 	scriptBegan   atomic.Int64
 
-	mu sync.Mutex
+	mu lendingMutex
 	// busy is set while a long script has let go of mu in the middle of its record.
 	busy    bool
 	notBusy sync.Cond

@@ -76,7 +76,7 @@ func (r *request) fill(c lua.Call) (problem string) {
 		start := len(r.bytes)
 		switch v.Kind() {
 		case lua.StringKind:
-			c.Spend(len(v.Text()))
+			c.Take(len(v.Text()))
 			r.bytes = append(r.bytes, v.Text()...)
 		case lua.NumberKind:
 			r.bytes = appendExactly(r.bytes, v.Float())

@@ -1,7 +1,7 @@
 package script
 
 import (
-	"strconv"
+	"bytes"
 	"strings"
 
 	"github.com/cairn/cairn/engine/number"
@@ -21,23 +21,50 @@ func (m *machine) fromReply(reply []byte) lua.Value {
 	case string(reply) == "$-1\r\n":
 		return lua.Bool(false)
 	}
-	m.Spend(len(reply))
-	r := replyReader{string(reply)}
+	m.Take(len(reply))
+	r := replyReader{state: &m.State, rest: reply}
+	if reply[0] == '*' && len(reply) <= lua.MaxSharedParent {
+		r.copied = string(reply)
+	}
 	return r.value()
 }
 
 // replyReader reads a reply that the server itself wrote, and so trusts it.
-// The strings that it gives are parts of the one that it reads.
-type replyReader struct{ rest string }
+type replyReader struct {
+	state *lua.State
+	rest  []byte
+	// copied is the whole reply, if that is so short that its strings may be parts of it.
+	copied string
+}
 
+// take gives a string that a script may keep.
 func (r *replyReader) take(size int) (text string) {
-	text, r.rest = r.rest[:size], r.rest[size+len("\r\n"):]
+	if r.copied != "" {
+		text = r.copied[len(r.copied)-len(r.rest):][:size]
+	} else {
+		text = string(r.rest[:size])
+	}
+	r.rest = r.rest[size+len("\r\n"):]
 	return text
 }
 
 func (r *replyReader) value() lua.Value {
-	line := r.take(strings.IndexByte(r.rest, '\r'))
-	switch kind, text := line[0], line[1:]; kind {
+	kind := r.rest[0]
+	r.rest = r.rest[1:]
+	end := bytes.IndexByte(r.rest, '\r')
+	switch kind {
+	case '+', '-', '_', '#', '(', ',':
+		r.state.Take(lua.TableBytes)
+		return simpleReply(kind, r.take(end))
+	}
+	n, _ := number.ParseInt(r.rest[:end])
+	r.rest = r.rest[end+len("\r\n"):]
+	return r.counted(kind, int(n))
+}
+
+// simpleReply converts the replies that are one line of text.
+func simpleReply(kind byte, text string) lua.Value {
+	switch kind {
 	case '+':
 		return lua.Record("ok", lua.String(text))
 	case '-':
@@ -48,12 +75,9 @@ func (r *replyReader) value() lua.Value {
 		return lua.Bool(text == "t")
 	case '(':
 		return lua.Record("big_number", lua.String(text))
-	case ',':
+	default:
 		f, _ := lua.ParseNumber(text)
 		return lua.Record("double", lua.Number(f))
-	default:
-		n, _ := strconv.Atoi(text)
-		return r.counted(kind, n)
 	}
 }
 
@@ -69,7 +93,7 @@ func (r *replyReader) counted(kind byte, n int) lua.Value {
 	case kind == '=':
 		format, text, _ := strings.Cut(r.take(n), ":")
 		verbatim := lua.Record("string", lua.String(text))
-		verbatim.Table().SetField("format", lua.String(format))
+		verbatim.Table().SetField("format", lua.String(strings.Clone(format)))
 		return lua.Record("verbatim_string", verbatim)
 	case kind == '%':
 		return lua.Record("map", r.keyed(n, r.value))
@@ -79,6 +103,7 @@ func (r *replyReader) counted(kind byte, n int) lua.Value {
 		r.keyed(n, r.value) // Scripts do not see attributes.
 		return r.value()
 	}
+	r.state.Take(lua.TableBytes + n*lua.ValueBytes)
 	items := make([]lua.Value, n)
 	for i := range items {
 		items[i] = r.value()
@@ -87,6 +112,7 @@ func (r *replyReader) counted(kind byte, n int) lua.Value {
 }
 
 func (r *replyReader) keyed(n int, value func() lua.Value) lua.Value {
+	r.state.Take(lua.TableBytes + 2*n*lua.ValueBytes)
 	t := lua.NewTable(n)
 	for range n {
 		if key, v := r.value(), value(); !key.IsNil() {

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/cairn/cairn/engine/script/lua"
 )
 
 // Library is the functions that one source registers.
@@ -11,6 +13,54 @@ type Library struct {
 	Name      string
 	Source    []byte
 	Functions []*Function
+
+	// kept is the code and the variables of the functions. They are counted
+	// again when the functions have done patience times the work of a count.
+	kept            lua.Size
+	steps, patience int
+	// owner is the set whose totals include the library.
+	owner *Libraries
+}
+
+// bytes is the source, and the records of the library and its functions.
+func (l *Library) bytes() int64 {
+	const recordBytes = 192
+	size := recordBytes + len(l.Name) + len(l.Source)
+	for _, f := range l.Functions {
+		size += recordBytes + 2*len(f.Name)
+		if f.Description != nil {
+			size += len(*f.Description)
+		}
+	}
+	return int64(size)
+}
+
+func (l *Library) measure() {
+	bodies := make([]lua.Value, len(l.Functions))
+	for i, f := range l.Functions {
+		bodies[i] = f.body
+	}
+	l.kept = lua.Measure(bodies...)
+	l.steps = 0
+}
+
+// worked follows what functions leave in their library's variables. It counts
+// often while that changes, and otherwise takes a few hundredths of their time.
+func (l *Library) worked(steps int) {
+	const leastSteps, mostPatience = 512, 32
+	l.steps += steps
+	if l.steps < l.patience*(leastSteps+l.kept.Steps) {
+		return
+	}
+	before := l.kept.Bytes
+	l.measure()
+	change := l.kept.Bytes - before
+	l.owner.usage.Compiled += change
+	if max(change, -change) > before/16 {
+		l.patience = 1
+	} else {
+		l.patience = min(2*l.patience, mostPatience)
+	}
 }
 
 // Function is what FCALL runs.
@@ -18,8 +68,6 @@ type Function struct {
 	Program
 	// Description is nil if none was given.
 	Description *string
-
-	library string
 }
 
 // Libraries holds the loaded libraries.
@@ -28,6 +76,7 @@ type Libraries struct {
 	machine   *machine // made on first use
 	byName    map[string]*Library
 	functions map[string]*Function // by their names in lower case
+	usage     Usage
 }
 
 // NewLibraries makes an empty set whose functions see version as redis.REDIS_VERSION.
@@ -42,6 +91,9 @@ func (l *Libraries) All() []*Library {
 
 // Size counts the libraries and their functions.
 func (l *Libraries) Size() (libraries, functions int) { return len(l.byName), len(l.functions) }
+
+// Usage is the memory of the libraries.
+func (l *Libraries) Usage() Usage { return l.usage.with(l.machine) }
 
 // Has reports whether a library has that name.
 func (l *Libraries) Has(name string) bool { return l.byName[name] != nil }
@@ -64,6 +116,8 @@ func (l *Libraries) Delete(name string) bool {
 		delete(l.functions, strings.ToLower(f.Name))
 	}
 	delete(l.byName, name)
+	l.usage.Sources -= old.bytes()
+	l.usage.Compiled -= old.kept.Bytes
 	return true
 }
 
@@ -79,10 +133,11 @@ func (l *Libraries) Load(host Host, source []byte, replace bool) (*Library, erro
 	if l.machine == nil {
 		l.machine = newMachine(l.version, true)
 	}
-	library := &Library{Name: name, Source: slices.Clone(source)}
+	library := &Library{Name: strings.Clone(name), Source: slices.Clone(source), patience: 1}
 	if err := l.machine.register(host, library, body, l.version); err != nil {
 		return nil, err
 	}
+	library.measure()
 	return library, l.add(map[string]*Library{name: library})
 }
 
@@ -100,7 +155,7 @@ func (l *Libraries) Merge(other *Libraries, replace bool) error {
 func (l *Libraries) add(libraries map[string]*Library) error {
 	for _, library := range libraries {
 		for _, f := range library.Functions {
-			if old := l.Find([]byte(f.Name)); old != nil && libraries[old.library] == nil {
+			if old := l.Find([]byte(f.Name)); old != nil && libraries[old.library.Name] == nil {
 				return refuse("Function %s already exists", f.Name)
 			}
 		}
@@ -110,6 +165,9 @@ func (l *Libraries) add(libraries map[string]*Library) error {
 	}
 	for name, library := range libraries {
 		l.byName[name] = library
+		library.owner = l
+		l.usage.Sources += library.bytes()
+		l.usage.Compiled += library.kept.Bytes
 		for _, f := range library.Functions {
 			l.functions[strings.ToLower(f.Name)] = f
 		}

@@ -24,7 +24,7 @@ type Host interface {
 	// Poll is called often while a script runs long. An error stops the script.
 	Poll() error
 	// Memory is lua.Supervisor's.
-	Memory() (limit, exempt int64)
+	Memory() int64
 }
 
 // ReplyError is the error reply with which a script ended.
@@ -44,6 +44,8 @@ type Program struct {
 
 	machine *machine
 	body    lua.Value
+	// library is nil for a script.
+	library *Library
 }
 
 // machine is one Lua state. Scripts share one, and functions another.
@@ -55,14 +57,13 @@ type machine struct {
 	takesArgs bool
 
 	// What follows belongs to the running script.
-	host      Host
-	out       *resp.Writer
-	words     [][]byte
-	wordBytes int
-	keys      int
-	failure   *ReplyError
-	command   request
-	resp3     bool // as redis.setresp chose
+	host    Host
+	out     *resp.Writer
+	words   [][]byte
+	keys    int
+	failure *ReplyError
+	command request
+	resp3   bool // as redis.setresp chose
 }
 
 func newMachine(version string, takesArgs bool) *machine {
@@ -88,49 +89,67 @@ func (m *machine) Poll() {
 }
 
 // Memory implements lua.Supervisor.
-func (m *machine) Memory() (limit, exempt int64) { return m.host.Memory() }
+func (m *machine) Memory() int64 { return m.host.Memory() }
 
 // Run runs the program on words, of which the first keys are keys, and writes
 // its reply. If that is an error, it is returned and nothing is written.
 func (p *Program) Run(host Host, words [][]byte, keys int, out *resp.Writer) *ReplyError {
 	m, start := p.machine, out.Mark()
-	m.host, m.out, m.words, m.keys, m.failure, m.resp3 = host, out, words, keys, nil, false
-	if _, raised := m.Run(m.main, p.body); raised != nil {
+	m.host, m.out = host, out
+	m.words, m.keys = words, keys
+	m.resp3 = false
+	var inherited int64
+	if p.library != nil {
+		inherited = p.library.kept.Bytes
+	}
+	_, raised := m.Run(inherited, m.main, p.body)
+	if raised != nil {
 		out.Rewind(start)
 		m.failure = explain(raised)
 		if raised.Chunk != "" {
 			m.failure.Text += fmt.Sprintf(" script: %s, on @%s:%d.", p.Name, raised.Chunk, raised.Line)
 		}
 	}
+	failure := m.failure
 	m.release()
-	return m.failure
+	if p.library != nil {
+		p.library.worked(m.Steps())
+	}
+	return failure
 }
 
-// keptBytes is the largest buffer that outlasts a script.
-const keptBytes = 64 << 10
+const (
+	// keptBytes is the largest buffer that outlasts a script.
+	keptBytes = 64 << 10
+	// machineBytes is about the size of a machine with its libraries.
+	machineBytes = 32 << 10
+)
 
 func (m *machine) release() {
 	if cap(m.command.bytes) > keptBytes {
 		m.command = request{}
 	}
-	if m.wordBytes > keptBytes {
+	if m.RanLong() && !m.takesArgs {
 		m.Globals.SetField("KEYS", lua.Nil)
 		m.Globals.SetField("ARGV", lua.Nil)
 	}
-	m.host, m.out, m.words, m.wordBytes = nil, nil, nil, 0
+	m.host, m.out, m.words, m.failure = nil, nil, nil, nil
 }
 
 func (m *machine) runAndReply(c lua.Call) lua.Value {
-	words := m.toStrings(m.words)
-	keys, args := lua.NewArray(words[:m.keys:m.keys]).Value(), lua.NewArray(words[m.keys:]).Value()
+	keys, args := m.toTables(m.words, m.keys)
 	var result lua.Value
 	if m.takesArgs {
 		result = m.Apply(c.Arg(1), keys, args)
 	} else {
+		// A census passes over the globals.
+		m.Hold(keys)
+		m.Hold(args)
 		m.Globals.SetField("KEYS", keys)
 		m.Globals.SetField("ARGV", args)
 		result = m.Apply(c.Arg(1))
 	}
+	m.Hold(result)
 	if t := result.Table(); t != nil && t.Field("err").Kind() == lua.StringKind {
 		m.failure = failureOf(t)
 	} else {
@@ -139,20 +158,28 @@ func (m *machine) runAndReply(c lua.Call) lua.Value {
 	return lua.Nil
 }
 
-// toStrings copies all the words in one allocation.
-func (m *machine) toStrings(words [][]byte) []lua.Value {
+// toTables copies the keys and the arguments. Short words share an allocation.
+func (m *machine) toTables(words [][]byte, keyCount int) (keys, args lua.Value) {
+	size := 0
 	for _, word := range words {
-		m.wordBytes += len(word)
+		size += len(word)
 	}
-	m.Spend(m.wordBytes)
-	var all strings.Builder
-	all.Grow(m.wordBytes)
+	m.Afford(size + len(words)*lua.ValueBytes)
 	values := make([]lua.Value, len(words))
+	var shared strings.Builder
 	for i, word := range words {
-		all.Write(word)
-		values[i] = lua.String(all.String()[all.Len()-len(word):])
+		if len(word) > lua.MaxSharedParent {
+			values[i] = lua.String(string(word))
+			continue
+		}
+		if len(word) > shared.Cap()-shared.Len() {
+			shared.Reset()
+			shared.Grow(min(size, lua.MaxSharedParent))
+		}
+		shared.Write(word)
+		values[i] = lua.String(shared.String()[shared.Len()-len(word):])
 	}
-	return values
+	return lua.NewArray(values[:keyCount:keyCount]).Value(), lua.NewArray(values[keyCount:]).Value()
 }
 
 // countedMark is the field by which Redis marks a command's error in Lua.

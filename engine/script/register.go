@@ -12,22 +12,24 @@ type registration struct {
 	*machine
 	library *Library // nil once it is over, since a function may have kept hold of the API
 	names   map[string]bool
+	// bodies shows a census what has been registered.
+	bodies *lua.Table
 }
 
 // register runs a library's body, which can reach nothing but a small redis table.
 func (m *machine) register(host Host, library *Library, body, version string) error {
-	memory, _ := host.Memory()
-	compiled, err := compileWithin(memory, body, "user_function")
+	compiled, err := compileWithin(host.Memory(), body, "user_function")
 	if err != nil {
 		return refuse("Error compiling function: %v", err)
 	}
-	r := &registration{m, library, map[string]bool{}}
+	r := &registration{machine: m, library: library, names: map[string]bool{}, bodies: new(lua.Table)}
 	api := withConstants(version, lualib.Functions{"register_function": r.registerFunction, "log": m.log})
 	ordinary, few := m.Globals, lua.Record("redis", api.Value()).Table()
 	api.Meta, few.Meta, few.ReadOnly = strict, strict, true
 
 	m.host, m.Globals = host, few
-	_, raised := m.Run(compiled)
+	main := lua.NewNative(func(c lua.Call) lua.Value { return c.Apply(compiled) }, compiled, r.bodies.Value())
+	_, raised := m.Run(0, main)
 	m.Globals, r.library = ordinary, nil
 	m.release()
 	switch {
@@ -42,7 +44,7 @@ func (m *machine) register(host Host, library *Library, body, version string) er
 func (r *registration) registerFunction(c lua.Call) lua.Value {
 	check(c, r.library != nil, "redis.register_function can only be called on FUNCTION LOAD command")
 	check(c, len(c.Args) == 1 || len(c.Args) == 2, "wrong number of arguments to redis.register_function")
-	f := &Function{Program: Program{machine: r.machine}, library: r.library.Name}
+	f := &Function{Program: Program{machine: r.machine, library: r.library}}
 	if len(c.Args) == 1 {
 		f.readNamed(c)
 	} else {
@@ -53,6 +55,7 @@ func (r *registration) registerFunction(c lua.Call) lua.Value {
 	check(c, !r.names[strings.ToLower(f.Name)], "Function already exists in the library")
 	r.names[strings.ToLower(f.Name)] = true
 	r.library.Functions = append(r.library.Functions, f)
+	r.bodies.Append(f.body)
 	return c.Return()
 }
 

@@ -19,7 +19,7 @@ type fakeHost struct{ polls int }
 func (*fakeHost) Call([][]byte, bool) ([]byte, error) { return one, nil }
 func (*fakeHost) Permits([][]byte) (bool, error)      { return true, nil }
 func (*fakeHost) Log(int, string)                     {}
-func (*fakeHost) Memory() (limit, exempt int64)       { return 16 << 20, 0 }
+func (*fakeHost) Memory() int64                       { return 16 << 20 }
 
 func (h *fakeHost) Poll() error {
 	if h.polls--; h.polls < 0 {
@@ -32,9 +32,11 @@ var one = []byte(":1\r\n")
 
 const unlimited = 1 << 30
 
+var roomy = Limits{Script: unlimited}
+
 // eval gives the reply in RESP, or an error's text.
 func eval(cache *Cache, polls int, source string, args ...string) string {
-	program, err := cache.Load([]byte(source), false, unlimited)
+	program, err := cache.Load([]byte(source), false, roomy)
 	if err != nil {
 		return err.Error()
 	}
@@ -54,7 +56,6 @@ func expectFailures(t *testing.T, polls int, want string, sources ...string) {
 	t.Helper()
 	cache := NewCache("8.8.0")
 	for _, source := range sources {
-		runtime.GC() // Garbage that goes during a script would add to what it may take.
 		if got := eval(cache, polls, source); !strings.HasPrefix(strings.TrimPrefix(got, "ERR "), want) {
 			t.Errorf("%.80s: got %.200q, want %q", source, got, want)
 		}
@@ -83,10 +84,10 @@ func TestAbsurdMemoryFailsAlone(t *testing.T) {
 }
 
 func TestFewLargeCopiesAreNoticedInTime(t *testing.T) {
-	const hold = " local t={} for i=1,200 do t[i]=make() end"
+	const hold = " local t={} for i=1,200 do t[i]=make(i) end"
 	expectFailures(t, unlimited, "not enough memory",
-		"local s=('x'):rep(2^19) local function f() error(s) end local function make() return select(2, pcall(f)) end"+hold,
-		"local f=loadstring('return #nil', '='..('x'):rep(2^19)) local function make() return select(2, pcall(f)) end"+hold,
+		"local s=('x'):rep(2^19) local function f(i) error(i..s) end local function make(i) return select(2, pcall(f, i)) end"+hold,
+		"local f=loadstring('assert(nil, ...)', '='..('x'):rep(2^19)) local function make(i) return select(2, pcall(f, i)) end"+hold,
 		"local function keep(...) return arg end local function grow(n, ...) if n>0 then return grow(n-1,"+strings.Repeat("1,", 1000)+"...) end"+
 			" local t={} for i=1,200 do t[i]=keep(...) end end grow(30)",
 	)
@@ -122,7 +123,7 @@ func TestEndlessWorkCanBeStopped(t *testing.T) {
 
 type roomyHost struct{ fakeHost }
 
-func (*roomyHost) Memory() (limit, exempt int64) { return 1 << 30, 0 }
+func (*roomyHost) Memory() int64 { return 1 << 30 }
 
 func TestDeepRecursionFailsAlone(t *testing.T) {
 	cache := NewCache("8.8.0")
@@ -138,7 +139,7 @@ func TestDeepRecursionFailsAlone(t *testing.T) {
 		"assert(loadstring('return '..('{'):rep(1e4)..('}'):rep(1e4)))":                                "too many syntax levels",
 		"assert(loadstring('f'..('()'):rep(1e4))) assert(loadstring(('f('):rep(1e4)..(')'):rep(1e4)))": "too many syntax levels",
 	} {
-		program, err := cache.Load([]byte(source), false, unlimited)
+		program, err := cache.Load([]byte(source), false, roomy)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -163,7 +164,7 @@ func TestCoroutinesEndWithTheirScript(t *testing.T) {
 func TestCacheDropsOnlyTheLeastRecentlyEvaluated(t *testing.T) {
 	cache := NewCache("8.8.0")
 	load := func(n int, keep bool) []byte {
-		program, err := cache.Load(fmt.Appendf(nil, "return %d", n), keep, unlimited)
+		program, err := cache.Load(fmt.Appendf(nil, "return %d", n), keep, roomy)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -172,9 +173,9 @@ func TestCacheDropsOnlyTheLeastRecentlyEvaluated(t *testing.T) {
 	kept, used, idle := load(-1, true), load(-2, false), load(-3, false)
 	for n := range maxEvaluated {
 		load(n, false)
-		cache.Find(used)
+		cache.Use(cache.Find(used), roomy)
 	}
-	if scripts, _ := cache.Size(); !cache.Has(kept) || !cache.Has(used) || cache.Has(idle) || scripts != maxEvaluated+1 || cache.Evicted != 2 {
+	if scripts := cache.Len(); cache.Find(kept) == nil || cache.Find(used) == nil || cache.Find(idle) != nil || scripts != maxEvaluated+1 || cache.Evicted != 2 {
 		t.Errorf("%d scripts, %d evicted", scripts, cache.Evicted)
 	}
 }
@@ -202,7 +203,7 @@ func BenchmarkRateLimiter(b *testing.B) {
 	program, err := NewCache("8.8.0").Load([]byte(`
 		local count = redis.call('INCR', KEYS[1])
 		if count == 1 then redis.call('PEXPIRE', KEYS[1], ARGV[2]) end
-		return count <= tonumber(ARGV[1]) and 1 or 0`), true, unlimited)
+		return count <= tonumber(ARGV[1]) and 1 or 0`), true, roomy)
 	if err != nil {
 		b.Fatal(err)
 	}

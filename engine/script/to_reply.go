@@ -12,7 +12,8 @@ const maxReplyDepth = 2000
 
 // reply writes what a script returned. It runs no metamethod.
 func (m *machine) reply(v lua.Value, depth int) {
-	m.Spend(len(v.Text()))
+	const framing = 8
+	m.Take(len(v.Text()) + framing)
 	switch kind := v.Kind(); {
 	case depth > maxReplyDepth:
 		m.out.Error("ERR reached lua stack limit")
@@ -56,7 +57,7 @@ func (m *machine) replyTable(t *lua.Table, depth int) {
 
 func (m *machine) textField(t *lua.Table, name string) (text string, ok bool) {
 	v := t.Field(name)
-	m.Spend(len(v.Text()))
+	m.Take(len(v.Text()))
 	return v.Text(), v.Kind() == lua.StringKind
 }
 

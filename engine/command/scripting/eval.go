@@ -39,8 +39,8 @@ func reading(name string, run func(*engine.Call) error, subject, summary string)
 func sourceOnlyReads(c *engine.Call) bool { return script.DeclaresNoWrites(c.Args[1]) }
 
 func cachedOnlyReads(c *engine.Call) bool {
-	program := stateOf(c).cache.Find(c.Args[1])
-	return program != nil && program.Flags&script.NoWrites != 0
+	cached := stateOf(c).cache.Find(c.Args[1])
+	return cached != nil && cached.Flags()&script.NoWrites != 0
 }
 
 func functionOnlyReads(c *engine.Call) bool {
@@ -56,7 +56,7 @@ func eval(c *engine.Call) error {
 		return err
 	}
 	s := stateOf(c)
-	program, err := s.cache.Load(c.Args[1], false, c.Config().ScriptMaxMemory)
+	program, err := s.cache.Load(c.Args[1], false, limitsOf(c))
 	if err != nil {
 		return err
 	}
@@ -72,11 +72,11 @@ func evalSHA(c *engine.Call) error {
 		return err
 	}
 	s := stateOf(c)
-	program := s.cache.Find(c.Args[1])
-	if program == nil {
+	cached := s.cache.Find(c.Args[1])
+	if cached == nil {
 		return errNoScript
 	}
-	return s.run(c, program, keys, false)
+	return s.run(c, s.cache.Use(cached, limitsOf(c)), keys, false)
 }
 
 func callFunction(c *engine.Call) error {
@@ -107,6 +107,7 @@ func keyCount(c *engine.Call, notInteger engine.Error) (int, error) {
 }
 
 func (s *state) run(c *engine.Call, program *script.Program, keys int, function bool) error {
+	defer s.charge(c)
 	if err := admit(c, program.Flags); err != nil {
 		return err
 	}

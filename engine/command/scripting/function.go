@@ -56,9 +56,9 @@ func (l *loader) Poll() error {
 	return nil
 }
 
-func (l *loader) Memory() (limit, exempt int64) {
+func (l *loader) Memory() int64 {
 	if l.call.Replaying() {
-		return math.MaxInt64, 0
+		return math.MaxInt64
 	}
 	return l.host.Memory()
 }
@@ -74,6 +74,7 @@ func (s *state) publish(c *engine.Call) {
 		sources = append(sources, library.Source)
 	}
 	c.SetLibraries(sources)
+	s.charge(c)
 }
 
 func loadFunctions(c *engine.Call) error {
@@ -98,7 +99,9 @@ func LoadLibrary(c *engine.Call, source []byte) error {
 
 // TakeLibraries replaces the libraries with those of another engine.
 func TakeLibraries(c, from *engine.Call) {
-	stateOf(c).libraries = stateOf(from).libraries
+	s := stateOf(c)
+	s.libraries = stateOf(from).libraries
+	s.charge(c)
 	c.SetLibraries(from.Libraries())
 }
 
@@ -111,6 +114,7 @@ func define(c *engine.Call, source []byte, replace bool) (name string, err error
 	if count, _ := s.libraries.Size(); count > len(c.Libraries()) {
 		// Appending leaves what snapshots hold of the slice as it is, and keeps a restart linear.
 		c.SetLibraries(append(c.Libraries(), library.Source))
+		s.charge(c)
 	} else {
 		s.publish(c)
 	}

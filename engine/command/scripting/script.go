@@ -42,7 +42,7 @@ func scriptsExist(c *engine.Call) error {
 	cache := stateOf(c).cache
 	c.Out.Array(len(c.Args[2:]))
 	for _, sha := range c.Args[2:] {
-		c.Out.Flag(cache.Has(sha))
+		c.Out.Flag(cache.Find(sha) != nil)
 	}
 	return nil
 }
@@ -56,7 +56,9 @@ func flushScripts(c *engine.Call) error {
 	if !hasFlushMode(c) {
 		return engine.Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
 	}
-	stateOf(c).cache.Flush()
+	s := stateOf(c)
+	s.cache.Flush()
+	s.charge(c)
 	c.Out.OK()
 	return nil
 }
@@ -72,10 +74,12 @@ func killing(function bool) func(*engine.Call) error {
 }
 
 func loadScript(c *engine.Call) error {
-	program, err := stateOf(c).cache.Load(c.Args[2], true, c.Config().ScriptMaxMemory)
+	s := stateOf(c)
+	program, err := s.cache.Load(c.Args[2], true, limitsOf(c))
 	if err != nil {
 		return err
 	}
+	s.charge(c)
 	c.Out.BulkString(program.Name)
 	return nil
 }

@@ -19,12 +19,28 @@ type state struct {
 	cache     *script.Cache
 	libraries *script.Libraries
 	running   host
+	// charged is what the engine's account has for the cache and the libraries.
+	charged int64
 }
 
 func stateOf(c *engine.Call) *state {
 	return engine.Attachment(c, func() *state {
 		return &state{cache: script.NewCache(engine.RedisVersion), libraries: script.NewLibraries(engine.RedisVersion)}
 	})
+}
+
+// charge brings the engine's account up to date.
+func (s *state) charge(c *engine.Call) {
+	total := s.cache.Usage().Total() + s.libraries.Usage().Total()
+	if total != s.charged {
+		s.charged = total
+		c.Engine().SetCharge(engine.ForScripts, total)
+	}
+}
+
+func limitsOf(c *engine.Call) script.Limits {
+	settings := c.Config()
+	return script.Limits{Script: settings.ScriptMaxMemory, Server: settings.MaxMemory}
 }
 
 // Info gives the family's fields of one section of INFO.
@@ -34,11 +50,19 @@ func Info(c *engine.Call, section string) []engine.Field {
 	}
 	switch s := stateOf(c); section {
 	case "memory":
-		scripts, bytes := s.cache.Size()
+		eval, loaded := s.cache.Usage(), s.libraries.Usage()
 		libraries, functions := s.libraries.Size()
 		return []engine.Field{
-			field("used_memory_scripts_eval", bytes), field("number_of_cached_scripts", int64(scripts)),
-			field("number_of_functions", int64(functions)), field("number_of_libraries", int64(libraries)),
+			field("used_memory_lua", eval.Compiled),
+			field("used_memory_vm_eval", eval.Compiled),
+			field("used_memory_scripts_eval", eval.Sources),
+			field("number_of_cached_scripts", int64(s.cache.Len())),
+			field("number_of_functions", int64(functions)),
+			field("number_of_libraries", int64(libraries)),
+			field("used_memory_vm_functions", loaded.Compiled),
+			field("used_memory_vm_total", eval.Compiled+loaded.Compiled),
+			field("used_memory_functions", loaded.Sources),
+			field("used_memory_scripts", eval.Sources+loaded.Sources),
 		}
 	case "stats":
 		return []engine.Field{field("evicted_scripts", s.cache.Evicted)}
@@ -72,6 +96,4 @@ func (h *host) Poll() error {
 	return engine.Error("ERR Script killed by user with SCRIPT KILL...")
 }
 
-func (h *host) Memory() (limit, exempt int64) {
-	return h.call.Config().ScriptMaxMemory, h.call.Engine().UsedMemory()
-}
+func (h *host) Memory() int64 { return h.call.Config().ScriptMaxMemory }

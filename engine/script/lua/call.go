@@ -19,6 +19,11 @@ type code struct {
 	slots int
 	// weight stands for the Go stack that one call takes.
 	weight int
+
+	chunk string
+	// bytes is about the size of the code, without the functions inside it, which are in inner.
+	bytes int
+	inner []*code
 }
 
 // Go ends the process when a stack passes 1 GB, so depth is bounded both as
@@ -31,34 +36,50 @@ const (
 
 // Apply calls a function and returns its first result.
 func (s *State) Apply(function Value, args ...Value) Value {
-	from := len(s.stack)
-	s.stack = append(s.stack, args...)
-	return s.callForOne(function, from, nil)
+	return s.callHandler(function, nil, args...)
 }
 
-// ApplyAll calls a function and returns all of its results, which are valid until the next call.
+// ApplyHeld is Apply for a function that is held at a mark, below its arguments. It releases them all.
+func (s *State) ApplyHeld(mark int) Value { return s.callForOne(mark, nil) }
+
+// ApplyAll calls a function and returns all of its results, which are valid until the next push or Spend.
 func (s *State) ApplyAll(function Value, args ...Value) []Value {
-	from := len(s.stack)
-	s.stack = append(s.stack, args...)
-	first := s.call(function, from, nil)
+	callee := s.pushCall(function, args...)
+	first := s.call(callee, nil)
 	results := s.stack[first:]
-	s.stack = s.stack[:from]
+	s.stack = s.stack[:callee]
 	return results
 }
 
 func (s *State) push(v Value) { s.stack = append(s.stack, v) }
 
-// callForOne replaces the arguments, stack[from:], with nothing.
-func (s *State) callForOne(callee Value, from int, at *site) (result Value) {
-	if first := s.call(callee, from, at); first < len(s.stack) {
+// pushCall lays out a call: the function at stack[callee], and its arguments above.
+func (s *State) pushCall(function Value, args ...Value) (callee int) {
+	callee = s.Hold(function)
+	s.stack = append(s.stack, args...)
+	return callee
+}
+
+// beside evaluates an expression while an earlier value waits on the stack.
+func (s *State) beside(earlier Value, next expression) Value {
+	mark := s.Hold(earlier)
+	v := next(s)
+	s.stack = s.stack[:mark]
+	return v
+}
+
+// callForOne replaces the function and its arguments, stack[callee:], with nothing.
+func (s *State) callForOne(callee int, at *site) (result Value) {
+	first := s.call(callee, at)
+	if first < len(s.stack) {
 		result = s.stack[first]
 	}
-	s.stack = s.stack[:from]
+	s.stack = s.stack[:callee]
 	return result
 }
 
-// callForAll replaces the arguments with the results.
-func (s *State) callForAll(callee Value, from int, at *site) { s.slide(from, s.call(callee, from, at)) }
+// callForAll replaces the function and its arguments with the results.
+func (s *State) callForAll(callee int, at *site) { s.slide(callee, s.call(callee, at)) }
 
 // slide moves stack[first:] down to stack[to:].
 func (s *State) slide(to, first int) { s.stack = s.stack[:to+copy(s.stack[to:], s.stack[first:])] }
@@ -71,20 +92,21 @@ func (s *State) resize(size int) {
 	s.stack = s.stack[:size]
 }
 
-// call runs callee on stack[from:], and leaves its results in stack[first:].
-func (s *State) call(callee Value, from int, at *site) (first int) {
-	f := callee.Function()
+// call runs stack[callee] on the values above it, and leaves its results in stack[first:].
+func (s *State) call(callee int, at *site) (first int) {
+	f, from := s.stack[callee].Function(), callee+1
 	if f == nil {
-		if f = s.Metamethod(callee, "__call").Function(); f == nil {
-			s.failOperand(at, 0, "call", callee)
+		f = s.Metamethod(s.stack[callee], "__call").Function()
+		if f == nil {
+			s.failOperand(at, 0, "call", s.stack[callee])
 		}
-		s.stack = slices.Insert(s.stack, from, callee)
+		s.stack = slices.Insert(s.stack, callee, f.Value())
 	}
 	if len(s.calls) >= maxCalls || s.load > maxLoad || from > maxStack {
 		s.failAt(at, "stack overflow")
 	}
 	s.step(at)
-	s.calls = append(s.calls, at)
+	s.calls = append(s.calls, activeCall{at: at, base: s.base})
 	if f.native != nil {
 		first = len(s.stack)
 		if result := f.native(Call{s, s.stack[from:first:first]}); result != Pushed {
@@ -103,12 +125,13 @@ func (s *State) interpret(f *Function, from int, at *site) (first int) {
 		s.load = load + f.code.weight
 		s.enter(f, from)
 		first = len(s.stack)
-		if f.code.body(s) != tailCalling {
-			s.frame, s.load = caller, load
+		outcome := f.code.body(s)
+		s.frame, s.load = caller, load
+		if outcome != tailCalling {
 			return first
 		}
-		f = s.tail
-		s.slide(from, first)
+		f = s.stack[first].Function()
+		s.slide(from-1, first)
 		s.step(at)
 	}
 }

@@ -30,7 +30,8 @@ func Compile(source, chunk string) (_ Value, err error) {
 			err = asError(raised)
 		}
 	}()
-	c := &compiler{chunk: chunk}
+	c := newCompiler(&unit{chunk: chunk}, nil)
+	c.code.bytes += len(chunk)
 	return (&Function{code: c.function(nil, true, tree)}).Value(), nil
 }
 
@@ -50,19 +51,25 @@ var inLuasWords = strings.NewReplacer("syntax error", "unexpected symbol", "pars
 
 // compiler compiles one function.
 type compiler struct {
-	chunk    string
+	*unit
 	outer    *compiler
-	code     code
+	code     *code
 	visible  []*local
 	captures []capture
 	loops    int
 	nesting  int
 }
 
+func newCompiler(source *unit, outer *compiler) *compiler {
+	return &compiler{unit: source, outer: outer, code: &code{chunk: source.chunk, bytes: functionBytes}}
+}
+
 // local is a variable in a function's frame.
 type local struct {
 	name string
 	slot int
+	// read is the expression for its value, once there is one.
+	read expression
 	used bool
 	// shared is true if a closure captures the variable, whose slot then holds a box.
 	shared bool
@@ -102,8 +109,7 @@ func (c *compiler) function(params []string, variadic bool, body []ast.Stmt) *co
 	if arg != nil && arg.used {
 		c.code.arg = arg
 	}
-	compiled := c.code
-	return &compiled
+	return c.code
 }
 
 func (c *compiler) closure(node *ast.FunctionExpr, method bool) expression {
@@ -111,11 +117,15 @@ func (c *compiler) closure(node *ast.FunctionExpr, method bool) expression {
 	if method {
 		params = append([]string{"self"}, params...)
 	}
-	inner := &compiler{chunk: c.chunk, outer: c, nesting: c.nesting}
+	inner := newCompiler(c.unit, c)
+	inner.nesting = c.nesting
 	code := inner.function(params, node.ParList.HasVargs, node.Stmts)
 	code.weight -= c.nesting
 	captures := inner.captures
+	c.code.inner = append(c.code.inner, code)
+	c.code.bytes += cap(captures) * originBytes
 	return func(s *State) Value {
+		s.fuel--
 		f := &Function{code: code, upvalues: make([]*Value, len(captures))}
 		for i, from := range captures {
 			if from.local != nil {
@@ -132,9 +142,10 @@ func (c *compiler) declare(line int, names ...string) []*local {
 	if len(c.visible)+len(names) > maxLocals {
 		c.fail(line, "function has more than 200 local variables")
 	}
+	c.code.bytes += len(names) * localBytes
 	declared := make([]*local, len(names))
 	for i, name := range names {
-		declared[i] = &local{name: name, slot: len(c.visible)}
+		declared[i] = &local{name: c.text(name), slot: len(c.visible)}
 		c.visible = append(c.visible, declared[i])
 	}
 	c.code.slots = max(c.code.slots, len(c.visible))
@@ -177,11 +188,11 @@ func (c *compiler) descend(node ast.PositionHolder) (ascend func()) {
 }
 
 func (c *compiler) site(node ast.PositionHolder, operands ...ast.Expr) *site {
-	at := &site{Position: Position{c.chunk, node.Line()}}
+	origins := make([]origin, 0, 2)
 	for _, operand := range operands {
-		at.operands = append(at.operands, c.origin(operand))
+		origins = append(origins, c.origin(operand))
 	}
-	return at
+	return c.siteOf(node.Line(), origins...)
 }
 
 func (c *compiler) origin(node ast.Expr) origin {
@@ -204,6 +215,6 @@ func (c *compiler) origin(node ast.Expr) origin {
 }
 
 func (c *compiler) fail(line int, message string) {
-	at := site{Position: Position{c.chunk, line}}
-	panic(&Error{String(at.prefix() + message), at.Position})
+	at := c.siteOf(line)
+	panic(&Error{String(at.prefix() + message), at.position()})
 }

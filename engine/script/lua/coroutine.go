@@ -8,7 +8,8 @@ import (
 // maxNested bounds coroutines that resume one another.
 const maxNested = 200
 
-// Coroutine runs a function on a goroutine of its own, which ends with the script at the latest.
+// Coroutine runs a function on a goroutine of its own, which ends when
+// a census finds it abandoned, and with the script at the latest.
 type Coroutine struct {
 	// Status is suspended, running, normal or dead.
 	Status string
@@ -17,9 +18,15 @@ type Coroutine struct {
 	transfer []Value // the values on their way in or out
 	failure  *Error
 	nested   int
-	resume   func() (struct{}, bool)
-	yield    func(struct{}) bool
-	stop     func()
+	// suspended is its thread while it is suspended.
+	suspended thread
+	// While it is active, resumer is the coroutine that waits for it, or nil, and resumerThread is that one's thread.
+	resumer       *Coroutine
+	resumerThread thread
+
+	resume func() (struct{}, bool)
+	yield  func(struct{}) bool
+	stop   func()
 }
 
 // NewCoroutine makes a coroutine that has not started.
@@ -33,9 +40,11 @@ func (s *State) Resume(co *Coroutine, args []Value) ([]Value, *Error) {
 	if co.Status != "suspended" {
 		return nil, &Error{Value: String("cannot resume " + co.Status + " coroutine")}
 	}
-	resumer, own := s.running, s.thread
-	if co.nested = 0; resumer != nil {
-		if co.nested = resumer.nested + 1; co.nested >= maxNested {
+	resumer := s.running
+	co.nested = 0
+	if resumer != nil {
+		co.nested = resumer.nested + 1
+		if co.nested >= maxNested {
 			return nil, &Error{Value: String("C stack overflow")}
 		}
 		resumer.Status = "normal"
@@ -43,20 +52,38 @@ func (s *State) Resume(co *Coroutine, args []Value) ([]Value, *Error) {
 	if co.resume == nil {
 		s.start(co)
 	}
-	co.Status, co.transfer, s.running = "running", args, co
-	if _, yielded := co.resume(); yielded {
+	co.Status = "running"
+	co.transfer = args
+	co.resumer, co.resumerThread = resumer, s.thread
+	s.running = co
+	_, yielded := co.resume()
+	s.running, s.thread = resumer, co.resumerThread
+	co.resumer, co.resumerThread = nil, thread{}
+	results, failure := co.takeTransfer(), co.failure
+	if yielded {
 		co.Status = "suspended"
 	} else {
-		co.Status = "dead"
-		delete(s.unfinished, co)
+		s.bury(co)
 	}
-	if s.thread, s.running = own, resumer; resumer != nil {
+	if resumer != nil {
 		resumer.Status = "running"
 	}
 	if s.halted != nil {
 		panic(s.halted)
 	}
-	return co.transfer, co.failure
+	return results, failure
+}
+
+func (co *Coroutine) takeTransfer() []Value {
+	values := co.transfer
+	co.transfer = nil
+	return values
+}
+
+// bury leaves a coroutine that has ended with nothing to keep alive.
+func (s *State) bury(co *Coroutine) {
+	*co = Coroutine{Status: "dead"}
+	delete(s.unfinished, co)
 }
 
 func (s *State) start(co *Coroutine) {
@@ -64,6 +91,7 @@ func (s *State) start(co *Coroutine) {
 		s.unfinished = map[*Coroutine]struct{}{}
 	}
 	s.unfinished[co] = struct{}{}
+	s.fuel -= stackBytes / bytesPerStep
 	co.resume, co.stop = iter.Pull(func(yield func(struct{}) bool) {
 		defer func() {
 			if s.halted != nil {
@@ -71,28 +99,40 @@ func (s *State) start(co *Coroutine) {
 			}
 		}()
 		co.yield, s.thread = yield, thread{}
-		co.failure = s.Protect(func() { co.transfer = s.ApplyAll(co.body, co.transfer...) })
+		co.failure = s.Protect(func() { co.transfer = s.ApplyAll(co.body, co.takeTransfer()...) })
 	})
 }
 
-// Yield suspends the running coroutine, and returns what it is resumed with.
+// Yield takes the values, suspends the running coroutine, and returns what it is resumed with.
 func (s *State) Yield(values []Value) []Value {
-	co, own := s.running, s.thread
+	co := s.running
 	if co == nil {
 		s.Raise(String("attempt to yield across metamethod/C-call boundary"))
 	}
 	co.transfer = slices.Clone(values)
+	clear(values) // They are on the coroutine's stack, which must not keep them.
+	co.suspended = s.thread
 	if !co.yield(struct{}{}) {
 		s.Halt(Nil)
 	}
-	s.thread = own
-	return co.transfer
+	s.thread, co.suspended = co.suspended, thread{}
+	return co.takeTransfer()
 }
 
-func (s *State) closeCoroutines() {
-	for co := range s.unfinished {
-		co.stop()
-		co.Status = "dead"
+// closeCoroutines ends the goroutines of all that are not spared. Each unwinds by a Halt, which ends with it.
+func (s *State) closeCoroutines(spared func(*Coroutine) bool) {
+	if s.unfinished == nil {
+		return
 	}
-	s.unfinished = nil
+	halted := s.halted
+	for co := range s.unfinished {
+		if !spared(co) {
+			co.stop()
+			s.bury(co)
+		}
+	}
+	s.halted = halted
+	if len(s.unfinished) == 0 {
+		s.unfinished = nil
+	}
 }

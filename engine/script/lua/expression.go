@@ -1,6 +1,7 @@
 package lua
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/yuin/gopher-lua/ast"
@@ -13,20 +14,31 @@ func constant(v Value) expression { return func(*State) Value { return v } }
 
 func (c *compiler) expression(node ast.Expr) expression {
 	defer c.descend(node)()
+	c.code.bytes += operandBytes
 	switch node := node.(type) {
+	case *ast.NilExpr:
+		return c.constant(Nil)
 	case *ast.TrueExpr:
-		return constant(Bool(true))
+		return c.constant(Bool(true))
 	case *ast.FalseExpr:
-		return constant(Bool(false))
+		return c.constant(Bool(false))
 	case *ast.StringExpr:
-		return constant(String(node.Value))
+		return c.constant(String(node.Value))
 	case *ast.NumberExpr:
 		return c.numeral(node)
+	case *ast.IdentExpr:
+		return c.variable(node)
+	default:
+		return c.operation(node)
+	}
+}
+
+func (c *compiler) operation(node ast.Expr) expression {
+	c.code.bytes += operationBytes
+	switch node := node.(type) {
 	case *ast.Comma3Expr:
 		c.checkVariadic(node)
 		return func(s *State) Value { return Call{s, s.extraArgs()}.Arg(1) }
-	case *ast.IdentExpr:
-		return c.variable(node)
 	case *ast.AttrGetExpr:
 		return c.indexing(node)
 	case *ast.TableExpr:
@@ -35,10 +47,7 @@ func (c *compiler) expression(node ast.Expr) expression {
 		return c.closure(node, false)
 	case *ast.FuncCallExpr:
 		call := c.call(node)
-		return func(s *State) Value {
-			callee, from := call.prepare(s)
-			return s.callForOne(callee, from, call.at)
-		}
+		return func(s *State) Value { return s.callForOne(call.prepare(s), call.at) }
 	case *ast.LogicalOpExpr:
 		return c.logical(node)
 	case *ast.RelationalOpExpr:
@@ -60,7 +69,7 @@ func (c *compiler) expression(node ast.Expr) expression {
 		operand, at := c.expression(node.Expr), c.site(node, node.Expr)
 		return func(s *State) Value { return s.length(operand(s), at) }
 	default:
-		return constant(Nil)
+		panic(fmt.Sprintf("the parser gave an unknown %T", node))
 	}
 }
 
@@ -69,18 +78,23 @@ func (c *compiler) numeral(node *ast.NumberExpr) expression {
 	if !ok {
 		c.fail(node.Line(), "malformed number near '"+node.Value+"'")
 	}
-	return constant(Number(f))
+	return c.constant(Number(f))
 }
 
 func (c *compiler) variable(node *ast.IdentExpr) expression {
 	found, ok := c.resolve(node.Value)
 	switch l, upvalue := found.local, found.upvalue; {
 	case l != nil:
-		return func(s *State) Value { return *l.place(s) }
+		if l.read == nil {
+			l.read = func(s *State) Value { return *l.place(s) }
+		}
+		return l.read
 	case ok:
+		c.code.bytes += granule
 		return func(s *State) Value { return *s.function.upvalues[upvalue] }
 	}
-	name := &field{key: String(node.Value), at: c.site(node)}
+	c.code.bytes += granule
+	name := c.field(node.Value, c.site(node))
 	return func(s *State) Value { return name.of(s, s.Globals.Value()) }
 }
 
@@ -103,11 +117,29 @@ func (f *field) of(s *State, object Value) Value {
 func (c *compiler) indexing(node *ast.AttrGetExpr) expression {
 	object, at := c.expression(node.Object), c.site(node, node.Object)
 	if key, isConstant := node.Key.(*ast.StringExpr); isConstant {
-		name := &field{key: String(key.Value), at: at}
+		name := c.field(key.Value, at)
 		return func(s *State) Value { return name.of(s, object(s)) }
 	}
 	key := c.expression(node.Key)
-	return func(s *State) Value { return s.index(object(s), key(s), at) }
+	if c.isPlain(node.Key) {
+		return func(s *State) Value { return s.index(object(s), key(s), at) }
+	}
+	return func(s *State) Value {
+		indexed := object(s)
+		return s.index(indexed, s.beside(indexed, key), at)
+	}
+}
+
+// isPlain reports whether an expression surely runs no code, so that nothing need wait for it on the stack.
+func (c *compiler) isPlain(node ast.Expr) bool {
+	switch node := node.(type) {
+	case *ast.NilExpr, *ast.TrueExpr, *ast.FalseExpr, *ast.NumberExpr, *ast.StringExpr:
+		return true
+	case *ast.IdentExpr:
+		_, isVariable := c.resolve(node.Value)
+		return isVariable
+	}
+	return false
 }
 
 func (c *compiler) logical(node *ast.LogicalOpExpr) expression {
@@ -122,14 +154,20 @@ func (c *compiler) logical(node *ast.LogicalOpExpr) expression {
 
 func (c *compiler) comparison(node *ast.RelationalOpExpr) expression {
 	left, right, at := c.expression(node.Lhs), c.expression(node.Rhs), c.site(node)
-	op := node.Operator
-	if op == "==" || op == "~=" {
-		wanted := op == "=="
-		return func(s *State) Value { return Bool(s.equal(left(s), right(s), at) == wanted) }
-	}
+	op, plain := node.Operator, c.isPlain(node.Rhs)
+	isEquality, wanted := op == "==" || op == "~=", op == "=="
 	swapped, orEqual := op[0] == '>', len(op) == 2
 	return func(s *State) Value {
-		a, b := left(s), right(s)
+		a := left(s)
+		var b Value
+		if plain || a.isNumber() {
+			b = right(s)
+		} else {
+			b = s.beside(a, right)
+		}
+		if isEquality {
+			return Bool(s.equal(a, b, at) == wanted)
+		}
 		if swapped {
 			a, b = b, a
 		}
@@ -141,8 +179,12 @@ func (c *compiler) arithmetic(node *ast.ArithmeticOpExpr) expression {
 	left, right := c.expression(node.Lhs), c.expression(node.Rhs)
 	op, at := operators[node.Operator], c.site(node, node.Lhs, node.Rhs)
 	return func(s *State) Value {
-		a, b := left(s), right(s)
-		if a.isNumber() && b.isNumber() {
+		a := left(s)
+		if !a.isNumber() {
+			return s.arithmetic(op, a, s.beside(a, right), at)
+		}
+		b := right(s)
+		if b.isNumber() {
 			return Number(op.apply(a.Float(), b.Float()))
 		}
 		return s.arithmetic(op, a, b, at)
@@ -157,14 +199,16 @@ func (c *compiler) concatenation(node *ast.StringConcatOpExpr) expression {
 		nodes, rest = append(nodes, link.Lhs), link.Rhs
 	}
 	nodes = append(nodes, rest)
-	parts, at := list{singles: c.expressions(nodes)}, c.site(node, nodes...)
+	at := c.site(node, nodes...)
+	parts := list{singles: c.expressions(nodes)}
 	return func(s *State) Value { return s.concatenate(parts.push(s), at) }
 }
 
 // constructor collects the positional fields on the stack, so that they become the array in one piece.
 func (c *compiler) constructor(node *ast.TableExpr) expression {
 	type keyed struct{ key, value expression }
-	var fields []keyed
+	fields := make([]keyed, 0, len(node.Fields))
+	c.code.bytes += operationBytes + operandBytes*len(node.Fields)
 	var last list
 	named := 0
 	for i, f := range node.Fields {
@@ -176,21 +220,24 @@ func (c *compiler) constructor(node *ast.TableExpr) expression {
 		default:
 			last = c.list([]ast.Expr{f.Value})
 		}
+		node.Fields[i] = nil
 	}
 	at := c.site(node)
 	return func(s *State) Value {
-		t, from := NewTable(named), len(s.stack)
+		t := NewTable(named)
+		from := s.Hold(t.Value()) + 1
 		for _, f := range fields {
 			if f.key == nil {
 				s.push(f.value(s))
 			} else {
-				s.store(t, f.key(s), f.value(s), at)
+				key := f.key(s)
+				s.store(t, key, s.beside(key, f.value), at)
 			}
 		}
 		last.push(s)
-		s.fuel -= len(s.stack) - from + named
+		s.fuel -= 1 + len(s.stack) - from + named
 		t.setItems(s.stack[from:])
-		s.stack = s.stack[:from]
+		s.stack = s.stack[:from-1]
 		return t.Value()
 	}
 }

@@ -10,10 +10,12 @@ type list struct {
 	varargs bool
 }
 
+// expressions lets go of each node once it is compiled, so that the tree shrinks as the code grows.
 func (c *compiler) expressions(nodes []ast.Expr) []expression {
 	compiled := make([]expression, len(nodes))
 	for i, node := range nodes {
 		compiled[i] = c.expression(node)
+		nodes[i] = nil
 	}
 	return compiled
 }
@@ -46,8 +48,7 @@ func (l *list) push(s *State) (from int) {
 		s.push(single(s))
 	}
 	if l.call != nil {
-		callee, args := l.call.prepare(s)
-		s.callForAll(callee, args, l.call.at)
+		s.callForAll(l.call.prepare(s), l.call.at)
 	} else if l.varargs {
 		s.fuel -= s.varargs
 		s.stack = append(s.stack, s.extraArgs()...)
@@ -65,22 +66,24 @@ type callSite struct {
 
 func (c *compiler) call(node *ast.FuncCallExpr) *callSite {
 	defer c.descend(node)()
+	c.code.bytes += callBytes
 	if node.Func != nil {
 		return &callSite{callee: c.expression(node.Func), args: c.list(node.Args), at: c.site(node, node.Func)}
 	}
-	at := c.site(node)
-	at.operands = []origin{{"method", node.Method}}
-	method := &field{key: String(node.Method), at: c.site(node, node.Receiver)}
+	at := c.siteOf(node.Line(), origin{"method", node.Method})
+	method := c.field(node.Method, c.site(node, node.Receiver))
 	return &callSite{callee: c.expression(node.Receiver), method: method, args: c.list(node.Args), at: at}
 }
 
-// prepare finds the function, and leaves its arguments in stack[from:].
-func (call *callSite) prepare(s *State) (callee Value, from int) {
-	callee, from = call.callee(s), len(s.stack)
+// prepare leaves the function at stack[callee], and its arguments above.
+func (call *callSite) prepare(s *State) (callee int) {
+	first := call.callee(s)
+	callee = s.Hold(first)
 	if call.method != nil {
-		s.push(callee)
-		callee = call.method.of(s, callee)
+		s.push(first)
+		method := call.method.of(s, first)
+		s.stack[callee] = method
 	}
 	call.args.push(s)
-	return callee, from
+	return callee
 }

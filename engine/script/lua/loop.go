@@ -12,7 +12,9 @@ type loop struct {
 func (c *compiler) loop(node ast.Stmt, body []ast.Stmt) *loop {
 	c.loops++
 	defer func() { c.loops-- }()
-	return &loop{c.statements(body), c.site(node)}
+	c.code.bytes += statementBytes
+	at := c.site(node) // The body's variables are not in scope between turns.
+	return &loop{c.statements(body), at}
 }
 
 // turn runs the body once. If that ends the loop, outcome is how the loop ends.
@@ -51,14 +53,14 @@ func (c *compiler) repeatLoop(node *ast.RepeatStmt) statement {
 
 func (c *compiler) countingLoop(node *ast.NumberForStmt) statement {
 	defer c.scope()()
-	start, limit, step := c.expression(node.Init), c.expression(node.Limit), constant(Int(1))
+	bounds := list{singles: []expression{c.expression(node.Init), c.expression(node.Limit), c.constant(Int(1))}}
 	if node.Step != nil {
-		step = c.expression(node.Step)
+		bounds.singles[2] = c.expression(node.Step)
 	}
 	counter, l := c.declare(node.Line(), node.Name)[0], c.loop(node, node.Stmts)
 	return func(s *State) flow {
-		first, second, third := start(s), limit(s), step(s)
-		i, end, by := l.bound(s, first, "initial value"), l.bound(s, second, "limit"), l.bound(s, third, "step")
+		given := s.Release(bounds.push(s))
+		i, end, by := l.bound(s, given[0], "initial value"), l.bound(s, given[1], "limit"), l.bound(s, given[2], "step")
 		// Lua steps back before its first turn, which shows in the rounding.
 		for i = i - by + by; by > 0 && i <= end || by <= 0 && i >= end; i += by {
 			counter.declare(s, Number(i))
@@ -80,13 +82,16 @@ func (l *loop) bound(s *State, v Value, role string) float64 {
 
 func (c *compiler) iteratingLoop(node *ast.GenericForStmt) statement {
 	defer c.scope()()
-	values, locals, l := c.list(node.Exprs), c.declare(node.Line(), node.Names...), c.loop(node, node.Stmts)
+	values := c.list(node.Exprs)
+	// As in Lua, variables that no script can name keep the iterator alive.
+	hidden := c.declare(node.Line(), "(for generator)", "(for state)", "(for control)")
+	locals, l := c.declare(node.Line(), node.Names...), c.loop(node, node.Stmts)
 	return func(s *State) flow {
 		from := values.push(s)
-		s.resize(from + 3)
-		it := iterator{function: s.stack[from], subject: s.stack[from+1], control: s.stack[from+2]}
-		it.begin()
-		for s.stack = s.stack[:from]; it.advance(s, l.at); {
+		s.declareAll(hidden, from)
+		it := iterator{slot: s.base + hidden[0].slot}
+		it.begin(s)
+		for it.advance(s, l.at) {
 			s.declareAll(locals, from)
 			if outcome, ended := l.turn(s); ended {
 				return outcome
@@ -99,14 +104,19 @@ func (c *compiler) iteratingLoop(node *ast.GenericForStmt) statement {
 
 // iterator is the state of a generic for loop.
 type iterator struct {
-	function, subject, control Value
-	table                      *Table // set if the loop is a plain pairs or ipairs
-	place                      cursor
+	// slot is where the function, its subject and the control value are on the stack.
+	slot int
+	// table is set if the loop is a plain pairs, which sets pairs too, or ipairs.
+	table *Table
+	pairs bool
+	place cursor
 }
 
-func (it *iterator) begin() {
-	if it.function == Next && it.control.IsNil() || it.function == NextItem && it.control == Int(0) {
-		it.table = it.subject.Table()
+func (it *iterator) begin(s *State) {
+	function, subject, control := s.stack[it.slot], s.stack[it.slot+1], s.stack[it.slot+2]
+	it.pairs = function == Next && control.IsNil()
+	if it.pairs || function == NextItem && control == Int(0) {
+		it.table = subject.Table()
 	}
 }
 
@@ -115,11 +125,12 @@ func (it *iterator) advance(s *State, at *site) (more bool) {
 	from := len(s.stack)
 	switch {
 	case it.table == nil:
-		s.stack = append(s.stack, it.subject, it.control)
-		s.callForAll(it.function, from, at)
-		it.control = Call{s, s.stack[from:]}.Arg(1)
-		return !it.control.IsNil()
-	case it.function == Next:
+		s.stack = append(s.stack, s.stack[it.slot:it.slot+3]...)
+		s.callForAll(from, at)
+		control := Call{s, s.stack[from:]}.Arg(1)
+		s.stack[it.slot+2] = control
+		return !control.IsNil()
+	case it.pairs:
 		key, v := it.place.next(it.table)
 		s.stack = append(s.stack, key, v)
 	default:

@@ -1,89 +1,136 @@
 package lua
 
-import (
-	"runtime"
-	"runtime/metrics"
-)
+import "runtime/metrics"
 
 // Supervisor bounds a running script. A script that ends quickly never calls it.
 type Supervisor interface {
 	// Poll is called every few tens of microseconds, and may Halt the script.
 	Poll()
-	// Memory returns how much a script may hold, and the size of something
-	// whose growth does not count against it, such as the keys that it writes.
-	Memory() (limit, exempt int64)
+	// Memory returns how many bytes a script may keep.
+	Memory() int64
 }
 
-// meter counts a script's work, to know when to look at the clock and the heap.
+// meter counts a script's work, to know when to look at the clock and at memory.
+//
+// A script is judged only by a census of what it can reach. A census is due once the script may
+// have grown enough to matter, and the bound on that growth is all that the process has allocated
+// since. That bound costs nothing when values are made. What others allocate only brings a census forward.
 type meter struct {
 	Supervisor Supervisor
-	fuel       int
-	polled     bool
-	// The heap, and the supervisor's exempt memory, at the first poll.
-	firstHeap, firstExempt int64
+	// fuel is the steps until the next poll, and burnt is those before the last one.
+	fuel, burnt int
+	polled      bool
+	// kept is the result of the last census. keptAt is the steps before it, and seen the process's memory after it.
+	kept   Size
+	keptAt int
+	seen   allocations
 }
 
 const (
 	stepsPerPoll = 4096
 	bytesPerStep = 64
+	// leastGrowth is what may be allocated between two censuses of a script that keeps little.
+	leastGrowth = 4 << 20
 )
 
-func (m *meter) startMeter() { m.fuel, m.polled = stepsPerPoll, false }
+// allocations are the bytes that the process has ever allocated on its heap, and the size of its stacks.
+type allocations struct{ heap, stacks int64 }
+
+func readAllocations() allocations {
+	samples := [...]metrics.Sample{{Name: "/gc/heap/allocs:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
+	metrics.Read(samples[:])
+	return allocations{heap: int64(samples[0].Value.Uint64()), stacks: int64(samples[1].Value.Uint64())}
+}
+
+func (a allocations) since(earlier allocations) int64 {
+	return a.heap - earlier.heap + max(0, a.stacks-earlier.stacks)
+}
+
+// Steps is the work of the running script, or of the last one. A step takes some tens of nanoseconds.
+func (s *State) Steps() int { return s.burnt + stepsPerPoll - s.fuel }
 
 // step counts a call or one turn of a loop.
 func (s *State) step(at *site) {
-	if s.fuel--; s.fuel < 0 {
+	s.fuel--
+	if s.fuel < 0 {
 		s.poll(at, 0)
 	}
 }
 
-// Spend counts work on size bytes, before they are allocated. It raises an
-// error if the script cannot have them.
+// Spend counts work on size bytes.
 func (s *State) Spend(size int) {
-	if s.fuel -= 1 + size/bytesPerStep; s.fuel < 0 {
-		s.poll(nil, int64(size))
+	s.fuel -= 1 + size/bytesPerStep
+	if s.fuel < 0 {
+		s.poll(nil, 0)
+	}
+}
+
+// Take is for a native function that is about to allocate size bytes outside the stack.
+// They count as kept until it returns. Take halts the script if it cannot have them.
+func (s *State) Take(size int) {
+	s.Afford(size)
+	s.calls[len(s.calls)-1].taken += size
+}
+
+// Afford is Take for a value that goes on the stack as soon as it is made.
+func (s *State) Afford(size int) { s.afford(nil, size) }
+
+func (s *State) afford(at *site, size int) {
+	s.fuel -= 1 + size/bytesPerStep
+	if s.fuel < 0 {
+		s.poll(at, int64(size))
 	}
 }
 
 func (s *State) poll(at *site, wanted int64) {
+	s.burnt = s.Steps()
 	s.fuel = stepsPerPoll
-	s.calls = append(s.calls, at) // so that an error has the line
+	// This entry gives an error its line, and a census the variables that are in scope.
+	s.calls = append(s.calls, activeCall{at: at, base: s.base})
 	s.Supervisor.Poll()
 	s.checkMemory(wanted)
 	s.calls = s.calls[:len(s.calls)-1]
 }
 
-// checkMemory measures the growth of Go's heap, which sees every way in which
-// a script can hold memory, and costs nothing when values are made.
 func (s *State) checkMemory(wanted int64) {
-	limit, exempt := s.Supervisor.Memory()
+	now := readAllocations()
 	if !s.polled {
-		s.polled, s.firstHeap, s.firstExempt = true, heapInUse(), exempt
+		s.polled = true
+		s.seen = now
 	}
-	// The slack keeps a script that is close to the limit from collecting at every poll.
-	if wanted <= limit && s.Held()+wanted-limit/8 <= limit {
+	limit := s.Supervisor.Memory()
+	// Censuses well below the limit free what only they can: abandoned coroutines and copies of
+	// strings. The eighth keeps a script that is close to the limit from being counted at every poll.
+	allowance := min(max(leastGrowth, 2*s.kept.Bytes), max(limit-s.kept.Bytes, limit/8))
+	if now.since(s.seen)+wanted <= allowance {
 		return
 	}
-	if wanted <= limit {
-		runtime.GC()
-		if s.Held()+wanted <= limit {
-			return
-		}
+	s.Collect()
+	if s.kept.Bytes+wanted > limit {
+		s.Halt(String("not enough memory: the script needs more than script-max-memory"))
 	}
-	s.Halt(String("not enough memory: the script needs more than script-max-memory"))
 }
 
-func heapInUse() int64 {
-	samples := [...]metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
-	metrics.Read(samples[:])
-	return int64(samples[0].Value.Uint64() + samples[1].Value.Uint64())
+// Collect counts what the running script keeps, and lets go of what it cannot reach.
+func (s *State) Collect() {
+	c := newCensus(s.Supervisor.Poll)
+	c.thread(&s.thread)
+	for co := s.running; co != nil; co = co.resumer {
+		c.key(co.Value())
+		c.thread(&co.resumerThread)
+	}
+	s.kept = c.finish()
+	s.closeCoroutines(c.reached)
+	s.keptAt = s.Steps()
+	s.seen = readAllocations()
+	s.polled = true
 }
 
-// Held is the memory, in bytes, that the running script is known to have taken.
-func (s *State) Held() int64 {
-	if !s.polled {
-		return 0
+// Kept is about how many bytes the running script keeps. It is counted anew
+// once the script has done as much work as that takes, so a loop may ask at every turn.
+func (s *State) Kept() int64 {
+	if s.Steps()-s.keptAt >= s.kept.Steps {
+		s.Collect()
 	}
-	_, exempt := s.Supervisor.Memory()
-	return max(0, heapInUse()-s.firstHeap-max(0, exempt-s.firstExempt))
+	return s.kept.Bytes
 }

@@ -11,8 +11,14 @@ var Pushed = Value{bits: 1}
 // MaxResults is the most values that a native function may return.
 const MaxResults = 8000
 
-// NewNative wraps a Go function.
-func NewNative(f Native) Value { return (&Function{native: f}).Value() }
+// NewNative wraps a Go function. kept is the values that it refers to.
+func NewNative(f Native, kept ...Value) Value {
+	function := &Function{native: f}
+	for _, v := range kept {
+		function.upvalues = append(function.upvalues, boxed(v).box())
+	}
+	return function.Value()
+}
 
 // Call is one call of a native function. Arguments are numbered from 1, and
 // the methods that read them raise Lua's errors.
@@ -23,6 +29,22 @@ type Call struct {
 
 // Push adds a result.
 func (c Call) Push(v Value) { c.push(v) }
+
+// Hold puts a value where a census sees it, until Release is given the mark.
+func (s *State) Hold(v Value) (mark int) {
+	s.push(v)
+	return len(s.stack) - 1
+}
+
+// Mark is the place of the next value that is pushed or held.
+func (s *State) Mark() int { return len(s.stack) }
+
+// Release takes back all that was pushed or held from a mark on. The result is valid until the next push or Spend.
+func (s *State) Release(mark int) []Value {
+	released := s.stack[mark:]
+	s.stack = s.stack[:mark]
+	return released
+}
 
 // Return adds the last results.
 func (c Call) Return(results ...Value) Value {
@@ -66,11 +88,17 @@ func (c Call) IntOr(n, otherwise int) int {
 
 // Text is an argument that must be a string or a number.
 func (c Call) Text(n int) string {
+	text := c.TextToSample(n)
+	c.fuel -= len(text) / bytesPerStep // The function is about to read it.
+	return text
+}
+
+// TextToSample is Text for a function that counts for itself how much of it is read.
+func (c Call) TextToSample(n int) string {
 	text, ok := c.Arg(n).ToString()
 	if !ok {
 		c.WrongKind(n, StringKind)
 	}
-	c.fuel -= len(text) / bytesPerStep // The function is about to read it.
 	return text
 }
 
@@ -118,9 +146,9 @@ func (c Call) Check(ok bool, n int, why string) {
 
 // Blame raises the error for a bad argument.
 func (c Call) Blame(n int, why string) {
-	called := origin{name: "?"}
-	if at := c.caller(1); at != nil && len(at.operands) > 0 && at.operands[0].kind != "" {
-		called = at.operands[0]
+	called := c.caller(1).origin(0)
+	if called.kind == "" {
+		called.name = "?"
 	}
 	if called.kind == "method" {
 		if n--; n == 0 {

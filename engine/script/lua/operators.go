@@ -29,9 +29,7 @@ func (s *State) Metamethod(v Value, event string) Value {
 }
 
 func (s *State) callHandler(handler Value, at *site, args ...Value) Value {
-	from := len(s.stack)
-	s.stack = append(s.stack, args...)
-	return s.callForOne(handler, from, at)
+	return s.callForOne(s.pushCall(handler, args...), at)
 }
 
 // Index is object[key].
@@ -215,7 +213,7 @@ func (s *State) concatenate(from int, at *site) Value {
 		}
 		var joined Value
 		if first < last {
-			joined = s.Join(s.stack[first:], "")
+			joined = s.join(s.stack[first:], "", at)
 		} else {
 			first = last - 1
 			joined = s.concatByHandler(s.stack[first], s.stack[last], first-from, at)
@@ -238,7 +236,9 @@ func (s *State) concatByHandler(a, b Value, operand int, at *site) Value {
 }
 
 // Join concatenates strings and numbers.
-func (s *State) Join(parts []Value, separator string) Value {
+func (s *State) Join(parts []Value, separator string) Value { return s.join(parts, separator, nil) }
+
+func (s *State) join(parts []Value, separator string, at *site) Value {
 	const typicalNumber = 14
 	size := len(separator) * len(parts)
 	for _, part := range parts {
@@ -246,7 +246,7 @@ func (s *State) Join(parts []Value, separator string) Value {
 			size += typicalNumber
 		}
 	}
-	s.Spend(size)
+	s.afford(at, size)
 	var joined strings.Builder
 	joined.Grow(size)
 	for i, part := range parts {

@@ -11,7 +11,6 @@ type State struct {
 	// StringMeta is the metatable of every string.
 	StringMeta *Table
 
-	tail       *Function // what the statement that gave tailCalling wants run
 	halted     *Error
 	running    *Coroutine
 	unfinished map[*Coroutine]struct{}
@@ -21,8 +20,17 @@ type State struct {
 type thread struct {
 	stack []Value
 	frame
-	calls []*site // where each active call was made; nil if by a native function
-	load  int     // the sum of their weights
+	calls []activeCall
+	load  int // the sum of their weights
+}
+
+// activeCall is a call that has not returned.
+type activeCall struct {
+	// at is where it was made, or nil if by a native function. base is that of the frame there.
+	at   *site
+	base int
+	// taken is the bytes that a native callee holds outside the stack.
+	taken int
 }
 
 // frame is the running Lua function. Its variables start at stack[base], and its varargs end there.
@@ -39,8 +47,21 @@ type Position struct {
 
 // site is an operation in a script, with what an error there must say.
 type site struct {
-	Position
-	operands []origin
+	code     *code
+	operands *[]origin
+	line     int32
+	// inScope is how many slots of the frame hold variables there.
+	inScope int32
+}
+
+func (at *site) position() Position { return Position{at.code.chunk, int(at.line)} }
+
+// origin is where an operand came from. Its kind is empty if that is not known.
+func (at *site) origin(operand int) origin {
+	if at == nil || operand >= len(*at.operands) {
+		return origin{}
+	}
+	return (*at.operands)[operand]
 }
 
 // origin names the variable from which an operand came, if it came from one.
@@ -51,7 +72,7 @@ func (at *site) prefix() string {
 	if at == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s:%d: ", at.Chunk, at.Line)
+	return fmt.Sprintf("%s:%d: ", at.code.chunk, at.line)
 }
 
 // Error is what a script raised, with the innermost line that was running.
@@ -63,20 +84,25 @@ type Error struct {
 func (e *Error) Error() string { return e.Value.String() }
 
 // Run calls a function from outside any script, and returns its first result.
-func (s *State) Run(function Value, args ...Value) (result Value, failure *Error) {
-	s.startMeter()
+// inherited is about how many bytes earlier scripts have left for it to reach.
+func (s *State) Run(inherited int64, function Value, args ...Value) (result Value, failure *Error) {
+	s.meter = meter{Supervisor: s.Supervisor, fuel: stepsPerPoll, kept: Size{Bytes: inherited}}
 	defer func() {
 		if raised := recover(); raised != nil {
 			failure = asError(raised)
 		}
-		s.closeCoroutines()
-		s.thread, s.halted = thread{stack: s.stack[:0], calls: s.calls[:0]}, nil
-		if s.polled {
-			s.thread = thread{} // A long script may have left much behind.
+		s.closeCoroutines(func(*Coroutine) bool { return false })
+		s.halted = nil
+		s.thread = thread{stack: s.stack[:0], calls: s.calls[:0]}
+		if s.RanLong() {
+			s.thread = thread{}
 		}
 	}()
 	return s.Apply(function, args...), nil
 }
+
+// RanLong reports whether the last script did enough to leave much behind.
+func (s *State) RanLong() bool { return s.polled }
 
 // asError lets a panic that no script raised go on.
 func asError(raised any) *Error {
@@ -89,16 +115,16 @@ func asError(raised any) *Error {
 
 // Protect runs body and catches what it raises, but for a Halt.
 func (s *State) Protect(body func()) (failure *Error) {
-	saved := s.thread
+	height, depth := len(s.stack), len(s.calls)
+	frame, load := s.frame, s.load
 	defer func() {
 		if s.halted != nil {
 			return
 		}
 		if raised := recover(); raised != nil {
 			failure = asError(raised)
-			clear(s.stack[min(len(saved.stack), len(s.stack)):])
-			saved.stack, saved.calls = s.stack[:len(saved.stack)], s.calls[:len(saved.calls)]
-			s.thread = saved
+			clear(s.stack[min(height, len(s.stack)):])
+			s.thread = thread{stack: s.stack[:height], frame: frame, calls: s.calls[:depth], load: load}
 		}
 	}()
 	body()
@@ -124,7 +150,7 @@ func (s *State) caller(level int) *site {
 	if level < 1 || level > len(s.calls) {
 		return nil
 	}
-	return s.calls[len(s.calls)-level]
+	return s.calls[len(s.calls)-level].at
 }
 
 func (s *State) failAt(at *site, format string, args ...any) {
@@ -139,13 +165,12 @@ func (s *State) errorAt(at *site, v Value) *Error {
 	if at == nil {
 		return &Error{Value: v}
 	}
-	return &Error{v, at.Position}
+	return &Error{v, at.position()}
 }
 
 // failOperand reports that an operation does not apply to one of its operands.
 func (s *State) failOperand(at *site, operand int, action string, v Value) {
-	if at != nil && uint(operand) < uint(len(at.operands)) && at.operands[operand].kind != "" {
-		from := at.operands[operand]
+	if from := at.origin(operand); from.kind != "" {
 		s.failAt(at, "attempt to %s %s '%s' (a %s value)", action, from.kind, from.name, v.Kind())
 	}
 	s.failAt(at, "attempt to %s a %s value", action, v.Kind())

@@ -7,7 +7,7 @@ import (
 )
 
 // statement starts with nothing on the stack above the frame. It leaves there
-// only the results of a return, or the arguments of a tail call.
+// only the results of a return, or the function and the arguments of a tail call.
 type statement func(*State) flow
 
 // flow is how a statement ended.
@@ -29,8 +29,12 @@ func (c *compiler) statements(nodes []ast.Stmt) statement {
 	all := make([]statement, len(nodes))
 	for i, node := range nodes {
 		all[i] = c.statement(node)
+		nodes[i] = nil // The tree shrinks as the code grows.
 	}
-	if len(all) == 1 {
+	switch len(all) {
+	case 0:
+		return func(*State) flow { return onward }
+	case 1:
 		return all[0]
 	}
 	return func(s *State) flow {
@@ -45,6 +49,7 @@ func (c *compiler) statements(nodes []ast.Stmt) statement {
 
 func (c *compiler) statement(node ast.Stmt) statement {
 	defer c.descend(node)()
+	c.code.bytes += statementBytes
 	switch node := node.(type) {
 	case *ast.LocalAssignStmt:
 		return c.declaration(node)
@@ -97,12 +102,11 @@ func (c *compiler) exit(node *ast.ReturnStmt) statement {
 	results := c.list(node.Exprs)
 	if call := results.call; call != nil && len(results.singles) == 0 {
 		return func(s *State) flow {
-			callee, from := call.prepare(s)
-			if f := callee.Function(); f != nil && f.native == nil {
-				s.tail = f
+			callee := call.prepare(s)
+			if f := s.stack[callee].Function(); f != nil && f.native == nil {
 				return tailCalling
 			}
-			s.callForAll(callee, from, call.at)
+			s.callForAll(callee, call.at)
 			return returning
 		}
 	}
@@ -154,6 +158,7 @@ type target struct {
 }
 
 func (c *compiler) target(node ast.Expr) *target {
+	c.code.bytes += targetBytes
 	if index, ok := node.(*ast.AttrGetExpr); ok {
 		return &target{object: c.expression(index.Object), key: c.expression(index.Key), at: c.site(node, index.Object)}
 	}
@@ -161,14 +166,17 @@ func (c *compiler) target(node ast.Expr) *target {
 	if found, ok := c.resolve(name); ok {
 		return &target{variable: found}
 	}
-	return &target{object: func(s *State) Value { return s.Globals.Value() }, key: constant(String(name)), at: c.site(node)}
+	return &target{object: func(s *State) Value { return s.Globals.Value() }, key: c.constant(String(name)), at: c.site(node)}
 }
 
-func (t *target) locate(s *State) (object, key Value) {
+// locate pushes the object and the key.
+func (t *target) locate(s *State) {
 	if t.object == nil {
-		return Nil, Nil
+		s.stack = append(s.stack, Nil, Nil)
+		return
 	}
-	return t.object(s), t.key(s)
+	s.push(t.object(s))
+	s.push(t.key(s))
 }
 
 func (t *target) set(s *State, object, key, v Value) {
@@ -183,9 +191,19 @@ func (t *target) set(s *State, object, key, v Value) {
 }
 
 func (t *target) assigned(value expression) statement {
+	if t.object == nil {
+		return func(s *State) flow {
+			t.set(s, Nil, Nil, value(s))
+			return onward
+		}
+	}
 	return func(s *State) flow {
-		object, key := t.locate(s)
-		t.set(s, object, key, value(s))
+		place := s.Hold(t.object(s))
+		s.push(t.key(s))
+		v := value(s)
+		object, key := s.stack[place], s.stack[place+1]
+		s.stack = s.stack[:place]
+		s.assign(object, key, v, t.at)
 		return onward
 	}
 }
@@ -212,8 +230,7 @@ func (c *compiler) assignment(node *ast.AssignStmt) statement {
 	return func(s *State) flow {
 		places := len(s.stack)
 		for _, t := range targets {
-			object, key := t.locate(s)
-			s.stack = append(s.stack, object, key)
+			t.locate(s)
 		}
 		from := values.push(s)
 		s.resize(from + len(targets))

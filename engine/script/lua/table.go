@@ -1,6 +1,9 @@
 package lua
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
 // Table is a Lua table. The keys 1 to Len() live in an array, and all others
 // in entries, in the order in which they were first set.
@@ -107,6 +110,25 @@ func (t *Table) Append(v Value) {
 	}
 	for ; !v.IsNil(); v = t.take(Int(len(t.array) + 1)) {
 		t.array = append(t.array, v)
+	}
+}
+
+// count adds the table, and what it holds, to a census.
+func (t *Table) count(c *census) {
+	// The two maps of an index are from 44% to 88% full, in slots of 25 bytes.
+	const indexBytes, indexedKeyBytes = 112, 40
+	c.add(TableBytes + cap(t.array)*ValueBytes + cap(t.entries)*int(unsafe.Sizeof(entry{})))
+	if t.index != nil {
+		c.add(indexBytes + len(t.entries)*indexedKeyBytes)
+	}
+	c.values(t.array)
+	for i := range t.entries {
+		e := &t.entries[i]
+		c.key(e.key)
+		c.value(&e.value)
+	}
+	if t.Meta != nil {
+		c.key(t.Meta.Value())
 	}
 }
 

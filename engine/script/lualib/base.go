@@ -13,7 +13,7 @@ var base = Functions{
 	"getmetatable": getMetatable, "setmetatable": setMetatable,
 	"select": selectArgs, "unpack": unpack, "tonumber": toNumber, "tostring": toString,
 	"load": load, "loadstring": loadString, "collectgarbage": collectGarbage,
-	"gcinfo":   func(c lua.Call) lua.Value { return lua.Int(int(c.Held() >> 10)) },
+	"gcinfo":   func(c lua.Call) lua.Value { return lua.Int(int(c.Kept() >> 10)) },
 	"type":     func(c lua.Call) lua.Value { return lua.String(c.Any(1).Kind().String()) },
 	"pairs":    func(c lua.Call) lua.Value { return c.Return(lua.Next, c.Table(1).Value(), lua.Nil) },
 	"ipairs":   func(c lua.Call) lua.Value { return c.Return(lua.NextItem, c.Table(1).Value(), lua.Int(0)) },
@@ -166,7 +166,7 @@ func load(c lua.Call) lua.Value {
 }
 
 func compile(c lua.Call, source, name string) lua.Value {
-	c.Spend(len(source) * lua.TreeBytesPerByte)
+	c.Take(len(source) * lua.TreeBytesPerByte)
 	function, err := lua.Compile(source, chunkName(name))
 	if err != nil {
 		return c.Return(lua.Nil, lua.String(err.Error()))
@@ -178,7 +178,7 @@ func compile(c lua.Call, source, name string) lua.Value {
 func chunkName(name string) string {
 	const shown = 43
 	if strings.HasPrefix(name, "=") || strings.HasPrefix(name, "@") {
-		return name[1:]
+		return strings.Clone(name[1:])
 	}
 	if end := min(strings.IndexAny(name+"\n", "\r\n"), shown); end < len(name) {
 		name = name[:end] + "..."
@@ -186,12 +186,14 @@ func chunkName(name string) string {
 	return `[string "` + name + `"]`
 }
 
-// collectGarbage leaves collecting to Go: a collection would cover the whole server.
+// collectGarbage only lets go of garbage. Go frees it when it collects the whole server.
 func collectGarbage(c lua.Call) lua.Value {
 	options := []string{"collect", "stop", "restart", "count", "step", "setpause", "setstepmul"}
 	switch options[option(c, 1, "collect", options...)] {
+	case "collect":
+		c.Collect()
 	case "count":
-		return lua.Number(float64(c.Held()) / 1024)
+		return lua.Number(float64(c.Kept()) / 1024)
 	case "step":
 		return lua.Bool(false)
 	}

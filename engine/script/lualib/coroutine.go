@@ -45,5 +45,5 @@ func wrapCoroutine(c lua.Call) lua.Value {
 			return raise(c)
 		}
 		return c.Return(results...)
-	})
+	}, co.Value())
 }

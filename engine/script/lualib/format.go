@@ -81,7 +81,7 @@ func (item *conversion) apply(c lua.Call, n int) string {
 	case 'c':
 		return item.pad(string([]byte{byte(c.Int(n))}))
 	case 'q':
-		c.Spend(len(c.Text(n)) * len(`\000`))
+		c.Take(len(c.Text(n)) + len(`000`)*strings.Count(c.Text(n), "\x00"))
 		return `"` + quoting.Replace(c.Text(n)) + `"`
 	case 's':
 		return item.text(c.Text(n))

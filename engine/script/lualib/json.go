@@ -130,18 +130,20 @@ func (e *jsonEncoder) encodeValue(v lua.Value, depth int) {
 }
 
 func (e *jsonEncoder) encodeNumber(v lua.Value) {
+	before := len(e.bytes)
 	switch f := v.Float(); {
 	case lua.IsFinite(f) && e.precision == lua.Digits:
 		e.bytes = lua.AppendNumber(e.bytes, f)
 	case !lua.IsFinite(f) && e.encodeInvalid == off:
 		e.refuse(v, "must not be NaN or Inf")
 	case !lua.IsFinite(f) && e.encodeInvalid == asNull:
-		e.write("null")
+		e.bytes = append(e.bytes, "null"...)
 	case math.IsNaN(f):
-		e.write("nan")
+		e.bytes = append(e.bytes, "nan"...)
 	default:
 		e.bytes = lua.AppendFormatted(e.bytes, f, 'g', e.precision)
 	}
+	e.Take(len(e.bytes) - before)
 }
 
 // The bytes that JSON escapes by a letter, and those letters.

@@ -91,6 +91,7 @@ func (d *jsonDecoder) more(end, described string) bool {
 
 func (d *jsonDecoder) decodeObject(depth int) lua.Value {
 	t := new(lua.Table)
+	mark := d.Hold(t.Value())
 	for more := d.token != objectEnd; more; more = d.more(objectEnd, "comma or object end") {
 		d.expect(textToken, "object key string")
 		key := d.scalar
@@ -99,14 +100,17 @@ func (d *jsonDecoder) decodeObject(depth int) lua.Value {
 		d.scan()
 		t.Set(key, d.decodeValue(depth))
 	}
+	d.Release(mark)
 	return t.Value()
 }
 
 func (d *jsonDecoder) decodeArray(depth int) lua.Value {
 	t := new(lua.Table)
+	mark := d.Hold(t.Value())
 	for more := d.token != arrayEnd; more; more = d.more(arrayEnd, "comma or array end") {
 		t.Append(d.decodeValue(depth))
 	}
+	d.Release(mark)
 	if d.markArrays == on {
 		t.Meta = lua.Record(arrayMark, lua.Bool(true)).Table()
 	}
@@ -181,10 +185,11 @@ func (d *jsonDecoder) scanText() {
 			return
 		case '"':
 			text := d.source[copied:i]
-			if unescaped != nil {
-				text = string(append(unescaped, text...))
+			if unescaped == nil {
+				d.found(textToken, i+1-d.start, lua.Part(d.source, text))
+			} else {
+				d.found(textToken, i+1-d.start, lua.String(string(append(unescaped, text...))))
 			}
-			d.found(textToken, i+1-d.start, lua.String(text))
 			return
 		case '\\':
 			r, length, problem := d.escape(i)

@@ -55,11 +55,11 @@ type builder struct {
 }
 
 func (b *builder) write(text string) {
-	b.Spend(len(text))
+	b.Take(len(text))
 	b.bytes = append(b.bytes, text...)
 }
 
 func (b *builder) value() lua.Value {
-	b.Spend(len(b.bytes))
+	b.Take(len(b.bytes))
 	return lua.String(string(b.bytes))
 }

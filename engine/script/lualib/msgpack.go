@@ -2,6 +2,7 @@ package lualib
 
 import (
 	"math"
+	"slices"
 
 	"github.com/cairn/cairn/engine/script/lua"
 )
@@ -54,7 +55,7 @@ func packMessages(c lua.Call) lua.Value {
 }
 
 func (p *packer) put(kind byte, size int, bits uint64) {
-	p.Spend(size)
+	p.Take(1 + size)
 	p.bytes = member{size: size, bigEndian: true}.appendBits(append(p.bytes, kind), bits)
 }
 
@@ -139,7 +140,7 @@ func shape(t *lua.Table) (count, largest int, isArray bool) {
 
 type unpacker struct {
 	lua.Call
-	rest string
+	whole, rest string
 }
 
 // unpackMessages reads up to limit values. Unless it is to read them all, its
@@ -151,18 +152,23 @@ func unpackMessages(c lua.Call, limit, offset int) lua.Value {
 	} else if offset > len(data) {
 		c.Fail("Start offset %d greater than input length %d.", offset, len(data))
 	}
-	u := unpacker{c, data[offset:]}
-	var results []lua.Value
-	for u.rest != "" && (all || len(results) < limit) {
-		if results = append(results, u.unpack(0)); len(results) >= lua.MaxResults {
+	u := unpacker{c, data, data[offset:]}
+	mark := c.Mark()
+	for count := 1; u.rest != "" && (all || count <= limit); count++ {
+		c.Push(u.unpack(0))
+		if count >= lua.MaxResults {
 			c.Fail("stack overflow (too many return values at once; use unpack_one or unpack_limit instead.)")
 		}
 	}
-	if !all && u.rest == "" {
-		c.Push(lua.Int(-1))
-	} else if !all {
-		c.Push(lua.Int(len(data) - len(u.rest)))
+	if all {
+		return lua.Pushed
 	}
+	next := len(data) - len(u.rest)
+	if u.rest == "" {
+		next = -1
+	}
+	results := slices.Clone(c.Release(mark))
+	c.Push(lua.Int(next))
 	return c.Return(results...)
 }
 
@@ -193,7 +199,7 @@ func (u *unpacker) unpack(depth int) lua.Value {
 	case kind < packedFixText:
 		return u.unpackArray(int(kind-packedFixArray), depth)
 	case kind < packedNil:
-		return lua.String(u.take(int(kind - packedFixText)))
+		return lua.Part(u.whole, u.take(int(kind-packedFixText)))
 	case kind == packedNil:
 		return lua.Nil
 	case kind == packedFalse || kind == packedTrue:
@@ -207,7 +213,7 @@ func (u *unpacker) unpack(depth int) lua.Value {
 	case kind-packedInt8 < 4:
 		return u.number('i', 1<<(kind-packedInt8))
 	case kind-packedText8 < 3:
-		return lua.String(u.take(u.length(1 << (kind - packedText8))))
+		return lua.Part(u.whole, u.take(u.length(1<<(kind-packedText8))))
 	case kind-packedArray16 < 2:
 		return u.unpackArray(u.length(2<<(kind-packedArray16)), depth)
 	case kind-packedMap16 < 2:
@@ -221,17 +227,22 @@ func (u *unpacker) unpack(depth int) lua.Value {
 const trustedLength = 16
 
 func (u *unpacker) unpackArray(length, depth int) lua.Value {
-	items := make([]lua.Value, 0, min(length, trustedLength))
+	mark := u.Mark()
 	for range length {
-		items = append(items, u.unpack(depth+1))
+		u.Push(u.unpack(depth + 1))
 	}
-	return lua.NewArray(items).Value()
+	return lua.NewArray(slices.Clone(u.Release(mark))).Value()
 }
 
 func (u *unpacker) unpackMap(length, depth int) lua.Value {
 	t := lua.NewTable(min(length, trustedLength))
+	mark := u.Hold(t.Value())
 	for range length {
-		u.Store(t, u.unpack(depth+1), u.unpack(depth+1))
+		key := u.unpack(depth + 1)
+		keyMark := u.Hold(key)
+		u.Store(t, key, u.unpack(depth+1))
+		u.Release(keyMark)
 	}
+	u.Release(mark)
 	return t.Value()
 }

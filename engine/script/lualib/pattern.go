@@ -130,6 +130,7 @@ func (m *matcher) close(at, p int) int {
 	return end
 }
 
+// closedCapture gives a slice of the subject, which no script may get as it is.
 func (m *matcher) closedCapture(i int) lua.Value {
 	if i < 0 || i >= m.count || m.captures[i].end == stillOpen {
 		m.Fail("invalid capture index")

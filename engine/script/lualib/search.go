@@ -43,16 +43,25 @@ func (m *matcher) capture(i, start, end int) lua.Value {
 	return m.closedCapture(i)
 }
 
-func (m *matcher) results(into []lua.Value, start, end int) []lua.Value {
-	for i := range max(m.count, 1) {
-		into = append(into, m.capture(i, start, end))
+// result is a capture that a script may keep.
+func (m *matcher) result(i, start, end int) lua.Value {
+	v := m.capture(i, start, end)
+	if v.Kind() != lua.StringKind {
+		return v
 	}
-	return into
+	m.Spend(len(v.Text()))
+	return lua.Part(m.subject, v.Text())
+}
+
+func (m *matcher) pushResults(start, end int) {
+	for i := range max(m.count, 1) {
+		m.Push(m.result(i, start, end))
+	}
 }
 
 func (m *matcher) returnResults(start, end int) lua.Value {
-	var room [4]lua.Value
-	return m.Return(m.results(room[:0], start, end)...)
+	m.pushResults(start, end)
+	return lua.Pushed
 }
 
 func (m *matcher) startArg() int {
@@ -99,7 +108,7 @@ func matchAll(c lua.Call) lua.Value {
 		}
 		from = max(end, start+1)
 		return m.returnResults(start, end)
-	})
+	}, lua.String(subject), c.Arg(2))
 }
 
 func substitute(c lua.Call) lua.Value {
@@ -128,10 +137,11 @@ func (m *matcher) replace(out *builder, with lua.Value, start, end int) {
 	var replacement lua.Value
 	switch with.Kind() {
 	case lua.FunctionKind:
-		var room [4]lua.Value
-		replacement = m.Apply(with, m.results(room[:0], start, end)...)
+		mark := m.Hold(with)
+		m.pushResults(start, end)
+		replacement = m.ApplyHeld(mark)
 	case lua.TableKind:
-		replacement = m.Index(with, m.capture(0, start, end))
+		replacement = m.Index(with, m.result(0, start, end))
 	default:
 		m.expand(out, with.String(), start, end)
 		return

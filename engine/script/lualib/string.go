@@ -11,7 +11,7 @@ import (
 var stringFunctions = Functions{
 	"byte": bytesOf, "char": char, "rep": repeat, "sub": sub, "format": format, "dump": dump,
 	"find": find, "match": match, "gmatch": matchAll, "gfind": matchAll, "gsub": substitute,
-	"len":     func(c lua.Call) lua.Value { return lua.Int(len(c.Text(1))) },
+	"len":     func(c lua.Call) lua.Value { return lua.Int(len(c.TextToSample(1))) },
 	"lower":   editing(func(b []byte) { shiftCase(b, 'A', 'a') }),
 	"upper":   editing(func(b []byte) { shiftCase(b, 'a', 'A') }),
 	"reverse": editing(slices.Reverse[[]byte]),
@@ -51,13 +51,19 @@ func slice(text string, from, to int) string {
 	return text[from-1 : to]
 }
 
-func sub(c lua.Call) lua.Value { return lua.String(slice(c.Text(1), c.Int(2), c.IntOr(3, -1))) }
+func sub(c lua.Call) lua.Value {
+	text := c.TextToSample(1)
+	part := slice(text, c.Int(2), c.IntOr(3, -1))
+	c.Afford(len(part))
+	return lua.Part(text, part)
+}
 
 func bytesOf(c lua.Call) lua.Value {
-	text, from := c.Text(1), c.IntOr(2, 1)
+	text, from := c.TextToSample(1), c.IntOr(2, 1)
 	if text = slice(text, from, c.IntOr(3, from)); len(text) > lua.MaxResults {
 		c.Fail("stack overflow (string slice too long)")
 	}
+	c.Spend(len(text) * lua.ValueBytes)
 	for i := range len(text) {
 		c.Push(lua.Int(int(text[i])))
 	}
@@ -78,7 +84,8 @@ func repeat(c lua.Call) lua.Value {
 	const beyondAnyMemory = 1 << 50
 	text, count := c.Text(1), max(c.Int(2), 0)
 	size := float64(len(text)) * float64(count)
-	if c.Spend(int(min(size, beyondAnyMemory))); size >= beyondAnyMemory {
+	c.Take(int(min(size, beyondAnyMemory)))
+	if size >= beyondAnyMemory {
 		c.Fail("resulting string too large")
 	}
 	return lua.String(strings.Repeat(text, count))

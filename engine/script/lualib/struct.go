@@ -53,7 +53,7 @@ func members(c lua.Call) (all []member) {
 		if m.option != 'c' && m.size > 0 {
 			m.alignment = min(m.size, alignment)
 		}
-		c.Spend(maxIntSize)
+		c.Take(maxIntSize)
 		all = append(all, m)
 	}
 	return all
@@ -141,13 +141,13 @@ func unpackStruct(c lua.Call) lua.Value {
 		switch m.option {
 		case 'x':
 		case 'c':
-			results = append(results, lua.String(data[at:at+m.size]))
+			results = append(results, lua.Part(data, data[at:at+m.size]))
 		case 's':
 			text, _, ended := strings.Cut(data[at:], "\x00")
 			if !ended {
 				c.Fail("unfinished string in data")
 			}
-			results, m.size = append(results, lua.String(text)), len(text)+1
+			results, m.size = append(results, lua.Part(data, text)), len(text)+1
 		default:
 			results = append(results, m.number(data[at:]))
 		}

@@ -71,6 +71,7 @@ func sortItems(c lua.Call) lua.Value {
 		less = func(a, b lua.Value) bool { return c.Apply(function, a, b).Truthy() }
 	}
 	items := slices.Clone(t.Items())
+	mark := c.Hold(lua.NewArray(items).Value())
 	sort.Slice(items, func(i, j int) bool {
 		c.Spend(0)
 		return less(items[i], items[j])
@@ -78,6 +79,7 @@ func sortItems(c lua.Call) lua.Value {
 	for i, item := range items {
 		t.Set(lua.Int(i+1), item)
 	}
+	c.Release(mark)
 	return c.Return()
 }
 
