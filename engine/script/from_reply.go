@@ -1,7 +1,6 @@
 package script
 
 import (
-	"bytes"
 	"strings"
 
 	"github.com/cairn/cairn/engine/number"
@@ -23,9 +22,6 @@ func (m *machine) fromReply(reply []byte) lua.Value {
 	}
 	m.Take(len(reply))
 	r := replyReader{state: &m.State, rest: reply}
-	if reply[0] == '*' && len(reply) <= lua.MaxSharedParent {
-		r.copied = string(reply)
-	}
 	return r.value()
 }
 
@@ -33,17 +29,11 @@ func (m *machine) fromReply(reply []byte) lua.Value {
 type replyReader struct {
 	state *lua.State
 	rest  []byte
-	// copied is the whole reply, if that is so short that its strings may be parts of it.
-	copied string
 }
 
-// take gives a string that a script may keep.
-func (r *replyReader) take(size int) (text string) {
-	if r.copied != "" {
-		text = r.copied[len(r.copied)-len(r.rest):][:size]
-	} else {
-		text = string(r.rest[:size])
-	}
+// take gives a copy, so that a script that keeps one string does not keep the whole reply.
+func (r *replyReader) take(size int) string {
+	text := r.state.Copy(r.rest[:size]).Text()
 	r.rest = r.rest[size+len("\r\n"):]
 	return text
 }
@@ -51,7 +41,11 @@ func (r *replyReader) take(size int) (text string) {
 func (r *replyReader) value() lua.Value {
 	kind := r.rest[0]
 	r.rest = r.rest[1:]
-	end := bytes.IndexByte(r.rest, '\r')
+	end := 0
+	// Lines are too short for bytes.IndexByte to pay.
+	for r.rest[end] != '\r' {
+		end++
+	}
 	switch kind {
 	case '+', '-', '_', '#', '(', ',':
 		r.state.Take(lua.TableBytes)

@@ -158,7 +158,7 @@ func (m *machine) runAndReply(c lua.Call) lua.Value {
 	return lua.Nil
 }
 
-// toTables copies the keys and the arguments. Short words share an allocation.
+// toTables copies the keys and the arguments.
 func (m *machine) toTables(words [][]byte, keyCount int) (keys, args lua.Value) {
 	size := 0
 	for _, word := range words {
@@ -166,18 +166,8 @@ func (m *machine) toTables(words [][]byte, keyCount int) (keys, args lua.Value) 
 	}
 	m.Afford(size + len(words)*lua.ValueBytes)
 	values := make([]lua.Value, len(words))
-	var shared strings.Builder
 	for i, word := range words {
-		if len(word) > lua.MaxSharedParent {
-			values[i] = lua.String(string(word))
-			continue
-		}
-		if len(word) > shared.Cap()-shared.Len() {
-			shared.Reset()
-			shared.Grow(min(size, lua.MaxSharedParent))
-		}
-		shared.Write(word)
-		values[i] = lua.String(shared.String()[shared.Len()-len(word):])
+		values[i] = m.Copy(word)
 	}
 	return lua.NewArray(values[:keyCount:keyCount]).Value(), lua.NewArray(values[keyCount:]).Value()
 }

@@ -124,7 +124,7 @@ func (c *census) object(v Value) {
 }
 
 func (c *census) text(place *Value) {
-	if length := len(place.Text()); length > MaxSharedParent && c.bytes+int64(length) > worthTwins {
+	if length := len(place.Text()); length > blockBytes && c.bytes+int64(length) > worthTwins {
 		c.visits += length / bytesPerStep
 		if c.twins == nil {
 			c.twins = &twins{replaced: map[Value]Value{}}
@@ -140,7 +140,7 @@ func (c *census) key(v Value) {
 		c.value(&v)
 	} else if v.Text() != "" && !c.marks.has(v.pointer) {
 		c.marks.set(v.pointer)
-		// The extra granule stands for rounding, and for a short parent.
+		// The extra granule stands for rounding, and for the rest of a block.
 		c.add(len(v.Text()) + granule)
 	}
 }

@@ -11,6 +11,9 @@ type State struct {
 	// StringMeta is the metatable of every string.
 	StringMeta *Table
 
+	// block is the room that is left for copies of short strings.
+	block []byte
+
 	halted     *Error
 	running    *Coroutine
 	unfinished map[*Coroutine]struct{}

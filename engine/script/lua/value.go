@@ -79,18 +79,6 @@ func String(s string) Value {
 	return Value{unsafe.Pointer(unsafe.StringData(s)), uint64(StringKind)<<kindShift | uint64(len(s))}
 }
 
-// MaxSharedParent is the longest string whose parts are not copied.
-const MaxSharedParent = 64
-
-// Part makes a string of a slice of whole. It is a copy, unless it would keep little else alive.
-func Part(whole, part string) Value {
-	if len(whole) <= MaxSharedParent || len(part) == len(whole) {
-		return String(part)
-	}
-	// Unlike strings.Clone, this allocates nothing for a single byte.
-	return String(string(unsafe.Slice(unsafe.StringData(part), len(part))))
-}
-
 // Value wraps the table.
 func (t *Table) Value() Value { return object(unsafe.Pointer(t), TableKind) }
 

@@ -186,7 +186,7 @@ func (d *jsonDecoder) scanText() {
 		case '"':
 			text := d.source[copied:i]
 			if unescaped == nil {
-				d.found(textToken, i+1-d.start, lua.Part(d.source, text))
+				d.found(textToken, i+1-d.start, d.Part(d.source, text))
 			} else {
 				d.found(textToken, i+1-d.start, lua.String(string(append(unescaped, text...))))
 			}

@@ -199,7 +199,7 @@ func (u *unpacker) unpack(depth int) lua.Value {
 	case kind < packedFixText:
 		return u.unpackArray(int(kind-packedFixArray), depth)
 	case kind < packedNil:
-		return lua.Part(u.whole, u.take(int(kind-packedFixText)))
+		return u.Part(u.whole, u.take(int(kind-packedFixText)))
 	case kind == packedNil:
 		return lua.Nil
 	case kind == packedFalse || kind == packedTrue:
@@ -213,7 +213,7 @@ func (u *unpacker) unpack(depth int) lua.Value {
 	case kind-packedInt8 < 4:
 		return u.number('i', 1<<(kind-packedInt8))
 	case kind-packedText8 < 3:
-		return lua.Part(u.whole, u.take(u.length(1<<(kind-packedText8))))
+		return u.Part(u.whole, u.take(u.length(1<<(kind-packedText8))))
 	case kind-packedArray16 < 2:
 		return u.unpackArray(u.length(2<<(kind-packedArray16)), depth)
 	case kind-packedMap16 < 2:

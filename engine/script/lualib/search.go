@@ -50,7 +50,7 @@ func (m *matcher) result(i, start, end int) lua.Value {
 		return v
 	}
 	m.Spend(len(v.Text()))
-	return lua.Part(m.subject, v.Text())
+	return m.Part(m.subject, v.Text())
 }
 
 func (m *matcher) pushResults(start, end int) {

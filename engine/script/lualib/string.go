@@ -55,7 +55,7 @@ func sub(c lua.Call) lua.Value {
 	text := c.TextToSample(1)
 	part := slice(text, c.Int(2), c.IntOr(3, -1))
 	c.Afford(len(part))
-	return lua.Part(text, part)
+	return c.Part(text, part)
 }
 
 func bytesOf(c lua.Call) lua.Value {

@@ -141,13 +141,13 @@ func unpackStruct(c lua.Call) lua.Value {
 		switch m.option {
 		case 'x':
 		case 'c':
-			results = append(results, lua.Part(data, data[at:at+m.size]))
+			results = append(results, c.Part(data, data[at:at+m.size]))
 		case 's':
 			text, _, ended := strings.Cut(data[at:], "\x00")
 			if !ended {
 				c.Fail("unfinished string in data")
 			}
-			results, m.size = append(results, lua.Part(data, text)), len(text)+1
+			results, m.size = append(results, c.Part(data, text)), len(text)+1
 		default:
 			results = append(results, m.number(data[at:]))
 		}
