@@ -137,3 +137,6 @@ func (c *Call) announce(event string, k *Key) {
 		e.Publish(Channels, append(channel("__keyevent@"), event...), k.Name)
 	}
 }
+
+// PatternCount is the number of patterns that have subscribers.
+func (e *Engine) PatternCount() int { return len(e.channels[Patterns]) }
