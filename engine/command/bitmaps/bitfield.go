@@ -7,7 +7,7 @@ import (
 )
 
 var fieldCommands = []engine.Command{
-	{Name: "BITFIELD", Arity: -2, Group: engine.BitmapGroup, Flags: engine.Write | engine.Grows | engine.Quick, Run: bitfield,
+	{Name: "BITFIELD", Arity: -2, Group: engine.BitmapGroup, Flags: engine.Write | engine.Grows, Run: bitfield,
 		Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Update|engine.VariableFlags), FindKeys: bitfieldKeys,
 		Since:   "3.2.0",
 		Syntax:  "key [GET encoding offset | SET encoding offset value | INCRBY encoding offset increment | OVERFLOW <WRAP | SAT | FAIL> ...]",

@@ -20,7 +20,7 @@ var (
 	bitCommands = []engine.Command{
 		{Name: "GETBIT", Arity: 3, Group: engine.BitmapGroup, Flags: engine.ReadOnly | engine.Fast, Keys: readKey, Run: getbit,
 			Since: "2.2.0", Syntax: "key offset", Summary: "Reads one bit. Past the end of the string, all are 0."},
-		{Name: "SETBIT", Arity: 4, Group: engine.BitmapGroup, Flags: engine.Write | engine.Grows | engine.Quick,
+		{Name: "SETBIT", Arity: 4, Group: engine.BitmapGroup, Flags: engine.Write | engine.Grows,
 			Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Update), Run: setbit,
 			Since: "2.2.0", Syntax: "key offset value", Summary: "Writes one bit and returns the old one, growing the string to reach it."},
 	}

@@ -9,7 +9,7 @@ import (
 var rangeCommands = []engine.Command{
 	{Name: "APPEND", Arity: 3, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: engine.KeyAt(1, engine.RW|engine.Insert), Run: appendText,
 		Since: "2.0.0", Syntax: "key value", Summary: "Adds bytes to the end of a string, which may be missing."},
-	{Name: "SETRANGE", Arity: 4, Group: engine.StringGroup, Flags: writes | engine.Quick, Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: setrange,
+	{Name: "SETRANGE", Arity: 4, Group: engine.StringGroup, Flags: writes, Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: setrange,
 		Since: "2.2.0", Syntax: "key offset value", Summary: "Writes bytes at an offset, padding the string with zeros to reach it."},
 	{Name: "GETRANGE", Arity: 4, Group: engine.StringGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: getrange,
 		Since: "2.4.0", Syntax: "key start end", Summary: "Reads part of a string."},
