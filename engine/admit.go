@@ -116,7 +116,7 @@ func (e *Engine) admit(client *Client, req *request) error {
 			"are allowed in this context", cmd.fullName)
 	case flags&Stale == 0 && e.isStale():
 		return ErrMasterDown
-	case e.log == nil && flags&Loading == 0:
+	case flags&Loading == 0 && e.Loading():
 		return ErrLoading
 	case e.busy && !cmd.Is(AllowBusy) && (!cmd.Is(Observes) || client.transaction.open):
 		return e.script.BusyError()

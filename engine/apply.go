@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/cairn/cairn/engine/replication"
 )
@@ -81,7 +82,7 @@ func (a *Applier) check() error {
 	case e.marked.seq != e.appended:
 		return errors.New("the log has a write that is not the primary's")
 	case e.UsedMemory() > capacity:
-		return errors.New("the data has outgrown the memory that Cairn can address")
+		return errOutgrown
 	}
 	return nil
 }
@@ -203,7 +204,16 @@ func commandFailure(args [][]byte, reason string) error {
 // the disk. That is slow, but rare, and spares every other unit a copy of what it overwrites.
 func (a *Applier) undo() {
 	e := a.link.engine
+	if 2*e.space.Bytes() > e.memoryLimit() && e.hasDisk() {
+		e.dropKeys()
+		debug.FreeOSMemory()
+	}
 	other, err := e.recoverTwin()
+	if errors.Is(err, ErrMemoryOnly) {
+		e.logger.Error("part of the transaction that failed stays applied, since this server has no disk to recover from")
+		a.link.forgetPosition()
+		return
+	}
 	if err != nil {
 		e.fatal(fmt.Errorf("undoing a transaction of the primary's that failed: %w", err))
 		return

@@ -119,6 +119,8 @@ type Engine struct {
 	link     *Link
 	linkDone chan struct{}
 	marked   markedPosition
+	// vacated says that the data has left memory to make room for a full sync. It needs no lock.
+	vacated atomic.Bool
 
 	account
 	eviction
@@ -225,6 +227,8 @@ func (e *Engine) Start(log Log, snapshots Snapshots, lastSeq uint64) {
 	e.stats = stats.New(len(e.commands.all))
 	if e.serving.Store(true); e.link != nil {
 		e.startLink()
+	} else if e.marks.resumed != nil {
+		e.startFeed(e.marks.resumed)
 	}
 	e.open()
 }
@@ -293,10 +297,10 @@ func (e *Engine) endHold() {
 		e.broadcastInvalidations()
 	}
 	e.batch.EndRecord()
-	e.appendBatch()
 	if e.batch.feed != nil {
 		e.flushFeed()
 	}
+	e.appendBatch()
 	for _, client := range e.woken {
 		client.awaited, client.awaitsAll, client.toWake = e.appended, false, false
 		client.peer.Wake()

@@ -48,6 +48,8 @@ func (e *Engine) Health() (h Health) {
 	busyAfter := e.Config().BusyReplyThreshold
 	link := e.publishedLink.Load()
 	switch {
+	case e.vacated.Load():
+		h.Unready = errStillLoading
 	case h.Fault != nil:
 		h.Unready = fmt.Errorf("cannot write: %w", h.Fault)
 	case busyAfter > 0 && h.Script.Milliseconds() >= busyAfter:

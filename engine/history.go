@@ -52,7 +52,7 @@ func (e *Engine) SetUpstream(link Upstream) {
 		e.batch.feed = nil
 	case link == nil && wasReplica && e.history.State().Active:
 		e.RenameHistory(replication.NewID())
-		e.startFeed()
+		e.startFeed(replication.NewFeed(e.history.State().Offset))
 	}
 }
 
@@ -86,17 +86,21 @@ func (e *Engine) Relay(stream []byte, db int) {
 	e.wakeReplicas()
 }
 
-func (e *Engine) startFeed() {
-	e.feedStart, e.attendedAt, e.askedAt = e.history.State().Offset, e.now, math.MinInt64
-	e.batch.feed = replication.NewFeed(e.feedStart)
+func (e *Engine) startFeed(feed *replication.Feed) {
+	e.feedStart, e.attendedAt, e.askedAt = feed.Offset(), e.now, math.MinInt64
+	e.batch.feed = feed
+	e.marks = streamMarks{id: e.history.State().ID}
 }
 
+// flushFeed comes before the batch goes to the log, so that the mark goes with it.
 func (e *Engine) flushFeed() {
 	feed := e.batch.feed
+	feed.Finish(e.wantsPing, e.wantsAck)
 	if e.wantsAck {
-		e.wantsAck, e.askedAt = false, feed.Offset()
-		feed.Say(replication.GetAck)
+		e.askedAt = feed.Offset() - int64(len(replication.GetAck))
 	}
+	e.markStream(e.wantsPing, e.wantsAck)
+	e.wantsPing, e.wantsAck = false, false
 	if len(feed.Bytes()) > 0 {
 		e.Relay(feed.Bytes(), feed.DB())
 		feed.Reset()

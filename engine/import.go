@@ -39,6 +39,8 @@ type keyParcel struct {
 	keys    []importedKey
 	text    []byte // each key's name and packed value
 	objects []value.Object
+	// objectBytes is the memory of the objects, which nobody counts until they are stored.
+	objectBytes int64
 }
 
 type importedKey struct {
@@ -59,7 +61,7 @@ func (im *Importer) Expect(db int, keys int64) { im.claimedDB, im.claimed = db, 
 // Add takes over an Object and copies everything else. The key is stored, or refused, by Finish at the latest.
 func (im *Importer) Add(db int, key []byte, deadline int64, v *value.Value) error {
 	p := &im.parcels.Filling
-	if db != p.db || len(p.keys) == parcelKeys || len(p.text) > parcelBytes {
+	if db != p.db || len(p.keys) == parcelKeys || int64(len(p.text))+p.objectBytes > parcelBytes {
 		if err := im.engine.checkDB(db); err != nil {
 			return err
 		}
@@ -74,6 +76,7 @@ func (im *Importer) Add(db int, key []byte, deadline int64, v *value.Value) erro
 	body := v.Packed
 	if v.Object != nil {
 		body, p.objects = nil, append(p.objects, v.Object)
+		p.objectBytes += v.Object.Size()
 	}
 	p.text = append(append(p.text, key...), body...)
 	p.keys = append(p.keys, importedKey{deadline, uint32(len(key)), uint32(len(body)), v.Kind, v.Object != nil})

@@ -69,6 +69,10 @@ func (l *Link) Position() (at replication.Position, known bool) {
 	e.lock()
 	defer e.unlock()
 	state := e.history.State()
+	// The ID that a start or a promotion gave is of no use if nothing has been written under it, and nobody has learnt it.
+	if logged := e.loggedPosition(); logged != nil && logged.Offset == state.Offset {
+		state.ID = logged.ID
+	}
 	return state.Position, state.Active && !l.wantsFullSync
 }
 
@@ -89,6 +93,8 @@ func (l *Link) Adopt(staged *Engine, at replication.Position, generation, seq ui
 	e.markPosition(at)
 	e.RestartHistory(at)
 	e.savedChanges, l.wantsFullSync = e.changes, false
+	e.SetCharge(ForFullSync, 0)
+	e.vacated.Store(false)
 	return nil
 }
 
@@ -97,7 +103,10 @@ func (l *Link) isCurrent() bool { return l.ctx.Err() == nil && !l.engine.stoppin
 // replaceData takes the keys and libraries of another engine, and tells all who have an interest in the old ones.
 func (e *Engine) replaceData(other *Engine, take func(*keyspace.Space)) {
 	e.asServer(0, func(c *Call) {
+		// No record has this flush, so no snapshot would ever come after it.
+		lastFlush := e.lastFlush
 		c.Flush(0, len(e.databases))
+		e.lastFlush = lastFlush
 		take(other.space)
 		for db := range e.databases {
 			c.spoilReplacedWatches(db, -1)

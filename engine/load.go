@@ -102,6 +102,8 @@ func (e *Engine) Replay(commands []aof.Command) error {
 		if commands[0].Cause == aof.Mark {
 			if at, ok := commands[0].Position(); ok {
 				e.LoadPosition(at, commands[0].Seq)
+			} else if mark, ok := commands[0].StreamMark(); ok {
+				e.LoadPosition(mark.Position, commands[0].Seq)
 			}
 			commands = commands[1:]
 			continue

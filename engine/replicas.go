@@ -34,7 +34,9 @@ type Replica struct {
 type downstream struct {
 	replicas []*Replica
 	ackWaits []ackWait
-	wantsAck bool
+	// wantsPing and wantsAck have this hold of the lock end the stream with a ping and a GETACK.
+	wantsPing, wantsAck bool
+	marks               streamMarks
 	// askedAt is the offset of the last GETACK.
 	askedAt  int64
 	failover *Failover
@@ -42,6 +44,8 @@ type downstream struct {
 	// feedStart is the offset that stands for all writes before the feed began.
 	feedStart            int64
 	pingedAt, attendedAt int64
+	// excessBacklog is what the backlog has been charged beyond its size.
+	excessBacklog int64
 }
 
 // Replicas lists the replicas, oldest first.
@@ -69,6 +73,10 @@ func (c *Call) BecomeReplica() *Replica {
 	r.Host = cmp.Or(r.Host, host)
 	if len(e.replicas) == 0 {
 		e.pingedAt = e.now
+	}
+	// The replica is about to learn the ID, which a restart must know too.
+	if e.marks.id != e.marked.ID {
+		e.markSoon()
 	}
 	client.forgetSession()
 	client.replica, client.Replies, client.mustReply = r, RepliesOff, true
@@ -186,16 +194,25 @@ func (e *Engine) tendReplicas() {
 	e.ServeAckWaits()
 	e.advanceFailover()
 	e.history.Keep(settings.BacklogSize)
-	switch feed := e.batch.feed; {
-	case feed == nil:
+	e.chargeBacklog(settings.BacklogSize)
+	switch {
+	case e.batch.feed == nil:
 	case len(e.replicas) > 0:
 		if e.attendedAt = e.now; e.now-e.pingedAt >= settings.PingPeriod.Milliseconds() && !e.pause.frozen {
 			e.pingedAt = e.now
-			feed.Say(replication.Ping)
+			e.wantsPing = true
 		}
 	case settings.BacklogTTL > 0 && e.failover == nil && e.now-e.attendedAt > settings.BacklogTTL.Milliseconds():
 		e.ForgetHistory()
 	}
+}
+
+func (e *Engine) chargeBacklog(size int64) {
+	held := e.history.Memory()
+	excess := max(held-size, 0)
+	e.SetCharge(ForBacklog, held-excess)
+	e.Charge(ForReplicas, excess-e.excessBacklog)
+	e.excessBacklog = excess
 }
 
 func (r *Replica) check(timeout time.Duration) {

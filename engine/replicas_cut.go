@@ -62,19 +62,31 @@ func (e *Engine) openStream() *replication.Reader {
 	if state := e.history.State(); !state.Active && e.upstream == nil {
 		// The writes so far take one byte, so that a replica that has acknowledged nothing does not seem to have them.
 		e.history.Restart(replication.Position{ID: replication.NewID(), Offset: state.Offset + int64(min(e.appended, 1))})
-		e.startFeed()
-	}
-	if feed := e.batch.feed; feed != nil {
+		e.startFeed(replication.NewFeed(e.history.State().Offset))
+		e.markPosition(e.history.State().Position)
+	} else if feed := e.batch.feed; feed != nil {
 		feed.Reselect()
+		e.markSoon()
 	}
 	at := e.history.State()
 	return e.history.Continue(at.ID, at.Offset)
 }
 
+// ErrMemoryOnly is the answer to whatever needs a file, on a server that writes none.
+var ErrMemoryOnly = errors.New("this server keeps its data in memory only")
+
 // NewScratch makes a file for data that waits for a replica. It needs no lock.
 func (e *Engine) NewScratch() (replication.Scratch, error) {
 	if e.scratch == nil {
-		return nil, errors.New("this server has no disk")
+		return nil, ErrMemoryOnly
 	}
 	return e.scratch()
+}
+
+func (e *Engine) hasDisk() bool {
+	file, err := e.NewScratch()
+	if err == nil {
+		_ = file.Close() // it is empty
+	}
+	return !errors.Is(err, ErrMemoryOnly)
 }

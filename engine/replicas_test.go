@@ -74,7 +74,7 @@ func TestTheStreamHasEffectsInUnits(t *testing.T) {
 func TestNoReplicaWaitsForARecordThatTheLogLacks(t *testing.T) {
 	n := commandtest.Start(t)
 	tailing := attach(t, n)
-	n.Engine.History().Append([]byte("PING\r\n"), 0, 1, 0)
+	n.Engine.History().Append([]byte("PING\r\n"), 0, n.Engine.Progress().Seq+1, 0)
 	if taken, awaited := tailing.take(); len(taken) > 0 || awaited != 0 {
 		t.Errorf("got %q, awaiting record %d", taken, awaited)
 	}
@@ -85,7 +85,7 @@ func TestNoReplicaSeesAWriteBeforeItIsSafe(t *testing.T) {
 	tailing, writer := attach(t, n), connect(t, n)
 	n.Log.Stall()
 	writer.send("SET k secret")
-	if taken, awaited := tailing.take(); len(taken) > 0 || awaited != 1 {
+	if taken, awaited := tailing.take(); len(taken) > 0 || awaited != n.Engine.Progress().Seq {
 		t.Errorf("got %q, awaiting record %d", taken, awaited)
 	}
 

@@ -14,12 +14,23 @@ import (
 	"github.com/cairn/cairn/persist/snapshot"
 )
 
+// Claim is the right to replace the engine's data. No snapshot is taken while it is held.
+type Claim struct{ snapshots *Snapshots }
+
+// Claim waits for the snapshot that is being taken, if any.
+func (s *Snapshots) Claim() Claim {
+	s.taking.Lock()
+	return Claim{s}
+}
+
+// Release lets snapshots be taken again.
+func (c Claim) Release() { c.snapshots.taking.Unlock() }
+
 // Replace publishes what staged holds as a snapshot at the end of the log, and
 // calls adopt. That must put those keys in place of the engine's and log a break
 // as record seq+1, or fail and do neither. The break alone decides which data a start recovers.
-func (s *Snapshots) Replace(ctx context.Context, staged *engine.Engine, adopt func(generation, seq uint64) error) error {
-	s.taking.Lock()
-	defer s.taking.Unlock()
+func (c Claim) Replace(ctx context.Context, staged *engine.Engine, adopt func(generation, seq uint64) error) error {
+	s := c.snapshots
 	if err := cmp.Or(ctx.Err(), s.ctx.Err()); err != nil {
 		return err
 	}
@@ -62,7 +73,8 @@ func (s *Snapshots) writeReplacement(ctx context.Context, staged *engine.Engine)
 				return err
 			}
 			var flushed time.Time
-			if old.Keys > 0 || old.Libraries > 0 || old.LastFlush.Seq > orEmpty(before.newest).Since() {
+			// An engine that is loading had keys, which have left memory for the new ones.
+			if old.Keys > 0 || s.Engine.Loading() || old.Libraries > 0 || old.LastFlush.Seq > orEmpty(before.newest).Since() {
 				flushed = s.Clock()
 			}
 			return s.secure(d, flushed)

@@ -16,17 +16,19 @@ func (n *Node) follow(link *engine.Link) { replica.Follow(link, syncStore{n.Snap
 // syncStore is where a node's full syncs go.
 type syncStore struct{ *persist.Snapshots }
 
-func (s syncStore) Stage(file io.Reader, facts *rdb.Facts) (*engine.Engine, error) {
-	staged := engine.New(engine.Options{
+func (s syncStore) NewEngine() *engine.Engine {
+	return engine.New(engine.Options{
 		Config: s.Engine.Config(), Commands: s.Engine.Commands(), HashSeed: s.Directory.HashSeed, Clock: s.Clock,
 	})
-	loader := foreign.Loader{Engine: staged, Facts: facts}
-	if _, err := loader.RDB(file); err != nil {
-		staged.Close()
-		return nil, err
-	}
-	return staged, nil
 }
+
+func (s syncStore) Load(staged *engine.Engine, file io.Reader, facts *rdb.Facts) error {
+	loader := foreign.Loader{Engine: staged, Facts: facts}
+	_, err := loader.RDB(file)
+	return err
+}
+
+func (s syncStore) Claim() replica.Claim { return s.Snapshots.Claim() }
 
 func (s syncStore) Probe() error {
 	file, err := s.Directory.NewScratch()

@@ -77,7 +77,7 @@ func TestACrashAroundAFullSyncLeavesTheOldDataOrTheNewWithItsPosition(t *testing
 			recovered.do("SET", "later", "v")
 			again := recovered.with(recovered.fs.AfterPowerCut(uint64(i))).start()
 			recovered.contents().expect(t, again.contents())
-			equal(t, newPrimary(t).lead(again), "? -1")
+			equal(t, strings.HasPrefix(newPrimary(t).lead(again), primaryID), false)
 			must(t, errors.Join(recovered.Close(), again.Close()))
 		}
 		equal(t, len(seen), len(states))

@@ -67,6 +67,7 @@ func (n *Node) Load(ctx context.Context) error {
 		return nil
 	})
 	n.Log.SetPolicy(n.Engine.Config().Fsync()) // CONFIG SET is served while loading
+	n.resumeStream()
 	n.Engine.Start(n.Snapshots.PacedLog(), n.Snapshots, n.Seq)
 	if !n.options.Manual {
 		n.Snapshots.Schedule()

@@ -23,12 +23,21 @@ const (
 
 // Store is where a full sync goes.
 type Store interface {
-	// Stage loads an RDB file into a new engine, beside the one that serves.
-	Stage(file io.Reader, facts *rdb.Facts) (*engine.Engine, error)
-	// Replace publishes what staged holds as a snapshot, and calls adopt to make that the node's data.
-	Replace(ctx context.Context, staged *engine.Engine, adopt func(generation, seq uint64) error) error
+	// NewEngine returns an empty engine, beside the one that serves.
+	NewEngine() *engine.Engine
+	// Load fills such an engine from an RDB file.
+	Load(staged *engine.Engine, file io.Reader, facts *rdb.Facts) error
+	// Claim waits for the snapshot that is being taken, if any.
+	Claim() Claim
 	// Probe makes a small change to the disk, and so waits for as long as that is frozen.
 	Probe() error
+}
+
+// Claim is the right to replace a node's data. No snapshot is taken while it is held.
+type Claim interface {
+	// Replace publishes what staged holds as a snapshot, and calls adopt to make that the node's data.
+	Replace(ctx context.Context, staged *engine.Engine, adopt func(generation, seq uint64) error) error
+	Release()
 }
 
 // dataError is a failure that another connection would meet again.

@@ -9,7 +9,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/rdb"
 )
@@ -17,7 +16,7 @@ import (
 // syncFully replaces the data with the file that follows, which is at a position.
 func (f *follower) syncFully(ctx context.Context, c *conn, at replication.Position) error {
 	began := time.Now()
-	f.logger.Info("a full sync begins; the old data stays until it is on the disk", "id", at.ID, "offset", at.Offset)
+	f.logger.Info("a full sync begins", "id", at.ID, "offset", at.Offset)
 	file, err := openTransfer(c.in)
 	if err != nil {
 		return err
@@ -30,14 +29,14 @@ func (f *follower) syncFully(ctx context.Context, c *conn, at replication.Positi
 	var storing atomic.Bool
 	c.beat(loading, nil, func() []byte { return f.progressSign(storing.Load()) })
 
-	staged, err := f.receive(file, &at)
-	if err != nil {
+	in := f.newIntake(file)
+	defer in.close()
+	if err := in.receive(&at); err != nil {
 		return cmp.Or[error](file.failure, dataError{fmt.Errorf("cannot load the primary's data: %w", err)})
 	}
-	defer staged.Close()
-	keys, received := staged.Progress().Keys, time.Since(began)
+	keys, received := in.staged.Progress().Keys, time.Since(began)
 	storing.Store(true)
-	if err := f.install(ctx, staged, at); err != nil {
+	if err := in.install(ctx, at); err != nil {
 		return err
 	}
 	f.logger.Info("the full sync is complete", "keys", keys, "bytes", file.read,
@@ -55,23 +54,20 @@ func (f *follower) progressSign(storing bool) []byte {
 }
 
 // receive loads the file, and completes its position.
-func (f *follower) receive(file *transfer, at *replication.Position) (*engine.Engine, error) {
+func (in *intake) receive(at *replication.Position) (err error) {
 	var facts rdb.Facts
-	staged, err := f.store.Stage(file, &facts)
-	if err != nil {
-		return nil, err
+	if err := in.store.Load(in.staged, in, &facts); err != nil {
+		return err
 	}
-	if _, err = io.Copy(io.Discard, file); err == nil {
-		at.DB, err = selectedDB(&facts, staged.Config().Databases)
-	}
-	if err != nil {
-		staged.Close()
-		return nil, err
+	// This also counts the last keys, and makes room if they need it.
+	if _, err := io.Copy(io.Discard, in); err != nil {
+		return err
 	}
 	for _, omission := range facts.Omissions {
-		f.logger.Warn("the full sync has something besides keys, which is left out", "what", omission)
+		in.logger.Warn("the full sync has something besides keys, which is left out", "what", omission)
 	}
-	return staged, nil
+	at.DB, err = selectedDB(&facts, in.staged.Config().Databases)
+	return err
 }
 
 // selectedDB is for a primary that is itself a replica, and so cannot add a SELECT to the stream.
@@ -89,20 +85,32 @@ func selectedDB(facts *rdb.Facts, databases int) (int, error) {
 	return 0, nil
 }
 
-// install keeps the staged data for as long as the disk does not take it, so that the primary need not send it again.
-func (f *follower) install(ctx context.Context, staged *engine.Engine, at replication.Position) error {
-	adopt := func(generation, seq uint64) error { return f.Adopt(staged, at, generation, seq) }
-	defer f.Report(func(s *replication.LinkStatus) { s.Unstored = nil })
+// install keeps the staged data for as long as the disk does not take it, so that the primary
+// need not send it again. It does not if the old data has left for it: nothing would be served meanwhile.
+func (in *intake) install(ctx context.Context, at replication.Position) error {
+	adopt := func(generation, seq uint64) error { return in.Adopt(in.staged, at, generation, seq) }
+	if in.claim != nil {
+		return unstored(in.claim.Replace(ctx, in.staged, adopt))
+	}
+	defer in.Report(func(s *replication.LinkStatus) { s.Unstored = nil })
 	for pause := firstPause; ; pause = min(2*pause, longestSyncPause) {
-		err := f.store.Replace(ctx, staged, adopt)
+		claim := in.store.Claim()
+		err := unstored(claim.Replace(ctx, in.staged, adopt))
+		claim.Release()
 		if err == nil || ctx.Err() != nil {
 			return err
 		}
-		f.logger.Error("the full sync cannot be stored; trying again", "error", err)
-		unstored := fmt.Errorf("the full sync cannot be stored: %w", err)
-		f.Report(func(s *replication.LinkStatus) { s.Failure, s.Unstored = unstored.Error(), unstored })
+		in.logger.Error("the full sync cannot be stored; trying again", "error", err)
+		in.Report(func(s *replication.LinkStatus) { s.Failure, s.Unstored = err.Error(), err })
 		if !sleep(ctx, pause) {
 			return ctx.Err()
 		}
 	}
+}
+
+func unstored(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("the full sync cannot be stored: %w", err)
 }

@@ -65,8 +65,18 @@ func (f *Feed) EndUnit() {
 	f.commands = 0
 }
 
-// Say appends Ping or GetAck, between units.
-func (f *Feed) Say(message string) { f.buf = append(f.buf, message...) }
+// Finish appends Ping, GetAck, both or neither, after the last unit.
+func (f *Feed) Finish(ping, getAck bool) {
+	if ping {
+		f.buf = append(f.buf, Ping...)
+	}
+	if getAck {
+		f.buf = append(f.buf, GetAck...)
+	}
+}
+
+// Selected reports whether the next command can do without a SELECT if it is for DB.
+func (f *Feed) Selected() bool { return f.selected }
 
 // Reselect has the next command name its database, for a replica that starts there.
 func (f *Feed) Reselect() { f.selected = false }

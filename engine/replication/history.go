@@ -5,6 +5,7 @@ package replication
 import (
 	"crypto/rand"
 	"encoding/hex"
+	"slices"
 	"sync"
 )
 
@@ -43,8 +44,13 @@ type State struct {
 type History struct {
 	mu    sync.Mutex
 	state State
+	// former are the names that it has had, oldest first, each with the offset up to which it did.
+	former []Position
 	backlog
 }
+
+// maxFormer is how many restarts and promotions a replica may miss.
+const maxFormer = 16
 
 // NewHistory returns an inactive history with a new ID.
 func NewHistory() *History { return &History{state: State{Position: Position{ID: NewID()}}} }
@@ -72,6 +78,14 @@ func (h *History) replace(state State) {
 	defer h.mu.Unlock()
 	// The blocks are not reused, since a reader may be sending from one.
 	h.state, h.backlog = state, backlog{released: state.Offset, kept: h.kept}
+	h.former = nil
+}
+
+// TakeOver makes the history that of other, which must not be used again. Neither may have readers.
+func (h *History) TakeOver(other *History) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.state, h.former, h.backlog = other.state, other.former, other.backlog
 }
 
 // Rename goes on under another ID. Replicas that know the old one may continue from any point up to here.
@@ -79,6 +93,7 @@ func (h *History) Rename(id string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := &h.state
+	h.former = append(h.former[max(0, len(h.former)+1-maxFormer):], s.Position)
 	s.ID, s.FormerID, s.FormerOffset = id, s.ID, s.Offset
 }
 
@@ -88,7 +103,7 @@ func (h *History) Continue(id string, offset int64) *Reader {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	s := &h.state
-	known := id == s.ID || s.FormerID != "" && id == s.FormerID && offset <= s.FormerOffset
+	known := id == s.ID || slices.ContainsFunc(h.former, func(p Position) bool { return id == p.ID && offset <= p.Offset })
 	if !known || !s.Active || offset < s.First || offset > s.Offset {
 		return nil
 	}

@@ -34,7 +34,9 @@ type Scratch interface {
 type Spool struct {
 	newScratch func() (Scratch, error)
 	// file belongs to the writer.
-	file         *spoolFile
+	file *spoolFile
+	// charge, unless nil, says that memory stands in for the files, and is told how much.
+	charge       func(bytes int64)
 	filled, read chan struct{}
 
 	mu sync.Mutex
@@ -56,6 +58,8 @@ type extent struct {
 	offset   int64
 	length   int
 	checksum uint32
+	// data has the bytes if there is no file.
+	data []byte
 }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -101,7 +105,18 @@ func (s *Spool) hold(data []byte) bool {
 	return true
 }
 
+// UseMemory is for the writer, on a server without a disk. From now on the spool takes whatever it is given.
+func (s *Spool) UseMemory(charge func(bytes int64)) { s.charge = charge }
+
+// IsFull reports whether more would go to a file, or to the memory that stands in for one.
+func (s *Spool) IsFull() bool { return s.Len() >= spoolMemory }
+
 func (s *Spool) spill(data []byte) error {
+	if s.charge != nil {
+		s.charge(int64(len(data)))
+		s.add(extent{length: len(data), data: bytes.Clone(data)})
+		return nil
+	}
 	if s.file == nil || s.file.size > max(leastFileSize, s.Len()/4) {
 		scratch, err := s.newScratch()
 		if err != nil {
@@ -110,16 +125,29 @@ func (s *Spool) spill(data []byte) error {
 		s.release(s.file)
 		s.file = &spoolFile{Scratch: scratch, users: 1}
 	}
-	e := extent{s.file, s.file.size, len(data), crc32.Checksum(data, castagnoli)}
+	e := extent{file: s.file, offset: s.file.size, length: len(data), checksum: crc32.Checksum(data, castagnoli)}
 	if _, err := e.file.WriteAt(data, e.offset); err != nil {
 		return err
 	}
 	e.file.size += int64(len(data))
+	s.add(e)
+	return nil
+}
+
+func (s *Spool) add(e extent) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e.file.users++
-	s.extents, s.size = append(s.extents, e), s.size+int64(len(data))
-	return nil
+	if e.file != nil {
+		e.file.users++
+	}
+	s.extents, s.size = append(s.extents, e), s.size+int64(e.length)
+}
+
+func (s *Spool) free(e extent) {
+	if e.file == nil {
+		s.charge(-int64(e.length))
+	}
+	s.release(e.file)
 }
 
 func (s *Spool) release(file *spoolFile) {
@@ -165,13 +193,17 @@ func (s *Spool) Next(dst []byte) ([]byte, error) {
 		return append(dst, piece...), nil
 	}
 	e := s.extents[0]
+	s.extents[0] = extent{}
 	s.extents, s.size = s.extents[1:], s.size-int64(e.length)
 	s.mu.Unlock()
-	defer s.release(e.file)
+	defer s.free(e)
 	return e.appendTo(dst)
 }
 
 func (e extent) appendTo(dst []byte) ([]byte, error) {
+	if e.file == nil {
+		return append(dst, e.data...), nil
+	}
 	grown := slices.Grow(dst, e.length)[:len(dst)+e.length]
 	data := grown[len(dst):]
 	if n, err := e.file.ReadAt(data, e.offset); n < len(data) {
@@ -186,7 +218,7 @@ func (e extent) appendTo(dst []byte) ([]byte, error) {
 // Close frees the files. Neither the writer nor the reader may be using the spool.
 func (s *Spool) Close() {
 	for _, e := range s.extents {
-		s.release(e.file)
+		s.free(e)
 	}
 	s.release(s.file)
 	s.extents, s.file = nil, nil

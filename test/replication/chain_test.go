@@ -96,7 +96,7 @@ func (c *chain) run() {
 	harness.Check(c.t, c.source.Start())
 	c.awaitFollowers()
 	c.round("the source was killed with writes on their way", func() {})
-	expectSyncs(c.t, c.source.Client(), 2, 0)
+	expectSyncs(c.t, c.source.Client(), 0, 2)
 }
 
 func TestDataPassesFromAPeerThroughCairnAndBack(t *testing.T) {

@@ -112,7 +112,7 @@ func TestSyncSendsALengthAndThenTheWrites(t *testing.T) {
 	redis.Client().Expect(digest, "DEBUG", "DIGEST")
 }
 
-func TestARestartedPrimaryLetsNoReplicaContinue(t *testing.T) {
+func TestARestartedPrimaryRefusesAReplicaThatHasALostWrite(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t)
 	replica := startPeer(t, harness.Redis88, following(node.Addr())...).Client()

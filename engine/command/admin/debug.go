@@ -55,7 +55,7 @@ func runDebug(c *engine.Call) error {
 	switch {
 	case !known || len(args) < tool.minArgs || len(args) > tool.maxArgs:
 		return c.SubcommandError()
-	case !c.Engine().Serving() && name != "SLEEP":
+	case c.Engine().Loading() && name != "SLEEP":
 		return engine.ErrLoading
 	}
 	return tool.run(c, args)

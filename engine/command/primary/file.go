@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/value/codec"
@@ -23,6 +24,7 @@ const (
 
 // fileWriter turns a baseline into an RDB file, in the order in which the cut yields keys.
 type fileWriter struct {
+	engine  *engine.Engine
 	replica *engine.Replica
 	base    *engine.Baseline
 	spool   *replication.Spool
@@ -35,10 +37,12 @@ type fileWriter struct {
 	aside      *replication.Spool
 	inLarge    bool
 	unattended int
+	// diskless says that the spools use memory for want of a disk, so that the walker must keep to the replica's pace.
+	diskless bool
 }
 
 func writeFile(e *engine.Engine, r *engine.Replica, base *engine.Baseline, spool *replication.Spool) error {
-	w := &fileWriter{replica: r, base: base, spool: spool, aside: replication.NewSpool(e.NewScratch)}
+	w := &fileWriter{engine: e, replica: r, base: base, spool: spool, aside: replication.NewSpool(e.NewScratch)}
 	defer w.aside.Close()
 	w.out = rdb.WriteTo(w)
 	w.begin(e.Time())
@@ -96,12 +100,59 @@ func (w *fileWriter) keys() error {
 		if w.replica.TakesMark && !cut.Pressed() {
 			w.spool.AwaitRoom(patience)
 		}
+		if err := w.keepPace(w.writeSetAside); err != nil {
+			return err
+		}
 		_, more = cut.Next(visit)
 		if err := w.largeValues(); err != nil {
 			return err
 		}
 	}
 	return w.out.Err()
+}
+
+// keepPace waits for the replica where there is no disk. Writers must not wait too, so
+// collect takes the old values that they set aside, as far as the replica's output limit allows.
+func (w *fileWriter) keepPace(collect func() error) error {
+	for w.diskless && w.replica.TakesMark && w.spool.IsFull() {
+		limit := w.engine.Config().OutputLimits[config.Replica].Hard
+		if limit > 0 && w.spool.Len()+w.aside.Len() > limit {
+			return errors.New("what waits for it in memory has passed client-output-buffer-limit")
+		}
+		if w.hasLeft() {
+			return errLeft
+		}
+		w.spool.AwaitRoom(patience)
+		if err := collect(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *fileWriter) writeSetAside() error {
+	w.base.Cut.SetAside(func(item *keyspace.Item) { w.add(&w.out, item) })
+	return w.largeValues()
+}
+
+func (w *fileWriter) hasLeft() bool {
+	select {
+	case <-w.replica.Gone():
+		return true
+	default:
+		return false
+	}
+}
+
+// put writes to one of the two spools.
+func (w *fileWriter) put(spool *replication.Spool, data []byte) (int, error) {
+	n, err := spool.Write(data)
+	if !errors.Is(err, engine.ErrMemoryOnly) {
+		return n, err
+	}
+	w.diskless = true
+	spool.UseMemory(func(bytes int64) { w.engine.Charge(engine.ForReplicas, bytes) })
+	return spool.Write(data)
 }
 
 func (w *fileWriter) add(to *rdb.Encoder, item *keyspace.Item) {
@@ -144,7 +195,7 @@ func (w *fileWriter) attend() error {
 	if len(keys.Bytes()) == 0 {
 		return nil
 	}
-	_, err := w.aside.Write(keys.Bytes())
+	_, err := w.put(w.aside, keys.Bytes())
 	return err
 }
 
@@ -155,14 +206,15 @@ func (w *fileWriter) Write(data []byte) (int, error) {
 		if err := w.attend(); err != nil {
 			return 0, err
 		}
+		if err := w.keepPace(w.attend); err != nil {
+			return 0, err
+		}
 	}
 	for {
-		select {
-		case <-w.replica.Gone():
+		if w.hasLeft() {
 			return 0, errLeft
-		default:
 		}
-		n, err := w.spool.Write(data)
+		n, err := w.put(w.spool, data)
 		if !errors.Is(err, replication.ErrNoRoom) || !w.replica.TakesMark || w.base.Cut != nil && w.base.Cut.Pressed() {
 			return n, err
 		}

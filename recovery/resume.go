@@ -1,0 +1,56 @@
+package recovery
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/replication"
+)
+
+const (
+	// leastPerRecord is about the fewest bytes of stream that a record stands for, and
+	// mostPerByte about the most bytes of log that one of the stream does.
+	leastPerRecord = 10
+	mostPerByte    = 4
+)
+
+// resumeStream lets the replicas of a primary continue from where they are. It comes before the engine starts.
+func (n *Node) resumeStream() {
+	n.Engine.ResumeStream(n.Seq, func(r *replication.Rebuilder) {
+		if err := n.rebuildBacklog(r); err != nil {
+			n.options.Logger.Warn("the backlog cannot be read from the log, so replicas that are behind need a full sync", "error", err)
+		}
+	})
+}
+
+// rebuildBacklog reads the log a second time, since the backlog may reach back past the snapshot.
+func (n *Node) rebuildBacklog(r *replication.Rebuilder) error {
+	view := &View{Directory: n.Directory}
+	defer view.Close()
+	if _, err := view.openLog(n.beforeBacklog); err != nil {
+		return err
+	}
+	return view.Log.Replay(func(commands []aof.Command) error {
+		for i := range commands {
+			r.Add(&commands[i])
+		}
+		return nil
+	})
+}
+
+// beforeBacklog returns a record after which the log has enough to fill the backlog, or else all that it has.
+func (n *Node) beforeBacklog(segments []aof.Segment) (after uint64) {
+	wanted := n.Engine.Config().Replication.BacklogSize
+	var size int64
+	for i, segment := range slices.Backward(segments) {
+		after = segment.First - 1
+		// The last segment is mostly room for more.
+		if i < len(segments)-1 {
+			size += segment.Size
+		}
+		if size/mostPerByte > wanted {
+			break
+		}
+	}
+	return max(after, n.Seq-min(n.Seq, uint64(wanted/leastPerRecord)))
+}
