@@ -84,12 +84,13 @@ type Client struct {
 	channels      [channelKinds]map[string]struct{}
 	subscriptions int
 	channelBytes  int64
-	// charged is the client's part of the sum that maxmemory-clients bounds.
-	charged int64
+	charge        clientCharge
 	// out collects replies in filling's buffer; sealed has those before a stream.
 	out     resp.Writer
 	filling *chunk
 	sealed  chunks
+	// sealedWeight is what those weigh in a round, with their streams.
+	sealedWeight int64
 	// messages are pushes to the client from its own command, which follow the reply.
 	messages []byte
 	// mustReply overrides the reply mode for one command.
@@ -112,8 +113,6 @@ type Client struct {
 
 	// The rest belongs to the driver.
 	driven
-	// inputSize and outputSize publish the sizes of its buffers.
-	inputSize, outputSize atomic.Int64
 	// reads says that output has gone out since the last check for idleness.
 	reads atomic.Bool
 }
@@ -168,7 +167,7 @@ func (client *Client) leave() {
 	}
 	client.dropDraft()
 	client.forgetSession()
-	client.charge(0)
+	client.chargeSession()
 	delete(client.engine.clients, client.ID)
 }
 
@@ -210,11 +209,6 @@ func (client *Client) RESP3() bool { return client.out.RESP3 }
 
 // Traffic is the bytes that the client has sent and been sent.
 func (client *Client) Traffic() (in, out int64) { return client.bytesIn, client.bytesOut }
-
-// Buffered is the bytes of requests that wait to run, and of replies that wait to be sent.
-func (client *Client) Buffered() (in, out int64) {
-	return client.inputSize.Load(), client.outputSize.Load() + client.sealed.bytes + int64(len(client.out.Buf))
-}
 
 // wake has the driver come for new output, once the lock is released.
 func (client *Client) wake() {

@@ -21,7 +21,7 @@ func (e *Engine) runRound(client *Client, r *round) (consumed int) {
 	for ; ran < len(r.requests) && client.wait == nil && !client.ending; ran++ {
 		req := &r.requests[ran]
 		r.warmObject(e.space.Table(client.DB), ran)
-		if ran > 0 && len(client.out.Buf) > maxRoundOutput || !e.serve(client, req) {
+		if ran > 0 && client.hasFullRound() || !e.serve(client, req) {
 			break
 		}
 		consumed = req.end

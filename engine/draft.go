@@ -61,6 +61,7 @@ func (c *Call) Draft(names [][]byte, derive func() (value.Value, bool)) {
 	client.wait, client.draft, c.blocked = w, d, true
 	e.drafts.open = append(e.drafts.open, d)
 	e.drafts.making++
+	derive = c.timedDraft(derive)
 	go func() {
 		result, made := derive()
 		e.lock()

@@ -2,28 +2,24 @@ package engine
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"github.com/cairn/cairn/engine/config"
 )
 
 const (
 	// minClientsLimit keeps a mistaken maxmemory-clients from locking everyone out, as in Redis.
 	minClientsLimit = 128 << 10
-	// nameOverhead is about what the tables spend on a watched key, a channel or a prefix, besides its name.
-	nameOverhead = 64
+	// Piles may take the room that the data leaves, and beyond maxmemory
+	// leastAllowance and one part in allowancePart of it.
+	leastAllowance = 16 << 20
+	allowancePart  = 20
+	// A pile is held against its client only after pileGrace milliseconds, so that a burst can go out.
+	pileGrace = 100
+	// A client that asked for its pile is closed only after abandonedTicks without reading.
+	abandonedTicks = 10
 )
-
-func sizeOfName(name string) int64 { return int64(len(name)) + nameOverhead }
-
-// Memory is what the server holds for the client: its buffers, its transaction, and the names that it listens to.
-func (client *Client) Memory() int64 {
-	in, out := client.Buffered()
-	size := ClientSize + in + out + int64(client.transaction.bytes)
-	size += client.transaction.watchBytes + client.channelBytes + client.Tracking.prefixBytes
-	if client.wait != nil {
-		size += client.wait.bytes
-	}
-	return size
-}
 
 // clientsLimit is maxmemory-clients in bytes, or 0 for no limit.
 func (e *Engine) clientsLimit() int64 {
@@ -34,54 +30,125 @@ func (e *Engine) clientsLimit() int64 {
 	return max(limit, minClientsLimit)
 }
 
-func (client *Client) charge(size int64) {
-	client.engine.chargedToClients += size - client.charged
-	client.charged = size
+// hasLimit reports whether a setting bounds the client's output.
+func (client *Client) hasLimit() bool {
+	limit := client.engine.settings.OutputLimits[client.class()]
+	return limit.Hard > 0 || limit.Soft > 0 || client.engine.clientsLimit() > 0 && !client.NoEvict
 }
 
-// recharge brings the client's part of the sum up to date. The links of replication have limits of their own.
-func (client *Client) recharge() {
-	if client.engine.clients[client.ID] != client || client.replica != nil || client.follows {
-		client.charge(0)
-	} else {
-		client.charge(client.Memory())
-	}
-}
-
-// checkSharedLimit follows whatever may have made the client larger.
-func (client *Client) checkSharedLimit() {
-	e := client.engine
-	client.recharge()
-	if e.chargedToClients >= e.clientsLimit() {
+// checkClientsLimit follows whatever may have made a client larger.
+func (e *Engine) checkClientsLimit() {
+	// Pins are left to the tick, which knows whose they are.
+	if e.settings.MaxClientMemory != (config.Share{}) && e.ClientMemory()-e.clientAccount.pinned >= e.clientsLimit() {
 		e.evictClients()
 	}
 }
 
+// victim is a client that may be closed, and what that would free.
+type victim struct {
+	client *Client
+	size   int64
+}
+
 // evictClients closes the largest clients until all are within maxmemory-clients.
+// The links of replication have limits of their own.
 func (e *Engine) evictClients() {
 	limit := e.clientsLimit()
 	if limit == 0 {
 		return
 	}
-	// Output drains without the lock, so the charges may be too high by now.
-	var candidates []*Client
+	var (
+		victims []victim
+		total   int64
+	)
 	for _, client := range e.clients {
-		client.recharge()
-		running := client == e.current || e.script != nil && client == e.script.call.Client
-		if client.charged > 0 && !client.NoEvict && !running {
-			candidates = append(candidates, client)
+		if client.replica == nil && !client.follows {
+			size := client.Memory()
+			victims = append(victims, victim{client, size})
+			total += size
 		}
 	}
-	if e.chargedToClients < limit {
+	e.closeLargest(victims, total-limit+1, "maxmemory-clients")
+}
+
+// closeLargest closes clients until they have freed so many bytes.
+func (e *Engine) closeLargest(victims []victim, bytes int64, limit string) {
+	if bytes <= 0 {
 		return
 	}
-	slices.SortFunc(candidates, func(a, b *Client) int { return cmp.Compare(b.charged, a.charged) })
-	for _, client := range candidates {
-		if e.chargedToClients < limit {
+	slices.SortFunc(victims, func(a, b victim) int { return cmp.Compare(b.size, a.size) })
+	for _, v := range victims {
+		if bytes <= 0 {
 			return
 		}
-		client.overrun(&e.stats.EvictedClients, "maxmemory-clients")
+		client := v.client
+		if client.NoEvict || client == e.current || e.script != nil && client == e.script.call.Client {
+			continue
+		}
+		client.overrun(&e.stats.EvictedClients, limit)
 		// The hold of the lock may have ended already, so the driver is told directly.
 		client.peer.Wake()
+		bytes -= v.size
 	}
+}
+
+func (e *Engine) pileAllowance() int64 { return leastAllowance + e.memoryLimit()/allowancePart }
+
+// roomForPiles is how large all piles may be without costing a key.
+func (e *Engine) roomForPiles() int64 {
+	if e.settings.MaxMemory == 0 {
+		return math.MaxInt64
+	}
+	free := e.memoryLimit() - e.CountedMemory() + e.clientAccount.countedOutput
+	return max(free, 0) + e.pileAllowance()
+}
+
+// shedPiles is the last resort where there is maxmemory and no maxmemory-clients. Waiting does not
+// stop messages, one huge reply or what streams keep alive, so it closes clients that have no room for those.
+func (e *Engine) shedPiles() {
+	a, room := &e.clientAccount, e.roomForPiles()
+	piles := a.piles()
+	a.shedAt = max(room, piles+ampleShare)
+	if piles <= room || e.clientsLimit() > 0 {
+		return
+	}
+	var (
+		victims []victim
+		// Clients that were closed a moment ago are still in the sum, but not on the list.
+		total = a.pinned
+	)
+	for client := range a.behind {
+		size := client.charge.output.Load()
+		total += size
+		if client.isToBlame() {
+			victims = append(victims, victim{client, size + client.charge.pinned})
+		}
+	}
+	e.closeLargest(victims, total-room, "maxmemory")
+}
+
+// isToBlame reports whether the client has more of a pile than waiting leaves, and does too little about it.
+func (client *Client) isToBlame() bool {
+	e, c := client.engine, &client.charge
+	unsent, earned := c.unsent.Load(), client.pile.earned.Load()
+	switch {
+	case unsent == 0 || e.now-c.behindSince < pileGrace:
+		return false
+	case client.monitors || client.IsSubscriber() || client.Tracking.On:
+		if unsent-earned > 2*ampleShare {
+			return true
+		}
+	}
+	waitsForDisk := client.awaited > e.Safe()
+	abandoned := client.pile.idleTicks.Load() >= abandonedTicks && !waitsForDisk
+	return abandoned && (c.pinned > 0 || unsent-earned > leastShare)
+}
+
+// countedOutput is the part of the client's pile that nothing but the eviction of keys makes room for.
+func (client *Client) countedOutput() int64 {
+	size := client.charge.output.Load()
+	if client.NoEvict || client.engine.clientsLimit() > 0 {
+		return size + client.charge.pinned
+	}
+	return min(size, client.pile.earned.Load())
 }

@@ -3,10 +3,8 @@ package engine
 import (
 	"bytes"
 	"math"
-	"slices"
 	"sync"
 
-	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/resp"
@@ -18,8 +16,8 @@ const (
 	maxRound = 64
 	// maxRounds is how many a client gets before others have their turn.
 	maxRounds = 32
-	// maxStrangerBytes bounds the input, and the output, held for a client that has yet to authenticate.
-	maxStrangerBytes = 17 << 10
+	// maxRefills is how many chunks of the input that was put aside it gets in that turn.
+	maxRefills = 4
 )
 
 // driven is the part of a Client that only its driver touches.
@@ -28,7 +26,11 @@ type driven struct {
 	// input holds, from consumed on, the bytes that have not run yet.
 	input    *chunk
 	consumed int
-	queue    chunks
+	// later is the input after that, which came while requests could not run.
+	later   chunks
+	queue   chunks
+	streams streams
+	pile    pile
 	// sent is how much of the queue's first chunk has gone out.
 	sent int
 	// tail is where a replica's output comes from once the queue is empty.
@@ -87,32 +89,59 @@ func (r *round) release() {
 // Feed runs the requests that data completes, and copies what it cannot run yet.
 func (client *Client) Feed(data []byte) {
 	client.unreportedIn += int64(len(data))
+	for len(data) > 0 && !client.ended {
+		data = client.accept(data)
+	}
+	client.endTurn()
+	client.checkInputLimit()
+}
+
+// accept deals with some of data, and returns the rest.
+func (client *Client) accept(data []byte) []byte {
 	switch {
-	case client.ended:
-	case client.input == nil && !client.waiting:
-		client.keepInput(data[client.process(data):])
-	default:
-		client.keepInput(data)
+	case client.stopped() || client.later.first != nil:
+		client.putAside(data)
 		if !client.waiting {
 			client.runInput()
 		}
+	case client.input == nil:
+		done := client.process(data)
+		client.keepInput(data[done:])
+	default:
+		n := client.completing(data)
+		client.keepInput(data[:n])
+		client.runBuffer()
+		return data[n:]
 	}
-	client.checkInputLimit()
+	return nil
+}
+
+// stopped reports whether the last requests were left for another reason than that they are incomplete.
+func (client *Client) stopped() bool {
+	return client.waiting || client.pile.held || client.yielded || client.ended
+}
+
+func (client *Client) endTurn() {
+	client.tendPile()
+	client.publishInput()
 }
 
 // Resume collects new output and goes on with the requests that were held up.
 func (client *Client) Resume() {
 	if client.inputEnded {
 		client.EndInput()
-	} else {
-		client.runInput()
+		return
 	}
+	client.runInput()
+	client.endTurn()
 }
 
 // Saturated reports whether the driver should read no more until after the
-// next Resume: the client sends faster than its requests run or reach the disk.
+// next Resume: the client sends faster than its requests run or reach the disk, or than it reads.
 // That ends without the client's help, so one that does not read cannot deadlock.
-func (client *Client) Saturated() bool { return client.yielded || client.throttled }
+func (client *Client) Saturated() bool {
+	return client.yielded || client.throttled || client.pile.paused
+}
 
 // EndInput says that the other end will send no more. What it has sent still
 // runs and is answered, up to a command that waits for another client or a pause.
@@ -129,6 +158,11 @@ func (client *Client) EndInput() {
 	for client.runInput(); client.yielded; {
 		client.runInput()
 	}
+	client.endTurn()
+	if client.pile.held && client.waitingInput() > 0 {
+		// Resume will follow once the client has read its replies.
+		return
+	}
 	e.lockEvenIfBusy()
 	defer e.unlock()
 	switch w := client.wait; {
@@ -144,79 +178,34 @@ func (client *Client) EndInput() {
 }
 
 func (client *Client) runInput() {
-	if client.input == nil {
-		client.process(nil)
-		return
-	}
-	client.consumed += client.process(client.input.data[client.consumed:])
-	rest := client.input.data[client.consumed:]
-	client.inputSize.Store(int64(len(rest)))
-	switch {
-	case len(rest) == 0 || client.ended:
-		client.dropInput()
-	case client.consumed > len(rest) && cap(client.input.data) > maxPooledBuffer:
-		client.dropInput() // too large for the pool, so rest stays intact
-		client.keepInput(rest)
-	case client.consumed > len(rest):
-		client.input.data, client.consumed = append(client.input.data[:0], rest...), 0
+	client.runBuffer()
+	for refills := 0; client.later.first != nil && !client.stopped(); refills++ {
+		if refills == maxRefills {
+			client.yield()
+			return
+		}
+		next := client.later.pop()
+		client.keepInput(next.data)
+		next.release()
+		client.runBuffer()
 	}
 }
 
-func (client *Client) keepInput(data []byte) {
-	if len(data) == 0 || client.ended {
-		return
-	}
-	if client.input == nil {
-		client.input = newChunk(len(data) >= smallChunk)
-	}
-	held := client.input.data
-	if len(data) > cap(held)-len(held) {
-		// Doubling, where append would copy a huge argument many times over.
-		held = slices.Grow(held, max(len(data), len(held)))
-	}
-	client.input.data = append(held, data...)
-	client.inputSize.Store(int64(len(client.input.data) - client.consumed))
+func (client *Client) runBuffer() {
+	client.consumed += client.process(client.unrun())
+	client.trimInput()
 }
 
-func (client *Client) dropInput() {
-	if client.input != nil {
-		client.input.release()
-		client.input, client.consumed = nil, 0
-		client.inputSize.Store(0)
-	}
-}
-
-func (client *Client) checkInputLimit() {
-	if client.input == nil {
-		return
-	}
-	size := int64(len(client.input.data) - client.consumed)
-	e := client.engine
-	settings := e.Config()
-	over := size > settings.QueryBufferLimit || client.parser.Stranger && size > maxStrangerBytes
-	if !over && settings.MaxClientMemory == (config.Share{}) {
-		return
-	}
-	e.lockEvenIfBusy()
-	if over {
-		client.overrun(&e.stats.InputOverruns, "client-query-buffer-limit")
-	} else {
-		client.checkSharedLimit()
-	}
-	killed := client.killed
-	if killed {
-		client.collect()
-	}
-	e.unlock()
-	if killed {
-		client.dropInput()
-	}
+func (client *Client) yield() {
+	client.yielded = true
+	client.peer.Wake()
 }
 
 func (client *Client) overrun(counter *int64, limit string) {
 	*counter++
 	client.engine.logger.Warn("closing a client that went over a limit", "limit", limit, "id", client.ID, "address", client.Address)
 	client.leave()
+	client.forgetPile()
 	client.killed = true
 }
 
@@ -225,8 +214,15 @@ func (client *Client) process(buf []byte) (consumed int) {
 	r := getRound()
 	client.turn, client.yielded = client.turn+1, false
 	for count := 1; ; count++ {
-		r.parse(client, buf[consumed:])
+		rest := buf[consumed:]
+		client.pile.held = client.mustWait(int64(len(rest)) + client.later.bytes)
+		if client.pile.held {
+			// An empty round still collects the output.
+			rest = nil
+		}
+		r.parse(client, rest)
 		done := client.engine.runRound(client, r)
+		client.pile.endRound(int64(done), client.queue.bytes)
 		consumed += done
 		if done < r.end {
 			// The parser may have begun a later request than the one that is next now.
@@ -236,8 +232,7 @@ func (client *Client) process(buf []byte) (consumed int) {
 			break
 		}
 		if count == maxRounds {
-			client.yielded = true
-			client.peer.Wake()
+			client.yield()
 			break
 		}
 	}

@@ -41,10 +41,7 @@ type account struct {
 	byPurpose [purposes]atomic.Int64
 	// evicting and exempt sum the purposes that keys are evicted for, and the others.
 	evicting, exempt atomic.Int64
-	// clientMemory is the clients' buffers, as of the last tick.
-	clientMemory int64
-	// chargedToClients sums the clients' charges, while maxmemory-clients is set.
-	chargedToClients int64
+	clientAccount    clientAccount
 }
 
 // Charge adds bytes to what is held for a purpose; a negative number gives them back. It needs no lock.
@@ -71,12 +68,14 @@ func (a *account) addToSums(purpose Purpose, bytes int64) {
 func (e *Engine) Charged(purpose Purpose) int64 { return e.byPurpose[purpose].Load() }
 
 // UsedMemory is everything that the server holds.
-func (e *Engine) UsedMemory() int64 { return e.CountedMemory() + e.exempt.Load() }
+func (e *Engine) UsedMemory() int64 {
+	return e.heldForData() + e.ClientMemory() + e.exempt.Load()
+}
 
 // CountedMemory is the part of UsedMemory that is held against maxmemory.
-func (e *Engine) CountedMemory() int64 {
-	return baseMemory + e.space.Bytes() + e.clientMemory + e.evicting.Load()
-}
+func (e *Engine) CountedMemory() int64 { return e.heldForData() + e.clientAccount.counted() }
+
+func (e *Engine) heldForData() int64 { return baseMemory + e.space.Bytes() + e.evicting.Load() }
 
 // HeapBytes is the size of the values on Go's heap. It takes the lock.
 func (e *Engine) HeapBytes() int64 {
@@ -84,9 +83,6 @@ func (e *Engine) HeapBytes() int64 {
 	defer e.unlock()
 	return e.space.Usage().HeapBytes
 }
-
-// ClientMemory is the part of UsedMemory in the clients' buffers.
-func (e *Engine) ClientMemory() int64 { return e.clientMemory }
 
 func (e *Engine) memoryLimit() int64 {
 	if limit := e.settings.MaxMemory; limit > 0 {

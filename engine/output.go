@@ -2,84 +2,15 @@ package engine
 
 import (
 	"bytes"
-	"runtime"
-	"sync"
 
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
 )
 
-const (
-	// Pooled buffers may be large, so less than smallChunk is not kept in one for long.
-	smallChunk      = 4 << 10
-	maxPooledBuffer = 4 << 20
-)
-
-// chunk is a buffer: of input, or of output that may go out once record seq
-// is safe. In a queue of output it can stand for a stream instead.
-type chunk struct {
-	data   []byte
-	seq    uint64
-	stream *stream
-	turn   uint32
-	pooled bool
-	next   *chunk
-}
-
-var chunkPool = sync.Pool{New: func() any { return &chunk{data: make([]byte, 0, smallChunk), pooled: true} }}
-
-func newChunk(pooled bool) *chunk {
-	if !pooled {
-		return new(chunk)
-	}
-	return chunkPool.Get().(*chunk) //nolint:forcetypeassert // the pool holds nothing else
-}
-
-func (c *chunk) release() {
-	if c.stream != nil {
-		c.stream.stop()
-	}
-	if c.pooled && cap(c.data) <= maxPooledBuffer {
-		*c = chunk{data: c.data[:0], pooled: true}
-		chunkPool.Put(c)
-	}
-}
-
-// chunks is a queue.
-type chunks struct {
-	first, last *chunk
-	bytes       int64
-}
-
-func (q *chunks) push(c *chunk) {
-	if q.first == nil {
-		q.first = c
-	} else {
-		q.last.next = c
-	}
-	q.last = c
-	q.bytes += int64(len(c.data))
-}
-
-func (q *chunks) pop() *chunk {
-	c := q.first
-	if q.first, c.next = c.next, nil; q.first == nil {
-		q.last = nil
-	}
-	q.bytes -= int64(len(c.data))
-	return c
-}
-
-func (q *chunks) releaseAll() {
-	for q.first != nil {
-		q.pop().release()
-	}
-}
-
 // writer returns the client's writer, with a buffer.
 func (client *Client) writer() *resp.Writer {
 	if client.filling == nil {
-		client.filling = newChunk(true)
+		client.filling = newChunk()
 		client.out.Buf = append(client.filling.data, client.out.Buf...)
 	}
 	return &client.out
@@ -98,12 +29,6 @@ func (client *Client) seal() {
 	}
 }
 
-func (client *Client) addStream(s *stream) {
-	client.seal()
-	client.sealed.push(&chunk{stream: s})
-	client.writer()
-}
-
 // collect hands the output to the driver's side. The driver calls it under the lock, after endHold.
 func (client *Client) collect() {
 	e := client.engine
@@ -115,21 +40,27 @@ func (client *Client) collect() {
 	}
 	// WATCH may have met a key of a busy script, whose record the log does not have.
 	client.awaited = min(client.awaited, e.appended)
+	if client.queue.first == nil && client.charge.behindSince != 0 {
+		client.forgetPile()
+	}
 	// While a script is busy, messages from its unfinished record stay behind.
 	if !client.toWake || client.killed {
 		for client.seal(); client.sealed.first != nil; {
 			client.enqueue(client.sealed.pop())
 		}
+		client.sealedWeight = 0
 	}
-	client.outputSize.Store(client.queue.bytes)
+	client.publishOutput()
+	client.chargeSession()
 	client.checkOutputLimit()
-	if e.settings.MaxClientMemory != (config.Share{}) {
-		client.checkSharedLimit()
+	e.checkClientsLimit()
+	if client.hasPile() {
+		client.notePile()
 	}
 	if client.killed {
-		client.queue.releaseAll()
-		client.sent = 0
+		client.dropOutput()
 	}
+	client.streams.forgetEnded()
 
 	client.bytesIn, e.stats.BytesIn = client.bytesIn+client.unreportedIn, e.stats.BytesIn+client.unreportedIn
 	client.bytesOut, e.stats.BytesOut = client.bytesOut+client.unreportedOut, e.stats.BytesOut+client.unreportedOut
@@ -140,8 +71,22 @@ func (client *Client) collect() {
 	client.parser.Stranger = client.Stranger
 }
 
+func (client *Client) dropOutput() {
+	client.queue.releaseAll()
+	// The count includes the pieces that streams had produced ahead.
+	client.queue.bytes, client.sent = 0, 0
+	client.streams.open, client.streams.buffers = 0, 0
+	client.publishOutput()
+	client.forgetPile()
+}
+
 func (client *Client) enqueue(c *chunk) {
 	c.seq, c.turn = client.awaited, client.turn
+	client.pile.added += int64(len(c.data))
+	if c.stream != nil {
+		client.streams.list = append(client.streams.list, c.stream)
+		client.streams.open++
+	}
 	last := client.queue.last
 	switch {
 	case last == nil || c.stream != nil:
@@ -152,7 +97,8 @@ func (client *Client) enqueue(c *chunk) {
 		// One write serves both, and neither waits noticeably longer for it.
 		last.data, last.seq = append(last.data, c.data...), c.seq
 		client.queue.bytes += int64(len(c.data))
-	case len(c.data) < cap(c.data)/4:
+	case len(c.data) < cap(c.data)/4 || client.queue.bytes > ampleShare && len(c.data) < cap(c.data)/8*7:
+		// The account counts lengths, so a pile must not hold much spare capacity.
 		client.queue.push(&chunk{data: bytes.Clone(c.data), seq: c.seq, turn: c.turn})
 	default:
 		client.queue.push(c)
@@ -161,12 +107,16 @@ func (client *Client) enqueue(c *chunk) {
 	c.release()
 }
 
-func (client *Client) checkOutputLimit() {
-	e, class := client.engine, config.Normal
+func (client *Client) class() int {
 	if client.IsSubscriber() {
-		class = config.PubSub
+		return config.PubSub
 	}
-	limit := e.settings.OutputLimits[class]
+	return config.Normal
+}
+
+func (client *Client) checkOutputLimit() {
+	e := client.engine
+	limit := e.settings.OutputLimits[client.class()]
 	if client.Stranger {
 		limit.Hard = maxStrangerBytes
 	}
@@ -198,17 +148,17 @@ func (client *Client) Output(safe uint64) (data []byte, awaited uint64) {
 		case c.stream == nil:
 			return c.data[client.sent:], 0
 		}
-		c.stream.start(client.peer.Wake)
-		select {
-		case piece, open := <-c.stream.pieces:
-			if !open {
-				q.pop().release()
-				continue
-			}
+		switch s := c.stream; {
+		case s.taken.first != nil:
+			piece := s.taken.pop()
 			piece.next, q.first = c, piece
-			q.bytes += int64(len(piece.data))
+			client.publishOutput()
+		case s.ended:
+			q.pop().release()
 		default:
-			return nil, 0
+			if _, took := client.takePiece(s); !took {
+				return nil, 0
+			}
 		}
 	}
 	if client.tail != nil && !client.ended {
@@ -223,15 +173,26 @@ func (client *Client) Output(safe uint64) (data []byte, awaited uint64) {
 
 // Sent says that the first n bytes of Output have gone out.
 func (client *Client) Sent(n int) {
-	if client.unreportedOut += int64(n); !client.reads.Load() {
+	client.unreportedOut += int64(n)
+	if !client.reads.Load() {
 		client.reads.Store(true)
+	}
+	if client.pile.idleTicks.Load() != 0 {
+		client.pile.idleTicks.Store(0)
 	}
 	if client.queue.first == nil {
 		client.tail.Advance(n)
-	} else if client.sent += n; client.sent == len(client.queue.first.data) {
-		client.queue.pop().release()
-		client.sent = 0
-		client.outputSize.Store(client.queue.bytes)
+		return
+	}
+	client.sent += n
+	if client.sent < len(client.queue.first.data) {
+		return
+	}
+	client.queue.pop().release()
+	client.sent = 0
+	client.publishOutput()
+	if client.pile.held && client.queue.bytes <= leastShare {
+		client.peer.Wake()
 	}
 }
 
@@ -240,50 +201,3 @@ func (client *Client) Unsent() int64 { return client.queue.bytes }
 
 // Done reports whether the driver should close the connection now.
 func (client *Client) Done() bool { return client.ended && client.queue.first == nil }
-
-// stream is a part of a reply that is produced on a goroutine of its own, as it is read.
-type stream struct {
-	produce func(*resp.Writer)
-	resp3   bool
-	pieces  chan *chunk
-	stopped chan struct{}
-}
-
-func newStream(produce func(*resp.Writer), resp3 bool) *stream {
-	return &stream{produce: produce, resp3: resp3}
-}
-
-// start begins producing, unless it has begun. wake follows each piece, and the end.
-func (s *stream) start(wake func()) {
-	if s.pieces != nil {
-		return
-	}
-	s.pieces, s.stopped = make(chan *chunk, 2), make(chan struct{})
-	go func() {
-		defer wake()
-		defer close(s.pieces)
-		piece := newChunk(true)
-		flush := func(data []byte) []byte {
-			piece.data = data
-			select {
-			case s.pieces <- piece:
-				wake()
-			case <-s.stopped:
-				runtime.Goexit()
-			}
-			piece = newChunk(true)
-			return piece.data
-		}
-		w := resp.Writer{Buf: piece.data, RESP3: s.resp3, Flush: flush}
-		if s.produce(&w); len(w.Buf) > 0 {
-			flush(w.Buf)
-		}
-		piece.release()
-	}()
-}
-
-func (s *stream) stop() {
-	if s.pieces != nil {
-		close(s.stopped)
-	}
-}

@@ -37,6 +37,7 @@ func (e *Engine) Tick() {
 	e.announceFault()
 	e.inSlices(func() bool {
 		e.checkClients()
+		e.tendClientMemory()
 		e.tendReplicas()
 		e.sampleStats()
 		e.limitTrackedKeys(1000)
@@ -69,10 +70,7 @@ func (e *Engine) checkClients() {
 		return
 	}
 	timeout, safe := int64(e.settings.Timeout)*1000, e.Safe()
-	e.clientMemory = 0
 	for _, client := range e.clients {
-		in, out := client.Buffered()
-		e.clientMemory += in + out + int64(client.transaction.bytes)
 		if client.reads.Swap(false) || client.awaited > safe {
 			client.LastActive = e.now
 		}

@@ -12,6 +12,8 @@ type objects struct {
 	bytes  int64
 	// expiring counts the objects whose parts have deadlines.
 	expiring int64
+	// pinned has the objects that have pins, by index.
+	pinned map[uint32]*pinned
 }
 
 type heldObject struct {
@@ -48,6 +50,9 @@ func (o *objects) set(index uint32, v *value.Value) {
 		held.expiring = 1
 	}
 	place := o.at(index)
+	if len(o.pinned) > 0 {
+		o.noteChange(index, place.object == v.Object)
+	}
 	o.bytes, o.expiring = o.bytes+held.size-place.size, o.expiring+held.expiring-place.expiring
 	*place = held
 }
@@ -55,6 +60,9 @@ func (o *objects) set(index uint32, v *value.Value) {
 func (o *objects) remove(handle []byte) {
 	index := le.Uint32(handle)
 	held := o.at(index)
+	if len(o.pinned) > 0 {
+		o.noteChange(index, false)
+	}
 	o.bytes, o.expiring = o.bytes-held.size, o.expiring-held.expiring
 	*held, o.free = heldObject{}, append(o.free, index)
 }

@@ -57,6 +57,9 @@ func (s *Space) Flush(db int) {
 	}
 	s.tables[db] = newTable(s, 0)
 	s.bytes -= old.counted
+	for index := range old.objects.pinned {
+		old.objects.noteChange(index, false)
+	}
 	old.flushed = true
 	old.readers++
 	old.release()

@@ -206,14 +206,15 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 			t.Reschedule(e)
 			return was
 		}
-		t.forget(old, oldAt)
 	}
 
 	flags, body := byte(e.Value.Kind), e.Value.Packed
 	var handle [handleSize]byte
 	if e.Value.Object != nil {
-		le.PutUint32(handle[:], t.objects.add(&e.Value))
+		le.PutUint32(handle[:], t.replaceObject(old, oldAt, &e.Value))
 		flags, body = flags|holdsObject, handle[:]
+	} else if old != nil {
+		t.forget(old, oldAt)
 	}
 	at := layoutFor(len(e.Name), len(body), e.Deadline)
 	if old != nil && (at.end == oldAt.end || arena.Fit(at.end) == arena.Fit(oldAt.end)) {
@@ -235,6 +236,22 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 	}
 	t.Reschedule(e)
 	return was
+}
+
+// replaceObject forgets the old record, if there is one, and returns the index of v's Object. An object
+// keeps its index when only its deadline changes, so that its pins do not take it for gone.
+func (t *Table) replaceObject(old record, at layout, v *value.Value) uint32 {
+	if old == nil {
+		return t.objects.add(v)
+	}
+	if !old.isObject() {
+		t.forget(old, at)
+		return t.objects.add(v)
+	}
+	t.countDeadline(old.deadline(at), -1)
+	index := le.Uint32(old[at.value:])
+	t.objects.set(index, v)
+	return index
 }
 
 // link points the key's slot, which it adds if need be, at a new record.

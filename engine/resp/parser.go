@@ -29,6 +29,8 @@ type Parser struct {
 	// How far an incomplete request has been checked, so that a long one that
 	// arrives in small pieces is not scanned again from its start.
 	checked, argsLeft int
+	// needed is a length that it is known to reach.
+	needed int
 }
 
 // Next parses the request at the start of buf and appends its arguments to
@@ -75,6 +77,7 @@ func (p *Parser) arguments(buf []byte, at, count int, args [][]byte) (_ [][]byte
 		}
 		if start == 0 || size > int64(len(rest)-start-2) {
 			p.checked, p.argsLeft = at, count
+			p.needed = at + start + int(size) + 2
 			return args, 0, err
 		}
 		stop := start + int(size)
@@ -145,3 +148,11 @@ func (p *Parser) inline(buf []byte, args [][]byte) (_ [][]byte, size int, err er
 
 // Restart forgets an incomplete request, so that Next may be given other bytes.
 func (p *Parser) Restart() { p.argsLeft = 0 }
+
+// Needed is a length that the incomplete request is known to reach, or 0.
+func (p *Parser) Needed() int {
+	if p.argsLeft == 0 {
+		return 0
+	}
+	return p.needed
+}

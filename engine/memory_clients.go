@@ -1,0 +1,195 @@
+package engine
+
+import (
+	"sync/atomic"
+
+	"github.com/cairn/cairn/engine/keyspace"
+)
+
+const (
+	// nameOverhead is about what the tables spend on a watched key, a channel or a prefix, besides its name.
+	nameOverhead = 64
+	// freeInput is the input of all clients for which no key is evicted.
+	freeInput = 4 << 20
+)
+
+// clientAccount is the clients' part of the account. Drivers fill and empty
+// buffers without the engine lock, so the sums of those are atomic.
+type clientAccount struct {
+	input, output atomic.Int64
+	// sessions is the clients themselves, their transactions, and the names that they listen to.
+	sessions int64
+	// pinned is the old values that streams keep alive, as of the last tick.
+	pinned int64
+	// countedOutput is the output that keys have to make room for, as of the last tick.
+	countedOutput int64
+	// behind has the clients that have a pile.
+	behind map[*Client]struct{}
+	// shedAt is the size of the piles at which to look for one to close, without waiting for the tick.
+	shedAt int64
+}
+
+// clientCharge is one client's part of the account. The engine lock guards what is not atomic.
+type clientCharge struct {
+	input, output share
+	// waiting and unsent publish the lengths of the buffers.
+	waiting, unsent atomic.Int64
+	session, pinned int64
+	// behindSince is when the client's pile began, in Unix milliseconds, or 0 if it has none.
+	behindSince int64
+}
+
+// share is what a client's buffers add to a sum.
+type share struct{ atomic.Int64 }
+
+// set leaves small buffers out, so that ordinary requests cost no atomic write.
+func (s *share) set(sum *atomic.Int64, size int64) {
+	if size < smallChunk {
+		size = 0
+	}
+	if before := s.Load(); size != before {
+		s.Store(size)
+		sum.Add(size - before)
+	}
+}
+
+func (client *Client) publishInput() {
+	c, waiting := &client.charge, client.waitingInput()
+	if waiting == 0 && c.waiting.Load() == 0 {
+		return
+	}
+	c.waiting.Store(waiting)
+	held := client.later.bytes
+	if client.input != nil {
+		held += int64(cap(client.input.data))
+	}
+	c.input.set(&client.engine.clientAccount.input, held)
+}
+
+func (client *Client) publishOutput() {
+	client.charge.unsent.Store(client.queue.bytes)
+	client.charge.output.set(&client.engine.clientAccount.output, client.queue.bytes+client.streams.buffers)
+}
+
+func sizeOfName(name string) int64 { return int64(len(name)) + nameOverhead }
+
+func (client *Client) sessionMemory() int64 {
+	size := ClientSize + int64(client.transaction.bytes)
+	size += client.transaction.watchBytes + client.channelBytes + client.Tracking.prefixBytes
+	if client.wait != nil {
+		size += client.wait.bytes
+	}
+	return size
+}
+
+// chargeSession brings the client's part of the sum up to date.
+func (client *Client) chargeSession() {
+	var size int64
+	if !client.ending {
+		size = client.sessionMemory()
+	}
+	client.engine.clientAccount.sessions += size - client.charge.session
+	client.charge.session = size
+}
+
+// Buffered is the bytes of requests that wait to run, and of replies that wait to be sent.
+func (client *Client) Buffered() (in, out int64) {
+	c := &client.charge
+	return c.waiting.Load(), c.unsent.Load() + c.pinned + client.sealed.bytes + int64(len(client.out.Buf))
+}
+
+// Memory is what the server holds for the client: its buffers, its transaction, and the names that it listens to.
+func (client *Client) Memory() int64 {
+	c := &client.charge
+	in, out := client.Buffered()
+	return client.sessionMemory() + max(in, c.input.Load()) + max(out, c.output.Load()+c.pinned)
+}
+
+// ClientMemory is the part of UsedMemory that is held for clients.
+func (e *Engine) ClientMemory() int64 {
+	a := &e.clientAccount
+	return a.sessions + a.input.Load() + a.piles()
+}
+
+func (a *clientAccount) piles() int64 { return a.output.Load() + a.pinned }
+
+// counted is the part that is held against maxmemory. Most output is not: it soon goes
+// out, or else its client waits or is closed.
+func (a *clientAccount) counted() int64 {
+	return a.sessions + max(a.input.Load()-freeInput, 0) + a.countedOutput
+}
+
+// notePile follows whatever may have added to the client's pile. Its driver calls it under the lock.
+func (client *Client) notePile() {
+	e, a := client.engine, &client.engine.clientAccount
+	client.pile.replicates = client.replica != nil
+	if client.pile.replicates || client.killed {
+		return
+	}
+	if client.charge.behindSince == 0 {
+		if a.behind == nil {
+			a.behind = map[*Client]struct{}{}
+		}
+		a.behind[client] = struct{}{}
+		client.charge.behindSince = e.now
+		client.pile.idleTicks.Store(0)
+	}
+	client.pile.limited = client.hasLimit() && a.piles() < e.roomForPiles()
+	if a.piles() > a.shedAt {
+		e.shedPiles()
+	}
+}
+
+// forgetPile takes the client off the list of those that are behind.
+func (client *Client) forgetPile() {
+	if client.charge.behindSince != 0 {
+		delete(client.engine.clientAccount.behind, client)
+		client.charge.behindSince, client.charge.pinned = 0, 0
+	}
+}
+
+// tendClientMemory is the clients' part of a tick. It looks only at those that have a pile.
+func (e *Engine) tendClientMemory() {
+	a := &e.clientAccount
+	var kept keyspace.Kept
+	for client := range a.behind {
+		if client.charge.unsent.Load() <= leastShare && len(client.streams.list) == 0 {
+			client.forgetPile()
+		} else {
+			client.measurePile(&kept)
+		}
+	}
+	a.pinned = kept.Bytes()
+	if e.ClientMemory() >= e.clientsLimit() {
+		e.evictClients()
+	}
+	e.shedPiles()
+
+	var lasting int64
+	for client := range a.behind {
+		if e.now-client.charge.behindSince >= pileGrace {
+			lasting += client.countedOutput()
+		}
+	}
+	a.countedOutput = max(lasting-e.pileAllowance(), 0)
+}
+
+// measurePile notes whether the client reads, and adds what its streams keep alive to all.
+func (client *Client) measurePile(all *keyspace.Kept) {
+	var own keyspace.Kept
+	stalled := client.pile.idleTicks.Add(1) >= stalledTicks
+	for _, s := range client.streams.list {
+		for _, pin := range s.pins {
+			all.Add(pin)
+			if stalled {
+				// One that reads is not charged: a short reply may keep a large value for a moment.
+				own.Add(pin)
+			}
+		}
+	}
+	client.charge.pinned = own.Bytes()
+	if stalled {
+		// Its driver reads on, produces its streams ahead, and checks its limits.
+		client.wake()
+	}
+}

@@ -1,0 +1,133 @@
+package engine
+
+import "sync/atomic"
+
+// A client's pile is the output that it has not read yet.
+//
+// Once its replies pile up, its further requests wait, because a request is
+// mostly far smaller than its reply. They are still read, since many clients
+// write a whole pipeline before they read anything. Three rules keep waiting
+// from costing more than it saves:
+//
+//  1. Only the bytes by which replies exceed their requests count, so a flood
+//     of SETs is never held up.
+//  2. The replies may grow with the requests that wait, so a few large replies
+//     cannot make the server keep a gigabyte of requests.
+//  3. While the client does read, the server stops reading from it instead.
+const (
+	// A client's replies may exceed its requests by ampleShare, or by leastShare
+	// while all piles together are above crowdedAbove.
+	ampleShare   = 1 << 20
+	leastShare   = 32 << 10
+	crowdedAbove = 4 << 20
+	// streamWeight is the part of a share that a stream takes until it is produced.
+	streamWeight = ampleShare / 8
+	// The replies may grow by one byte for every waitingPerReply bytes of requests that wait.
+	waitingPerReply = 4
+	// maxUnneededInput is how much is read ahead from a client that reads its replies.
+	maxUnneededInput = 256 << 10
+	// A client is stalled once stalledTicks have passed since it last read.
+	stalledTicks = 2
+)
+
+// pile belongs to the client's driver, but for its atomic fields.
+type pile struct {
+	// added is the output that has been queued since the last round.
+	added int64
+	// excess is the part of the pile by which replies exceed their requests, and matched
+	// the part by which they do not. The rest is messages.
+	excess, matched int64
+	// held says that requests wait; paused, that no more are read for now.
+	held, paused bool
+	// These are as of the last hold of the lock. limited says that a limit of the
+	// operator's will close the client in good time, so that it need not wait.
+	limited, replicates bool
+
+	// earned is how much of the pile the rules above allow, besides the share.
+	earned atomic.Int64
+	// idleTicks counts the ticks since output last went out, while there is a pile.
+	idleTicks atomic.Int32
+}
+
+func (p *pile) stalled() bool { return p.idleTicks.Load() >= stalledTicks }
+
+// endRound notes that requests of so many bytes have run, and left a pile of size bytes.
+func (p *pile) endRound(requests, size int64) {
+	if size <= leastShare {
+		p.excess, p.matched = 0, 0
+	} else if requests > 0 {
+		p.excess = max(p.excess+p.added-requests, 0)
+		p.matched += min(p.added, requests)
+	}
+	p.added = 0
+}
+
+func (e *Engine) pileShare() int64 {
+	if e.clientAccount.output.Load() > crowdedAbove {
+		return leastShare
+	}
+	return ampleShare
+}
+
+// hasPile is the quick test that spares most clients all other work in this file.
+func (client *Client) hasPile() bool {
+	return client.queue.bytes > leastShare || client.streams.open > 0
+}
+
+// hasFullRound reports whether the replies so far should go out before more requests run.
+func (client *Client) hasFullRound() bool {
+	size := client.sealedWeight + int64(len(client.out.Buf))
+	return size > leastShare && size > min(client.engine.pileShare(), maxRoundOutput)
+}
+
+// mustWait reports whether the client's requests, of which so many bytes are here, must not run yet.
+func (client *Client) mustWait(waiting int64) bool {
+	if !client.hasPile() || client.pile.replicates {
+		return false
+	}
+	if waiting > client.engine.Config().QueryBufferLimit/4 {
+		// The server's own choice must not get the client closed.
+		return false
+	}
+	return client.streams.open*streamWeight >= client.engine.pileShare() || !client.pileMayGrow(waiting)
+}
+
+func (client *Client) pileMayGrow(waiting int64) bool {
+	p := &client.pile
+	p.excess = min(p.excess, client.queue.bytes)
+	return p.limited || p.excess <= client.engine.pileShare()+waiting/waitingPerReply
+}
+
+// tendPile ends each of the driver's calls that may have run requests.
+func (client *Client) tendPile() {
+	p := &client.pile
+	p.paused = false
+	if !client.hasPile() || p.replicates {
+		return
+	}
+	waiting, stalled := client.waitingInput(), p.stalled()
+	producing := stalled && client.produceAhead(waiting)
+	// Neither cause can last if the client only writes: it becomes stalled, and its streams end.
+	p.paused = p.held && waiting > maxUnneededInput && (!stalled || producing)
+	p.matched = min(p.matched, client.queue.bytes)
+	p.earned.Store(p.matched + waiting/waitingPerReply)
+}
+
+// produceAhead turns a stalled client's streams into ordinary output, as far as its pile
+// may grow, so that they let go of their clones. It reports whether more is to come.
+func (client *Client) produceAhead(waiting int64) bool {
+	for _, s := range client.streams.list {
+		for !s.ended {
+			if !client.pileMayGrow(waiting) {
+				return false
+			}
+			size, took := client.takePiece(s)
+			if !took {
+				return true
+			}
+			client.pile.excess += size
+			client.publishOutput()
+		}
+	}
+	return false
+}
