@@ -26,7 +26,7 @@ const (
 
 	largeFlag Ref = 1 << (RefBits - 1)
 	alignment     = 4
-	// An arena of fewer bytes, such as one of many small databases, leaves most of each page untouched.
+	// An arena of fewer bytes is sparse, however few its pages.
 	sparseBelow = 256 << 10
 )
 
@@ -40,6 +40,7 @@ type Arena struct {
 
 	large     [][]byte
 	freeLarge []int
+	borrowed  borrowed
 
 	smallBytes, largeBytes int64
 }
@@ -53,7 +54,10 @@ func (a *Arena) Bytes(r Ref) []byte {
 }
 
 // Used is the size of all blocks, each rounded up to its class.
-func (a *Arena) Used() int64 { return a.smallBytes + a.largeBytes }
+func (a *Arena) Used() int64 { return a.smallBytes + a.borrowed.bytes + a.largeBytes }
+
+// OnHeap is the part of Used that is on Go's heap.
+func (a *Arena) OnHeap() int64 { return a.largeBytes }
 
 // Alloc returns a block of Fit(size) bytes with any content.
 func (a *Arena) Alloc(size int) Ref {
@@ -62,6 +66,9 @@ func (a *Arena) Alloc(size int) Ref {
 	}
 	class := classOf(size)
 	if len(a.open[class]) == 0 {
+		if a.shouldBorrow(class) {
+			return a.borrowed.alloc(class)
+		}
 		a.addPage(class)
 	}
 	id := a.open[class][len(a.open[class])-1]
@@ -85,10 +92,18 @@ func (a *Arena) Alloc(size int) Ref {
 func (a *Arena) Free(r Ref) {
 	if r&largeFlag != 0 {
 		index := int(r &^ largeFlag)
-		a.largeBytes -= int64(len(a.large[index]))
+		a.largeBytes -= int64(cap(a.large[index]))
 		a.large[index], a.freeLarge = nil, append(a.freeLarge, index)
 		return
 	}
+	if r.page().state().common {
+		a.borrowed.free(r)
+		return
+	}
+	a.freeSmall(r)
+}
+
+func (a *Arena) freeSmall(r Ref) {
 	id := r.page()
 	p := id.state()
 	a.smallBytes -= int64(classSizes[p.class])
@@ -107,6 +122,9 @@ func (a *Arena) Adopt(other *Arena) {
 	for _, id := range other.pages {
 		a.own(id)
 	}
+	for _, r := range other.borrowed.blocks {
+		a.borrowed.add(r)
+	}
 	a.smallBytes += other.smallBytes
 	*other = Arena{}
 }
@@ -114,6 +132,7 @@ func (a *Arena) Adopt(other *Arena) {
 // Drop frees every block at once.
 func (a *Arena) Drop() {
 	pool.put(a.pages...)
+	giveBack(a.borrowed.blocks...)
 	*a = Arena{}
 }
 
@@ -124,14 +143,20 @@ func (a *Arena) allocLarge(size int) Ref {
 	} else {
 		a.large = append(a.large, nil)
 	}
-	a.large[index] = make([]byte, size)
-	a.largeBytes += int64(size)
+	// Grow shows the capacity that the allocator hands out anyway.
+	a.large[index] = slices.Grow([]byte(nil), size)[:size]
+	a.largeBytes += int64(cap(a.large[index]))
 	return largeFlag | Ref(index)
 }
 
+// isSparse reports whether the arena leaves most of its pages untouched, as one of many small databases does.
+func (a *Arena) isSparse() bool {
+	return a.smallBytes < max(sparseBelow, int64(min(len(a.pages), maxClasses))*pageSize/2)
+}
+
 func (a *Arena) addPage(class uint8) {
-	id := pool.get(a.smallBytes < sparseBelow)
-	*id.state() = page{class: class, capacity: uint16(pageSize / classSizes[class]), freeHead: noBlock}
+	id := pool.get(a.isSparse())
+	*id.state() = page{class: class, capacity: uint16(pageSize / classSizes[class]), freeHead: noBlock, common: a == &common.Arena}
 	a.own(id)
 }
 
@@ -167,7 +192,7 @@ func (a *Arena) close(p *page) {
 }
 
 // Held is the memory that the arena keeps from other uses.
-func (a *Arena) Held() int64 { return int64(len(a.pages))*pageSize + a.largeBytes }
+func (a *Arena) Held() int64 { return int64(len(a.pages))*pageSize + a.borrowed.bytes + a.largeBytes }
 
 // PlanCompaction picks the emptiest pages whose blocks fit into the holes of
 // the others, if that frees a twentieth of the arena or more. Nothing is

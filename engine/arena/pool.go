@@ -37,6 +37,8 @@ type page struct {
 	freeHead uint16
 	class    uint8
 	leaving  bool
+	// common says that the page's blocks are lent to other arenas.
+	common bool
 }
 
 // pagePool is shared by the process because a Ref is an address in it.
@@ -143,6 +145,13 @@ func mapChunk() *[chunkSize]byte {
 
 // InUse is the size of the pages that all arenas hold.
 func InUse() int64 { return pool.inUse.Load() }
+
+// Resident is the most memory that pages can take now: those in use, and the free ones that the system has not got back.
+func Resident() int64 {
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	return InUse() + int64(len(pool.warm))*pageSize
+}
 
 // Trim gives the system the free pages that nobody has needed since the last
 // call. It takes a while, so call it with no lock held.

@@ -1,12 +1,19 @@
 package keyspace
 
-import "github.com/cairn/cairn/engine/arena"
+import (
+	"unsafe"
+
+	"github.com/cairn/cairn/engine/arena"
+)
+
+// EmptyTableSize is the memory of a database without keys.
+const EmptyTableSize = int64(unsafe.Sizeof(Table{}))
 
 // slotShare is a key's part of its segment at the usual load.
 const slotShare = slotSize * 9 / 7
 
-// withHeadroom adds what the collector keeps free beside that much heap.
-func withHeadroom(heapBytes int64) int64 { return heapBytes + heapBytes/8 }
+// headroom is what the collector keeps free beside that much heap.
+func headroom(heapBytes int64) int64 { return heapBytes / 8 }
 
 // Footprint is about what a key would add to Space.Bytes. Its value is an
 // Object of heapBytes, or if that is 0 is packed.
@@ -14,5 +21,9 @@ func Footprint(keySize int, deadline int64, packedSize int, heapBytes int64) int
 	if heapBytes > 0 {
 		packedSize = handleSize
 	}
-	return int64(arena.Fit(layoutFor(keySize, packedSize, deadline).end)+slotShare) + withHeadroom(heapBytes)
+	record := int64(arena.Fit(layoutFor(keySize, packedSize, deadline).end))
+	if record > arena.MaxSmall {
+		record += headroom(record)
+	}
+	return record + slotShare + heapBytes + headroom(heapBytes)
 }

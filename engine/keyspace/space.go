@@ -106,7 +106,7 @@ func (s *Space) Usage() (u Usage) {
 		u.ChangedKeys += t.changed
 		u.Bytes += t.memory.Used() + t.objects.bytes
 		u.HeldBytes += t.memory.Held() + t.objects.bytes
-		u.HeapBytes += t.objects.bytes
+		u.HeapBytes += t.memory.OnHeap() + t.objects.bytes
 	}
 	if s.needsFull {
 		u.ChangedKeys = u.Keys
@@ -128,8 +128,8 @@ func (s *Space) Compact() bool {
 // Recount brings Bytes up to date after a change to a database.
 func (s *Space) Recount(db int) {
 	t := s.tables[db]
-	// Objects cost the collector's headroom and the allocator's gaps as well.
-	bytes := t.memory.Used() + withHeadroom(t.objects.bytes)
+	// What is on Go's heap costs the collector's headroom and the allocator's gaps as well.
+	bytes := t.memory.Used() + t.objects.bytes + headroom(t.memory.OnHeap()+t.objects.bytes)
 	s.bytes, t.counted = s.bytes+bytes-t.counted, bytes
 }
 
