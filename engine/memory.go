@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/engine/arena"
+	"github.com/cairn/cairn/engine/keyspace"
 )
 
 const (
@@ -42,6 +43,7 @@ type account struct {
 	// evicting and exempt sum the purposes that keys are evicted for, and the others.
 	evicting, exempt atomic.Int64
 	clientAccount    clientAccount
+	containerLimit   atomic.Int64
 }
 
 // Charge adds bytes to what is held for a purpose; a negative number gives them back. It needs no lock.
@@ -75,7 +77,9 @@ func (e *Engine) UsedMemory() int64 {
 // CountedMemory is the part of UsedMemory that is held against maxmemory.
 func (e *Engine) CountedMemory() int64 { return e.heldForData() + e.clientAccount.counted() }
 
-func (e *Engine) heldForData() int64 { return baseMemory + e.space.Bytes() + e.evicting.Load() }
+func (e *Engine) heldForData() int64 {
+	return baseMemory + int64(len(e.databases))*keyspace.EmptyTableSize + e.space.Bytes() + e.evicting.Load()
+}
 
 // HeapBytes is the size of the values on Go's heap. It takes the lock.
 func (e *Engine) HeapBytes() int64 {

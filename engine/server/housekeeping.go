@@ -1,34 +1,38 @@
 package server
 
 import (
-	"os"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
-	"sync"
 	"time"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/arena"
 )
 
-const (
-	// The heap is mostly pointer-free nodes, so collecting often is cheap. The
-	// headroom is a tenth of it, or minHeadroom where that would mean constant collection.
-	headroomPercent = 10
-	minHeadroom     = 4 << 20
-	maxPercent      = 200
-	// A small heap that fills with garbage again within hurriedInterval gets hurriedFactor times as much room.
-	hurriedInterval = 100 * time.Millisecond
-	hurriedFactor   = 4
-	// minSurplus is the least unused heap that is worth a collection of its own.
-	minSurplus = 4 << 20
-)
+// minSurplus is the least unused heap that is worth a collection of its own.
+const minSurplus = 4 << 20
+
+// keepCeiling has a goroutine of its own, since a tick waits for a long script, which may be what fills the memory.
+func (s *Server) keepCeiling(c *container) {
+	ticker := time.NewTicker(engine.TickInterval)
+	defer ticker.Stop()
+	collector := theCollector()
+	defer collector.stayBelow(0)
+	for {
+		// An operator who sets GOGC has chosen the headroom, and only the kernel's limit goes before that.
+		collector.stayBelow(c.ceiling(collector.tunesPercent))
+		select {
+		case <-s.closed:
+			return
+		case <-ticker.C:
+			c.follow()
+		}
+	}
+}
 
 func (s *Server) keepHouse() {
 	ticker := time.NewTicker(engine.TickInterval)
 	defer ticker.Stop()
-	startTuning()
 	var heap heapKeeper
 	for tick := 0; ; tick++ {
 		select {
@@ -66,39 +70,6 @@ func (h *heapKeeper) read() {
 	for _, sample := range samples[1:] {
 		h.retained += int64(sample.Value.Uint64())
 	}
-}
-
-// startTuning sets the collector's headroom after each collection, unless the operator has set GOGC.
-var startTuning = sync.OnceFunc(func() {
-	if os.Getenv("GOGC") == "" {
-		tune(tuning{})
-	}
-})
-
-// tuning is the collector's setting, and when it last ran.
-type tuning struct {
-	percent int
-	hurried bool
-	at      time.Time
-}
-
-func tune(last tuning) {
-	live := [...]metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-	metrics.Read(live[:])
-	next := tuning{percent: last.percent, at: time.Now()}
-	took := next.at.Sub(last.at)
-	next.hurried = took < hurriedInterval/hurriedFactor || last.hurried && took < hurriedInterval
-	percent := int(min(minHeadroom*100/max(live[0].Value.Uint64(), 1), maxPercent))
-	if next.hurried {
-		percent *= hurriedFactor
-	}
-	// Setting it stops the world, so small changes wait.
-	if percent = max(percent, headroomPercent); percent > last.percent*5/4 || percent < last.percent*4/5 || percent == headroomPercent && last.percent != percent {
-		debug.SetGCPercent(percent)
-		next.percent = percent
-	}
-	// Nothing points to this object, so its cleanup follows the next collection.
-	runtime.AddCleanup(new(*byte), tune, next)
 }
 
 // release returns unused heap to the system. Deleting allocates nothing, so the collector would not run by itself.

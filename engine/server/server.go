@@ -56,6 +56,9 @@ func Listen(e *engine.Engine) (*Server, error) {
 
 // Serve accepts clients and keeps house until Close.
 func (s *Server) Serve() {
+	limits := &container{engine: s.engine}
+	limits.follow()
+	go s.keepCeiling(limits)
 	select {
 	case <-s.engine.Opened():
 	case <-s.closed:

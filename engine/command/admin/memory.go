@@ -78,12 +78,17 @@ func memoryFields(c *engine.Call, f *fields) {
 	f.int("allocator_active", usage.HeldBytes)
 	f.bytes("maxmemory", c.Config().MaxMemory)
 	f.text("maxmemory_policy", c.Config().MaxMemoryPolicy.String())
-	f.int("mem_not_counted_for_evict", 0)
+	f.bytes("cgroup_memory_limit", e.ContainerLimit())
+	f.bytes("used_memory_scripts", e.Charged(engine.ForScripts))
+	f.int("mem_not_counted_for_evict", max(used-e.CountedMemory(), 0))
 	f.int("mem_replication_backlog", e.History().Memory())
+	f.int("mem_clients_slaves", e.Charged(engine.ForReplicas))
+	f.int("mem_full_sync", e.Charged(engine.ForFullSync))
 	f.int("mem_clients_normal", e.ClientMemory())
 	if log := e.Log(); log != nil {
-		f.int("mem_aof_buffer", log.Backlog())
+		f.int("mem_aof_buffer", max(log.Backlog(), e.Charged(engine.ForLog)))
 	}
+	f.int("mem_snapshot", e.Charged(engine.ForSnapshots))
 	f.text("mem_allocator", "cairn")
 	f.int("lazyfree_pending_objects", 0)
 }
@@ -91,10 +96,14 @@ func memoryFields(c *engine.Call, f *fields) {
 func memoryStats(c *engine.Call) error {
 	e, w := c.Engine(), c.Out
 	used, usage := e.UsedMemory(), e.Usage()
-	w.Map(9)
+	w.Map(13)
 	w.IntField("peak.allocated", peakMemory(e))
 	w.IntField("total.allocated", used)
+	w.IntField("replication.backlog", e.Charged(engine.ForBacklog))
+	w.IntField("clients.slaves", e.Charged(engine.ForReplicas))
 	w.IntField("clients.normal", e.ClientMemory())
+	w.IntField("aof.buffer", e.Charged(engine.ForLog))
+	w.IntField("lua.caches", e.Charged(engine.ForScripts))
 	w.IntField("overhead.total", used-usage.Bytes)
 	w.IntField("keys.count", usage.Keys)
 	w.IntField("keys.bytes-per-key", usage.Bytes/max(usage.Keys, 1))
