@@ -34,7 +34,7 @@ func statsFields(c *engine.Call, f *fields) {
 	f.int("keyspace_hits", s.Hits)
 	f.int("keyspace_misses", s.Misses)
 	f.count("pubsub_channels", len(e.Subscribers(engine.Channels)))
-	f.count("pubsub_patterns", len(e.Subscribers(engine.Patterns)))
+	f.count("pubsub_patterns", e.PatternCount())
 	f.count("pubsubshard_channels", len(e.Subscribers(engine.ShardChannels)))
 	f.int("latest_fork_usec", 0)
 	f.int("total_forks", 0)

@@ -79,7 +79,6 @@ func memoryFields(c *engine.Call, f *fields) {
 	f.bytes("maxmemory", c.Config().MaxMemory)
 	f.text("maxmemory_policy", c.Config().MaxMemoryPolicy.String())
 	f.bytes("cgroup_memory_limit", e.ContainerLimit())
-	f.bytes("used_memory_scripts", e.Charged(engine.ForScripts))
 	f.int("mem_not_counted_for_evict", max(used-e.CountedMemory(), 0))
 	f.int("mem_replication_backlog", e.History().Memory())
 	f.int("mem_clients_slaves", e.Charged(engine.ForReplicas))
