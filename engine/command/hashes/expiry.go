@@ -13,7 +13,9 @@ const expiryBatch = 256
 func ExpireFields(c *engine.Call, k *engine.Key) {
 	t := target{c, k}
 	if t.hasDue() && c.Expiry() == engine.Remove {
-		t.expire(each(dueNames(t.hash(), c.Now, expiryBatch)))
+		gone := dueNames(t.hash(), c.Now, expiryBatch)
+		t.edit().DeleteEarliest(len(gone))
+		t.storeExpiry(gone)
 	}
 }
 
@@ -47,17 +49,18 @@ func (t target) removeDue(fields names) {
 		}
 	}
 	if len(gone) > 0 {
-		t.c.Engine().Stats().ExpiredFields += int64(len(gone))
-		t.c.Expiring(func() { t.storeDeletion("hexpired", gone) })
+		t.storeExpiry(gone)
 	}
+}
+
+func (t target) storeExpiry(gone [][]byte) {
+	t.c.Engine().Stats().ExpiredFields += int64(len(gone))
+	t.c.Expiring(func() { t.storeDeletion("hexpired", gone) })
 }
 
 // dropDue removes every field that is past its deadline from a private clone.
 func dropDue(h *hash.Hash, now int64) {
-	var room pack.Buffer
-	for h.CountBefore(now) > 0 {
-		for _, name := range dueNames(h, now, expiryBatch) {
-			h.Delete(room.Encode(name))
-		}
+	if due := h.CountBefore(now); due > 0 {
+		h.DeleteEarliest(due)
 	}
 }

@@ -73,6 +73,23 @@ func (h *Hash) Earliest(count int, visit func(field pack.Element)) {
 	}
 }
 
+// DeleteEarliest deletes the fields that Earliest visits. That costs much less than a Delete of each.
+func (h *Hash) DeleteEarliest(count int) {
+	t := h.timed()
+	if t == nil {
+		for range count {
+			var first pack.Element
+			h.Earliest(1, func(field pack.Element) { first = append(first, field...) })
+			h.Delete(first)
+		}
+		return
+	}
+	entries := h.entries()
+	h.Earliest(count, func(field pack.Element) { entries.Delete(field) })
+	t.deadlines().RemoveRanks(0, count)
+	h.afterRemoval(t)
+}
+
 // AllowDeadlines makes a "listpack" a "listpackex", as Redis does before it
 // knows whether any field will get a deadline.
 func (h *Hash) AllowDeadlines() {

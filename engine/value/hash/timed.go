@@ -69,10 +69,15 @@ func (h *Hash) dropFromIndex(t *timed, field pack.Element) bool {
 		return false
 	}
 	t.deadlines().Remove(place)
+	h.afterRemoval(t)
+	return true
+}
+
+// afterRemoval follows the removal of deadlines from the index, and unwraps the fields if none is left.
+func (h *Hash) afterRemoval(t *timed) {
 	if t.index.Exists() {
 		t.findNext()
 	} else {
 		h.Packed, h.Object = append(h.Packed[:0], t.fields.Packed...), t.fields.Object
 	}
-	return true
 }
