@@ -109,7 +109,7 @@ type Engine struct {
 	held              heldWriters
 	drafts            drafts
 	channels          [channelKinds]map[string][]*Client
-	patterns          glob.Set // the names in channels[Patterns]
+	patterns          glob.Set[[]*Client] // in place of channels[Patterns]
 	tracking          tracking
 
 	history  *replication.History

@@ -18,23 +18,34 @@ const (
 	channelKinds
 )
 
+// ExpectSubscriptions makes room for a client's first subscriptions of a kind.
+func (client *Client) ExpectSubscriptions(kind ChannelKind, count int) {
+	if client.channels[kind] == nil {
+		client.channels[kind] = make(map[string]struct{}, count)
+		if kind == Patterns {
+			client.engine.patterns.Expect(count)
+		}
+	}
+}
+
 // Subscribe adds a subscription, unless the client has it.
 func (client *Client) Subscribe(kind ChannelKind, channel string) {
 	e := client.engine
-	if _, has := client.channels[kind][channel]; has {
+	client.ExpectSubscriptions(kind, 1)
+	before := len(client.channels[kind])
+	client.channels[kind][channel] = struct{}{}
+	if len(client.channels[kind]) == before {
 		return
 	}
-	if client.channels[kind] == nil {
-		client.channels[kind] = map[string]struct{}{}
+	client.subscriptions++
+	client.channelBytes += sizeOfName(channel)
+	if kind == Patterns {
+		clients := e.patterns.Ensure(channel)
+		*clients = append(*clients, client)
+		return
 	}
 	if e.channels[kind] == nil {
 		e.channels[kind] = map[string][]*Client{}
-	}
-	client.channels[kind][channel] = struct{}{}
-	client.subscriptions++
-	client.channelBytes += sizeOfName(channel)
-	if kind == Patterns && len(e.channels[kind][channel]) == 0 {
-		e.patterns.Add(channel)
 	}
 	e.channels[kind][channel] = append(e.channels[kind][channel], client)
 }
@@ -44,17 +55,22 @@ func (client *Client) Unsubscribe(kind ChannelKind, channel string) {
 	if _, has := client.channels[kind][channel]; !has {
 		return
 	}
+	e := client.engine
 	delete(client.channels[kind], channel)
 	client.subscriptions--
 	client.channelBytes -= sizeOfName(channel)
-	all := client.engine.channels[kind]
-	if clients := all[channel]; len(clients) > 1 {
-		all[channel] = without(clients, client)
+	if kind == Patterns {
+		clients := e.patterns.Get(channel)
+		*clients = without(*clients, client)
+		if len(*clients) == 0 {
+			e.patterns.Delete(channel)
+		}
 		return
 	}
-	delete(all, channel)
-	if kind == Patterns {
-		client.engine.patterns.Delete(channel)
+	all := e.channels[kind]
+	all[channel] = without(all[channel], client)
+	if len(all[channel]) == 0 {
+		delete(all, channel)
 	}
 }
 
@@ -66,7 +82,7 @@ func (client *Client) Subscriptions(kind ChannelKind) map[string]struct{} {
 // IsSubscriber reports whether the client has any subscription.
 func (client *Client) IsSubscriber() bool { return client.subscriptions > 0 }
 
-// Subscribers are the clients of each channel of one kind. Only read them.
+// Subscribers are the clients of each channel of one kind other than Patterns. Only read them.
 func (e *Engine) Subscribers(kind ChannelKind) map[string][]*Client { return e.channels[kind] }
 
 // Publish sends a message on a channel or a shard channel, and returns how many got it.
@@ -76,11 +92,14 @@ func (e *Engine) Publish(kind ChannelKind, channel, message []byte) (receivers i
 		return e.deliver(e.channels[kind][string(channel)], "smessage", nil, channel, message)
 	}
 	receivers = e.deliver(e.channels[kind][string(channel)], "message", nil, channel, message)
-	if len(e.channels[Patterns]) == 0 {
+	if e.patterns.Len() == 0 {
 		return receivers
 	}
 	for _, pattern := range e.patterns.AppendMatches(make([]string, 0, 4), channel) {
-		receivers += e.deliver(e.channels[Patterns][pattern], "pmessage", []byte(pattern), channel, message)
+		// An earlier message may have cost the pattern's last subscriber its connection.
+		if clients := e.patterns.Get(pattern); clients != nil {
+			receivers += e.deliver(*clients, "pmessage", []byte(pattern), channel, message)
+		}
 	}
 	return receivers
 }
@@ -124,7 +143,7 @@ func (c *Call) notifyGroup(event string, k *Key) {
 
 func (c *Call) announce(event string, k *Key) {
 	e := c.engine
-	if c.Recovering() || len(e.channels[Channels])+len(e.channels[Patterns]) == 0 {
+	if c.Recovering() || len(e.channels[Channels])+e.patterns.Len() == 0 {
 		return
 	}
 	channel := func(prefix string) []byte {
@@ -139,4 +158,4 @@ func (c *Call) announce(event string, k *Key) {
 }
 
 // PatternCount is the number of patterns that have subscribers.
-func (e *Engine) PatternCount() int { return len(e.channels[Patterns]) }
+func (e *Engine) PatternCount() int { return e.patterns.Len() }

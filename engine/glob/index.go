@@ -29,15 +29,20 @@ func (a *Affixes[T]) Len() int { return len(a.values) }
 // Get returns the value under a head and a tail, or nil.
 func (a *Affixes[T]) Get(head, tail string) *T { return a.values[affix{head, tail}] }
 
+// Expect makes room for the first values.
+func (a *Affixes[T]) Expect(count int) {
+	if a.values == nil {
+		a.values = make(map[affix]*T, count)
+		a.shapeAt = map[shape]int{}
+	}
+}
+
 // Ensure is Get that adds a zero value if there is none.
 func (a *Affixes[T]) Ensure(head, tail string) *T {
 	if v := a.Get(head, tail); v != nil {
 		return v
 	}
-	if a.values == nil {
-		a.values = map[affix]*T{}
-		a.shapeAt = map[shape]int{}
-	}
+	a.Expect(1)
 	s := shape{len(head), len(tail)}
 	at, known := a.shapeAt[s]
 	if !known {
@@ -81,54 +86,88 @@ func (a *Affixes[T]) Each(name []byte, visit func(*T)) {
 	}
 }
 
-// Set holds patterns, and tries on a name only those whose literal start and end it has.
-type Set struct {
-	alike Affixes[[]member]
-	// at is each pattern's index among those that are like it.
+// Set holds a value for each of its patterns, and tries on a name only the patterns whose literal start and end it has.
+type Set[T any] struct {
+	alike Affixes[[]member[T]]
+	// at has a pattern's index among those that are like it, unless that is 0, as it mostly is.
 	at map[string]int
 }
 
-type member struct {
+type member[T any] struct {
 	pattern string
 	// inner is the longest literal between the start and the end, which is much cheaper to look for than a match.
 	inner string
+	value T
 }
 
-// Add adds a pattern, which must not be there.
-func (s *Set) Add(pattern string) {
-	if s.at == nil {
-		s.at = map[string]int{}
+// Len is the number of patterns.
+func (s *Set[T]) Len() int { return s.alike.Len() + len(s.at) }
+
+// Expect makes room for the first patterns.
+func (s *Set[T]) Expect(count int) { s.alike.Expect(count) }
+
+// Get returns a pattern's value, or nil. The pointer holds until the set changes.
+func (s *Set[T]) Get(pattern string) *T {
+	head, _, tail := literals(pattern)
+	if alike := s.alike.Get(head, tail); alike != nil {
+		return s.among(*alike, pattern)
 	}
+	return nil
+}
+
+func (s *Set[T]) among(alike []member[T], pattern string) *T {
+	if found := &alike[s.at[pattern]]; found.pattern == pattern {
+		return &found.value
+	}
+	return nil
+}
+
+// Ensure is Get that adds the pattern, with a zero value, if it is new.
+func (s *Set[T]) Ensure(pattern string) *T {
 	head, inner, tail := literals(pattern)
 	alike := s.alike.Ensure(head, tail)
-	s.at[pattern] = len(*alike)
-	*alike = append(*alike, member{pattern, inner})
+	if count := len(*alike); count > 0 {
+		if found := s.among(*alike, pattern); found != nil {
+			return found
+		}
+		if s.at == nil {
+			s.at = map[string]int{}
+		}
+		s.at[pattern] = count
+	}
+	*alike = append(*alike, member[T]{pattern: pattern, inner: inner})
+	return &(*alike)[len(*alike)-1].value
 }
 
 // Delete removes a pattern, which must be there.
-func (s *Set) Delete(pattern string) {
-	if len(s.at) == 1 {
-		*s = Set{}
+func (s *Set[T]) Delete(pattern string) {
+	if s.Len() == 1 {
+		*s = Set[T]{}
 		return
 	}
 	head, _, tail := literals(pattern)
 	alike := s.alike.Get(head, tail)
 	at, last := s.at[pattern], len(*alike)-1
-	(*alike)[at] = (*alike)[last]
-	s.at[(*alike)[at].pattern] = at
+	moved := (*alike)[last]
+	(*alike)[at] = moved
 	*alike = slices.Delete(*alike, last, last+1)
-	delete(s.at, pattern)
+	if at == 0 {
+		delete(s.at, moved.pattern)
+	} else {
+		s.at[moved.pattern] = at
+		delete(s.at, pattern)
+	}
 	if last == 0 {
 		s.alike.Delete(head, tail)
 	}
 }
 
 // AppendMatches appends the patterns that a name matches.
-func (s *Set) AppendMatches(matches []string, name []byte) []string {
+func (s *Set[T]) AppendMatches(matches []string, name []byte) []string {
 	text := string(name)
-	s.alike.Each(name, func(alike *[]member) {
-		for _, m := range *alike {
-			if strings.Contains(text, m.inner) && match(m.pattern, name, false) {
+	s.alike.Each(name, func(alike *[]member[T]) {
+		for i := range *alike {
+			if m := &(*alike)[i]; strings.Contains(text, m.inner) && match(m.pattern, name, false) {
 				matches = append(matches, m.pattern)
 			}
 		}
@@ -141,7 +180,7 @@ func (s *Set) AppendMatches(matches []string, name []byte) []string {
 func literals(pattern string) (head, inner, tail string) {
 	start := 0
 	for p := 0; p < len(pattern); {
-		if !strings.ContainsRune(`*?[\`, rune(pattern[p])) {
+		if c := pattern[p]; c != '*' && c != '?' && c != '[' && c != '\\' {
 			p++
 			continue
 		}

@@ -18,14 +18,17 @@ func TestASetFindsWhatTryingEveryPatternFinds(t *testing.T) {
 		}
 		return text
 	}
-	var set Set
+	var set Set[int]
 	var patterns []string
 	for step := range 6000 {
 		if pattern := string(word(`aaabbb***?[]^-\`)); step%2000 < 1000 && !slices.Contains(patterns, pattern) {
-			set.Add(pattern)
+			*set.Ensure(pattern) = len(pattern)
 			patterns = append(patterns, pattern)
 		} else if len(patterns) > 0 {
 			at := random.IntN(len(patterns))
+			if got := *set.Get(patterns[at]); got != len(patterns[at]) || set.Len() != len(patterns) {
+				t.Fatalf("%q has the value %d, in a set of %d", patterns[at], got, set.Len())
+			}
 			set.Delete(patterns[at])
 			patterns = slices.Delete(patterns, at, at+1)
 		}
@@ -41,14 +44,14 @@ func TestASetFindsWhatTryingEveryPatternFinds(t *testing.T) {
 }
 
 func TestASetTriesOnlyPatternsWithTheNamesEnds(t *testing.T) {
-	var set Set
+	var set Set[int]
 	for i := range 5000 {
 		for _, form := range []string{"news.%d.*", "*.%d", "news.*.%d", "news.%d.?"} {
-			set.Add(fmt.Sprintf(form, i))
+			set.Ensure(fmt.Sprintf(form, i))
 		}
 	}
 	tried := 0
-	set.alike.Each([]byte("news.17.4"), func(alike *[]member) { tried += len(*alike) })
+	set.alike.Each([]byte("news.17.4"), func(alike *[]member[int]) { tried += len(*alike) })
 	if tried != 4 || len(set.alike.shapes) > 12 {
 		t.Errorf("%d patterns were tried after %d lookups", tried, len(set.alike.shapes))
 	}

@@ -17,6 +17,9 @@ const (
 	publishes = asks | engine.Fast | engine.MayWrite
 )
 
+// usualConfirmation is the bytes that confirm a subscription to a short name.
+const usualConfirmation = 56
+
 var shardChannels = engine.KeysFrom(1, -1, 1, engine.NotKey)
 
 // Commands are the family's rows.
@@ -85,6 +88,8 @@ func subscribe(kind engine.ChannelKind) handler {
 		if kind == engine.ShardChannels && c.Nested() {
 			return engine.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
 		}
+		c.Client.ExpectSubscriptions(kind, len(c.Args)-1)
+		c.Out.Buf = slices.Grow(c.Out.Buf, (len(c.Args)-1)*usualConfirmation)
 		for _, channel := range c.Args[1:] {
 			c.Client.Subscribe(kind, string(channel))
 			confirm(c, kind, append([]byte{}, channel...))
@@ -162,6 +167,6 @@ func countSubscribers(kind engine.ChannelKind) handler {
 }
 
 func countPatterns(c *engine.Call) error {
-	c.Out.Count(len(c.Engine().Subscribers(engine.Patterns)))
+	c.Out.Count(c.Engine().PatternCount())
 	return nil
 }
