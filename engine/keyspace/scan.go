@@ -65,7 +65,8 @@ func (t *Table) Sample(random *rand.Rand, count int, withDeadline bool, visit fu
 	case t.keys == 0 || withDeadline && t.withDeadline == 0:
 		return
 	case withDeadline && t.withDeadline < t.keys/sparseShare:
-		t.scratch = t.findSparse(t.scratch[:0], count)
+		// These lie far apart, so each costs more; but no key is met twice before all are, so fewer choose as well.
+		t.scratch = t.findSparse(t.scratch[:0], (count+1)/2)
 	default:
 		t.scratch = t.findAtRandom(t.scratch[:0], random, count, withDeadline)
 	}
