@@ -145,15 +145,16 @@ func TestOverlappingPrefixesAreNamedAsRedisNamesThem(t *testing.T) {
 func TestFewDueKeysAndFieldsGoAmongManyThatAreNot(t *testing.T) {
 	t.Parallel()
 	n := commandtest.Start(t)
-	n.Do("EVAL", `for i = 1, 150000 do redis.call('SET', i, 'v', 'PX', i % 500 == 0 and 10 or 1000000) end
-		for i = 1, 3000 do redis.call('HSETEX', 'h', 'PX', 10, 'FIELDS', 1, i, 'v') end`, "0")
-	n.NowMs.Add(20)
-	// A tick has a budget of real time, so a busy machine needs several.
-	for ticks := 0; n.Run("DBSIZE").Int > 150000-300; ticks++ {
-		if ticks == 40 {
-			t.Fatalf("%d keys and %d fields are left", n.Run("DBSIZE").Int, n.Run("HLEN h").Int)
-		}
+	n.Do("EVAL", `for i = 1, 150000 do redis.call('SET', i, 'v', 'PX', 10 + i % 500 * 10) end
+		for i = 1, 3000 do redis.call('HSETEX', 'h', 'PX', 1, 'FIELDS', 1, i, 'v') end`, "0")
+	// 300 keys fall due in each tick. A tick has a budget of real time, so a busy machine may fall behind for a while.
+	n.NowMs.Add(5)
+	for ticks := int64(1); ticks <= 50; ticks++ {
+		n.NowMs.Add(10)
 		n.Engine.Tick()
+		if n.Run("DBSIZE").Int == 150000-300*ticks {
+			return
+		}
 	}
-	n.Expect("DBSIZE", "149700")
+	t.Errorf("%d keys and %d fields are left", n.Run("DBSIZE").Int, n.Run("HLEN h").Int)
 }

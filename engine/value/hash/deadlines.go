@@ -75,6 +75,10 @@ func (h *Hash) Earliest(count int, visit func(field pack.Element)) {
 
 // DeleteEarliest deletes the fields that Earliest visits. That costs much less than a Delete of each.
 func (h *Hash) DeleteEarliest(count int) {
+	if count == h.Len() {
+		h.value().Clear()
+		return
+	}
 	t := h.timed()
 	if t == nil {
 		for range count {

@@ -87,6 +87,16 @@ func (m *modelled) persist(name string) bool {
 	return hash.Of(&m.v).Persist(element(name)) == had
 }
 
+func (m *modelled) removeBefore(deadline int64) {
+	m.fields = slices.DeleteFunc(m.fields, func(f field) bool { return f.deadline != 0 && f.deadline < deadline })
+	if len(m.fields) == 0 {
+		m.kind = value.Missing
+	}
+	if h := hash.Of(&m.v); h.CountBefore(deadline) > 0 {
+		h.DeleteEarliest(h.CountBefore(deadline))
+	}
+}
+
 func (m *modelled) change(t *testing.T, rng *rand.Rand, names, longest int, growing bool) {
 	t.Helper()
 	n := rng.IntN(names)
@@ -164,6 +174,7 @@ func TestHashesAndTheirClonesFollowTheModel(t *testing.T) {
 				for range names {
 					m.change(t, rng, names, longest, round%12 < 3)
 				}
+				m.removeBefore(rng.Int64N(25) * int64(round%2))
 				m.check(t)
 				clone := &modelled{m.v.Clone(), m.limits, slices.Clone(m.fields), m.kind}
 				clones = append(clones, clone)
