@@ -1,6 +1,7 @@
 package script
 
 import (
+	"bytes"
 	"strings"
 
 	"github.com/cairn/cairn/engine/number"
@@ -21,39 +22,47 @@ func (m *machine) fromReply(reply []byte) lua.Value {
 		return lua.Bool(false)
 	}
 	m.Take(len(reply))
-	r := replyReader{state: &m.State, rest: reply}
+	r := replyReader{state: &m.State, reply: reply}
 	return r.value()
 }
 
 // replyReader reads a reply that the server itself wrote, and so trusts it.
 type replyReader struct {
 	state *lua.State
-	rest  []byte
+	reply []byte
+	next  int
 }
 
 // take gives a copy, so that a script that keeps one string does not keep the whole reply.
-func (r *replyReader) take(size int) string {
-	text := r.state.Copy(r.rest[:size]).Text()
-	r.rest = r.rest[size+len("\r\n"):]
-	return text
+func (r *replyReader) take(size int) lua.Value {
+	text := r.reply[r.next:][:size]
+	r.next += size + len("\r\n")
+	return r.state.Copy(text)
 }
 
 func (r *replyReader) value() lua.Value {
-	kind := r.rest[0]
-	r.rest = r.rest[1:]
-	end := 0
-	// Lines are too short for bytes.IndexByte to pay.
-	for r.rest[end] != '\r' {
-		end++
-	}
+	kind := r.reply[r.next]
+	r.next++
 	switch kind {
 	case '+', '-', '_', '#', '(', ',':
 		r.state.Take(lua.TableBytes)
-		return simpleReply(kind, r.take(end))
+		return simpleReply(kind, r.take(bytes.IndexByte(r.reply[r.next:], '\r')).Text())
 	}
-	n, _ := number.ParseInt(r.rest[:end])
-	r.rest = r.rest[end+len("\r\n"):]
-	return r.counted(kind, int(n))
+	return r.counted(kind, r.integer())
+}
+
+// integer reads the rest of a line. It is much faster than a parser that checks its input.
+func (r *replyReader) integer() int {
+	n, sign, at := 0, 1, r.next
+	if r.reply[at] == '-' {
+		sign = -1
+		at++
+	}
+	for ; r.reply[at] != '\r'; at++ {
+		n = 10*n + int(r.reply[at]-'0')
+	}
+	r.next = at + len("\r\n")
+	return sign * n
 }
 
 // simpleReply converts the replies that are one line of text.
@@ -83,9 +92,9 @@ func (r *replyReader) counted(kind byte, n int) lua.Value {
 	case n < 0:
 		return lua.Bool(false)
 	case kind == '$':
-		return lua.String(r.take(n))
+		return r.take(n)
 	case kind == '=':
-		format, text, _ := strings.Cut(r.take(n), ":")
+		format, text, _ := strings.Cut(r.take(n).Text(), ":")
 		verbatim := lua.Record("string", lua.String(text))
 		verbatim.Table().SetField("format", lua.String(strings.Clone(format)))
 		return lua.Record("verbatim_string", verbatim)

@@ -169,7 +169,8 @@ func (m *machine) toTables(words [][]byte, keyCount int) (keys, args lua.Value) 
 	for i, word := range words {
 		values[i] = m.Copy(word)
 	}
-	return lua.NewArray(values[:keyCount:keyCount]).Value(), lua.NewArray(values[keyCount:]).Value()
+	first, second := lua.NewArrays(values, keyCount)
+	return first.Value(), second.Value()
 }
 
 // countedMark is the field by which Redis marks a command's error in Lua.

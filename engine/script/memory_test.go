@@ -95,6 +95,7 @@ func TestAScriptIsNotChargedForWhatItCannotReach(t *testing.T) {
 		"pcall(function() local s = big(1) error() end) big(2)",
 		"local co = coroutine.create(function() local s = big(1) error() end) coroutine.resume(co) big(2)",
 		"local co = coroutine.wrap(function() coroutine.yield(big(1)) end) co() big(2)",
+		"cjson.decode('['..('1,'):rep(5e5)..'1]') big(2)",
 		"local t = {} for i = 1, 200 do t[i] = redis.call('HMGET')[2] end",
 	} {
 		new(watchingHost).expect(t, 1, big+source+" return 1")
@@ -206,6 +207,7 @@ func TestCacheCountsItsCode(t *testing.T) {
 	for _, line := range []string{
 		"x = x + $\n",
 		"x=x+1 ",
+		"x, t[$] = t.a, -x\n",
 		"t[$] = 'value $'\n",
 		"if ARGV[1] == 'a$' then redis.call('SET', KEYS[1], x .. ':$') end\n",
 		"t.f$ = function(a, b) local c = a * b for i = 1, c do x = x + i end return c end\n",

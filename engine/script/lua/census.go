@@ -2,6 +2,7 @@ package lua
 
 import (
 	"hash/maphash"
+	"slices"
 	"unsafe"
 )
 
@@ -177,6 +178,9 @@ func (c *census) coroutine(co *Coroutine) {
 
 // thread first wipes what is stale, which Go's collector would take for live too.
 func (c *census) thread(t *thread) {
+	if cap(t.stack) > 4*len(t.stack)+MaxResults {
+		t.stack = slices.Clone(t.stack)
+	}
 	clear(t.stack[len(t.stack):cap(t.stack)])
 	for _, call := range t.calls {
 		c.add(call.taken)

@@ -1,14 +1,10 @@
 package lua
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/yuin/gopher-lua/ast"
-	"github.com/yuin/gopher-lua/parse"
 )
 
 const (
@@ -21,10 +17,6 @@ const TreeBytesPerByte = 128
 
 // Compile turns source into a function. chunk is its name in error messages.
 func Compile(source, chunk string) (_ Value, err error) {
-	tree, err := parse.Parse(strings.NewReader(source), chunk)
-	if err != nil {
-		return Nil, syntaxError(err, source, chunk)
-	}
 	defer func() {
 		if raised := recover(); raised != nil {
 			err = asError(raised)
@@ -32,22 +24,20 @@ func Compile(source, chunk string) (_ Value, err error) {
 	}()
 	c := newCompiler(&unit{chunk: chunk}, nil)
 	c.code.bytes += len(chunk)
-	return (&Function{code: c.function(nil, true, tree)}).Value(), nil
-}
-
-func syntaxError(err error, source, chunk string) error {
-	failure, ok := errors.AsType[*parse.Error](err)
-	if !ok {
-		return err
+	c.code.variadic = true
+	var body []statement
+	for source != "" {
+		tree, length, err := parseFirst(source, chunk, c.linesBefore)
+		if err != nil {
+			return Nil, err
+		}
+		body = c.appendStatements(body, tree)
+		c.linesBefore += strings.Count(source[:length], "\n")
+		source = source[length:]
 	}
-	line, near := failure.Pos.Line, failure.Token
-	if line == parse.EOF {
-		line, near = 1+strings.Count(source, "\n"), "<eof>"
-	}
-	return fmt.Errorf("%s:%d: %s near '%s'", chunk, line, inLuasWords.Replace(failure.Message), cmp.Or(near, "<eof>"))
+	c.code.body = sequence(body)
+	return (&Function{code: c.code}).Value(), nil
 }
-
-var inLuasWords = strings.NewReplacer("syntax error", "unexpected symbol", "parse error", "unexpected symbol", "unterminated", "unfinished")
 
 // compiler compiles one function.
 type compiler struct {
@@ -102,7 +92,7 @@ type capture struct {
 func (c *compiler) function(params []string, variadic bool, body []ast.Stmt) *code {
 	c.code.params, c.code.variadic = c.declare(1, params...), variadic
 	var arg *local
-	if variadic && c.outer != nil {
+	if variadic {
 		arg = c.declare(1, "arg")[0]
 	}
 	c.code.body = c.statements(body)

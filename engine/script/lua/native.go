@@ -1,6 +1,9 @@
 package lua
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Native is a function written in Go. It returns its one result, or Pushed.
 type Native func(Call) Value
@@ -44,6 +47,19 @@ func (s *State) Release(mark int) []Value {
 	released := s.stack[mark:]
 	s.stack = s.stack[:mark]
 	return released
+}
+
+// ReleaseAsArray makes a table of what it releases.
+func (s *State) ReleaseAsArray(mark int) *Table { return NewArray(slices.Clone(s.Release(mark))) }
+
+// ReleaseAsFields makes a table of what it releases: keys and values in turn.
+func (s *State) ReleaseAsFields(mark int) *Table {
+	fields := s.Release(mark)
+	t := NewTable(len(fields) / 2)
+	for i := 0; i < len(fields); i += 2 {
+		s.Store(t, fields[i], fields[i+1])
+	}
+	return t
 }
 
 // Return adds the last results.

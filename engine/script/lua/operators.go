@@ -59,6 +59,10 @@ func (s *State) index(object, key Value, at *site) Value {
 }
 
 func (s *State) assign(object, key, v Value, at *site) {
+	if t := object.Table(); t != nil && t.Meta == nil {
+		s.store(t, key, v, at)
+		return
+	}
 	for hops := range maxChain {
 		t, handler := object.Table(), s.Metamethod(object, "__newindex")
 		switch {

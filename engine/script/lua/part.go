@@ -26,10 +26,10 @@ func (s *State) copyOf(text string) Value {
 	if text == "" || len(text) > blockBytes/2 {
 		return String(strings.Clone(text))
 	}
-	if len(text) > len(s.block) {
-		s.block = new([blockBytes]byte)[:]
+	if len(text) > s.blockRoom {
+		s.block, s.blockRoom = new([blockBytes]byte), blockBytes
 	}
-	start := &s.block[0]
-	s.block = s.block[copy(s.block, text):]
-	return String(unsafe.String(start, len(text)))
+	room := s.block[blockBytes-s.blockRoom:]
+	s.blockRoom -= copy(room, text)
+	return String(unsafe.String(&room[0], len(text)))
 }

@@ -3,7 +3,10 @@ package lua
 // unit is what the functions of one source share while they are compiled. Long
 // scripts repeat their names and constants, and each is kept once.
 type unit struct {
-	chunk     string
+	chunk string
+	// linesBefore is how many lines precede the piece of source that is being compiled.
+	linesBefore int
+
 	texts     memo[string, string]
 	constants memo[constantKey, expression]
 	origins   memo[[2]origin, *[]origin]
@@ -36,7 +39,7 @@ func (m *memo[K, V]) get(key K, create func() V) V {
 // Go would tell, so these are means, which a test compares with the heap.
 const (
 	functionBytes  = 192
-	statementBytes = 48
+	statementBytes = 32
 	operationBytes = 40
 	operandBytes   = 8
 	callBytes      = 48
@@ -76,7 +79,7 @@ func (c *compiler) field(name string, at *site) *field {
 
 // siteOf is the site of an operation whose operands came from those origins.
 func (c *compiler) siteOf(line int, origins ...origin) *site {
-	at := site{code: c.code, line: int32(line), inScope: int32(len(c.visible)), operands: c.operands(origins)}
+	at := site{code: c.code, line: int32(c.linesBefore + line), inScope: int32(len(c.visible)), operands: c.operands(origins)}
 	return c.sites.get(at, func() *site {
 		c.code.bytes += siteBytes
 		return new(at)

@@ -11,8 +11,9 @@ type State struct {
 	// StringMeta is the metatable of every string.
 	StringMeta *Table
 
-	// block is the room that is left for copies of short strings.
-	block []byte
+	// block takes the copies of short strings, and has blockRoom bytes left.
+	block     *[blockBytes]byte
+	blockRoom int
 
 	halted     *Error
 	running    *Coroutine

@@ -26,11 +26,19 @@ func (c *compiler) block(nodes []ast.Stmt) statement {
 }
 
 func (c *compiler) statements(nodes []ast.Stmt) statement {
-	all := make([]statement, len(nodes))
+	return sequence(c.appendStatements(nil, nodes))
+}
+
+func (c *compiler) appendStatements(all []statement, nodes []ast.Stmt) []statement {
+	all = slices.Grow(all, len(nodes))
 	for i, node := range nodes {
-		all[i] = c.statement(node)
+		all = append(all, c.statement(node))
 		nodes[i] = nil // The tree shrinks as the code grows.
 	}
+	return all
+}
+
+func sequence(all []statement) statement {
 	switch len(all) {
 	case 0:
 		return func(*State) flow { return onward }
@@ -158,7 +166,6 @@ type target struct {
 }
 
 func (c *compiler) target(node ast.Expr) *target {
-	c.code.bytes += targetBytes
 	if index, ok := node.(*ast.AttrGetExpr); ok {
 		return &target{object: c.expression(index.Object), key: c.expression(index.Key), at: c.site(node, index.Object)}
 	}
@@ -190,7 +197,15 @@ func (t *target) set(s *State, object, key, v Value) {
 	}
 }
 
-func (t *target) assigned(value expression) statement {
+func (c *compiler) assigned(t *target, value expression) statement {
+	if l := t.variable.local; l != nil {
+		return func(s *State) flow {
+			v := value(s)
+			*l.place(s) = v
+			return onward
+		}
+	}
+	c.code.bytes += targetBytes
 	if t.object == nil {
 		return func(s *State) flow {
 			t.set(s, Nil, Nil, value(s))
@@ -214,14 +229,15 @@ func (c *compiler) definition(node *ast.FuncDefStmt) statement {
 		name = &ast.AttrGetExpr{Object: node.Name.Receiver, Key: &ast.StringExpr{Value: node.Name.Method}}
 		name.SetLine(node.Line())
 	}
-	return c.target(name).assigned(c.closure(node.Func, node.Name.Func == nil))
+	return c.assigned(c.target(name), c.closure(node.Func, node.Name.Func == nil))
 }
 
 // assignment evaluates everything on both sides before it stores anything.
 func (c *compiler) assignment(node *ast.AssignStmt) statement {
 	if len(node.Lhs) == 1 && len(node.Rhs) == 1 {
-		return c.target(node.Lhs[0]).assigned(c.expression(node.Rhs[0]))
+		return c.assigned(c.target(node.Lhs[0]), c.expression(node.Rhs[0]))
 	}
+	c.code.bytes += (1 + len(node.Lhs)) * targetBytes
 	targets := make([]*target, len(node.Lhs))
 	for i, left := range node.Lhs {
 		targets[i] = c.target(left)

@@ -37,6 +37,14 @@ func NewArray(items []Value) *Table {
 	return t
 }
 
+// NewArrays is NewArray for items[:split] and items[split:], in one allocation.
+func NewArrays(items []Value, split int) (first, second *Table) {
+	both := &[2]Table{{array: items[:split:split]}, {array: items[split:]}}
+	both[0].trim()
+	both[1].trim()
+	return &both[0], &both[1]
+}
+
 // Record makes a table of one field.
 func Record(name string, v Value) Value {
 	both := new(struct {

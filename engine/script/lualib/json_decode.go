@@ -89,28 +89,26 @@ func (d *jsonDecoder) more(end, described string) bool {
 	return true
 }
 
+// decodeObject gathers the fields on the stack, where a census sees them, and then makes a table of the right size.
 func (d *jsonDecoder) decodeObject(depth int) lua.Value {
-	t := new(lua.Table)
-	mark := d.Hold(t.Value())
+	mark := d.Mark()
 	for more := d.token != objectEnd; more; more = d.more(objectEnd, "comma or object end") {
 		d.expect(textToken, "object key string")
-		key := d.scalar
+		d.Push(d.scalar)
 		d.scan()
 		d.expect(colon, "colon")
 		d.scan()
-		t.Set(key, d.decodeValue(depth))
+		d.Push(d.decodeValue(depth))
 	}
-	d.Release(mark)
-	return t.Value()
+	return d.ReleaseAsFields(mark).Value()
 }
 
 func (d *jsonDecoder) decodeArray(depth int) lua.Value {
-	t := new(lua.Table)
-	mark := d.Hold(t.Value())
+	mark := d.Mark()
 	for more := d.token != arrayEnd; more; more = d.more(arrayEnd, "comma or array end") {
-		t.Append(d.decodeValue(depth))
+		d.Push(d.decodeValue(depth))
 	}
-	d.Release(mark)
+	t := d.ReleaseAsArray(mark)
 	if d.markArrays == on {
 		t.Meta = lua.Record(arrayMark, lua.Bool(true)).Table()
 	}

@@ -223,26 +223,19 @@ func (u *unpacker) unpack(depth int) lua.Value {
 	return lua.Nil
 }
 
-// trustedLength bounds the room that is taken on a declared length.
-const trustedLength = 16
-
 func (u *unpacker) unpackArray(length, depth int) lua.Value {
 	mark := u.Mark()
 	for range length {
 		u.Push(u.unpack(depth + 1))
 	}
-	return lua.NewArray(slices.Clone(u.Release(mark))).Value()
+	return u.ReleaseAsArray(mark).Value()
 }
 
 func (u *unpacker) unpackMap(length, depth int) lua.Value {
-	t := lua.NewTable(min(length, trustedLength))
-	mark := u.Hold(t.Value())
+	mark := u.Mark()
 	for range length {
-		key := u.unpack(depth + 1)
-		keyMark := u.Hold(key)
-		u.Store(t, key, u.unpack(depth+1))
-		u.Release(keyMark)
+		u.Push(u.unpack(depth + 1))
+		u.Push(u.unpack(depth + 1))
 	}
-	u.Release(mark)
-	return t.Value()
+	return u.ReleaseAsFields(mark).Value()
 }

@@ -78,7 +78,7 @@ func only(matched bool, end int) int {
 func (m *matcher) repetition(at, p int, class string) (nextAt, nextP int, done bool) {
 	p += len(class)
 	fits := func(i int) bool { return i < len(m.subject) && inClass(class, m.subject[i]) }
-	if p == len(m.pattern) || strings.IndexByte("?*+-", m.pattern[p]) < 0 {
+	if p == len(m.pattern) || !isRepetition(m.pattern[p]) {
 		return only(fits(at), at+1), p, false
 	}
 	suffix, end := m.pattern[p], noMatch
@@ -100,6 +100,8 @@ func (m *matcher) repetition(at, p int, class string) (nextAt, nextP int, done b
 	}
 	return end, 0, true
 }
+
+func isRepetition(c byte) bool { return c == '?' || c == '*' || c == '+' || c == '-' }
 
 func (m *matcher) open(at, p, state int) int {
 	if m.count == maxCaptures {
