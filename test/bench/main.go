@@ -58,7 +58,7 @@ func main() {
 }
 
 func allSuites() []suite {
-	return slices.Concat(throughputSuites(), familySuites(), snapshotSuites(), replicationSuites(), syncMemorySuites(), memorySuites(), stallSuites(), crowdSuites(), cacheSuites(), limitSuites(), toolSuites(), operationSuites(), longSuites())
+	return slices.Concat(throughputSuites(), familySuites(), snapshotSuites(), replicationSuites(), syncMemorySuites(), memorySuites(), stallSuites(), crowdSuites(), cacheSuites(), limitSuites(), toolSuites(), operationSuites(), scriptSuites(), longSuites())
 }
 
 func listSuites() {

@@ -25,7 +25,7 @@ func (c *compiler) expression(node ast.Expr) expression {
 	case *ast.StringExpr:
 		return c.constant(String(node.Value))
 	case *ast.NumberExpr:
-		return c.numeral(node)
+		return c.constant(Number(c.numeral(node)))
 	case *ast.IdentExpr:
 		return c.variable(node)
 	default:
@@ -73,12 +73,12 @@ func (c *compiler) operation(node ast.Expr) expression {
 	}
 }
 
-func (c *compiler) numeral(node *ast.NumberExpr) expression {
+func (c *compiler) numeral(node *ast.NumberExpr) float64 {
 	f, ok := ParseNumber(node.Value)
 	if !ok {
 		c.fail(node.Line(), "malformed number near '"+node.Value+"'")
 	}
-	return c.constant(Number(f))
+	return f
 }
 
 func (c *compiler) variable(node *ast.IdentExpr) expression {
@@ -149,45 +149,6 @@ func (c *compiler) logical(node *ast.LogicalOpExpr) expression {
 			return v
 		}
 		return right(s)
-	}
-}
-
-func (c *compiler) comparison(node *ast.RelationalOpExpr) expression {
-	left, right, at := c.expression(node.Lhs), c.expression(node.Rhs), c.site(node)
-	op, plain := node.Operator, c.isPlain(node.Rhs)
-	isEquality, wanted := op == "==" || op == "~=", op == "=="
-	swapped, orEqual := op[0] == '>', len(op) == 2
-	return func(s *State) Value {
-		a := left(s)
-		var b Value
-		if plain || a.isNumber() {
-			b = right(s)
-		} else {
-			b = s.beside(a, right)
-		}
-		if isEquality {
-			return Bool(s.equal(a, b, at) == wanted)
-		}
-		if swapped {
-			a, b = b, a
-		}
-		return Bool(s.ordered(a, b, orEqual, at))
-	}
-}
-
-func (c *compiler) arithmetic(node *ast.ArithmeticOpExpr) expression {
-	left, right := c.expression(node.Lhs), c.expression(node.Rhs)
-	op, at := operators[node.Operator], c.site(node, node.Lhs, node.Rhs)
-	return func(s *State) Value {
-		a := left(s)
-		if !a.isNumber() {
-			return s.arithmetic(op, a, s.beside(a, right), at)
-		}
-		b := right(s)
-		if b.isNumber() {
-			return Number(op.apply(a.Float(), b.Float()))
-		}
-		return s.arithmetic(op, a, b, at)
 	}
 }
 

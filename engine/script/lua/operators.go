@@ -121,10 +121,16 @@ type operator struct {
 	apply func(a, b float64) float64
 }
 
+var (
+	addition       = &operator{"__add", func(a, b float64) float64 { return a + b }}
+	subtraction    = &operator{"__sub", func(a, b float64) float64 { return a - b }}
+	multiplication = &operator{"__mul", func(a, b float64) float64 { return a * b }}
+)
+
 var operators = map[string]*operator{
-	"+": {"__add", func(a, b float64) float64 { return a + b }},
-	"-": {"__sub", func(a, b float64) float64 { return a - b }},
-	"*": {"__mul", func(a, b float64) float64 { return a * b }},
+	"+": addition,
+	"-": subtraction,
+	"*": multiplication,
 	"/": {"__div", func(a, b float64) float64 { return a / b }},
 	// The conversion stops a fused multiply-add, which would round otherwise.
 	"%": {"__mod", func(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }},
