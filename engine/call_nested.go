@@ -20,6 +20,8 @@ type Script struct {
 	wrote   bool
 	killed  bool
 	tooLong bool
+	// unlocked is set while a busy script computes without the engine lock. keepsLock rules that out.
+	unlocked, keepsLock bool
 }
 
 // ScriptOptions say what a script may do.
@@ -47,6 +49,7 @@ func (c *Call) BeginScript(options ScriptOptions) *Script {
 
 // End ends the script. A SELECT inside it does not outlast it.
 func (s *Script) End() {
+	s.relock()
 	e := s.call.engine
 	s.call.Client.DB, e.script = s.db, nil
 	if cap(s.out.Buf) > maxPooledBuffer {
@@ -65,6 +68,7 @@ func (s *Script) End() {
 // holds until the next call and may be an error reply; or, if the command was
 // refused before it ran, that error in the wording for scripts.
 func (s *Script) Call(args [][]byte, resp3 bool) (reply []byte, err error) {
+	s.relock()
 	e, client := s.call.engine, s.call.Client
 	cmd, err := s.admit(args)
 	if err != nil {
@@ -124,6 +128,7 @@ func (e *Engine) LetScriptsDebug(on bool) { e.scriptsDebug = on }
 
 // Permits reports whether the script's user may run a command, for redis.acl_check_cmd.
 func (s *Script) Permits(args [][]byte) (bool, error) {
+	s.relock()
 	e := s.call.engine
 	cmd, err := resolve(e.names.find(args[0]), args)
 	switch {
@@ -160,9 +165,13 @@ func (s *Script) collect(produce func(*resp.Writer)) {
 }
 
 // Poll must be called every millisecond or so while a script runs, on its
-// goroutine. Past busy-reply-threshold it lets other clients in, to be told
-// BUSY or to kill the script. It reports whether the script must stop.
+// goroutine. It reports whether the script must stop.
+//
+// Past busy-reply-threshold it lets other clients in, to be told BUSY or to kill
+// the script. It then returns without the engine lock, so that they need not wait
+// for the script's thread to be scheduled. The script's other methods take it back.
 func (s *Script) Poll() (killed bool) {
+	s.relock()
 	e := s.call.engine
 	if s.started == 0 {
 		s.started = e.uptime()
@@ -177,7 +186,25 @@ func (s *Script) Poll() (killed bool) {
 	if e.busy {
 		e.mu.lend()
 	}
-	return s.killed || e.stopping.Load()
+	killed = s.killed || e.stopping.Load()
+	if e.busy && !s.keepsLock {
+		s.unlocked = true
+		e.mu.Unlock()
+	}
+	return killed
+}
+
+// KeepLock must be called before a script writes its reply, or anything else that other goroutines read.
+func (s *Script) KeepLock() {
+	s.relock()
+	s.keepsLock = true
+}
+
+func (s *Script) relock() {
+	if s.unlocked {
+		s.call.engine.mu.Lock()
+		s.unlocked = false
+	}
 }
 
 // Time reads the clock, once for a whole script.

@@ -23,6 +23,8 @@ type Host interface {
 	Log(level int, message string)
 	// Poll is called often while a script runs long. An error stops the script.
 	Poll() error
+	// KeepLock is called when the Lua code has ended, before the reply or any size is written.
+	KeepLock()
 	// Memory is lua.Supervisor's.
 	Memory() int64
 }
@@ -104,6 +106,7 @@ func (p *Program) Run(host Host, words [][]byte, keys int, out *resp.Writer) *Re
 	}
 	_, raised := m.Run(inherited, m.main, p.body)
 	if raised != nil {
+		host.KeepLock()
 		out.Rewind(start)
 		m.failure = explain(raised)
 		if raised.Chunk != "" {
@@ -149,6 +152,7 @@ func (m *machine) runAndReply(c lua.Call) lua.Value {
 		m.Globals.SetField("ARGV", args)
 		result = m.Apply(c.Arg(1))
 	}
+	m.host.KeepLock()
 	m.Hold(result)
 	if t := result.Table(); t != nil && t.Field("err").Kind() == lua.StringKind {
 		m.failure = failureOf(t)

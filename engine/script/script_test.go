@@ -18,6 +18,7 @@ type fakeHost struct{ polls int }
 
 func (*fakeHost) Call([][]byte, bool) ([]byte, error) { return one, nil }
 func (*fakeHost) Permits([][]byte) (bool, error)      { return true, nil }
+func (*fakeHost) KeepLock()                           {}
 func (*fakeHost) Log(int, string)                     {}
 func (*fakeHost) Memory() int64                       { return 16 << 20 }
 

@@ -43,11 +43,12 @@ func scriptSuites() []suite {
 				oneScriptRow("100,000 abandoned coroutines",
 					"for i = 1, 1e5 do coroutine.wrap(function() local s = i .. ('x'):rep(1e3) coroutine.yield() end)() end"),
 			}},
-		{name: "script-busy", title: "A script past busy-reply-threshold", goal: goal{floor: 1}, rows: []row{
+		{name: "script-busy", title: "A script's time past busy-reply-threshold, over its time before", goal: goal{ceiling: 1.1}, rows: []row{
 			busyScriptRow("computing", spinning),
 			busyScriptRow("calling GET", "for i = 1, 1e6 do redis.call('GET', 'k') end"),
-			{"wait for BUSY, 99th percentile", waitForBusy},
 		}},
+		{name: "script-wait", title: "Wait for BUSY beside an endless script", goal: goal{ceiling: 1},
+			rows: []row{{"PING, 99th percentile", waitForBusy}}},
 	}
 }
 
@@ -98,7 +99,7 @@ func busyScriptRow(name, source string) row {
 		}
 		alone, err1 := t.timeScript(source, "60000")
 		busy, err2 := t.timeScript(source, "1")
-		t.report(inMilliseconds(busy), milliseconds, note{"ms below the threshold", inMilliseconds(alone)})
+		t.report(float64(busy)/float64(alone), times, note{"ms while busy", inMilliseconds(busy)})
 		return errors.Join(err1, err2)
 	}}
 }

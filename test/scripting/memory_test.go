@@ -58,6 +58,22 @@ func TestLibraryVariablesCountAgainstMaxmemory(t *testing.T) {
 	c.Expect("+OK", "SET", "k", "v")
 }
 
+func TestBusyScriptWritesAndRepliesBesideOthers(t *testing.T) {
+	t.Parallel()
+	const source = `local seen = {}
+		while not redis.call('info', 'errorstats'):find('BUSY') do for i = 1, 1e4 do end end
+		for i = 1, 1e5 do seen[i] = redis.call('incr', 'n') end
+		return seen`
+	runner, other := keepBusy(t, harness.StartCairn(t), "EVAL", source, "0")
+	harness.Eventually(t, "the script to end", func() bool {
+		other.Must("INFO")
+		return other.Do("GET", "n").String() == "100000"
+	})
+	if seen := runner.Receive().Items; len(seen) != 100_000 || seen[99_999].Int != 100_000 {
+		t.Errorf("the reply has %d items", len(seen))
+	}
+}
+
 func TestScriptIsNotChargedForItsLog(t *testing.T) {
 	t.Parallel()
 	c := harness.StartCairn(t, "--script-max-memory", "4mb").Client()

@@ -90,6 +90,8 @@ func (c *compiler) arithmetic(node *ast.ArithmeticOpExpr) expression {
 			return Number(x.Float() - y.Float())
 		case multiplication:
 			return Number(x.Float() * y.Float())
+		case remainder:
+			return Number(modulo(x.Float(), y.Float()))
 		}
 		return Number(op.apply(x.Float(), y.Float()))
 	}

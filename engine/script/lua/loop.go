@@ -20,10 +20,16 @@ func (c *compiler) loop(node ast.Stmt, body []ast.Stmt) *loop {
 // turn runs the body once. If that ends the loop, outcome is how the loop ends.
 func (l *loop) turn(s *State) (outcome flow, ended bool) {
 	s.step(l.at)
-	if outcome = l.body(s); outcome == breaking {
-		return onward, true
+	outcome = l.body(s)
+	return outcome.outsideLoop(), outcome != onward
+}
+
+// outsideLoop is how a loop ends whose body ended so.
+func (f flow) outsideLoop() flow {
+	if f == breaking {
+		return onward
 	}
-	return outcome, outcome != onward
+	return f
 }
 
 func (c *compiler) whileLoop(node *ast.WhileStmt) statement {
@@ -64,8 +70,10 @@ func (c *compiler) countingLoop(node *ast.NumberForStmt) statement {
 		// Lua steps back before its first turn, which shows in the rounding.
 		for i = i - by + by; by > 0 && i <= end || by <= 0 && i >= end; i += by {
 			counter.declare(s, Number(i))
-			if outcome, ended := l.turn(s); ended {
-				return outcome
+			// This is turn, which is too large for Go to inline in the commonest loop.
+			s.step(l.at)
+			if outcome := l.body(s); outcome != onward {
+				return outcome.outsideLoop()
 			}
 		}
 		return onward

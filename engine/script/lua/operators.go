@@ -125,15 +125,18 @@ var (
 	addition       = &operator{"__add", func(a, b float64) float64 { return a + b }}
 	subtraction    = &operator{"__sub", func(a, b float64) float64 { return a - b }}
 	multiplication = &operator{"__mul", func(a, b float64) float64 { return a * b }}
+	remainder      = &operator{"__mod", modulo}
 )
+
+// modulo has a conversion to stop a fused multiply-add, which would round otherwise.
+func modulo(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }
 
 var operators = map[string]*operator{
 	"+": addition,
 	"-": subtraction,
 	"*": multiplication,
 	"/": {"__div", func(a, b float64) float64 { return a / b }},
-	// The conversion stops a fused multiply-add, which would round otherwise.
-	"%": {"__mod", func(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }},
+	"%": remainder,
 	"^": {"__pow", Pow},
 }
 
