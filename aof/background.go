@@ -86,6 +86,7 @@ func (w *Writer) keep() bool {
 	if w.retire() != nil {
 		return false
 	}
+	w.checkFreeSpace()
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	stale := w.seqAtTick
@@ -109,6 +110,8 @@ func (w *Writer) keep() bool {
 	if w.awake = !w.idle(); !w.awake {
 		w.pending, w.unused = nil, nil
 		w.stage.shrink()
+		w.freeAtCheck = 0
+		w.noteRoom()
 	}
 	return w.awake
 }

@@ -68,6 +68,7 @@ func (w *Writer) write(newSegment bool) {
 	}
 	s, offset := w.active, w.active.end
 	s.end += int64(len(frame))
+	w.noteRoom()
 	// A direct write syncs only itself, so all before it must be synced already.
 	direct := w.policy == Always && s.direct != nil && !w.dirty() && s.room() >= 0 && len(frame) <= maxDirect
 
@@ -88,6 +89,7 @@ func (w *Writer) write(newSegment bool) {
 		return
 	}
 	w.written, w.witnessed = target, head.synced
+	w.noteRoom()
 	w.advance(target, direct)
 }
 

@@ -3,6 +3,7 @@ package aof
 import (
 	"errors"
 	"io"
+	"sync"
 
 	"github.com/cairn/cairn/aof/disk"
 )
@@ -13,6 +14,11 @@ type segment struct {
 	file   disk.File
 	direct disk.File // nil where the file system has no direct writes
 
+	// allocating is held while the file is lengthened, and while it is sealed. It guards sealed.
+	allocating sync.Mutex
+	sealed     bool
+
+	grownTo          int64 // how far it has been allocated, if that is beyond its size
 	end              int64 // of the last frame, including one that is being written
 	begunMs, endedMs int64
 	// The log's progress before its first frame, and, once it is retired, after its last.
@@ -20,7 +26,19 @@ type segment struct {
 }
 
 // room is the allocated space that frames can still take. It leaves some for the seal.
-func (s *segment) room() int64 { return s.size - s.end - frameHeaderSize }
+func (s *segment) room() int64 { return s.extent() - s.end - frameHeaderSize }
+
+func (s *segment) extent() int64 { return max(s.size, s.grownTo) }
+
+// allocate lengthens the file, unless the log has meanwhile gone on to another.
+func (s *segment) allocate(offset, length int64) error {
+	s.allocating.Lock()
+	defer s.allocating.Unlock()
+	if s.sealed {
+		return nil
+	}
+	return s.file.Allocate(offset, length)
+}
 
 // blueprint says how to make a segment.
 type blueprint struct {
@@ -77,6 +95,9 @@ func (d directory) fillDirectly(path string, block []byte, plan blueprint) error
 
 // finish seals a segment that is synced up to its end, and gives back its unused space.
 func (s *segment) finish(last uint64, timeMs int64) error {
+	s.allocating.Lock()
+	s.sealed = true
+	s.allocating.Unlock()
 	if _, err := s.file.WriteAt(s.seal(s.end, last, timeMs), s.end); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ const (
 	largestSegment  = 32 << 20
 	// A segment is sized to last about this long, and to take no more than this part of a small disk.
 	segmentLife = time.Minute
-	diskShare   = 32
+	diskShare   = 64
 	// Writing zeros first doubles the traffic, which pays only while frames are smaller than this.
 	zeroingLimit = 64 << 10
 )
@@ -45,14 +45,19 @@ func (w *Writer) admit(fraction int64) error {
 	return nil
 }
 
-func (w *Writer) noteTrouble() { w.troubled.Store(w.err != nil || w.held != nil || w.shortage != nil) }
+func (w *Writer) noteTrouble() {
+	w.troubled.Store(w.err != nil || w.held != nil || w.shortage != nil)
+	w.noteRoom()
+}
 
 // sizeSegments sets the bounds of a segment's size.
 func (w *Writer) sizeSegments() {
 	w.smallest, w.largest = smallestSegment, largestSegment
+	space, err := w.dir.fs.Space(w.dir.path)
+	w.copiesOnWrite = space.CopiesOnWrite
 	if size := roundUp(w.opts.SegmentSize); size > 0 {
 		w.smallest, w.largest = size, size
-	} else if space, err := w.dir.fs.Space(w.dir.path); err == nil && space.Total > 0 {
+	} else if err == nil && space.Total > 0 {
 		share := roundUp(space.Total / diskShare)
 		w.smallest, w.largest = min(w.smallest, share), min(w.largest, share)
 	}

@@ -19,6 +19,8 @@ type Options struct {
 	// Fatal, unless nil, is called once, on a goroutine of its own, when the log is lost for good.
 	Fatal func(error)
 
+	// MakeRoom, unless nil, is called before so many bytes are allocated for large writes, so that it can free some.
+	MakeRoom func(bytes int64)
 	// SegmentSize fixes the size of segments, which otherwise follows the rate of writing.
 	SegmentSize int64
 	// Manual leaves the work of the writer's goroutines to the caller's calls of
@@ -45,7 +47,7 @@ type Writer struct {
 
 	// Copies for callers that must not wait for the lock.
 	safeSeq, syncedSeq atomic.Uint64
-	backlog            atomic.Int64
+	backlog, room      atomic.Int64
 	troubled           atomic.Bool // Admit has to look closer
 
 	mu      sync.Mutex // never held during I/O
@@ -65,6 +67,11 @@ type Writer struct {
 	spare   *segment   // the next one, ready for use
 	retired []*segment // written to their end, but not sealed yet
 	earlier End        // of the run before
+
+	growth *growth // the last attempt to get more room
+	// Where every write takes new space, allocating promises nothing. The free space must then have been seen lately.
+	copiesOnWrite             bool
+	freeAtCheck, bytesAtCheck int64
 
 	shortage error // why there is no spare
 	held     error // why the frame being written is waiting for space
@@ -90,6 +97,7 @@ func (w *Writer) Append(records []byte, count int) {
 	w.appended.seq += uint64(count)
 	w.appended.bytes += int64(len(records))
 	w.backlog.Store(w.appended.bytes - w.safe.bytes)
+	w.noteRoom()
 	w.rouse()
 	w.mu.Unlock()
 }
@@ -136,6 +144,7 @@ type Stats struct {
 	Bytes    int64  // written since the writer was opened, frame headers included
 	Frames   uint64 // likewise
 	Segment  uint64 // the number of the one being written
+	Unused   int64  // allocated, but not written yet
 	Shortage error  // why the log can get no more space. Free some before Admit has to refuse.
 }
 
@@ -148,7 +157,10 @@ func (w *Writer) Stats() Stats {
 		Segment: w.earlier.last.number, Shortage: w.shortage,
 	}
 	if w.active != nil {
-		stats.Segment = w.active.number
+		stats.Segment, stats.Unused = w.active.number, max(w.active.room(), 0)
+	}
+	if w.spare != nil {
+		stats.Unused += w.spare.room()
 	}
 	if w.held != nil {
 		stats.Shortage = w.held

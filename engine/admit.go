@@ -122,6 +122,8 @@ func (e *Engine) admit(client *Client, req *request) error {
 		return e.script.BusyError()
 	case client.monitors && flags&(Write|ReadOnly|MayWrite) != 0:
 		return errFromReplica
+	case flags&(Write|MayWrite) != 0 && e.mayOutgrowLog(req.end+client.transaction.bytes):
+		return e.admitToLog(client, req, flags)
 	}
 	return nil
 }

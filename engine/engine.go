@@ -96,6 +96,7 @@ type Engine struct {
 	refusal error
 	// congested says that the disk or a snapshot was too far behind at that time.
 	congested bool
+	logRoom   logRoom
 
 	clients      map[int64]*Client
 	lastClientID int64
@@ -275,6 +276,7 @@ func (e *Engine) beginHold() {
 	e.forgetReading()
 	if e.log != nil {
 		e.refusal, e.hasUnsafeWrites = e.log.Admit(), e.log.Safe() < e.appended
+		e.logRoom = logRoom{bytes: e.log.Room()}
 		e.congested = e.space.SetAside() > maxSetAside || e.hasUnsafeWrites && e.log.Backlog() > maxBacklog
 	}
 	if !e.hasUnsafeWrites {

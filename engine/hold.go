@@ -70,10 +70,11 @@ func (e *Engine) holdsWrites() bool {
 
 // holdBack parks a client whose command cannot run yet, and reports whether it did.
 func (e *Engine) holdBack(client *Client, req *request) bool {
-	if e.now >= e.pause.writesUntil && !e.congested || e.busy || client.replica != nil {
+	if e.now >= e.pause.writesUntil && !e.congested && e.logRoom.awaitedBy == nil || e.busy || client.replica != nil {
 		return false
 	}
-	writes := e.mayWrite(client, req.cmd, req.args)
+	writes, awaitsRoom := e.mayWrite(client, req.cmd, req.args), e.logRoom.awaitedBy == req
+	e.logRoom.awaitedBy = nil
 	switch {
 	case e.now < e.pause.allUntil:
 	case !writes:
@@ -82,7 +83,7 @@ func (e *Engine) holdBack(client *Client, req *request) bool {
 	case client.inputEnded:
 		// What is left of its input is in memory already.
 		return false
-	case e.log.Backlog() > maxBacklog:
+	case e.log.Backlog() > maxBacklog, awaitsRoom:
 	case !e.congested || client.waived:
 		// A snapshot only slows writers: it may be stuck for reasons that the log does not have.
 		return false

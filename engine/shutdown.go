@@ -37,7 +37,7 @@ func (e *Engine) Quiesce() (resume func(), ok bool) {
 	e.lockEvenIfBusy()
 	defer e.unlock()
 	if e.busy {
-		return nil, false
+		return func() {}, false
 	}
 	e.freeze(true)
 	return func() {

@@ -1,10 +1,12 @@
 package engine
 
-import "github.com/cairn/cairn/aof"
+import (
+	"github.com/cairn/cairn/aof"
+)
 
 // Log is the engine's view of the write log. Records are numbered from 1, in
 // the order in which they are appended. All methods are safe for concurrent
-// use, and only Commit and Sync may wait.
+// use. Only Commit and Sync may wait for the disk, and Reserve for as long as it is told.
 type Log interface {
 	// Append copies count whole records, encoded by aof.Batch, to the log's buffer.
 	Append(records []byte, count int)
@@ -12,6 +14,11 @@ type Log interface {
 	Admit() error
 	// AdmitDeletion is Admit for writes that only delete, which may use the reserve of space.
 	AdmitDeletion() error
+	// Room is how many more bytes of records may be appended without a call of Reserve.
+	Room() int64
+	// Reserve returns nil if so many bytes may be appended, and aof.ErrNotYet if it should be asked again
+	// later. A caller that cannot come again says so, and is not kept waiting merely to slow it down.
+	Reserve(bytes int64, canWait bool) error
 	// Pending says how long the disk has been at the current write and sync.
 	Pending() aof.Pending
 	// Backlog is the number of appended bytes that are not safe yet.
@@ -36,6 +43,9 @@ type Snapshots interface {
 	Rewrite()
 	// Erase asks for a snapshot that leaves nothing on the disk of what has been deleted or overwritten.
 	Erase(done func(error))
+	// TurnDurable has a memory-only server begin to use its disk, and reports whether it was one.
+	// Then done, unless nil, gets the outcome on another goroutine.
+	TurnDurable(done func(error)) bool
 	// InProgress is true from a Request until that snapshot is published or has failed.
 	InProgress() bool
 	// LastSave is the Unix time, in seconds, of the last save or else of the start.

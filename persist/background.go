@@ -2,9 +2,6 @@ package persist
 
 import (
 	"time"
-
-	"github.com/cairn/cairn/aof"
-	"github.com/cairn/cairn/engine"
 )
 
 const (
@@ -15,6 +12,7 @@ const (
 // Schedule starts the work that nobody asks for: snapshots by the settings,
 // the upkeep of the history, and scrubbing. The engine must have been started.
 func (s *Snapshots) Schedule() {
+	s.keepBudget(s.Engine.Progress().Bytes) // A disk that is too small is named before the server is ready.
 	s.every(schedulePeriod, s.Steer)
 	s.every(historyPeriod, s.Maintain)
 	s.every(historyPeriod, (&scrubber{Snapshots: s, last: s.Clock()}).runIfDue)
@@ -39,13 +37,13 @@ func (s *Snapshots) sleep(d time.Duration) error {
 
 // Steer asks for a snapshot if one is due, and slows the writers if they outrun one.
 func (s *Snapshots) Steer() {
-	space := s.history.makeRoom()
 	// The time comes first, so that a write is never taken for later than it was.
 	now, progress := s.Clock(), s.Engine.Progress()
 	s.change(func(st *status) { st.dumpAge.observe(progress.Seq, now) })
+	l := s.keepBudget(progress.Bytes)
 	running, st := s.InProgress(), s.currentStatus()
 	o := outlook{
-		changes: progress.Changes, logGrowth: s.Log.Stats().Bytes - st.logAtCut, freeSpace: space.Free,
+		changes: progress.Changes, logGrowth: s.Log.Stats().Bytes - st.logAtCut, freeSpace: l.Free, spareRunsOut: l.wantsSnapshot(),
 		sinceSaved: now.Sub(st.saved), sinceTried: now.Sub(st.ended), lastTook: st.took, lastFailed: st.failures > 0, rotten: st.rotten,
 		saveFailed: st.saveFailures > 0, baseSize: orEmpty(st.newest).Size(), holdsDeleted: s.history.erasureDue(progress.Seq),
 	}
@@ -64,30 +62,7 @@ func (s *Snapshots) Steer() {
 // too much or in the way, and compresses the log that is left.
 func (s *Snapshots) Maintain() {
 	s.history.prune()
-	if !isShort(s.history.makeRoom()) {
+	if !isShort(s.history.makeRoom(0)) {
 		s.history.compress(s.ctx)
 	}
-}
-
-// PacedLog is the log as the engine should see it: one that holds writers back
-// while they outrun a snapshot, so that a restart stays short, and that obeys stop-writes-on-bgsave-error.
-func (s *Snapshots) PacedLog() engine.Log { return pacedLog{s.Log, s} }
-
-type pacedLog struct {
-	*aof.Writer
-	snapshots *Snapshots
-}
-
-func (l pacedLog) Admit() error {
-	if err := l.Writer.Admit(); err != nil {
-		return err
-	}
-	return l.snapshots.refusal()
-}
-
-func (l pacedLog) Commit(seq uint64) error {
-	if l.snapshots.throttled.Load() && seq > l.Safe() {
-		time.Sleep(throttleDelay)
-	}
-	return l.Writer.Commit(seq)
 }

@@ -24,9 +24,10 @@ import (
 //
 // Its methods are for whoever holds Snapshots.taking.
 type dumper struct {
-	directory *Directory
-	record    DumpRecord
-	name      string // empty if no file is kept
+	directory  *Directory
+	record     DumpRecord
+	name       string // empty if no file is kept
+	unrecorded bool   // the record is not written to the disk
 }
 
 func newDumper(d *Directory, record DumpRecord, c *config.Config) *dumper {
@@ -77,11 +78,13 @@ func (k *dumper) remove(name string) error {
 func (k *dumper) note(own ...Dump) error {
 	next := k.record
 	next.Own = own
-	err := k.directory.WriteDumpRecord(&next)
-	if err == nil {
-		k.record = next
+	if !k.unrecorded {
+		if err := k.directory.WriteDumpRecord(&next); err != nil {
+			return err
+		}
 	}
-	return err
+	k.record = next
+	return nil
 }
 
 // replaceable returns the file that is there now, if any. It fails if that is not Cairn's.
@@ -147,10 +150,12 @@ func (k *dumper) writeTemp(from *snapshot.Descriptor, proceed func() error) (dum
 	if dump.Version, err = source.WriteRDB(file, options); err != nil {
 		return dump, err
 	}
-	if dump.fingerprint, err = fingerprintOf(file); err != nil {
+	if err := cmp.Or(k.passOnMode(file), file.Sync()); err != nil {
 		return dump, err
 	}
-	return dump, cmp.Or(k.passOnMode(file), file.Sync())
+	written, err := d.describeDump(dumpTempName)
+	dump.fingerprint, dump.Stamp = written.fingerprint, written.Stamp
+	return dump, err
 }
 
 // passOnMode lets a backup job that runs as another user read the new file, if it could read the one before.

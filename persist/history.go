@@ -21,6 +21,9 @@ const compressionRest = 20
 type history struct {
 	*Options
 	summary atomic.Pointer[summary]
+	// planned is the room that the running or the next snapshot has yet to take.
+	planned  atomic.Int64
+	yielding sync.Mutex // held while history is given up for room; taken before working
 
 	// News that must not wait for the disk.
 	news      sync.Mutex
@@ -37,6 +40,7 @@ type history struct {
 	compressible bool
 	restUntil    time.Time
 	undos        []*keptUndo
+	undoFailures int                  // in a row
 	freshFrom    *snapshot.Descriptor // the point by which fresh was last set
 	started      time.Time
 	tornChecked  time.Time
@@ -222,27 +226,37 @@ func (h *history) summarize() {
 	h.summary.Store(s)
 }
 
-// shortfall is how far the disk is from leaving the log and the next snapshot at ease.
-func shortfall(space disk.Space) int64 { return min(space.Total/8, 1<<30) - space.Free }
-
-func isShort(space disk.Space) bool { return shortfall(space) > 0 }
-
-// makeRoom gives up history if the disk is short, and returns the space then. The states before flushes go last.
-func (h *history) makeRoom() disk.Space {
+// makeRoom gives up history if the disk is short, or would be after so many more bytes,
+// and returns the space then. The states before flushes go last.
+func (h *history) makeRoom(bytes int64) disk.Space {
 	space := h.space()
-	missing := shortfall(space)
+	missing := h.shortfall(space, bytes)
 	if disk.IsFull(h.Log.Stats().Shortage) {
 		missing = math.MaxInt64 // a quota does not show in the free space
 	}
 	for missing > 0 && h.giveUp(missing) {
 		space = h.space()
-		missing = shortfall(space)
+		missing = h.shortfall(space, bytes)
 	}
 	return space
 }
 
+// shortfall is how much history must go. None goes for the sake of a file that would not fit even then.
+func (h *history) shortfall(space disk.Space, bytes int64) int64 {
+	kept, wanted := h.summary.Load(), h.planned.Load()+bytes
+	switch {
+	case wanted-kept.size-kept.undoSize > space.Free:
+		return ease(space) - space.Free
+	case kept.snapshots > 0:
+		return wanted + ease(space) - space.Free
+	}
+	return max(wanted+reserve(space)+leastGrowth, ease(space)) - space.Free
+}
+
 // giveUp reports whether it has removed anything.
 func (h *history) giveUp(bytes int64) bool {
+	h.yielding.Lock()
+	defer h.yielding.Unlock()
 	before := h.summary.Load()
 	switch {
 	case before.snapshots > 0:

@@ -1,11 +1,13 @@
 package persist
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/persist/snapshot"
 )
 
@@ -30,18 +32,30 @@ func (h *history) loadUndos() error {
 
 // keepApart is called before next is published, which is the only thing that can make the newest snapshot
 // and its log go. flushed is the time of the last flush or full sync between the two, or zero.
-// A failure does not stop the snapshot: on a full disk, that is the way out.
-func (h *history) keepApart(next *snapshot.Descriptor, flushed time.Time) {
+//
+// If it fails, so does the snapshot, and the next one tries again. But not on a full
+// disk, where a snapshot is the way out, and not for ever, since the log grows meanwhile.
+func (h *history) keepApart(next *snapshot.Descriptor, flushed time.Time) error {
+	const attempts = 5
 	h.working.Lock()
 	defer h.working.Unlock()
 	h.takeNews()
 	if c := h.Engine.Config(); c.HistoryRetention <= 0 || c.HistoryMaxSize <= 0 {
-		return
+		return nil
 	}
-	if err := h.addToUndos(next, flushed); err != nil {
-		h.Logger.Warn("the state before a flush or a full sync cannot be kept, so it may be given up early", "error", err)
+	defer h.summarize()
+	err := h.addToUndos(next, flushed)
+	if err == nil || flushed.IsZero() {
+		h.undoFailures = 0
+		return nil
 	}
-	h.summarize()
+	h.undoFailures++
+	if !disk.IsFull(err) && h.undoFailures < attempts {
+		return fmt.Errorf("keeping the state before a flush or a full sync: %w", err)
+	}
+	h.undoFailures = 0
+	h.Logger.Warn("the state before a flush or a full sync cannot be kept, so it may be given up early", "error", err)
+	return nil
 }
 
 func (h *history) addToUndos(next *snapshot.Descriptor, flushed time.Time) error {

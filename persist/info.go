@@ -11,11 +11,39 @@ import (
 // Info implements engine.Snapshots. A snapshot does the work of both of Redis's
 // background jobs, so it is reported under both names.
 func (s *Snapshots) Info() []engine.Field {
-	running, st, kept := s.InProgress(), s.currentStatus(), s.history.summary.Load()
-	newest, loaded := orEmpty(st.newest), orEmpty(s.Loaded)
+	st, kept := s.currentStatus(), s.history.summary.Load()
+	newest := orEmpty(st.newest)
+	return append(st.jobFields(s.Clock(), s.InProgress()),
+		flag("memory_only", false),
+		flag("rdb_file_kept", s.dumps.keepsFile()),
+		count("rdb_last_load_keys_loaded", orEmpty(s.Loaded).KeyCount()),
+		outcome("aof_last_write_status", s.Log.Admit() == nil && !s.pace.outgrown.Load()),
+		count("aof_current_size", newest.Size()+s.Log.Stats().Bytes-st.logAtCut),
+		count("aof_base_size", newest.Size()),
+		count("aof_buffer_length", s.Log.Backlog()),
+		count("log_synced_seq", int64(s.Log.Synced())),
+		count("snapshot_seq", int64(newest.Seq)),
+		count("snapshot_layers", int64(len(newest.Layers))),
+		count("snapshot_last_duration_us", max(st.took.Microseconds(), 0)),
+		flag("snapshot_slows_writers", s.throttled.Load() || st.paced),
+		count("snapshot_rot_found", st.rotFound),
+		count("disk_required_bytes", st.required),
+		count("disk_usable_bytes", st.usable),
+		flag("disk_too_small", st.tooSmall),
+		count("history_oldest_time", kept.oldest.Time.Add(time.Second-1).Unix()), // rounded up, to one that a restore accepts
+		count("history_oldest_seq", int64(kept.oldest.Seq)),
+		count("history_snapshots", kept.snapshots),
+		count("history_bytes", kept.size),
+		count("history_undos", kept.undos),
+		count("history_undo_bytes", kept.undoSize),
+	)
+}
+
+// jobFields describes Redis's two background jobs.
+func (st *status) jobFields(now time.Time, running bool) []engine.Field {
 	elapsed := time.Duration(-1)
 	if !st.started.IsZero() {
-		elapsed = s.Clock().Sub(st.started)
+		elapsed = now.Sub(st.started)
 	}
 	return []engine.Field{
 		flag("rdb_bgsave_in_progress", running),
@@ -25,8 +53,6 @@ func (s *Snapshots) Info() []engine.Field {
 		seconds("rdb_current_bgsave_time_sec", elapsed),
 		count("rdb_saves", st.saves),
 		count("rdb_saves_consecutive_failures", st.saveFailures),
-		flag("rdb_file_kept", s.dumps.keepsFile()),
-		count("rdb_last_load_keys_loaded", loaded.KeyCount()),
 		flag("aof_rewrite_in_progress", running),
 		flag("aof_rewrite_scheduled", false), // a request counts as in progress at once
 		seconds("aof_last_rewrite_time_sec", st.took),
@@ -34,22 +60,6 @@ func (s *Snapshots) Info() []engine.Field {
 		outcome("aof_last_bgrewrite_status", st.failures == 0),
 		count("aof_rewrites", st.published),
 		count("aof_rewrites_consecutive_failures", st.failures),
-		outcome("aof_last_write_status", s.Log.Admit() == nil),
-		count("aof_current_size", newest.Size()+s.Log.Stats().Bytes-st.logAtCut),
-		count("aof_base_size", newest.Size()),
-		count("aof_buffer_length", s.Log.Backlog()),
-		count("log_synced_seq", int64(s.Log.Synced())),
-		count("snapshot_seq", int64(newest.Seq)),
-		count("snapshot_layers", int64(len(newest.Layers))),
-		count("snapshot_last_duration_us", max(st.took.Microseconds(), 0)),
-		flag("snapshot_slows_writers", s.throttled.Load()),
-		count("snapshot_rot_found", st.rotFound),
-		count("history_oldest_time", kept.oldest.Time.Add(time.Second-1).Unix()), // rounded up, to one that a restore accepts
-		count("history_oldest_seq", int64(kept.oldest.Seq)),
-		count("history_snapshots", kept.snapshots),
-		count("history_bytes", kept.size),
-		count("history_undos", kept.undos),
-		count("history_undo_bytes", kept.undoSize),
 	}
 }
 

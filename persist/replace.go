@@ -47,7 +47,7 @@ func (c Claim) Replace(ctx context.Context, staged *engine.Engine, adopt func(ge
 	s.record(published, s.Log.Stats().Bytes, s.Clock().Sub(began), nil)
 	s.change(func(st *status) {
 		if st.replacedAt = published.Since(); !s.dumps.keepsFile() {
-			s.recordSave(toSave, nil)
+			s.recordSave(nil)
 		}
 	})
 	// Until the break is durable, the old files are all that a start can use.

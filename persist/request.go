@@ -3,6 +3,7 @@ package persist
 import (
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/cairn/cairn/persist/snapshot"
 )
@@ -54,6 +55,9 @@ func (s *Snapshots) Erase(done func(error)) {
 	}})
 }
 
+// TurnDurable implements engine.Snapshots.
+func (s *Snapshots) TurnDurable(func(error)) bool { return false }
+
 func (s *Snapshots) ask(r request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -82,16 +86,31 @@ func (s *Snapshots) serveRequests() {
 // Take does as SAVE does, on the caller's goroutine.
 func (s *Snapshots) Take() error { return s.take(toSave | onCommand) }
 
-// OwesSave reports whether a stop should be preceded by a save: the snapshot is
-// known to be damaged, or the RDB file lacks writes that Redis would now put into it.
+// lastCheckTime bounds what a plain stop spends on looking for rot. Supervisors wait ten seconds or more.
+const lastCheckTime = 4 * time.Second
+
+// OwesSave reports whether a stop should be preceded by a save: the snapshot is damaged, or the RDB file lacks
+// writes that Redis would now put into it. It reads the snapshot, as the next start will: by then it is too late.
 func (s *Snapshots) OwesSave() bool {
 	st := s.currentStatus()
 	behind := st.dump == nil || st.dump.Seq < s.Engine.Progress().Seq
-	return st.rotten || s.dumps.keepsFile() && len(s.Engine.Config().Save) > 0 && behind
+	if st.rotten || s.dumps.keepsFile() && len(s.Engine.Config().Save) > 0 && behind {
+		return true
+	}
+	deadline := time.Now().Add(lastCheckTime)
+	s.checkLayers(orEmpty(st.newest), snapshot.FromCache, func() error {
+		if time.Now().After(deadline) {
+			return ErrStopped
+		}
+		return nil
+	})
+	return s.currentStatus().rotten
 }
 
 // TakeLast is Take for a server that is about to stop. sound is false if the next start may be refused.
 func (s *Snapshots) TakeLast() (sound bool, err error) {
+	s.stopping.Store(true)
+	defer s.stopping.Store(false)
 	err = s.take(toSave | onCommand | beforeStop)
 	return !s.currentStatus().rotten && !errors.Is(err, ErrStopped), err
 }

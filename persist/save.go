@@ -1,8 +1,11 @@
 package persist
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/cairn/cairn/engine"
@@ -19,6 +22,7 @@ const errSaveFailed engine.Error = "MISCONF Redis is configured to save RDB snap
 type saveStatus struct {
 	saved        time.Time // when the last one ended, or else the start
 	lastSave     time.Time // the same, as LASTSAVE tells it
+	heldBack     bool      // whether the two differ
 	saveTook     time.Duration
 	saves        int64
 	saveFailures int64 // in a row
@@ -27,6 +31,8 @@ type saveStatus struct {
 	// replacedAt is the record as of which a full sync has last replaced the data.
 	replacedAt uint64
 }
+
+func (st *saveStatus) dumpSize() int64 { return cmp.Or(st.dump, new(Dump)).Size }
 
 // loadDump finds the RDB file. What that lacks counts as unsaved, so that a save point will make up for it.
 func (s *Snapshots) loadDump() {
@@ -44,7 +50,17 @@ func (s *Snapshots) loadDump() {
 
 // writeDump completes a save. An RDB file that cannot be replaced is removed once it must no longer hold what it does.
 func (s *Snapshots) writeDump(a aims, published *snapshot.Descriptor) error {
-	dump, err := s.dumps.write(published, func() error { return s.checkRoom(false) })
+	st := s.currentStatus()
+	l := s.ledger(&st, s.Engine.Progress().Bytes)
+	wrote, proceed := s.beginTask(l, l.dumpSize(), st.dumpSize())
+	defer s.endTask()
+	dump, err := s.dumps.write(published, func() error {
+		wrote()
+		if now := s.ledger(&st, l.memory); l.fits() && now.Free+now.history+st.dumpSize() < l.likely() {
+			return fmt.Errorf("the free space of %s is kept for the next snapshot: %w", s.Directory.Path, syscall.ENOSPC)
+		}
+		return proceed()
+	})
 	if err == nil {
 		s.change(func(st *status) { st.dump, st.dumpAge = dump, freshness{dump.Seq, dump.Time} })
 		s.Logger.Info("RDB file written", "name", dump.Name, "seq", dump.Seq, "bytes", dump.Size)
@@ -54,7 +70,6 @@ func (s *Snapshots) writeDump(a aims, published *snapshot.Descriptor) error {
 		return err
 	}
 	s.Logger.Error("the RDB file was not saved; the snapshot and the log hold every write", "error", err)
-	st := s.currentStatus()
 	if st.dump != nil && (a.has(toErase) || s.history.timetable().outlived(st.dumpAge.staleFor(s.Clock()))) {
 		s.Logger.Warn("the RDB file is removed, because it may hold deleted data", "name", st.dump.Name)
 		if removal := s.dumps.remove(st.dump.Name); removal != nil {
@@ -66,19 +81,25 @@ func (s *Snapshots) writeDump(a aims, published *snapshot.Descriptor) error {
 }
 
 // recordSave is called with the lock held.
-func (s *Snapshots) recordSave(a aims, err error) {
-	st, now := &s.status, s.Clock()
-	st.saveTook = now.Sub(st.started)
+func (s *Snapshots) recordSave(err error) {
 	s.saveFailed.Store(err != nil)
+	isAwaited := slices.ContainsFunc(s.requests, func(r request) bool { return r.aims.has(toSave | onCommand) })
+	s.status.recordSave(s.Clock(), isAwaited, err)
+}
+
+// recordSave takes isAwaited if a command has asked for another save meanwhile.
+func (st *status) recordSave(now time.Time, isAwaited bool, err error) {
+	st.saveTook = now.Sub(st.started)
 	if err != nil {
 		st.saveFailures++
 		return
 	}
 	st.saved, st.saveFailures = now, 0
 	st.saves++
-	// A backup job sends BGSAVE and waits for LASTSAVE to move. A save that was cut before it asked must not pass for its own.
-	const backup = toSave | onCommand
-	if a.has(backup) || !slices.ContainsFunc(s.requests, func(r request) bool { return r.aims.has(backup) }) {
+	// A backup job sends BGSAVE and waits for LASTSAVE to move. A save that was cut before it asked must not pass
+	// for its own. But if BGSAVE keeps coming, LASTSAVE is held back only every other time.
+	st.heldBack = isAwaited && !st.heldBack
+	if !st.heldBack {
 		st.lastSave = now
 	}
 }

@@ -34,8 +34,10 @@ type outlook struct {
 	sinceTried time.Duration // since the last attempt ended
 	lastTook   time.Duration
 	lastFailed bool
-	saveFailed bool
-	rotten     bool
+	// spareRunsOut says that the log is about to take the room for a full snapshot.
+	spareRunsOut bool
+	saveFailed   bool
+	rotten       bool
 	// holdsDeleted says that the newest snapshot and its log must be replaced if deleted data is to go in time.
 	holdsDeleted bool
 	// The RDB file is from before a FLUSHALL or a full sync, or must likewise be replaced.
@@ -54,6 +56,8 @@ func (o *outlook) due(c *config.Config) (reason string, a aims) {
 	switch {
 	case o.rotten:
 		return "damaged snapshot", 0
+	case o.spareRunsOut:
+		return "short disk", 0
 	case o.holdsDeleted && rested:
 		return "deleted data", 0
 	}

@@ -3,23 +3,20 @@ package persist
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
+	"math"
 	"sync"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/persist/snapshot"
 )
 
 // ErrStopped is the outcome of a snapshot that the server's stop cut short.
 var ErrStopped = errors.New("the server is stopping")
-
-// logHeadroom is the space that a snapshot leaves to the log: two of its largest segments.
-const logHeadroom = 64 << 20
 
 // Options is what Snapshots works with.
 type Options struct {
@@ -51,6 +48,8 @@ type Snapshots struct {
 	wake       chan struct{}
 	throttled  atomic.Bool
 	saveFailed atomic.Bool
+	pace       pace
+	stopping   atomic.Bool // set during TakeLast
 
 	taking     sync.Mutex // held while a snapshot is taken; guards generation
 	generation uint64
@@ -73,6 +72,7 @@ type status struct {
 	rotFound  int64
 	failures  int64 // in a row
 	saveStatus
+	diskStatus
 }
 
 // NewSnapshots answers requests from now on. See Schedule.
@@ -86,6 +86,8 @@ func NewSnapshots(o Options) (*Snapshots, error) {
 	s.status.saveStatus = saveStatus{saved: o.Clock(), lastSave: o.Clock(), saveTook: -1}
 	s.dumps = newDumper(o.Directory, o.Dumps, o.Engine.Config())
 	s.loadDump()
+	s.status.ratio = firstRatio(o.Loaded, o.Replayed, o.Engine.Progress().Bytes)
+	s.pace.grant(math.MaxInt64)
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	s.background.Go(s.serveRequests)
 	return s, nil
@@ -120,27 +122,34 @@ func (s *Snapshots) take(a aims) error {
 		a |= toSave
 	}
 
-	err := s.pursue(a)
+	lastSeq := s.Engine.Progress().Seq
+	published, err := s.pursue(a, lastSeq)
+	var erasure error
+	if published && a.has(toErase) {
+		erasure = s.history.erase(lastSeq)
+	}
+	// Until the history has heard of the snapshot, the files that it replaces are in no account of the disk.
+	s.history.prune()
 	s.change(func(st *status) {
 		if a.has(toSave) {
-			s.recordSave(a, err)
+			s.recordSave(err)
 		}
 		st.started, st.ended = time.Time{}, s.Clock()
 	})
+	err = errors.Join(err, erasure)
 	for _, r := range requests {
 		r.answer(err)
 	}
-	s.history.prune()
 	return err
 }
 
-// pursue takes the snapshot, and does what else it is for.
-func (s *Snapshots) pursue(a aims) error {
-	began, lastSeq := s.Clock(), s.Engine.Progress().Seq
+// pursue takes the snapshot, and completes a save.
+func (s *Snapshots) pursue(a aims, lastSeq uint64) (isPublished bool, err error) {
+	began := s.Clock()
 	j, published, err := s.attempt(a, lastSeq)
 	s.record(published, j.logAtCut, s.Clock().Sub(began), err)
 	if err != nil {
-		return err
+		return false, err
 	}
 	if a.has(toSave) && s.dumps.keepsFile() {
 		s.history.prune() // The file may need the room.
@@ -149,22 +158,17 @@ func (s *Snapshots) pursue(a aims) error {
 	if a.has(toSave) && err == nil {
 		s.Engine.NoteSaved(j.changes)
 	}
-	if a.has(toErase) {
-		err = errors.Join(err, s.history.erase(lastSeq))
-	}
-	return err
+	return true, err
 }
 
 // syncLog does not keep the server from stopping while the log waits for room.
 func (s *Snapshots) syncLog(seq uint64) error {
-	synced := make(chan error, 1)
-	go func() { synced <- s.Log.Sync(seq) }()
-	select {
-	case err := <-synced:
-		return err
-	case <-s.ctx.Done():
-		return ErrStopped
-	}
+	return syncUnless(s.Log, seq, func() error {
+		if s.stopping.Load() {
+			return s.Log.AdmitDeletion()
+		}
+		return s.checkRunning()
+	})
 }
 
 // attempted is what a snapshot's cut has shown.
@@ -181,10 +185,17 @@ func (s *Snapshots) attempt(a aims, lastSeq uint64) (at attempted, published *sn
 	erases := a.has(toErase) || s.history.erasureDue(lastSeq)
 	before := s.currentStatus()
 	s.generation++
-	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock, proceed: s.spaceGuard(&before, s.Engine)}
-	if !erases && s.canExtend(a, &before) {
-		j.base = before.newest
+	memory := s.Engine.Progress().Bytes
+	l := s.ledger(&before, memory)
+	j, size := &job{engine: s.Engine, generation: s.generation, clock: s.Clock}, l.likely()
+	frees := l.snapshot + l.log
+	if !erases && !l.wantsFull() && s.canExtend(a, &before) {
+		j.base, size, frees = before.newest, min(size, l.log), l.log
+	} else if l.fits() {
+		size = min(l.need(), l.Free+l.history)
 	}
+	j.wrote, j.proceed = s.beginTask(l, size, frees-l.promised())
+	defer s.endTask()
 	if a.has(onCommand) {
 		err = s.mendIdentity()
 	}
@@ -207,6 +218,12 @@ func (s *Snapshots) attempt(a aims, lastSeq uint64) (at attempted, published *sn
 	published, err = s.Directory.write(j)
 	if err == nil {
 		s.history.add(published)
+	}
+	if err != nil && j.base != nil && !disk.IsFull(err) {
+		s.checkLayers(j.base, snapshot.FromCache, s.checkRunning) // A stop must know if they are the cause.
+	}
+	if err == nil && j.base == nil && memory >= leastGrowth {
+		s.change(func(st *status) { st.ratio = float64(published.Size()) / float64(memory) })
 	}
 	return at, published, err
 }
@@ -236,29 +253,9 @@ func (s *Snapshots) beginSegment(erases bool, lastSeq uint64) error {
 func (s *Snapshots) secure(d *snapshot.Descriptor, flushed time.Time) error {
 	err := s.syncLog(d.Seq)
 	if err == nil {
-		s.history.keepApart(d, flushed)
+		err = s.history.keepApart(d, flushed)
 	}
 	return err
-}
-
-// spaceGuard returns the check that stops a snapshot before it takes the last of
-// the disk from the log. One that fits, and replaces more than it takes, may have
-// it all: after deletions it is the only way out of a disk that the log has filled.
-func (s *Snapshots) spaceGuard(before *status, source *engine.Engine) func() error {
-	replaced := orEmpty(before.newest).Size() + s.Log.Stats().Bytes - before.logAtCut
-	frees := source.Progress().Bytes < min(s.history.makeRoom().Free, replaced)
-	return func() error { return s.checkRoom(frees) }
-}
-
-// checkRoom gives up history if the disk is short. It fails if the log needs what is left, unless the caller may take all.
-func (s *Snapshots) checkRoom(takeAll bool) error {
-	if err := s.checkRunning(); err != nil {
-		return err
-	}
-	if space := s.history.makeRoom(); !takeAll && space.Free < min(space.Total/16, logHeadroom) {
-		return fmt.Errorf("%s has only %d bytes free, which the log needs: %w", s.Directory.Path, space.Free, syscall.ENOSPC)
-	}
-	return nil
 }
 
 func (s *Snapshots) checkRunning() error {

@@ -1,10 +1,13 @@
 package persist
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"slices"
 	"time"
 
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/keyspace"
@@ -24,6 +27,7 @@ type job struct {
 	imports    bool                 // the data starts a directory of its own, which continues no primary
 	clock      func() time.Time
 	proceed    func() error
+	wrote      func()                           // unless nil, hears of each chunk of the new layer
 	adjust     func(*keyspace.Item)             // may change items on their way; nil leaves them
 	cut        func(*engine.Cut) uint64         // hears of the cut, and gives the position to record
 	ready      func(*snapshot.Descriptor) error // comes before publishing, and waits until the log is durable
@@ -37,6 +41,33 @@ func (d *Directory) Import(e *engine.Engine, clock func() time.Time, adjust func
 		cut:     func(*engine.Cut) uint64 { return ImportSeq },
 		ready:   func(*snapshot.Descriptor) error { return nil },
 	})
+}
+
+// FirstSnapshot gives a draft its first snapshot, of an engine that is serving and whose writes go to log.
+func (d *Directory) FirstSnapshot(ctx context.Context, e *engine.Engine, log *aof.Writer, clock func() time.Time) (*snapshot.Descriptor, error) {
+	// Nothing makes room in a draft, so a log that lacks some would wait for ever.
+	proceed := func() error { return cmp.Or(ctx.Err(), log.Admit()) }
+	return d.write(&job{
+		engine: e, generation: 1, clock: clock, proceed: proceed,
+		cut:   func(cut *engine.Cut) uint64 { return cut.Seq },
+		ready: func(first *snapshot.Descriptor) error { return syncUnless(log, first.Seq, proceed) },
+	})
+}
+
+// syncUnless syncs the log up to a record, but gives up the wait once proceed fails.
+func syncUnless(log *aof.Writer, seq uint64, proceed func() error) error {
+	synced := make(chan error, 1)
+	go func() { synced <- log.Sync(seq) }()
+	for {
+		select {
+		case err := <-synced:
+			return err
+		case <-time.After(schedulePeriod):
+			if err := proceed(); err != nil {
+				return err
+			}
+		}
+	}
 }
 
 // write cuts, writes and publishes a snapshot. If it fails, it leaves nothing behind.
@@ -60,7 +91,7 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 	if !j.imports {
 		descriptor.Position = cut.Position
 	}
-	content := snapshot.Content{Walker: cut, Full: cut.Full, Size: j.engine.Progress().Bytes, Hurry: j.replaces}
+	content := snapshot.Content{Walker: cut, Full: cut.Full, Size: j.engine.Progress().Bytes, Hurry: j.replaces, Wrote: j.wrote}
 	if j.adjust != nil {
 		content.Walker = adjustedCut{cut, j.adjust}
 	}

@@ -95,7 +95,12 @@ func (n *Node) SaveAs(path string, adjust func(*keyspace.Item)) (err error) {
 	}
 	target.Engine, target.Directory.HashSeed, target.Directory.Restored = n.Engine, n.Directory.HashSeed, true
 	target.Directory.Databases = config.Default().Databases // the snapshot says if it needs more
-	if _, err := target.establish(true, new(persist.DumpRecord), adjust); err != nil {
+	// A directory that takes the place of one that was taken over has the same backup job.
+	var dumps persist.DumpRecord
+	if source, err := n.Directory.ReadDumpRecord(); err == nil && !n.fresh {
+		dumps = persist.DumpRecord{TakenOver: source.TakenOver, Mode: source.Mode}
+	}
+	if _, err := target.establish(true, &dumps, adjust); err != nil {
 		return errors.Join(fmt.Errorf("making %s: %w", filepath.Clean(path), err), target.Directory.Erase())
 	}
 	return nil

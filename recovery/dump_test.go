@@ -104,12 +104,12 @@ func TestOnlySavesWriteTheRDBFileAndMoveLastsave(t *testing.T) {
 }
 
 func TestLastsaveDoesNotMoveForASaveThatWasCutBeforeBGSAVE(t *testing.T) {
-	n := keepingDump(t, "--save", "1 1")
+	n := keepingDump(t)
 	n.do("SET", "from", "early")
 	before := n.Snapshots.LastSave()
 	n.wait(time.Minute)
 	reached, release := n.stall(func(op sim.Op) bool { return op.Kind == sim.Rename && strings.Contains(op.Path, persist.DumpsName) })
-	n.Snapshots.Steer()
+	n.do("BGSAVE")
 	<-reached
 	n.do("SET", "from", "late")
 	n.do("BGSAVE")
@@ -248,6 +248,17 @@ func TestAServerWhoseMemoryIsTheOnlySoundCopyDoesNotStop(t *testing.T) {
 	n.do("SET", "later", "v")
 	equal(t, n.PrepareToStop(engine.Shutdown{}), false)
 	mend()
+	want := n.contents()
+	equal(t, n.PrepareToStop(engine.Shutdown{}), true)
+	want.expect(t, n.killed().start().contents())
+}
+
+func TestAPlainStopReplacesASnapshotThatHasRotted(t *testing.T) {
+	n := newMachine(t, "--history-retention", "0").start()
+	n.do("SET", "rotten", "v")
+	n.Log.Tick()
+	n.save()
+	n.edit(n.newestLayer(), flipping("rotten"))
 	want := n.contents()
 	equal(t, n.PrepareToStop(engine.Shutdown{}), true)
 	want.expect(t, n.killed().start().contents())

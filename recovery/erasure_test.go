@@ -164,3 +164,11 @@ func TestEraseHistoryLeavesNothingThatWasDeleted(t *testing.T) {
 	n.contents().expect(t, n.dumped().contents())
 	n.do("ERASEHISTORY")
 }
+
+func TestAnErasureThatFailsIsNoFailedSave(t *testing.T) {
+	n := newMachine(t, "--stop-writes-on-bgsave-error", "yes").start()
+	n.do("SET", "k", "v")
+	n.failCreating("/log/")
+	mentions(t, string(n.client.Do("ERASEHISTORY").Text), "not erased")
+	equal(t, n.info("rdb_last_bgsave_status"), "ok")
+}

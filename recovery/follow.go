@@ -1,24 +1,24 @@
 package recovery
 
 import (
+	"context"
 	"io"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/replica"
-	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/recovery/foreign"
 )
 
 // follow serves the link of a node that is a replica.
-func (n *Node) follow(link *engine.Link) { replica.Follow(link, syncStore{n.Snapshots}) }
+func (n *Node) follow(link *engine.Link) { replica.Follow(link, syncStore{n}) }
 
 // syncStore is where a node's full syncs go.
-type syncStore struct{ *persist.Snapshots }
+type syncStore struct{ *Node }
 
 func (s syncStore) NewEngine() *engine.Engine {
 	return engine.New(engine.Options{
-		Config: s.Engine.Config(), Commands: s.Engine.Commands(), HashSeed: s.Directory.HashSeed, Clock: s.Clock,
+		Config: s.Engine.Config(), Commands: s.Engine.Commands(), HashSeed: s.Directory.HashSeed, Clock: s.options.Clock,
 	})
 }
 
@@ -28,9 +28,31 @@ func (s syncStore) Load(staged *engine.Engine, file io.Reader, facts *rdb.Facts)
 	return err
 }
 
-func (s syncStore) Claim() replica.Claim { return s.Snapshots.Claim() }
+func (s syncStore) Claim() replica.Claim {
+	snapshots, release := s.holdDisk()
+	if snapshots == nil {
+		return memoryClaim{s.Engine, release}
+	}
+	release()
+	return snapshots.Claim()
+}
+
+// memoryClaim is that of a memory-only node, which has nothing to publish.
+type memoryClaim struct {
+	engine  *engine.Engine
+	release func()
+}
+
+func (c memoryClaim) Release() { c.release() }
+
+func (c memoryClaim) Replace(_ context.Context, _ *engine.Engine, adopt func(generation, seq uint64) error) error {
+	return adopt(0, c.engine.Progress().Seq)
+}
 
 func (s syncStore) Probe() error {
+	if s.isInMemory() {
+		return nil
+	}
 	file, err := s.Directory.NewScratch()
 	if err != nil {
 		return err

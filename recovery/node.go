@@ -3,6 +3,7 @@
 //
 //	what is found                                   what is done
 //	nothing of Cairn's or Redis's                   a new, empty directory is made
+//	the same, under settings that mean memory only  nothing is made
 //	only Redis's files                              they are imported, and moved to a sub-folder
 //	Redis's files that came later                   refusal
 //	a directory that was never finished             made again, unless a tool was filling it
@@ -28,6 +29,7 @@ import (
 	"io"
 	"log/slog"
 	"math/rand/v2"
+	"sync/atomic"
 	"time"
 
 	"github.com/cairn/cairn/aof"
@@ -59,7 +61,7 @@ type Options struct {
 type Node struct {
 	Engine    *engine.Engine
 	Directory *persist.Directory
-	// Log and Snapshots are nil until Load has succeeded, and in a read-only node.
+	// Log and Snapshots are nil until Load has succeeded, in a read-only node, and while the node is memory-only.
 	Log       *aof.Writer
 	Snapshots *persist.Snapshots
 	// Seq and Time are those of the last record that was recovered, or of the moment asked for.
@@ -72,6 +74,11 @@ type Node struct {
 	random  io.Reader
 	lock    io.Closer
 	fresh   bool // the directory is yet to be made
+	// memoryOnly says that it is not to be made until the node is told to. volatile then stands in for it.
+	memoryOnly bool
+	volatile   *persist.Volatile
+	// managed is Snapshots, for whoever may ask while a memory-only node turns durable.
+	managed atomic.Pointer[persist.Snapshots]
 }
 
 func newNode(o Options) *Node {
@@ -92,7 +99,7 @@ func (n *Node) newEngine(hashSeed uint64) {
 	o := &n.options
 	n.Engine = engine.New(engine.Options{
 		Reread: n.reread, Follow: n.follow,
-		Scratch: func() (replication.Scratch, error) { return n.Directory.NewScratch() },
+		Scratch: n.newScratch,
 		Config:  o.Config, Commands: command.Table(), HashSeed: hashSeed,
 		Logger: o.Logger, Clock: o.Clock, RandomSeed: o.RandomSeed, Fatal: o.Fatal,
 	})
@@ -115,7 +122,22 @@ func (n *Node) logOptions() aof.Options {
 	o := &n.options
 	return aof.Options{
 		FS: o.FS, Dir: n.Directory.LogPath(), ID: n.Directory.ID, Policy: n.Engine.Config().Fsync(),
-		Fatal: o.Fatal, SegmentSize: o.SegmentSize, Manual: o.Manual, Clock: o.Clock, Random: n.random,
+		MakeRoom: n.makeRoom, Fatal: o.Fatal, SegmentSize: o.SegmentSize, Manual: o.Manual, Clock: o.Clock, Random: n.random,
+	}
+}
+
+func (n *Node) newScratch() (replication.Scratch, error) {
+	if n.isInMemory() {
+		return nil, engine.ErrMemoryOnly
+	}
+	return n.Directory.NewScratch()
+}
+
+func (n *Node) isInMemory() bool { return n.memoryOnly && n.managed.Load() == nil }
+
+func (n *Node) makeRoom(bytes int64) {
+	if snapshots := n.managed.Load(); snapshots != nil {
+		snapshots.MakeRoom(bytes)
 	}
 }
 
@@ -125,6 +147,9 @@ func (n *Node) Close() (err error) {
 		n.Engine.Stop()
 		defer n.Engine.Close()
 		defer n.Engine.Unlink()()
+	}
+	if n.volatile != nil {
+		n.volatile.Close()
 	}
 	if n.Snapshots != nil {
 		n.Snapshots.Close()

@@ -31,7 +31,13 @@ func Open(o Options) (*Node, error) {
 func Prepare(o Options) (_ *Node, err error) {
 	o.Config = locate(cmp.Or(o.FS, disk.OS), o.Config)
 	n := newNode(o)
-	if n.lock, err = persist.Lock(n.options.FS, o.Config.Dir); err != nil {
+	n.memoryOnly = n.staysInMemory()
+	if n.memoryOnly {
+		err = persist.CheckPlace(n.options.FS, o.Config.Dir)
+	} else {
+		n.lock, err = persist.Lock(n.options.FS, o.Config.Dir)
+	}
+	if err != nil {
 		return nil, err
 	}
 	n.Directory, err = persist.ReadDirectory(n.options.FS, o.Config.Dir)
@@ -47,6 +53,9 @@ func Prepare(o Options) (_ *Node, err error) {
 
 // Load is the slow half of Open. It gives up when ctx ends.
 func (n *Node) Load(ctx context.Context) error {
+	if n.memoryOnly {
+		return n.loadIntoMemory()
+	}
 	began := time.Now()
 	recoverOrCreate := n.recover
 	if n.fresh {
@@ -56,7 +65,25 @@ func (n *Node) Load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := n.manage(found); err != nil {
+		return err
+	}
+	n.resumeStream()
+	n.Engine.Start(n.Snapshots.PacedLog(), n.Snapshots, n.Seq)
+	if !n.options.Manual {
+		n.Snapshots.Schedule()
+	}
+	n.options.Logger.Info("data loaded", "dir", n.Directory.Path, "keys", n.Engine.Progress().Keys, "seq", n.Seq,
+		"took", time.Since(began).Round(time.Millisecond))
+	return nil
+}
+
+// manage sets up all that looks after a directory whose log is open.
+func (n *Node) manage(found persist.Options) (err error) {
 	n.moveOriginals(&found.Dumps)
+	if c := n.Engine.Config(); !c.AppendOnly {
+		n.options.Logger.Info("every write is logged even under `appendonly no`, and synced as `appendfsync` says", "appendfsync", c.Fsync())
+	}
 	found.Directory, found.Engine, found.Log = n.Directory, n.Engine, n.Log
 	found.Logger, found.Clock = n.options.Logger, n.options.Clock
 	if n.Snapshots, err = persist.NewSnapshots(found); err != nil {
@@ -67,13 +94,7 @@ func (n *Node) Load(ctx context.Context) error {
 		return nil
 	})
 	n.Log.SetPolicy(n.Engine.Config().Fsync()) // CONFIG SET is served while loading
-	n.resumeStream()
-	n.Engine.Start(n.Snapshots.PacedLog(), n.Snapshots, n.Seq)
-	if !n.options.Manual {
-		n.Snapshots.Schedule()
-	}
-	n.options.Logger.Info("data loaded", "dir", n.Directory.Path, "keys", n.Engine.Progress().Keys, "seq", n.Seq,
-		"took", time.Since(began).Round(time.Millisecond))
+	n.managed.Store(n.Snapshots)
 	return nil
 }
 

@@ -35,11 +35,13 @@ func (n *Node) checkRedisFiles() (persist.DumpRecord, error) {
 		return persist.DumpRecord{}, Advise(n.Directory.Path, err)
 	}
 	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) {
+		isMissing := errors.Is(err, fs.ErrNotExist)
+		if !isMissing {
 			n.options.Logger.Warn("it is no longer known which RDB file is Cairn's own", "error", err)
 		}
 		_, err := n.options.FS.Stat(n.Directory.OriginalsPath())
-		return persist.DumpRecord{TakenOver: err == nil, Moving: true}, nil
+		// Originals are moved once. What has come since is no original.
+		record = &persist.DumpRecord{TakenOver: err == nil, Moving: isMissing && err != nil}
 	}
 	if record.Moving {
 		return *record, nil
@@ -56,7 +58,7 @@ func (n *Node) checkRedisFiles() (persist.DumpRecord, error) {
 
 func (n *Node) refuseBeside(path string) error {
 	return fmt.Errorf("%s is not what this server last wrote there, and only a directory's first start takes over Redis's files\n"+
-		"Nothing was changed. To serve that data, move it into an empty directory and start there, or run `cairn restore %[1]s --to NEWDIR`. "+
+		"Nothing was changed. To serve that data, move it into an empty directory and start there, or run `cairn restore %[1]s --to NEWDIR` with a NEWDIR outside this one. "+
 		"To serve the data of %s, move it away", path, n.Directory.Path)
 }
 
@@ -88,11 +90,15 @@ func (n *Node) moveOriginals(record *persist.DumpRecord) {
 	paths, err := n.redisFiles(record)
 	if len(paths) > 0 {
 		record.TakenOver = true
-		if info, err := n.options.FS.Stat(foreign.DumpPath(n.options.Config)); err == nil {
-			record.Mode = info.Mode().Perm()
+		// The dump's own, or else the AOF's.
+		for _, path := range append(paths, foreign.DumpPath(n.options.Config)) {
+			if info, err := n.options.FS.Stat(path); err == nil {
+				record.Mode = info.Mode().Perm() &^ 0o111
+			}
 		}
 		if err = cmp.Or(n.Directory.WriteDumpRecord(record), n.moveInto(originals, paths)); err == nil {
-			logger.Warn("Redis's original files have been moved aside, and are not read again", "files", paths, "to", originals)
+			logger.Warn("Redis's files have been moved aside as the originals of a takeover. They are not read again: "+
+				"if they hold later data, `cairn restore` makes a directory of it", "files", paths, "to", originals)
 		}
 	}
 	if err == nil {
@@ -122,4 +128,16 @@ func (n *Node) moveInto(folder string, paths []string) error {
 		err = errors.Join(err, fsys.Rename(path, filepath.Join(target, filepath.Base(path))))
 	}
 	return errors.Join(err, fsys.SyncDir(target), fsys.SyncDir(n.Directory.Path))
+}
+
+// Strangers lists Redis's files, under their usual names, that have come into a data directory and would stop its start.
+func Strangers(d *persist.Directory) []string {
+	record, err := d.ReadDumpRecord()
+	if err != nil || record.Moving {
+		return nil
+	}
+	n := newNode(In(d))
+	n.Directory = d
+	paths, _ := n.redisFiles(record) // A directory that cannot be listed cannot be read either.
+	return paths
 }

@@ -129,6 +129,9 @@ func (p *scriptedPrimary) ack() (safe, synced int64) {
 	for request == "" { // only a sign of life
 		request = p.request()
 	}
+	if !strings.Contains(request, "FACK") { // as under appendonly no
+		request += " FACK 0"
+	}
 	_, err := fmt.Sscanf(request, "REPLCONF ACK %d FACK %d", &safe, &synced)
 	must(p.t, err)
 	return safe, synced

@@ -47,6 +47,9 @@ func Read(o Options, until Until) (_ *Node, err error) {
 
 // reread recovers a serving node's directory a second time, beside it.
 func (n *Node) reread(settings *config.Config) (*engine.Engine, error) {
+	if n.isInMemory() {
+		return n.rereadDump(settings)
+	}
 	twin, err := Read(Options{Config: settings, FS: n.options.FS, Clock: n.options.Clock}, Until{})
 	if err != nil {
 		return nil, err

@@ -1,12 +1,17 @@
 package recovery
 
-import "github.com/cairn/cairn/engine"
+import (
+	"errors"
+
+	"github.com/cairn/cairn/engine"
+)
 
 // PrepareToStop does what a loaded node owes before Close: its last save, and
 // the wait for its replicas. It reports false if the node must go on instead.
 func (n *Node) PrepareToStop(request engine.Shutdown) bool {
 	n.options.Logger.Info("stopping")
-	if !n.saveLast(request) && !request.Force {
+	if err := n.saveLast(request); err != nil {
+		n.options.Logger.Error("the server goes on, because its last save has failed; SHUTDOWN FORCE stops it all the same", "error", err)
 		request.Refuse()
 		return false
 	}
@@ -16,22 +21,35 @@ func (n *Node) PrepareToStop(request engine.Shutdown) bool {
 	return true
 }
 
-// saveLast reports whether the node may stop. The log has every write, so a save that nobody asked
-// for is in the way only if it had to replace a damaged snapshot: memory is then the one sound copy.
-func (n *Node) saveLast(request engine.Shutdown) (mayStop bool) {
-	if request.NoSave || !request.Save && !n.Snapshots.OwesSave() {
-		return true
+// saveLast fails if the node must not stop. The log has every write, so a save that nobody asked for is in
+// the way only if it had to replace a damaged snapshot: memory is then the one sound copy.
+func (n *Node) saveLast(request engine.Shutdown) (err error) {
+	// A replica whose data has left memory for a full sync has nothing to save.
+	if request.NoSave || n.Engine.Loading() {
+		return nil
+	}
+	s, release := n.holdDisk()
+	defer release()
+	if !request.Save && (s == nil || !s.OwesSave()) {
+		return nil
 	}
 	resume, quiet := n.Engine.Quiesce()
-	if !quiet {
-		n.options.Logger.Warn("there is no last save, because a script is busy")
-		return !request.Save
+	sound := true
+	switch {
+	case !quiet:
+		err = errors.New("a script is busy")
+	case s == nil:
+		err = n.volatile.Save()
+	default:
+		sound, err = s.TakeLast()
 	}
-	sound, err := n.Snapshots.TakeLast()
-	if err == nil || request.Force || sound && !request.Save {
-		return true
+	switch {
+	case err == nil:
+	case request.Force || sound && !request.Save:
+		n.options.Logger.Warn("stopping without a last save", "error", err)
+	default:
+		resume()
+		return err
 	}
-	n.options.Logger.Error("the server goes on, because its last save has failed; SHUTDOWN FORCE stops it all the same", "error", err)
-	resume()
-	return false
+	return nil
 }

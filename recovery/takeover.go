@@ -35,7 +35,7 @@ func (n *Node) takeOver() (found bool, err error) {
 	if err != nil || len(files.Paths) == 0 {
 		return false, err
 	}
-	logger.Info("taking over Redis's files", "files", files.Paths)
+	logger.Info("loading Redis's files", "files", files.Paths)
 	if files.Unused != "" {
 		logger.Warn("there is both an RDB file and an AOF, and `appendonly` has decided against one", "unused", files.Unused)
 	}

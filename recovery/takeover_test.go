@@ -93,6 +93,7 @@ func TestOnlyATruePrefixOfACommandIsATornTail(t *testing.T) {
 		strings.ReplaceAll(next, "\n", "\r\n"),
 		strings.Repeat("\x00", 4096),
 		next[:len(next)-4] + strings.Repeat("\x00", 100),
+		"#" + strings.Repeat("\x00", 100), "#TS:1700000000\r" + strings.ReplaceAll(next, "\n", ""),
 		"*x", "*3\r\n$3\r\nSETxx", "*0\r\n",
 	} {
 		size := fmt.Sprint(len(tail))
@@ -129,6 +130,8 @@ func TestADirectoryThatAnEarlierReleaseTookOverStillStarts(t *testing.T) {
 	n := newMachine(t).start()
 	n.do("SET", "from", "cairn")
 	m := n.killed().put(dumpPath, dumpOf("the day of the move"))
+	m.edit(dataDir+"/"+persist.DumpsName, flipping("taken"))
+	m.refuses(dumpPath)
 	must(t, m.fs.Remove(dataDir+"/"+persist.DumpsName))
 
 	// A file that is mounted into a container cannot be moved.

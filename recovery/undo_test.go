@@ -150,3 +150,14 @@ func TestTheStateBeforeAFlushGoesLastWhenTheDiskIsShort(t *testing.T) {
 	n.logged("the state before a flush or a full sync was given up")
 	equal(t, len(n.list(persist.UndoName)), 0)
 }
+
+func TestASnapshotWaitsUntilTheStateBeforeAFlushCanBeKept(t *testing.T) {
+	n := withTooMuchData(t)
+	want, before := n.contents(), n.nextRecord()
+	n.do("FLUSHALL")
+	mend := n.failCreating("/undo/")
+	mentions(t, fmt.Sprint(n.Snapshots.Take()), syscall.EIO.Error())
+	mend()
+	n.moveOn()
+	want.expect(t, n.asOf(before))
+}

@@ -64,7 +64,11 @@ type File interface {
 }
 
 // Space is the size of a file system, in bytes.
-type Space struct{ Free, Total int64 }
+type Space struct {
+	Free, Total int64
+	// CopiesOnWrite says that a write takes new space even where Allocate has set some aside.
+	CopiesOnWrite bool
+}
 
 // ErrLocked means that a lock is held by someone else.
 var ErrLocked = errors.New("locked by another process")

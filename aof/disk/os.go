@@ -78,7 +78,7 @@ func (osFS) Space(dir string) (Space, error) {
 		return Space{}, &fs.PathError{Op: "statfs", Path: dir, Err: err}
 	}
 	unit := blockUnit(&stat)
-	return Space{Free: int64(stat.Bavail) * unit, Total: int64(stat.Blocks) * unit}, nil
+	return Space{Free: int64(stat.Bavail) * unit, Total: int64(stat.Blocks) * unit, CopiesOnWrite: copiesOnWrite(&stat)}, nil
 }
 
 // call makes a system call on the file, again if a signal interrupts it.

@@ -25,3 +25,8 @@ func (f osFile) Allocate(offset, length int64) error {
 }
 
 func blockUnit(stat *unix.Statfs_t) int64 { return int64(stat.Bsize) }
+
+func copiesOnWrite(stat *unix.Statfs_t) bool {
+	name := unix.ByteSliceToString(stat.Fstypename[:])
+	return name == "apfs" || name == "zfs"
+}

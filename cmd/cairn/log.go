@@ -34,7 +34,7 @@ Examples:
 
 // noteTruncation keeps an empty listing from passing for proof that nothing happened.
 func noteTruncation(oldest aof.Segment) {
-	fmt.Fprintf(os.Stderr, "cairn: the unbroken log reaches back only to %s (record %d)\n", oldest.Time.Format(recovery.TimeLayout), oldest.First)
+	fmt.Fprintf(os.Stderr, "cairn: the log reaches back only to %s (record %d), and further only around flushes and full syncs\n", oldest.Time.Format(recovery.TimeLayout), oldest.First)
 }
 
 func (c *logCommand) Run() error {

@@ -7,12 +7,14 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
 
 	"github.com/alecthomas/kong"
 
+	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/monitoring"
@@ -47,6 +49,12 @@ func (c *serveCommand) Run(line *kong.Context) error {
 	if mustDetach(settings) {
 		return detach(args)
 	}
+	// A relative logfile lies in dir, which may be yet to be made.
+	if settings.LogFile != "" && filepath.Dir(settings.LogFile) == settings.Get("dir")[0].Value {
+		if err := disk.MkdirAll(disk.OS, settings.Dir); err != nil {
+			return err
+		}
+	}
 	log, err := openServerLog(settings, systemSyslog)
 	if err != nil {
 		return err
@@ -62,9 +70,6 @@ func (c *serveCommand) Run(line *kong.Context) error {
 
 func announce(c *config.Config, logger *slog.Logger) {
 	logger.Info("Cairn is starting", "version", engine.Version(), "pid", os.Getpid(), "appendfsync", c.Fsync())
-	if !c.AppendOnly {
-		logger.Info("every write is logged even under `appendonly no`, and synced as `appendfsync` says", "appendfsync", c.Fsync())
-	}
 	if ignored := c.Ignored(); len(ignored) > 0 {
 		logger.Info("these directives have no meaning in Cairn", "directives", ignored)
 	}

@@ -43,7 +43,7 @@ func (c *Config) storage() table {
 	return table{
 		{"dir", "", DefaultDir, directory(&c.Dir), protected | telling, "The data directory. If it is not given and does not exist, Redis's files in the working directory are taken over in place."},
 		{"databases", "", "16", integer(&c.Databases, 1, MaxDatabases), fixed, "Number of databases."},
-		{"appendonly", "", "yes", yesNo(&c.AppendOnly), telling, "Every write is logged either way. `no` makes `everysec` the default of `appendfsync`."},
+		{"appendonly", "", "yes", yesNo(&c.AppendOnly), telling, "`no` makes `everysec` the default of `appendfsync`. With `save \"\"` and a new directory, it means memory only."},
 		{"appendfsync", "", "always", c.fsyncPolicy(), telling, "When the log is synced: `always` (before the reply), `everysec` or `no`."},
 		{"save", "", "3600 1 300 100 60 10000", savePoints(&c.Save), several, "Pairs of seconds and changes; a save starts when both of a pair have passed."},
 		{"stop-writes-on-bgsave-error", "", "no", yesNo(&c.StopOnFailedSave), 0, "Whether writes are refused while there are save points and the last save has failed."},
@@ -74,6 +74,9 @@ func (c *Config) Fsync() aof.Policy {
 	}
 	return c.appendFsync
 }
+
+// MemoryOnly reports whether the settings are those by which Redis is told to write no file.
+func (c *Config) MemoryOnly() bool { return !c.AppendOnly && len(c.Save) == 0 }
 
 // NamesDir reports whether Dir is somebody's choice, and not the default.
 func (c *Config) NamesDir() bool { return c.given["dir"] || c.Dir != DefaultDir }

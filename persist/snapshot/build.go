@@ -60,6 +60,8 @@ type Content struct {
 	Full   bool  // whether Walker delivers every key, or those changed since the inherited snapshot
 	Size   int64 // about how many bytes the whole keyspace takes
 	Hurry  bool  // whether to take several cores, because the data cannot be served before
+	// Wrote, unless nil, is called after each ChunkSize of the layer.
+	Wrote func()
 }
 
 // Write stores content, reads it back and makes it durable. It completes d,
@@ -95,7 +97,13 @@ func (b *Builder) Write(d *Descriptor, content Content) error {
 
 func (b *Builder) addLayer(d *Descriptor, content Content) error {
 	name := layerName(d.Generation)
-	t, err := createTable(b.fsys, filepath.Join(b.temp, name), b.proceed, content.Hurry)
+	proceed := func() error {
+		if content.Wrote != nil {
+			content.Wrote()
+		}
+		return b.proceed()
+	}
+	t, err := createTable(b.fsys, filepath.Join(b.temp, name), proceed, content.Hurry)
 	if err != nil {
 		return err
 	}

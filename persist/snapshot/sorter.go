@@ -25,6 +25,7 @@ type sorter struct {
 	layout  []bucketRange // per database
 	held    []byte        // the records in the buckets
 	budget  int           // for held
+	waiting []byte        // room for dropDrained
 	scratch *scratch
 
 	batch []byte   // the records of the bucket that is being drained
@@ -86,7 +87,7 @@ func (s *sorter) layOut(keys []int64) {
 	}
 	s.buckets = make([]bucket, count)
 	if s.budget == 0 {
-		// Each spill takes along what the walker has put in its own bucket, which should be a small part.
+		// What the walker has put in its own bucket should be a small part.
 		s.budget = max(leastBudget, int(min(bucketsPerBudget*size/(wanted+1), mostBudget)))
 	}
 	s.held = make([]byte, 0, min(int64(s.budget), size)+2*largeValueSize)
@@ -141,10 +142,37 @@ func (s *sorter) add(item *keyspace.Item) error {
 	binary.LittleEndian.PutUint32(header[8:], uint32(len(held)-keyEnd))
 	header[12] = kind
 	s.held, b.newest = held, uint32(start)+1
-	if len(held) > s.budget {
+	if len(held) > s.budget && !s.dropDrained() {
 		return s.spillBuckets()
 	}
 	return nil
+}
+
+// dropDrained keeps in held only the records that still wait, if they are few, and reports whether it did.
+// Where nobody writes, those are just the walker's own bucket, and no scratch file is needed.
+func (s *sorter) dropDrained() bool {
+	size := 0
+	for _, b := range s.buckets[s.next:] {
+		for at := b.newest; at != 0; at = record(s.held[at-1:]).older() {
+			size += record(s.held[at-1:]).size()
+		}
+	}
+	if size > s.budget/2 {
+		return false
+	}
+	s.waiting = s.waiting[:0]
+	for i := range s.buckets[s.next:] {
+		b := &s.buckets[s.next+i]
+		at := b.newest
+		for b.newest = 0; at != 0; {
+			r, start := record(s.held[at-1:]), len(s.waiting)
+			s.waiting = append(s.waiting, r[:r.size()]...)
+			binary.LittleEndian.PutUint32(s.waiting[start:], b.newest)
+			b.newest, at = uint32(start)+1, r.older()
+		}
+	}
+	s.held = append(s.held[:0], s.waiting...)
+	return true
 }
 
 // drain works on a copy of the records, because more are collected while a large value is written.

@@ -60,7 +60,7 @@ func (l *commandLog) replay() error {
 		switch {
 		case errors.Is(err, io.EOF) && len(l.unread) == 0 && !l.inTransaction:
 			return nil
-		case errors.Is(err, io.EOF) && (len(l.unread) == 0 || l.unread[0] == '#' || isFramed(l.unread)):
+		case errors.Is(err, io.EOF) && (len(l.unread) == 0 || isAnnotation(l.unread) || isFramed(l.unread)):
 			return l.locate(new(TailError))
 		case errors.Is(err, io.EOF), errors.Is(err, errNoCommand):
 			return l.corruptTail()
@@ -103,7 +103,7 @@ func (l *commandLog) next() (size int, err error) {
 	case len(l.unread) == 0:
 		return 0, nil
 	case l.unread[0] == '#':
-		return l.annotation(), nil
+		return l.annotation()
 	case l.unread[0] != '*':
 		return 0, errNoCommand
 	}
@@ -118,17 +118,20 @@ func (l *commandLog) next() (size int, err error) {
 	return size, l.command(l.args[start:])
 }
 
-func (l *commandLog) annotation() int {
+func (l *commandLog) annotation() (size int, err error) {
 	line, _, whole := bytes.Cut(l.unread, []byte("\n"))
+	if !isAnnotation(line) {
+		return 0, errNoCommand
+	}
 	if !whole {
-		return 0
+		return 0, nil
 	}
 	if digits, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("#TS:")); ok {
 		if seconds, ok := number.ParseInt(digits); ok && seconds > 0 && seconds <= math.MaxUint32 {
 			l.clock, l.stamped = time.Unix(seconds, 0), true
 		}
 	}
-	return len(line) + 1
+	return len(line) + 1, nil
 }
 
 func (l *commandLog) command(args [][]byte) error {

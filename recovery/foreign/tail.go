@@ -56,3 +56,10 @@ func cutLineEnd(text []byte) (rest []byte, ok bool) {
 	n := min(len(text), len(lineEnd))
 	return text[n:], bytes.Equal(text[:n], []byte(lineEnd[:n]))
 }
+
+// isAnnotation reports whether line, which has no LF, is an annotation or the start of one.
+func isAnnotation(line []byte) bool {
+	const longest = 1024 // as in Redis
+	isControl := func(r rune) bool { return r < ' ' }
+	return line[0] == '#' && len(line) <= longest && !bytes.ContainsFunc(bytes.TrimSuffix(line, []byte("\r")), isControl)
+}

@@ -58,7 +58,8 @@ func logging(policy string) []string {
 }
 
 // snapshotsOnly makes the peers restart from a snapshot. Cairn keeps a log even so.
-var snapshotsOnly = []string{"--appendonly", "no", "--save", "", "--auto-aof-rewrite-percentage", "0"}
+// Its save point never comes, but without one Cairn would keep no snapshots at all.
+var snapshotsOnly = []string{"--appendonly", "no", "--save", "999999 1", "--auto-aof-rewrite-percentage", "0"}
 
 // A trial is one contender's turn at one row. It has at most one server at a time.
 type trial struct {

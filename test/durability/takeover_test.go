@@ -68,8 +68,21 @@ func TestRedisBackupJobGoesOnWorkingAfterATakeover(t *testing.T) {
 	harness.Check(t, node.Stop())
 	sameContents(t, want, redisOn(t, harness.Redis88, redis.Dir))
 
-	copyFile(t, backup, dump)
-	refusesToServe(t, redis.Dir, dump, "cairn restore "+dump)
+	// A copy of the whole directory starts. A dump that is put back, even the latest, is a wish to restore.
+	latest := filepath.Join(t.TempDir(), "latest.rdb")
+	copyFile(t, dump, latest)
+	sameContents(t, want, serveOn(t, copyOf(t, redis.Dir)))
+	restored := newPath(t)
+	cairn(t, "restore", redis.Dir, "--to", restored).exits(0)
+	if info(t, serveOn(t, restored), "rdb_file_kept") != 1 {
+		t.Error("a restored directory forgets the backup job")
+	}
+	for _, copied := range []string{latest, backup} {
+		copyFile(t, copied, dump)
+		refusesToServe(t, redis.Dir, dump, "cairn restore "+dump)
+		cairn(t, "verify", redis.Dir).exits(1, "a server would refuse it", dump)
+		cairn(t, "get", redis.Dir, "calls").exits(0, "may be newer")
+	}
 }
 
 func TestToolsDoNotChooseBetweenADumpAndAnAOF(t *testing.T) {
@@ -95,4 +108,6 @@ func TestTheReleasedSampleStartsBesideTheFilesThatItTookOver(t *testing.T) {
 	c.Must("SAVE")
 	cairn(t, "diff", dir, filepath.Join(dir, "dump.rdb")).exits(0)
 	cairn(t, "inspect", filepath.Join(dir, "redis-originals", "dump.rdb")).exits(0, "REDIS0004")
+	flipText(t, filepath.Join(dir, "dump.rdb"), "first")
+	cairn(t, "verify", copyOf(t, dir)).exits(1, "dump.rdb", "checksum")
 }

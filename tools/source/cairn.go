@@ -55,6 +55,7 @@ func (s *Source) openDataDirectory(fsys disk.FS, path string) (err error) {
 	if s.Directory, err = persist.ReadDirectory(fsys, path); err != nil {
 		return recovery.Advise(path, err)
 	}
+	s.strangers = recovery.Strangers(s.Directory)
 	if s.options.Snapshot {
 		return s.openNewestSnapshot()
 	}

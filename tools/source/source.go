@@ -78,6 +78,8 @@ type Info struct {
 	// Misdated is the time that the source claims, if that is in the future. Time is then the present.
 	Misdated time.Time `json:"misdated,omitzero"`
 	rdb.Facts
+
+	strangers []string // see recovery.Strangers
 }
 
 // Source is an open source. It can be read once, by Walk, Get or Import.

@@ -22,10 +22,13 @@ func (s *Source) settleTime() {
 	s.Time = s.opened
 }
 
-// Warnings says what a reader should know of the source's time, once it has been read.
-func (i *Info) Warnings() []string {
-	if i.Misdated.IsZero() {
-		return nil
+// Warnings says what a reader should know of the source, once it has been read.
+func (i *Info) Warnings() (warnings []string) {
+	if !i.Misdated.IsZero() {
+		warnings = append(warnings, fmt.Sprintf("it is dated %s, which is in the future, so deadlines are judged as of now", i.Misdated.Format(time.RFC3339)))
 	}
-	return []string{fmt.Sprintf("it is dated %s, which is in the future, so deadlines are judged as of now", i.Misdated.Format(time.RFC3339))}
+	for _, path := range i.strangers {
+		warnings = append(warnings, path+" is not Cairn's and may be newer, but is not read: name it to read that")
+	}
+	return warnings
 }

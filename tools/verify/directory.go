@@ -29,6 +29,8 @@ func (r *Result) checkDirectory(fsys disk.FS, path string, o Options) {
 	r.problem(r.checkSnapshots(d, checker))
 	r.problem(r.checkWholeLog(d))
 	r.problem(r.checkUndos(d, checker))
+	r.problem(checkOwnDump(d))
+	r.Strangers = recovery.Strangers(d)
 	err = r.checkStart(d)
 	if err == nil && o.Replay {
 		var node *recovery.Node
@@ -38,6 +40,20 @@ func (r *Result) checkDirectory(fsys disk.FS, path string, o Options) {
 	}
 	r.problem(err)
 	r.Recoverable = err == nil
+}
+
+// checkOwnDump checks the RDB file that a backup job would copy.
+func checkOwnDump(d *persist.Directory) error {
+	record, err := d.ReadDumpRecord()
+	if err != nil || len(record.Own) == 0 {
+		return nil //nolint:nilerr // a start needs no record
+	}
+	own, err := d.OwnDump(record, record.Own[0].Name)
+	if err != nil {
+		return nil //nolint:nilerr // it is missing, a stranger, or has just been replaced
+	}
+	var file Result
+	return file.checkSource(filepath.Join(d.Path, own.Name), Options{})
 }
 
 // checkUndos checks the states that are kept from before flushes and full syncs.

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/persist"
@@ -31,6 +32,8 @@ type Result struct {
 	Recoverable bool     `json:"recoverable"`
 	Problems    []string `json:"problems,omitempty"`
 	Notes       []string `json:"notes,omitempty"`
+	// Strangers are Redis's files that the server did not write. They are no damage, but stop its start.
+	Strangers []string `json:"strangers,omitempty"`
 
 	Keys      int64  `json:"keys"` // of a data directory: in the snapshot that a start would load
 	Snapshots int    `json:"snapshots,omitempty"`
@@ -49,7 +52,7 @@ func Run(path string, o Options) *Result {
 	} else {
 		r.problem(r.checkSource(path, o))
 	}
-	r.Sound = len(r.Problems) == 0
+	r.Sound = len(r.Problems)+len(r.Strangers) == 0
 	return r
 }
 
@@ -116,6 +119,8 @@ func (r *Result) WriteText(w io.Writer) {
 		fmt.Fprintln(w, "Note:", note)
 	}
 	switch hasLog := r.Format == source.Directory || r.Format == source.Backup; {
+	case len(r.Strangers) > 0 && len(r.Problems) == 0:
+		fmt.Fprintf(w, "%s is not damaged, but a server would refuse it, because it did not write %s.\n", r.Source, strings.Join(r.Strangers, " and "))
 	case r.Sound && hasLog:
 		fmt.Fprintf(w, "%s is sound: %d snapshots, the newest with %d keys, and a log of %d records that ends at record %d.\n",
 			r.Source, r.Snapshots, r.Keys, r.Seq+1-r.FirstSeq, r.Seq)

@@ -2,6 +2,7 @@ package commandtest
 
 import (
 	"fmt"
+	"math"
 	"sync"
 	"sync/atomic"
 
@@ -91,6 +92,12 @@ func (*Log) Admit() error { return nil }
 
 // AdmitDeletion implements engine.Log.
 func (*Log) AdmitDeletion() error { return nil }
+
+// Room implements engine.Log.
+func (*Log) Room() int64 { return math.MaxInt64 }
+
+// Reserve implements engine.Log.
+func (*Log) Reserve(int64, bool) error { return nil }
 
 // Pending implements engine.Log.
 func (*Log) Pending() aof.Pending { return aof.Pending{} }

@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/users"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/resp"
 )
 
 const flags = engine.Admin | engine.NoScript | engine.Loading | engine.Stale | engine.NoData
@@ -63,8 +64,37 @@ func set(c *engine.Call) error {
 	if err := c.SetConfig(changed); err != nil {
 		return blame(changes, err)
 	}
-	c.Out.OK()
+	if !awaitDisk(c, changes) {
+		c.Out.OK()
+	}
 	return nil
+}
+
+// awaitDisk has a memory-only server turn durable if the settings now ask for that, and reports
+// whether the reply waits for it. Every write that is acknowledged after an OK is then on the disk.
+func awaitDisk(c *engine.Call, changes []config.Setting) bool {
+	snapshots := c.Engine().Snapshots()
+	if snapshots == nil || c.Config().MemoryOnly() {
+		return false
+	}
+	if !c.CanBlock() {
+		snapshots.TurnDurable(nil)
+		return false
+	}
+	waits := make(chan *engine.Wait, 1)
+	turns := snapshots.TurnDurable(func(err error) {
+		(<-waits).Finish(func(w *resp.Writer) {
+			if err == nil {
+				w.OK()
+			} else {
+				w.Error("ERR " + config.SetFailed(strings.ToLower(changes[0].Name), err).Error())
+			}
+		})
+	})
+	if turns {
+		waits <- c.Suspend(0, nil)
+	}
+	return turns
 }
 
 // blame names the change that the running server could not follow.

@@ -54,6 +54,11 @@ func popCount(c *engine.Call) error {
 		k.Value = value.Value{}
 		c.LogAs(wordDEL, k.Name)
 	default:
+		if s.Object != nil {
+			if err := c.ReserveLogBytes(int(s.Object.Size()) / s.Len() * count); err != nil {
+				return err
+			}
+		}
 		c.Out.Set(count)
 		pop(c, k, count)
 		if s.Kind == value.SetHashtable && s.Len()*rebuildRatio <= count {

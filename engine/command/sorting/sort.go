@@ -153,7 +153,13 @@ func (r *request) answer(c *engine.Call, source *value.Value, readsOtherKeys boo
 	case err != nil:
 		return err
 	case r.stores:
-		r.store(c, r.list(items, keys, c.Limits()), readsOtherKeys)
+		result := r.list(items, keys, c.Limits())
+		if readsOtherKeys && result.Object != nil {
+			if err := c.ReserveLogBytes(int(result.Object.Size())); err != nil {
+				return err
+			}
+		}
+		r.store(c, result, readsOtherKeys)
 	default:
 		r.reply(c.Out, items, keys)
 	}

@@ -1,0 +1,174 @@
+package aof
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"syscall"
+	"time"
+
+	"github.com/cairn/cairn/aof/disk"
+)
+
+// A record that has been appended cannot be refused any more: its write has been applied, so all who might see
+// that must wait until it is on the disk. So the log says beforehand how much it is sure to take. That is the space that
+// is allocated for the next frame, in the active segment or else in the spare, less a reserve for deletions. For
+// more than that, Reserve lengthens the segment first.
+
+// ErrNotYet means that the disk has yet to say whether it has the room that was asked for.
+var ErrNotYet = errors.New("the log is waiting for room")
+
+const (
+	// refusalLife is how long a failure to get room also answers for larger requests.
+	refusalLife = tickInterval
+	// How long Reserve waits for the disk: for a caller that can come again, and for one that cannot.
+	briefPatience = 5 * time.Millisecond
+	longPatience  = time.Second
+)
+
+// growth is one attempt to get more room.
+type growth struct {
+	bytes int64
+	done  chan struct{}
+	// These are set before done is closed, under the Writer's lock.
+	err   error
+	ended time.Time
+}
+
+// Room is how many more bytes of records the log is sure to take. It needs no lock.
+func (w *Writer) Room() int64 { return w.room.Load() }
+
+// noteRoom follows every change to the segments or to what is pending. The lock is held.
+func (w *Writer) noteRoom() {
+	var allocated int64
+	if s := w.roomiest(); s != nil {
+		allocated = s.room()
+	}
+	if w.copiesOnWrite {
+		allocated = min(allocated, w.freeAtCheck-(w.written.bytes-w.bytesAtCheck))
+	}
+	w.room.Store(allocated - w.smallest/2 - int64(len(w.pending)))
+}
+
+// roomiest is the segment that a frame too large for the other would go to, or nil.
+func (w *Writer) roomiest() *segment {
+	if w.spare != nil && w.written.seq > w.active.from.seq && w.spare.room() > w.active.room() {
+		return w.spare
+	}
+	return w.active
+}
+
+// Reserve returns nil once Room is at least bytes. It fails with ErrNotYet if the
+// disk is slow to answer, and may then be called again. canWait says that the caller will do so.
+func (w *Writer) Reserve(bytes int64, canWait bool) error {
+	patience := longPatience
+	if canWait {
+		patience = briefPatience
+	}
+	w.mu.Lock()
+	g, fresh, err := w.growthFor(bytes)
+	w.mu.Unlock()
+	if g == nil {
+		return err
+	}
+	if fresh && w.opts.Manual {
+		w.grow(g)
+	} else if fresh {
+		w.running.Go(func() { w.grow(g) })
+	}
+	select {
+	case <-g.done:
+	case <-time.After(patience):
+		return ErrNotYet
+	}
+	switch {
+	case w.Room() >= bytes:
+		return nil
+	case g.err != nil && g.bytes <= bytes:
+		return g.err
+	}
+	return ErrNotYet
+}
+
+// growthFor returns the attempt to wait for, or else the answer. The lock is held.
+func (w *Writer) growthFor(bytes int64) (g *growth, fresh bool, err error) {
+	last := w.growth
+	switch {
+	case w.Room() >= bytes:
+		return nil, false, nil
+	case w.err != nil || w.closing:
+		return nil, false, cmp.Or(w.err, ErrClosed)
+	case w.active == nil:
+		return nil, false, fmt.Errorf("the log has no room: %w", w.shortage)
+	case last != nil && last.ended.IsZero():
+		return last, false, nil
+	case last != nil && last.err != nil && last.bytes <= bytes && !w.opts.Manual && time.Since(last.ended) < refusalLife:
+		return nil, false, last.err
+	}
+	w.growth = &growth{bytes: bytes, done: make(chan struct{})}
+	return w.growth, true, nil
+}
+
+func (w *Writer) grow(g *growth) {
+	w.mu.Lock()
+	s := w.roomiest()
+	needed := g.bytes + w.smallest/2 + int64(len(w.pending))
+	from, missing := s.extent(), roundUp(max(needed-s.room(), 0))
+	written := w.written.bytes
+	w.mu.Unlock()
+
+	if w.copiesOnWrite {
+		missing = needed
+	}
+	free, err := w.findSpace(missing)
+	if err == nil && missing > 0 && !w.copiesOnWrite {
+		// A little more than is needed spares the next writes the same wait.
+		missing += min(w.smallest, roundUp((free-missing)/4))
+	}
+	if err == nil && missing > 0 {
+		err = s.allocate(from, missing)
+	}
+
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.freeAtCheck, w.bytesAtCheck = free, written
+	if disk.IsFull(err) {
+		g.err = fmt.Errorf("the log has no room for %d bytes: %w", g.bytes, err)
+	} else {
+		// Any other failure is for the write itself to meet.
+		s.grownTo = from + missing
+	}
+	g.ended = time.Now()
+	w.noteRoom()
+	w.rouse()
+	close(g.done)
+}
+
+// findSpace looks before anything is allocated, since an allocation that fails keeps all the space that it has found.
+func (w *Writer) findSpace(bytes int64) (free int64, err error) {
+	if w.opts.MakeRoom != nil && bytes > 0 {
+		w.opts.MakeRoom(bytes)
+	}
+	space, err := w.dir.fs.Space(w.dir.path)
+	if err != nil || space.Total <= 0 {
+		return math.MaxInt64 / 2, nil //nolint:nilerr // writing will tell
+	}
+	if space.Free < bytes {
+		return space.Free, &fs.PathError{Op: "allocate", Path: w.dir.path, Err: syscall.ENOSPC}
+	}
+	return space.Free, nil
+}
+
+// checkFreeSpace renews, where that matters, what is known of the free space. An idle log forgets it.
+func (w *Writer) checkFreeSpace() {
+	if !w.copiesOnWrite {
+		return
+	}
+	free, _ := w.findSpace(0) // No disk lacks room for nothing.
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.freeAtCheck, w.bytesAtCheck = free, w.written.bytes
+	w.noteRoom()
+}

@@ -1,0 +1,86 @@
+package recovery
+
+import (
+	"fmt"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/cairn/cairn/aof/disk/sim"
+	"github.com/cairn/cairn/engine"
+)
+
+func TestAWriteThatCannotBeLoggedIsRefusedBeforeItIsApplied(t *testing.T) {
+	large := strings.Repeat("x", 1<<20)
+	n := newMachine(t).start()
+	for i := range 3000 {
+		n.do("SADD", "set", fmt.Sprint(secret(uint64(i)), secret(uint64(i+3000))))
+		n.Log.Tick()
+	}
+	n.do("RPUSH", "list", "1", "2", "3")
+	n.do("MSET", "part:1", large[:50_000], "part:2", large[:50_000], "part:3", large[:50_000])
+	n.Log.Tick()
+	want := n.contents()
+	n.fs.SetCapacity(n.fs.Used() + 40<<10)
+	for _, commands := range [][][]string{
+		{{"SET", "k", large}},
+		{{"MULTI"}, {"SET", "a", "v"}, {"SET", "k", large}, {"EXEC"}},
+		{{"SPOP", "set", "2900"}},
+		{{"SORT", "list", "GET", "part:*", "STORE", "sorted"}},
+	} {
+		var reply string
+		for _, command := range commands {
+			reply = string(n.client.Do(command...).Text)
+		}
+		mentions(t, reply, "MISCONF", syscall.ENOSPC.Error())
+		want.expect(t, n.contents())
+	}
+	equal(t, n.do("PUBLISH", "channel", large).Int, 0)
+	n.do("SET", "small", "v")
+
+	n.fs.SetCapacity(0)
+	n.do("SET", "k", large)
+	n.contents().expect(t, n.killed().start().contents())
+}
+
+func TestHistoryYieldsToALargeWrite(t *testing.T) {
+	n := newMachine(t).start()
+	for range 10 {
+		n.moveOn()
+	}
+	used := n.fs.Used()
+	n.fs.SetCapacity(used + used/4)
+	n.do("SET", "k", strings.Repeat("x", int(used/3)))
+	n.logged("history was given up")
+}
+
+func TestAStopDoesNotWaitForALogThatHasNoRoom(t *testing.T) {
+	n := keepingDump(t)
+	n.fs.Intercept(func(op sim.Op) error {
+		if op.Kind == sim.Write && strings.Contains(op.Path, "/log/") {
+			return syscall.ENOSPC
+		}
+		return nil
+	})
+	n.Engine.Local().Send("SET", "k", "v")
+	go n.Engine.Commit(1)
+	eventually(t, "the frame is held", func() bool { return n.Log.Admit() != nil })
+	equal(t, n.PrepareToStop(engine.Shutdown{}), true)
+}
+
+func TestAnRDBFileThatCannotFitCostsNoUndo(t *testing.T) {
+	n := keepingDump(t)
+	n.do("SET", "precious", "v")
+	n.do("FLUSHDB")
+	n.save()
+	for i := range 16 {
+		n.do("SET", fmt.Sprint(i), strings.Repeat("x", 1<<20))
+	}
+	n.do("BGREWRITEAOF")
+	n.settle()
+	n.do("CONFIG", "SET", "history-max-size", "1")
+	n.settle()
+	n.fs.SetCapacity(n.fs.Used() + 12<<20)
+	mentions(t, fmt.Sprint(n.Snapshots.Take()), syscall.ENOSPC.Error())
+	equal(t, n.info("history_undos"), "1")
+}
