@@ -96,6 +96,7 @@ func TestAScriptIsNotChargedForWhatItCannotReach(t *testing.T) {
 		"local co = coroutine.create(function() local s = big(1) error() end) coroutine.resume(co) big(2)",
 		"local co = coroutine.wrap(function() coroutine.yield(big(1)) end) co() big(2)",
 		"cjson.decode('['..('1,'):rep(5e5)..'1]') big(2)",
+		"local t = {} for i = 1, 5e4 do t[i] = (i < 3000 and i or i % 3)..('x'):rep(1000) end",
 		"local t = {} for i = 1, 200 do t[i] = redis.call('HMGET')[2] end",
 	} {
 		new(watchingHost).expect(t, 1, big+source+" return 1")

@@ -47,7 +47,7 @@ func scriptSuites() []suite {
 			busyScriptRow("computing", spinning),
 			busyScriptRow("calling GET", "for i = 1, 1e6 do redis.call('GET', 'k') end"),
 		}},
-		{name: "script-wait", title: "Wait for BUSY beside an endless script", goal: goal{ceiling: 1},
+		{name: "script-wait", title: "Wait for BUSY beside an endless script", goal: goal{floor: 1},
 			rows: []row{{"PING, 99th percentile", waitForBusy}}},
 	}
 }

@@ -1,7 +1,6 @@
 package lua
 
 import (
-	"hash/maphash"
 	"slices"
 	"unsafe"
 )
@@ -191,65 +190,4 @@ func (c *census) thread(t *thread) {
 	c.visits += cap(t.stack) / granule
 	c.add(cap(t.stack)*ValueBytes + cap(t.calls)*int(unsafe.Sizeof(activeCall{})) + t.load*loadBytes)
 	c.values(t.stack)
-}
-
-// marks is a set of addresses, with a bit for every eight bytes. Go's heap does not move.
-type marks struct {
-	regions map[uintptr]*region
-	// Neighbouring objects are mostly met together, so the last region is remembered.
-	last       *region
-	lastNumber uintptr
-}
-
-const regionBytes = 32 << 10
-
-type region [regionBytes / 8 / 64]uint64
-
-func (m *marks) locate(pointer unsafe.Pointer) (word *uint64, bit uint64) {
-	address := uintptr(pointer)
-	if number := address / regionBytes; number != m.lastNumber {
-		m.last = m.regions[number]
-		m.lastNumber = number
-		if m.last == nil {
-			m.last = new(region)
-			m.regions[number] = m.last
-		}
-	}
-	place := address % regionBytes / 8
-	return &m.last[place/64], 1 << (place % 64)
-}
-
-func (m *marks) has(pointer unsafe.Pointer) bool {
-	word, bit := m.locate(pointer)
-	return *word&bit != 0
-}
-
-func (m *marks) set(pointer unsafe.Pointer) {
-	word, bit := m.locate(pointer)
-	*word |= bit
-}
-
-// twins finds copies of a string. Lua keeps equal strings once, so scripts
-// take it for free to keep the same reply many times over.
-type twins struct {
-	byHash [1 << 12]Value
-	// replaced spares reading a long copy again for each reference to it.
-	replaced map[Value]Value
-}
-
-var twinSeed = maphash.MakeSeed()
-
-// of returns an equal string that it has met lately, or else v.
-func (t *twins) of(v Value) Value {
-	const long = 4 << 10
-	if twin, known := t.replaced[v]; known {
-		return twin
-	}
-	slot := &t.byHash[maphash.String(twinSeed, v.Text())%uint64(len(t.byHash))]
-	if !slot.RawEqual(v) {
-		*slot = v
-	} else if len(v.Text()) >= long {
-		t.replaced[v] = *slot
-	}
-	return *slot
 }
