@@ -114,6 +114,10 @@ func (s *Script) admit(args [][]byte) (*Command, error) {
 	case cmd.Is(Grows) && e.outOfMemory && !s.IgnoresOOM:
 		return cmd, ErrOOM
 	}
+	if cmd.Is(Write) {
+		// Even a script that has begun to write must stop here, or all would wait for a record that cannot be logged.
+		return cmd, s.call.ReserveLog(args)
+	}
 	return cmd, nil
 }
 
