@@ -217,3 +217,17 @@ func BenchmarkRateLimiter(b *testing.B) {
 		}
 	}
 }
+
+func TestSharedConstantsAndSitesStayApart(t *testing.T) {
+	for source, want := range map[string]string{
+		"return type(nil)..type('')..type(0)..type(false)..type('0')..type('nil')": "nilstringnumberbooleanstringstring",
+		"return type('nil')..type('0')..type(false)..type(0)..type('')..type(nil)": "stringstringbooleannumberstringnil",
+		"local a, b = 1 return (a + a) + (a + b)":                                  "local 'b'",
+		"local a, b = 1 local function f() return a + b end return (a + a) + f()":  "upvalue 'b'",
+		"local a, b = '' return (a .. a .. a) .. (a .. a .. b)":                    "local 'b'",
+	} {
+		if got := eval(NewCache("8.8.0"), unlimited, source); !strings.Contains(got, want) {
+			t.Errorf("%s: got %q, want %q", source, got, want)
+		}
+	}
+}

@@ -14,7 +14,8 @@ type unit struct {
 }
 
 type constantKey struct {
-	text string
+	isText bool
+	text   string
 	// plain is the constant, unless that is a string.
 	plain Value
 }
@@ -61,7 +62,7 @@ func (c *compiler) text(text string) string {
 func (c *compiler) constant(v Value) expression {
 	key := constantKey{plain: v}
 	if v.is(StringKind) {
-		key = constantKey{text: v.Text()}
+		key = constantKey{isText: true, text: v.Text()}
 	}
 	return c.constants.get(key, func() expression {
 		c.code.bytes += constantBytes
