@@ -37,10 +37,22 @@ func SmallDisk(t testing.TB, size string) *Disk {
 // FreezableDisk mounts a small ext4, since a tmpfs cannot be frozen, or skips the test.
 func FreezableDisk(t testing.TB) *Disk {
 	t.Helper()
+	return loopDisk(t, 32<<20, "mkfs.ext4", "-q", "-b", "4096")
+}
+
+// CopyOnWriteDisk mounts a small btrfs, or skips the test.
+func CopyOnWriteDisk(t testing.TB) *Disk {
+	t.Helper()
+	return loopDisk(t, 200<<20, "mkfs.btrfs", "-q")
+}
+
+func loopDisk(t testing.TB, size int64, format ...string) *Disk {
+	t.Helper()
 	dir, image := t.TempDir(), filepath.Join(t.TempDir(), "image")
-	for _, words := range [][]string{{"mkfs.ext4", "-q", "-b", "4096", image, "32M"}, {"mount", "-o", "loop", image, dir}} {
+	Check(t, errors.Join(os.WriteFile(image, nil, 0o600), os.Truncate(image, size)))
+	for _, words := range [][]string{append(format, image), {"mount", "-o", "loop", image, dir}} {
 		if output, err := exec.CommandContext(t.Context(), words[0], words[1:]...).CombinedOutput(); err != nil {
-			t.Skipf("this test needs to make and mount an ext4: %v: %s", err, output)
+			t.Skipf("this test needs to run %s and mount: %v: %s", format[0], err, output)
 		}
 	}
 	return mounted(t, dir)
@@ -69,6 +81,11 @@ func (d *Disk) Fill() {
 	if !errors.Is(err, syscall.ENOSPC) {
 		d.t.Fatal(err)
 	}
+}
+
+// MakeReadOnly remounts it so.
+func (d *Disk) MakeReadOnly() {
+	Check(d.t, syscall.Mount("", d.Dir, "", syscall.MS_REMOUNT|syscall.MS_RDONLY, ""))
 }
 
 // Free gives back what Fill took.
