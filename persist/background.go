@@ -9,10 +9,12 @@ const (
 	historyPeriod  = time.Second
 )
 
+// SizeUp takes the first look at the disk, so that one which is too small is named before any client is served. Schedule must follow.
+func (s *Snapshots) SizeUp() { s.keepBudget(s.Engine.Progress().Bytes) }
+
 // Schedule starts the work that nobody asks for: snapshots by the settings,
 // the upkeep of the history, and scrubbing. The engine must have been started.
 func (s *Snapshots) Schedule() {
-	s.keepBudget(s.Engine.Progress().Bytes) // A disk that is too small is named before the server is ready.
 	s.every(schedulePeriod, s.Steer)
 	s.every(historyPeriod, s.Maintain)
 	s.every(historyPeriod, (&scrubber{Snapshots: s, last: s.Clock()}).runIfDue)

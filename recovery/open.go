@@ -94,6 +94,9 @@ func (n *Node) manage(found persist.Options) (err error) {
 		return nil
 	})
 	n.Log.SetPolicy(n.Engine.Config().Fsync()) // CONFIG SET is served while loading
+	if !n.options.Manual {
+		n.Snapshots.SizeUp()
+	}
 	n.managed.Store(n.Snapshots)
 	return nil
 }
