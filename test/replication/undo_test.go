@@ -13,12 +13,12 @@ import (
 
 // undoHowTo is the commands of the how-to. They are run as they are printed, but for addresses and the user.
 type undoHowTo struct {
-	single, sentinel, find, look, send, check, overwrite, unfollow, rewind string
+	single, sentinel, find, look, send, check, overwrite, findBreak, unfollow, rewind string
 }
 
 func readUndoHowTo(t *testing.T) undoHowTo {
 	b := harness.CodeBlocks(t, "undo-flushall.md", "sh")
-	return undoHowTo{b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7], b[8]}
+	return undoHowTo{b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7], b[8], b[9]}
 }
 
 // operator returns a function that runs commands beside a node's data directory.
@@ -120,7 +120,7 @@ func TestTheHowToUndoesMistakesUnderSentinel(t *testing.T) {
 		reader := admin(node)
 		harness.Eventually(t, "the data is replaced", func() bool { return reader.Do("EXISTS", "foreign").Int == 1 })
 	}
-	output := g.operator(primary, howTo)(howTo.unfollow, howTo.look, howTo.send, howTo.check)
-	expectPhrases(t, output, "sync BREAK", "errors: 0", "0 added, 0 removed, 0 changed")
+	output := g.operator(primary, howTo)(howTo.findBreak, howTo.unfollow, howTo.look, howTo.send, howTo.check)
+	expectPhrases(t, output, " keys\n", "errors: 0", "0 added, 0 removed, 0 changed")
 	expectEverywhere()
 }
