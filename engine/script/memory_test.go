@@ -213,6 +213,7 @@ func TestCacheCountsItsCode(t *testing.T) {
 		"if ARGV[1] == 'a$' then redis.call('SET', KEYS[1], x .. ':$') end\n",
 		"t.f$ = function(a, b) local c = a * b for i = 1, c do x = x + i end return c end\n",
 		"t = {1, 2, 3, $, name = 'n$', {true, false}}\n",
+		"t[$] = function(KEYS, ARGV) return $ end\n",
 		"-- comment $\n",
 	} {
 		source, cache := longSource(0, line), NewCache("8.8.0")

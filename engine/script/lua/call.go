@@ -11,9 +11,11 @@ type Function struct {
 
 // code is a compiled function.
 type code struct {
-	body     statement
-	params   []*local
-	variadic bool
+	body   statement
+	params int
+	// sharedParams are those that a closure captures.
+	sharedParams []*local
+	variadic     bool
 	// arg is Lua 5.1's table of varargs, if the function reads it.
 	arg   *local
 	slots int
@@ -140,7 +142,7 @@ func (s *State) interpret(f *Function, from int, at *site) (first int) {
 func (s *State) enter(f *Function, from int) {
 	code := f.code
 	s.frame = frame{function: f, base: from}
-	named := from + len(code.params)
+	named := from + code.params
 	if extra := len(s.stack) - named; code.variadic && extra > 0 {
 		s.base, s.varargs = len(s.stack), extra
 		s.stack = append(s.stack, s.stack[from:named]...)
@@ -149,10 +151,8 @@ func (s *State) enter(f *Function, from int) {
 	}
 	// The other slots keep stale values: each is written when its variable is declared.
 	s.stack = slices.Grow(s.stack, code.slots)[:s.base+code.slots]
-	for _, param := range code.params {
-		if param.shared {
-			param.declare(s, s.stack[s.base+param.slot])
-		}
+	for _, param := range code.sharedParams {
+		param.declare(s, s.stack[s.base+param.slot])
 	}
 	if code.arg != nil {
 		arg := NewArray(slices.Clone(s.extraArgs()))

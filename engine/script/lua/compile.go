@@ -90,12 +90,22 @@ type capture struct {
 }
 
 func (c *compiler) function(params []string, variadic bool, body []ast.Stmt) *code {
-	c.code.params, c.code.variadic = c.declare(1, params...), variadic
+	declared := c.declare(1, params...)
+	c.code.params = len(params)
+	c.code.variadic = variadic
 	var arg *local
 	if variadic {
 		arg = c.declare(1, "arg")[0]
 	}
 	c.code.body = c.statements(body)
+	for _, param := range declared {
+		if param.shared {
+			c.code.sharedParams = append(c.code.sharedParams, param)
+		}
+		if !param.used {
+			c.code.bytes -= localBytes // Nothing keeps it.
+		}
+	}
 	if arg != nil && arg.used {
 		c.code.arg = arg
 	}
@@ -135,7 +145,7 @@ func (c *compiler) declare(line int, names ...string) []*local {
 	c.code.bytes += len(names) * localBytes
 	declared := make([]*local, len(names))
 	for i, name := range names {
-		declared[i] = &local{name: c.text(name), slot: len(c.visible)}
+		declared[i] = &local{name: name, slot: len(c.visible)}
 		c.visible = append(c.visible, declared[i])
 	}
 	c.code.slots = max(c.code.slots, len(c.visible))

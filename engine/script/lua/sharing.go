@@ -39,13 +39,13 @@ func (m *memo[K, V]) get(key K, create func() V) V {
 // What the parts of compiled code take, in bytes. Closures have no size that
 // Go would tell, so these are means, which a test compares with the heap.
 const (
-	functionBytes  = 192
+	functionBytes  = 144
 	statementBytes = 32
 	operationBytes = 40
 	operandBytes   = 8
 	callBytes      = 48
 	targetBytes    = 64
-	localBytes     = 48
+	localBytes     = 64
 	constantBytes  = 32
 	fieldBytes     = 32
 	siteBytes      = 24
