@@ -22,8 +22,9 @@ type history struct {
 	*Options
 	summary atomic.Pointer[summary]
 	// planned is the room that the running or the next snapshot has yet to take.
-	planned  atomic.Int64
-	yielding sync.Mutex // held while history is given up for room; taken before working
+	planned   atomic.Int64
+	reclaimed atomic.Int64 // the Unix time of the last reclaim, or 0 if files have been removed since
+	yielding  sync.Mutex   // held while history is given up for room; taken before working
 
 	// News that must not wait for the disk.
 	news      sync.Mutex
@@ -183,11 +184,13 @@ func (h *history) removeUnusable() error {
 		if err := h.Directory.removeFolder(h.unusable[0]); err != nil {
 			return err
 		}
+		h.reclaimed.Store(0)
 	}
 	if len(h.log) > 0 && h.log[0].lastSeq <= h.points[0].Seq {
 		if err := h.Log.Prune(h.points[0].Seq); err != nil {
 			return err
 		}
+		h.reclaimed.Store(0)
 		h.stale = true
 	}
 	return h.refresh()
@@ -235,10 +238,18 @@ func (h *history) makeRoom(bytes int64) disk.Space {
 		missing = math.MaxInt64 // a quota does not show in the free space
 	}
 	for missing > 0 && h.giveUp(missing) {
+		h.reclaim(space)
 		space = h.space()
 		missing = h.shortfall(space, bytes)
 	}
 	return space
+}
+
+// reclaim makes the free space of a copy-on-write disk true. That flushes all of it, so it is done once a second at most.
+func (h *history) reclaim(space disk.Space) {
+	if now := h.Clock().Unix(); space.CopiesOnWrite && h.reclaimed.Swap(now) != now {
+		_ = h.Directory.FS.Reclaim(h.Directory.Path) // The space then comes a little later.
+	}
 }
 
 // shortfall is how much history must go. None goes for the sake of a file that would not fit even then.

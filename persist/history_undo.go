@@ -162,6 +162,7 @@ func (h *history) removeUndos(count int) error {
 			return err
 		}
 		h.undos = h.undos[1:]
+		h.reclaimed.Store(0)
 		h.summarize()
 	}
 	return nil

@@ -86,6 +86,10 @@ func (s *Snapshots) keepBudget(memory int64) ledger {
 	s.history.planned.Store(need)
 	s.history.makeRoom(0)
 	l := s.ledger(&st, memory)
+	if st.task == nil && l.spare() < 0 {
+		s.history.reclaim(l.Space)
+		l = s.ledger(&st, memory)
+	}
 
 	running := !st.started.IsZero() || s.InProgress()
 	relieved := running || l.wantsSnapshot() && st.failures == 0

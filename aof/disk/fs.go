@@ -46,6 +46,8 @@ type FS interface {
 	Lock(name string) (io.Closer, error)
 	// Space measures the file system that holds dir.
 	Space(dir string) (Space, error)
+	// Reclaim has a copy-on-write file system free the space of removed files now. By itself, it does so only every half minute.
+	Reclaim(dir string) error
 }
 
 // File is an open file. Its methods may be called concurrently, but for Read and Write, which share a position.

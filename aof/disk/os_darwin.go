@@ -30,3 +30,6 @@ func copiesOnWrite(stat *unix.Statfs_t) bool {
 	name := unix.ByteSliceToString(stat.Fstypename[:])
 	return name == "apfs" || name == "zfs"
 }
+
+// Reclaim has no call of its own on macOS, where syncing anything flushes the volume.
+func (o osFS) Reclaim(dir string) error { return o.SyncDir(dir) }

@@ -49,3 +49,11 @@ func (f osFile) overwriteInPlace() {
 func copiesOnWrite(stat *unix.Statfs_t) bool {
 	return stat.Type == unix.BTRFS_SUPER_MAGIC || stat.Type == zfsMagic || stat.Type == unix.BCACHEFS_SUPER_MAGIC
 }
+
+func (osFS) Reclaim(dir string) error {
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(osFile{f}.call("syncfs", unix.Syncfs), f.Close())
+}

@@ -112,6 +112,9 @@ func (s *FS) Space(string) (disk.Space, error) {
 	return disk.Space{Free: max(total-s.used(), 0), Total: total}, nil
 }
 
+// Reclaim implements disk.FS. Space is free as soon as its file is gone.
+func (s *FS) Reclaim(string) error { return nil }
+
 // Used is the space that all files take.
 func (s *FS) Used() int64 {
 	s.mu.Lock()
