@@ -23,7 +23,7 @@ type history struct {
 	summary atomic.Pointer[summary]
 	// planned is the room that the running or the next snapshot has yet to take.
 	planned   atomic.Int64
-	reclaimed atomic.Int64 // the Unix time of the last reclaim, or 0 if files have been removed since
+	reclaimed atomic.Int64 // the Unix time of the last reclaim, or 0 if it is out of date
 	yielding  sync.Mutex   // held while history is given up for room; taken before working
 
 	// News that must not wait for the disk.
@@ -245,7 +245,7 @@ func (h *history) makeRoom(bytes int64) disk.Space {
 	return space
 }
 
-// reclaim makes the free space of a copy-on-write disk true. That flushes all of it, so it is done once a second at most.
+// reclaim makes the free space of a copy-on-write disk true. That flushes all of it, so it is done only once a second unless much has changed.
 func (h *history) reclaim(space disk.Space) {
 	if now := h.Clock().Unix(); space.CopiesOnWrite && h.reclaimed.Swap(now) != now {
 		_ = h.Directory.FS.Reclaim(h.Directory.Path) // The space then comes a little later.

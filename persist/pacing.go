@@ -86,7 +86,11 @@ func (s *Snapshots) keepBudget(memory int64) ledger {
 	s.history.planned.Store(need)
 	s.history.makeRoom(0)
 	l := s.ledger(&st, memory)
-	if st.task == nil && l.spare() < 0 {
+	if l.CopiesOnWrite && l.spare() < l.need() {
+		// What btrfs says is free also lags behind what has been written, by as much as a small disk has to spare.
+		if s.pace.credit.Load() < s.pace.granted.Load() && (l.fits() || st.task != nil) {
+			s.history.reclaimed.Store(0)
+		}
 		s.history.reclaim(l.Space)
 		l = s.ledger(&st, memory)
 	}
@@ -116,7 +120,8 @@ func (s *Snapshots) noteDiskSize(l ledger, st *status) {
 	usable := st.usable
 	if st.started.IsZero() { // What is being written is in no account.
 		usable = min(l.Free, math.MaxInt64/2) + l.snapshot + l.log + l.history + l.unused
-		usable += st.dumpSize()
+		// Space that has just been freed may not show yet, so a fall is believed only slowly.
+		usable = max(usable+st.dumpSize(), st.usable-st.usable/50)
 	}
 	// The sizes waver, and the warning should not.
 	tooSmall := required-usable > reserve(l.Space)*3/4 || st.tooSmall && required-usable > reserve(l.Space)/4
