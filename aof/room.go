@@ -31,6 +31,7 @@ const (
 // growth is one attempt to get more room.
 type growth struct {
 	bytes int64
+	began time.Time
 	done  chan struct{}
 	// These are set before done is closed, under the Writer's lock.
 	err   error
@@ -69,20 +70,23 @@ func (w *Writer) Reserve(bytes int64, canWait bool) error {
 	}
 	w.mu.Lock()
 	g, fresh, err := w.growthFor(bytes)
+	if fresh && !w.opts.Manual {
+		w.running.Go(func() { w.grow(g) })
+	}
 	w.mu.Unlock()
 	if g == nil {
 		return err
 	}
 	if fresh && w.opts.Manual {
 		w.grow(g)
-	} else if fresh {
-		w.running.Go(func() { w.grow(g) })
 	}
+	// Patience is for each attempt and not for each caller, who holds up all others meanwhile.
 	select {
 	case <-g.done:
-	case <-time.After(patience):
-		return ErrNotYet
+	case <-time.After(patience - time.Since(g.began)):
 	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
 	switch {
 	case w.Room() >= bytes:
 		return nil
@@ -107,7 +111,7 @@ func (w *Writer) growthFor(bytes int64) (g *growth, fresh bool, err error) {
 	case last != nil && last.err != nil && last.bytes <= bytes && !w.opts.Manual && time.Since(last.ended) < refusalLife:
 		return nil, false, last.err
 	}
-	w.growth = &growth{bytes: bytes, done: make(chan struct{})}
+	w.growth = &growth{bytes: bytes, began: time.Now(), done: make(chan struct{})}
 	return w.growth, true, nil
 }
 
