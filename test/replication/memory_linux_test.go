@@ -83,6 +83,9 @@ func TestEveryPeerLoadsASparseString(t *testing.T) {
 		primary.Must("SETBIT", strconv.Itoa(zeros), strconv.Itoa(8*(200000+2*zeros)), "0")
 	}
 	for _, peer := range harness.Peers {
-		sameData(t, primary, startPeer(t, peer, following(node.Addr())...).Client())
+		t.Run(string(peer), func(t *testing.T) {
+			t.Parallel()
+			sameData(t, node.Client(), startPeer(t, peer, following(node.Addr())...).Client())
+		})
 	}
 }
