@@ -204,7 +204,7 @@ func commandFailure(args [][]byte, reason string) error {
 // the disk. That is slow, but rare, and spares every other unit a copy of what it overwrites.
 func (a *Applier) undo() {
 	e := a.link.engine
-	if 2*e.space.Bytes() > e.memoryLimit() && e.hasDisk() {
+	if 2*e.space.Bytes() > e.residentLimit() && e.hasDisk() {
 		e.dropKeys()
 		debug.FreeOSMemory()
 	}

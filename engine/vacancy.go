@@ -37,7 +37,7 @@ func (l *Link) Weigh(staged, pending int64) (crowded bool, err error) {
 	}
 	e.lockEvenIfBusy()
 	defer e.unlock()
-	limit := e.memoryLimit()
+	limit := e.residentLimit()
 	return e.UsedMemory()+min(syncWorkspace, limit/8) > limit && e.space.Bytes() > limit/smallShare, nil
 }
 

@@ -37,6 +37,7 @@ func TestWhileTheOldDataIsOutOfMemoryNobodySeesAnEmptyServer(t *testing.T) {
 		mentions(t, n.client.Do(strings.Fields(command)...).String(), "LOADING")
 	}
 	mentions(t, fmt.Sprint(n.Engine.Health().Unready), "loading")
+	n.expectInfo("\nloading:1")
 	saved := make(chan error)
 	go func() { saved <- n.Snapshots.Take() }()
 	old.expect(t, n.killed().start().contents())

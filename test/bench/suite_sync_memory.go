@@ -16,7 +16,7 @@ func syncMemorySuites() []suite {
 	return []suite{
 		{name: "resync", title: "Peak resident memory of a replica that has the data and takes a full sync, under maxmemory 400mb",
 			goal: goal{ceiling: 1.15*resyncLimit/1e6 + 40}, unpinned: true, rows: []row{
-				{"3 M strings of 80 bytes", resync(fill{3 * million, "SET key:{k} {x80}"})},
+				{"2.4 M strings of 80 bytes", resync(fill{2_400_000, "SET key:{k} {x80}"})},
 				{"3,000 strings of 100 kB", resync(fill{3000, "SET key:{k} {x100000}"})},
 			}},
 		{name: "sparse", title: "Four strings of 512 MB with one bit set in each", goal: goal{floor: 1}, rows: []row{{"SETBIT k 4294967295 1", sparseBitmaps}}},

@@ -86,7 +86,7 @@ func clientFields(c *engine.Call, f *fields) {
 
 func persistenceFields(c *engine.Call, f *fields) {
 	snapshots := c.Engine().Snapshots()
-	f.flag("loading", snapshots == nil)
+	f.flag("loading", snapshots == nil || c.Engine().Loading())
 	f.flag("async_loading", false)
 	f.int("rdb_changes_since_last_save", c.Engine().UnsavedChanges())
 	f.flag("aof_enabled", c.Config().AppendOnly)
