@@ -200,8 +200,7 @@ func (e *Engine) signal(key *waitedKey) {
 func (e *Engine) serveReady() {
 	// The command that made the keys ready may have run long enough for them to expire.
 	e.now = e.clock().UnixMilli()
-	// Serving adds to the list.
-	for i := 0; i < len(e.ready); i++ {
+	for i := 0; i < len(e.ready); i++ { //nolint:intrange // serving adds to the list
 		if next := e.ready[i]; next.line == nil {
 			e.serveKey(next.key)
 		} else {
