@@ -59,7 +59,7 @@ func (a *Applier) Apply(stream []byte) (size int, next Step, err error) {
 	if err := a.check(); err != nil {
 		return 0, HoldOn, err
 	}
-	if a.mustWait() {
+	if a.mustWait() || !e.hasLogRoom(a.queued+r.end) {
 		a.client.parser.Restart()
 		return 0, HoldOn, nil
 	}

@@ -1,6 +1,7 @@
 package bitmaps
 
 import (
+	"cmp"
 	"crypto/subtle"
 	"sync"
 	"unsafe"
@@ -158,6 +159,9 @@ func bitop(c *engine.Call) error {
 	}
 	k := c.Find(c.Args[2])
 	if op.recent && c.Replicated() {
+		if err := c.ReserveLogBytes(cmp.Or(int(str.Of(&result).CompressedSize()), length)); err != nil {
+			return err
+		}
 		logResult(c, k, &result)
 	}
 	c.StoreResult(k, result, "set")
