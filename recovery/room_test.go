@@ -17,6 +17,10 @@ func TestAWriteThatCannotBeLoggedIsRefusedBeforeItIsApplied(t *testing.T) {
 		n.do("SADD", "set", fmt.Sprint(secret(uint64(i)), secret(uint64(i+3000))))
 		n.Log.Tick()
 	}
+	for i := range 1000 {
+		n.do("GEOADD", "places", "1", "1", strings.Repeat(secret(uint64(i)), 8))
+		n.Log.Tick()
+	}
 	n.do("RPUSH", "list", "1", "2", "3")
 	n.do("MSET", "part:1", large[:50_000], "part:2", large[:50_000], "part:3", large[:50_000])
 	n.Log.Tick()
@@ -26,6 +30,7 @@ func TestAWriteThatCannotBeLoggedIsRefusedBeforeItIsApplied(t *testing.T) {
 		{{"SET", "k", large}},
 		{{"MULTI"}, {"SET", "a", "v"}, {"SET", "k", large}, {"EXEC"}},
 		{{"SPOP", "set", "2900"}},
+		{{"GEOSEARCHSTORE", "near", "places", "FROMLONLAT", "1", "1", "BYRADIUS", "1", "km"}},
 		{{"SORT", "list", "GET", "part:*", "STORE", "sorted"}},
 	} {
 		var reply string

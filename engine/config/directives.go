@@ -89,7 +89,7 @@ func (c *Config) memory() table {
 		{"maxmemory", "", "0", memory(&c.MaxMemory, 0), 0, "Memory limit; 0 for none."},
 		{"maxmemory-clients", "", "0", share(&c.MaxClientMemory), 0, "Memory for all clients together, as a size or a percentage of `maxmemory`; 0 for no limit."},
 		{"maxmemory-policy", "", "noeviction", oneOf(&c.MaxMemoryPolicy, evictions), 0, "What goes at the limit: `noeviction`, `volatile-ttl`, or `allkeys-` or `volatile-` with `lru`, `lfu`, `lrm` or `random`."},
-		{"maxmemory-samples", "", "5", integer(&c.MaxMemorySamples, 1, 64), 0, "Half the number of keys that are compared for each eviction."},
+		{"maxmemory-samples", "", "5", integer(&c.MaxMemorySamples, 1, 64), 0, "Half the number of keys that are compared for each eviction. Where under one key in 16 has a deadline, a volatile policy compares just this many."},
 		{"lfu-log-factor", "", "10", integer(&c.LFULogFactor, 0, maxInt32), 0, "How slowly a key's frequency counter rises."},
 		{"lfu-decay-time", "", "1", integer(&c.LFUDecayTime, 0, maxInt32), 0, "Idle minutes that lower the counter by one; 0 for never."},
 	}

@@ -72,8 +72,9 @@ func (d dialect) search(c *engine.Call) (err error) {
 	}
 	ranges, candidates := q.candidates()
 	if q.stores {
-		q.store(c, q.matches(ranges))
-	} else if frozen := zsets.FreezeIfLong(c, q.places, candidates); frozen != nil {
+		return q.store(c, q.matches(ranges))
+	}
+	if frozen := zsets.FreezeIfLong(c, q.places, candidates); frozen != nil {
 		later := q
 		later.places = frozen
 		c.Stream(func(w *resp.Writer) { later.write(w, later.matches(ranges)) })
@@ -148,7 +149,7 @@ func (q *query) write(w *resp.Writer, found []match) {
 	}
 }
 
-func (q *query) store(c *engine.Call, found []match) {
+func (q *query) store(c *engine.Call, found []match) error {
 	for i := range found {
 		if m := &found[i]; q.storesDistance {
 			m.Score = rounded.distance(q.centre, pointOf(m.Score)) / q.metresPerUnit
@@ -161,10 +162,13 @@ func (q *query) store(c *engine.Call, found []match) {
 		event = "geosearchstore"
 	}
 	// Another processor's trigonometry could put a place on the other side of the edge.
-	zsets.StoreEffect(c, c.Find(q.destination), event, func(b *zset.Builder) {
+	err := zsets.StoreEffect(c, c.Find(q.destination), event, func(b *zset.Builder) {
 		for _, m := range found {
 			b.Add(m.Member, m.Score)
 		}
 	})
-	c.CountChanges(max(len(found)-1, 0))
+	if err == nil {
+		c.CountChanges(max(len(found)-1, 0))
+	}
+	return err
 }

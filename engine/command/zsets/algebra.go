@@ -176,7 +176,7 @@ func (op operator) store(c *engine.Call) error {
 		q.freeze()
 		draft(c, c.Args[3:3+len(q.inputs)], q.fill)
 	case q.aggregate == sumOfWeights && c.Replicated():
-		StoreEffect(c, c.Find(c.Args[1]), event, q.fill)
+		return StoreEffect(c, c.Find(c.Args[1]), event, q.fill)
 	default:
 		StoreResult(c, c.Find(c.Args[1]), event, q.fill)
 	}

@@ -52,17 +52,30 @@ var builders = sync.Pool{New: func() any { return &zset.Builder{Distinct: true} 
 // StoreResult replaces a key with the distinct entries that fill adds, and
 // replies with their number. The entries may come from that key.
 func StoreResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) {
-	logUnsigned(c, k, storeResult(c, k, event, fill))
+	unsigned, _ := storeResult(c, k, event, fill, nil) // Only a check can fail.
+	logUnsigned(c, k, unsigned)
 }
 
-// StoreEffect is StoreResult that logs the entries, and not the command.
-func StoreEffect(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) {
-	if k.Exists() {
+// StoreEffect is StoreResult that logs the entries, and not the command. It fails if the log has no room for them.
+func StoreEffect(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) error {
+	existed := k.Exists()
+	hasRoom := func(result *zset.ZSet, size int64) error {
+		const scoreDigits = 20
+		return c.ReserveLogBytes(int(size) + scoreDigits*result.Len())
+	}
+	if _, err := storeResult(c, k, event, fill, hasRoom); err != nil {
+		return err
+	}
+	if existed {
 		c.LogAs([]byte("DEL"), k.Name)
 	}
-	if storeResult(c, k, event, fill); !k.Exists() {
-		return
+	if k.Exists() {
+		logEntries(c, k)
 	}
+	return nil
+}
+
+func logEntries(c *engine.Call, k *engine.Key) {
 	args, left := [][]byte{[]byte("ZADD"), k.Name}, zset.Of(&k.Value).Len()
 	var text []byte
 	zset.Of(&k.Value).All(func(member []byte, score float64) bool {
@@ -77,8 +90,8 @@ func StoreEffect(c *engine.Call, k *engine.Key, event string, fill func(*zset.Bu
 	})
 }
 
-// storeResult returns the members whose score lost its sign.
-func storeResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) [][]byte {
+// storeResult returns the members whose score lost its sign. check, unless nil, may refuse a large result.
+func storeResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder), check func(*zset.ZSet, int64) error) ([][]byte, error) {
 	b := builders.Get().(*zset.Builder)
 	defer builders.Put(b)
 	b.Exact = c.FromOwnLog()
@@ -88,9 +101,14 @@ func storeResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Bu
 		fill(b)
 		result, _ = b.Value()
 	}
+	if check != nil && result.Object != nil {
+		if err := check(zset.Of(&result), result.Object.Size()); err != nil {
+			return nil, err
+		}
+	}
 	c.Out.Count(zset.Of(&result).Len())
 	c.StoreResult(k, result, event)
-	return engine.CloneArgs(b.Unsigned)
+	return engine.CloneArgs(b.Unsigned), nil
 }
 
 // draft does the work of a later StoreResult outside the lock. fill must own what it reads.
