@@ -39,7 +39,8 @@ func (client *Client) hasLimit() bool {
 // checkClientsLimit follows whatever may have made a client larger.
 func (e *Engine) checkClientsLimit() {
 	// Pins are left to the tick, which knows whose they are.
-	if e.settings.MaxClientMemory != (config.Share{}) && e.ClientMemory()-e.clientAccount.pinned >= e.clientsLimit() {
+	a := &e.clientAccount
+	if e.settings.MaxClientMemory != (config.Share{}) && a.sessions+a.input.Load()+a.output.Load() >= e.clientsLimit() {
 		e.evictClients()
 	}
 }

@@ -30,12 +30,14 @@ const (
 	ForLog
 	// ForSnapshots is the working memory of the snapshot that is being written.
 	ForSnapshots
+	// forGaps is what the allocator loses between large values, beyond what those are charged for it.
+	forGaps
 	purposes
 )
 
 // evicts reports whether keys are evicted to make room for the purpose. They are not
 // where an eviction would add to it, which would feed back until no key was left.
-func (p Purpose) evicts() bool { return p == ForScripts || p == ForBacklog }
+func (p Purpose) evicts() bool { return p == ForScripts || p == ForBacklog || p == forGaps }
 
 // account is the memory that the keyspace does not count itself.
 type account struct {
@@ -79,13 +81,6 @@ func (e *Engine) CountedMemory() int64 { return e.heldForData() + e.clientAccoun
 
 func (e *Engine) heldForData() int64 {
 	return baseMemory + int64(len(e.databases))*keyspace.EmptyTableSize + e.space.Bytes() + e.evicting.Load()
-}
-
-// HeapBytes is the size of the values on Go's heap. It takes the lock.
-func (e *Engine) HeapBytes() int64 {
-	e.lockEvenIfBusy()
-	defer e.unlock()
-	return e.space.Usage().HeapBytes
 }
 
 func (e *Engine) memoryLimit() int64 {

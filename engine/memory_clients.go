@@ -3,6 +3,7 @@ package engine
 import (
 	"sync/atomic"
 
+	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
 )
 
@@ -11,6 +12,9 @@ const (
 	nameOverhead = 64
 	// freeInput is the input of all clients for which no key is evicted.
 	freeInput = 4 << 20
+	// Past input takes at most one part in mostRecentPart of maxmemory, and fades by one part in fadingPart each tick.
+	mostRecentPart = 6
+	fadingPart     = 16
 )
 
 // clientAccount is the clients' part of the account. Drivers fill and empty
@@ -23,6 +27,8 @@ type clientAccount struct {
 	pinned int64
 	// countedOutput is the output that keys have to make room for, as of the last tick.
 	countedOutput int64
+	// recentInput is the highest input of late. Its buffers wait to be used again, so keys must not take their place.
+	recentInput int64
 	// behind has the clients that have a pile.
 	behind map[*Client]struct{}
 	// shedAt is the size of the piles at which to look for one to close, without waiting for the tick.
@@ -108,7 +114,17 @@ func (client *Client) Memory() int64 {
 // ClientMemory is the part of UsedMemory that is held for clients.
 func (e *Engine) ClientMemory() int64 {
 	a := &e.clientAccount
-	return a.sessions + a.input.Load() + a.piles()
+	return a.sessions + a.heldInput() + a.piles()
+}
+
+func (a *clientAccount) heldInput() int64 { return max(a.input.Load(), a.recentInput) }
+
+// noteInput remembers the input as it is now, where keys can be evicted for it.
+func (e *Engine) noteInput() {
+	a := &e.clientAccount
+	if input := a.input.Load(); input > a.recentInput && e.settings.MaxMemoryPolicy != config.NoEviction {
+		a.recentInput = min(input, e.settings.MaxMemory/mostRecentPart)
+	}
 }
 
 func (a *clientAccount) piles() int64 { return a.output.Load() + a.pinned }
@@ -116,7 +132,7 @@ func (a *clientAccount) piles() int64 { return a.output.Load() + a.pinned }
 // counted is the part that is held against maxmemory. Most output is not: it soon goes
 // out, or else its client waits or is closed.
 func (a *clientAccount) counted() int64 {
-	return a.sessions + max(a.input.Load()-freeInput, 0) + a.countedOutput
+	return a.sessions + max(a.heldInput()-freeInput, 0) + a.countedOutput
 }
 
 // notePile follows whatever may have added to the client's pile. Its driver calls it under the lock.
@@ -151,6 +167,7 @@ func (client *Client) forgetPile() {
 // tendClientMemory is the clients' part of a tick. It looks only at those that have a pile.
 func (e *Engine) tendClientMemory() {
 	a := &e.clientAccount
+	a.recentInput = a.recentInput * (fadingPart - 1) / fadingPart
 	var kept keyspace.Kept
 	for client := range a.behind {
 		if client.charge.unsent.Load() <= leastShare && len(client.streams.list) == 0 {

@@ -52,6 +52,9 @@ func (client *Client) collect() {
 	}
 	client.publishOutput()
 	client.chargeSession()
+	if client.input != nil {
+		e.noteInput()
+	}
 	client.checkOutputLimit()
 	e.checkClientsLimit()
 	if client.hasPile() {

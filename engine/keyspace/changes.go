@@ -1,6 +1,10 @@
 package keyspace
 
-import "encoding/binary"
+import (
+	"encoding/binary"
+
+	"github.com/cairn/cairn/engine/value"
+)
 
 // changes is what a table remembers for snapshots.
 type changes struct {
@@ -27,14 +31,14 @@ const (
 )
 
 // willChange marks a stored key as changed. If a running cut still needs its
-// value, that is set aside first.
-func (t *Table) willChange(e *Entry) {
+// value, that is set aside first. next is the Object that the key will hold, if any.
+func (t *Table) willChange(e *Entry, next value.Object) {
 	one := &e.segment.slots[e.at]
 	if *one&t.mark != 0 {
 		return
 	}
 	if position := positionOf(e.Hash); t.cut != nil && position >= t.walked && t.cut.wants(t, *one) {
-		t.cut.keep(t, position, e.stored)
+		t.cut.setAside(t, position, e.stored, next)
 	}
 	*one = *one&^newSinceCut | t.mark
 	e.segment.marks |= t.mark
@@ -42,7 +46,7 @@ func (t *Table) willChange(e *Entry) {
 }
 
 func (t *Table) willDelete(e *Entry) {
-	t.willChange(e)
+	t.willChange(e, nil)
 	switch {
 	case e.segment.slots[e.at]&newSinceCut != 0:
 		t.changed--

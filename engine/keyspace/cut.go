@@ -101,6 +101,18 @@ func (c *Cut) keep(t *Table, position uint32, r record) {
 	}
 }
 
+// setAside is keep for a writer. An object that the key will no longer hold lives on
+// for the cut alone, so it weighs all its size, and writers wait until the walker has it.
+func (c *Cut) setAside(t *Table, position uint32, r record, next value.Object) {
+	c.keep(t, position, r)
+	if !r.isObject() {
+		return
+	}
+	if old := t.objects.get(r[r.layout().value:]); old != next {
+		c.filling.frozen += int(max(old.Size()-maxObjectWeight, 0))
+	}
+}
+
 // Advance walks one slice. Once Visit has run, every key before reached has been visited.
 func (c *Cut) Advance() (reached Place, more bool) {
 	limit := c.filling.size() + sliceBytes
@@ -196,7 +208,10 @@ func (c *Cut) Visit(visit func(*Item)) {
 			Key: r[at.key:at.deadline:at.deadline], Deadline: r.deadline(at), Value: value.Value{Kind: r.kind()},
 		}
 		if r.isObject() {
-			item.Value.Object, objects = objects[0], objects[1:]
+			item.Value.Object = objects[0]
+			// From here on only the visitor can keep it alive.
+			objects[0] = nil
+			objects = objects[1:]
 		} else {
 			item.Value.Packed = r[at.value:at.end:at.end]
 		}

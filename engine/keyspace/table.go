@@ -189,7 +189,7 @@ func (t *Table) Size(e *Entry) int64 {
 // Prepare must come before a value is changed in place, so that a running cut can keep the old one.
 func (t *Table) Prepare(e *Entry) {
 	if t.current(e) != nil {
-		t.willChange(e)
+		t.willChange(e, e.Value.Object)
 	}
 }
 
@@ -198,7 +198,7 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 	old := t.current(e)
 	var oldAt layout
 	if old != nil {
-		t.willChange(e)
+		t.willChange(e, e.Value.Object)
 		was, oldAt = old.kind(), old.layout()
 		if e.Value.Object != nil && old.isObject() && was == e.Value.Kind && old.deadline(oldAt) == e.Deadline {
 			t.objects.set(le.Uint32(old[oldAt.value:]), &e.Value)

@@ -53,24 +53,24 @@ var theCollector = sync.OnceValue(func() *collector {
 
 // heapState is the memory that the runtime holds.
 type heapState struct {
-	// live is the objects that the last collection kept; overhead is stacks, metadata and gaps in spans.
-	live, overhead int64
+	// live is the objects that the last collection kept, and gaps the free places in their spans.
+	live, gaps int64
+	// overhead is those gaps, stacks and metadata.
+	overhead int64
 }
 
 func readHeapState() heapState {
 	samples := [...]metrics.Sample{
 		{Name: "/gc/heap/live:bytes"},
+		{Name: "/memory/classes/heap/unused:bytes"},
 		{Name: "/memory/classes/total:bytes"},
 		{Name: "/memory/classes/heap/released:bytes"},
 		{Name: "/memory/classes/heap/free:bytes"},
 		{Name: "/memory/classes/heap/objects:bytes"},
 	}
 	metrics.Read(samples[:])
-	state := heapState{live: int64(samples[0].Value.Uint64()), overhead: int64(samples[1].Value.Uint64())}
-	for _, sample := range samples[2:] {
-		state.overhead -= int64(sample.Value.Uint64())
-	}
-	return state
+	size := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
+	return heapState{live: size(0), gaps: size(1), overhead: size(2) - size(3) - size(4) - size(5)}
 }
 
 func (c *collector) afterCollection() {

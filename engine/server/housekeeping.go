@@ -3,6 +3,7 @@ package server
 import (
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"time"
 
 	"github.com/cairn/cairn/engine"
@@ -18,7 +19,13 @@ func (s *Server) keepCeiling(c *container) {
 	defer ticker.Stop()
 	collector := theCollector()
 	defer collector.stayBelow(0)
-	for {
+	// A collection leaves places that are filled again at once. The gaps that last are the least of some readings.
+	var gaps [4]int64
+	for tick := 0; ; tick++ {
+		if c.maxMemory > 0 {
+			gaps[tick%len(gaps)] = readHeapState().gaps
+		}
+		s.engine.NoteHeapGaps(slices.Min(gaps[:]))
 		// An operator who sets GOGC has chosen the headroom, and only the kernel's limit goes before that.
 		collector.stayBelow(c.ceiling(collector.tunesPercent))
 		select {

@@ -3,6 +3,7 @@ package admin
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -37,6 +38,20 @@ func (f *fields) decimal(name string, n float64) { f.text(name, fmt.Sprintf("%.2
 // bytes adds a size, and the same for people to read.
 func (f *fields) bytes(name string, n int64) {
 	f.int(name, n)
+	f.humanSize(name, n)
+}
+
+// addHumanSizes is for sizes that other families of commands have added as plain numbers.
+func (f *fields) addHumanSizes(names ...string) {
+	for _, field := range *f {
+		if slices.Contains(names, field.Name) {
+			n, _ := strconv.ParseInt(field.Value, 10, 64) // they are numbers
+			f.humanSize(field.Name, n)
+		}
+	}
+}
+
+func (f *fields) humanSize(name string, n int64) {
 	size, unit := float64(n), 0
 	for ; size >= 1024 && unit < 5; unit++ {
 		size /= 1024
@@ -89,6 +104,7 @@ func Info(c *engine.Call, names ...string) (all []Section) {
 		for _, more := range c.Engine().Commands().Info {
 			f = append(f, more(c, name)...)
 		}
+		f.addHumanSizes("used_memory_lua", "used_memory_vm_total", "used_memory_scripts")
 		all = append(all, Section{section.title, f})
 	}
 	return all

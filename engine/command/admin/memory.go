@@ -87,6 +87,7 @@ func memoryFields(c *engine.Call, f *fields) {
 	if log := e.Log(); log != nil {
 		f.int("mem_aof_buffer", max(log.Backlog(), e.Charged(engine.ForLog)))
 	}
+	f.int("mem_heap_gaps", e.HeapGaps())
 	f.int("mem_snapshot", e.Charged(engine.ForSnapshots))
 	f.text("mem_allocator", "cairn")
 	f.int("lazyfree_pending_objects", 0)
