@@ -19,6 +19,8 @@ const (
 	pileGrace = 100
 	// A client that asked for its pile is closed only after abandonedTicks without reading.
 	abandonedTicks = 10
+	// mostWaitingPile is a share and the round that went past it.
+	mostWaitingPile = 2 * ampleShare
 )
 
 // clientsLimit is maxmemory-clients in bytes, or 0 for no limit.
@@ -104,10 +106,22 @@ func (e *Engine) roomForPiles() int64 {
 	return max(free, 0) + e.pileAllowance()
 }
 
+// mayOutgrowShare reports whether a limit of the operator's will close the client before its pile costs a key.
+func (client *Client) mayOutgrowShare() bool {
+	e := client.engine
+	room := e.roomForPiles()
+	if e.clientsLimit() == 0 {
+		// It must stop well before shedPiles would look at it.
+		room /= 2
+	}
+	return client.hasLimit() && e.clientAccount.piles() < room
+}
+
 // shedPiles is the last resort where there is maxmemory and no maxmemory-clients. Waiting does not
 // stop messages, one huge reply or what streams keep alive, so it closes clients that have no room for those.
 func (e *Engine) shedPiles() {
-	a, room := &e.clientAccount, e.roomForPiles()
+	// A quarter of the room goes to the spare capacity of buffers, and to the collector's headroom.
+	a, room := &e.clientAccount, e.roomForPiles()/4*3
 	piles := a.piles()
 	a.shedAt = max(room, piles+ampleShare)
 	if piles <= room || e.clientsLimit() > 0 {
@@ -131,25 +145,25 @@ func (e *Engine) shedPiles() {
 // isToBlame reports whether the client has more of a pile than waiting leaves, and does too little about it.
 func (client *Client) isToBlame() bool {
 	e, c := client.engine, &client.charge
-	unsent, earned := c.unsent.Load(), client.pile.earned.Load()
-	switch {
-	case unsent == 0 || e.now-c.behindSince < pileGrace:
+	unsent := c.unsent.Load()
+	unearned := unsent - client.pile.earned.Load()
+	if unsent == 0 || e.now-c.behindSince < pileGrace {
 		return false
-	case client.monitors || client.IsSubscriber() || client.Tracking.On:
-		if unsent-earned > 2*ampleShare {
-			return true
-		}
 	}
-	waitsForDisk := client.awaited > e.Safe()
-	abandoned := client.pile.idleTicks.Load() >= abandonedTicks && !waitsForDisk
-	return abandoned && (c.pinned > 0 || unsent-earned > leastShare)
+	listens := client.monitors || client.IsSubscriber() || client.Tracking.On
+	if listens && (unearned > mostWaitingPile || unearned > leastShare && client.pile.stalled()) {
+		return true
+	}
+	// One that still writes may well be going to read.
+	abandoned := client.pile.idleTicks.Load() >= abandonedTicks && e.now-client.LastActive >= abandonedTicks*TickInterval.Milliseconds()
+	return abandoned && (unearned > mostWaitingPile || c.pinned > 2*streamWeight)
 }
 
 // countedOutput is the part of the client's pile that nothing but the eviction of keys makes room for.
 func (client *Client) countedOutput() int64 {
-	size := client.charge.output.Load()
+	size := client.charge.output.Load() + client.charge.pinned
 	if client.NoEvict || client.engine.clientsLimit() > 0 {
-		return size + client.charge.pinned
+		return size
 	}
-	return min(size, client.pile.earned.Load())
+	return min(size, client.pile.earned.Load()+mostWaitingPile)
 }

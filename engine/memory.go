@@ -83,6 +83,13 @@ func (e *Engine) heldForData() int64 {
 	return baseMemory + int64(len(e.databases))*keyspace.EmptyTableSize + e.space.Bytes() + e.evicting.Load()
 }
 
+// backlogLimit bounds the log's bytes in memory when the disk is behind. They take
+// about three times as much, in two buffers that grow, and must fit below ResidentBound.
+func (e *Engine) backlogLimit() int64 {
+	const least, part = 2 << 20, 64
+	return min(max(e.memoryLimit()/part, least), maxBacklog)
+}
+
 func (e *Engine) memoryLimit() int64 {
 	if limit := e.settings.MaxMemory; limit > 0 {
 		return min(limit, capacity)

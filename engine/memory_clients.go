@@ -150,7 +150,7 @@ func (client *Client) notePile() {
 		client.charge.behindSince = e.now
 		client.pile.idleTicks.Store(0)
 	}
-	client.pile.limited = client.hasLimit() && a.piles() < e.roomForPiles()
+	client.pile.limited = client.mayOutgrowShare()
 	if a.piles() > a.shedAt {
 		e.shedPiles()
 	}

@@ -1,0 +1,235 @@
+package server
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cairn/cairn/engine/resp"
+)
+
+const mebibyte = 1 << 20
+
+var evicting = []string{"--maxmemory", "10mb", "--maxmemory-policy", "allkeys-lru"}
+
+// number reads the first field of that name from INFO or CLIENT LIST.
+func (p *peer) number(line, name string) int {
+	p.t.Helper()
+	match := regexp.MustCompile(`\b` + name + `[:=](\d+)`).FindStringSubmatch(p.ask(line))
+	if match == nil {
+		p.t.Fatalf("%s has no %s", line, name)
+	}
+	n, err := strconv.Atoi(match[1])
+	must(p.t, err)
+	return n
+}
+
+func (p *peer) awaitAtLeast(line, name string, least int) {
+	p.t.Helper()
+	for p.number(line, name) < least {
+		time.Sleep(time.Millisecond)
+	}
+}
+
+func (p *peer) expectAtMost(line, name string, most int) {
+	p.t.Helper()
+	if got := p.number(line, name); got > most {
+		p.t.Errorf("%s is %d, above %d", name, got, most)
+	}
+}
+
+// fillCache sets key:0 and others to 10 kB, up to 8 MB.
+func (r *rig) fillCache() (value string) {
+	value = strings.Repeat("x", 10_000)
+	for i := range 800 {
+		r.Do("SET", fmt.Sprint("key:", i), value)
+	}
+	return value
+}
+
+func (p *peer) expectCacheIntact() {
+	p.t.Helper()
+	p.expect("SET small v", "OK")
+	p.expectAtMost("INFO stats", "evicted_keys", 0)
+}
+
+func TestRequestsWaitWhileRepliesPileUp(t *testing.T) {
+	t.Parallel()
+	const count = 10_000
+	onBothDrivers(t, evicting, func(t *testing.T, r *rig) {
+		value := r.fillCache()
+		slow, other := r.dial(), r.dial()
+		list := "CLIENT LIST ID " + slow.ask("CLIENT ID")
+		slow.send(strings.Repeat("GET key:0\n", count) + "SET done yes")
+		must(t, slow.CloseWrite())
+		other.awaitAtLeast(list, "omem", mebibyte/2)
+		other.expectAtMost(list, "omem", 2*mebibyte)
+		other.expect("GET done", "nil")
+		other.expectCacheIntact()
+		for range count {
+			if slow.receive() != value {
+				t.Fatal("a reply is wrong")
+			}
+		}
+		if got := slow.receive(); got != "OK" {
+			t.Errorf("the last reply is %.20q", got)
+		}
+		slow.expectEnd()
+	})
+}
+
+func TestAPipelineThatIsWrittenWholeCompletes(t *testing.T) {
+	t.Parallel()
+	const count = 3000
+	padding := strings.Repeat("y", 1000)
+	for name, settings := range map[string][]string{"default": nil, "short input limit": {"--client-query-buffer-limit", "1mb"}} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			onBothDrivers(t, settings, func(t *testing.T, r *rig) {
+				value, long := r.fillCache(), strings.Repeat("z", 300_000)
+				r.Do("SET", "long", long)
+				var requests []byte
+				for i := range count {
+					requests = resp.AppendRequest(requests, "GET", "key:0")
+					requests = resp.AppendRequest(requests, "ECHO", strconv.Itoa(i)+padding)
+					if i%100 == 0 {
+						requests = resp.AppendRequest(requests, "GET", "long")
+					}
+				}
+				p := r.dial()
+				_, err := p.Write(requests)
+				must(t, err)
+				for i := range count {
+					if p.receive() != value || p.receive() != strconv.Itoa(i)+padding || i%100 == 0 && p.receive() != long {
+						t.Fatalf("the replies of step %d are wrong", i)
+					}
+				}
+			})
+		})
+	}
+}
+
+func TestWritesWithShortRepliesNeverWait(t *testing.T) {
+	t.Parallel()
+	const count = 400_000
+	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
+		_, err := io.WriteString(r.dial(), strings.Repeat("INCR counter\n", count))
+		must(t, err)
+		r.dial().await("GET counter", strconv.Itoa(count))
+	})
+}
+
+func TestManyClientsThatDoNotReadShareLittleMemory(t *testing.T) {
+	t.Parallel()
+	const clients = 100
+	onBothDrivers(t, evicting, func(_ *testing.T, r *rig) {
+		r.fillCache()
+		other := r.dial()
+		for range clients {
+			p := r.dial()
+			list := "CLIENT LIST ID " + p.ask("CLIENT ID")
+			p.send(strings.Repeat("GET key:0\n", 500))
+			other.awaitAtLeast(list, "omem", 1)
+		}
+		other.expectAtMost("INFO memory", "mem_clients_normal", 16*mebibyte)
+		other.expectCacheIntact()
+	})
+}
+
+func TestALimitClosesAClientInPlaceOfWaiting(t *testing.T) {
+	t.Parallel()
+	for counter, limit := range map[string][]string{
+		"evicted_clients": {"--maxmemory-clients", "8mb"},
+		"client_output_buffer_limit_disconnections": {"--client-output-buffer-limit", "normal 4mb 0 0"},
+	} {
+		onBothDrivers(t, append(limit, evicting...), func(_ *testing.T, r *rig) {
+			r.fillCache()
+			r.dial().send(strings.Repeat("GET key:0\n", 4000))
+			other := r.dial()
+			other.awaitAtLeast("INFO stats", counter, 1)
+			other.expectCacheIntact()
+		})
+	}
+}
+
+func TestUnreadRepliesKeepFewOldValuesAndAreChargedForThem(t *testing.T) {
+	t.Parallel()
+	const size, count = 4 * mebibyte, 20
+	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
+		slow, other := r.dial(), r.dial()
+		list := "CLIENT LIST ID " + slow.ask("CLIENT ID")
+		for i := range count {
+			r.Do("SET", "key", strings.Repeat(string(rune('a'+i)), size))
+			slow.send("GET key")
+			other.awaitAtLeast(list, "tot-net-in", len("CLIENT ID\n")+(i+1)*len("GET key\n"))
+		}
+		other.awaitAtLeast(list, "omem", 8*size)
+		other.awaitAtLeast("INFO memory", "mem_clients_normal", 8*size)
+		other.expectAtMost("INFO memory", "mem_clients_normal", 9*size)
+		for i := range count {
+			if got := slow.receive(); len(got) != size || i < 8 && got[0] != byte('a'+i) {
+				t.Fatalf("reply %d is %.10q, of %d bytes", i, got, len(got))
+			}
+		}
+		for other.number("INFO memory", "mem_clients_normal") > mebibyte {
+			time.Sleep(time.Millisecond)
+		}
+	})
+}
+
+func TestWhatWaitingCannotStopCostsTheClientAndNotTheKeys(t *testing.T) {
+	t.Parallel()
+	for name, requests := range map[string]string{
+		"monitor":     "MONITOR",
+		"subscriber":  "SUBSCRIBE news",
+		"transaction": "MULTI\n" + strings.Repeat("GET key:0\n", 3000) + "EXEC",
+		"script":      `EVAL "local all = {} for i = 1, 3000 do all[i] = redis.call('GET', 'key:0') end return all" 0`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			onBothDrivers(t, evicting, func(_ *testing.T, r *rig) {
+				value := r.fillCache()
+				deaf, other := r.dial(), r.dial()
+				list := "CLIENT LIST ID " + deaf.ask("CLIENT ID")
+				deaf.send(requests)
+				other.awaitAtLeast(list, "tot-cmds", 2)
+				for range 2500 {
+					r.Do("PUBLISH", "news", value)
+				}
+				for other.number("INFO stats", "evicted_clients") == 0 {
+					r.NowMs.Add(10)
+					time.Sleep(10 * time.Millisecond)
+				}
+				other.expectCacheIntact()
+			})
+		})
+	}
+}
+
+func TestLongArgumentsSurviveAnyCuts(t *testing.T) {
+	t.Parallel()
+	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
+		sizes := []int{70_000, 5, 1_000_000, 4095, 131_072, 6_000_000, 65_500, 300_000}
+		var requests []byte
+		for i, size := range sizes {
+			requests = resp.AppendRequest(requests, "SET", "k", strings.Repeat(strconv.Itoa(i), size), "GET", "KEEPTTL")
+		}
+		p := r.dial()
+		for step := 1; len(requests) > 0; step = step * 7 % 200_003 {
+			n, err := p.Write(requests[:min(step, len(requests))])
+			must(t, err)
+			requests = requests[n:]
+		}
+		p.send("GET k")
+		p.receive()
+		for i, size := range sizes {
+			if p.receive() != strings.Repeat(strconv.Itoa(i), size) {
+				t.Errorf("value %d is wrong", i)
+			}
+		}
+	})
+}
