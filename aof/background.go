@@ -110,6 +110,7 @@ func (w *Writer) keep() bool {
 	if w.awake = !w.idle(); !w.awake {
 		w.pending, w.unused = nil, nil
 		w.stage.shrink()
+		w.writersMemory = len(w.stage.buf)
 		w.freeAtCheck = 0
 		w.noteRoom()
 	}

@@ -68,6 +68,7 @@ func (w *Writer) write(newSegment bool) {
 	}
 	s, offset := w.active, w.active.end
 	s.end += int64(len(frame))
+	w.writersMemory = cap(frame) + len(w.stage.buf)
 	w.noteRoom()
 	// A direct write syncs only itself, so all before it must be synced already.
 	direct := w.policy == Always && s.direct != nil && !w.dirty() && s.room() >= 0 && len(frame) <= maxDirect
@@ -84,6 +85,7 @@ func (w *Writer) write(newSegment bool) {
 		w.unused = frame
 	}
 	w.writing = false
+	w.writersMemory = len(w.stage.buf)
 	if err != nil {
 		w.fail(fmt.Errorf("write the log at byte %d: %w", offset, err))
 		return

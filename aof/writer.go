@@ -56,6 +56,8 @@ type Writer struct {
 	pending []byte // empty, or room for a frame's header and then records
 	unused  []byte // the other buffer, while no frame is being written
 	stage   stage  // belongs to whoever is writing
+	// writersMemory is the size of that, and of the frame that is being written.
+	writersMemory int
 
 	appended, written, synced, safe progress
 	writing, syncing                bool
@@ -144,6 +146,7 @@ type Stats struct {
 	Bytes    int64  // written since the writer was opened, frame headers included
 	Frames   uint64 // likewise
 	Segment  uint64 // the number of the one being written
+	Memory   int64  // of the buffers
 	Unused   int64  // allocated, but not written yet
 	Shortage error  // why the log can get no more space. Free some before Admit has to refuse.
 }
@@ -155,6 +158,7 @@ func (w *Writer) Stats() Stats {
 	stats := Stats{
 		Seq: w.appended.seq, Bytes: w.written.bytes + int64(w.written.frames)*frameHeaderSize, Frames: w.written.frames,
 		Segment: w.earlier.last.number, Shortage: w.shortage,
+		Memory: int64(cap(w.pending) + cap(w.unused) + w.writersMemory),
 	}
 	if w.active != nil {
 		stats.Segment, stats.Unused = w.active.number, max(w.active.room(), 0)

@@ -89,7 +89,7 @@ func (a *Applier) check() error {
 
 func (a *Applier) mustWait() bool {
 	e := a.link.engine
-	if e.refusal != nil || e.now < e.pause.writesUntil || e.congested && e.log.Backlog() > maxBacklog {
+	if e.refusal != nil || e.now < e.pause.writesUntil || e.congested && e.log.Backlog() > e.backlogLimit() {
 		return true
 	}
 	a.waived = e.congested && !a.waived

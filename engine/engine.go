@@ -277,7 +277,7 @@ func (e *Engine) beginHold() {
 	if e.log != nil {
 		e.refusal, e.hasUnsafeWrites = e.log.Admit(), e.log.Safe() < e.appended
 		e.logRoom = logRoom{bytes: e.log.Room()}
-		e.congested = e.space.SetAside() > maxSetAside || e.hasUnsafeWrites && e.log.Backlog() > maxBacklog
+		e.congested = e.space.SetAside() > maxSetAside || e.hasUnsafeWrites && e.log.Backlog() > e.backlogLimit()
 	}
 	if !e.hasUnsafeWrites {
 		e.lastWrite.allSafe()

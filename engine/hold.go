@@ -27,6 +27,8 @@ type pause struct {
 type heldWriters struct {
 	waits []*Wait
 	timer *time.Timer
+	// committing says that a goroutine is waiting for the disk on their behalf.
+	committing bool
 }
 
 // Pause holds back writes, or all commands, until a time. It never shortens a pause.
@@ -65,7 +67,7 @@ func (e *Engine) Paused() (what string, millis int64) {
 func (e *Engine) holdsWrites() bool {
 	return e.link != nil || e.now < e.pause.writesUntil ||
 		e.refusal != nil && e.log.AdmitDeletion() != nil ||
-		e.hasUnsafeWrites && e.log.Backlog() > maxBacklog
+		e.hasUnsafeWrites && e.log.Backlog() > e.backlogLimit()
 }
 
 // holdBack parks a client whose command cannot run yet, and reports whether it did.
@@ -83,7 +85,7 @@ func (e *Engine) holdBack(client *Client, req *request) bool {
 	case client.inputEnded:
 		// What is left of its input is in memory already.
 		return false
-	case e.log.Backlog() > maxBacklog, awaitsRoom:
+	case e.log.Backlog() > e.backlogLimit(), awaitsRoom:
 	case !e.congested || client.waived:
 		// A snapshot only slows writers: it may be stuck for reasons that the log does not have.
 		return false
@@ -98,7 +100,20 @@ func (e *Engine) holdBack(client *Client, req *request) bool {
 			e.releaseHeld()
 		})
 	}
+	if !e.held.committing && e.log != nil && e.log.Backlog() > e.backlogLimit() {
+		e.held.committing = true
+		go e.releaseOnceSafe(e.appended)
+	}
 	return true
+}
+
+// releaseOnceSafe spares writers the rest of holdTime, which would leave a fast disk idle for most of it.
+func (e *Engine) releaseOnceSafe(seq uint64) {
+	e.Commit(seq)
+	e.lock()
+	defer e.unlock()
+	e.held.committing = false
+	e.releaseHeld()
 }
 
 func (e *Engine) mayWrite(client *Client, cmd *Command, args [][]byte) bool {

@@ -2,6 +2,8 @@ package persist
 
 import (
 	"time"
+
+	"github.com/cairn/cairn/engine"
 )
 
 const (
@@ -42,6 +44,7 @@ func (s *Snapshots) Steer() {
 	// The time comes first, so that a write is never taken for later than it was.
 	now, progress := s.Clock(), s.Engine.Progress()
 	s.change(func(st *status) { st.dumpAge.observe(progress.Seq, now) })
+	s.Engine.SetCharge(engine.ForLog, s.Log.Stats().Memory)
 	l := s.keepBudget(progress.Bytes)
 	running, st := s.InProgress(), s.currentStatus()
 	o := outlook{

@@ -92,6 +92,8 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 		descriptor.Position = cut.Position
 	}
 	content := snapshot.Content{Walker: cut, Full: cut.Full, Size: j.engine.Progress().Bytes, Hurry: j.replaces, Wrote: j.wrote}
+	j.engine.SetCharge(engine.ForSnapshots, snapshot.WorkingMemory(content.Size))
+	defer j.engine.SetCharge(engine.ForSnapshots, 0)
 	if j.adjust != nil {
 		content.Walker = adjustedCut{cut, j.adjust}
 	}

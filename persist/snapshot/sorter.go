@@ -74,12 +74,22 @@ func (r record) kind() byte    { return r[12] }
 func (r record) key() []byte   { return r[recordHeaderSize:r.keyEnd()] }
 func (r record) body() []byte  { return r[r.keyEnd():r.size()] }
 
+// More buckets make each smaller to sort, but also each visit to the scratch file. The square root balances the two.
+func wantedBuckets(size int64) int64 { return int64(math.Sqrt(float64(size >> 10))) }
+
+// budgetFor makes what the walker has put in its own bucket a small part of what is held.
+func budgetFor(size int64) int {
+	return max(leastBudget, int(min(bucketsPerBudget*size/(wantedBuckets(size)+1), mostBudget)))
+}
+
+// WorkingMemory is about what a snapshot of so many bytes of data takes while it is written: the
+// records that are held, half as much again for those that are moved or sorted, and a chunk that is read back.
+func WorkingMemory(size int64) int64 { return min(int64(budgetFor(size)), size)*3/2 + ChunkSize }
+
 // layOut makes the buckets for databases with that many keys.
 func (s *sorter) layOut(keys []int64) {
-	// More buckets make each smaller to sort, but also each visit to the
-	// scratch file. The square root balances the two.
 	size := s.content.Size
-	wanted, count := int64(math.Sqrt(float64(size>>10))), 0
+	wanted, count := wantedBuckets(size), 0
 	for _, inDB := range keys {
 		width := min(bits.Len64(uint64(min(wanted, inDB))), keyspace.PositionBits)
 		s.layout = append(s.layout, bucketRange{first: count, shift: keyspace.PositionBits - width})
@@ -87,8 +97,7 @@ func (s *sorter) layOut(keys []int64) {
 	}
 	s.buckets = make([]bucket, count)
 	if s.budget == 0 {
-		// What the walker has put in its own bucket should be a small part.
-		s.budget = max(leastBudget, int(min(bucketsPerBudget*size/(wanted+1), mostBudget)))
+		s.budget = budgetFor(size)
 	}
 	s.held = make([]byte, 0, min(int64(s.budget), size)+2*largeValueSize)
 }

@@ -162,8 +162,12 @@ func xautoclaim(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k, _, err := findGroup(c)
+	k, group, err := findGroup(c)
 	if err != nil {
+		return err
+	}
+	const loggedIDSize = 24
+	if err := c.ReserveLogBytes(loggedIDSize * int(min(count, int64(group.PendingCount())))); err != nil {
 		return err
 	}
 	d := beginDelivery(c, k, c.Args[2], c.Args[3])
