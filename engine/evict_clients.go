@@ -15,6 +15,8 @@ const (
 	// leastAllowance and one part in allowancePart of it.
 	leastAllowance = 16 << 20
 	allowancePart  = 20
+	// Piles are cramped once they take one part in crampedPart of their room.
+	crampedPart = 4
 	// A pile is held against its client only after pileGrace milliseconds, so that a burst can go out.
 	pileGrace = 100
 	// A client that asked for its pile is closed only after abandonedTicks without reading.
@@ -42,7 +44,7 @@ func (client *Client) hasLimit() bool {
 func (e *Engine) checkClientsLimit() {
 	// Pins are left to the tick, which knows whose they are.
 	a := &e.clientAccount
-	if e.settings.MaxClientMemory != (config.Share{}) && a.sessions+a.input.Load()+a.output.Load() >= e.clientsLimit() {
+	if e.settings.MaxClientMemory != (config.Share{}) && a.sessions+a.input.Load()+a.aside.Load()+a.output.Load() >= e.clientsLimit() {
 		e.evictClients()
 	}
 }
@@ -154,16 +156,21 @@ func (client *Client) isToBlame() bool {
 	if listens && (unearned > mostWaitingPile || unearned > leastShare && client.pile.stalled()) {
 		return true
 	}
+	if unsent > max(e.settings.QueryBufferLimit, e.pileAllowance()) && client.pile.stalled() {
+		// Nothing else would stop one that writes for ever.
+		return true
+	}
 	// One that still writes may well be going to read.
 	abandoned := client.pile.idleTicks.Load() >= abandonedTicks && e.now-client.LastActive >= abandonedTicks*TickInterval.Milliseconds()
 	return abandoned && (unearned > mostWaitingPile || c.pinned > 2*streamWeight)
 }
 
 // countedOutput is the part of the client's pile that nothing but the eviction of keys makes room for.
+// What the client has earned is left out: it stands in for requests that would wait.
 func (client *Client) countedOutput() int64 {
-	size := client.charge.output.Load() + client.charge.pinned
+	size := max(client.charge.output.Load()-client.pile.earned.Load(), 0) + client.charge.pinned
 	if client.NoEvict || client.engine.clientsLimit() > 0 {
 		return size
 	}
-	return min(size, client.pile.earned.Load()+mostWaitingPile)
+	return min(size, mostWaitingPile)
 }

@@ -27,7 +27,7 @@ type driven struct {
 	input    *chunk
 	consumed int
 	// later is the input after that, which came while requests could not run.
-	later   chunks
+	later   aside
 	queue   chunks
 	streams streams
 	pile    pile
@@ -99,7 +99,7 @@ func (client *Client) Feed(data []byte) {
 // accept deals with some of data, and returns the rest.
 func (client *Client) accept(data []byte) []byte {
 	switch {
-	case client.stopped() || client.later.first != nil:
+	case client.stopped() || !client.later.isEmpty():
 		client.putAside(data)
 		if !client.waiting {
 			client.runInput()
@@ -179,14 +179,15 @@ func (client *Client) EndInput() {
 
 func (client *Client) runInput() {
 	client.runBuffer()
-	for refills := 0; client.later.first != nil && !client.stopped(); refills++ {
+	for refills := 0; !client.later.isEmpty() && !client.stopped(); refills++ {
 		if refills == maxRefills {
 			client.yield()
 			return
 		}
-		next := client.later.pop()
-		client.keepInput(next.data)
-		next.release()
+		if err := client.refill(); err != nil {
+			client.loseInput(err)
+			return
+		}
 		client.runBuffer()
 	}
 }
@@ -215,14 +216,14 @@ func (client *Client) process(buf []byte) (consumed int) {
 	client.turn, client.yielded = client.turn+1, false
 	for count := 1; ; count++ {
 		rest := buf[consumed:]
-		client.pile.held = client.mustWait(int64(len(rest)) + client.later.bytes)
+		client.pile.held = client.mustWait(int64(len(rest)) + client.later.memory.bytes)
 		if client.pile.held {
 			// An empty round still collects the output.
 			rest = nil
 		}
 		r.parse(client, rest)
 		done := client.engine.runRound(client, r)
-		client.pile.endRound(int64(done), client.queue.bytes)
+		client.pile.endRound(len(r.requests), int64(done), client.queue.bytes)
 		consumed += done
 		if done < r.end {
 			// The parser may have begun a later request than the one that is next now.

@@ -23,7 +23,12 @@ func (client *Client) unrun() []byte {
 }
 
 // waitingInput is the size of all input that has not run yet.
-func (client *Client) waitingInput() int64 { return int64(len(client.unrun())) + client.later.bytes }
+func (client *Client) waitingInput() int64 { return client.inputInMemory() + client.later.spilled }
+
+// inputInMemory is the part of that which is in no file.
+func (client *Client) inputInMemory() int64 {
+	return int64(len(client.unrun())) + client.later.memory.bytes
+}
 
 // keepInput adds data to the buffer.
 func (client *Client) keepInput(data []byte) {
@@ -62,23 +67,6 @@ func (client *Client) completing(data []byte) int {
 	return len(data)
 }
 
-// putAside keeps input that cannot run now. Unlike the buffer, it grows without being copied.
-func (client *Client) putAside(data []byte) {
-	later := &client.later
-	if later.first == nil && len(client.unrun())+len(data) <= resp.ChunkSize {
-		client.keepInput(data)
-		return
-	}
-	later.bytes += int64(len(data))
-	if later.last != nil {
-		data = later.last.fill(data)
-	}
-	for len(data) > 0 {
-		later.push(newInputChunk(resp.ChunkSize))
-		data = later.last.fill(data)
-	}
-}
-
 // trimInput follows a run of the buffer's requests.
 func (client *Client) trimInput() {
 	switch rest := client.unrun(); {
@@ -100,7 +88,7 @@ func (client *Client) dropBuffer() {
 
 func (client *Client) dropInput() {
 	client.dropBuffer()
-	client.later.releaseAll()
+	client.dropAside()
 	client.publishInput()
 }
 

@@ -21,6 +21,10 @@ const (
 // buffers without the engine lock, so the sums of those are atomic.
 type clientAccount struct {
 	input, output atomic.Int64
+	// aside is the input that waits behind other requests or a pile. No key is evicted for it.
+	aside atomic.Int64
+	// spilling counts the clients that have such input in scratch files.
+	spilling atomic.Int32
 	// sessions is the clients themselves, their transactions, and the names that they listen to.
 	sessions int64
 	// pinned is the old values that streams keep alive, as of the last tick.
@@ -37,7 +41,7 @@ type clientAccount struct {
 
 // clientCharge is one client's part of the account. The engine lock guards what is not atomic.
 type clientCharge struct {
-	input, output share
+	input, aside, output share
 	// waiting and unsent publish the lengths of the buffers.
 	waiting, unsent atomic.Int64
 	session, pinned int64
@@ -60,16 +64,22 @@ func (s *share) set(sum *atomic.Int64, size int64) {
 }
 
 func (client *Client) publishInput() {
-	c, waiting := &client.charge, client.waitingInput()
+	c, waiting := &client.charge, client.inputInMemory()
 	if waiting == 0 && c.waiting.Load() == 0 {
 		return
 	}
 	c.waiting.Store(waiting)
-	held := client.later.bytes
+	var buffer int64
 	if client.input != nil {
-		held += int64(cap(client.input.data))
+		buffer = int64(cap(client.input.data))
 	}
-	c.input.set(&client.engine.clientAccount.input, held)
+	aside := client.later.memory.bytes
+	if client.pile.held {
+		aside += buffer
+		buffer = 0
+	}
+	c.input.set(&client.engine.clientAccount.input, buffer)
+	c.aside.set(&client.engine.clientAccount.aside, aside)
 }
 
 func (client *Client) publishOutput() {
@@ -108,13 +118,13 @@ func (client *Client) Buffered() (in, out int64) {
 func (client *Client) Memory() int64 {
 	c := &client.charge
 	in, out := client.Buffered()
-	return client.sessionMemory() + max(in, c.input.Load()) + max(out, c.output.Load()+c.pinned)
+	return client.sessionMemory() + max(in, c.input.Load()+c.aside.Load()) + max(out, c.output.Load()+c.pinned)
 }
 
 // ClientMemory is the part of UsedMemory that is held for clients.
 func (e *Engine) ClientMemory() int64 {
 	a := &e.clientAccount
-	return a.sessions + a.heldInput() + a.piles()
+	return a.sessions + a.heldInput() + a.aside.Load() + a.piles()
 }
 
 func (a *clientAccount) heldInput() int64 { return max(a.input.Load(), a.recentInput) }
@@ -151,6 +161,7 @@ func (client *Client) notePile() {
 		client.pile.idleTicks.Store(0)
 	}
 	client.pile.limited = client.mayOutgrowShare()
+	client.pile.cramped = a.piles() > e.roomForPiles()/crampedPart
 	if a.piles() > a.shedAt {
 		e.shedPiles()
 	}

@@ -14,6 +14,9 @@ import "sync/atomic"
 //  2. The replies may grow with the requests that wait, so a few large replies
 //     cannot make the server keep a gigabyte of requests.
 //  3. While the client does read, the server stops reading from it instead.
+//
+// Requests that wait in a scratch file cost no memory, so they earn nothing by rule 2. And while
+// a file takes them and maxmemory leaves little room, rule 1 spares only short replies.
 const (
 	// A client's replies may exceed its requests by ampleShare, or by leastShare
 	// while all piles together are above crowdedAbove.
@@ -24,8 +27,12 @@ const (
 	streamWeight = ampleShare / 8
 	// The replies may grow by one byte for every waitingPerReply bytes of requests that wait.
 	waitingPerReply = 4
+	// shortReply is the most that a status or a number takes.
+	shortReply = 24
 	// maxUnneededInput is how much is read ahead from a client that reads its replies.
 	maxUnneededInput = 256 << 10
+	// inputMargin is more than a driver reads between two looks at the input's size.
+	inputMargin = 4 << 20
 	// A client is stalled once stalledTicks have passed since it last read.
 	stalledTicks = 2
 )
@@ -37,11 +44,15 @@ type pile struct {
 	// excess is the part of the pile by which replies exceed their requests, and matched
 	// the part by which they do not. The rest is messages.
 	excess, matched int64
+	// bulk is the part of the pile by which replies are not short.
+	bulk int64
 	// held says that requests wait; paused, that no more are read for now.
 	held, paused bool
 	// These are as of the last hold of the lock. limited says that a limit of the
 	// operator's will close the client in good time, so that it need not wait.
 	limited, replicates bool
+	// cramped says that all piles together take much of the room that maxmemory leaves them.
+	cramped bool
 
 	// earned is how much of the pile the rules above allow, besides the share.
 	earned atomic.Int64
@@ -51,13 +62,14 @@ type pile struct {
 
 func (p *pile) stalled() bool { return p.idleTicks.Load() >= stalledTicks }
 
-// endRound notes that requests of so many bytes have run, and left a pile of size bytes.
-func (p *pile) endRound(requests, size int64) {
+// endRound notes that count requests of so many bytes have run, and left a pile of size bytes.
+func (p *pile) endRound(count int, requests, size int64) {
 	if size <= leastShare {
-		p.excess, p.matched = 0, 0
+		p.excess, p.matched, p.bulk = 0, 0, 0
 	} else if requests > 0 {
 		p.excess = max(p.excess+p.added-requests, 0)
 		p.matched += min(p.added, requests)
+		p.bulk += max(p.added-int64(count)*shortReply, 0)
 	}
 	p.added = 0
 }
@@ -80,12 +92,13 @@ func (client *Client) hasFullRound() bool {
 	return size > leastShare && size > min(client.engine.pileShare(), maxRoundOutput)
 }
 
-// mustWait reports whether the client's requests, of which so many bytes are here, must not run yet.
+// mustWait reports whether the client's requests, of which so many bytes are in memory, must not run yet.
 func (client *Client) mustWait(waiting int64) bool {
 	if !client.hasPile() || client.pile.replicates {
 		return false
 	}
-	if waiting > client.engine.Config().QueryBufferLimit/4 {
+	limit := client.engine.Config().QueryBufferLimit
+	if waiting+client.later.spilled > max(limit/4, limit-inputMargin) {
 		// The server's own choice must not get the client closed.
 		return false
 	}
@@ -95,7 +108,12 @@ func (client *Client) mustWait(waiting int64) bool {
 func (client *Client) pileMayGrow(waiting int64) bool {
 	p := &client.pile
 	p.excess = min(p.excess, client.queue.bytes)
-	return p.limited || p.excess <= client.engine.pileShare()+waiting/waitingPerReply
+	p.bulk = min(p.bulk, client.queue.bytes)
+	allowed := client.engine.pileShare() + waiting/waitingPerReply
+	if p.cramped && !client.later.refused && p.bulk > allowed {
+		return p.limited
+	}
+	return p.limited || p.excess <= allowed
 }
 
 // tendPile ends each of the driver's calls that may have run requests.
@@ -105,10 +123,10 @@ func (client *Client) tendPile() {
 	if !client.hasPile() || p.replicates {
 		return
 	}
-	waiting, stalled := client.waitingInput(), p.stalled()
+	waiting, stalled := client.inputInMemory(), p.stalled()
 	producing := stalled && client.produceAhead(waiting)
 	// Neither cause can last if the client only writes: it becomes stalled, and its streams end.
-	p.paused = p.held && waiting > maxUnneededInput && (!stalled || producing)
+	p.paused = p.held && client.waitingInput() > maxUnneededInput && (!stalled || producing)
 	p.matched = min(p.matched, client.queue.bytes)
 	p.earned.Store(p.matched + waiting/waitingPerReply)
 }

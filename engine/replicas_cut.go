@@ -75,7 +75,7 @@ func (e *Engine) openStream() *replication.Reader {
 // ErrMemoryOnly is the answer to whatever needs a file, on a server that writes none.
 var ErrMemoryOnly = errors.New("this server keeps its data in memory only")
 
-// NewScratch makes a file for data that waits for a replica. It needs no lock.
+// NewScratch makes a file for data that waits for a replica, or for requests that wait. It needs no lock.
 func (e *Engine) NewScratch() (replication.Scratch, error) {
 	if e.scratch == nil {
 		return nil, ErrMemoryOnly

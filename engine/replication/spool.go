@@ -86,7 +86,7 @@ func (s *Spool) Len() int64 {
 // Write adds all of data, or nothing and fails with ErrNoRoom. An empty spool always has room.
 func (s *Spool) Write(data []byte) (int, error) {
 	if !s.hold(data) {
-		if err := s.spill(data); err != nil {
+		if err := s.Spill(data); err != nil {
 			return 0, fmt.Errorf("%w: %w", ErrNoRoom, err)
 		}
 	}
@@ -111,7 +111,8 @@ func (s *Spool) UseMemory(charge func(bytes int64)) { s.charge = charge }
 // IsFull reports whether more would go to a file, or to the memory that stands in for one.
 func (s *Spool) IsFull() bool { return s.Len() >= spoolMemory }
 
-func (s *Spool) spill(data []byte) error {
+// Spill is Write for a writer that wants none of the data in memory, and whose reader does not wait for Filled.
+func (s *Spool) Spill(data []byte) error {
 	if s.charge != nil {
 		s.charge(int64(len(data)))
 		s.add(extent{length: len(data), data: bytes.Clone(data)})

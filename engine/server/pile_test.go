@@ -233,3 +233,43 @@ func TestLongArgumentsSurviveAnyCuts(t *testing.T) {
 		}
 	})
 }
+
+func TestALongPipelineThatIsWrittenWholeEvictsNothing(t *testing.T) {
+	t.Parallel()
+	const count = 3000
+	padding := strings.Repeat("y", 10_000)
+	for name, hasDisk := range map[string]bool{"in a file": true, "in memory": false} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			onBothDrivers(t, evicting, func(t *testing.T, r *rig) {
+				r.HasDisk.Store(hasDisk)
+				value := r.fillCache()
+				slow, other := r.dial(), r.dial()
+				// The echoes are as long as their replies, and the GETs leave the rest waiting.
+				for _, withGets := range []bool{false, true} {
+					for i := range count {
+						request := resp.AppendRequest(nil, "ECHO", strconv.Itoa(i)+padding)
+						if withGets {
+							request = resp.AppendRequest(request, "GET", "key:0")
+						}
+						_, err := slow.Write(request)
+						must(t, err)
+					}
+					r.NowMs.Add(200)
+					r.Engine.Tick()
+					other.expectCacheIntact()
+					if hasDisk {
+						other.expectAtMost("INFO memory", "mem_clients_normal", 12*mebibyte)
+					} else {
+						other.awaitAtLeast("INFO memory", "mem_clients_normal", 20*mebibyte)
+					}
+					for i := range count {
+						if slow.receive() != strconv.Itoa(i)+padding || withGets && slow.receive() != value {
+							t.Fatalf("the replies of step %d are wrong", i)
+						}
+					}
+				}
+			})
+		})
+	}
+}

@@ -4,6 +4,7 @@ package commandtest
 
 import (
 	"bytes"
+	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -14,6 +15,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -27,6 +29,8 @@ type Node struct {
 	// NowMs is the node's clock.
 	NowMs atomic.Int64
 	Log   *Log
+	// HasDisk says that the engine can have scratch files.
+	HasDisk atomic.Bool
 
 	t testing.TB
 }
@@ -37,6 +41,17 @@ func Start(t testing.TB, settings ...string) *Node { return start(t, nil, settin
 // Replayed returns a new node that has replayed this one's log, at this one's time.
 func (n *Node) Replayed(settings ...string) *Node { return start(n.t, n, settings) }
 
+func (n *Node) newScratch() (replication.Scratch, error) {
+	if !n.HasDisk.Load() {
+		return nil, engine.ErrMemoryOnly
+	}
+	file, err := os.CreateTemp("", "scratch")
+	if err != nil {
+		return nil, err
+	}
+	return file, os.Remove(file.Name())
+}
+
 func start(t testing.TB, from *Node, settings []string) *Node {
 	t.Helper()
 	loaded, err := config.Load(settings)
@@ -46,7 +61,7 @@ func start(t testing.TB, from *Node, settings []string) *Node {
 	n := &Node{t: t, Log: newLog()}
 	n.NowMs.Store(StartMs)
 	n.Engine = engine.New(engine.Options{
-		Config: loaded, Commands: command.Table(), RandomSeed: 1,
+		Config: loaded, Commands: command.Table(), RandomSeed: 1, Scratch: n.newScratch,
 		Clock: func() time.Time { return time.UnixMilli(n.NowMs.Load()) },
 	})
 	t.Cleanup(n.Engine.Close)
