@@ -4,8 +4,8 @@ import "github.com/cairn/cairn/engine/config"
 
 const (
 	// Gaps of up to one part in freeGapsPart of maxmemory, and leastFreeGaps, fit below ResidentBound.
-	freeGapsPart  = 16
-	leastFreeGaps = 8 << 20
+	freeGapsPart  = 32
+	leastFreeGaps = 4 << 20
 	// Evicting makes gaps too, so no more than one part in mostGapsPart of maxmemory is given up for them.
 	mostGapsPart = 3
 )

@@ -36,6 +36,8 @@ const (
 // What the operator has set in GOGC or GOMEMLIMIT stays.
 type collector struct {
 	tunesPercent, tunesLimit bool
+	// ran is signalled after each collection.
+	ran chan struct{}
 
 	mu      sync.Mutex
 	percent int
@@ -47,15 +49,17 @@ type collector struct {
 
 var theCollector = sync.OnceValue(func() *collector {
 	c := &collector{tunesPercent: os.Getenv("GOGC") == "", tunesLimit: os.Getenv("GOMEMLIMIT") == "", limit: math.MaxInt64}
+	c.ran = make(chan struct{}, 1)
 	c.afterCollection()
 	return c
 })
 
 // heapState is the memory that the runtime holds.
 type heapState struct {
-	// live is the objects that the last collection kept, and gaps the free places in their spans.
+	// live is the objects that the last collection kept.
+	// gaps is the free places in their spans, but for those that will be filled before the next one.
 	live, gaps int64
-	// overhead is those gaps, stacks and metadata.
+	// overhead is all free places in spans, stacks and metadata.
 	overhead int64
 }
 
@@ -67,10 +71,12 @@ func readHeapState() heapState {
 		{Name: "/memory/classes/heap/released:bytes"},
 		{Name: "/memory/classes/heap/free:bytes"},
 		{Name: "/memory/classes/heap/objects:bytes"},
+		{Name: "/gc/heap/goal:bytes"},
 	}
 	metrics.Read(samples[:])
 	size := func(i int) int64 { return int64(samples[i].Value.Uint64()) }
-	return heapState{live: size(0), gaps: size(1), overhead: size(2) - size(3) - size(4) - size(5)}
+	toCome := max(size(6)-size(5), 0)
+	return heapState{live: size(0), gaps: max(size(1)-toCome, 0), overhead: size(2) - size(3) - size(4) - size(5)}
 }
 
 func (c *collector) afterCollection() {
@@ -81,6 +87,10 @@ func (c *collector) afterCollection() {
 		c.tunePercent(heap.live)
 	}
 	c.tuneLimit(heap)
+	select {
+	case c.ran <- struct{}{}:
+	default:
+	}
 	// Nothing points to this object, so its cleanup follows the next collection.
 	runtime.AddCleanup(new(*byte), (*collector).afterCollection, c)
 }

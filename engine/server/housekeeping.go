@@ -3,7 +3,6 @@ package server
 import (
 	"runtime/debug"
 	"runtime/metrics"
-	"slices"
 	"time"
 
 	"github.com/cairn/cairn/engine"
@@ -19,18 +18,23 @@ func (s *Server) keepCeiling(c *container) {
 	defer ticker.Stop()
 	collector := theCollector()
 	defer collector.stayBelow(0)
-	// A collection leaves places that are filled again at once. The gaps that last are the least of some readings.
-	var gaps [4]int64
-	for tick := 0; ; tick++ {
+	for {
+		// Gaps can open within a tick, so with maxmemory they are also looked at after each collection.
+		var (
+			gaps      int64
+			collected <-chan struct{}
+		)
 		if c.maxMemory > 0 {
-			gaps[tick%len(gaps)] = readHeapState().gaps
+			gaps = readHeapState().gaps
+			collected = collector.ran
 		}
-		s.engine.NoteHeapGaps(slices.Min(gaps[:]))
+		s.engine.NoteHeapGaps(gaps)
 		// An operator who sets GOGC has chosen the headroom, and only the kernel's limit goes before that.
 		collector.stayBelow(c.ceiling(collector.tunesPercent))
 		select {
 		case <-s.closed:
 			return
+		case <-collected:
 		case <-ticker.C:
 			c.follow()
 		}
