@@ -123,6 +123,6 @@ func (w *Writer) wantsWitness() bool {
 }
 
 func (w *Writer) idle() bool {
-	return w.safe.seq == w.appended.seq && !w.writing && len(w.retired) == 0 && !w.wantsWitness() &&
+	return w.safe.seq == w.appended.seq && !w.writing && w.starved == nil && len(w.retired) == 0 && !w.wantsWitness() &&
 		(w.policy == No || !w.dirty())
 }

@@ -50,8 +50,12 @@ func (w *Writer) noteRoom() {
 	if w.copiesOnWrite {
 		allocated = min(allocated, w.freeAtCheck-(w.written.bytes-w.bytesAtCheck))
 	}
-	w.room.Store(allocated - w.smallest/2 - int64(len(w.pending)))
+	w.room.Store(allocated - w.keptBack() - int64(len(w.pending)))
 }
+
+// keptBack is left to deletions. Admit refuses at twice as much, so a disk that is full for
+// small writes too shows as a fault of the node, and not as one refusal after another.
+func (w *Writer) keptBack() int64 { return w.smallest / 4 }
 
 // roomiest is the segment that a frame too large for the other would go to, or nil.
 func (w *Writer) roomiest() *segment {
@@ -118,7 +122,7 @@ func (w *Writer) growthFor(bytes int64) (g *growth, fresh bool, err error) {
 func (w *Writer) grow(g *growth) {
 	w.mu.Lock()
 	s := w.roomiest()
-	needed := g.bytes + w.smallest/2 + int64(len(w.pending))
+	needed := g.bytes + w.keptBack() + int64(len(w.pending))
 	from, missing := s.extent(), roundUp(max(needed-s.room(), 0))
 	written := w.written.bytes
 	w.mu.Unlock()
@@ -137,7 +141,7 @@ func (w *Writer) grow(g *growth) {
 
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.freeAtCheck, w.bytesAtCheck = free, written
+	w.noteFreeSpace(free, written)
 	if disk.IsFull(err) {
 		g.err = fmt.Errorf("the log has no room for %d bytes: %w", g.bytes, err)
 	} else {
@@ -160,7 +164,7 @@ func (w *Writer) findSpace(bytes int64) (free int64, err error) {
 		return math.MaxInt64 / 2, nil //nolint:nilerr // writing will tell
 	}
 	if space.Free < bytes {
-		return space.Free, &fs.PathError{Op: "allocate", Path: w.dir.path, Err: syscall.ENOSPC}
+		return space.Free, w.errFull()
 	}
 	return space.Free, nil
 }
@@ -173,6 +177,19 @@ func (w *Writer) checkFreeSpace() {
 	free, _ := w.findSpace(0) // No disk lacks room for nothing.
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.freeAtCheck, w.bytesAtCheck = free, w.written.bytes
-	w.noteRoom()
+	w.noteFreeSpace(free, w.written.bytes)
+}
+
+// noteFreeSpace takes what was free when so many bytes had been written. The lock is held.
+func (w *Writer) noteFreeSpace(free, written int64) {
+	w.freeAtCheck, w.bytesAtCheck = free, written
+	w.starved = nil
+	if w.copiesOnWrite && free < 2*w.keptBack() {
+		w.starved = w.errFull()
+	}
+	w.noteTrouble()
+}
+
+func (w *Writer) errFull() error {
+	return &fs.PathError{Op: "allocate", Path: w.dir.path, Err: syscall.ENOSPC}
 }

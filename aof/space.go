@@ -22,12 +22,12 @@ const (
 
 // Admit returns the reason why no new write may be applied, such as a full disk.
 // It refuses while half of the smallest segment is still free, for writes under way and for deletions.
-func (w *Writer) Admit() error { return w.admit(2) }
+func (w *Writer) Admit() error { return w.admit(false) }
 
 // AdmitDeletion is Admit for a write that only deletes, and may use most of the reserve.
-func (w *Writer) AdmitDeletion() error { return w.admit(16) }
+func (w *Writer) AdmitDeletion() error { return w.admit(true) }
 
-func (w *Writer) admit(fraction int64) error {
+func (w *Writer) admit(deletes bool) error {
 	if !w.troubled.Load() {
 		return nil
 	}
@@ -36,17 +36,21 @@ func (w *Writer) admit(fraction int64) error {
 	if w.err != nil {
 		return w.err
 	}
-	if w.held == nil && w.active != nil && w.active.room()-int64(len(w.pending)) >= w.smallest/fraction {
+	least, starved := w.smallest/2, w.starved
+	if deletes {
+		least, starved = w.smallest/16, nil
+	}
+	if w.held == nil && starved == nil && w.active != nil && w.active.room()-int64(len(w.pending)) >= least {
 		return nil
 	}
-	if cause := cmp.Or(w.held, w.shortage); cause != nil {
+	if cause := cmp.Or(w.held, starved, w.shortage); cause != nil {
 		return fmt.Errorf("the log has no room: %w", cause)
 	}
 	return nil
 }
 
 func (w *Writer) noteTrouble() {
-	w.troubled.Store(w.err != nil || w.held != nil || w.shortage != nil)
+	w.troubled.Store(w.err != nil || w.held != nil || w.shortage != nil || w.starved != nil)
 	w.noteRoom()
 }
 

@@ -76,6 +76,7 @@ type Writer struct {
 	freeAtCheck, bytesAtCheck int64
 
 	shortage error // why there is no spare
+	starved  error // why a copy-on-write disk takes no more, whatever is allocated
 	held     error // why the frame being written is waiting for space
 	err      error // why nothing more can be written
 	closing  bool

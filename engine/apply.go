@@ -59,7 +59,7 @@ func (a *Applier) Apply(stream []byte) (size int, next Step, err error) {
 	if err := a.check(); err != nil {
 		return 0, HoldOn, err
 	}
-	if a.mustWait() || !a.hasRoomFor(a.queued+r.end) {
+	if a.mustWait() || !a.link.hasLogRoom(a.queued+r.end) {
 		a.client.parser.Restart()
 		return 0, HoldOn, nil
 	}
@@ -94,13 +94,6 @@ func (a *Applier) mustWait() bool {
 	}
 	a.waived = e.congested && !a.waived
 	return a.waived
-}
-
-// hasRoomFor asks the log only about a large round. Small ones use its reserve up, so that
-// a full disk shows as a fault, by which the replica stops vouching for itself.
-func (a *Applier) hasRoomFor(bytes int) bool {
-	const largeRound = 1 << 20
-	return bytes < largeRound || a.link.engine.hasLogRoom(bytes)
 }
 
 // runRound returns the size of the whole units that it has run.

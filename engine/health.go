@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -69,7 +70,7 @@ func (e *Engine) writeFault(disk aof.Pending) error {
 		return fmt.Errorf("the disk has been stalled for %v", max(disk.Commit, disk.Sync).Round(time.Millisecond))
 	}
 	if link := e.publishedLink.Load(); link != nil {
-		return link.Status().Unstored
+		return cmp.Or(link.Status().Unstored, link.lacksRoom())
 	}
 	return nil
 }

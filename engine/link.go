@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/config"
@@ -26,6 +27,8 @@ type Link struct {
 	// The engine lock guards these. client is nil while the link is down.
 	client        *Client
 	wantsFullSync bool
+
+	shortage atomic.Pointer[shortage]
 
 	mu     sync.Mutex
 	status replication.LinkStatus

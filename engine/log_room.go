@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"time"
 
 	"github.com/cairn/cairn/aof"
 )
@@ -58,8 +59,28 @@ func (e *Engine) admitToLog(client *Client, req *request, flags Flag) error {
 	return nil
 }
 
-// hasLogRoom is for a writer that is never refused, but tries again later.
-func (e *Engine) hasLogRoom(bytes int) bool { return e.reserveLog(bytes, true) == nil }
+// shortage is the log's last refusal of a primary's writes.
+type shortage struct {
+	err error
+	at  time.Duration // of the engine's uptime
+}
+
+// hasLogRoom is for a primary's writes, which are never refused but tried again.
+func (l *Link) hasLogRoom(bytes int) bool {
+	err := l.engine.reserveLog(bytes, true)
+	if err != nil && !errors.Is(err, aof.ErrNotYet) {
+		l.shortage.Store(&shortage{err, l.engine.uptime()})
+	}
+	return err == nil
+}
+
+// lacksRoom is why the replica stands still before a write that does not fit, though smaller ones would. It needs no lock.
+func (l *Link) lacksRoom() error {
+	if s := l.shortage.Load(); s != nil && l.engine.uptime()-s.at < hesitation {
+		return s.err
+	}
+	return nil
+}
 
 // ReserveLog refuses a write that the log has no room for. It is for one that no client has sent as it is, and comes before its first change.
 func (c *Call) ReserveLog(args [][]byte) error { return c.ReserveLogBytes(loggedSize(args)) }

@@ -89,3 +89,14 @@ func TestAnRDBFileThatCannotFitCostsNoUndo(t *testing.T) {
 	mentions(t, fmt.Sprint(n.Snapshots.Take()), syscall.ENOSPC.Error())
 	equal(t, n.info("history_undos"), "1")
 }
+
+func TestAReplicaThatHasNoRoomForAWriteWaitsAndDoesNotPassForGood(t *testing.T) {
+	n, p := newMachine(t).replica()
+	n.Log.Tick()
+	n.fs.SetCapacity(n.fs.Used() + 200<<10)
+	p.send("SET large " + strings.Repeat("x", 400<<10))
+	eventually(t, "the replica is at fault", func() bool { return n.Engine.Health().Fault != nil })
+	equal(t, n.do("EXISTS", "large").Int, 0)
+	n.fs.SetCapacity(0)
+	eventually(t, "the replica goes on", func() bool { return n.do("EXISTS", "large").Int == 1 && n.Engine.Health().Fault == nil })
+}

@@ -91,6 +91,7 @@ func TestAWriteThatDoesNotFitIsRefusedAndAllElseGoesOn(t *testing.T) {
 			for i := 0; c.Do("RPUSH", "list", noise(i, 10_000)).Type != '-'; i++ {
 				disk.Fill()
 			}
+			mentions(t, string(c.Do("PING").Text), "MISCONF")
 			c.Must("DEL", "calls")
 			for _, command := range []string{"INFO", "DBSIZE", "SCAN 0", "PUBLISH channel message"} {
 				c.Must(strings.Fields(command)...)
