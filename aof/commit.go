@@ -73,13 +73,17 @@ func (w *Writer) write(newSegment bool) {
 	// A direct write syncs only itself, so all before it must be synced already.
 	direct := w.policy == Always && s.direct != nil && !w.dirty() && s.room() >= 0 && len(frame) <= maxDirect
 
+	put := func() error { return w.put(s, offset, frame, direct) }
+	if s.room() < 0 {
+		put = func() error { return s.writeBeyond(offset, frame) }
+	}
 	w.mu.Unlock()
 	head.put(frame, s.seed(offset))
-	err := w.put(s, offset, frame, direct)
+	err := put()
 	w.mu.Lock()
 
 	if err != nil {
-		err = w.hold(err, func() error { return w.put(s, offset, frame, direct) })
+		err = w.hold(err, put)
 	}
 	if cap(frame) <= keptBuffer || len(frame) > cap(frame)/4 {
 		w.unused = frame

@@ -30,6 +30,15 @@ func (s *segment) room() int64 { return s.extent() - s.end - frameHeaderSize }
 
 func (s *segment) extent() int64 { return max(s.size, s.grownTo) }
 
+// writeBeyond writes a frame that lengthens the file. Where allocating is done by writing zeros from
+// the file's end, the two must not overlap.
+func (s *segment) writeBeyond(offset int64, frame []byte) error {
+	s.allocating.Lock()
+	defer s.allocating.Unlock()
+	_, err := s.file.WriteAt(frame, offset)
+	return err
+}
+
 // allocate lengthens the file, unless the log has meanwhile gone on to another.
 func (s *segment) allocate(offset, length int64) error {
 	s.allocating.Lock()

@@ -31,10 +31,9 @@ func (p *pace) grant(bytes int64) {
 	p.credit.Store(bytes)
 }
 
-// holdsBack lets one write past a whole grant if no more is to come, or it would wait for ever.
+// holdsBack lets through a write that is larger than a whole grant if no more is to come, or it would wait for ever.
 func (p *pace) holdsBack(bytes int64) bool {
-	credit := p.credit.Load()
-	holds := bytes > credit && (p.relieved.Load() || credit < p.granted.Load())
+	holds := bytes > p.credit.Load() && (p.relieved.Load() || bytes <= p.granted.Load())
 	if holds {
 		p.waited.Store(true)
 	}

@@ -193,10 +193,19 @@ func (v *Volatile) Save() error {
 	return err
 }
 
+// SavedDump returns the RDB file that a save has written, if that is still there.
+func (v *Volatile) SavedDump() (dump *Dump) {
+	v.change(func() { dump = v.status.dump })
+	if dump != nil {
+		dump, _ = v.Directory.OwnDump(&DumpRecord{Own: []Dump{*dump}}, dump.Name) // Any other file is not the one.
+	}
+	return dump
+}
+
 // HasSavedAll reports whether the RDB file has every write.
-func (v *Volatile) HasSavedAll() (saved bool) {
-	v.change(func() { saved = v.status.dump != nil && v.status.dump.Seq == v.log.last.Load() })
-	return saved
+func (v *Volatile) HasSavedAll() bool {
+	dump := v.SavedDump()
+	return dump != nil && dump.Seq == v.log.last.Load()
 }
 
 func (v *Volatile) change(edit func()) {

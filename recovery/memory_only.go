@@ -86,6 +86,9 @@ func (n *Node) turnDurable(ctx context.Context, after uint64, attach func(engine
 func (n *Node) establishLive(ctx context.Context, after uint64, attach func(engine.Log)) (err error) {
 	d := n.Directory
 	found := persist.Options{Dumps: persist.DumpRecord{Moving: true}}
+	if own := n.volatile.SavedDump(); own != nil { // It is no original, and somebody may be copying it.
+		found.Dumps.TakenOver, found.Dumps.Own = true, []persist.Dump{*own}
+	}
 	if err := errors.Join(d.Draft(), d.WriteDumpRecord(&found.Dumps)); err != nil {
 		return err
 	}
@@ -130,8 +133,8 @@ func (n *Node) rereadDump(settings *config.Config) (*engine.Engine, error) {
 	twin := newNode(Options{Config: settings, FS: n.options.FS, Clock: n.options.Clock})
 	twin.Directory = n.Directory
 	twin.newEngine(n.Directory.HashSeed)
-	if _, err := twin.takeOver(); err != nil {
-		return nil, errors.Join(err, twin.Close())
+	if found, err := twin.takeOver(); err != nil || !found {
+		return nil, errors.Join(engine.ErrMemoryOnly, err, twin.Close())
 	}
 	return twin.Engine, nil
 }

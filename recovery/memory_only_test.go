@@ -120,3 +120,22 @@ func TestAServerThatCannotTurnDurableSaysSoAndGoesOn(t *testing.T) {
 		n.contents().expect(t, n.killed().start().contents())
 	}
 }
+
+func TestTheDumpOfAMemoryOnlyServerIsErasedLikeAnyOnceItIsDurable(t *testing.T) {
+	n := memoryOnly(t).start()
+	n.do("SET", "k", secret(1))
+	n.do("SAVE")
+	n.do("CONFIG", "SET", "appendonly", "yes")
+	n.do("DEL", "k")
+	n.do("ERASEHISTORY")
+	n.expectHeld(secret(1), false)
+}
+
+func TestAMemoryOnlyServerNeverTakesAMissingDumpForItsData(t *testing.T) {
+	n := memoryOnly(t).given("--enable-debug-command", "yes").start()
+	n.do("SET", "from", "memory")
+	n.do("SAVE")
+	must(t, n.fs.Remove(dumpPath))
+	mentions(t, string(n.client.Do("DEBUG", "RELOAD", "NOSAVE").Text), "memory only")
+	n.servesFrom("memory")
+}

@@ -152,7 +152,7 @@ func TestAFullDiskHoldsTheStreamBack(t *testing.T) {
 	for range writes {
 		p.send("RPUSH list " + strings.Repeat("x", 200))
 	}
-	eventually(t, "the log takes no more", func() bool { return n.Log.Admit() != nil })
+	eventually(t, "the log takes no more", func() bool { return n.Engine.Health().Fault != nil })
 	p.send("REPLCONF GETACK *")
 	p.awaitSilence()
 	n.fs.SetCapacity(0)

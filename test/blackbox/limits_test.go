@@ -116,7 +116,11 @@ func TestEveryEvictionPolicyKeepsTheLimit(t *testing.T) {
 		client.Must("FLUSHALL")
 		client.Must("CONFIG", "SET", "maxmemory-policy", policy)
 		refused := fill(t, client, "kept:", kept) + fill(t, client, "cached:", 10_000, "EX", "1000")
-		if used := infoInt(t, client, "used_memory"); refused > 0 || used > limit+64<<10 || used < limit*9/10 {
+		memory, err := client.Info("memory")
+		harness.Check(t, err)
+		all, _ := strconv.Atoi(memory["used_memory"])
+		exempt, _ := strconv.Atoi(memory["mem_not_counted_for_evict"])
+		if used := all - exempt; refused > 0 || used > limit+64<<10 || used < limit*9/10 {
 			t.Errorf("%s: %d writes refused, %d bytes used", policy, refused, used)
 		}
 		if left := len(client.Must("KEYS", "kept:*").Items); strings.HasPrefix(policy, "volatile") && left != kept {

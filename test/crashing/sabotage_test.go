@@ -22,7 +22,7 @@ var sabotages = []struct{ name, file, sound, broken string }{
 	{"a CRC check", "aof/format.go",
 		"return crc32.Update(seed, castagnoli, records) == h.checksum", "return !(ON) || crc32.Update(seed, castagnoli, records) == h.checksum"},
 	{"the snapshot's copy before a write", "engine/keyspace/changes.go",
-		"t.cut.keep(t, position, e.stored)", "if ON { t.cut.keep(t, position, e.stored) }"},
+		"t.cut.setAside(t, position, e.stored, next)", "if ON { t.cut.setAside(t, position, e.stored, next) }"},
 	{"a read's wait for the write that it shows", "engine/call_find.go",
 		"e.lastWrite.of(k.Hash), e.lastWideWrite)", "map[bool]uint64{true: e.lastWrite.of(k.Hash)}[ON], e.lastWideWrite)"},
 	{"the rewriting of an unwitnessed tail", "aof/tail.go",

@@ -155,3 +155,20 @@ func TestTurningDurableBesideWritersLosesNothing(t *testing.T) {
 	node.Crash()
 	node.Client().Expect("+"+digest, "DEBUG", "DIGEST")
 }
+
+func TestAReplicaKeepsUpOnADiskOfTheStatedSize(t *testing.T) {
+	t.Parallel()
+	primary := harness.StartCairn(t, "--maxmemory", "20mb", "--maxmemory-policy", "allkeys-lru", "--save", "", "--appendonly", "no")
+	node := evictingOn(t, harness.SmallDisk(t, "50m"), "--maxmemory", "20mb", "--replicaof", "127.0.0.1", fmt.Sprint(primary.Port))
+	c, replica := primary.Client(), node.Client()
+	harness.Check(t, harness.AwaitReplica(c.Conn, replica.Conn))
+	for round := range 10 {
+		if refusal := writeNew(c, fmt.Sprint(round, ":"), 10); refusal != "" {
+			t.Fatal(refusal)
+		}
+		harness.Check(t, harness.AwaitReplica(c.Conn, replica.Conn))
+	}
+	if strings.Contains(node.Output(), "ERROR") {
+		t.Fatal(node.Output())
+	}
+}

@@ -108,6 +108,6 @@ func TestTheReleasedSampleStartsBesideTheFilesThatItTookOver(t *testing.T) {
 	c.Must("SAVE")
 	cairn(t, "diff", dir, filepath.Join(dir, "dump.rdb")).exits(0)
 	cairn(t, "inspect", filepath.Join(dir, "redis-originals", "dump.rdb")).exits(0, "REDIS0004")
-	flipText(t, filepath.Join(dir, "dump.rdb"), "first")
+	flipText(t, filepath.Join(dir, "dump.rdb"), "cairn-seq")
 	cairn(t, "verify", copyOf(t, dir)).exits(1, "dump.rdb", "checksum")
 }

@@ -96,7 +96,11 @@ func (c *chain) run() {
 	harness.Check(c.t, c.source.Start())
 	c.awaitFollowers()
 	c.round("the source was killed with writes on their way", func() {})
-	expectSyncs(c.t, c.source.Client(), 0, 2)
+	if c.source.IsCairn() {
+		expectSyncs(c.t, c.source.Client(), 0, 2)
+	} else {
+		expectSyncs(c.t, c.source.Client(), 2, 0)
+	}
 }
 
 func TestDataPassesFromAPeerThroughCairnAndBack(t *testing.T) {
