@@ -70,8 +70,8 @@ func (w *Writer) write(newSegment bool) {
 	s.end += int64(len(frame))
 	w.writersMemory = cap(frame) + len(w.stage.buf)
 	w.noteRoom()
-	// A direct write syncs only itself, so all before it must be synced already.
-	direct := w.policy == Always && s.direct != nil && !w.dirty() && s.room() >= 0 && len(frame) <= maxDirect
+	// A direct write syncs only itself, so all before it must be synced already, and so must the space that it takes.
+	direct := w.policy == Always && s.direct != nil && !w.dirty() && s.end+frameHeaderSize <= s.size && len(frame) <= maxDirect
 
 	put := func() error { return w.put(s, offset, frame, direct) }
 	if s.room() < 0 {

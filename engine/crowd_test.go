@@ -158,3 +158,14 @@ func TestFewDueKeysAndFieldsGoAmongManyThatAreNot(t *testing.T) {
 	}
 	t.Errorf("%d keys and %d fields are left", n.Run("DBSIZE").Int, n.Run("HLEN h").Int)
 }
+
+func TestADeletionGivesAKeyNoEarlierTurn(t *testing.T) {
+	t.Parallel()
+	n := commandtest.Start(t)
+	block(t, n, 1, "BLMOVE a d LEFT RIGHT 0")
+	block(t, n, 1, "BLMOVE b d LEFT RIGHT 0")
+	for _, command := range []string{"SET a 1", "MULTI", "DEL a", "RPUSH b B", "RPUSH a A", "EXEC"} {
+		n.Run(command)
+	}
+	n.Expect("LRANGE d 0 -1", "[B A]")
+}

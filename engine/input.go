@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/replication"
@@ -41,6 +42,8 @@ type driven struct {
 	turn uint32
 	// yielded says that requests are left because the client's turn was over.
 	yielded, inputEnded bool
+	// deaf says that replies are dropped, and that the client ends once its input has run. The tick may set it too.
+	deaf atomic.Bool
 	// These are copies, as of the last hold of the lock.
 	waiting, throttled, ended bool
 	appended                  uint64
@@ -128,7 +131,7 @@ func (client *Client) endTurn() {
 
 // Resume collects new output and goes on with the requests that were held up.
 func (client *Client) Resume() {
-	if client.inputEnded {
+	if client.inputEnded || client.deaf.Load() {
 		client.EndInput()
 		return
 	}

@@ -215,7 +215,8 @@ func (client *Client) measurePile(all *keyspace.Kept) {
 			}
 		}
 	}
-	client.charge.pinned = own.Bytes()
+	// The charge lags by a tick, in which a short reply is produced and lets go.
+	client.charge.pinned = min(own.Bytes(), client.pile.pinned.Swap(own.Bytes()))
 	if stalled {
 		// Its driver reads on, produces its streams ahead, and checks its limits.
 		client.wake()

@@ -60,7 +60,7 @@ func (client *Client) collect() {
 	if client.hasPile() {
 		client.notePile()
 	}
-	if client.killed {
+	if client.killed || client.deaf.Load() {
 		client.dropOutput()
 	}
 	client.streams.forgetEnded()
@@ -176,6 +176,9 @@ func (client *Client) Output(safe uint64) (data []byte, awaited uint64) {
 
 // Sent says that the first n bytes of Output have gone out.
 func (client *Client) Sent(n int) {
+	if client.deaf.Load() {
+		return
+	}
 	client.unreportedOut += int64(n)
 	if !client.reads.Load() {
 		client.reads.Store(true)

@@ -33,6 +33,8 @@ const (
 	maxUnneededInput = 256 << 10
 	// inputMargin is more than a driver reads between two looks at the input's size.
 	inputMargin = 4 << 20
+	// Streams may be produced by one byte more for every pinnedPerReply bytes that they keep alive.
+	pinnedPerReply = 4
 	// A client is stalled once stalledTicks have passed since it last read.
 	stalledTicks = 2
 )
@@ -46,6 +48,8 @@ type pile struct {
 	excess, matched int64
 	// bulk is the part of the pile by which replies are not short.
 	bulk int64
+	// producedAhead is the part of the pile that streams were turned into.
+	producedAhead int64
 	// held says that requests wait; paused, that no more are read for now.
 	held, paused bool
 	// These are as of the last hold of the lock. limited says that a limit of the
@@ -56,6 +60,8 @@ type pile struct {
 
 	// earned is how much of the pile the rules above allow, besides the share.
 	earned atomic.Int64
+	// pinned is what a stalled client's streams keep alive, as of the last tick.
+	pinned atomic.Int64
 	// idleTicks counts the ticks since output last went out, while there is a pile.
 	idleTicks atomic.Int32
 }
@@ -94,7 +100,7 @@ func (client *Client) hasFullRound() bool {
 
 // mustWait reports whether the client's requests, of which so many bytes are in memory, must not run yet.
 func (client *Client) mustWait(waiting int64) bool {
-	if !client.hasPile() || client.pile.replicates {
+	if !client.hasPile() || client.pile.replicates || client.deaf.Load() {
 		return false
 	}
 	limit := client.engine.Config().QueryBufferLimit
@@ -119,7 +125,7 @@ func (client *Client) pileMayGrow(waiting int64) bool {
 // tendPile ends each of the driver's calls that may have run requests.
 func (client *Client) tendPile() {
 	p := &client.pile
-	p.paused = false
+	p.paused, p.producedAhead = false, min(p.producedAhead, client.queue.bytes)
 	if !client.hasPile() || p.replicates {
 		return
 	}
@@ -136,7 +142,8 @@ func (client *Client) tendPile() {
 func (client *Client) produceAhead(waiting int64) bool {
 	for _, s := range client.streams.list {
 		for !s.ended {
-			if !client.pileMayGrow(waiting) {
+			worthIt := client.pile.producedAhead < client.pile.pinned.Load()/pinnedPerReply
+			if !worthIt && !client.pileMayGrow(waiting) {
 				return false
 			}
 			size, took := client.takePiece(s)
@@ -144,6 +151,7 @@ func (client *Client) produceAhead(waiting int64) bool {
 				return true
 			}
 			client.pile.excess += size
+			client.pile.producedAhead += size
 			client.publishOutput()
 		}
 	}

@@ -22,6 +22,9 @@ type sweep struct {
 	db int
 }
 
+// Ticker is an Attachment that has work of its own. Tick runs under the lock, and never while a script does.
+type Ticker interface{ Tick(*Engine) }
+
 // SetActiveExpiry switches the removal of keys that nobody asks for.
 func (e *Engine) SetActiveExpiry(on bool) { e.sweep.off = !on }
 
@@ -42,6 +45,11 @@ func (e *Engine) Tick() {
 		e.sampleStats()
 		e.limitTrackedKeys(1000)
 		e.trimStacks()
+		for _, attached := range e.attachments {
+			if ticker, ok := attached.(Ticker); ok {
+				ticker.Tick(e)
+			}
+		}
 		return false
 	})
 	e.expireDue()
@@ -76,7 +84,7 @@ func (e *Engine) checkClients() {
 		}
 		idles := client.wait == nil && !client.monitors && client.replica == nil && !client.IsSubscriber() && !client.follows
 		if timeout > 0 && idles && e.now-client.LastActive > timeout {
-			client.Kill()
+			client.timeOut()
 		} else if client.overSince != 0 {
 			client.wake()
 		}

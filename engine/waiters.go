@@ -159,7 +159,16 @@ func (e *Engine) BlockingKeys() (keys, onDeletion int) {
 // engine does so itself when a key comes, goes or is replaced.
 func (c *Call) Wake(k *Key) {
 	if len(c.engine.databases[k.DB].waiters) > 0 {
-		c.engine.signalReady(k.DB, k.Name)
+		c.engine.signalHolding(k)
+	}
+}
+
+// signalHolding passes over a change that can serve nobody, which would give the key an early turn.
+func (e *Engine) signalHolding(k *Key) {
+	db := &e.databases[k.DB]
+	key := db.waiters[string(k.Name)]
+	if key != nil && (key.onAnyChange > 0 || db.lines[lineName{key, k.Type(), ""}] != nil) {
+		e.signal(key)
 	}
 }
 

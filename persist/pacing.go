@@ -31,9 +31,10 @@ func (p *pace) grant(bytes int64) {
 	p.credit.Store(bytes)
 }
 
-// holdsBack lets through a write that is larger than a whole grant if no more is to come, or it would wait for ever.
+// holdsBack lets through one write that is larger than a whole grant if no more is to come, or it would wait for ever.
 func (p *pace) holdsBack(bytes int64) bool {
-	holds := bytes > p.credit.Load() && (p.relieved.Load() || bytes <= p.granted.Load())
+	credit := p.credit.Load()
+	holds := bytes > credit && (p.relieved.Load() || bytes <= p.granted.Load() || credit < 0)
 	if holds {
 		p.waited.Store(true)
 	}

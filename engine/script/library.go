@@ -18,6 +18,8 @@ type Library struct {
 	// again when the functions have done patience times the work of a count.
 	kept            lua.Size
 	steps, patience int
+	// ran says that a function has run since the last count.
+	ran bool
 	// owner is the set whose totals include the library.
 	owner *Libraries
 }
@@ -41,17 +43,21 @@ func (l *Library) measure() {
 		bodies[i] = f.body
 	}
 	l.kept = lua.Measure(bodies...)
-	l.steps = 0
+	l.steps, l.ran = 0, false
 }
 
 // worked follows what functions leave in their library's variables. It counts
 // often while that changes, and otherwise takes a few hundredths of their time.
 func (l *Library) worked(steps int) {
-	const leastSteps, mostPatience = 512, 32
-	l.steps += steps
-	if l.steps < l.patience*(leastSteps+l.kept.Steps) {
-		return
+	const leastSteps = 512
+	l.steps, l.ran = l.steps+steps, true
+	if l.steps >= l.patience*(leastSteps+l.kept.Steps) {
+		l.recount()
 	}
+}
+
+func (l *Library) recount() {
+	const mostPatience = 32
 	before := l.kept.Bytes
 	l.measure()
 	change := l.kept.Bytes - before
@@ -94,6 +100,16 @@ func (l *Libraries) Size() (libraries, functions int) { return len(l.byName), le
 
 // Usage is the memory of the libraries.
 func (l *Libraries) Usage() Usage { return l.usage.with(l.machine) }
+
+// Recount counts the libraries that have run since their last count. Work alone
+// would not bring that about, as one step can let go of any amount.
+func (l *Libraries) Recount() {
+	for _, library := range l.byName {
+		if library.ran {
+			library.recount()
+		}
+	}
+}
 
 // Has reports whether a library has that name.
 func (l *Libraries) Has(name string) bool { return l.byName[name] != nil }

@@ -40,7 +40,7 @@ func (c *loopConn) handle(events uint32, buf []byte) (input []byte, kept bool) {
 	switch n, errno := rawTransfer(unix.SYS_RECVFROM, c.fd, buf); {
 	case errno == unix.EAGAIN || errno == unix.EINTR:
 	case c.inputEnded:
-		c.close()
+		c.hangUp()
 	case errno != 0 || n == 0:
 		c.inputEnded = true
 		c.client.EndInput()
@@ -104,7 +104,7 @@ func (c *loopConn) flush() {
 			break
 		}
 		if errno != 0 {
-			c.close()
+			c.hangUp()
 			return
 		}
 		c.client.Sent(n)
@@ -132,6 +132,13 @@ func (c *loopConn) watch(events uint32) {
 	}
 	c.registered, c.events = true, events
 	if unix.EpollCtl(c.loop.epoll, operation, c.fd, &unix.EpollEvent{Events: events, Fd: int32(c.fd)}) != nil {
+		c.close()
+	}
+}
+
+// hangUp closes a broken connection, once what it has delivered has run.
+func (c *loopConn) hangUp() {
+	if !c.client.LosePeer() {
 		c.close()
 	}
 }

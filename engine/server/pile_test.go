@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -30,8 +31,15 @@ func (p *peer) number(line, name string) int {
 
 func (p *peer) awaitAtLeast(line, name string, least int) {
 	p.t.Helper()
-	for p.number(line, name) < least {
-		time.Sleep(time.Millisecond)
+	p.until(line+" reaches its "+name, func() bool { return p.number(line, name) >= least })
+}
+
+func (p *peer) until(what string, holds func() bool) {
+	p.t.Helper()
+	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
+		if time.Now().After(end) {
+			p.t.Fatal("waited in vain until", what)
+		}
 	}
 }
 
@@ -175,8 +183,53 @@ func TestUnreadRepliesKeepFewOldValuesAndAreChargedForThem(t *testing.T) {
 				t.Fatalf("reply %d is %.10q, of %d bytes", i, got, len(got))
 			}
 		}
-		for other.number("INFO memory", "mem_clients_normal") > mebibyte {
-			time.Sleep(time.Millisecond)
+		other.until("the values are let go", func() bool { return other.number("INFO memory", "mem_clients_normal") <= mebibyte })
+	})
+}
+
+func TestRequestsThatWaitStillRunWhenTheirClientGoes(t *testing.T) {
+	t.Parallel()
+	for name, leave := range map[string]func(*rig, *peer){
+		"close":   func(_ *rig, p *peer) { p.Close() },
+		"timeout": func(r *rig, _ *peer) { r.Do("CONFIG", "SET", "timeout", "1000") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			onBothDrivers(t, nil, func(_ *testing.T, r *rig) {
+				r.Do("SET", "long", strings.Repeat("x", 100_000))
+				gone, other := r.dial(), r.dial()
+				other.ask("CLIENT NO-EVICT on")
+				list := "CLIENT LIST ID " + gone.ask("CLIENT ID")
+				gone.send(strings.Repeat("GET long\n", 400) + "SET done yes")
+				other.awaitAtLeast(list, "omem", mebibyte/2)
+				other.expect("GET done", "nil")
+				leave(r, gone)
+				other.until("the last request has run", func() bool {
+					r.NowMs.Add(5000)
+					return other.ask("GET done") == "yes" && other.ask(list) == ""
+				})
+			})
+		})
+	}
+}
+
+func TestAShortReplyLetsGoOfALargeValueBeforeItsClientIsCharged(t *testing.T) {
+	t.Parallel()
+	onBothDrivers(t, []string{"--client-output-buffer-limit", "normal 16mb 0 0"}, func(t *testing.T, r *rig) {
+		const gets = 100
+		r.Do("SET", "long", strings.Repeat("x", 100_000))
+		r.Do("EVAL", "for i = 1, 30000 do redis.call('RPUSH', 'list', i < 5000 and i or ARGV[1]) end", "0", strings.Repeat("y", 1000))
+		slow, other := r.dial(), r.dial()
+		list := "CLIENT LIST ID " + slow.ask("CLIENT ID")
+		slow.send(strings.Repeat("GET long\n", gets) + "LRANGE list 0 5100")
+		other.awaitAtLeast(list, "tot-cmds", gets+2)
+		other.expect("UNLINK list", "1")
+		time.Sleep(6 * engine.TickInterval)
+		for range gets {
+			slow.receive()
+		}
+		if got := slow.receive(); !strings.Contains(got, "4999") {
+			t.Errorf("the last reply is %.20q", got)
 		}
 	})
 }
@@ -200,10 +253,10 @@ func TestWhatWaitingCannotStopCostsTheClientAndNotTheKeys(t *testing.T) {
 				for range 2500 {
 					r.Do("PUBLISH", "news", value)
 				}
-				for other.number("INFO stats", "evicted_clients") == 0 {
-					r.NowMs.Add(10)
-					time.Sleep(10 * time.Millisecond)
-				}
+				other.until("the client is closed", func() bool {
+					r.NowMs.Add(1)
+					return other.number("INFO stats", "evicted_clients") > 0
+				})
 				other.expectCacheIntact()
 			})
 		})

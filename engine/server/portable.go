@@ -128,9 +128,14 @@ func (c *portableConn) write() {
 		c.mu.Unlock()
 		ok := c.send(buf[:n], awaited)
 		c.mu.Lock()
-		if !ok {
+		switch {
+		case c.closed:
+		case !ok && n > 0 && c.client.LosePeer():
+			c.writing = false
+			return
+		case !ok:
 			c.close()
-		} else if n > 0 && !c.closed {
+		case n > 0:
 			c.client.Sent(n)
 		}
 	}

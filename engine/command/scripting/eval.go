@@ -107,7 +107,7 @@ func keyCount(c *engine.Call, notInteger engine.Error) (int, error) {
 }
 
 func (s *state) run(c *engine.Call, program *script.Program, keys int, function bool) error {
-	defer s.charge(c)
+	defer s.charge(c.Engine())
 	if err := admit(c, program.Flags); err != nil {
 		return err
 	}

@@ -74,7 +74,7 @@ func (s *state) publish(c *engine.Call) {
 		sources = append(sources, library.Source)
 	}
 	c.SetLibraries(sources)
-	s.charge(c)
+	s.charge(c.Engine())
 }
 
 func loadFunctions(c *engine.Call) error {
@@ -101,7 +101,7 @@ func LoadLibrary(c *engine.Call, source []byte) error {
 func TakeLibraries(c, from *engine.Call) {
 	s := stateOf(c)
 	s.libraries = stateOf(from).libraries
-	s.charge(c)
+	s.charge(c.Engine())
 	c.SetLibraries(from.Libraries())
 }
 
@@ -114,7 +114,7 @@ func define(c *engine.Call, source []byte, replace bool) (name string, err error
 	if count, _ := s.libraries.Size(); count > len(c.Libraries()) {
 		// Appending leaves what snapshots hold of the slice as it is, and keeps a restart linear.
 		c.SetLibraries(append(c.Libraries(), library.Source))
-		s.charge(c)
+		s.charge(c.Engine())
 	} else {
 		s.publish(c)
 	}

@@ -58,7 +58,7 @@ func flushScripts(c *engine.Call) error {
 	}
 	s := stateOf(c)
 	s.cache.Flush()
-	s.charge(c)
+	s.charge(c.Engine())
 	c.Out.OK()
 	return nil
 }
@@ -79,7 +79,7 @@ func loadScript(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	s.charge(c)
+	s.charge(c.Engine())
 	c.Out.BulkString(program.Name)
 	return nil
 }

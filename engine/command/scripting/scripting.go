@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/script"
@@ -21,6 +22,8 @@ type state struct {
 	running   host
 	// charged is what the engine's account has for the cache and the libraries.
 	charged int64
+	// nextRecount is when the libraries may be counted again.
+	nextRecount time.Time
 }
 
 func stateOf(c *engine.Call) *state {
@@ -29,12 +32,21 @@ func stateOf(c *engine.Call) *state {
 	})
 }
 
+// Tick implements engine.Ticker. Counting takes at most a hundredth of the time.
+func (s *state) Tick(e *engine.Engine) {
+	if start := time.Now(); start.After(s.nextRecount) {
+		s.libraries.Recount()
+		s.charge(e)
+		s.nextRecount = start.Add(100 * time.Since(start))
+	}
+}
+
 // charge brings the engine's account up to date.
-func (s *state) charge(c *engine.Call) {
+func (s *state) charge(e *engine.Engine) {
 	total := s.cache.Usage().Total() + s.libraries.Usage().Total()
 	if total != s.charged {
 		s.charged = total
-		c.Engine().SetCharge(engine.ForScripts, total)
+		e.SetCharge(engine.ForScripts, total)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/commandtest"
 )
 
@@ -55,5 +56,20 @@ func TestAReplyToAScriptEndsAtItsMemoryLimit(t *testing.T) {
 		if got := commandtest.Text(n.Do("EVAL", "return #redis.call('srandmember', 's', ARGV[1])", "0", count)); !strings.HasPrefix(got, want) {
 			t.Errorf("count %s: got %.100s, want %s", count, got, want)
 		}
+	}
+}
+
+func TestWhatALibraryLetsGoOfIsGivenBackWithoutFurtherCalls(t *testing.T) {
+	n := commandtest.Start(t)
+	n.Do("FUNCTION", "LOAD", `#!lua name=lib
+		local kept
+		redis.register_function('keep', function() kept = {} for i = 1, 100000 do kept[i] = {i} end end)
+		redis.register_function('forget', function() kept = nil end)`)
+	n.Run("FCALL keep 0")
+	full := n.Engine.Charged(engine.ForScripts)
+	n.Run("FCALL forget 0")
+	n.Engine.Tick()
+	if left := n.Engine.Charged(engine.ForScripts); left > full/10 {
+		t.Errorf("%d of %d bytes are still charged", left, full)
 	}
 }
