@@ -32,6 +32,9 @@ func (e *Engine) runRound(client *Client, r *round) (consumed int) {
 			client.Quit()
 		}
 	}
+	if len(r.requests) == 0 && client.input != nil {
+		e.makeRoomForInput(client)
+	}
 	client.waived = false
 	e.endHold()
 	client.collect()

@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/resp"
 )
 
 const (
@@ -15,12 +16,16 @@ const (
 	// Past input takes at most one part in mostRecentPart of maxmemory, and fades by one part in fadingPart each tick.
 	mostRecentPart = 6
 	fadingPart     = 16
+	// Buffers that are pooled really stay, so they may take mostPooledPercent.
+	mostPooledPercent = 75
 )
 
 // clientAccount is the clients' part of the account. Drivers fill and empty
 // buffers without the engine lock, so the sums of those are atomic.
 type clientAccount struct {
 	input, output atomic.Int64
+	// pooled is the part of input whose buffers will be kept for another use.
+	pooled atomic.Int64
 	// aside is the input that waits behind other requests or a pile. No key is evicted for it.
 	aside atomic.Int64
 	// spilling counts the clients that have such input in scratch files.
@@ -41,7 +46,7 @@ type clientAccount struct {
 
 // clientCharge is one client's part of the account. The engine lock guards what is not atomic.
 type clientCharge struct {
-	input, aside, output share
+	input, pooled, aside, output share
 	// waiting and unsent publish the lengths of the buffers.
 	waiting, unsent atomic.Int64
 	session, pinned int64
@@ -79,6 +84,10 @@ func (client *Client) publishInput() {
 		buffer = 0
 	}
 	c.input.set(&client.engine.clientAccount.input, buffer)
+	if buffer > maxPooledInput {
+		buffer = 0
+	}
+	c.pooled.set(&client.engine.clientAccount.pooled, buffer)
 	c.aside.set(&client.engine.clientAccount.aside, aside)
 }
 
@@ -133,7 +142,15 @@ func (a *clientAccount) heldInput() int64 { return max(a.input.Load(), a.recentI
 func (e *Engine) noteInput() {
 	a := &e.clientAccount
 	if input := a.input.Load(); input > a.recentInput && e.settings.MaxMemoryPolicy != config.NoEviction {
-		a.recentInput = min(input, e.settings.MaxMemory/mostRecentPart)
+		pooled := min(a.pooled.Load(), e.settings.MaxMemory/100*mostPooledPercent)
+		a.recentInput = max(a.recentInput, pooled, min(input, e.settings.MaxMemory/mostRecentPart))
+	}
+}
+
+// makeRoomForInput evicts while a long request comes in. Many can begin before any command runs.
+func (e *Engine) makeRoomForInput(client *Client) {
+	if e.settings.MaxMemory > 0 && cap(client.input.data) > resp.ChunkSize {
+		e.makeRoom()
 	}
 }
 

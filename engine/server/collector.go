@@ -25,7 +25,7 @@ const (
 	// A ceiling squeezes the headroom to one part in squeezedPart of the heap and squeezedHeadroom, and no
 	// further. Collecting without pause would not make the data fit, and would leave no time to evict any.
 	squeezedPart     = 32
-	squeezedHeadroom = 8 << 20
+	squeezedHeadroom = 3 << 20
 	// The runtime aims about this share below its limit.
 	runtimeReserve = 0.03
 	// programMemory is about what the program's code and constants keep resident.
