@@ -32,6 +32,8 @@ type driven struct {
 	queue   chunks
 	streams streams
 	pile    pile
+	// upload is nil unless a long request waits for its turn to be read.
+	upload *uploadWait
 	// sent is how much of the queue's first chunk has gone out.
 	sent int
 	// tail is where a replica's output comes from once the queue is empty.
@@ -136,14 +138,18 @@ func (client *Client) Resume() {
 		return
 	}
 	client.runInput()
+	if client.upload != nil {
+		client.tendUpload()
+	}
 	client.endTurn()
 }
 
 // Saturated reports whether the driver should read no more until after the
-// next Resume: the client sends faster than its requests run or reach the disk, or than it reads.
+// next Resume: the client sends faster than its requests run or reach the disk, or than it reads,
+// or its long request waits for its turn.
 // That ends without the client's help, so one that does not read cannot deadlock.
 func (client *Client) Saturated() bool {
-	return client.yielded || client.throttled || client.pile.paused
+	return client.yielded || client.throttled || client.pile.paused || client.upload != nil
 }
 
 // EndInput says that the other end will send no more. What it has sent still

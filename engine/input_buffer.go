@@ -49,11 +49,15 @@ func (client *Client) moveInput(more int) {
 	wanted := max(size, 2*len(rest))
 	if needed := client.parser.Needed(); needed >= size {
 		wanted = max(min(needed+tailRoom, size*maxLeap), len(rest)+len(rest)/2)
+		if wanted > longBuffer && !client.mayBeginUpload() {
+			wanted = size
+		}
 	}
 	moved := newInputChunk(wanted)
 	moved.fill(rest)
 	client.dropBuffer()
 	client.input = moved
+	client.engine.clientAccount.uploads.count(moved, 1)
 }
 
 // completing is how much of data should go into the buffer before it is parsed again. If
@@ -81,6 +85,7 @@ func (client *Client) trimInput() {
 
 func (client *Client) dropBuffer() {
 	if client.input != nil {
+		client.engine.clientAccount.uploads.count(client.input, -1)
 		client.input.release()
 		client.input, client.consumed = nil, 0
 	}

@@ -30,6 +30,7 @@ type clientAccount struct {
 	aside atomic.Int64
 	// spilling counts the clients that have such input in scratch files.
 	spilling atomic.Int32
+	uploads  uploads
 	// sessions is the clients themselves, their transactions, and the names that they listen to.
 	sessions int64
 	// pinned is the old values that streams keep alive, as of the last tick.
@@ -38,6 +39,8 @@ type clientAccount struct {
 	countedOutput int64
 	// recentInput is the highest input of late. Its buffers wait to be used again, so keys must not take their place.
 	recentInput int64
+	// crowding is what else keys make room for while the input is high, as of the last tick.
+	crowding int64
 	// behind has the clients that have a pile.
 	behind map[*Client]struct{}
 	// shedAt is the size of the piles at which to look for one to close, without waiting for the tick.
@@ -159,7 +162,7 @@ func (a *clientAccount) piles() int64 { return a.output.Load() + a.pinned }
 // counted is the part that is held against maxmemory. Most output is not: it soon goes
 // out, or else its client waits or is closed.
 func (a *clientAccount) counted() int64 {
-	return a.sessions + max(a.heldInput()-freeInput, 0) + a.countedOutput
+	return a.sessions + max(a.heldInput()-freeInput, 0) + a.crowding + a.countedOutput
 }
 
 // notePile follows whatever may have added to the client's pile. Its driver calls it under the lock.
@@ -196,6 +199,8 @@ func (client *Client) forgetPile() {
 func (e *Engine) tendClientMemory() {
 	a := &e.clientAccount
 	a.recentInput = a.recentInput * (fadingPart - 1) / fadingPart
+	// Long requests swell the log's buffers, and then the bound has no room left for those or for free input.
+	a.crowding = min(max(a.recentInput-freeInput, 0), freeInput+e.Charged(ForLog))
 	var kept keyspace.Kept
 	for client := range a.behind {
 		if client.charge.unsent.Load() <= leastShare && len(client.streams.list) == 0 {

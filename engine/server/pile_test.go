@@ -326,3 +326,26 @@ func TestALongPipelineThatIsWrittenWholeEvictsNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestStalledUploadsDoNotKeepOthersFromBeingRead(t *testing.T) {
+	t.Parallel()
+	const clients = 12
+	value := strings.Repeat("u", mebibyte)
+	request := resp.AppendRequest(nil, "ECHO", value)
+	onBothDrivers(t, []string{"--maxmemory", "30mb"}, func(t *testing.T, r *rig) {
+		var stalled []*peer
+		for range clients {
+			p := r.dial()
+			_, err := p.Write(request[:len(request)-10])
+			must(t, err)
+			stalled = append(stalled, p)
+		}
+		for _, p := range stalled {
+			_, err := p.Write(request[len(request)-10:])
+			must(t, err)
+			if p.receive() != value {
+				t.Fatal("a reply is wrong")
+			}
+		}
+	})
+}

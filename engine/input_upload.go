@@ -1,0 +1,83 @@
+package engine
+
+import (
+	"sync/atomic"
+	"time"
+)
+
+// An upload is a request that needs a long buffer. When the uploads of many clients would take
+// much of maxmemory, they are read a few at a time, and the sockets hold the others meanwhile.
+const (
+	longBuffer = 512 << 10
+	// Uploads are crowded above freeInput and one part in uploadsPart of maxmemory.
+	uploadsPart = 8
+	// One that waits looks again after uploadPoll. It goes ahead anyway once no upload has
+	// ended for uploadLull, since the others may never end, or when uploadPatience is up.
+	uploadPoll     = 2 * time.Millisecond
+	uploadLull     = 100 * time.Millisecond
+	uploadPatience = time.Second
+)
+
+// uploads is what all clients share. It needs no lock.
+type uploads struct {
+	// bytes is the size of the long buffers, and ended counts those that were given up.
+	bytes, ended atomic.Int64
+}
+
+// uploadWait is a client's wait for its turn. It belongs to the driver.
+type uploadWait struct {
+	timer *time.Timer
+	since time.Time
+	// ended is the shared count, which has been the same from endedAt on.
+	ended   int64
+	endedAt time.Time
+}
+
+func (e *Engine) hasCrowdedUploads() bool {
+	limit := e.Config().MaxMemory
+	return limit > 0 && e.clientAccount.uploads.bytes.Load() > freeInput+limit/uploadsPart
+}
+
+// mayBeginUpload reports whether the buffer may become long now. If not, the client waits for its turn.
+func (client *Client) mayBeginUpload() bool {
+	e := client.engine
+	isBegun := client.input != nil && cap(client.input.data) > longBuffer
+	if isBegun || client.upload != nil || client.follows || !e.hasCrowdedUploads() {
+		return true
+	}
+	now := time.Now()
+	client.upload = &uploadWait{
+		timer: time.AfterFunc(uploadPoll, client.peer.Wake), since: now,
+		ended: e.clientAccount.uploads.ended.Load(), endedAt: now,
+	}
+	return false
+}
+
+// tendUpload ends the client's wait if its turn has come.
+func (client *Client) tendUpload() {
+	e, w, now := client.engine, client.upload, time.Now()
+	if ended := e.clientAccount.uploads.ended.Load(); ended != w.ended {
+		w.ended, w.endedAt = ended, now
+	}
+	if client.input != nil {
+		if e.hasCrowdedUploads() && now.Sub(w.endedAt) < uploadLull && now.Sub(w.since) < uploadPatience {
+			w.timer.Reset(uploadPoll)
+			return
+		}
+		// The buffer grows at once, so that the next client that looks finds the place taken.
+		client.moveInput(0)
+	}
+	client.upload = nil
+}
+
+// count adds a buffer to the uploads if it is long, or with a sign of -1 takes it away.
+func (u *uploads) count(buffer *chunk, sign int64) {
+	size := int64(cap(buffer.data))
+	if size <= longBuffer {
+		return
+	}
+	u.bytes.Add(sign * size)
+	if sign < 0 {
+		u.ended.Add(1)
+	}
+}
