@@ -15,7 +15,7 @@ const (
 	minZoned = 128
 )
 
-// zones divide a segment's range of hashes evenly. A split or a merge drops them, and the next sweep makes them anew.
+// zones divide a segment's range of hashes evenly. A split or a merge drops them, and the next sweep or earlier deadline makes them anew.
 type zones struct {
 	// The zones' times are milliseconds after base, rounded down into the range of a uint32.
 	base  int64
@@ -51,6 +51,26 @@ func (s *segment) schedule(one slot, due int64) {
 	}
 }
 
+// anticipate readies the zones for a deadline that is earlier than all others, so that it will not cost a sweep of them all.
+func (s *segment) anticipate(due int64) {
+	if s.due == never || len(s.slots) < minZoned || s.zones != nil && s.zones.base < due {
+		return
+	}
+	moved := zones{base: due - 1}
+	for zone := range zoneCount {
+		moved.after[zone] = zoneNever
+		if s.zones == nil {
+			moved.lower(zone, s.due)
+		} else {
+			moved.lower(zone, s.zones.due(zone))
+		}
+	}
+	if s.zones == nil {
+		s.zones = new(zones)
+	}
+	*s.zones = moved
+}
+
 // Reschedule tells Sweep when to come back to a key that was just found or put.
 func (t *Table) Reschedule(e *Entry) {
 	s := e.segment
@@ -63,6 +83,9 @@ func (t *Table) Reschedule(e *Entry) {
 		return
 	}
 	s.slots[e.at] |= expiring
+	if due < s.due {
+		s.anticipate(due)
+	}
 	s.schedule(s.slots[e.at], due)
 	t.due = min(t.due, due)
 	t.dueNext = min(t.dueNext, due)

@@ -65,6 +65,23 @@ func TestSweepReadsFewKeysForEachThatIsDue(t *testing.T) {
 	w.sweep(2001 * day)
 }
 
+func TestTheFirstEarlyDeadlinesCostNoSweepOfAllKeys(t *testing.T) {
+	const now, day = 1_800_000_000_000, 24 * 3600 * 1000
+	w := newWorld(t, rand.Uint64())
+	for i := range 60_000 {
+		w.put(fmt.Sprint("key:", i), now+day+w.random.Int64N(100*day))
+	}
+	for i := range 30 {
+		w.put(fmt.Sprint("key:", i), now+w.random.Int64N(10))
+	}
+	if examined, removed := w.sweep(now + 10); examined > 100*removed {
+		t.Errorf("%d keys were read to remove %d", examined, removed)
+	}
+	for days := int64(2); days < 110; days += 9 {
+		w.sweep(now + days*day)
+	}
+}
+
 func TestSampleFindsRareDeadlinesInTurn(t *testing.T) {
 	w := newWorld(t, rand.Uint64())
 	table := w.space.Table(0)

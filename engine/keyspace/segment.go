@@ -53,7 +53,7 @@ type segment struct {
 	// due is a time before which nothing here expires.
 	due    int64
 	memory arena.Ref
-	// zones is nil until a sweep needs them.
+	// zones is nil until a sweep or an early deadline needs them.
 	zones *zones
 }
 

@@ -25,7 +25,8 @@ const mebibyte = 1 << 20
 func limitSuites() []suite {
 	return []suite{{
 		name: "limits", title: "Peak resident memory over 1.15 times maxmemory plus 40 MB; without maxmemory, the data's size stands for it",
-		goal: goal{ceiling: 1}, rows: []row{
+		// Valkey refuses the writes of two rows.
+		goal: goal{ceiling: 1}, contenders: without("Valkey"), rows: []row{
 			{"40,000 unread GETs of 10 kB", unreadGets(1)},
 			{"the same under maxmemory-clients 10%", unreadGets(1, "--maxmemory-clients", "10%")},
 			{"the same spread over 200 clients", unreadGets(200)},
