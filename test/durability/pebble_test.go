@@ -19,7 +19,8 @@ import (
 
 // compactWithPebble opens the newest snapshot as a program does that takes Pebble's defaults.
 func compactWithPebble(t *testing.T, dir string) error {
-	db, err := pebble.Open(last(glob(t, dir, "snapshots", "*")), nil)
+	// A running server may be writing a snapshot, whose name has a suffix.
+	db, err := pebble.Open(last(glob(t, dir, "snapshots", "*[0-9]")), nil)
 	if err != nil {
 		return err
 	}
