@@ -8,6 +8,9 @@ PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME  ?= 20s
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 
+# The linter's cache records absolute paths, so one that two checkouts share gives false findings.
+LINT_CACHE := $(CURDIR)/.tools/lint-cache
+
 # The packages in which goroutines share memory.
 CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/... ./rdb ./tools/diff
 
@@ -29,7 +32,7 @@ race:
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
 	CGO_ENABLED=0 go vet ./...
-	CGO_ENABLED=0 $(LINT) run ./...
+	CGO_ENABLED=0 GOLANGCI_LINT_CACHE=$(LINT_CACHE) $(LINT) run --allow-parallel-runners ./...
 
 cross:
 	@set -e; for platform in $(PLATFORMS); do \
