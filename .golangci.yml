@@ -18,6 +18,7 @@ linters:
     - errorlint
     - gocheckcompilerdirectives
     - gocognit
+    - gocritic
     - intrange
     - makezero
     - misspell
@@ -37,6 +38,14 @@ linters:
         - (*bufio.Writer).WriteString
     gocognit:
       min-complexity: 40
+    gocritic:
+      disable-all: true
+      enabled-checks:
+        - ruleguard
+      settings:
+        ruleguard:
+          failOn: all
+          rules: ${base-path}/test/lint/rules.go
     nolintlint:
       require-explanation: true
       require-specific: true

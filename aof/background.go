@@ -107,8 +107,10 @@ func (w *Writer) keep() bool {
 			return false
 		}
 	}
-	if w.awake = !w.idle(); !w.awake {
-		w.pending, w.unused = nil, nil
+	w.awake = !w.idle()
+	if !w.awake {
+		w.pending = nil
+		w.unused = nil
 		w.stage.shrink()
 		w.writersMemory = len(w.stage.buf)
 		w.freeAtCheck = 0

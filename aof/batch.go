@@ -85,7 +85,8 @@ func (b *Batch) Add(db int, clockMs int64, cause Cause, args [][]byte) {
 		buf = binary.AppendVarint(buf, clockMs)
 		buf = append(buf, byte(cause))
 	}
-	at, room := len(buf), buf[:cap(buf)]
+	at := len(buf)
+	room := buf[:cap(buf)]
 	for _, arg := range args {
 		at += binary.PutUvarint(room[at:], uint64(len(arg)))
 		at += copy(room[at:], arg)

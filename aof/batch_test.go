@@ -41,7 +41,8 @@ func TestJoinedBatchesDecodeToTheirCommands(t *testing.T) {
 func TestBatchShrinksAfterAHugeRecord(t *testing.T) {
 	var b Batch
 	b.Add(0, 0, ByClient, [][]byte{make([]byte, 2*keptBuffer)})
-	if b.Reset(); cap(b.Bytes()) > keptBuffer {
+	b.Reset()
+	if cap(b.Bytes()) > keptBuffer {
 		t.Errorf("the batch keeps %d bytes", cap(b.Bytes()))
 	}
 }

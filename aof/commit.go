@@ -56,7 +56,9 @@ func (w *Writer) write(newSegment bool) {
 	if len(frame) == 0 {
 		frame = append(frame, blankHeader[:]...)
 	}
-	w.pending, w.unused, w.writing = w.unused[:0], nil, true
+	w.pending = w.unused[:0]
+	w.unused = nil
+	w.writing = true
 	w.writeBegan = w.opts.Clock()
 	w.timeMs = max(w.timeMs, w.writeBegan.UnixMilli())
 	head := frameHeader{
@@ -66,7 +68,8 @@ func (w *Writer) write(newSegment bool) {
 	if newSegment || int64(len(frame)) > w.active.room() {
 		w.rotate()
 	}
-	s, offset := w.active, w.active.end
+	s := w.active
+	offset := w.active.end
 	s.end += int64(len(frame))
 	w.writersMemory = cap(frame) + len(w.stage.buf)
 	w.noteRoom()
@@ -94,7 +97,8 @@ func (w *Writer) write(newSegment bool) {
 		w.fail(fmt.Errorf("write the log at byte %d: %w", offset, err))
 		return
 	}
-	w.written, w.witnessed = target, head.synced
+	w.written = target
+	w.witnessed = head.synced
 	w.noteRoom()
 	w.advance(target, direct)
 }
@@ -134,7 +138,8 @@ func (w *Writer) sync() {
 		}
 	}
 	files = append(files, w.active.file)
-	w.syncing, w.dirtyTicks = true, 0
+	w.syncing = true
+	w.dirtyTicks = 0
 	w.syncBegan = w.opts.Clock()
 
 	w.mu.Unlock()
@@ -174,10 +179,13 @@ func (w *Writer) rotate() {
 		return
 	}
 	old := w.active
-	old.to, old.endedMs = w.written, w.timeMs
+	old.to = w.written
+	old.endedMs = w.timeMs
 	w.retired = append(w.retired, old)
-	w.active, w.spare = w.spare, nil
-	w.active.from, w.active.begunMs = w.written, w.timeMs
+	w.active = w.spare
+	w.spare = nil
+	w.active.from = w.written
+	w.active.begunMs = w.timeMs
 	w.planSpare(old)
 	w.rouse()
 }

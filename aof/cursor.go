@@ -75,7 +75,8 @@ func (c *cursor) fill(n int64) error {
 		for filled < len(space) && int64(filled) < n && !c.drained {
 			read, err := c.source.Read(space[filled:])
 			filled += read
-			if c.drained = errors.Is(err, io.EOF); err != nil && !c.drained {
+			c.drained = errors.Is(err, io.EOF)
+			if err != nil && !c.drained {
 				return c.readError(c.offset+int64(filled), err)
 			}
 		}

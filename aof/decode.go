@@ -62,7 +62,9 @@ func (d *decoder) head() uint64 {
 	}
 	d.seq += head & startsRecord
 	if head&hasSetting != 0 {
-		db, zigzag, cause := d.uvarint(), d.uvarint(), d.uvarint()
+		db := d.uvarint()
+		zigzag := d.uvarint()
+		cause := d.uvarint()
 		d.setting = setting{db: int(db), clock: int64(zigzag>>1) ^ -int64(zigzag&1), cause: Cause(cause)}
 		d.failed = d.failed || db > math.MaxInt32 || cause > uint64(Mark)
 	}

@@ -131,7 +131,8 @@ func (d directory) open(number uint64, id ID) (*storedSegment, error) {
 	var err error
 	// Compression creates the one before it removes the other, so this order misses neither.
 	if s.file, err = d.fs.Open(s.path); errors.Is(err, fs.ErrNotExist) {
-		s.path, s.compressed = d.file(number, compressedSuffix), true
+		s.path = d.file(number, compressedSuffix)
+		s.compressed = true
 		if s.file, err = d.fs.Open(s.path); errors.Is(err, fs.ErrNotExist) {
 			return nil, d.missing(number)
 		}

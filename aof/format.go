@@ -141,7 +141,8 @@ func witness(last uint64, timeMs int64) frameHeader {
 
 // seal returns the frame that ends a segment at offset, once all up to last is synced.
 func (h segmentHeader) seal(offset int64, last uint64, timeMs int64) []byte {
-	frame, head := make([]byte, frameHeaderSize), witness(last, timeMs)
+	frame := make([]byte, frameHeaderSize)
+	head := witness(last, timeMs)
 	head.sealed = true
 	head.put(frame, h.seed(offset))
 	return frame

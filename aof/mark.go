@@ -27,7 +27,8 @@ type Position struct {
 func (b *Batch) AddPosition(clockMs int64, p Position) {
 	var room [96]byte
 	text := append(append(room[:0], positionMark...), p.ID...)
-	name, id := text[:len(positionMark)], text[len(positionMark):]
+	name := text[:len(positionMark)]
+	id := text[len(positionMark):]
 	b.addMark(p.DB, clockMs, name, id, strconv.AppendInt(text[len(text):], p.Offset, 10))
 }
 

@@ -32,7 +32,8 @@ type StreamMark struct {
 func (b *Batch) AddStreamMark(clockMs int64, m StreamMark) {
 	var room [96]byte
 	text := append(append(room[:0], streamMark...), m.ID...)
-	name, id := text[:len(streamMark)], text[len(streamMark):]
+	name := text[:len(streamMark)]
+	id := text[len(streamMark):]
 	offset := strconv.AppendInt(text[len(text):], m.Offset, 10)
 	flags := offset[len(offset):]
 	if m.Ping {

@@ -63,7 +63,9 @@ func newWriter(opts Options, end End) *Writer {
 	w.changed.L = &w.mu
 	w.safeSeq.Store(at.seq)
 	w.syncedSeq.Store(at.seq)
-	w.roused, w.spareWanted, w.stop = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{})
+	w.roused = make(chan struct{}, 1)
+	w.spareWanted = make(chan struct{}, 1)
+	w.stop = make(chan struct{})
 	w.sizeSegments()
 	return w
 }
@@ -73,7 +75,8 @@ func (w *Writer) start() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	err := w.begin()
-	if w.shortage = err; err == nil && w.active.size < w.smallest {
+	w.shortage = err
+	if err == nil && w.active.size < w.smallest {
 		w.spare, w.shortage = w.makeSegment(w.active.number+1, nil, w.smallest, w.smallest)
 	}
 	w.noteTrouble()
@@ -89,7 +92,8 @@ func (w *Writer) begin() error {
 	if err != nil {
 		return err
 	}
-	w.earlier.sealed, w.earlier.Torn = true, nil
+	w.earlier.sealed = true
+	w.earlier.Torn = nil
 	w.timeMs = max(w.timeMs, w.opts.Clock().UnixMilli())
 	first := witness(w.earlier.Seq, w.timeMs)
 	// On a full disk the space that sealing gave back may do for deletions.

@@ -120,7 +120,8 @@ func (r *Reader) Next() (Frame, error) {
 			r.accept(head, len(frame))
 			if head.count > 0 && r.next > r.after+1 {
 				wanted := Frame{head.first, int(head.count), head.time(), frame[frameHeaderSize:]}
-				if r.err = r.checkBreak(wanted); r.err == nil {
+				r.err = r.checkBreak(wanted)
+				if r.err == nil {
 					return wanted, nil
 				}
 			}
@@ -180,7 +181,8 @@ func (r *Reader) checkRemainder() {
 
 func (r *Reader) noteWitness(head frameHeader) {
 	if r.skipped { // what was skipped is covered by a snapshot or by this segment
-		r.waypoints, r.skipped = nil, false
+		r.waypoints = nil
+		r.skipped = false
 	}
 	n := len(r.waypoints)
 	if n == 0 || r.waypoints[n-1].number != r.at.number || r.at.offset-r.waypoints[n-1].offset >= windowSize {
@@ -198,7 +200,8 @@ func (r *Reader) moveTo(at position) {
 	if r.cursor != nil {
 		r.cursor.close()
 	}
-	r.at, r.cursor = at, nil
+	r.at = at
+	r.cursor = nil
 }
 
 // Skip moves past the damage that Next has reported, to the next frame that has
@@ -212,7 +215,8 @@ func (r *Reader) Skip() error {
 	if err == nil && found.restart == nil {
 		err = io.EOF
 	}
-	if r.err = err; err == nil {
+	r.err = err
+	if err == nil {
 		r.restart(*found.restart)
 	}
 	return err

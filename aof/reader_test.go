@@ -106,7 +106,8 @@ func TestATornTailIsCutAndKeptAside(t *testing.T) {
 	if kept, err := disk.ReadFile(fsys, end.Torn[0].KeptAs); err != nil || !bytes.Equal(kept, bytes.TrimRight(before[tail:], "\x00")) {
 		t.Errorf("%d bytes were kept aside: %v", len(kept), err)
 	}
-	if end = mustRead(t, fsys.AfterPowerCut(1), 0, 2); len(end.Torn)+len(end.Flaws) > 0 {
+	end = mustRead(t, fsys.AfterPowerCut(1), 0, 2)
+	if len(end.Torn)+len(end.Flaws) > 0 {
 		t.Errorf("after the cut, the end is %+v", end)
 	}
 }
@@ -192,7 +193,8 @@ func TestALogThatIsNotTheWantedOneIsRefused(t *testing.T) {
 func TestAReadErrorIsNotTakenForTheEnd(t *testing.T) {
 	fsys, _ := history(t)
 	for nth := int64(1); ; nth++ {
-		failed, fail := false, sim.FailOnce(nth, syscall.EIO, func(sim.Op) bool { return true })
+		failed := false
+		fail := sim.FailOnce(nth, syscall.EIO, func(sim.Op) bool { return true })
 		fsys.Intercept(func(op sim.Op) error {
 			err := fail(op)
 			failed = failed || err != nil
@@ -246,7 +248,8 @@ func FuzzReader(f *testing.F) {
 		f.Add(uint8(i), uint8(5*i), data)
 	}
 	f.Fuzz(func(t *testing.T, file, from uint8, data []byte) {
-		harmed, after := fsys.AfterKill(1), uint64(from%31)
+		harmed := fsys.AfterKill(1)
+		after := uint64(from % 31)
 		check(t, disk.WriteFile(harmed, paths[int(file)%len(paths)], data))
 		if end, err := read(t, harmed, testDir, after); err == nil {
 			commit(t, resume(t, testOptions(harmed, Always), end), 1, 1)

@@ -26,7 +26,9 @@ type parcel struct {
 // the call. It returns nil at the end of the log. Before it returns damage, it has
 // applied every record that precedes it; after Skip it can be called again.
 func (r *Reader) Replay(apply func([]Command) error) error {
-	empty, full, stop := make(chan *parcel, parcelsInUse), make(chan *parcel, parcelsInUse), make(chan struct{})
+	empty := make(chan *parcel, parcelsInUse)
+	full := make(chan *parcel, parcelsInUse)
+	stop := make(chan struct{})
 	for range parcelsInUse {
 		empty <- new(parcel)
 	}
@@ -69,7 +71,8 @@ func (r *Reader) pack(p *parcel, exchange func(*parcel) *parcel) error {
 			return err
 		}
 		if p.weight+len(frame.Records) > windowSize || len(p.commands) >= parcelCommands {
-			if p = exchange(p); p == nil {
+			p = exchange(p)
+			if p == nil {
 				break
 			}
 		}

@@ -32,7 +32,8 @@ func (r *Reader) resolve() error {
 	if err != nil {
 		return err
 	}
-	damage, harmless := r.judge(found), found.restart != nil && r.losesNothing(*found.restart)
+	damage := r.judge(found)
+	harmless := found.restart != nil && r.losesNothing(*found.restart)
 	if damage == nil && !harmless {
 		r.end.Torn = found.torn
 		return io.EOF

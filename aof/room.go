@@ -123,7 +123,8 @@ func (w *Writer) grow(g *growth) {
 	w.mu.Lock()
 	s := w.roomiest()
 	needed := g.bytes + w.keptBack() + int64(len(w.pending))
-	from, missing := s.extent(), roundUp(max(needed-s.room(), 0))
+	from := s.extent()
+	missing := roundUp(max(needed-s.room(), 0))
 	written := w.written.bytes
 	w.mu.Unlock()
 
@@ -182,7 +183,8 @@ func (w *Writer) checkFreeSpace() {
 
 // noteFreeSpace takes what was free when so many bytes had been written. The lock is held.
 func (w *Writer) noteFreeSpace(free, written int64) {
-	w.freeAtCheck, w.bytesAtCheck = free, written
+	w.freeAtCheck = free
+	w.bytesAtCheck = written
 	w.starved = nil
 	if w.copiesOnWrite && free < 2*w.keptBack() {
 		w.starved = w.errFull()

@@ -65,14 +65,17 @@ func (d directory) create(plan blueprint) (*segment, error) {
 	plan.put(block)
 	if plan.first != nil {
 		plan.first.put(block[segmentHeaderSize:prefixSize], s.seed(segmentHeaderSize))
-		s.end, s.begunMs = prefixSize, plan.first.timeMs
+		s.end = prefixSize
+		s.begunMs = plan.first.timeMs
 	}
-	path, hasDirect := d.file(s.number, plainSuffix), false
+	path := d.file(s.number, plainSuffix)
+	hasDirect := false
 	err := disk.Publish(d.fs, path, func(f disk.File) error {
 		if err := f.Allocate(0, s.size); err != nil {
 			return err
 		}
-		if hasDirect = d.fillDirectly(path+disk.TempSuffix, block, plan) == nil; hasDirect {
+		hasDirect = d.fillDirectly(path+disk.TempSuffix, block, plan) == nil
+		if hasDirect {
 			return nil
 		}
 		_, err := f.WriteAt(block, 0)

@@ -36,9 +36,11 @@ func (w *Writer) admit(deletes bool) error {
 	if w.err != nil {
 		return w.err
 	}
-	least, starved := w.smallest/2, w.starved
+	least := w.smallest / 2
+	starved := w.starved
 	if deletes {
-		least, starved = w.smallest/16, nil
+		least = w.smallest / 16
+		starved = nil
 	}
 	if w.held == nil && starved == nil && w.active != nil && w.active.room()-int64(len(w.pending)) >= least {
 		return nil
@@ -56,16 +58,20 @@ func (w *Writer) noteTrouble() {
 
 // sizeSegments sets the bounds of a segment's size.
 func (w *Writer) sizeSegments() {
-	w.smallest, w.largest = smallestSegment, largestSegment
+	w.smallest = smallestSegment
+	w.largest = largestSegment
 	space, err := w.dir.fs.Space(w.dir.path)
 	w.copiesOnWrite = space.CopiesOnWrite
 	if size := roundUp(w.opts.SegmentSize); size > 0 {
-		w.smallest, w.largest = size, size
+		w.smallest = size
+		w.largest = size
 	} else if err == nil && space.Total > 0 {
 		share := roundUp(space.Total / diskShare)
-		w.smallest, w.largest = min(w.smallest, share), min(w.largest, share)
+		w.smallest = min(w.smallest, share)
+		w.largest = min(w.largest, share)
 	}
-	w.wantedSize, w.smallFrames = w.smallest, true
+	w.wantedSize = w.smallest
+	w.smallFrames = true
 }
 
 // planSpare asks for a spare that suits the way in which old was written. The lock is held.
@@ -155,7 +161,8 @@ func (w *Writer) retire() error {
 		}
 		err = cmp.Or(err, s.close())
 		w.mu.Lock()
-		if w.retired = w.retired[1:]; err != nil {
+		w.retired = w.retired[1:]
+		if err != nil {
 			w.fail(fmt.Errorf("seal a log segment: %w", err))
 		}
 	}

@@ -106,16 +106,19 @@ func TestAStartOnAFullDiskSecuresTheLogAndWaits(t *testing.T) {
 
 func TestSegmentsFollowTheRateAndSuitASmallDisk(t *testing.T) {
 	opts := testOptions(disk.OS, EverySec)
-	opts.Dir, opts.SegmentSize = t.TempDir(), 0
+	opts.Dir = t.TempDir()
+	opts.SegmentSize = 0
 	opts.Clock = func() time.Time { return time.UnixMilli(1) }
 	w := create(t, opts)
-	if commit(t, w, 5, 1<<20); w.active.size != w.smallest || w.spare.size != w.largest {
+	commit(t, w, 5, 1<<20)
+	if w.active.size != w.smallest || w.spare.size != w.largest {
 		t.Errorf("after a burst the segments have %d and %d bytes", w.active.size, w.spare.size)
 	}
 	small := sim.New(1)
 	small.SetCapacity(1 << 20)
 	opts.FS = small
-	if create(t, opts); small.Used() > 1<<20/8 {
+	create(t, opts)
+	if small.Used() > 1<<20/8 {
 		t.Errorf("an empty log takes %d bytes of 1 MiB", small.Used())
 	}
 }

@@ -63,7 +63,8 @@ func TestManyClientsAndAReaderOnARealDisk(t *testing.T) {
 func TestACommitIsOneWriteAndNoAllocation(t *testing.T) {
 	eachPolicy(t, func(t *testing.T, policy Policy) {
 		opts := testOptions(disk.OS, policy)
-		opts.Dir, opts.SegmentSize = t.TempDir(), 1<<20
+		opts.Dir = t.TempDir()
+		opts.SegmentSize = 1 << 20
 		w := create(t, opts)
 		var seq uint64
 		allocations := testing.AllocsPerRun(50, func() {
@@ -132,7 +133,8 @@ func TestPolicyChangesAtOnce(t *testing.T) {
 	fsys := sim.New(1)
 	w := create(t, testOptions(fsys, No))
 	commit(t, w, 3, 10)
-	if settle(w); w.Synced() != 0 {
+	settle(w)
+	if w.Synced() != 0 {
 		t.Errorf("policy no synced %d records", w.Synced())
 	}
 	w.SetPolicy(Always)
@@ -141,14 +143,16 @@ func TestPolicyChangesAtOnce(t *testing.T) {
 		mustRead(t, fsys.AfterPowerCut(seed), 0, 5)
 	}
 	w.SetPolicy(EverySec)
-	if commit(t, w, 1, 10); w.Synced() != 5 {
+	commit(t, w, 1, 10)
+	if w.Synced() != 5 {
 		t.Errorf("policy everysec synced record %d with its commit", w.Synced())
 	}
 }
 
 func TestAFailedWriteOrSyncLosesTheLog(t *testing.T) {
 	for _, kind := range []sim.Kind{sim.Write, sim.Sync} {
-		fsys, fatal := sim.New(1), make(chan error, 1)
+		fsys := sim.New(1)
+		fatal := make(chan error, 1)
 		opts := testOptions(fsys, Always)
 		opts.Fatal = func(err error) { fatal <- err }
 		w := create(t, opts)
@@ -177,7 +181,8 @@ func TestMisuseIsRefused(t *testing.T) {
 }
 
 func TestTimeNeverFalls(t *testing.T) {
-	fsys, now := sim.New(1), time.UnixMilli(5000)
+	fsys := sim.New(1)
+	now := time.UnixMilli(5000)
 	opts := testOptions(fsys, Always)
 	opts.Clock = func() time.Time { now = now.Add(-time.Second); return now }
 	w := create(t, opts)

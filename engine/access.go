@@ -73,14 +73,16 @@ func (c *Call) CanWalkNames() bool { return c.Streams() && len(c.Client.walks) <
 // WalkNames lists the keys that the selected database has now. The function
 // that it returns takes the lock in short slices, so it is for Stream.
 func (c *Call) WalkNames() func(visit func(name []byte)) {
-	e, walk := c.engine, c.Keyspace(c.DB()).WalkNames(c.Now)
+	e := c.engine
+	walk := c.Keyspace(c.DB()).WalkNames(c.Now)
 	c.Client.walks = append(c.Client.walks, walk)
 	client := c.Client
 	return func(visit func(name []byte)) {
 		var names keyspace.Names
 		for more := true; more; names.Reset() {
 			e.lockEvenIfBusy()
-			if more = !client.killed && walk.Next(&names); !more {
+			more = !client.killed && walk.Next(&names)
+			if !more {
 				client.closeWalk(walk)
 			}
 			e.unlock()
@@ -110,7 +112,8 @@ var ownCommand = Command{Name: "(server)", Flags: Write}
 
 func (e *Engine) asServer(db int, work func(c *Call)) {
 	e.internal.DB = db
-	keys, args := e.keysInUse, len(e.argSpace)
+	keys := e.keysInUse
+	args := len(e.argSpace)
 	work(e.pushCall(e.internal, &ownCommand, nil))
 	e.popCall(keys, args)
 	e.internal.out.Buf = nil

@@ -14,7 +14,8 @@ type alarm struct {
 // although the key has not changed. One that must wait longer asks again.
 func (c *Call) RetryAt(name []byte, atMs int64) {
 	const longestMs = 60_000 // An alarm outlives its waiters by no more.
-	e, key := c.engine, readyKey{c.DB(), string(name)}
+	e := c.engine
+	key := readyKey{c.DB(), string(name)}
 	set := *Attachment(c, func() *alarms { return &alarms{} })
 	atMs = min(atMs, c.Now+longestMs)
 	if earlier, ok := set[key]; ok && (earlier.atMs <= atMs || !earlier.timer.Stop()) {
@@ -23,7 +24,8 @@ func (c *Call) RetryAt(name []byte, atMs int64) {
 	set[key] = alarm{atMs, time.AfterFunc(time.Duration(atMs-c.Now)*time.Millisecond, func() {
 		e.lock()
 		defer e.unlock()
-		if delete(set, key); e.stopping.Load() {
+		delete(set, key)
+		if e.stopping.Load() {
 			return
 		}
 		if e.holdsWrites() {

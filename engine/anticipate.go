@@ -24,7 +24,8 @@ func (e *Engine) Anticipate(arrivals []Arrival) {
 		}
 		parser := resp.Parser{MaxBulk: int64(len(arrival.Data))}
 		var size int
-		if r.args, size, _ = parser.Next(arrival.Data, r.args[:0]); size < len(arrival.Data) {
+		r.args, size, _ = parser.Next(arrival.Data, r.args[:0])
+		if size < len(arrival.Data) {
 			break // where one client sends pipelines, the others probably do too
 		}
 		if len(r.args) > 1 {

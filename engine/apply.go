@@ -51,7 +51,8 @@ const (
 func (a *Applier) Apply(stream []byte) (size int, next Step, err error) {
 	r, e := getRound(), a.link.engine
 	defer r.release()
-	if r.parse(a.client, stream[a.queued:]); r.end == 0 && r.failure == nil {
+	r.parse(a.client, stream[a.queued:])
+	if r.end == 0 && r.failure == nil {
 		return 0, ReadMore, nil
 	}
 	e.lock()
@@ -98,7 +99,8 @@ func (a *Applier) mustWait() bool {
 
 // runRound returns the size of the whole units that it has run.
 func (a *Applier) runRound(r *round) (size int, err error) {
-	e, client := a.link.engine, a.client
+	e := a.link.engine
+	client := a.client
 	r.warm(e.space.Table(client.DB))
 	for i := range r.requests {
 		req := &r.requests[i]
@@ -107,7 +109,8 @@ func (a *Applier) runRound(r *round) (size int, err error) {
 			return size, err
 		}
 		if !client.transaction.open {
-			size, a.at.DB = a.queued+req.end, client.DB
+			size = a.queued + req.end
+			a.at.DB = client.DB
 		}
 	}
 	if !client.transaction.open {
@@ -125,7 +128,8 @@ func (a *Applier) advance(applied []byte) {
 	a.at.Offset += int64(len(applied))
 	e.markPosition(a.at)
 	e.Relay(applied, a.at.DB)
-	a.Offset, a.Seq = a.at.Offset, e.marked.seq
+	a.Offset = a.at.Offset
+	a.Seq = e.marked.seq
 	a.client.LastActive = e.now
 	a.client.bytesIn += int64(len(applied))
 	if cap(a.client.out.Buf) > maxPooledBuffer {
@@ -138,7 +142,8 @@ func (a *Applier) serve(req *request) error {
 		// Cairn sends a command's true name, and Redis the one that rename-command has given it.
 		req.cmd, req.err = a.link.engine.Resolve(req.args)
 	}
-	cmd, t := req.cmd, &a.client.transaction
+	cmd := req.cmd
+	t := &a.client.transaction
 	switch {
 	case req.err == nil && belongsInStream(cmd):
 	case Is(req.args[0], "REPLCONF"):
@@ -153,7 +158,8 @@ func (a *Applier) serve(req *request) error {
 	default:
 		return commandFailure(req.args, "it has no place in a primary's stream")
 	}
-	if a.client.LastCommand = cmd; t.open && !cmd.Is(Immediate) {
+	a.client.LastCommand = cmd
+	if t.open && !cmd.Is(Immediate) {
 		t.queue(cmd, req.args)
 		return nil
 	}
@@ -162,7 +168,8 @@ func (a *Applier) serve(req *request) error {
 
 // runUnit runs a command or, for EXEC, a transaction. One that fails leaves nothing in the log.
 func (a *Applier) runUnit(req *request) (err error) {
-	e, t := a.link.engine, &a.client.transaction
+	e := a.link.engine
+	t := &a.client.transaction
 	before := e.batch.Batch
 	if t.open && req.cmd.Name == "EXEC" {
 		for i := 0; i < len(t.queued) && err == nil; i++ {
@@ -174,7 +181,8 @@ func (a *Applier) runUnit(req *request) (err error) {
 		err = a.run(req)
 	}
 	if err != nil {
-		a.spoiled, e.batch.Batch = e.batch.Open(), before
+		a.spoiled = e.batch.Open()
+		e.batch.Batch = before
 		return err
 	}
 	e.endUnit(a.client)
@@ -182,7 +190,8 @@ func (a *Applier) runUnit(req *request) (err error) {
 }
 
 func (a *Applier) run(req *request) error {
-	e, out := a.link.engine, &a.client.out
+	e := a.link.engine
+	out := &a.client.out
 	out.Buf = out.Buf[:0]
 	call := e.pushCall(a.client, req.cmd, req.args)
 	call.hints = req.hints

@@ -66,7 +66,8 @@ func (c *Call) BlockFor(count int, timeout time.Duration, interest func(i int) I
 // The call must be able to block.
 func (c *Call) Suspend(timeout time.Duration, onTimeout func(*resp.Writer)) *Wait {
 	w := &Wait{client: c.Client, cmd: c.Command, onTimeout: onTimeout}
-	c.Client.wait, c.blocked = w, true
+	c.Client.wait = w
+	c.blocked = true
 	if timeout > 0 {
 		w.timer = time.AfterFunc(timeout, func() { w.Finish(onTimeout) })
 	}
@@ -103,7 +104,8 @@ func (w *Wait) end() {
 		e.databases[w.db].leave(p)
 	}
 	w.places = nil
-	w.client.wait, w.client.LastActive = nil, e.now
+	w.client.wait = nil
+	w.client.LastActive = e.now
 	w.client.wake()
 }
 
@@ -141,7 +143,8 @@ func (w *Wait) isOn() bool { return w.client.wait == w }
 func (e *Engine) typeOf(db int, name []byte) value.Type {
 	k := Key{}
 	k.Name, k.Hash = name, e.space.Hash(name)
-	if e.space.Table(db).Find(&k.Entry, nil); keyspace.IsPast(k.Deadline, e.now) {
+	e.space.Table(db).Find(&k.Entry, nil)
+	if keyspace.IsPast(k.Deadline, e.now) {
 		return value.None
 	}
 	return k.Type()
@@ -154,18 +157,22 @@ func (w *Wait) retry() {
 		client.Kill()
 		return
 	}
-	start, blocked := client.writer().Mark(), false
+	start := client.writer().Mark()
+	blocked := false
 	if err := e.authorize(client, w.cmd, w.args, AtTopLevel); err != nil {
 		e.reject(client, w.cmd, err)
 	} else {
 		call := e.pushCall(client, w.cmd, w.args)
 		outer := e.current
-		call.retried, e.current = true, client
+		call.retried = true
+		e.current = client
 		_ = e.run(call) // the error is in the reply
-		e.current, blocked = outer, call.blocked
+		e.current = outer
+		blocked = call.blocked
 		e.endRecord(client)
 	}
-	if client.endReply(start); !blocked {
+	client.endReply(start)
+	if !blocked {
 		w.end()
 	} else if client.out.Mark() > start {
 		client.wake()

@@ -59,7 +59,8 @@ func (c *Call) Store(k *Key, event string) {
 // Replace gives the key a new value and deadline, whatever it held. v must
 // exist; its bytes are copied, and an Object becomes the key's own.
 func (c *Call) Replace(k *Key, v value.Value, deadline int64, event string) {
-	k.Value, k.Deadline = v, deadline
+	k.Value = v
+	k.Deadline = deadline
 	c.Overwrite(k, event)
 }
 
@@ -147,7 +148,8 @@ func (c *Call) noteChange(k *Key) {
 func (c *Call) LogAs(args ...[]byte) {
 	cause := aof.Expired
 	if !c.expiring {
-		cause, c.logged = aof.ByClient, true
+		cause = aof.ByClient
+		c.logged = true
 	}
 	if !c.Recovering() {
 		c.engine.batch.Add(c.Client.DB, c.Now, cause, args)
@@ -207,7 +209,8 @@ func (c *Call) UseLibraries() { c.Client.awaited = max(c.Client.awaited, c.engin
 // the command logged. The slice and the sources become the engine's.
 func (c *Call) SetLibraries(sources [][]byte) {
 	e := c.engine
-	if e.libraries = sources; !c.Recovering() {
+	e.libraries = sources
+	if !c.Recovering() {
 		e.lastLibraryWrite = e.openSeq()
 	}
 	c.MarkChanged()

@@ -92,11 +92,15 @@ func (c *Call) lookUp(db int, name []byte) *Key {
 	if e.keysInUse == len(e.keys) {
 		e.keys = append(e.keys, new(Key))
 	}
-	k, hint := e.keys[e.keysInUse], (*keyspace.Hint)(nil)
+	k := e.keys[e.keysInUse]
+	hint := (*keyspace.Hint)(nil)
 	e.keysInUse++
-	k.Name, k.DB = name, db
+	k.Name = name
+	k.DB = db
 	if len(c.hints) > 0 && sameMemory(c.hints[0].Name, name) {
-		k.Hash, hint, c.hints = c.hints[0].Hash, &c.hints[0], c.hints[1:]
+		k.Hash = c.hints[0].Hash
+		hint = &c.hints[0]
+		c.hints = c.hints[1:]
 	} else {
 		k.Hash = e.space.Hash(name)
 	}
@@ -149,7 +153,8 @@ func (c *Call) expire(k *Key) {
 		c.engine.stats.ExpiredKeys++
 		c.discard(k, aof.Expired, config.EventExpired, "expired")
 	case Hide:
-		k.Value, k.Deadline = value.Value{}, value.NoDeadline
+		k.Value = value.Value{}
+		k.Deadline = value.NoDeadline
 	case Keep:
 	}
 }

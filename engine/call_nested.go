@@ -51,7 +51,8 @@ func (c *Call) BeginScript(options ScriptOptions) *Script {
 func (s *Script) End() {
 	s.relock()
 	e := s.call.engine
-	s.call.Client.DB, e.script = s.db, nil
+	s.call.Client.DB = s.db
+	e.script = nil
 	if cap(s.out.Buf) > maxPooledBuffer {
 		s.out.Buf = nil
 	}
@@ -69,16 +70,21 @@ func (s *Script) End() {
 // refused before it ran, that error in the wording for scripts.
 func (s *Script) Call(args [][]byte, resp3 bool) (reply []byte, err error) {
 	s.relock()
-	e, client := s.call.engine, s.call.Client
+	e := s.call.engine
+	client := s.call.Client
 	cmd, err := s.admit(args)
 	if err != nil {
 		e.countRejection(cmd, err)
 		return nil, err
 	}
-	s.out.Buf, s.out.RESP3, s.tooLong = s.out.Buf[:0], resp3, false
+	s.out.Buf = s.out.Buf[:0]
+	s.out.RESP3 = resp3
+	s.tooLong = false
 	s.wrote = s.wrote || cmd.Is(Write)
 	call := e.pushCall(client, cmd, args)
-	call.Out, call.nested, call.script = &s.out, true, s
+	call.Out = &s.out
+	call.nested = true
+	call.script = s
 	_ = e.run(call) // the error is in the reply
 	if s.tooLong {
 		return nil, Error("ERR reply is too long for a script")
@@ -157,7 +163,8 @@ func (s *Script) collect(produce func(*resp.Writer)) {
 	defer gathered.releaseAll()
 	room := s.call.Config().ScriptMaxMemory - int64(len(s.out.Buf))
 	for piece := range source.pieces {
-		if gathered.push(piece); gathered.bytes > room {
+		gathered.push(piece)
+		if gathered.bytes > room {
 			s.tooLong = true
 			return
 		}
@@ -281,7 +288,8 @@ func Attachment[T any](c *Call, create func() *T) *T {
 
 // CloneArgs copies arguments, to keep them after the call.
 func CloneArgs(args [][]byte) [][]byte {
-	joined, cloned := bytes.Join(args, nil), make([][]byte, len(args))
+	joined := bytes.Join(args, nil)
+	cloned := make([][]byte, len(args))
 	for i, arg := range args {
 		cloned[i], joined = joined[:len(arg):len(arg)], joined[len(arg):]
 	}

@@ -89,7 +89,9 @@ func (q *chunks) push(c *chunk) {
 
 func (q *chunks) pop() *chunk {
 	c := q.first
-	if q.first, c.next = c.next, nil; q.first == nil {
+	q.first = c.next
+	c.next = nil
+	if q.first == nil {
 		q.last = nil
 	}
 	q.bytes -= int64(len(c.data))

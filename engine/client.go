@@ -199,8 +199,12 @@ func (client *Client) Quit() { client.ending = true }
 // Reset serves RESET.
 func (client *Client) Reset() {
 	client.forgetSession()
-	client.DB, client.Name, client.out.RESP3 = 0, "", false
-	client.NoTouch, client.NoEvict, client.Replies = false, false, RepliesOn
+	client.DB = 0
+	client.Name = ""
+	client.out.RESP3 = false
+	client.NoTouch = false
+	client.NoEvict = false
+	client.Replies = RepliesOn
 	_ = client.engine.greet(client) // protected mode concerns only new connections
 }
 
@@ -213,7 +217,8 @@ func (client *Client) Traffic() (in, out int64) { return client.bytesIn, client.
 // wake has the driver come for new output, once the lock is released.
 func (client *Client) wake() {
 	if e := client.engine; !client.toWake {
-		client.toWake, e.woken = true, append(e.woken, client)
+		client.toWake = true
+		e.woken = append(e.woken, client)
 	}
 }
 
@@ -234,7 +239,8 @@ func (client *Client) endReply(start resp.Mark) {
 	}
 	client.mustReply = false
 	if len(client.messages) > 0 {
-		client.out.Buf, client.messages = append(client.out.Buf, client.messages...), nil
+		client.out.Buf = append(client.out.Buf, client.messages...)
+		client.messages = nil
 	}
 }
 
@@ -246,7 +252,8 @@ func (client *Client) Send(write func(w *resp.Writer)) {
 	if client == client.engine.current {
 		w := resp.Writer{Buf: client.messages, RESP3: client.out.RESP3}
 		write(&w)
-		client.messages, client.awaitsAll = w.Buf, true
+		client.messages = w.Buf
+		client.awaitsAll = true
 		return
 	}
 	write(client.writer())

@@ -41,7 +41,9 @@ func TestAWriteThatIsHeldBackIsNotRefusedForMemoryThatCanBeEvicted(t *testing.T)
 
 func TestTimeoutCountsFromTheLastByteEitherWay(t *testing.T) {
 	n := commandtest.Start(t, "--timeout", "1")
-	uploads, downloads, stuck := connect(t, n), connect(t, n), connect(t, n)
+	uploads := connect(t, n)
+	downloads := connect(t, n)
+	stuck := connect(t, n)
 	uploads.Feed([]byte("*2\r\n$4\r\nECHO\r\n$3\r\n"))
 	downloads.send("ECHO abcdef")
 	stuck.send("PING")
@@ -56,7 +58,8 @@ func TestTimeoutCountsFromTheLastByteEitherWay(t *testing.T) {
 	downloads.take()
 	downloads.send("PING")
 	downloads.expect("PONG")
-	if stuck.Resume(); !stuck.Done() {
+	stuck.Resume()
+	if !stuck.Done() {
 		t.Error("a client that reads nothing is still connected")
 	}
 }
@@ -101,13 +104,15 @@ type manualSnapshots struct {
 func (s *manualSnapshots) Request(done func(error)) { s.done = done }
 
 func TestSaveIsAnsweredAfterAHalfClose(t *testing.T) {
-	n, snapshots := commandtest.Start(t), new(manualSnapshots)
+	n := commandtest.Start(t)
+	snapshots := new(manualSnapshots)
 	n.Engine.Start(n.Log, snapshots, 0)
 	c := connect(t, n)
 	c.send("SAVE", "PING", "BLPOP l 0", "PING")
 	c.EndInput()
 	snapshots.done(nil)
-	if c.expect("OK, PONG"); !c.Done() {
+	c.expect("OK, PONG")
+	if !c.Done() {
 		t.Error("the client is still connected")
 	}
 }
@@ -129,7 +134,8 @@ func TestTimePassesBehindASlowCommandInAPipeline(t *testing.T) {
 func TestADeletionWakesOnlyThoseWhoNeedTheKey(t *testing.T) {
 	n := commandtest.Start(t)
 	n.Expect("XGROUP CREATE s g $ MKSTREAM", "OK")
-	reader, popper := connect(t, n), connect(t, n)
+	reader := connect(t, n)
+	popper := connect(t, n)
 	reader.send("XREADGROUP GROUP g c BLOCK 0 STREAMS s s > >")
 	popper.send("BLPOP l 0")
 	expectBlocking := func(keys, onDeletion int) {

@@ -45,7 +45,8 @@ func (c *conn) send(lines ...string) { c.Feed([]byte(strings.Join(lines, "\r\n")
 func (c *conn) take() (taken []byte, awaited uint64) {
 	for {
 		data, awaited := c.Output(c.node.Engine.Safe())
-		if taken = append(taken, data...); len(data) > 0 {
+		taken = append(taken, data...)
+		if len(data) > 0 {
 			c.Sent(len(data))
 			continue
 		}

@@ -77,9 +77,13 @@ func TestAWaiterIsServedBehindOneThatAsksForMore(t *testing.T) {
 		conns, _ := block(t, n, 1, command)
 		return conns[0]
 	}
-	late, twice, early := wait("XREAD BLOCK 0 STREAMS s 5-2"), wait("XREAD BLOCK 0 STREAMS s s 9-0 5-0"), wait("XREAD BLOCK 0 STREAMS s 5-0")
-	first, plain := wait("XREADGROUP GROUP g a BLOCK 0 STREAMS s >"), wait("XREADGROUP GROUP g b BLOCK 0 STREAMS s >")
-	patient, eager := wait("XREADGROUP GROUP g c BLOCK 0 CLAIM 50000 STREAMS s >"), wait("XREADGROUP GROUP g d BLOCK 0 CLAIM 40000 STREAMS s >")
+	late := wait("XREAD BLOCK 0 STREAMS s 5-2")
+	twice := wait("XREAD BLOCK 0 STREAMS s s 9-0 5-0")
+	early := wait("XREAD BLOCK 0 STREAMS s 5-0")
+	first := wait("XREADGROUP GROUP g a BLOCK 0 STREAMS s >")
+	plain := wait("XREADGROUP GROUP g b BLOCK 0 STREAMS s >")
+	patient := wait("XREADGROUP GROUP g c BLOCK 0 CLAIM 50000 STREAMS s >")
+	eager := wait("XREADGROUP GROUP g d BLOCK 0 CLAIM 40000 STREAMS s >")
 	served := func(c *conn, want string) {
 		t.Helper()
 		commit(n)

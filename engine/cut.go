@@ -85,7 +85,8 @@ func (c *Cut) SetAside(visit func(*keyspace.Item)) { c.deliver(c.walk.Take, visi
 func (c *Cut) deliver(take func(), visit func(*keyspace.Item)) {
 	e := c.engine
 	e.lockEvenIfBusy()
-	if take(); e.congested && !e.busy {
+	take()
+	if e.congested && !e.busy {
 		e.releaseHeld()
 	}
 	e.unlock()

@@ -27,7 +27,8 @@ func (e *Engine) runRound(client *Client, r *round) (consumed int) {
 		consumed = req.end
 	}
 	if ran == len(r.requests) && client.wait == nil {
-		if consumed = r.end; r.failure != nil && !client.ending {
+		consumed = r.end
+		if r.failure != nil && !client.ending {
 			e.replyError(client.writer(), r.failure)
 			client.Quit()
 		}
@@ -46,7 +47,9 @@ func (e *Engine) runRound(client *Client, r *round) (consumed int) {
 func (e *Engine) serve(client *Client, req *request) bool {
 	// Messages that admission causes, by evicting, go ahead of the reply.
 	err := e.admit(client, req)
-	cmd, start, outer := req.cmd, client.writer().Mark(), e.current
+	cmd := req.cmd
+	start := client.writer().Mark()
+	outer := e.current
 	e.current = client
 	switch {
 	case err != nil:
@@ -61,7 +64,8 @@ func (e *Engine) serve(client *Client, req *request) bool {
 	default:
 		client.LastCommand = cmd
 		call := e.pushCall(client, cmd, req.args)
-		call.hints, call.retried = req.hints, client.draft != nil
+		call.hints = req.hints
+		call.retried = client.draft != nil
 		_ = e.run(call) // the error is in the reply
 		if client.draft != nil && client.wait != nil {
 			e.current = outer
@@ -98,7 +102,8 @@ func (e *Engine) endUnit(client *Client) {
 
 func (e *Engine) endRecord(client *Client) {
 	if e.batch.Open() && !e.busy {
-		client.LastWrite, client.awaitsAll = e.openSeq(), true
+		client.LastWrite = e.openSeq()
+		client.awaitsAll = true
 		e.batch.Batch.EndRecord()
 	}
 	if feed := e.batch.feed; feed != nil && feed.Open() && !e.busy {
@@ -113,19 +118,29 @@ func (e *Engine) pushCall(client *Client, cmd *Command, args [][]byte) *Call {
 	}
 	c := e.calls[e.callsInUse]
 	e.callsInUse++
-	c.Command, c.Args, c.Out, c.Now, c.Client = cmd, args, &client.out, e.now, client
-	c.hints, c.script, c.state = nil, nil, state{}
+	c.Command = cmd
+	c.Args = args
+	c.Out = &client.out
+	c.Now = e.now
+	c.Client = client
+	c.hints = nil
+	c.script = nil
+	c.state = state{}
 	return c
 }
 
 func (e *Engine) popCall(keys, args int) {
 	e.callsInUse--
-	e.keysInUse, e.argSpace = keys, e.argSpace[:args]
+	e.keysInUse = keys
+	e.argSpace = e.argSpace[:args]
 }
 
 // run runs the call that was pushed last, and does the bookkeeping that every command shares.
 func (e *Engine) run(c *Call) error {
-	cmd, client, keys, args := c.Command, c.Client, e.keysInUse, len(e.argSpace)
+	cmd := c.Command
+	client := c.Client
+	keys := e.keysInUse
+	args := len(e.argSpace)
 	if len(cmd.Keys) == 0 && !cmd.Is(NoData) && !e.busy {
 		client.awaitsAll = true
 	}

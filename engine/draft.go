@@ -49,16 +49,21 @@ func (c *Call) ShouldDraft(elements int) bool {
 // only the limits and what it owns: copies of arguments, and clones of the named
 // keys' values. It reports false to leave the work to the handler.
 func (c *Call) Draft(names [][]byte, derive func() (value.Value, bool)) {
-	e, client, d := c.engine, c.Client, &draft{objects: map[value.Object]bool{}, limits: *c.Limits()}
+	e := c.engine
+	client := c.Client
+	d := &draft{objects: map[value.Object]bool{}, limits: *c.Limits()}
 	for _, name := range names {
 		k := c.lookUp(c.DB(), name)
 		seen := k.Value
-		seen.Packed, d.objects[seen.Object] = bytes.Clone(seen.Packed), seen.Object != nil
+		seen.Packed = bytes.Clone(seen.Packed)
+		d.objects[seen.Object] = seen.Object != nil
 		d.sources = append(d.sources, draftSource{bytes.Clone(name), seen})
 		c.Done(k)
 	}
 	w := &Wait{client: client, throttles: true}
-	client.wait, client.draft, c.blocked = w, d, true
+	client.wait = w
+	client.draft = d
+	c.blocked = true
 	e.drafts.open = append(e.drafts.open, d)
 	e.drafts.making++
 	derive = c.timedDraft(derive)
@@ -66,8 +71,10 @@ func (c *Call) Draft(names [][]byte, derive func() (value.Value, bool)) {
 		result, made := derive()
 		e.lock()
 		defer e.unlock()
-		d.result, d.made = result, made
-		if e.drafts.making--; client.wait == w {
+		d.result = result
+		d.made = made
+		e.drafts.making--
+		if client.wait == w {
 			w.end()
 		}
 	}()

@@ -14,10 +14,14 @@ import (
 func startWithLongValues(t *testing.T) *commandtest.Node {
 	t.Helper()
 	n := commandtest.Start(t, "--enable-debug-command", "yes")
-	set, zset, list := []string{"SADD", "set"}, []string{"ZADD", "zset"}, []string{"RPUSH", "list"}
+	set := []string{"SADD", "set"}
+	zset := []string{"ZADD", "zset"}
+	list := []string{"RPUSH", "list"}
 	for i := range engine.LongWrite * 3 / 2 {
 		text := strconv.Itoa(i)
-		set, zset, list = append(set, text), append(zset, text, text), append(list, text)
+		set = append(set, text)
+		zset = append(zset, text, text)
+		list = append(list, text)
 	}
 	for _, args := range [][]string{set, zset, list} {
 		n.Do(args...)
@@ -51,13 +55,15 @@ func TestALongWriteTakesEffectAfterWhatRanWhileItWasDrafted(t *testing.T) {
 		{"list", "SORT in DESC STORE out", other},
 		{"list", "SORT in DESC STORE out", "LSET in 9 text"},
 	} {
-		reset, show := "DEL out missing few;SADD few a;COPY "+test.source+" in REPLACE", "DEBUG DIGEST-VALUE in out"
+		reset := "DEL out missing few;SADD few a;COPY " + test.source + " in REPLACE"
+		show := "DEBUG DIGEST-VALUE in out"
 		wantReply := runAll(n, reset, test.meanwhile, "MULTI", test.write, "EXEC")
 		want := runAll(n, show)
 
 		runAll(n, reset)
 		logged := len(n.Logged())
-		if writer.Send(strings.Fields(test.write)...); len(n.Logged()) != logged {
+		writer.Send(strings.Fields(test.write)...)
+		if len(n.Logged()) != logged {
 			t.Errorf("%s was not drafted", test.write)
 		}
 		runAll(n, test.meanwhile)

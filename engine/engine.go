@@ -188,7 +188,8 @@ func New(options Options) *Engine {
 	}
 	e.since = func(t time.Time) time.Duration { return e.clock().Sub(t) }
 	if e.clock == nil {
-		e.clock, e.since = time.Now, time.Since
+		e.clock = time.Now
+		e.since = time.Since
 	}
 	var once sync.Once
 	e.fatal = func(err error) {
@@ -221,12 +222,15 @@ func (e *Engine) Setup() error {
 func (e *Engine) Start(log Log, snapshots Snapshots, lastSeq uint64) {
 	e.lock()
 	defer e.unlock()
-	e.log, e.snapshots, e.appended = log, snapshots, lastSeq
+	e.log = log
+	e.snapshots = snapshots
+	e.appended = lastSeq
 	if !e.lastFlush.Time.IsZero() {
 		e.lastFlush.Seq = lastSeq // A replay does not count its records.
 	}
 	e.stats = stats.New(len(e.commands.all))
-	if e.serving.Store(true); e.link != nil {
+	e.serving.Store(true)
+	if e.link != nil {
 		e.startLink()
 	} else if e.marks.resumed != nil {
 		e.startFeed(e.marks.resumed)
@@ -265,7 +269,8 @@ func (e *Engine) lock() {
 
 // lockEvenIfBusy is for those who touch no data while a script runs.
 func (e *Engine) lockEvenIfBusy() {
-	if e.mu.Lock(); !e.busy {
+	e.mu.Lock()
+	if !e.busy {
 		e.beginHold()
 	}
 }
@@ -304,7 +309,9 @@ func (e *Engine) endHold() {
 	}
 	e.appendBatch()
 	for _, client := range e.woken {
-		client.awaited, client.awaitsAll, client.toWake = e.appended, false, false
+		client.awaited = e.appended
+		client.awaitsAll = false
+		client.toWake = false
 		client.peer.Wake()
 	}
 	clear(e.woken)

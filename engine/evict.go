@@ -40,7 +40,8 @@ func (e *Engine) makeRoom() (more bool) {
 		return false
 	}
 	limit := e.memoryLimit()
-	if e.outOfMemory = e.log != nil && e.link == nil && e.CountedMemory() > limit; !e.outOfMemory || e.settings.MaxMemoryPolicy == config.NoEviction {
+	e.outOfMemory = e.log != nil && e.link == nil && e.CountedMemory() > limit
+	if !e.outOfMemory || e.settings.MaxMemoryPolicy == config.NoEviction {
 		return false
 	}
 	if e.holdsWrites() {
@@ -69,7 +70,8 @@ func (e *Engine) makeRoom() (more bool) {
 func (e *Engine) evictOne() (evicted bool) {
 	policy := e.settings.MaxMemoryPolicy
 	for !evicted {
-		if e.sampleCandidates(policy); len(e.candidates) == 0 {
+		e.sampleCandidates(policy)
+		if len(e.candidates) == 0 {
 			return false
 		}
 		best := e.candidates[len(e.candidates)-1]
@@ -77,7 +79,8 @@ func (e *Engine) evictOne() (evicted bool) {
 		e.asServer(best.db, func(c *Call) {
 			// The key may have been used, changed or deleted since it was sampled.
 			k := c.lookUp(best.db, best.name)
-			if evicted = k.Exists() && k.Access == best.access && (k.Deadline != 0 || !policy.Volatile()); evicted {
+			evicted = k.Exists() && k.Access == best.access && (k.Deadline != 0 || !policy.Volatile())
+			if evicted {
 				e.stats.EvictedKeys++
 				c.discard(k, aof.Evicted, config.EventEvicted, "evicted")
 				// The command that needed the room may read the key.
@@ -124,7 +127,8 @@ func (e *Engine) offerCandidate(db int, key keyspace.Summary, score int64) {
 	}
 	var name []byte
 	if n := len(e.spareNames); n > 0 {
-		name, e.spareNames = e.spareNames[n-1], e.spareNames[:n-1]
+		name = e.spareNames[n-1]
+		e.spareNames = e.spareNames[:n-1]
 	}
 	at := 0
 	for at < len(e.candidates) && e.candidates[at].score < score {

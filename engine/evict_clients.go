@@ -123,7 +123,8 @@ func (client *Client) mayOutgrowShare() bool {
 // stop messages, one huge reply or what streams keep alive, so it closes clients that have no room for those.
 func (e *Engine) shedPiles() {
 	// A quarter of the room goes to the spare capacity of buffers, and to the collector's headroom.
-	a, room := &e.clientAccount, e.roomForPiles()/4*3
+	a := &e.clientAccount
+	room := e.roomForPiles() / 4 * 3
 	piles := a.piles()
 	a.shedAt = max(room, piles+ampleShare)
 	if piles <= room || e.clientsLimit() > 0 {
@@ -146,7 +147,8 @@ func (e *Engine) shedPiles() {
 
 // isToBlame reports whether the client has more of a pile than waiting leaves, and does too little about it.
 func (client *Client) isToBlame() bool {
-	e, c := client.engine, &client.charge
+	e := client.engine
+	c := &client.charge
 	unsent := c.unsent.Load()
 	unearned := unsent - client.pile.earned.Load()
 	if unsent == 0 || e.now-c.behindSince < pileGrace {

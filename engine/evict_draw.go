@@ -23,7 +23,8 @@ func (e *Engine) drawDatabase(volatile bool) int {
 			return db
 		}
 	}
-	d.numbers, d.sums = d.numbers[:0], d.sums[:0]
+	d.numbers = d.numbers[:0]
+	d.sums = d.sums[:0]
 	d.drawsLeft = (len(e.databases) - 1) / databasesPerDraw
 	total := int64(0)
 	for db := range e.databases {

@@ -36,7 +36,8 @@ func (e *Engine) expireDue() {
 
 // expireKeys removes keys, or some of their fields. It adds to unfinished those that have more that are due.
 func (e *Engine) expireKeys(db int, due, unfinished *keyspace.Names) {
-	started, fieldsBefore := e.uptime(), e.stats.ExpiredFields
+	started := e.uptime()
+	fieldsBefore := e.stats.ExpiredFields
 	e.asServer(db, func(c *Call) {
 		for name := range due.All {
 			k := c.peekIn(db, name)

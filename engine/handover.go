@@ -47,7 +47,8 @@ func (e *Engine) FailingOver() bool { return e.failover != nil }
 // BeginFailover starts one, on a primary.
 func (e *Engine) BeginFailover(f Failover) {
 	f.began = e.now
-	e.failover, e.wantsAck = &f, true
+	e.failover = &f
+	e.wantsAck = true
 	e.freeze(true)
 }
 
@@ -122,7 +123,8 @@ func (e *Engine) drainStep() (lagging int) {
 		return 0
 	}
 	if !e.draining {
-		e.draining, e.wantsAck = true, true
+		e.draining = true
+		e.wantsAck = true
 		e.freeze(true)
 	}
 	return e.countReplicas(func(r *Replica) bool { return !r.Silent && !r.hasAll() })

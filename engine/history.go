@@ -14,13 +14,15 @@ type journal struct {
 }
 
 func (j *journal) Add(db int, clockMs int64, cause aof.Cause, args [][]byte) {
-	if j.Batch.Add(db, clockMs, cause, args); j.feed != nil {
+	j.Batch.Add(db, clockMs, cause, args)
+	if j.feed != nil {
 		j.feed.Add(db, args)
 	}
 }
 
 func (j *journal) EndRecord() {
-	if j.Batch.EndRecord(); j.feed != nil {
+	j.Batch.EndRecord()
+	if j.feed != nil {
 		j.feed.EndUnit()
 	}
 }
@@ -87,7 +89,9 @@ func (e *Engine) Relay(stream []byte, db int) {
 }
 
 func (e *Engine) startFeed(feed *replication.Feed) {
-	e.feedStart, e.attendedAt, e.askedAt = feed.Offset(), e.now, math.MinInt64
+	e.feedStart = feed.Offset()
+	e.attendedAt = e.now
+	e.askedAt = math.MinInt64
 	e.batch.feed = feed
 	e.marks = streamMarks{id: e.history.State().ID}
 }
@@ -100,7 +104,8 @@ func (e *Engine) flushFeed() {
 		e.askedAt = feed.Offset() - int64(len(replication.GetAck))
 	}
 	e.markStream(e.wantsPing, e.wantsAck)
-	e.wantsPing, e.wantsAck = false, false
+	e.wantsPing = false
+	e.wantsAck = false
 	if len(feed.Bytes()) > 0 {
 		e.Relay(feed.Bytes(), feed.DB())
 		feed.Reset()

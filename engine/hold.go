@@ -33,7 +33,8 @@ type heldWriters struct {
 
 // Pause holds back writes, or all commands, until a time. It never shortens a pause.
 func (e *Engine) Pause(until int64, all bool) {
-	e.pause.writesUntil, e.pause.askedUntil = max(e.pause.writesUntil, until), max(e.pause.askedUntil, until)
+	e.pause.writesUntil = max(e.pause.writesUntil, until)
+	e.pause.askedUntil = max(e.pause.askedUntil, until)
 	if all {
 		e.pause.allUntil = max(e.pause.allUntil, until)
 	}
@@ -41,12 +42,15 @@ func (e *Engine) Pause(until int64, all bool) {
 
 // Unpause ends a pause.
 func (e *Engine) Unpause() {
-	e.pause.askedUntil, e.pause.allUntil = 0, 0
+	e.pause.askedUntil = 0
+	e.pause.allUntil = 0
 	e.freeze(e.pause.frozen)
 }
 
 func (e *Engine) freeze(frozen bool) {
-	if e.pause.frozen, e.pause.writesUntil = frozen, e.pause.askedUntil; frozen {
+	e.pause.frozen = frozen
+	e.pause.writesUntil = e.pause.askedUntil
+	if frozen {
 		e.pause.writesUntil = math.MaxInt64
 	}
 	e.releaseHeld()
@@ -75,7 +79,8 @@ func (e *Engine) holdBack(client *Client, req *request) bool {
 	if e.now >= e.pause.writesUntil && !e.congested && e.logRoom.awaitedBy == nil || e.busy || client.replica != nil {
 		return false
 	}
-	writes, awaitsRoom := e.mayWrite(client, req.cmd, req.args), e.logRoom.awaitedBy == req
+	writes := e.mayWrite(client, req.cmd, req.args)
+	awaitsRoom := e.logRoom.awaitedBy == req
 	e.logRoom.awaitedBy = nil
 	switch {
 	case e.now < e.pause.allUntil:

@@ -75,7 +75,8 @@ func (im *Importer) Add(db int, key []byte, deadline int64, v *value.Value) erro
 	}
 	body := v.Packed
 	if v.Object != nil {
-		body, p.objects = nil, append(p.objects, v.Object)
+		body = nil
+		p.objects = append(p.objects, v.Object)
 		p.objectBytes += v.Object.Size()
 	}
 	p.text = append(append(p.text, key...), body...)
@@ -139,25 +140,34 @@ func (im *Importer) store(p *keyParcel) error {
 
 // storeSome takes the keys' text and objects from the front of rest.
 func (im *Importer) storeSome(keys []importedKey, rest *keyParcel) error {
-	e, hints, text := im.engine, im.hints[:len(keys)], rest.text
+	e := im.engine
+	hints := im.hints[:len(keys)]
+	text := rest.text
 	for i, k := range keys {
 		hints[i].Reset(text[:k.nameSize], e.space.Hash(text[:k.nameSize]))
 		text = text[int(k.nameSize)+int(k.bodySize):]
 	}
 	e.lock()
 	defer e.unlock()
-	table, access := e.space.Table(rest.db), e.firstAccess()
+	table := e.space.Table(rest.db)
+	access := e.firstAccess()
 	table.Warm(hints)
 	var entry keyspace.Entry
 	for i, k := range keys {
-		entry.Name, entry.Hash = hints[i].Name, hints[i].Hash
-		if table.Find(&entry, nil); entry.Exists() {
+		entry.Name = hints[i].Name
+		entry.Hash = hints[i].Hash
+		table.Find(&entry, nil)
+		if entry.Exists() {
 			return fmt.Errorf("key %.200q in database %d: it comes twice", entry.Name, rest.db)
 		}
 		body := rest.text[k.nameSize:]
-		entry.Value.Kind, entry.Deadline, entry.Access, rest.text = k.kind, k.deadline, access, body[k.bodySize:]
+		entry.Value.Kind = k.kind
+		entry.Deadline = k.deadline
+		entry.Access = access
+		rest.text = body[k.bodySize:]
 		if k.isObject {
-			entry.Value.Object, rest.objects = rest.objects[0], rest.objects[1:]
+			entry.Value.Object = rest.objects[0]
+			rest.objects = rest.objects[1:]
 		} else {
 			entry.Value.Packed = body[:k.bodySize]
 		}

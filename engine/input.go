@@ -164,7 +164,8 @@ func (client *Client) EndInput() {
 		}
 		e.unlock()
 	}
-	for client.runInput(); client.yielded; {
+	client.runInput()
+	for client.yielded {
 		client.runInput()
 	}
 	client.endTurn()
@@ -222,7 +223,8 @@ func (client *Client) overrun(counter *int64, limit string) {
 // process runs requests from buf, and returns the bytes that it is done with.
 func (client *Client) process(buf []byte) (consumed int) {
 	r := getRound()
-	client.turn, client.yielded = client.turn+1, false
+	client.turn = client.turn + 1
+	client.yielded = false
 	for count := 1; ; count++ {
 		rest := buf[consumed:]
 		client.pile.held = client.mustWait(int64(len(rest)) + client.later.memory.bytes)
@@ -253,10 +255,17 @@ func (client *Client) process(buf []byte) (consumed int) {
 // parse needs no lock, and allocates nothing.
 func (r *round) parse(client *Client, buf []byte) {
 	e := client.engine
-	r.requests, r.args, r.hints, r.end, r.failure, r.full = r.requests[:0], r.args[:0], r.hints[:0], 0, nil, false
+	r.requests = r.requests[:0]
+	r.args = r.args[:0]
+	r.hints = r.hints[:0]
+	r.end = 0
+	r.failure = nil
+	r.full = false
 	names := e.names
-	if client.parser.MaxBulk = e.Config().MaxBulkLen; client.follows {
-		names, client.parser.MaxBulk = &e.commands.byName, math.MaxUint32
+	client.parser.MaxBulk = e.Config().MaxBulkLen
+	if client.follows {
+		names = &e.commands.byName
+		client.parser.MaxBulk = math.MaxUint32
 	}
 	var (
 		name []byte
@@ -265,10 +274,12 @@ func (r *round) parse(client *Client, buf []byte) {
 	for !r.full {
 		first := len(r.args)
 		var size int
-		if r.args, size, r.failure = client.parser.Next(buf[r.end:], r.args); size == 0 {
+		r.args, size, r.failure = client.parser.Next(buf[r.end:], r.args)
+		if size == 0 {
 			// A request that breaks a limit is judged only after those before it, which may change the limit.
 			if r.failure != nil && len(r.requests) > 0 {
-				r.failure, r.full = nil, true
+				r.failure = nil
+				r.full = true
 			}
 			return
 		}
@@ -282,8 +293,12 @@ func (r *round) parse(client *Client, buf []byte) {
 		}
 		r.requests = r.requests[:len(r.requests)+1]
 		req := &r.requests[len(r.requests)-1]
-		req.args, req.end, req.hints = args, r.end, nil
-		if req.cmd, req.err = cmd, nil; cmd == nil || cmd.Sub != nil || !cmd.Accepts(len(args)) {
+		req.args = args
+		req.end = r.end
+		req.hints = nil
+		req.cmd = cmd
+		req.err = nil
+		if cmd == nil || cmd.Sub != nil || !cmd.Accepts(len(args)) {
 			req.cmd, req.err = resolve(cmd, args)
 		}
 		if req.err == nil {
@@ -316,7 +331,8 @@ func (r *round) addHint(space *keyspace.Space, name []byte) {
 }
 
 func (r *round) warm(table *keyspace.Table) {
-	if r.warmed = 0; len(r.hints) > 1 {
+	r.warmed = 0
+	if len(r.hints) > 1 {
 		table.Warm(r.hints)
 	}
 }
@@ -339,7 +355,8 @@ func (r *round) warmRun(table *keyspace.Table, head *request, first int) {
 	}
 	if len(r.run) > 1 {
 		entry := keyspace.Entry{Name: head.hints[0].Name, Hash: head.hints[0].Hash}
-		if table.Find(&entry, &head.hints[0]); entry.Value.Object != nil {
+		table.Find(&entry, &head.hints[0])
+		if entry.Value.Object != nil {
 			r.object = entry.Value
 			head.cmd.Warm(&r.object, r.run)
 			r.object = value.Value{}

@@ -46,7 +46,8 @@ func (client *Client) putAside(data []byte) {
 
 // spill moves what is put aside in memory to a file, and reports whether that took it all.
 func (client *Client) spill() bool {
-	e, a := client.engine, &client.later
+	e := client.engine
+	a := &client.later
 	if a.spool == nil {
 		a.spool = replication.NewSpool(e.NewScratch)
 		if e.clientAccount.spilling.Add(1) > mostSpilling {
@@ -67,8 +68,10 @@ func (client *Client) spill() bool {
 }
 
 func (client *Client) closeSpool() {
-	spool, spilling := client.later.spool, &client.engine.clientAccount.spilling
-	client.later.spool, client.later.spilled = nil, 0
+	spool := client.later.spool
+	spilling := &client.engine.clientAccount.spilling
+	client.later.spool = nil
+	client.later.spilled = 0
 	// Freeing a large file takes a while.
 	go func() {
 		spool.Close()

@@ -87,7 +87,8 @@ func (client *Client) dropBuffer() {
 	if client.input != nil {
 		client.engine.clientAccount.uploads.count(client.input, -1)
 		client.input.release()
-		client.input, client.consumed = nil, 0
+		client.input = nil
+		client.consumed = 0
 	}
 }
 

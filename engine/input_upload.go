@@ -55,9 +55,12 @@ func (client *Client) mayBeginUpload() bool {
 
 // tendUpload ends the client's wait if its turn has come.
 func (client *Client) tendUpload() {
-	e, w, now := client.engine, client.upload, time.Now()
+	e := client.engine
+	w := client.upload
+	now := time.Now()
 	if ended := e.clientAccount.uploads.ended.Load(); ended != w.ended {
-		w.ended, w.endedAt = ended, now
+		w.ended = ended
+		w.endedAt = now
 	}
 	if client.input != nil {
 		if e.hasCrowdedUploads() && now.Sub(w.endedAt) < uploadLull && now.Sub(w.since) < uploadPatience {

@@ -96,7 +96,8 @@ func (cmd *Command) AppendKeys(keys []KeyArg, args [][]byte) (_ []KeyArg, ok boo
 
 // span returns the indexes of the first and the last key; there is none if last is below first.
 func (s *KeySpec) span(args [][]byte) (first, last int, ok bool) {
-	if first = s.Index; s.Keyword != "" {
+	first = s.Index
+	if s.Keyword != "" {
 		first = s.afterKeyword(args)
 	}
 	switch {
@@ -126,7 +127,8 @@ func (s *KeySpec) span(args [][]byte) (first, last int, ok bool) {
 func (s *KeySpec) afterKeyword(args [][]byte) int {
 	at, step := s.Index, 1
 	if at < 0 {
-		at, step = len(args)+at, -1
+		at = len(args) + at
+		step = -1
 	}
 	for ; at > 0 && at < len(args)-1; at += step {
 		if Is(args[at], s.Keyword) {

@@ -18,7 +18,8 @@ type lastWrites struct {
 type stripeWrite struct{ hash, seq uint64 }
 
 func (w *lastWrites) note(hash, seq uint64) {
-	if w.unfiled = append(w.unfiled, stripeWrite{hash, seq}); len(w.unfiled) == maxUnfiled {
+	w.unfiled = append(w.unfiled, stripeWrite{hash, seq})
+	if len(w.unfiled) == maxUnfiled {
 		w.file()
 	}
 }

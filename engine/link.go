@@ -95,7 +95,8 @@ func (l *Link) Adopt(staged *Engine, at replication.Position, generation, seq ui
 	e.batch.AddBreak(e.now, generation)
 	e.markPosition(at)
 	e.RestartHistory(at)
-	e.savedChanges, l.wantsFullSync = e.changes, false
+	e.savedChanges = e.changes
+	l.wantsFullSync = false
 	e.SetCharge(ForFullSync, 0)
 	e.vacated.Store(false)
 	return nil

@@ -19,7 +19,8 @@ func (e *Engine) Opened() <-chan struct{} { return e.opened }
 func (e *Engine) open() { e.opening.Do(func() { close(e.opened) }) }
 
 func (e *Engine) countLoaded(items int64) {
-	if e.loaded += items; e.loaded > briefLoad {
+	e.loaded += items
+	if e.loaded > briefLoad {
 		e.open()
 	}
 }
@@ -41,7 +42,8 @@ func (c *Call) Reread() error {
 
 // recoverTwin returns an engine with all that has been logged. It waits for the disk under the lock.
 func (e *Engine) recoverTwin() (*Engine, error) {
-	if e.endHold(); !e.Commit(e.appended) {
+	e.endHold()
+	if !e.Commit(e.appended) {
 		return nil, errors.New("the log is lost")
 	}
 	return e.reread(e.settings)
@@ -89,7 +91,8 @@ func (e *Engine) LoadLibrary(source []byte) (err error) {
 	e.Locked(0, func(c *Call) {
 		c.Client.replays = true
 		err = e.commands.LoadLibrary(c, source)
-		c.Client.replays, e.savedChanges = false, e.changes
+		c.Client.replays = false
+		e.savedChanges = e.changes
 	})
 	return err
 }
@@ -108,7 +111,8 @@ func (e *Engine) Replay(commands []aof.Command) error {
 			commands = commands[1:]
 			continue
 		}
-		r.requests, r.hints = r.requests[:0], r.hints[:0]
+		r.requests = r.requests[:0]
+		r.hints = r.hints[:0]
 		for _, logged := range commands[:min(len(commands), maxRound)] {
 			if logged.DB != commands[0].DB || logged.Cause == aof.Mark {
 				break
@@ -147,10 +151,12 @@ func (e *Engine) replayRound(r *round, commands []aof.Command) error {
 	for i := range r.requests {
 		req := &r.requests[i]
 		e.countLoaded(int64(len(req.args) / 2))
-		client.DB, client.out.Buf = commands[i].DB, client.out.Buf[:0]
+		client.DB = commands[i].DB
+		client.out.Buf = client.out.Buf[:0]
 		r.warmObject(e.space.Table(client.DB), i)
 		call := e.pushCall(client, req.cmd, req.args)
-		call.Now, call.hints = commands[i].Clock, req.hints
+		call.Now = commands[i].Clock
+		call.hints = req.hints
 		if err := e.runReplayed(call); err != nil {
 			return replayError(commands[i], err)
 		}

@@ -18,7 +18,8 @@ func TestClientsAreToldLoadingWhileTheLoaderWorks(t *testing.T) {
 	e := engine.New(engine.Options{Config: config.Default(), Commands: command.Table()})
 	t.Cleanup(e.Close)
 	// Too low an estimate makes segments split while Finish adds the rest.
-	loader, v := e.Loader([]int64{1}), str.MakeText([]byte("v"))
+	loader := e.Loader([]int64{1})
+	v := str.MakeText([]byte("v"))
 	part := loader.Parts(1)[0]
 	for i := range keys {
 		if err := part.Add([]byte(strconv.Itoa(i)), value.NoDeadline, &v); err != nil {

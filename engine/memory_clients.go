@@ -72,7 +72,8 @@ func (s *share) set(sum *atomic.Int64, size int64) {
 }
 
 func (client *Client) publishInput() {
-	c, waiting := &client.charge, client.inputInMemory()
+	c := &client.charge
+	waiting := client.inputInMemory()
 	if waiting == 0 && c.waiting.Load() == 0 {
 		return
 	}
@@ -167,7 +168,8 @@ func (a *clientAccount) counted() int64 {
 
 // notePile follows whatever may have added to the client's pile. Its driver calls it under the lock.
 func (client *Client) notePile() {
-	e, a := client.engine, &client.engine.clientAccount
+	e := client.engine
+	a := &client.engine.clientAccount
 	client.pile.replicates = client.replica != nil
 	if client.pile.replicates || client.killed {
 		return
@@ -191,7 +193,8 @@ func (client *Client) notePile() {
 func (client *Client) forgetPile() {
 	if client.charge.behindSince != 0 {
 		delete(client.engine.clientAccount.behind, client)
-		client.charge.behindSince, client.charge.pinned = 0, 0
+		client.charge.behindSince = 0
+		client.charge.pinned = 0
 	}
 }
 

@@ -21,7 +21,9 @@ func (client *Client) seal() {
 	if c == nil {
 		return
 	}
-	c.data, client.filling, client.out.Buf = client.out.Buf, nil, nil
+	c.data = client.out.Buf
+	client.filling = nil
+	client.out.Buf = nil
 	if len(c.data) == 0 {
 		c.release()
 	} else {
@@ -36,7 +38,8 @@ func (client *Client) collect() {
 		client.replica.collect()
 	}
 	if client.awaitsAll && !e.busy {
-		client.awaited, client.awaitsAll = e.appended, false
+		client.awaited = e.appended
+		client.awaitsAll = false
 	}
 	// WATCH may have met a key of a busy script, whose record the log does not have.
 	client.awaited = min(client.awaited, e.appended)
@@ -45,7 +48,8 @@ func (client *Client) collect() {
 	}
 	// While a script is busy, messages from its unfinished record stay behind.
 	if !client.toWake || client.killed {
-		for client.seal(); client.sealed.first != nil; {
+		client.seal()
+		for client.sealed.first != nil {
 			client.enqueue(client.sealed.pop())
 		}
 		client.sealedWeight = 0
@@ -65,11 +69,15 @@ func (client *Client) collect() {
 	}
 	client.streams.forgetEnded()
 
-	client.bytesIn, e.stats.BytesIn = client.bytesIn+client.unreportedIn, e.stats.BytesIn+client.unreportedIn
-	client.bytesOut, e.stats.BytesOut = client.bytesOut+client.unreportedOut, e.stats.BytesOut+client.unreportedOut
-	client.unreportedIn, client.unreportedOut = 0, 0
+	client.bytesIn = client.bytesIn + client.unreportedIn
+	e.stats.BytesIn = e.stats.BytesIn + client.unreportedIn
+	client.bytesOut = client.bytesOut + client.unreportedOut
+	e.stats.BytesOut = e.stats.BytesOut + client.unreportedOut
+	client.unreportedIn = 0
+	client.unreportedOut = 0
 	client.appended = e.appended
-	client.waiting, client.ended = client.wait != nil, client.ending
+	client.waiting = client.wait != nil
+	client.ended = client.ending
 	client.throttled = client.waiting && client.wait.throttles
 	client.parser.Stranger = client.Stranger
 }
@@ -77,14 +85,17 @@ func (client *Client) collect() {
 func (client *Client) dropOutput() {
 	client.queue.releaseAll()
 	// The count includes the pieces that streams had produced ahead.
-	client.queue.bytes, client.sent = 0, 0
-	client.streams.open, client.streams.buffers = 0, 0
+	client.queue.bytes = 0
+	client.sent = 0
+	client.streams.open = 0
+	client.streams.buffers = 0
 	client.publishOutput()
 	client.forgetPile()
 }
 
 func (client *Client) enqueue(c *chunk) {
-	c.seq, c.turn = client.awaited, client.turn
+	c.seq = client.awaited
+	c.turn = client.turn
 	client.pile.added += int64(len(c.data))
 	if c.stream != nil {
 		client.streams.list = append(client.streams.list, c.stream)
@@ -98,7 +109,8 @@ func (client *Client) enqueue(c *chunk) {
 	case last.stream == nil && len(last.data)+len(c.data) <= resp.ChunkSize &&
 		(last.seq == c.seq || last.turn == c.turn):
 		// One write serves both, and neither waits noticeably longer for it.
-		last.data, last.seq = append(last.data, c.data...), c.seq
+		last.data = append(last.data, c.data...)
+		last.seq = c.seq
 		client.queue.bytes += int64(len(c.data))
 	case len(c.data) < cap(c.data)/4 || client.queue.bytes > ampleShare && len(c.data) < cap(c.data)/8*7:
 		// The account counts lengths, so a pile must not hold much spare capacity.
@@ -167,7 +179,8 @@ func (client *Client) Output(safe uint64) (data []byte, awaited uint64) {
 	if client.tail != nil && !client.ended {
 		data, awaited = client.tail.Peek(safe)
 		// The stream may name a record that a running hold of the lock has yet to give to the log. A wake-up follows that.
-		if awaited = min(awaited, client.appended); awaited > safe || len(data) > 0 {
+		awaited = min(awaited, client.appended)
+		if awaited > safe || len(data) > 0 {
 			return data, awaited
 		}
 	}

@@ -71,7 +71,9 @@ func (p *pile) stalled() bool { return p.idleTicks.Load() >= stalledTicks }
 // endRound notes that count requests of so many bytes have run, and left a pile of size bytes.
 func (p *pile) endRound(count int, requests, size int64) {
 	if size <= leastShare {
-		p.excess, p.matched, p.bulk = 0, 0, 0
+		p.excess = 0
+		p.matched = 0
+		p.bulk = 0
 	} else if requests > 0 {
 		p.excess = max(p.excess+p.added-requests, 0)
 		p.matched += min(p.added, requests)
@@ -125,11 +127,13 @@ func (client *Client) pileMayGrow(waiting int64) bool {
 // tendPile ends each of the driver's calls that may have run requests.
 func (client *Client) tendPile() {
 	p := &client.pile
-	p.paused, p.producedAhead = false, min(p.producedAhead, client.queue.bytes)
+	p.paused = false
+	p.producedAhead = min(p.producedAhead, client.queue.bytes)
 	if !client.hasPile() || p.replicates {
 		return
 	}
-	waiting, stalled := client.inputInMemory(), p.stalled()
+	waiting := client.inputInMemory()
+	stalled := p.stalled()
 	producing := stalled && client.produceAhead(waiting)
 	// Neither cause can last if the client only writes: it becomes stalled, and its streams end.
 	p.paused = p.held && client.waitingInput() > maxUnneededInput && (!stalled || producing)

@@ -109,7 +109,8 @@ func (e *Engine) deliver(clients []*Client, word string, pattern, channel, messa
 	if len(clients) == 0 {
 		return 0
 	}
-	start, parts := len(e.argSpace), 3
+	start := len(e.argSpace)
+	parts := 3
 	body := resp.Writer{Buf: e.argSpace}
 	body.BulkString(word)
 	if pattern != nil {

@@ -52,7 +52,8 @@ func (g *tangle) step() {
 	g.node.Engine.Locked(0, func(*engine.Call) { c.Unblock(false) })
 	c.take()
 	c.prepare(string(line))
-	if g.node.NowMs.Add(g.random.Int64N(5)); g.random.IntN(50) == 0 {
+	g.node.NowMs.Add(g.random.Int64N(5))
+	if g.random.IntN(50) == 0 {
 		g.node.Engine.Tick()
 	}
 }
@@ -70,7 +71,8 @@ func (s saved) update(cut *engine.Cut, meanwhile func()) {
 		meanwhile()
 		_, more = cut.Next(func(item *keyspace.Item) {
 			name := fmt.Sprint(item.DB, " ", string(item.Key))
-			if delete(s, name); !item.Deleted {
+			delete(s, name)
+			if !item.Deleted {
 				var sum digest.Digest
 				sum.AddValue(&item.Value, item.Deadline)
 				values[name] = fmt.Sprint(sum.String(), " ", item.Deadline)
@@ -97,9 +99,11 @@ func TestEachCutEqualsAReplayOfTheLogUpToIt(t *testing.T) {
 	chain := saved{}
 	for round := range 25 {
 		steps()
-		cut, replayed := n.Engine.Cut(false), saved{}
+		cut := n.Engine.Cut(false)
+		replayed := saved{}
 		replayed.update(n.Replayed().Engine.Cut(true), func() {})
-		if chain.update(cut, steps); !maps.Equal(chain, replayed) {
+		chain.update(cut, steps)
+		if !maps.Equal(chain, replayed) {
 			t.Fatalf("cut %d has %v, and the log gives %v", round, chain, replayed)
 		}
 	}

@@ -79,7 +79,9 @@ func (c *Call) BecomeReplica() *Replica {
 		e.markSoon()
 	}
 	client.forgetSession()
-	client.replica, client.Replies, client.mustReply = r, RepliesOff, true
+	client.replica = r
+	client.Replies = RepliesOff
+	client.mustReply = true
 	e.replicas = append(e.replicas, r)
 	return r
 }
@@ -90,7 +92,9 @@ func (r *Replica) Tail(reader *replication.Reader) bool {
 	if r.hasLeft() {
 		return false
 	}
-	r.reader, r.tails, r.State = reader, true, replication.Online
+	r.reader = reader
+	r.tails = true
+	r.State = replication.Online
 	r.Client.wake()
 	return true
 }
@@ -172,7 +176,8 @@ func (r *Replica) collect() {
 		client.seal()
 		client.sealed.releaseAll()
 	}
-	if r.muted = true; r.tails {
+	r.muted = true
+	if r.tails {
 		client.tail = r.reader
 	}
 }
@@ -198,7 +203,8 @@ func (e *Engine) tendReplicas() {
 	switch {
 	case e.batch.feed == nil:
 	case len(e.replicas) > 0:
-		if e.attendedAt = e.now; e.now-e.pingedAt >= settings.PingPeriod.Milliseconds() && !e.pause.frozen {
+		e.attendedAt = e.now
+		if e.now-e.pingedAt >= settings.PingPeriod.Milliseconds() && !e.pause.frozen {
 			e.pingedAt = e.now
 			e.wantsPing = true
 		}
@@ -216,18 +222,23 @@ func (e *Engine) chargeBacklog(size int64) {
 }
 
 func (r *Replica) check(timeout time.Duration) {
-	client, now := r.Client, r.Client.engine.now
+	client := r.Client
+	now := r.Client.engine.now
 	// A replica that takes the file is alive. The stream could go into a socket's buffer for a long time.
 	traffic := client.bytesIn
 	if !r.tails {
 		traffic += client.bytesOut
 	}
 	if traffic != r.traffic || r.Silent && r.tails {
-		r.traffic, r.heardAt = traffic, now
+		r.traffic = traffic
+		r.heardAt = now
 	}
 	if now-r.heardAt > timeout.Milliseconds() {
 		r.Drop("it has been silent for repl-timeout")
-	} else if client.checkOutputLimit(); client.killed {
+		return
+	}
+	client.checkOutputLimit()
+	if client.killed {
 		client.wake()
 	}
 }

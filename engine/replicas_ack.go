@@ -13,7 +13,9 @@ const errNoReplicas Error = "NOREPLICAS Not enough good replicas to write."
 // Acknowledge notes how far the replica has applied the stream, and how far that is on its disk.
 func (r *Replica) Acknowledge(applied, synced int64) {
 	e := r.Client.engine
-	r.Acked, r.Synced, r.ackedAt = max(r.Acked, applied), max(r.Synced, synced), e.now
+	r.Acked = max(r.Acked, applied)
+	r.Synced = max(r.Synced, synced)
+	r.ackedAt = e.now
 	if !isClosed(r.greeted) {
 		close(r.greeted)
 	}
@@ -47,7 +49,8 @@ func (e *Engine) lacksReplicas() bool {
 
 // Copies counts the replicas that have applied all of the client's writes, and those that have them on disk.
 func (client *Client) Copies() (applied, synced int) {
-	e, offset := client.engine, client.streamOffset
+	e := client.engine
+	offset := client.streamOffset
 	if client.LastWrite > 0 {
 		offset = max(offset, e.feedStart)
 	}

@@ -29,7 +29,8 @@ type streamMarks struct {
 
 // markStream logs the end of the feed, if that is due. ping and getAck say that it ends with these.
 func (e *Engine) markStream(ping, getAck bool) {
-	feed, marks := e.batch.feed, &e.marks
+	feed := e.batch.feed
+	marks := &e.marks
 	marks.owed = marks.owed || len(feed.Bytes()) > 0
 	switch {
 	case e.batch.Open():
@@ -56,7 +57,8 @@ func (e *Engine) markSoon() { e.marks.owed, e.marks.notBefore = true, 0 }
 // Start. rebuild is to give the rebuilder the end of the log, from as far back as the backlog should reach.
 func (e *Engine) ResumeStream(lastSeq uint64, rebuild func(*replication.Rebuilder)) {
 	e.lock()
-	marked, isPrimary := e.marked, e.link == nil
+	marked := e.marked
+	isPrimary := e.link == nil
 	e.unlock()
 	if !isPrimary || marked.ID == "" || marked.seq != lastSeq {
 		return

@@ -15,7 +15,8 @@ import (
 func (c *conn) takeUntil(enough func(taken []byte) bool) (taken []byte) {
 	for {
 		more, _ := c.take()
-		if taken = append(taken, more...); enough(taken) {
+		taken = append(taken, more...)
+		if enough(taken) {
 			return taken
 		}
 		<-c.woken
@@ -61,7 +62,8 @@ func pass(n *commandtest.Node, seconds int64) {
 
 func TestTheStreamHasEffectsInUnits(t *testing.T) {
 	n := commandtest.Start(t, "--rename-command", "PUBLISH", "SHOUT")
-	replica, client := attach(t, n), connect(t, n)
+	replica := attach(t, n)
+	client := connect(t, n)
 	client.prepare("SET a 1 PX 5", "GET a", "DEL missing", "SHOUT news 1", "MULTI", "SHOUT news 2", "SELECT 3", "INCR b", "EXEC",
 		`EVAL "redis.call('INCR', 'b')" 0`)
 	replica.expect("[SELECT 0], [SET a 1 PXAT 1000000000005], [PUBLISH news 1], " +
@@ -82,7 +84,8 @@ func TestNoReplicaWaitsForARecordThatTheLogLacks(t *testing.T) {
 
 func TestNoReplicaSeesAWriteBeforeItIsSafe(t *testing.T) {
 	n := commandtest.Start(t)
-	tailing, writer := attach(t, n), connect(t, n)
+	tailing := attach(t, n)
+	writer := connect(t, n)
 	n.Log.Stall()
 	writer.send("SET k secret")
 	if taken, awaited := tailing.take(); len(taken) > 0 || awaited != n.Engine.Progress().Seq {
@@ -106,7 +109,9 @@ func TestWaitCountsWhoHasTheClientsWrites(t *testing.T) {
 	n := commandtest.Start(t)
 	early := connect(t, n)
 	early.prepare("SET before 1")
-	replica, first, second := attach(t, n), connect(t, n), connect(t, n)
+	replica := attach(t, n)
+	first := connect(t, n)
+	second := connect(t, n)
 	early.send("MULTI", "WAIT 1 0", "EXEC")
 	early.expect("OK, QUEUED, [0]")
 
@@ -165,7 +170,8 @@ func TestWhenAReplicaIsDropped(t *testing.T) {
 			n.Expect("ROLE", "[master 42 [[r.example 7000 0]]]")
 			provoke(n, replica)
 			pass(n, 0)
-			if replica.take(); !replica.Done() {
+			replica.take()
+			if !replica.Done() {
 				t.Error("the replica is still connected")
 			}
 		})
@@ -216,14 +222,16 @@ func TestAFileShowsOneInstant(t *testing.T) {
 	head := replica.takeUntil(func(taken []byte) bool { return bytes.Contains(taken, []byte("xxxx")) })
 	fill("new")
 	_, head, _ = bytes.Cut(head, []byte("$EOF:"))
-	mark, head := head[:replication.IDLength], head[replication.IDLength+2:]
+	mark := head[:replication.IDLength]
+	head = head[replication.IDLength+2:]
 	tail := replica.takeUntil(func(taken []byte) bool { return bytes.HasSuffix(head, mark) || bytes.HasSuffix(taken, mark) })
 
 	file, err := rdb.NewReader(bytes.NewReader(append(head, tail...)))
 	seen := map[string]bool{}
 	for err == nil && file.Next() {
 		if name := string(file.Key.Name); file.Kind == rdb.KeyRecord && name != "huge" {
-			if file.Value.Next(); string(file.Value.Member) != "old" || seen[name] || file.Key.DB != int(name[len(name)-1]%2) {
+			file.Value.Next()
+			if string(file.Value.Member) != "old" || seen[name] || file.Key.DB != int(name[len(name)-1]%2) {
 				t.Fatalf("key %s in database %d is %q", name, file.Key.DB, file.Value.Member)
 			}
 			seen[name] = true

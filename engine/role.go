@@ -28,7 +28,8 @@ func (e *Engine) changeRole(primary config.Address) (changed bool) {
 		old.cancel()
 		old.detach()
 	}
-	if e.takeRole(); e.link == nil {
+	e.takeRole()
+	if e.link == nil {
 		e.logger.Info("this server is now a primary", "id", e.history.State().ID)
 		return true
 	}
@@ -61,7 +62,9 @@ func (e *Engine) startLink() {
 		e.RestartHistory(replication.Position(*at))
 		e.link.Report(func(s *replication.LinkStatus) { s.Synced = true })
 	}
-	link, before, done := e.link, e.linkDone, make(chan struct{})
+	link := e.link
+	before := e.linkDone
+	done := make(chan struct{})
 	e.linkDone = done
 	go func() {
 		defer close(done)

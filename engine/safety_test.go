@@ -32,7 +32,8 @@ func TestNothingShowsAWriteBeforeItIsSafe(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := commandtest.Start(t)
-			writer, reader := connect(t, n), connect(t, n)
+			writer := connect(t, n)
+			reader := connect(t, n)
 			reader.prepare(test.before)
 			n.Log.Stall()
 			writer.send(test.write)
@@ -47,7 +48,8 @@ func TestNothingShowsAWriteBeforeItIsSafe(t *testing.T) {
 
 func TestAStreamWaitsForTheWriteThatItShows(t *testing.T) {
 	n := commandtest.Start(t)
-	writer, reader := connect(t, n), connect(t, n)
+	writer := connect(t, n)
+	reader := connect(t, n)
 	n.Log.Stall()
 	writer.send("RPUSH l" + strings.Repeat(" x", 5000))
 	reader.send("LRANGE l 0 -1")
@@ -58,7 +60,8 @@ func TestAStreamWaitsForTheWriteThatItShows(t *testing.T) {
 
 func TestAStalledDiskHoldsUpNoOtherKey(t *testing.T) {
 	n := commandtest.Start(t)
-	writer, reader := connect(t, n), connect(t, n)
+	writer := connect(t, n)
+	reader := connect(t, n)
 	writer.prepare("SET other v", library)
 	n.Log.Stall()
 	writer.send("SET k v")
@@ -85,7 +88,8 @@ func TestEveryOneOfManyUnsafeWritesHoldsUpItsReaders(t *testing.T) {
 // A driver would ask the log to commit that record, which the log takes for a fatal mistake.
 func TestNobodyWaitsForTheRecordOfABusyScript(t *testing.T) {
 	n := commandtest.Start(t, "--busy-reply-threshold", "1")
-	runner, other := connect(t, n), connect(t, n)
+	runner := connect(t, n)
+	other := connect(t, n)
 	n.Log.Stall()
 	runner.send("SET earlier v")
 	ended := make(chan struct{})

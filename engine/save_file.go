@@ -15,7 +15,8 @@ type fileSaves struct{ last chan struct{} }
 // server. So the wait ends in an error after a while, and the save goes on without it.
 func (c *Call) SaveFile(save func() error) error {
 	saves := Attachment(c, func() *fileSaves { return new(fileSaves) })
-	before, done := saves.last, make(chan struct{})
+	before := saves.last
+	done := make(chan struct{})
 	saves.last = done
 	outcome := make(chan error, 1)
 	go func() {

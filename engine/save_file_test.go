@@ -9,7 +9,8 @@ import (
 
 func TestSavesThatStallFreeTheLockAndStayInOrder(t *testing.T) {
 	n := commandtest.Start(t, "--disk-stall-threshold", "1")
-	thawed, saved := make(chan struct{}), make(chan string, 2)
+	thawed := make(chan struct{})
+	saved := make(chan string, 2)
 	n.Engine.Locked(0, func(c *engine.Call) {
 		first := c.SaveFile(func() error { <-thawed; saved <- "first"; return nil })
 		second := c.SaveFile(func() error { saved <- "second"; return nil })

@@ -27,7 +27,8 @@ func (c *Call) ScanOptions(args [][]byte) (ScanOptions, error) {
 			options.NoValues = true
 			continue
 		}
-		switch args = args[1:]; {
+		args = args[1:]
+		switch {
 		case len(args) == 0:
 			return options, ErrSyntax
 		case Is(word, "MATCH"):

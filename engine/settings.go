@@ -55,12 +55,14 @@ func (t *Table) checkRenames(renames []config.Rename) error {
 }
 
 func (t *Table) applyRenames(renames []config.Rename) (*nameIndex, error) {
-	names, index := make([]string, len(t.commands)), new(nameIndex)
+	names := make([]string, len(t.commands))
+	index := new(nameIndex)
 	for i, cmd := range t.commands {
 		names[i] = cmd.Name
 	}
 	for _, rename := range renames {
-		from, to := slices.Index(names, upper(rename.From)), upper(rename.To)
+		from := slices.Index(names, upper(rename.From))
+		to := upper(rename.To)
 		switch {
 		case to != "" && slices.Contains(names, to):
 			return index, fmt.Errorf("rename-command %s: the new name is taken", rename.From)

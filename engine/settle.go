@@ -78,7 +78,8 @@ func (e *Engine) appendClosedRecords() {
 		e.appendBatch()
 		return
 	}
-	commands, openSeq := e.batchedCommands(), e.openSeq()
+	commands := e.batchedCommands()
+	openSeq := e.openSeq()
 	var closed, open aof.Batch
 	for i, logged := range commands {
 		if logged.Seq == openSeq {

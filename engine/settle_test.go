@@ -76,7 +76,8 @@ func TestMigrateSendsNoWriteThatIsNotSafe(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := commandtest.Start(t)
-			target, c := newWitness(t, n), connect(t, n)
+			target := newWitness(t, n)
+			c := connect(t, n)
 			n.Log.Stall()
 			n.Log.Recover() // a record is safe only once it is committed
 			lines := strings.ReplaceAll(test.lines, " TO", fmt.Sprint(" 127.0.0.1 ", target.port))
@@ -94,7 +95,8 @@ func TestMigrateSendsNoWriteThatIsNotSafe(t *testing.T) {
 
 func TestMigrateGivesUpOnAStalledDisk(t *testing.T) {
 	n := commandtest.Start(t)
-	target, c := newWitness(t, n), connect(t, n)
+	target := newWitness(t, n)
+	c := connect(t, n)
 	n.Log.Stall()
 	c.send("SET k v", fmt.Sprint("MIGRATE 127.0.0.1 ", target.port, " k 0 10"))
 	commit(n)

@@ -76,7 +76,8 @@ func (c *Call) timedStream(produce func(*resp.Writer)) func(*resp.Writer) {
 	add := c.goesOnLater()
 	return func(w *resp.Writer) {
 		var took time.Duration
-		flush, resumed := w.Flush, time.Now()
+		flush := w.Flush
+		resumed := time.Now()
 		// flush does not return if the client has left.
 		defer func() { add(took) }()
 		w.Flush = func(data []byte) []byte {

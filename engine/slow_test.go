@@ -37,7 +37,8 @@ func TestSlowlogHasEachSlowRunOfACommandThatIsUsuallyBrief(t *testing.T) {
 					n.Do(args...)
 				}
 			}
-			command, logged := strings.Fields(test.cheap)[0], 0
+			command := strings.Fields(test.cheap)[0]
+			logged := 0
 			for _, entry := range n.Run("SLOWLOG GET").Items {
 				if string(entry.Items[3].Items[0].Text) == command {
 					logged++

@@ -99,7 +99,8 @@ func (s *stream) buffers() int64 { return int64(s.ahead+1) * pieceMemory }
 
 // start begins producing. wake follows each piece, and the end.
 func (s *stream) start(wake func()) {
-	s.pieces, s.stopped = make(chan *chunk, s.ahead), make(chan struct{})
+	s.pieces = make(chan *chunk, s.ahead)
+	s.stopped = make(chan struct{})
 	go func(produce func(*resp.Writer)) {
 		defer wake()
 		defer close(s.pieces)

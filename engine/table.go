@@ -40,9 +40,12 @@ func NewTable(families ...[]Command) *Table {
 }
 
 func (t *Table) register(cmd, parent *Command) {
-	cmd.fullName, cmd.id, cmd.parent = strings.ToLower(cmd.Name), len(t.all), parent
+	cmd.fullName = strings.ToLower(cmd.Name)
+	cmd.id = len(t.all)
+	cmd.parent = parent
 	if parent != nil {
-		cmd.fullName, cmd.Group = parent.fullName+"|"+cmd.fullName, parent.Group
+		cmd.fullName = parent.fullName + "|" + cmd.fullName
+		cmd.Group = parent.Group
 	}
 	if len(cmd.Sub) > 0 && cmd.Run == nil && cmd.Categories == 0 {
 		cmd.Categories = SlowCategory
@@ -91,7 +94,8 @@ func resolve(cmd *Command, args [][]byte) (*Command, error) {
 	}
 	if len(cmd.Sub) > 0 && len(args) > 1 {
 		parent := cmd
-		if cmd = parent.subcommand(args[1]); cmd == nil {
+		cmd = parent.subcommand(args[1])
+		if cmd == nil {
 			return nil, Errorf("ERR unknown subcommand '%s'. Try %s HELP.", Quote(args[1]), parent.Name)
 		}
 	}
@@ -149,7 +153,8 @@ func (x *nameIndex) add(name string, cmd *Command) {
 			panic("engine: two commands are named " + name)
 		}
 	}
-	x[at].name, x[at].cmd = name, cmd
+	x[at].name = name
+	x[at].cmd = cmd
 }
 
 func (x *nameIndex) find(name []byte) *Command {

@@ -74,7 +74,8 @@ func (e *Engine) inSlices(step func() (more bool)) {
 
 func (e *Engine) checkClients() {
 	// With very many clients, once a second is enough.
-	if e.ticks++; len(e.clients) > 500 && e.ticks%10 != 0 {
+	e.ticks++
+	if len(e.clients) > 500 && e.ticks%10 != 0 {
 		return
 	}
 	timeout, safe := int64(e.settings.Timeout)*1000, e.Safe()
@@ -106,7 +107,8 @@ func (e *Engine) trimStacks() {
 		e.keys = append([]*Key(nil), e.keys[:keptKeys]...)
 	}
 	for i, k := range e.keys {
-		if *k = (Key{scratch: k.scratch}); cap(k.scratch) > keptBytes || i > 8 {
+		*k = (Key{scratch: k.scratch})
+		if cap(k.scratch) > keptBytes || i > 8 {
 			k.scratch = nil
 		}
 	}

@@ -60,7 +60,8 @@ func (client *Client) StartTracking(options Tracking) {
 	if options.Broadcast && len(added) == 0 {
 		added = []string{""}
 	}
-	options.On, options.Prefixes = true, client.Tracking.Prefixes
+	options.On = true
+	options.Prefixes = client.Tracking.Prefixes
 	options.prefixBytes = client.Tracking.prefixBytes
 	for _, prefix := range added {
 		at, has := slices.BinarySearch(options.Prefixes, prefix)
@@ -88,7 +89,8 @@ func (client *Client) StopTracking() {
 			t.prefixes.Delete(prefix, "")
 		}
 	}
-	if client.Tracking = (Tracking{}); t.clients == 1 {
+	client.Tracking = (Tracking{})
+	if t.clients == 1 {
 		*t = tracking{}
 	} else {
 		t.clients--
@@ -107,7 +109,8 @@ func (t *Tracking) endCommand(client *Client) {
 }
 
 func (e *Engine) rememberReads(c *Call) {
-	options, t := &c.Client.Tracking, &e.tracking
+	options := &c.Client.Tracking
+	t := &e.tracking
 	if options.Broadcast || options.OptIn && !options.Caching || options.OptOut && options.Caching ||
 		c.Command.Group == ScriptingGroup {
 		return
@@ -133,7 +136,8 @@ func (e *Engine) limitTrackedKeys(most int) {
 		return
 	}
 	for name := range e.tracking.readers {
-		if e.tellReaders(name, nil); len(e.tracking.readers) <= limit || most <= 1 {
+		e.tellReaders(name, nil)
+		if len(e.tracking.readers) <= limit || most <= 1 {
 			return
 		}
 		most--
@@ -141,7 +145,8 @@ func (e *Engine) limitTrackedKeys(most int) {
 }
 
 func (c *Call) invalidate(name []byte) {
-	t, writer := &c.engine.tracking, c.Client
+	t := &c.engine.tracking
+	writer := c.Client
 	if c.expiring {
 		writer = nil
 	}
@@ -177,7 +182,8 @@ func (e *Engine) tellReaders(name string, writer *Client) {
 
 func (e *Engine) broadcastInvalidations() {
 	changed := e.tracking.changed
-	e.tracking.changed, e.tracking.hasBroadcasts = nil, false
+	e.tracking.changed = nil
+	e.tracking.hasBroadcasts = false
 	for _, b := range changed {
 		all := slices.Sorted(maps.Keys(b.changedBy))
 		for _, client := range b.clients {
@@ -204,7 +210,8 @@ func (c *Call) invalidateAll() {
 			client.InvalidateCache()
 		}
 	}
-	e.tracking.readers, e.tracking.items = map[string]map[int64]struct{}{}, 0
+	e.tracking.readers = map[string]map[int64]struct{}{}
+	e.tracking.items = 0
 }
 
 // InvalidateCache tells a tracking client to forget every key.
@@ -221,12 +228,14 @@ func (client *Client) readable(names []string) []string {
 
 // sendInvalidation names keys that have changed; nil stands for all.
 func (client *Client) sendInvalidation(names []string) {
-	target, redirect := client, client.Tracking.Redirect
+	target := client
+	redirect := client.Tracking.Redirect
 	if redirect != 0 {
 		target = client.engine.clients[redirect]
 	}
 	if target == nil {
-		if client.Tracking.BrokenRedirect = true; client.RESP3() {
+		client.Tracking.BrokenRedirect = true
+		if client.RESP3() {
 			client.Send(func(w *resp.Writer) {
 				w.Push(2)
 				w.BulkString("tracking-redir-broken")

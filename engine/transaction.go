@@ -67,7 +67,8 @@ func (t *transaction) queue(cmd *Command, args [][]byte) {
 		t.bytes += len(arg) + 24
 	}
 	t.queued = append(t.queued, queuedCommand{cmd, t.words[first:len(t.words):len(t.words)]})
-	t.any, t.notAll = t.any|cmd.Flags, t.notAll|^cmd.Flags
+	t.any = t.any | cmd.Flags
+	t.notAll = t.notAll | ^cmd.Flags
 }
 
 // Queued returns the number of commands in the client's open transaction, or -1, and their size.
@@ -107,7 +108,9 @@ func discard(c *Call) error {
 }
 
 func exec(c *Call) error {
-	e, client, t := c.engine, c.Client, &c.Client.transaction
+	e := c.engine
+	client := c.Client
+	t := &c.Client.transaction
 	if !t.open {
 		return Error("ERR EXEC without MULTI")
 	}

@@ -240,7 +240,8 @@ func (e *Engine) serveLine(l *line) {
 		unserved Demand // the least demand that was refused
 	)
 	for p := held[place](l.places.Front()); p != nil; {
-		w, next := p.wait, held[place](p.inLine.Next())
+		w := p.wait
+		next := held[place](p.inLine.Next())
 		if !refused || p.demand.below(unserved) {
 			if l.readyAs != value.None && e.typeOf(l.key.db, name) != l.readyAs {
 				return
@@ -249,7 +250,8 @@ func (e *Engine) serveLine(l *line) {
 			w.retry()
 			e.forgetReading()
 			if w.isOn() {
-				refused, unserved = true, p.demand
+				refused = true
+				unserved = p.demand
 			}
 		}
 		if refused && !l.least.below(unserved) {

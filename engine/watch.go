@@ -32,7 +32,8 @@ func (c *Call) expiredSinceWatch(w *watchedKey) bool {
 }
 
 func watch(c *Call) error {
-	t, db := &c.Client.transaction, &c.engine.databases[c.DB()]
+	t := &c.Client.transaction
+	db := &c.engine.databases[c.DB()]
 	if t.open {
 		return Error("ERR WATCH inside MULTI is not allowed")
 	}
@@ -115,7 +116,8 @@ func (c *Call) spoilWatches(k *Key) {
 // those of database incoming, or to none if that is negative.
 func (c *Call) spoilReplacedWatches(watched, incoming int) {
 	for name, first := range c.engine.databases[watched].watchers {
-		old, next := c.lookUp(watched, []byte(name)), new(Key)
+		old := c.lookUp(watched, []byte(name))
+		next := new(Key)
 		if incoming >= 0 {
 			next = c.lookUp(incoming, []byte(name))
 		}

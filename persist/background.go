@@ -42,11 +42,13 @@ func (s *Snapshots) sleep(d time.Duration) error {
 // Steer asks for a snapshot if one is due, and slows the writers if they outrun one.
 func (s *Snapshots) Steer() {
 	// The time comes first, so that a write is never taken for later than it was.
-	now, progress := s.Clock(), s.Engine.Progress()
+	now := s.Clock()
+	progress := s.Engine.Progress()
 	s.change(func(st *status) { st.dumpAge.observe(progress.Seq, now) })
 	s.Engine.SetCharge(engine.ForLog, s.Log.Stats().Memory)
 	l := s.keepBudget(progress.Bytes)
-	running, st := s.InProgress(), s.currentStatus()
+	running := s.InProgress()
+	st := s.currentStatus()
 	o := outlook{
 		changes: progress.Changes, logGrowth: s.Log.Stats().Bytes - st.logAtCut, freeSpace: l.Free, spareRunsOut: l.wantsSnapshot(),
 		sinceSaved: now.Sub(st.saved), sinceTried: now.Sub(st.ended), lastTook: st.took, lastFailed: st.failures > 0, rotten: st.rotten,

@@ -46,7 +46,8 @@ func (k *dumper) tidy() (current *Dump, err error) {
 	d := k.directory
 	var still []Dump
 	if k.keepsFile() {
-		if current, _ = d.OwnDump(&k.record, k.name); current != nil { // A save reports any other file.
+		current, _ = d.OwnDump(&k.record, k.name)
+		if current != nil { // A save reports any other file.
 			still = append(still, *current)
 		}
 	}

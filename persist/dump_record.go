@@ -119,7 +119,8 @@ func (d *Directory) OwnDump(r *DumpRecord, name string) (*Dump, error) {
 	}
 	for _, own := range r.Own {
 		if own.fingerprint == found.fingerprint && cmp.Or(own.Stamp, found.Stamp) == found.Stamp {
-			own.Name, own.Stamp = name, found.Stamp
+			own.Name = name
+			own.Stamp = found.Stamp
 			return &own, nil
 		}
 	}

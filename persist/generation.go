@@ -67,7 +67,8 @@ func (d *Directory) removeFolder(path string) error {
 	litter := path + disk.TempSuffix
 	err := d.FS.Rename(path, litter)
 	if disk.IsFull(err) {
-		litter, err = path, nil // room matters more: half an old snapshot is skipped like a damaged one
+		litter = path
+		err = nil // room matters more: half an old snapshot is skipped like a damaged one
 	}
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -92,7 +92,8 @@ func newHistory(o *Options) (*history, uint64, error) {
 	h.points = append(h.points, newest)
 	var last uint64
 	for _, g := range generations {
-		if last = g.Number; last > newest.Generation {
+		last = g.Number
+		if last > newest.Generation {
 			h.damagedAhead = append(h.damagedAhead, g.Path)
 		} else if !slices.ContainsFunc(h.points, func(p *snapshot.Descriptor) bool { return p.Path == g.Path }) {
 			h.unusable = append(h.unusable, g.Path)
@@ -124,9 +125,12 @@ func (h *history) takeNews() {
 	h.news.Lock()
 	defer h.news.Unlock()
 	if len(h.published) > 0 {
-		h.points, h.published = append(h.points, h.published...), nil
-		h.unusable, h.damagedAhead = append(h.unusable, h.damagedAhead...), nil
-		h.stale, h.compressible = true, true
+		h.points = append(h.points, h.published...)
+		h.published = nil
+		h.unusable = append(h.unusable, h.damagedAhead...)
+		h.damagedAhead = nil
+		h.stale = true
+		h.compressible = true
 	}
 	h.condemned = slices.DeleteFunc(h.condemned, func(affected func(*snapshot.Descriptor) bool) bool {
 		if affected(h.newest()) {
@@ -144,7 +148,8 @@ func (h *history) dropping(change func()) {
 	for _, p := range before {
 		if !slices.Contains(h.points, p) {
 			delete(h.noticed, p)
-			if h.stale = true; p.Path != "" {
+			h.stale = true
+			if p.Path != "" {
 				h.unusable = append(h.unusable, p.Path)
 			}
 		}
@@ -254,7 +259,8 @@ func (h *history) reclaim(space disk.Space) {
 
 // shortfall is how much history must go. None goes for the sake of a file that would not fit even then.
 func (h *history) shortfall(space disk.Space, bytes int64) int64 {
-	kept, wanted := h.summary.Load(), h.planned.Load()+bytes
+	kept := h.summary.Load()
+	wanted := h.planned.Load() + bytes
 	switch {
 	case wanted-kept.size-kept.undoSize > space.Free:
 		return ease(space) - space.Free
@@ -301,7 +307,8 @@ func (h *history) compress(ctx context.Context) {
 		return
 	}
 	found, err := h.Log.Compress(ctx, h.newest().Seq)
-	h.compressible, h.stale = found && err == nil, h.stale || found
+	h.compressible = found && err == nil
+	h.stale = h.stale || found
 	h.restUntil = start.Add(h.Clock().Sub(start) * compressionRest)
 	if err != nil && ctx.Err() == nil {
 		h.Logger.Warn("the log's history cannot be compressed", "error", err)

@@ -23,7 +23,8 @@ func (h *history) loadUndos() error {
 	undos, err := h.Directory.Undos()
 	for _, u := range undos {
 		if u.Err != nil {
-			u.First, u.Last = time.Time{}, h.started
+			u.First = time.Time{}
+			u.Last = h.started
 		}
 		h.undos = append(h.undos, &keptUndo{Undo: u, size: u.Size()})
 	}
@@ -59,7 +60,8 @@ func (h *history) keepApart(next *snapshot.Descriptor, flushed time.Time) error 
 }
 
 func (h *history) addToUndos(next *snapshot.Descriptor, flushed time.Time) error {
-	base, open := h.newest(), h.openUndo()
+	base := h.newest()
+	open := h.openUndo()
 	if flushed.IsZero() && (open == nil || next.Replaces) {
 		return nil
 	}
@@ -76,7 +78,8 @@ func (h *history) addToUndos(next *snapshot.Descriptor, flushed time.Time) error
 		return err
 	}
 	if open.Err == nil {
-		label.First, label.From = open.First, open.From
+		label.First = open.First
+		label.From = open.From
 	}
 	switch {
 	case !flushed.IsZero():
@@ -100,7 +103,8 @@ func (h *history) openUndo() *keptUndo {
 	if len(h.undos) == 0 {
 		return nil
 	}
-	last, base := h.undos[len(h.undos)-1], h.newest()
+	last := h.undos[len(h.undos)-1]
+	base := h.newest()
 	if filepath.Base(last.Path) == GenerationName(base.Generation, base.Seq) {
 		return last // The snapshot for which it was made has failed.
 	}
@@ -116,10 +120,12 @@ func (h *history) segmentsBetween(base, next *snapshot.Descriptor) (between []ao
 	segments, err := aof.List(h.Directory.FS, h.Directory.LogPath())
 	for _, segment := range segments {
 		if segment.First <= base.Seq+1 {
-			between, size = between[:0], 0
+			between = between[:0]
+			size = 0
 		}
 		if segment.First <= max(next.Since(), base.Seq+1) {
-			between, size = append(between, segment), size+segment.Size
+			between = append(between, segment)
+			size = size + segment.Size
 		}
 	}
 	return between, size, err

@@ -11,7 +11,8 @@ import (
 // Info implements engine.Snapshots. A snapshot does the work of both of Redis's
 // background jobs, so it is reported under both names.
 func (s *Snapshots) Info() []engine.Field {
-	st, kept := s.currentStatus(), s.history.summary.Load()
+	st := s.currentStatus()
+	kept := s.history.summary.Load()
 	newest := orEmpty(st.newest)
 	return append(st.jobFields(s.Clock(), s.InProgress()),
 		flag("memory_only", false),

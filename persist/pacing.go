@@ -62,7 +62,8 @@ func firstRatio(loaded *snapshot.Descriptor, replayed, memory int64) float64 {
 }
 
 func (s *Snapshots) ledger(st *status, memory int64) ledger {
-	kept, log := s.history.summary.Load(), s.Log.Stats()
+	kept := s.history.summary.Load()
+	log := s.Log.Stats()
 	l := ledger{
 		Space: s.history.space(), memory: memory, ratio: st.ratio,
 		snapshot: orEmpty(st.newest).Size(), log: log.Bytes - st.logAtCut, unused: log.Unused, hasUndos: kept.undos > 0,

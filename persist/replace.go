@@ -46,7 +46,8 @@ func (c Claim) Replace(ctx context.Context, staged *engine.Engine, adopt func(ge
 	}
 	s.record(published, s.Log.Stats().Bytes, s.Clock().Sub(began), nil)
 	s.change(func(st *status) {
-		if st.replacedAt = published.Since(); !s.dumps.keepsFile() {
+		st.replacedAt = published.Since()
+		if !s.dumps.keepsFile() {
 			s.recordSave(nil)
 		}
 	})
@@ -60,7 +61,8 @@ func (c Claim) Replace(ctx context.Context, staged *engine.Engine, adopt func(ge
 }
 
 func (s *Snapshots) writeReplacement(ctx context.Context, staged *engine.Engine) (*snapshot.Descriptor, error) {
-	before, old := s.currentStatus(), s.Engine.Progress()
+	before := s.currentStatus()
+	old := s.Engine.Progress()
 	hasRoom := s.spaceGuard(&before, staged)
 	s.generation++
 	return s.Directory.write(&job{

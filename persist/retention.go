@@ -109,12 +109,14 @@ func (t *timeline) logBytes(from, to *snapshot.Descriptor) (size int64) {
 func (t *timeline) mostCrowded(last int, retention time.Duration, maxSize int64) (best int) {
 	var least float64
 	for i := 1; i <= last; i++ {
-		before, after := t.points[i-1], t.points[i+1]
+		before := t.points[i-1]
+		after := t.points[i+1]
 		apart := t.timeOf(after).Sub(t.timeOf(before))
 		gap := apart.Seconds()/retention.Seconds() + float64(t.logBytes(before, after))/float64(maxSize)
 		needed := t.points[i].Replaces || apart > erasure{retention}.widestGap()
 		if !needed && (best == 0 || gap < least) {
-			best, least = i, gap
+			best = i
+			least = gap
 		}
 	}
 	return best

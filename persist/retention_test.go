@@ -24,7 +24,8 @@ func (w workload) run(rounds int, retention time.Duration, maxSize int64, check 
 		if w.incremental && len(t.newest().Layers) < maxLayers {
 			next.Layers = slices.Concat(t.newest().Layers, next.Layers)
 		}
-		t.points, t.log = append(t.points, next), append(t.log, span{lastSeq: seq, size: w.logSize})
+		t.points = append(t.points, next)
+		t.log = append(t.log, span{lastSeq: seq, size: w.logSize})
 		t.thin(now, retention, maxSize)
 		t.log = slices.DeleteFunc(t.log, func(s span) bool { return s.lastSeq <= t.points[0].Seq })
 		if int(seq) > rounds/2 {
@@ -61,7 +62,8 @@ func TestHistoryCanBeTurnedOff(t *testing.T) {
 }
 
 func TestHistoryKeepsTheSnapshotOfAFullSyncWhileItKeepsAnOlderOne(t *testing.T) {
-	line, now := &timeline{}, time.Unix(0, 0)
+	line := &timeline{}
+	now := time.Unix(0, 0)
 	for seq := range uint64(3 * maxWaypoints) {
 		line.points = append(line.points, &snapshot.Descriptor{Generation: seq, Seq: seq, Time: now, Replaces: seq == 1})
 	}

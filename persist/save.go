@@ -40,7 +40,8 @@ func (s *Snapshots) loadDump() {
 	if err != nil {
 		s.Logger.Warn("an RDB file that is no longer kept cannot be removed", "error", err)
 	}
-	if s.status.dump = dump; dump != nil {
+	s.status.dump = dump
+	if dump != nil {
 		s.status.dumpAge = freshness{dump.Seq, dump.Time}
 	}
 	if s.dumps.keepsFile() {
@@ -94,7 +95,8 @@ func (st *status) recordSave(now time.Time, isAwaited bool, err error) {
 		st.saveFailures++
 		return
 	}
-	st.saved, st.saveFailures = now, 0
+	st.saved = now
+	st.saveFailures = 0
 	st.saves++
 	// A backup job sends BGSAVE and waits for LASTSAVE to move. A save that was cut before it asked must not pass
 	// for its own. But if BGSAVE keeps coming, LASTSAVE is held back only every other time.

@@ -118,7 +118,8 @@ const (
 // worthExtending reports whether another layer on base is better than a full
 // snapshot. Every hidden entry takes room on the disk, and time at a restart.
 func worthExtending(base *snapshot.Descriptor, now engine.Progress) bool {
-	entries, upperBytes := now.ChangedKeys, int64(0)
+	entries := now.ChangedKeys
+	upperBytes := int64(0)
 	for i, layer := range base.Layers {
 		entries += layer.Values + layer.Deletions
 		if i > 0 {

@@ -187,10 +187,13 @@ func (s *Snapshots) attempt(a aims, lastSeq uint64) (at attempted, published *sn
 	s.generation++
 	memory := s.Engine.Progress().Bytes
 	l := s.ledger(&before, memory)
-	j, size := &job{engine: s.Engine, generation: s.generation, clock: s.Clock}, l.likely()
+	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock}
+	size := l.likely()
 	frees := l.snapshot + l.log
 	if !erases && !l.wantsFull() && s.canExtend(a, &before) {
-		j.base, size, frees = before.newest, min(size, l.log), l.log
+		j.base = before.newest
+		size = min(size, l.log)
+		frees = l.log
 	} else if l.fits() {
 		size = min(l.need(), l.Free+l.history)
 	}
@@ -272,7 +275,9 @@ func (s *Snapshots) record(published *snapshot.Descriptor, logAtCut int64, took 
 			st.failures++
 			return
 		}
-		st.newest, st.logAtCut, st.failures = published, logAtCut, 0
+		st.newest = published
+		st.logAtCut = logAtCut
+		st.failures = 0
 		st.rotten = st.rotten && !published.Full()
 		st.published++
 	})

@@ -58,7 +58,8 @@ func (d *Directory) Undos() ([]*Undo, error) {
 		}
 		u := d.undoAt(name)
 		label, err := undoFormat.Read(d.FS, u.join(undoLabelName))
-		if u.Err = err; err == nil {
+		u.Err = err
+		if err == nil {
 			u.UndoLabel = *label
 		}
 		undos = append(undos, u)
@@ -73,7 +74,8 @@ func (d *Directory) undoAt(name string) *Undo {
 // newUndo keeps base, which may be the Origin, and some segments.
 func (d *Directory) newUndo(base *snapshot.Descriptor, segments []aof.Segment, label UndoLabel) (*Undo, error) {
 	name := GenerationName(base.Generation, base.Seq)
-	draft, u := d.undoAt(name+disk.TempSuffix), d.undoAt(name)
+	draft := d.undoAt(name + disk.TempSuffix)
+	u := d.undoAt(name)
 	err := cmp.Or(disk.RemoveAll(d.FS, draft.Path), disk.MkdirAll(d.FS, draft.LogPath()))
 	if err == nil && base.Path != "" {
 		err = base.Share(d.FS, draft.join(SnapshotsName, name))

@@ -70,7 +70,8 @@ func (v *Volatile) Close() {
 func (v *Volatile) Hold() (s *Snapshots, release func()) {
 	v.awaitTurn()
 	v.working.Lock()
-	if s = v.durable.Load(); s == nil {
+	s = v.durable.Load()
+	if s == nil {
 		return nil, v.working.Unlock
 	}
 	v.working.Unlock()
@@ -130,7 +131,8 @@ func (v *Volatile) turn() {
 	v.durable.Store(s)
 	turners := v.turners
 	close(v.turned)
-	v.turners, v.turned = nil, nil
+	v.turners = nil
+	v.turned = nil
 	if err != nil {
 		v.status.failures++
 	}

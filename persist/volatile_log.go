@@ -44,7 +44,9 @@ func (l *volatileLog) passTo(log engine.Log) {
 		log.Append(l.kept, l.keptFor)
 		l.real.Store(&log)
 	}
-	l.keeps, l.kept, l.keptFor = false, nil, 0
+	l.keeps = false
+	l.kept = nil
+	l.keptFor = 0
 }
 
 // log is the real log, or one that has nothing to wait for.
@@ -64,7 +66,8 @@ func (l *volatileLog) Append(records []byte, count int) {
 		return
 	}
 	if l.keeps {
-		l.kept, l.keptFor = append(l.kept, records...), l.keptFor+count
+		l.kept = append(l.kept, records...)
+		l.keptFor = l.keptFor + count
 	}
 	l.forgotten.Store(last)
 }

@@ -79,7 +79,8 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 	// Linking comes before the cut, which has to be a full one if that fails.
 	cut := j.engine.Cut(j.base == nil || builder.Inherit(j.base) != nil)
 	defer func() {
-		if cut.Close(err == nil); err != nil {
+		cut.Close(err == nil)
+		if err != nil {
 			err = errors.Join(err, builder.Discard())
 		}
 	}()

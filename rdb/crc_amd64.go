@@ -12,7 +12,8 @@ var crcConstants = func() (c [4]uint64) {
 		if n < 128 {
 			c[2] |= power & 1 << (n - 64) // a bit of x^127 divided by the polynomial
 		}
-		if power = crcShift(power); n == 127 {
+		power = crcShift(power)
+		if n == 127 {
 			c[1] = power
 		}
 	}

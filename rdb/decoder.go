@@ -87,7 +87,8 @@ func (d *Decoder) Next() bool {
 func (d *Decoder) Skip() error {
 	if d.size < 0 {
 		clip := d.Clip
-		for d.Clip = 1; d.Next(); {
+		d.Clip = 1
+		for d.Next() {
 			continue
 		}
 		d.Clip = clip
@@ -145,10 +146,17 @@ func (d *Decoder) rejectType(code byte) {
 }
 
 func (d *Decoder) open(f Format) {
-	d.Format, d.next, d.long.length = f, layouts[f].next, 0
-	d.start, d.size, d.count, d.Deadline, d.StartsNode = d.in.offset(), -1, 0, 0, false
+	d.Format = f
+	d.next = layouts[f].next
+	d.long.length = 0
+	d.start = d.in.offset()
+	d.size = -1
+	d.count = 0
+	d.Deadline = 0
+	d.StartsNode = false
 	if d.Tee != nil {
-		d.in.tee, d.in.teed = d.Tee, d.in.pos
+		d.in.tee = d.Tee
+		d.in.teed = d.in.pos
 	}
 	layouts[f].open(d)
 }

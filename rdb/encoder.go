@@ -37,7 +37,8 @@ func (e *Encoder) Bytes() []byte { return e.buf }
 func (e *Encoder) Err() error { return e.err }
 
 func (e *Encoder) begin(s *Shape) {
-	if e.base = s.Earliest; e.format == formatHashDeadlines {
+	e.base = s.Earliest
+	if e.format == formatHashDeadlines {
 		e.millis(e.base)
 	}
 	e.sparse = s.Compressed > 0
@@ -56,7 +57,8 @@ func (e *Encoder) Piece(b []byte) {
 	// The writer never sees b itself, which can then stay on the caller's stack.
 	for e.w != nil && len(e.buf)+len(b) >= windowSize {
 		n := max(0, windowSize-len(e.buf))
-		e.buf, b = append(e.buf, b[:n]...), b[n:]
+		e.buf = append(e.buf, b[:n]...)
+		b = b[n:]
 		e.flush()
 	}
 	e.buf = append(e.buf, b...)
@@ -64,7 +66,8 @@ func (e *Encoder) Piece(b []byte) {
 
 // Write is Piece as an io.Writer.
 func (e *Encoder) Write(b []byte) (int, error) {
-	if e.Piece(b); e.err != nil {
+	e.Piece(b)
+	if e.err != nil {
 		return 0, e.err
 	}
 	return len(b), nil
@@ -125,7 +128,8 @@ func (e *Encoder) seal() error {
 	if e.w != nil {
 		e.flush()
 	}
-	e.start, e.crc = len(e.buf), 0
+	e.start = len(e.buf)
+	e.crc = 0
 	return e.err
 }
 

@@ -15,7 +15,8 @@ import (
 )
 
 func fullState() *StreamState {
-	a, b := StreamID{1, 1}, StreamID{2, 0}
+	a := StreamID{1, 1}
+	b := StreamID{2, 0}
 	return &StreamState{
 		Length: 1, LastID: b, FirstID: a, MaxDeletedID: b, EntriesAdded: 2,
 		Groups: []Group{{
@@ -55,7 +56,8 @@ func TestAStreamGetsTheOldestVersionThatHoldsIt(t *testing.T) {
 			t.Fatalf("version %d, want %d\n got %v\nwant %v", versionOf(payload), want, d.Stream(), state)
 		}
 		if g := &state.Groups[0]; want == Version14 {
-			g.Pending, g.Released = g.Pending[:1], nil
+			g.Pending = g.Pending[:1]
+			g.Released = nil
 		} else {
 			state.Idempotence = Idempotence{}
 		}
@@ -78,7 +80,8 @@ func TestPayloadsRoundTrip(t *testing.T) {
 			shape.Earliest = rapid.Int64Range(0, 1).Draw(t, "deadlines") * rapid.Int64Range(1, 1<<46).Draw(t, "earliest")
 		}
 		var streamed bytes.Buffer
-		appending, writing := AppendTo([]byte("kept")), WriteTo(&streamed)
+		appending := AppendTo([]byte("kept"))
+		writing := WriteTo(&streamed)
 		want := encode(&appending, shape, texts, score, step)
 		encode(&writing, shape, texts, score, step)
 		if !bytes.Equal(appending.Bytes(), append([]byte("kept"), streamed.Bytes()...)) {
@@ -99,9 +102,11 @@ func encode(e *Encoder, shape Shape, texts [][]byte, score float64, step uint64)
 	want := shape.Type.String()
 	switch n := uint64(len(texts)); shape.Type {
 	case String:
-		shape.Len, want = uint64(len(bytes.Join(texts, nil))), want+" "
+		shape.Len = uint64(len(bytes.Join(texts, nil)))
+		want = want + " "
 	case Stream:
-		shape.Len, shape.Stream = 1, &StreamState{Length: n, LastID: StreamID{Ms: math.MaxUint64}}
+		shape.Len = 1
+		shape.Stream = &StreamState{Length: n, LastID: StreamID{Ms: math.MaxUint64}}
 	default:
 		shape.Len = n
 	}
@@ -119,7 +124,8 @@ func encode(e *Encoder, shape Shape, texts [][]byte, score float64, step uint64)
 			e.Field(text, texts[0], shape.Earliest*int64(i))
 			want += fmt.Sprintf(" %s=%s@%d", text, texts[0], shape.Earliest*int64(i))
 		case Stream:
-			id, fields := StreamID{step * uint64(i), step / uint64(i+1)}, [][]byte{text, texts[0]}
+			id := StreamID{step * uint64(i), step / uint64(i+1)}
+			fields := [][]byte{text, texts[0]}
 			node.Add(id, fields)
 			want += fmt.Sprintf(" %v%s", id, fields)
 		default:
@@ -184,7 +190,8 @@ func TestHugeValuesTakeLittleMemory(t *testing.T) {
 		if d.OpenPayloadFrom(r) != nil || d.ClosePayload() != nil {
 			t.Fatalf("%s: %v", name, d.Err())
 		}
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > size/16 {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > size/16 {
 			t.Errorf("%s: allocated %d bytes", name, after.TotalAlloc-before.TotalAlloc)
 		}
 	}

@@ -38,7 +38,11 @@ type input struct {
 }
 
 func (in *input) resetBytes(b []byte) {
-	in.buf, in.pos, in.err, in.src, in.base = b, 0, nil, nil, 0
+	in.buf = b
+	in.pos = 0
+	in.err = nil
+	in.src = nil
+	in.base = 0
 }
 
 func (in *input) resetReader(r io.Reader) {
@@ -89,20 +93,24 @@ func (in *input) refill(n int) bool {
 	if in.src == nil {
 		in.fail(ErrTruncated)
 	}
-	if in.flushTee(); in.err != nil {
+	in.flushTee()
+	if in.err != nil {
 		return false
 	}
 	in.sum()
 	have := copy(in.window, in.buf[in.pos:])
 	in.base += int64(in.pos)
-	in.pos, in.summed, in.teed = 0, 0, 0
+	in.pos = 0
+	in.summed = 0
+	in.teed = 0
 	got, err := io.ReadAtLeast(in.src, in.window[have:], n-have)
 	in.buf = in.window[:have+got]
 	if err == nil {
 		return true
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		in.pos, err = len(in.buf), ErrTruncated
+		in.pos = len(in.buf)
+		err = ErrTruncated
 	}
 	in.fail(err)
 	return false

@@ -26,11 +26,15 @@ func (n *node) listpackEntry(b []byte) int {
 	switch first := b[0]; {
 	case len(b) < 2:
 	case first < 0x80:
-		n.number, n.isNumber, size = int64(first), true, 1
+		n.number = int64(first)
+		n.isNumber = true
+		size = 1
 	case first < 0xC0:
 		size = n.textAt(b, 1, int(first&0x3F))
 	case first < 0xE0:
-		n.number, n.isNumber, size = int64(int16(binary.BigEndian.Uint16(b)<<3)>>3), true, 2
+		n.number = int64(int16(binary.BigEndian.Uint16(b)<<3) >> 3)
+		n.isNumber = true
+		size = 2
 	case first < 0xF0:
 		size = n.textAt(b, 2, int(binary.BigEndian.Uint16(b)&0xFFF))
 	case first == 0xF0 && len(b) >= 5:
@@ -117,7 +121,8 @@ func (w *listpackWriter) endEntry(start int) {
 
 // listpack writes, as one string, a listpack of the entries of all parts.
 func (e *Encoder) listpack(parts ...*listpackWriter) {
-	size, count := listpackHeader+1, 0
+	size := listpackHeader + 1
+	count := 0
 	for _, part := range parts {
 		size += len(part.entries)
 		count += part.count

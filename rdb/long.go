@@ -24,7 +24,8 @@ func (d *Decoder) Long() (io.Reader, int64) { return &d.long, d.long.length }
 
 func (l *longText) Read(p []byte) (int, error) {
 	if len(l.piece) == 0 {
-		if l.piece = l.d.piece(); l.piece == nil {
+		l.piece = l.d.piece()
+		if l.piece == nil {
 			return 0, cmp.Or(l.d.in.err, io.EOF)
 		}
 	}
@@ -42,6 +43,7 @@ func (d *Decoder) nextAfterLong() bool {
 	for d.piece() != nil {
 		continue
 	}
-	d.long, d.next = longText{}, layouts[d.Format].next
+	d.long = longText{}
+	d.next = layouts[d.Format].next
 	return d.next(d)
 }

@@ -60,7 +60,8 @@ func (n *node) openSized(b []byte, header int) bool {
 	if len(b) <= header || int(binary.LittleEndian.Uint32(b)) != len(b) || b[len(b)-1] != endMark {
 		return false
 	}
-	if n.declared = int(binary.LittleEndian.Uint16(b[header-2:])); n.declared == 0xFFFF {
+	n.declared = int(binary.LittleEndian.Uint16(b[header-2:]))
+	if n.declared == 0xFFFF {
 		n.declared = unknownCount
 	}
 	n.rest = b[header : len(b)-1]
@@ -99,7 +100,8 @@ func (n *node) textAt(b []byte, at, length int) int {
 	if at+length > len(b) {
 		return 0
 	}
-	n.text, n.isNumber = b[at:at+length:at+length], false
+	n.text = b[at : at+length : at+length]
+	n.isNumber = false
 	return at + length
 }
 
@@ -108,7 +110,8 @@ func (n *node) numberAt(b []byte, at, width int) int {
 	if at+width > len(b) {
 		return 0
 	}
-	n.number, n.isNumber = signed(b[at:at+width]), true
+	n.number = signed(b[at : at+width])
+	n.isNumber = true
 	return at + width
 }
 

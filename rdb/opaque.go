@@ -23,7 +23,8 @@ func moduleName(id uint64) string {
 }
 
 func (d *Decoder) openModule() {
-	d.Module, d.Declared = moduleName(d.in.length()), 0
+	d.Module = moduleName(d.in.length())
+	d.Declared = 0
 	if d.Format == formatModuleOpaque {
 		d.in.invalid(fmt.Sprintf("only its module can find the end of this %s value", d.Module))
 	}

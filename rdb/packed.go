@@ -75,12 +75,14 @@ func (d *Decoder) nextPackedField() bool {
 }
 
 func (d *Decoder) nextPackedScored() bool {
-	previous, previousScore := d.Member, d.Score
+	previous := d.Member
+	previousScore := d.Score
 	d.memberBuf, d.valueBuf = d.valueBuf, d.memberBuf // previous may be in memberBuf
 	if !d.nextPackedMember() || !d.dueEntry() {
 		return false
 	}
-	if d.Score = float64(d.node.number); !d.node.isNumber {
+	d.Score = float64(d.node.number)
+	if !d.node.isNumber {
 		d.Score = parseScore(d.node.text)
 	}
 	if d.count > 0 && (d.Score < previousScore || d.Score == previousScore && bytes.Compare(d.Member, previous) <= 0) {
@@ -111,8 +113,10 @@ func (d *Decoder) openNodes() {
 }
 
 func (d *Decoder) nextInNodes() bool {
-	for d.StartsNode = false; !d.nextPackedMember(); {
-		if d.StartsNode = d.more(); !d.StartsNode {
+	d.StartsNode = false
+	for !d.nextPackedMember() {
+		d.StartsNode = d.more()
+		if !d.StartsNode {
 			return false
 		}
 		kind := uint64(nodePacked)

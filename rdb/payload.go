@@ -26,7 +26,8 @@ func (e *Encoder) BeginPayload(s *Shape) {
 
 // BeginSerializedPayload starts a payload whose value follows as pieces, already in format f.
 func (e *Encoder) BeginSerializedPayload(f Format) {
-	e.version, e.format = max(Version11, f.Since()), f
+	e.version = max(Version11, f.Since())
+	e.format = f
 	e.buf = append(e.buf, f.code())
 }
 
@@ -75,7 +76,8 @@ func (d *Decoder) OpenPayloadFrom(r io.Reader) error {
 	d.in.resetReader(r)
 	// The version comes last. The one type byte that the dialects share is
 	// Valkey's here, as Redis wrote it only in release candidates.
-	code, v := d.in.uint8(), newestRedis
+	code := d.in.uint8()
+	v := newestRedis
 	if code == formatValkeyHashDeadlines.code() {
 		v = Valkey80
 	}

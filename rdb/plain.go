@@ -41,8 +41,10 @@ func (d *Decoder) WholeString() ([]byte, bool) {
 	if in.src != nil || in.tee != nil || d.text.first >= stringInt8 || d.Declared > uint64(len(in.buf)-in.pos) {
 		return nil, false
 	}
-	start, end := in.pos, in.pos+int(d.Declared)
-	in.pos, d.size = end, int64(end)-d.start
+	start := in.pos
+	end := in.pos + int(d.Declared)
+	in.pos = end
+	d.size = int64(end) - d.start
 	return in.buf[start:end:end], true
 }
 
@@ -120,7 +122,8 @@ func (d *Decoder) openDeadlines() {
 	d.baseDeadline = 1
 	if d.Format == formatHashDeadlines {
 		// A hash that has lost all its deadlines has a base just past the range.
-		if d.baseDeadline = d.in.millis(); uint64(d.baseDeadline) > MaxFieldDeadline+1 {
+		d.baseDeadline = d.in.millis()
+		if uint64(d.baseDeadline) > MaxFieldDeadline+1 {
 			d.in.invalid("field deadline out of range")
 		}
 	}

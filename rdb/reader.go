@@ -71,7 +71,8 @@ func NewReader(src io.Reader) (*Reader, error) {
 	in.resetReader(src)
 	header := string(in.fixed(HeaderSize))
 	number, _ := strconv.ParseUint(strings.TrimLeftFunc(header, unicode.IsLetter), 10, 16)
-	switch r.Version = Version(number); {
+	r.Version = Version(number)
+	switch {
 	case !HasHeader([]byte(header)):
 		in.invalid("not an RDB file")
 	case !r.Version.known() || r.Version.String() != header:
@@ -93,7 +94,8 @@ func (r *Reader) Next() bool {
 		}
 		r.inKey, r.lastKey, r.Key.Name = false, r.Key.Name, r.lastKey
 	}
-	r.Kind, r.Key = 0, Key{DB: r.Key.DB, Name: r.Key.Name[:0]}
+	r.Kind = 0
+	r.Key = Key{DB: r.Key.DB, Name: r.Key.Name[:0]}
 	for r.Kind == 0 && !r.ended && in.err == nil {
 		if op := in.uint8(); op < opDialect {
 			r.readKey(op)
@@ -115,7 +117,9 @@ func (r *Reader) readKey(code byte) {
 	if r.Key.Name == nil {
 		r.Key.Name = []byte{}
 	}
-	r.Kind, r.Key.Name, r.inKey = KeyRecord, append(r.Key.Name, name...), d.in.err == nil
+	r.Kind = KeyRecord
+	r.Key.Name = append(r.Key.Name, name...)
+	r.inKey = d.in.err == nil
 	d.open(f)
 }
 
@@ -127,9 +131,11 @@ func (r *Reader) readOther(op byte) {
 	case opDeadline:
 		r.Key.Deadline = deadlineOf(int64(int32(binary.LittleEndian.Uint32(in.fixed(4)))) * 1000)
 	case opIdle:
-		r.Key.IdleSeconds, r.Key.HasIdle = in.length(), true
+		r.Key.IdleSeconds = in.length()
+		r.Key.HasIdle = true
 	case opFrequency:
-		r.Key.Frequency, r.Key.HasFrequency = in.uint8(), true
+		r.Key.Frequency = in.uint8()
+		r.Key.HasFrequency = true
 	case opSelect:
 		r.readSelect()
 	case opResize:
@@ -181,11 +187,14 @@ func (r *Reader) readDialect() {
 
 func (r *Reader) readEnd() {
 	in := &r.Value.in
-	if r.ended = true; r.Version < 5 {
+	r.ended = true
+	if r.Version < 5 {
 		return
 	}
-	sum, stored := in.sum(), in.uint64()
-	if r.Checksummed = stored == sum; !r.Checksummed && stored != 0 {
+	sum := in.sum()
+	stored := in.uint64()
+	r.Checksummed = stored == sum
+	if !r.Checksummed && stored != 0 {
 		in.fail(ErrChecksum)
 	}
 }
@@ -196,7 +205,8 @@ func (r *Reader) Err() error {
 	if !errors.As(r.Value.in.err, &err) {
 		return nil
 	}
-	if err.LastKey = r.lastKey; r.inKey {
+	err.LastKey = r.lastKey
+	if r.inKey {
 		err.Key = r.Key.Name
 	}
 	return err

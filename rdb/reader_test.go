@@ -122,12 +122,14 @@ func TestTeeGetsEachValue(t *testing.T) {
 		t.Fatal(err)
 	}
 	var raw bytes.Buffer
-	for r.Value.Tee = &raw; r.Next(); {
+	r.Value.Tee = &raw
+	for r.Next() {
 		if r.Kind != KeyRecord {
 			continue
 		}
 		var again Decoder
-		want, size := describe(&r.Value), int64(raw.Len())
+		want := describe(&r.Value)
+		size := int64(raw.Len())
 		if err := again.OpenValue(r.Value.Format, &raw); err != nil || describe(&again) != want || size != r.Value.Size() {
 			t.Errorf("%s: %v, or another value or size", want, err)
 		}

@@ -36,7 +36,8 @@ func SparseSize(text, zeros int) uint64 {
 
 // splitZeros divides a run into the literal zeros that start it, the number of longest repeats, and the length of a last one.
 func splitZeros(zeros int) (literal, whole, rest int) {
-	whole, rest = (zeros-1)/lzfLongestMatch, (zeros-1)%lzfLongestMatch
+	whole = (zeros - 1) / lzfLongestMatch
+	rest = (zeros - 1) % lzfLongestMatch
 	if rest < lzfShortestMatch {
 		return 1 + rest, whole, 0
 	}

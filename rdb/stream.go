@@ -31,7 +31,8 @@ func (id *StreamID) UnmarshalText(text []byte) error {
 	ms, seq, _ := strings.Cut(string(text), "-")
 	var msErr, seqErr error
 	id.Ms, msErr = strconv.ParseUint(ms, 10, 64)
-	if id.Seq, seqErr = strconv.ParseUint(seq, 10, 64); msErr != nil || seqErr != nil {
+	id.Seq, seqErr = strconv.ParseUint(seq, 10, 64)
+	if msErr != nil || seqErr != nil {
 		return fmt.Errorf("%.50q is not a stream id", text)
 	}
 	return nil

@@ -65,12 +65,14 @@ func (d *Decoder) readStreamNode() {
 		d.in.invalid("stream node without an id")
 		return
 	}
-	if s.base = parseRawID(raw); s.started && s.base.Compare(s.last) <= 0 {
+	s.base = parseRawID(raw)
+	if s.started && s.base.Compare(s.last) <= 0 {
 		d.in.invalid("stream nodes out of order")
 	}
 	d.readNode()
 	s.live, s.deleted = d.dueNumber(), d.dueNumber()
-	s.names, s.nameDigits = s.names[:0], s.nameDigits[:0]
+	s.names = s.names[:0]
+	s.nameDigits = s.nameDigits[:0]
 	fields := d.dueNumber()
 	for n := fields; n > 0 && d.dueEntry(); n-- {
 		s.names = append(s.names, d.node.bytes(&s.nameDigits))
@@ -93,16 +95,20 @@ func (d *Decoder) readEntry() bool {
 	if d.ID.Compare(s.base) < 0 || s.started && d.ID.Compare(s.last) <= 0 {
 		return d.in.invalid("stream entries out of order")
 	}
-	s.started, s.last = true, d.ID
-	live, left := flags&entryDeleted == 0, &s.deleted
+	s.started = true
+	s.last = d.ID
+	live := flags&entryDeleted == 0
+	left := &s.deleted
 	if live {
 		left = &s.live
 	}
-	if *left--; *left < 0 {
+	*left--
+	if *left < 0 {
 		return d.in.invalid("stream node with wrong counts")
 	}
 	if live {
-		if s.lastLive = d.ID; d.count == 0 {
+		s.lastLive = d.ID
+		if d.count == 0 {
 			s.first = d.ID
 		}
 	}
@@ -110,7 +116,8 @@ func (d *Decoder) readEntry() bool {
 }
 
 func (d *Decoder) readEntryFields(sameAsNode bool) {
-	d.Fields, d.valueBuf = d.Fields[:0], d.valueBuf[:0]
+	d.Fields = d.Fields[:0]
+	d.valueBuf = d.valueBuf[:0]
 	if sameAsNode {
 		for i := 0; i < len(d.stream.names) && d.dueEntry(); i++ {
 			d.Fields = append(d.Fields, d.stream.names[i], d.node.bytes(&d.valueBuf))

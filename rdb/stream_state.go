@@ -15,7 +15,8 @@ func (d *Decoder) readStreamState() *StreamState {
 		s.FirstID, s.MaxDeletedID, s.EntriesAdded = d.readID(), d.readID(), in.length()
 	}
 	// Early releases could miscount as they trimmed, so only a payload is refused for that.
-	d.stream.miscounted, s.Length = s.Length != d.count, d.count
+	d.stream.miscounted = s.Length != d.count
+	s.Length = d.count
 	if d.count > 0 && s.LastID.Compare(d.stream.lastLive) < 0 {
 		in.invalid("stream with an entry after its last id")
 	}
@@ -50,7 +51,8 @@ const unclaimed = -2
 func (d *Decoder) readGroup(s *StreamState, name []byte) Group {
 	in := &d.in
 	g := Group{Name: name, LastID: d.readID()}
-	if g.EntriesRead = s.estimateEntriesRead(g.LastID); d.Format.Since() >= 10 {
+	g.EntriesRead = s.estimateEntriesRead(g.LastID)
+	if d.Format.Since() >= 10 {
 		g.EntriesRead = int64(in.length())
 	}
 	for range in.count {
@@ -77,7 +79,8 @@ func (d *Decoder) readGroup(s *StreamState, name []byte) Group {
 
 func (d *Decoder) readConsumer(g *Group, name []byte) {
 	c := Consumer{Name: name, SeenMs: d.in.millis()}
-	if c.ActiveMs = c.SeenMs; d.Format.Since() >= Version11 {
+	c.ActiveMs = c.SeenMs
+	if d.Format.Since() >= Version11 {
 		c.ActiveMs = d.in.millis()
 	}
 	for range d.in.count {
@@ -117,7 +120,8 @@ func (d *Decoder) readIdempotence() Idempotence {
 	state := Idempotence{DurationSeconds: in.length(), MaxSize: in.length()}
 	producers := names{}
 	for range in.count {
-		p, messages := Producer{Name: d.readName(producers)}, names{}
+		p := Producer{Name: d.readName(producers)}
+		messages := names{}
 		for range in.count {
 			p.Messages = append(p.Messages, Message{Name: d.readName(messages), ID: d.readID()})
 		}

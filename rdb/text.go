@@ -28,7 +28,8 @@ type text struct {
 // openText starts on a string and returns its length.
 func (d *Decoder) openText() uint64 {
 	t := &d.text
-	switch t.first = d.in.uint8(); t.first {
+	t.first = d.in.uint8()
+	switch t.first {
 	case stringInt8, stringInt16, stringInt32:
 		n := signed(d.in.fixed(1 << (t.first - stringInt8)))
 		t.left = uint64(len(strconv.AppendInt(t.digits[:0], n, 10)))
@@ -136,7 +137,8 @@ func (d *Decoder) readCopy() []byte {
 }
 
 func (d *Decoder) skipText() {
-	for d.openText(); d.piece() != nil; {
+	d.openText()
+	for d.piece() != nil {
 		continue
 	}
 }

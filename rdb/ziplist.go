@@ -53,7 +53,9 @@ func (n *node) ziplistEntry(b []byte) int {
 	case first == 0x80 && at+5 <= len(b):
 		n.width = n.textAt(b, at+5, int(binary.BigEndian.Uint32(b[at+1:])))
 	case first >= 0xF1 && first <= 0xFD:
-		n.number, n.isNumber, n.width = int64(first-0xF1), true, at+1
+		n.number = int64(first - 0xF1)
+		n.isNumber = true
+		n.width = at + 1
 	case ziplistWidths[first] != 0:
 		n.width = n.numberAt(b, at+1, int(ziplistWidths[first]))
 	}
@@ -67,7 +69,8 @@ func (n *node) openZipmap(b []byte) bool {
 	if len(b) < 2 || b[len(b)-1] != endMark {
 		return false
 	}
-	n.declared, n.rest = 2*int(b[0]), b[1:len(b)-1]
+	n.declared = 2 * int(b[0])
+	n.rest = b[1 : len(b)-1]
 	if b[0] >= longSizeMark {
 		n.declared = unknownCount
 	}

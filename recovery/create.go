@@ -73,8 +73,11 @@ func CheckVacant(fsys disk.FS, path string) error {
 // SaveAs makes a new data directory at path of what a read-only node holds.
 // adjust, unless nil, may change each item. If it fails, it leaves path empty.
 func (n *Node) SaveAs(path string, adjust func(*keyspace.Item)) (err error) {
-	o, c := n.options, *n.options.Config
-	c.Dir, o.Config, o.Manual = path, &c, true
+	o := n.options
+	c := *n.options.Config
+	c.Dir = path
+	o.Config = &c
+	o.Manual = true
 	if err := CheckVacant(o.FS, path); err != nil {
 		return err
 	}
@@ -93,7 +96,9 @@ func (n *Node) SaveAs(path string, adjust func(*keyspace.Item)) (err error) {
 	if err := target.inventDirectory(); err != nil {
 		return err
 	}
-	target.Engine, target.Directory.HashSeed, target.Directory.Restored = n.Engine, n.Directory.HashSeed, true
+	target.Engine = n.Engine
+	target.Directory.HashSeed = n.Directory.HashSeed
+	target.Directory.Restored = true
 	target.Directory.Databases = config.Default().Databases // the snapshot says if it needs more
 	// A directory that takes the place of one that was taken over has the same backup job.
 	var dumps persist.DumpRecord

@@ -78,7 +78,9 @@ func TestAnOlderSnapshotStandsInForADamagedOne(t *testing.T) {
 		n.save()
 	}
 	n.do("RPUSH", "list", "third")
-	want, damaged, m := n.contents(), n.newestLayer(), n.killed()
+	want := n.contents()
+	damaged := n.newestLayer()
+	m := n.killed()
 	m.edit(damaged, flipping("second"))
 
 	n = m.start()
@@ -108,7 +110,8 @@ func TestALogThatEndsBeforeASnapshotIsRefused(t *testing.T) {
 	n.save()
 	for _, snapshotToo := range []bool{false, true} {
 		m := n.killed()
-		if m.edit(firstSegment, flipping("last")); snapshotToo {
+		m.edit(firstSegment, flipping("last"))
+		if snapshotToo {
 			m.edit(n.newestLayer(), flipping("last"))
 		}
 		m.refuses("ends at record 0", "synced up to 1")
@@ -222,7 +225,8 @@ func TestWithoutHardLinksEverySnapshotIsFull(t *testing.T) {
 	})
 	for _, key := range []string{"a", "b"} {
 		n.do("SET", key, "v")
-		if n.save(); !n.newest().Descriptor.Full() {
+		n.save()
+		if !n.newest().Descriptor.Full() {
 			t.Fatal("the snapshot is not full")
 		}
 	}
@@ -239,7 +243,8 @@ func TestAFailedSnapshotStopsNoWritesAndLeavesNoLitter(t *testing.T) {
 		t.Fatalf("the snapshot gives %v, and leaves %v", err, n.list("snapshots"))
 	}
 	n.do("SET", "c", "3")
-	if n.save(); !n.newest().Descriptor.Full() || n.info("rdb_last_bgsave_status") != "ok" {
+	n.save()
+	if !n.newest().Descriptor.Full() || n.info("rdb_last_bgsave_status") != "ok" {
 		t.Fatal("the next snapshot is not a sound, full one")
 	}
 	n.contents().expect(t, n.killed().start().contents())

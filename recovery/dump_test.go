@@ -67,7 +67,8 @@ func TestAnRDBFileIsKeptOnlyWhereSomebodyMayCopyIt(t *testing.T) {
 		n.do("SELECT", "2")
 		n.do("SET", "k", "v", "EX", "1000")
 		n.save()
-		if equal(t, n.hasDump(), c.kept); c.kept {
+		equal(t, n.hasDump(), c.kept)
+		if c.kept {
 			n.contents().expect(t, n.dumped().contents())
 			equal(t, string(n.fileAt(dumpPath)[:9]), "REDIS0012")
 			n.do("DEL", "hash")
@@ -129,7 +130,8 @@ func TestACrashAroundASaveLeavesAWholeRDBFileThatIsKnownAsOurs(t *testing.T) {
 	n.do("SET", "from", "new")
 	seen := map[string]bool{}
 	for _, image := range n.crashEverywhereAtOnce(n.save) {
-		recovered, copied := image.start(), image.dumped()
+		recovered := image.start()
+		copied := image.dumped()
 		recovered.servesFrom("new")
 		seen[string(copied.do("GET", "from").Text)] = true
 		equal(t, slices.Contains(recovered.list(""), "RDB.tmp"), false)

@@ -67,7 +67,8 @@ func TestADeletedValueLeavesAnIdleServerInTimeAndNotBefore(t *testing.T) {
 			n.save()
 			step := limit / 30
 			n.pass(3*limit, 10*step) // A long rest must not count against the history of what follows.
-			want, before := n.contents(), n.nextRecord()
+			want := n.contents()
+			before := n.nextRecord()
 			n.do(removal...)
 			n.pass(retention-step, step)
 			if retention > 0 {

@@ -53,7 +53,8 @@ func TestScrubbingDoesNotTakeALackOfDescriptorsForRot(t *testing.T) {
 		}
 		return nil
 	})
-	for m.wait(time.Minute); !refused.Load(); {
+	m.wait(time.Minute)
+	for !refused.Load() {
 		time.Sleep(time.Millisecond)
 	}
 	must(t, n.Close())
@@ -117,13 +118,15 @@ func TestASalvageGoesPastABlockOfTheLogThatCannotBeRead(t *testing.T) {
 func TestHistoryMakesRoomForTheSnapshotThatReplacesADamagedOne(t *testing.T) {
 	n := newMachine(t).start()
 	n.live(10)
-	want, damaged := n.contents(), n.newest().Path
+	want := n.contents()
+	damaged := n.newest().Path
 	m := n.killed()
 	m.edit(n.newestLayer(), flipping("hours"))
 	n = m.start()
 	m.fs.SetCapacity(m.fs.Used())
 	before := len(n.generations())
-	if n.Snapshots.Maintain(); len(n.generations()) >= before || n.newest().Path != damaged {
+	n.Snapshots.Maintain()
+	if len(n.generations()) >= before || n.newest().Path != damaged {
 		t.Fatalf("of %d snapshots, these are left: %v", before, n.list("snapshots"))
 	}
 	m.fs.SetCapacity(0)

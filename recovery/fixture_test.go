@@ -59,7 +59,8 @@ func newMachine(t *testing.T, directives ...string) machine {
 }
 
 func (m machine) with(fs *sim.FS) machine {
-	m.fs, m.output = fs, new(lockedBuffer)
+	m.fs = fs
+	m.output = new(lockedBuffer)
 	return m
 }
 
@@ -193,7 +194,8 @@ func (n *testNode) describe(key string) string {
 	reply := n.do(slices.Insert(slices.Clone(readers[kind]), 1, key)...)
 	parts := []string{kind + string(reply.Text)}
 	for i, item := range reply.Items {
-		if parts = append(parts, string(item.Text)); kind == "hash" && i%2 == 1 {
+		parts = append(parts, string(item.Text))
+		if kind == "hash" && i%2 == 1 {
 			parts = append(parts[:len(parts)-2], parts[len(parts)-2]+"="+string(item.Text))
 		}
 	}

@@ -64,10 +64,12 @@ func TestACrashAroundAFullSyncLeavesTheOldDataOrTheNewWithItsPosition(t *testing
 		})
 		seen := map[string]bool{}
 		for i, image := range images {
-			recovered, other := image.start(), newPrimary(t)
+			recovered := image.start()
+			other := newPrimary(t)
 			got := recovered.contents()
 			asked := other.lead(recovered)
-			if seen[asked] = true; states[asked] == nil {
+			seen[asked] = true
+			if states[asked] == nil {
 				t.Fatalf("image %d asks for %q", i, asked)
 			}
 			states[asked].expect(t, got)
@@ -102,7 +104,8 @@ func TestAFullSyncReplacesTheLibrariesAndIsTheBaseOfTheNextSnapshot(t *testing.T
 
 func TestACutFullSyncLeavesNothingBehind(t *testing.T) {
 	n, old := newMachine(t).withOldData()
-	files, memory := fmt.Sprint(n.list("snapshots")), arena.InUse()
+	files := fmt.Sprint(n.list("snapshots"))
+	memory := arena.InUse()
 	p := newPrimary(t)
 	p.lead(n)
 	sent, _ := fullSync(20_000)

@@ -35,7 +35,8 @@ func (n *Node) restore(ctx context.Context, view *View, last uint64) (replayed i
 		if err := n.loadSnapshot(ctx, view.Snapshot); err != nil {
 			return 0, err
 		}
-		n.Seq, n.Time = view.Snapshot.Seq, view.Snapshot.Time
+		n.Seq = view.Snapshot.Seq
+		n.Time = view.Snapshot.Time
 		if at := view.Snapshot.Position; at != nil {
 			n.Engine.LoadPosition(*at, n.Seq)
 		}
@@ -72,7 +73,8 @@ func (n *Node) loadSnapshot(ctx context.Context, r *snapshot.Reader) error {
 	var loaded atomic.Int64
 	defer n.showProgress("loading the snapshot", "keys", &loaded, "of", r.KeyCount(), "path", r.Path)()
 
-	loader, workers := n.Engine.Loader(r.Keys), runtime.GOMAXPROCS(0)
+	loader := n.Engine.Loader(r.Keys)
+	workers := runtime.GOMAXPROCS(0)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(workers)
 	for _, part := range loader.Parts(workers * partsPerWorker) {
@@ -107,7 +109,8 @@ func (n *Node) loadPart(ctx context.Context, r *snapshot.Reader, part *keyspace.
 		if err != nil {
 			return fmt.Errorf("%s, key %.100q: %w", r.Path, e.Key, err)
 		}
-		if count++; count%keysPerReport == 0 {
+		count++
+		if count%keysPerReport == 0 {
 			loaded.Add(keysPerReport)
 			return ctx.Err()
 		}

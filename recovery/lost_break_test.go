@@ -44,7 +44,8 @@ func TestRepairSavesAFullSyncWhoseBreakIsDamaged(t *testing.T) {
 		for range laterWrites {
 			p.commit("INCR count")
 		}
-		want, damaged := n.contents(), n.killed()
+		want := n.contents()
+		damaged := n.killed()
 		damaged.damageBreak()
 		damaged.refuses("cairn repair")
 

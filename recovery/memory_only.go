@@ -92,7 +92,8 @@ func (n *Node) establishLive(ctx context.Context, after uint64, attach func(engi
 	if err := errors.Join(d.Draft(), d.WriteDumpRecord(&found.Dumps)); err != nil {
 		return err
 	}
-	options, established := n.logOptions(), new(atomic.Bool)
+	options := n.logOptions()
+	established := new(atomic.Bool)
 	options.Fatal = func(err error) {
 		if established.Load() && n.options.Fatal != nil {
 			n.options.Fatal(err)

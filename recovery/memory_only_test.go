@@ -71,7 +71,8 @@ func TestAMemoryOnlyServerSavesAsRedisDoes(t *testing.T) {
 func TestTurningDurableLosesNoWriteThatComesMeanwhile(t *testing.T) {
 	n := memoryOnly(t).start()
 	n.do("SET", "before", "v")
-	turned, admin := make(chan string), n.Engine.Local()
+	turned := make(chan string)
+	admin := n.Engine.Local()
 	atLog, releaseLog := n.stall(func(op sim.Op) bool { return op.Kind == sim.Allocate })
 	go func() { turned <- string(admin.Do("CONFIG", "SET", "appendonly", "yes").Text) }()
 	<-atLog
@@ -98,7 +99,8 @@ func TestACrashWhileTurningDurableLeavesAllOrNoFile(t *testing.T) {
 	for _, image := range n.crashEverywhereAtOnce(func() { n.do("CONFIG", "SET", "save", "3600 1") }) {
 		recovered := image.start()
 		keys := len(recovered.contents())
-		if seen[keys] = true; keys == 0 {
+		seen[keys] = true
+		if keys == 0 {
 			equal(t, fmt.Sprint(image.holders("", secret(1))), "[]")
 		}
 		must(t, recovered.Close())

@@ -108,8 +108,10 @@ func (n *Node) newEngine(hashSeed uint64) {
 // inventDirectory gives the node a directory that is not on the disk yet.
 func (n *Node) inventDirectory() error {
 	d := &persist.Directory{FS: n.options.FS, Path: n.options.Config.Dir}
-	d.Created, d.Databases = n.options.Clock().UTC(), n.options.Config.Databases
-	n.Directory, n.fresh = d, true
+	d.Created = n.options.Clock().UTC()
+	d.Databases = n.options.Config.Databases
+	n.Directory = d
+	n.fresh = true
 	_, err := io.ReadFull(n.random, d.ID[:])
 	return errors.Join(err, n.inventSeed())
 }

@@ -84,8 +84,11 @@ func (n *Node) manage(found persist.Options) (err error) {
 	if c := n.Engine.Config(); !c.AppendOnly {
 		n.options.Logger.Info("every write is logged even under `appendonly no`, and synced as `appendfsync` says", "appendfsync", c.Fsync())
 	}
-	found.Directory, found.Engine, found.Log = n.Directory, n.Engine, n.Log
-	found.Logger, found.Clock = n.options.Logger, n.options.Clock
+	found.Directory = n.Directory
+	found.Engine = n.Engine
+	found.Log = n.Log
+	found.Logger = n.options.Logger
+	found.Clock = n.options.Clock
 	if n.Snapshots, err = persist.NewSnapshots(found); err != nil {
 		return err
 	}

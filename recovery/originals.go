@@ -80,7 +80,8 @@ func (n *Node) checkNotEmptyBeside(record *persist.DumpRecord) error {
 // moveOriginals finishes a takeover, whose data is by now durable in Cairn's own files. If it
 // fails, as it does for a file that is mounted into a container, the next start tries again.
 func (n *Node) moveOriginals(record *persist.DumpRecord) {
-	logger, originals := n.options.Logger, n.Directory.OriginalsPath()
+	logger := n.options.Logger
+	originals := n.Directory.OriginalsPath()
 	if !record.Moving {
 		if names, _ := n.options.FS.List(originals); len(names) > 0 {
 			logger.Info("Redis's original files still hold the data of the takeover: remove them when you need no way back", "path", originals)
@@ -112,7 +113,8 @@ func (n *Node) moveOriginals(record *persist.DumpRecord) {
 
 // moveInto overwrites nothing: if the folder has one of the names, all go into a new folder inside it.
 func (n *Node) moveInto(folder string, paths []string) error {
-	fsys, target := n.options.FS, folder
+	fsys := n.options.FS
+	target := folder
 	isTaken := func(path string) bool {
 		_, err := fsys.Stat(filepath.Join(target, filepath.Base(path)))
 		return err == nil

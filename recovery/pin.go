@@ -29,10 +29,12 @@ func pinLog(fsys disk.FS, dir string) (*pinnedLog, error) {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) { // the log's reader has the words for that
 			return nil, err
 		}
-		p, vanished := &pinnedLog{FS: fsys, dir: dir, held: map[string]disk.File{}}, false
+		p := &pinnedLog{FS: fsys, dir: dir, held: map[string]disk.File{}}
+		vanished := false
 		firstHeld := len(names) - spareDescriptors()
 		for i, name := range names {
-			if p.held[name] = nil; i >= firstHeld {
+			p.held[name] = nil
+			if i >= firstHeld {
 				p.held[name], err = fsys.Open(filepath.Join(dir, name))
 				vanished = vanished || errors.Is(err, fs.ErrNotExist)
 			}

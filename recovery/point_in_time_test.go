@@ -53,7 +53,8 @@ func (s scribbler) elements(pairs bool) (args []string) {
 		count = 700
 	}
 	for range count {
-		if args = append(args, s.number(3000)); pairs {
+		args = append(args, s.number(3000))
+		if pairs {
 			args = append(args, "m"+s.number(3000))
 		}
 	}
@@ -97,7 +98,8 @@ func (s scribbler) write(count int) {
 func startForScribbling(t *testing.T, seed uint64) *testNode {
 	m := newMachine(t, "--appendfsync", "no")
 	o := m.setup()
-	o.RandomSeed, o.SegmentSize = seed, 1<<20
+	o.RandomSeed = seed
+	o.SegmentSize = 1 << 20
 	return m.startWith(o)
 }
 
@@ -110,7 +112,8 @@ func TestASnapshotEqualsTheDataAtItsCut(t *testing.T) {
 		incremental := 0
 		for round := 0; round < 10 || incremental < 3; round++ {
 			s.write(s.rng.IntN(300))
-			model, seq := n.contents(), n.Engine.Progress().Seq
+			model := n.contents()
+			seq := n.Engine.Progress().Seq
 			n.fs.Intercept(func(op sim.Op) error {
 				if strings.Contains(op.Path, "/layer-") && (op.Kind == sim.Create || op.Kind == sim.Write) {
 					s.write(s.rng.IntN(80))
@@ -156,7 +159,8 @@ func TestSnapshotsBesideConcurrentWritersEqualTheLog(t *testing.T) {
 		}
 		writers.Wait()
 
-		logOnly, generations := n.with(n.fs.AfterKill(1)), n.generations()
+		logOnly := n.with(n.fs.AfterKill(1))
+		generations := n.generations()
 		must(t, disk.RemoveAll(logOnly.fs, dataDir+"/"+persist.SnapshotsName))
 		for i := len(generations) - 1; i >= 0; i -= 1 + len(generations)/6 {
 			until := Until{Before: generations[i].Seq + 1}

@@ -72,7 +72,8 @@ func (p *scriptedPrimary) accept() string {
 func (p *scriptedPrimary) request() string {
 	for {
 		next, err := p.in.ReadByte()
-		if must(p.t, err); next != '\n' {
+		must(p.t, err)
+		if next != '\n' {
 			must(p.t, p.in.UnreadByte())
 			request, err := resp.ReadReply(p.in)
 			must(p.t, err)
@@ -88,7 +89,8 @@ func (p *scriptedPrimary) write(data string) {
 
 // fullSync is what a primary answers with a file of strings in database 0, each the value of itself, and the data that this gives.
 func fullSync(keys int) (sent string, want contents) {
-	file, want := rdb.AppendTo(nil), contents{}
+	file := rdb.AppendTo(nil)
+	want = contents{}
 	file.BeginFile(rdb.Version11)
 	file.Function([]byte("#!lua name=synced\nredis.register_function{function_name='hi', callback=function() return 7 end, flags={'no-writes'}}"))
 	file.Resize(0, uint64(keys), 0)

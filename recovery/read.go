@@ -67,7 +67,8 @@ func (n *Node) read(until Until) error {
 		return err
 	}
 	defer view.Close()
-	if n.fitDatabases(0); view.Snapshot != nil {
+	n.fitDatabases(0)
+	if view.Snapshot != nil {
 		n.fitDatabases(len(view.Snapshot.Keys))
 	}
 	n.newEngine(n.Directory.HashSeed)

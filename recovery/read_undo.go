@@ -44,7 +44,8 @@ func (n *Node) forgetData() {
 	if n.Engine != nil {
 		n.Engine.Close()
 	}
-	n.Engine, n.Seq = nil, 0
+	n.Engine = nil
+	n.Seq = 0
 }
 
 func describeUndos(undos []*persist.Undo) string {

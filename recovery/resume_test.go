@@ -83,7 +83,8 @@ func (l *leader) step(random *rand.Rand) {
 func (l *leader) checkRestart(n *testNode) (first, last int64) {
 	history := n.Engine.History()
 	end := history.State().Offset
-	first, last = -1, -1
+	first = -1
+	last = -1
 	for offset := range l.states {
 		reader := history.Continue(l.id, offset)
 		if reader == nil {

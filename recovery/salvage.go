@@ -76,7 +76,8 @@ func Salvage(o Options, stopAtGap bool) (*Node, *Losses, error) {
 
 // identify rebuilds a lost identity from a snapshot, or else from the log.
 func (s *salvage) identify() (err error) {
-	fsys, path := s.options.FS, s.options.Config.Dir
+	fsys := s.options.FS
+	path := s.options.Config.Dir
 	s.Directory, err = persist.ReadDirectory(fsys, path)
 	if err == nil || errors.Is(err, persist.ErrNoDirectory) || errors.Is(err, persist.ErrUnfinished) || errors.Is(err, sealed.ErrVersion) {
 		return err
@@ -135,7 +136,8 @@ func (s *salvage) gatherSnapshot(g persist.Generation) error {
 		s.Directory.Databases = max(s.Directory.Databases, GenerousDatabases)
 		d = &snapshot.Descriptor{Path: g.Path}
 	}
-	s.Seq, s.Time = g.Seq, d.Time
+	s.Seq = g.Seq
+	s.Time = d.Time
 	s.fitDatabases(len(d.Keys))
 	s.newEngine(s.Directory.HashSeed)
 	if err := s.loadLibraries(d); err != nil {
@@ -149,8 +151,10 @@ func (s *salvage) gatherSnapshot(g persist.Generation) error {
 			s.note(fmt.Errorf("key %.100q of database %d is lost: %w", e.Key, e.DB, err))
 			return nil
 		}
-		if found++; doubtful {
-			if s.Doubtful++; s.Doubtful <= maxExamples {
+		found++
+		if doubtful {
+			s.Doubtful++
+			if s.Doubtful <= maxExamples {
 				s.DoubtfulExamples = append(s.DoubtfulExamples, bytes.Clone(e.Key))
 			}
 		}
@@ -189,7 +193,8 @@ func (s *salvage) gatherLog(generation uint64) error {
 			return nil
 		}
 		if _, damaged := errors.AsType[*aof.Damage](err); !damaged {
-			if s.End = log.End(); err == nil && s.End.Seq > s.Seq {
+			s.End = log.End()
+			if err == nil && s.End.Seq > s.Seq {
 				s.Records = append(s.Records, RecordRange{s.Seq + 1, s.End.Seq})
 			}
 			return err
@@ -199,7 +204,8 @@ func (s *salvage) gatherLog(generation uint64) error {
 			s.loseTheRest(err)
 			return nil
 		}
-		if s.note(err); skipped != nil {
+		s.note(err)
+		if skipped != nil {
 			return skipped
 		}
 		s.gapped = true
@@ -208,7 +214,8 @@ func (s *salvage) gatherLog(generation uint64) error {
 
 func (s *salvage) loseTheRest(cause error) {
 	s.note(cause)
-	s.Unknown, s.Records = true, append(s.Records, RecordRange{First: s.Seq + 1})
+	s.Unknown = true
+	s.Records = append(s.Records, RecordRange{First: s.Seq + 1})
 }
 
 // apply replays commands one by one, since any may fail once something before it is lost.
@@ -223,7 +230,8 @@ func (s *salvage) apply(commands []aof.Command) error {
 		}
 		s.Seq, s.Time = c.Seq, time.UnixMilli(c.Clock)
 		if err := s.Engine.Replay(commands[i : i+1]); err != nil {
-			if s.Failed++; s.Failed <= maxExamples {
+			s.Failed++
+			if s.Failed <= maxExamples {
 				s.FailedExamples = append(s.FailedExamples, err.Error())
 			}
 		}

@@ -25,8 +25,10 @@ import (
 
 // stall blocks the operations that match until the returned function is called. reached closes at the first.
 func (m machine) stall(matches func(sim.Op) bool) (reached <-chan struct{}, release func()) {
-	first, gate := make(chan struct{}), make(chan struct{})
-	arrive, release := sync.OnceFunc(func() { close(first) }), sync.OnceFunc(func() { close(gate) })
+	first := make(chan struct{})
+	gate := make(chan struct{})
+	arrive := sync.OnceFunc(func() { close(first) })
+	release = sync.OnceFunc(func() { close(gate) })
 	m.fs.Intercept(func(op sim.Op) error {
 		if matches(op) {
 			arrive()
@@ -72,7 +74,8 @@ func startServing(t *testing.T, directives ...string) *testNode {
 	t.Cleanup(func() { os.RemoveAll(dir) })
 	m := newMachine(t, append(directives, "--port", "0", "--unixsocket", dir+"/socket")...)
 	o := m.setup()
-	o.Manual, o.SegmentSize = false, 0
+	o.Manual = false
+	o.SegmentSize = 0
 	n := m.startWith(o)
 	listener, err := server.Listen(n.Engine)
 	must(t, err)
@@ -85,7 +88,8 @@ func TestAStalledDiskHoldsBackOnlyWriters(t *testing.T) {
 	for _, policy := range []string{"always", "everysec"} {
 		t.Run(policy, func(t *testing.T) {
 			n := startServing(t, "--appendfsync", policy)
-			writer, reader := n.dial(), n.dial()
+			writer := n.dial()
+			reader := n.dial()
 			for range 50 { // a lone client's commits move onto the loop's own goroutine
 				writer.send("SET", "untouched", "v").expect("OK")
 			}
@@ -272,7 +276,8 @@ func TestAViewOutlivesPruning(t *testing.T) {
 	must(t, err)
 	defer view.Close()
 	opened := n.list("log")
-	if n.live(2); slices.Contains(n.list("log"), opened[1]) {
+	n.live(2)
+	if slices.Contains(n.list("log"), opened[1]) {
 		t.Fatal("nothing was pruned")
 	}
 	must(t, view.Log.Replay(func([]aof.Command) error { return nil }))

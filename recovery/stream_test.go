@@ -11,7 +11,8 @@ import (
 )
 
 func (m machine) replica() (*testNode, *scriptedPrimary) {
-	n, p := m.start(), newPrimary(m.t)
+	n := m.start()
+	p := newPrimary(m.t)
 	p.lead(n)
 	p.sync(3)
 	return n, p
@@ -20,7 +21,8 @@ func (m machine) replica() (*testNode, *scriptedPrimary) {
 func TestARestartGoesOnInTheSelectedDatabase(t *testing.T) {
 	for _, snapshot := range []bool{false, true} {
 		n, p := newMachine(t).replica()
-		if p.commit("SELECT 2", "INCR count"); snapshot {
+		p.commit("SELECT 2", "INCR count")
+		if snapshot {
 			n.save()
 		}
 		must(t, n.Close())
@@ -142,7 +144,8 @@ func TestOnlyWhatIsSyncedIsAcknowledgedAsSuch(t *testing.T) {
 
 func TestAFullDiskHoldsTheStreamBack(t *testing.T) {
 	const writes = 400
-	m, p := newMachine(t), newPrimary(t)
+	m := newMachine(t)
+	p := newPrimary(t)
 	o := m.setup()
 	o.Manual = false
 	n := m.startWith(o)

@@ -79,7 +79,8 @@ func TestWithoutADirTheWorkingDirectoryIsTakenOver(t *testing.T) {
 }
 
 func TestOnlyATruePrefixOfACommandIsATornTail(t *testing.T) {
-	whole, next := string(aofOf("whole")), string(aofOf("next"))
+	whole := string(aofOf("whole"))
+	next := string(aofOf("next"))
 	with := func(tail string, directives ...string) machine {
 		return newMachine(t, directives...).put(aofPath, []byte(whole+tail))
 	}

@@ -74,7 +74,8 @@ func (s *timeSearch) take(frame aof.Frame) (done bool, err error) {
 	at := LoggedAt(frame, &commands[0])
 	switch {
 	case !at.After(s.moment):
-		s.last, s.next = frame.Last(), nil
+		s.last = frame.Last()
+		s.next = nil
 	case s.next == nil && (EndsAt(frame, s.moment) || at.Before(frame.Time)):
 		return true, nil
 	case s.next == nil:

@@ -45,7 +45,9 @@ func (n *testNode) nextRecord() Until { return Until{Before: n.Log.Stats().Seq +
 func TestTheStateBeforeAFlushStaysForTheRetention(t *testing.T) {
 	for _, restarts := range []bool{false, true} {
 		n := withTooMuchData(t)
-		want, byRecord, byTime := n.contents(), n.nextRecord(), Until{Time: n.now()}
+		want := n.contents()
+		byRecord := n.nextRecord()
+		byTime := Until{Time: n.now()}
 		n.wait(time.Second)
 		n.do("FLUSHALL")
 		if restarts {
@@ -71,7 +73,8 @@ func TestTheStateBeforeAFlushStaysForTheRetention(t *testing.T) {
 
 func TestTheStateBeforeAFullSyncStays(t *testing.T) {
 	n := withTooMuchData(t)
-	want, before := n.contents(), n.nextRecord()
+	want := n.contents()
+	before := n.nextRecord()
 	p := newPrimary(t)
 	p.lead(n)
 	p.sync(50)
@@ -82,7 +85,8 @@ func TestTheStateBeforeAFullSyncStays(t *testing.T) {
 
 func TestACrashAfterAFlushKeepsTheStateBeforeIt(t *testing.T) {
 	n := withTooMuchData(t)
-	want, before := n.contents(), n.nextRecord()
+	want := n.contents()
+	before := n.nextRecord()
 	n.do("FLUSHALL")
 	for _, image := range n.crashEverywhereAtOnce(n.save) {
 		recovered := image.start()
@@ -153,7 +157,8 @@ func TestTheStateBeforeAFlushGoesLastWhenTheDiskIsShort(t *testing.T) {
 
 func TestASnapshotWaitsUntilTheStateBeforeAFlushCanBeKept(t *testing.T) {
 	n := withTooMuchData(t)
-	want, before := n.contents(), n.nextRecord()
+	want := n.contents()
+	before := n.nextRecord()
 	n.do("FLUSHALL")
 	mend := n.failCreating("/undo/")
 	mentions(t, fmt.Sprint(n.Snapshots.Take()), syscall.EIO.Error())

@@ -74,7 +74,8 @@ func openView(d *persist.Directory, last uint64) (_ *View, err error) {
 			if err := v.continueAfter(g); err != nil {
 				return nil, err
 			}
-			if g.Err = v.Snapshot.Verify(); g.Err == nil {
+			g.Err = v.Snapshot.Verify()
+			if g.Err == nil {
 				return v, nil
 			}
 			v.Close()
@@ -179,7 +180,9 @@ func (v *View) Close() {
 	if v.pins != nil {
 		v.pins.release(func(string) bool { return true })
 	}
-	v.Snapshot, v.Log, v.pins = nil, nil, nil
+	v.Snapshot = nil
+	v.Log = nil
+	v.pins = nil
 }
 
 // In returns the options with which a tool reads a directory, whichever file system it is in.

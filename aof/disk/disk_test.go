@@ -83,7 +83,8 @@ func TestLock(t *testing.T) {
 }
 
 func TestFilesArePrivateAndSymbolicLinksAreNotFollowed(t *testing.T) {
-	kept, doomed := filepath.Join(t.TempDir(), "kept"), t.TempDir()
+	kept := filepath.Join(t.TempDir(), "kept")
+	doomed := t.TempDir()
 	file := filepath.Join(kept, "f")
 	want(t, errors.Join(disk.MkdirAll(disk.OS, kept), disk.WriteFile(disk.OS, file, nil),
 		os.Symlink(kept, filepath.Join(doomed, "link")), disk.RemoveAll(disk.OS, doomed)), nil)

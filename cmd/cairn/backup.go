@@ -28,14 +28,16 @@ func (c *backupCommand) Run() (err error) {
 		return errors.New("standard output is a terminal: redirect it, or give --out a file")
 	}
 	var written *backup.Result
-	bar, reportTo := newProgressBar("backing up"), os.Stdout
+	bar := newProgressBar("backing up")
+	reportTo := os.Stdout
 	if c.Out == "-" {
 		written, err = backup.Write(disk.OS, c.Dir, os.Stdout, bar.set)
 		reportTo = os.Stderr
 	} else {
 		written, err = backup.WriteFile(disk.OS, c.Dir, c.Out, bar.set)
 	}
-	if bar.close(); err != nil {
+	bar.close()
+	if err != nil {
 		return err
 	}
 	return c.printTo(reportTo, written)

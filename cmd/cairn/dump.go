@@ -34,7 +34,8 @@ type byteSize int64
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (s *byteSize) UnmarshalText(text []byte) error {
 	n, err := config.ParseMemory(string(text))
-	if *s = byteSize(n); err != nil || n < 1 {
+	*s = byteSize(n)
+	if err != nil || n < 1 {
 		return fmt.Errorf("%q is not a size such as 500, 10kb or 2mb", text)
 	}
 	return nil

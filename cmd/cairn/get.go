@@ -37,7 +37,8 @@ func unescape(text string) ([]byte, error) {
 	name := []byte{}
 	for {
 		plain, escaped, found := strings.Cut(text, `\`)
-		if name = append(name, plain...); !found {
+		name = append(name, plain...)
+		if !found {
 			return name, nil
 		}
 		r, isRune, rest, err := strconv.UnquoteChar(`\`+escaped, '"')

@@ -23,7 +23,8 @@ Example:
 func (c *repairCommand) Run() error {
 	bar := newProgressBar("repairing")
 	repaired, err := repair.Run(c.Dir, c.To, c.Prefix)
-	if bar.close(); err != nil {
+	bar.close()
+	if err != nil {
 		return err
 	}
 	if err := c.print(repaired); err != nil || repaired.Exact {

@@ -30,7 +30,8 @@ func (c *restoreCommand) Run() error {
 		Source: c.Source, To: c.To, Until: c.until(), Deadlines: c.Deadlines,
 		DropUnsupported: c.DropUnsupported, DryRun: c.DryRun, Progress: bar.set,
 	})
-	if bar.close(); err != nil {
+	bar.close()
+	if err != nil {
 		return err
 	}
 	return c.print(restored)

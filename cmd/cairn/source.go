@@ -51,7 +51,8 @@ func (f snapshotFlag) read(path, label string, options source.Options, use func(
 	if label != "" {
 		bar = newProgressBar(label)
 	}
-	options.Snapshot, options.Progress = f.Snapshot, bar.set
+	options.Snapshot = f.Snapshot
+	options.Progress = bar.set
 	src, err := source.Open(path, options)
 	if err != nil {
 		bar.close()

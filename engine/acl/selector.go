@@ -65,11 +65,14 @@ func (s *Selector) apply(rule string) error {
 	case lower == "alldbs":
 		// Valkey writes this for every user who is not limited to certain databases, as none is here.
 	case lower == "allkeys" || lower == "~*" || lower == "resetkeys":
-		s.allKeys, s.keys = lower != "resetkeys", nil
+		s.allKeys = lower != "resetkeys"
+		s.keys = nil
 	case lower == "allchannels" || lower == "&*" || lower == "resetchannels":
-		s.allChannels, s.channels = lower != "resetchannels", nil
+		s.allChannels = lower != "resetchannels"
+		s.channels = nil
 	case lower == "allcommands" || lower == "+@all" || lower == "nocommands" || lower == "-@all":
-		s.fromAll, s.commandRules = lower[0] == 'a' || lower[0] == '+', nil
+		s.fromAll = lower[0] == 'a' || lower[0] == '+'
+		s.commandRules = nil
 		s.allow(s.fromAll, func(*engine.Command) bool { return true })
 	case rule[0] == '~' || rule[0] == '%':
 		return s.addKeys(rule)
@@ -90,7 +93,8 @@ func (s *Selector) addKeys(rule string) error {
 	letters, pattern, _ := strings.Cut(rule, "~")
 	grants := read | write
 	if letters != "" {
-		letters, grants = strings.ToUpper(letters[1:]), 0
+		letters = strings.ToUpper(letters[1:])
+		grants = 0
 		if strings.Contains(letters, "R") {
 			grants |= read
 		}
@@ -128,7 +132,8 @@ func Categories() []string {
 }
 
 func (s *Selector) changeCommands(rule string) error {
-	allow, name := rule[0] == '+', rule[1:]
+	allow := rule[0] == '+'
+	name := rule[1:]
 	category, isCategory := strings.CutPrefix(name, "@")
 	cmd := s.table.ByFullName(name)
 	switch {

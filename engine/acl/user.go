@@ -71,11 +71,13 @@ func joinSelectors(words []string) (rules []string, err error) {
 	for len(words) > 0 {
 		last := 0
 		if strings.HasPrefix(words[0], "(") {
-			if last = slices.IndexFunc(words, func(word string) bool { return strings.HasSuffix(word, ")") }); last < 0 {
+			last = slices.IndexFunc(words, func(word string) bool { return strings.HasSuffix(word, ")") })
+			if last < 0 {
 				return nil, fmt.Errorf("Unmatched parenthesis in acl selector starting at '%s'.", words[0]) //nolint:staticcheck // Redis's wording
 			}
 		}
-		rules, words = append(rules, strings.Join(words[:last+1], " ")), words[last+1:]
+		rules = append(rules, strings.Join(words[:last+1], " "))
+		words = words[last+1:]
 	}
 	return rules, nil
 }
@@ -89,7 +91,8 @@ func (u *User) apply(rule string, allChannels bool) error {
 	case lower == "sanitize-payload" || lower == "skip-sanitize-payload":
 		u.skipsSanitizing = lower[1] == 'k'
 	case lower == "nopass" || lower == "resetpass":
-		u.noPassword, u.hashes = lower == "nopass", nil
+		u.noPassword = lower == "nopass"
+		u.hashes = nil
 	case lower == "clearselectors":
 		u.selectors = u.selectors[:1]
 	case lower == "reset":
@@ -123,7 +126,8 @@ func (u *User) changePasswords(sign byte, hash string) error {
 	}
 	switch at, adds := slices.Index(u.hashes, hash), sign == '>' || sign == '#'; {
 	case adds && at < 0:
-		u.hashes, u.noPassword = append(u.hashes, hash), false
+		u.hashes = append(u.hashes, hash)
+		u.noPassword = false
 	case !adds && at < 0:
 		return errNoSuchPassword
 	case !adds:

@@ -72,7 +72,8 @@ func (a *Arena) Alloc(size int) Ref {
 		a.addPage(class)
 	}
 	id := a.open[class][len(a.open[class])-1]
-	p, blockSize := id.state(), classSizes[class]
+	p := id.state()
+	blockSize := classSizes[class]
 	r := id.first()
 	if p.freeHead != noBlock {
 		r += Ref(p.freeHead)
@@ -81,7 +82,8 @@ func (a *Arena) Alloc(size int) Ref {
 		// With no holes, the blocks in use are the first ones.
 		r += Ref(int(p.used) * blockSize / alignment)
 	}
-	if p.used++; p.used == p.capacity {
+	p.used++
+	if p.used == p.capacity {
 		a.close(p)
 	}
 	a.smallBytes += int64(blockSize)
@@ -112,7 +114,8 @@ func (a *Arena) freeSmall(r Ref) {
 	if p.used == p.capacity {
 		a.reopen(id)
 	}
-	if p.used--; p.used == 0 {
+	p.used--
+	if p.used == 0 {
 		a.removePage(id)
 	}
 }
@@ -139,7 +142,8 @@ func (a *Arena) Drop() {
 func (a *Arena) allocLarge(size int) Ref {
 	index := len(a.large)
 	if n := len(a.freeLarge); n > 0 {
-		index, a.freeLarge = a.freeLarge[n-1], a.freeLarge[:n-1]
+		index = a.freeLarge[n-1]
+		a.freeLarge = a.freeLarge[:n-1]
 	} else {
 		a.large = append(a.large, nil)
 	}
@@ -162,7 +166,8 @@ func (a *Arena) addPage(class uint8) {
 
 func (a *Arena) own(id pageID) {
 	p := id.state()
-	p.pagesAt, a.pages = int32(len(a.pages)), append(a.pages, id)
+	p.pagesAt = int32(len(a.pages))
+	a.pages = append(a.pages, id)
 	if p.used < p.capacity {
 		a.reopen(id)
 	}
@@ -181,7 +186,8 @@ func (a *Arena) removePage(id pageID) {
 
 func (a *Arena) reopen(id pageID) {
 	p := id.state()
-	p.openAt, a.open[p.class] = int32(len(a.open[p.class])), append(a.open[p.class], id)
+	p.openAt = int32(len(a.open[p.class]))
+	a.open[p.class] = append(a.open[p.class], id)
 }
 
 func (a *Arena) close(p *page) {

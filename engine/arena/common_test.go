@@ -8,7 +8,8 @@ import (
 func TestSmallArenasShareTheirPages(t *testing.T) {
 	const count, sizes = 1000, 30
 	before := InUse()
-	arenas, blocks := make([]Arena, count), make([][sizes]Ref, count)
+	arenas := make([]Arena, count)
+	blocks := make([][sizes]Ref, count)
 	content := func(arena, block int) []byte { return bytes.Repeat([]byte{byte(arena + block)}, 8+10*block) }
 	for i := range arenas {
 		for j := range sizes {

@@ -69,13 +69,17 @@ func (p *pagePool) get(sparse bool) (id pageID) {
 	defer p.mu.Unlock()
 	p.inUse.Add(pageSize)
 	if n := len(p.warm); n > 0 {
-		id, p.warm, p.unneeded = p.warm[n-1], p.warm[:n-1], min(p.unneeded, n-1)
+		id = p.warm[n-1]
+		p.warm = p.warm[:n-1]
+		p.unneeded = min(p.unneeded, n-1)
 		return id
 	}
 	if n := len(p.cold); n > 0 {
-		id, p.cold = p.cold[n-1], p.cold[:n-1]
+		id = p.cold[n-1]
+		p.cold = p.cold[:n-1]
 		chunk := id / pagesPerChunk
-		if p.coldIn[chunk]--; p.coldIn[chunk] == 0 {
+		p.coldIn[chunk]--
+		if p.coldIn[chunk] == 0 {
 			allowHugePages(p.memory[chunk][:], true)
 		}
 		return id
@@ -88,7 +92,8 @@ func (p *pagePool) get(sparse bool) (id pageID) {
 		return p.nextSparse - 1
 	}
 	if p.nextDense%pagesPerChunk == 0 {
-		p.nextDense, p.upcoming = p.upcomingChunk(), 0
+		p.nextDense = p.upcomingChunk()
+		p.upcoming = 0
 	}
 	if p.nextDense%pagesPerHugePage == pagesPerHugePage/2 {
 		p.prepareHugePage(p.nextDense + pagesPerHugePage/2)
@@ -118,7 +123,8 @@ func (p *pagePool) addChunk(sparse bool) pageID {
 	chunk := p.chunks
 	p.chunks++
 	p.memory[chunk], p.states[chunk] = mapChunk(), new([pagesPerChunk]page)
-	if allowHugePages(p.memory[chunk][:], !sparse); sparse {
+	allowHugePages(p.memory[chunk][:], !sparse)
+	if sparse {
 		// As if one page were always cold, so that huge pages stay off.
 		p.coldIn[chunk] = 1
 	}
@@ -164,7 +170,8 @@ func Trim() {
 	for _, id := range idle {
 		// Otherwise the kernel would fill the gaps again to make huge pages.
 		chunk := id / pagesPerChunk
-		if p.coldIn[chunk]++; p.coldIn[chunk] == 1 {
+		p.coldIn[chunk]++
+		if p.coldIn[chunk] == 1 {
 			allowHugePages(p.memory[chunk][:], false)
 		}
 	}

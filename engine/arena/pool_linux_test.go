@@ -20,7 +20,8 @@ func residentBytes(t *testing.T) int {
 }
 
 func TestNearlyEmptyArenasTakeOnlyTheMemoryThatTheyTouch(t *testing.T) {
-	arenas, before := make([]Arena, 1000), residentBytes(t)
+	arenas := make([]Arena, 1000)
+	before := residentBytes(t)
 	for i := range arenas {
 		a := &arenas[i]
 		a.Bytes(a.Alloc(20))[0] = 1

@@ -52,7 +52,8 @@ var Table = sync.OnceValue(func() *engine.Table {
 		hyperloglog.Commands,
 	)
 	table.ExpireFields = hashes.ExpireFields
-	table.LoadLibrary, table.TakeLibraries = scripting.LoadLibrary, scripting.TakeLibraries
+	table.LoadLibrary = scripting.LoadLibrary
+	table.TakeLibraries = scripting.TakeLibraries
 	table.Info = append(table.Info, scripting.Info, users.Info)
 	table.Setups = append(table.Setups, users.Setup)
 	return table

@@ -14,7 +14,8 @@ type argument struct {
 // splitArgs parts `[redis.conf] [--directive value ...]`. The values are parts of args, not copies.
 func splitArgs(args []string) (file string, all []argument, err error) {
 	if len(args) > 0 && !strings.HasPrefix(args[0], "--") {
-		file, args = absolute(args[0]), args[1:]
+		file = absolute(args[0])
+		args = args[1:]
 	}
 	for len(args) > 0 {
 		name, isDirective := strings.CutPrefix(args[0], "--")

@@ -57,7 +57,8 @@ func (e *Events) String() string {
 	var text []byte
 	rest := *e
 	if rest&EventAll == EventAll {
-		text, rest = append(text, 'A'), rest&^EventAll
+		text = append(text, 'A')
+		rest = rest &^ EventAll
 	}
 	for bit := range len(eventLetters) {
 		if rest&(1<<bit) != 0 {

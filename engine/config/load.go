@@ -145,7 +145,8 @@ func (l *loader) addUser(words []string) {
 }
 
 func (l *loader) include(pattern string) error {
-	if l.depth++; l.depth > maxIncludeDepth {
+	l.depth++
+	if l.depth > maxIncludeDepth {
 		return fmt.Errorf("more than %d files include each other", maxIncludeDepth)
 	}
 	defer func() { l.depth-- }()

@@ -73,10 +73,12 @@ func (t *tlsProtocols) Set(text string) error {
 		versions = append(versions, version)
 	}
 	slices.Sort(versions)
-	if versions = slices.Compact(versions); len(versions) == 0 {
+	versions = slices.Compact(versions)
+	if len(versions) == 0 {
 		versions = []uint16{0}
 	}
-	t.MinVersion, t.MaxVersion = versions[0], versions[len(versions)-1]
+	t.MinVersion = versions[0]
+	t.MaxVersion = versions[len(versions)-1]
 	if int(t.MaxVersion-t.MinVersion) >= len(versions) {
 		return reason("the versions must be consecutive")
 	}

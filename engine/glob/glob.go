@@ -17,14 +17,17 @@ func match[P string | []byte](pattern P, s []byte, fold bool) bool {
 	for i < len(s) {
 		if p < len(pattern) {
 			if pattern[p] == '*' {
-				if p++; p == len(pattern) {
+				p++
+				if p == len(pattern) {
 					return true
 				}
-				afterStar, retryAt = p, i
+				afterStar = p
+				retryAt = i
 				continue
 			}
 			if width, ok := matchByte(pattern[p:], s[i], fold); ok {
-				p, i = p+width, i+1
+				p = p + width
+				i = i + 1
 				continue
 			}
 		}
@@ -32,7 +35,8 @@ func match[P string | []byte](pattern P, s []byte, fold bool) bool {
 			return false
 		}
 		retryAt++
-		p, i = afterStar, retryAt
+		p = afterStar
+		i = retryAt
 	}
 	for p < len(pattern) && pattern[p] == '*' {
 		p++

@@ -64,7 +64,8 @@ func (a *Affixes[T]) Delete(head, tail string) {
 	}
 	delete(a.values, affix{head, tail})
 	s := shape{len(head), len(tail)}
-	at, last := a.shapeAt[s], len(a.shapes)-1
+	at := a.shapeAt[s]
+	last := len(a.shapes) - 1
 	a.shapes[at].values--
 	if a.shapes[at].values == 0 {
 		a.shapes[at] = a.shapes[last]
@@ -147,7 +148,8 @@ func (s *Set[T]) Delete(pattern string) {
 	}
 	head, _, tail := literals(pattern)
 	alike := s.alike.Get(head, tail)
-	at, last := s.at[pattern], len(*alike)-1
+	at := s.at[pattern]
+	last := len(*alike) - 1
 	moved := (*alike)[last]
 	(*alike)[at] = moved
 	*alike = slices.Delete(*alike, last, last+1)

@@ -69,7 +69,8 @@ func (s *Space) forgetChanges() {
 	}
 	s.needsFull = true
 	for _, t := range s.tables {
-		t.deleted, t.deletedCount = nil, 0
+		t.deleted = nil
+		t.deletedCount = 0
 	}
 }
 

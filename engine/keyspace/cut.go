@@ -67,14 +67,16 @@ func (s *Space) Cut(full bool) *Cut {
 	}
 	c := &Cut{Full: full || s.needsFull, space: s}
 	for db, t := range s.tables {
-		c.Keys, c.tables = append(c.Keys, t.keys), append(c.tables, t)
+		c.Keys = append(c.Keys, t.keys)
+		c.tables = append(c.tables, t)
 		if !c.Full {
 			c.deleted = append(c.deleted, t.deleted)
 		}
 		t.changes = changes{mark: t.mark ^ bothMarks, cut: c, cutDB: db}
 		t.readers++
 	}
-	s.cut, s.needsFull = c, false
+	s.cut = c
+	s.needsFull = false
 	return c
 }
 
@@ -120,7 +122,8 @@ func (c *Cut) Advance() (reached Place, more bool) {
 		t := c.tables[c.db]
 		slots += c.walkSegment(t, limit)
 		if t.walked == Positions {
-			t.cut, c.tables[c.db] = nil, nil
+			t.cut = nil
+			c.tables[c.db] = nil
 			t.release()
 			c.db++
 		}
@@ -144,7 +147,8 @@ func (c *Cut) Take() {
 // walkSegment copies from the segment at t.walked, until its end or until the
 // copies reach limit. It returns the work done, in slots.
 func (c *Cut) walkSegment(t *Table, limit int) int {
-	s, old := t.segmentAt(t.walked), t.mark^bothMarks
+	s := t.segmentAt(t.walked)
+	old := t.mark ^ bothMarks
 	from := t.walked
 	t.walked = s.end()
 	if s.marks&old == 0 && (!c.Full || c.abandoned || s.count == 0) {

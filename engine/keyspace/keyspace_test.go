@@ -63,7 +63,8 @@ func (w *world) write(count int) {
 		if id%997 == 0 {
 			name = strings.Repeat(name, id/20+1)
 		}
-		e, table := w.find(name), w.space.Table(0)
+		e := w.find(name)
+		table := w.space.Table(0)
 		switch c, isCounter := e.Value.Object.(*counter); {
 		case w.random.IntN(100) < w.deletes:
 			table.Delete(e)
@@ -96,11 +97,13 @@ func (w *world) checkAll() {
 
 // snapshot walks a cut under writes, and applies it to what the earlier cuts gave.
 func (w *world) snapshot(saved map[string]held, abandon bool) {
-	cut, want := w.space.Cut(false), maps.Clone(w.model)
+	cut := w.space.Cut(false)
+	want := maps.Clone(w.model)
 	if cut.Full {
 		clear(saved)
 	}
-	values, passed := map[string]bool{}, uint32(0)
+	values := map[string]bool{}
+	passed := uint32(0)
 	for more, slice := true, 0; more; slice++ {
 		w.write(w.random.IntN(3000))
 		if abandon && slice == 0 {
@@ -131,7 +134,8 @@ func (w *world) snapshot(saved map[string]held, abandon bool) {
 }
 
 func TestChainsOfCutsEqualTheModel(t *testing.T) {
-	w, saved := newWorld(t, 1027), map[string]held{}
+	w := newWorld(t, 1027)
+	saved := map[string]held{}
 	for round := range 16 {
 		w.deletes = []int{5, 30, 10, 97}[round%4]
 		w.write([]int{60_000, 500, 5000, 90_000}[round%4])
@@ -165,9 +169,11 @@ func TestWalksSurviveGrowthAndShrinkage(t *testing.T) {
 	w := newWorld(t, 1027)
 	for _, w.deletes = range []int{0, 0, 95} {
 		w.write(10_000)
-		table, stayed := w.space.Table(0), maps.Clone(w.model)
+		table := w.space.Table(0)
+		stayed := maps.Clone(w.model)
 		want := slices.Sorted(maps.Keys(w.model))
-		walk, seen := table.WalkNames(0), map[string]int{}
+		walk := table.WalkNames(0)
+		seen := map[string]int{}
 		var names Names
 		for cursor, more := uint32(0), true; cursor < Positions || more; {
 			cursor = table.Scan(cursor, 1500, func(key Summary) { seen[string(key.Name)]++ })
@@ -180,7 +186,8 @@ func TestWalksSurviveGrowthAndShrinkage(t *testing.T) {
 		for name := range names.All {
 			got = append(got, string(name))
 		}
-		if slices.Sort(got); !slices.Equal(got, want) {
+		slices.Sort(got)
+		if !slices.Equal(got, want) {
 			t.Fatalf("the walk gave %d names, which are not the %d at its start", len(got), len(want))
 		}
 		for name := range stayed {
@@ -209,7 +216,8 @@ func TestSweepFindsExactlyTheDueKeys(t *testing.T) {
 		}
 		withDeadline := int64(0)
 		for name, h := range w.model {
-			if withDeadline += min(h.deadline, 1); IsPast(h.deadline, now) {
+			withDeadline += min(h.deadline, 1)
+			if IsPast(h.deadline, now) {
 				t.Fatalf("%q was not swept", name)
 			}
 		}
@@ -239,7 +247,8 @@ func TestLoadedKeysAreFoundAndUnchanged(t *testing.T) {
 			}
 		}
 		loader.Finish()
-		if w.checkAll(); w.space.Usage().ChangedKeys != 0 {
+		w.checkAll()
+		if w.space.Usage().ChangedKeys != 0 {
 			t.Fatalf("%d keys count as changed", w.space.Usage().ChangedKeys)
 		}
 		saved := maps.Clone(w.model)

@@ -65,7 +65,8 @@ func (p *Part) Add(key []byte, deadline int64, v *value.Value) error {
 	if position := positionOf(hash); position < p.From || position >= p.To {
 		return fmt.Errorf("key %.100q is at position %d, outside %d to %d", key, position, p.From, p.To)
 	}
-	s, at := t.segment(hash), layoutFor(len(key), len(v.Packed), deadline)
+	s := t.segment(hash)
+	at := layoutFor(len(key), len(v.Packed), deadline)
 	if s != p.filling && s.count == 0 {
 		p.seal()
 		p.filling = s
@@ -107,7 +108,8 @@ func (p *Part) seal() {
 			s.memory = 0
 		}
 	}
-	p.filling, p.sorted = nil, p.sorted[:0]
+	p.filling = nil
+	p.sorted = p.sorted[:0]
 }
 
 // Finish makes the keys visible, once every part is done. Call it after a failure too.

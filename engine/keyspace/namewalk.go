@@ -54,7 +54,8 @@ func (w *NameWalk) Next(names *Names) (more bool) {
 			names.Add([]byte(name))
 		}
 		delete(w.ahead, name)
-		if budget--; budget == 0 {
+		budget--
+		if budget == 0 {
 			break
 		}
 	}

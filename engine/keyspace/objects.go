@@ -32,9 +32,11 @@ func (o *objects) get(handle []byte) value.Object { return o.at(le.Uint32(handle
 
 func (o *objects) add(v *value.Value) (index uint32) {
 	if n := len(o.free); n > 0 {
-		index, o.free = o.free[n-1], o.free[:n-1]
+		index = o.free[n-1]
+		o.free = o.free[:n-1]
 	} else {
-		if index = o.issued; index%objectsPerBlock == 0 {
+		index = o.issued
+		if index%objectsPerBlock == 0 {
 			o.blocks = append(o.blocks, make([]heldObject, objectsPerBlock))
 		}
 		o.issued++
@@ -53,7 +55,8 @@ func (o *objects) set(index uint32, v *value.Value) {
 	if len(o.pinned) > 0 {
 		o.noteChange(index, place.object == v.Object)
 	}
-	o.bytes, o.expiring = o.bytes+held.size-place.size, o.expiring+held.expiring-place.expiring
+	o.bytes = o.bytes + held.size - place.size
+	o.expiring = o.expiring + held.expiring - place.expiring
 	*place = held
 }
 
@@ -63,6 +66,7 @@ func (o *objects) remove(handle []byte) {
 	if len(o.pinned) > 0 {
 		o.noteChange(index, false)
 	}
-	o.bytes, o.expiring = o.bytes-held.size, o.expiring-held.expiring
+	o.bytes = o.bytes - held.size
+	o.expiring = o.expiring - held.expiring
 	*held, o.free = heldObject{}, append(o.free, index)
 }

@@ -30,7 +30,8 @@ func (t *Table) Pin(e *Entry) (Pin, bool) {
 	if r == nil || !r.isObject() {
 		return Pin{}, false
 	}
-	o, index := &t.objects, le.Uint32(r[r.layout().value:])
+	o := &t.objects
+	index := le.Uint32(r[r.layout().value:])
 	if o.at(index).object != e.Value.Object {
 		return Pin{}, false
 	}
@@ -62,7 +63,8 @@ func (o *objects) noteChange(index uint32, edited bool) {
 	case edited:
 		original.edits++
 	default:
-		original.gone, original.owner = true, nil
+		original.gone = true
+		original.owner = nil
 		delete(o.pinned, index)
 	}
 }

@@ -33,7 +33,8 @@ func TestClonesKeepWhatTheirKeyGivesUp(t *testing.T) {
 		"flush":    {func(s *Space, _ *Entry) { s.Flush(0) }, pinnedSize},
 	} {
 		s := New(1, 1)
-		table, e := s.Table(0), newSizedEntry(s)
+		table := s.Table(0)
+		e := newSizedEntry(s)
 		first, _ := table.Pin(e)
 		second, _ := table.Pin(e)
 		test.change(s, e)

@@ -41,7 +41,9 @@ var (
 type layout struct{ key, deadline, value, end int }
 
 func (r record) layout() layout {
-	key, keySize, valueSize := shortHeader, int(r[4]), int(r[5])
+	key := shortHeader
+	keySize := int(r[4])
+	valueSize := int(r[5])
 	if keySize == longMark {
 		key, keySize, valueSize = longHeader, int(le.Uint32(r[6:])), int(le.Uint32(r[10:]))
 	}

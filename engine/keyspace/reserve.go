@@ -12,7 +12,8 @@ func depthFor(keys int64) uint8 {
 func (s *Space) Reserve(db int, keys int64) {
 	t := s.tables[db]
 	keys = max(keys, t.keys)
-	old, oldDepth := t.directory, t.depth
+	old := t.directory
+	oldDepth := t.depth
 	t.depth = depthFor(keys)
 	t.directory = emptyDirectory(t.depth)
 	t.version++

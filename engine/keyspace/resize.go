@@ -37,7 +37,8 @@ func (t *Table) shrink(s *segment) {
 	s.fill(&t.memory, t.scratch, keys)
 	for s != nil && s.depth > 0 {
 		bit := uint64(1) << (64 - s.depth)
-		low, high := t.segment(s.first&^bit), t.segment(s.first|bit)
+		low := t.segment(s.first &^ bit)
+		high := t.segment(s.first | bit)
 		if low.depth != high.depth || low.count+high.count > maxKeys/3 {
 			return
 		}
@@ -52,7 +53,8 @@ func (s *segment) wantsShrinking() bool {
 // merge returns nil, and changes nothing, if the keys are too crowded.
 func (t *Table) merge(low, high *segment) *segment {
 	merged := newSegment(low.first, low.depth-1)
-	merged.marks, merged.due = low.marks|high.marks, min(low.due, high.due)
+	merged.marks = low.marks | high.marks
+	merged.due = min(low.due, high.due)
 	t.scratch = t.scratch[:0]
 	for _, half := range [...]*segment{low, high} {
 		for _, one := range half.slots {
@@ -74,7 +76,8 @@ func (t *Table) merge(low, high *segment) *segment {
 // replace installs one half of a segment that splits.
 func (t *Table) replace(old *segment, first uint64, depth uint8, sorted []slot) {
 	s := newSegment(first, depth)
-	s.marks, s.due = old.marks, old.due
+	s.marks = old.marks
+	s.due = old.due
 	if s.tagStart != old.tagStart {
 		t.touchRecords(sorted)
 		for i, one := range sorted {
@@ -97,7 +100,8 @@ func (t *Table) install(s *segment) {
 		for i := range doubled {
 			doubled[i] = t.directory[i/2]
 		}
-		t.directory, t.depth = doubled, t.depth+1
+		t.directory = doubled
+		t.depth = t.depth + 1
 	}
 	start := t.index(s.first)
 	for i := range 1 << (t.depth - s.depth) {
@@ -109,7 +113,8 @@ func (t *Table) install(s *segment) {
 // emptied, and starts a round if one is worthwhile. It reports whether more remains.
 func (t *Table) compact() bool {
 	if !t.compacting {
-		if t.compacting = t.memory.PlanCompaction(); !t.compacting {
+		t.compacting = t.memory.PlanCompaction()
+		if !t.compacting {
 			return false
 		}
 		t.compactAt = 0

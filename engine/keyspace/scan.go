@@ -42,7 +42,8 @@ func (t *Table) Scan(from uint32, count int, visit func(Summary)) (next uint32) 
 		for _, one := range found {
 			visit(t.record(one).summary())
 		}
-		if count -= len(found); next != s.end() {
+		count -= len(found)
+		if next != s.end() {
 			return next
 		}
 		from = next

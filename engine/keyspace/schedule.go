@@ -110,7 +110,8 @@ func (t *Table) Sweep(now int64, due *Names) (examined int, more bool) {
 		t.dueNext = min(t.dueNext, s.due)
 		t.sweepAt = s.end() % Positions
 		if t.sweepAt == 0 {
-			t.due, t.dueNext = t.dueNext, never
+			t.due = t.dueNext
+			t.dueNext = never
 			break
 		}
 	}

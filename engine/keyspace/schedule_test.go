@@ -10,7 +10,8 @@ import (
 
 func (w *world) put(name string, deadline int64) {
 	e := w.find(name)
-	e.Value, e.Deadline = value.Value{Kind: value.StringRaw, Packed: []byte("v")}, deadline
+	e.Value = value.Value{Kind: value.StringRaw, Packed: []byte("v")}
+	e.Deadline = deadline
 	w.model[name] = describe(&e.Value, deadline)
 	w.space.Table(0).Put(e)
 }

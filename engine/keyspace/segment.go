@@ -138,7 +138,8 @@ func (s *segment) fill(memory *arena.Arena, sorted []slot, keys int) {
 		s.homes = uint32(size - overflowSlots)
 		s.attach(memory, memory.Alloc(size*slotSize))
 		if s.place(sorted) {
-			s.count, s.crowded = int32(len(sorted)), 0
+			s.count = int32(len(sorted))
+			s.crowded = 0
 			return
 		}
 		s.free(memory)
@@ -160,7 +161,8 @@ func (s *segment) place(sorted []slot) bool {
 	clear(s.slots)
 	at := 0
 	for _, one := range sorted {
-		if at = max(at, s.home(one)); at == len(s.slots)-1 {
+		at = max(at, s.home(one))
+		if at == len(s.slots)-1 {
 			return false
 		}
 		s.slots[at] = one

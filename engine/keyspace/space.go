@@ -72,7 +72,9 @@ func (s *Space) TakeOver(other *Space) {
 		s.Flush(db)
 		s.tables[db], other.tables[db] = other.tables[db], newTable(other, 0)
 		t := s.tables[db]
-		t.space, t.counted, t.deleted = s, 0, nil
+		t.space = s
+		t.counted = 0
+		t.deleted = nil
 		s.Recount(db)
 	}
 }
@@ -84,7 +86,8 @@ func (s *Space) Swap(a, b int) {
 }
 
 func (t *Table) release() {
-	if t.readers--; t.readers == 0 && t.flushed {
+	t.readers--
+	if t.readers == 0 && t.flushed {
 		t.memory.Drop()
 	}
 }

@@ -70,8 +70,10 @@ func (t *Table) findSparse(found []slot, count int) []slot {
 	count = int(min(int64(count), t.withDeadline))
 	for len(found) < count {
 		cell := m.advance()
-		start, end := cell<<m.shift, (cell+1)<<m.shift
-		whole, before := m.hand == start, len(found)
+		start := cell << m.shift
+		end := (cell + 1) << m.shift
+		whole := m.hand == start
+		before := len(found)
 		found, m.hand = t.appendWithDeadlines(found, m.hand, end, count)
 		if whole && len(found) == before {
 			m.cells[cell/64] &^= 1 << (cell % 64)

@@ -132,33 +132,44 @@ func (t *Table) Find(e *Entry, hint *Hint) {
 		at = r.layout()
 	}
 	if r != nil && string(r[at.key:at.deadline]) == string(e.Name) {
-		e.segment, e.at, e.stored, e.version = hint.segment, hint.at, r, t.version
-	} else if r = t.locate(e); r != nil {
+		e.segment = hint.segment
+		e.at = hint.at
+		e.stored = r
+		e.version = t.version
+	} else if located := t.locate(e); located != nil {
+		r = located
 		at = r.layout()
 	} else {
-		e.Value, e.Deadline, e.Access = value.Value{}, value.NoDeadline, 0
+		e.Value = value.Value{}
+		e.Deadline = value.NoDeadline
+		e.Access = 0
 		return
 	}
 	e.Deadline, e.Access, e.Value.Kind = r.deadline(at), r.access(), r.kind()
 	if r.isObject() {
 		e.Value.Packed, e.Value.Object = nil, t.objects.get(r[at.value:])
 	} else {
-		e.Value.Packed, e.Value.Object = r[at.value:at.end:at.end], nil
+		e.Value.Packed = r[at.value:at.end:at.end]
+		e.Value.Object = nil
 	}
 }
 
 func (t *Table) locate(e *Entry) record {
 	s := t.segment(e.Hash)
-	tag, slots := s.tag(e.Hash), s.slots
-	e.segment, e.version = s, t.version
+	tag := s.tag(e.Hash)
+	slots := s.slots
+	e.segment = s
+	e.version = t.version
 	at := seek(slots, s.home(tag), tag)
 	for ; slots[at]&tagMask == tag && slots[at] != 0; at++ {
 		if r := t.record(slots[at]); bytes.Equal(r.key(), e.Name) {
-			e.at, e.stored = at, r
+			e.at = at
+			e.stored = r
 			return r
 		}
 	}
-	e.at, e.stored = at, nil
+	e.at = at
+	e.stored = nil
 	return nil
 }
 
@@ -208,11 +219,13 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 		}
 	}
 
-	flags, body := byte(e.Value.Kind), e.Value.Packed
+	flags := byte(e.Value.Kind)
+	body := e.Value.Packed
 	var handle [handleSize]byte
 	if e.Value.Object != nil {
 		le.PutUint32(handle[:], t.replaceObject(old, oldAt, &e.Value))
-		flags, body = flags|holdsObject, handle[:]
+		flags = flags | holdsObject
+		body = handle[:]
 	} else if old != nil {
 		t.forget(old, oldAt)
 	}
@@ -287,7 +300,9 @@ func (t *Table) Delete(e *Entry) bool {
 		t.version++
 		t.shrink(e.segment)
 	}
-	e.Value, e.Deadline, e.stored = value.Value{}, value.NoDeadline, nil
+	e.Value = value.Value{}
+	e.Deadline = value.NoDeadline
+	e.stored = nil
 	return old != nil
 }
 

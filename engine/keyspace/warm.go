@@ -41,13 +41,17 @@ func (t *Table) Warm(hints []Hint) {
 	found := t.space.found[:0]
 	for i := range hints {
 		h := &hints[i]
-		tag, slots := h.slot, h.segment.slots
+		tag := h.slot
+		slots := h.segment.slots
 		h.at = seek(slots, h.at, tag)
-		if h.slot = slots[h.at]; h.slot&tagMask == tag && h.slot != 0 {
-			h.version, found = t.version, append(found, h.slot)
+		h.slot = slots[h.at]
+		if h.slot&tagMask == tag && h.slot != 0 {
+			h.version = t.version
+			found = append(found, h.slot)
 		}
 	}
-	if t.touchRecords(found); t.objects.bytes > 0 {
+	t.touchRecords(found)
+	if t.objects.bytes > 0 {
 		t.touchObjects(found)
 	}
 }

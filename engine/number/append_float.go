@@ -17,7 +17,8 @@ func appendFloat(dst []byte, f, maxPlain float64) []byte {
 		return append(dst, "nan"...)
 	}
 	if math.Signbit(f) {
-		dst, f = append(dst, '-'), -f
+		dst = append(dst, '-')
+		f = -f
 	}
 	if f <= maxPlain && float64(int64(f)) == f {
 		return AppendInt(dst, int64(f))

@@ -159,7 +159,8 @@ func (w wide) round(exponent int, negative bool) Extended {
 		exponent += excess
 	}
 	if w.high != 0 {
-		w, exponent = w.shiftRight(1), exponent+1
+		w = w.shiftRight(1)
+		exponent = exponent + 1
 	}
 	if w.low == 0 {
 		return Extended{}

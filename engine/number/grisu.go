@@ -72,14 +72,17 @@ func scaleFor(exponent int) (scale scaled, power int) {
 func neighbourhood(f float64) (low, exact, high uint64, exponent int) {
 	const hiddenBit, bias = 1 << 52, 1075
 	raw := math.Float64bits(f)
-	mantissa, exponent := raw%hiddenBit, 1-bias
+	mantissa := raw % hiddenBit
+	exponent = 1 - bias
 	if raw >= hiddenBit {
-		mantissa, exponent = mantissa+hiddenBit, int(raw/hiddenBit)-bias
+		mantissa = mantissa + hiddenBit
+		exponent = int(raw/hiddenBit) - bias
 	}
 	shift := bits.LeadingZeros64(mantissa)
 	exact = mantissa << shift
 	halfStep := uint64(1) << (shift - 1)
-	low, high = exact-halfStep, exact+halfStep
+	low = exact - halfStep
+	high = exact + halfStep
 	if mantissa == hiddenBit {
 		low = exact - halfStep/2
 	}
@@ -107,10 +110,12 @@ func (d *decimal) approximate(f float64) {
 // point, until what remains is within slack. The true value is excess below high.
 func (d *decimal) generate(high, slack, excess uint64, fractionBits uint) {
 	one := uint64(1) << fractionBits
-	whole, fraction := uint32(high>>fractionBits), high&(one-1)
+	whole := uint32(high >> fractionBits)
+	fraction := high & (one - 1)
 	unit, place := uint32(1), 0
 	for whole/10 >= unit {
-		unit, place = unit*10, place+1
+		unit = unit * 10
+		place = place + 1
 	}
 	for ; place >= 0; unit, place = unit/10, place-1 {
 		d.push(byte(whole / unit))
@@ -125,7 +130,8 @@ func (d *decimal) generate(high, slack, excess uint64, fractionBits uint) {
 		fraction, slack, excess = fraction*10, slack*10, excess*10
 		d.push(byte(fraction >> fractionBits))
 		d.exponent--
-		if fraction &= one - 1; fraction < slack {
+		fraction &= one - 1
+		if fraction < slack {
 			d.round(fraction, slack, excess, one)
 			return
 		}

@@ -24,7 +24,8 @@ func ParseExtended(b []byte) (Extended, bool) {
 	if len(b) > maxExtendedText {
 		return Extended{}, false
 	}
-	negative, unsigned := bytes.HasPrefix(b, []byte("-")), bytes.TrimLeft(b, "+-")
+	negative := bytes.HasPrefix(b, []byte("-"))
+	unsigned := bytes.TrimLeft(b, "+-")
 	if x, ok := parseShort(unsigned, negative); ok && len(b)-len(unsigned) <= 1 {
 		return x, true
 	}
@@ -49,14 +50,17 @@ func parseShort(b []byte, negative bool) (Extended, bool) {
 	// Divide out 128 binary places, and keep the two leading words.
 	first, rest := bits.Div64(fraction, 0, scale)
 	second, rest := bits.Div64(rest, 0, scale)
-	w, exponent := wide{whole, first}, -64
+	w := wide{whole, first}
+	exponent := -64
 	if w.high == 0 {
-		w, exponent = wide{first, second}, -128
+		w = wide{first, second}
+		exponent = -128
 		second, rest = bits.Div64(rest, 0, scale)
 	}
 	// Two more places stand for all that follow.
 	if w.bitLen() <= 126 {
-		w, exponent = w.shiftLeft(2), exponent-2
+		w = w.shiftLeft(2)
+		exponent = exponent - 2
 		w.low |= second >> 62
 		second <<= 2
 	}
@@ -82,23 +86,28 @@ func parseWord(digits []byte) (n, scale uint64, ok bool) {
 func parseExactly(b []byte, negative bool) (Extended, bool) {
 	base, exponentMarks := 10, "eE"
 	if isHex(b) {
-		b, base, exponentMarks = b[2:], 16, "pP"
+		b = b[2:]
+		base = 16
+		exponentMarks = "pP"
 	}
 	var exponent int64
 	if mark := bytes.IndexAny(b, exponentMarks); mark >= 0 {
 		exponent, _ = strconv.ParseInt(string(b[mark+1:]), 10, 32) // saturates
-		exponent, b = max(-absurdExponent, min(exponent, absurdExponent)), b[:mark]
+		exponent = max(-absurdExponent, min(exponent, absurdExponent))
+		b = b[:mark]
 	}
 	whole, fraction, _ := bytes.Cut(b, []byte("."))
 	digits, _ := new(big.Int).SetString(string(whole)+string(fraction), base)
 	if digits.Sign() == 0 {
 		return Extended{}, true
 	}
-	divisor, twos := big.NewInt(1), int(exponent)-4*len(fraction)
+	divisor := big.NewInt(1)
+	twos := int(exponent) - 4*len(fraction)
 	if base == 10 {
 		tens := exponent - int64(len(fraction))
 		power := new(big.Int).Exp(big.NewInt(5), big.NewInt(max(tens, -tens)), nil)
-		if twos = int(tens); tens < 0 {
+		twos = int(tens)
+		if tens < 0 {
 			divisor = power
 		} else {
 			digits.Mul(digits, power)
@@ -111,7 +120,8 @@ func parseExactly(b []byte, negative bool) (Extended, bool) {
 
 // divide returns a/b as quotient × 2^scale, to more than 64 bits. It changes both.
 func divide(a, b *big.Int) (quotient wide, scale int) {
-	if scale = a.BitLen() - b.BitLen() - 100; scale < 0 {
+	scale = a.BitLen() - b.BitLen() - 100
+	if scale < 0 {
 		a.Lsh(a, uint(-scale))
 	} else {
 		b.Lsh(b, uint(scale))

@@ -54,7 +54,8 @@ func parseC(b []byte) (float64, error) {
 	if bytes.IndexByte(b, '_') >= 0 {
 		return 0, strconv.ErrSyntax
 	}
-	text, exponentMarks := unsafe.String(unsafe.SliceData(b), len(b)), "eE"
+	text := unsafe.String(unsafe.SliceData(b), len(b))
+	exponentMarks := "eE"
 	if isHex(b) {
 		exponentMarks = "pP"
 		if !bytes.ContainsAny(b, exponentMarks) {

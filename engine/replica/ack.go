@@ -93,9 +93,11 @@ func (a *acknowledger) message() []byte {
 	}
 	switch synced := a.engine.Log().Synced(); {
 	case a.safe.Data <= synced:
-		a.synced, a.syncing = a.safe.Offset, a.safe
+		a.synced = a.safe.Offset
+		a.syncing = a.safe
 	case a.syncing.Data <= synced:
-		a.synced, a.syncing = a.syncing.Offset, a.safe
+		a.synced = a.syncing.Offset
+		a.syncing = a.safe
 	}
 	request := []string{"REPLCONF", "ACK", strconv.FormatInt(a.safe.Offset, 10)}
 	if a.engine.Config().AppendOnly {

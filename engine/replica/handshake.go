@@ -29,7 +29,8 @@ func (c *conn) handshake(settings *config.Config, at replication.Position, known
 	}
 	id, next := "?", int64(-1)
 	if known {
-		id, next = at.ID, at.Offset+1
+		id = at.ID
+		next = at.Offset + 1
 	}
 	request := []string{"PSYNC", id, strconv.FormatInt(next, 10)}
 	if failover {
@@ -69,7 +70,8 @@ func (c *conn) introduce(settings *config.Config) error {
 }
 
 func introduction(settings *config.Config) (requests [][]string) {
-	r, port := &settings.Replication, settings.Port
+	r := &settings.Replication
+	port := settings.Port
 	switch {
 	case r.Password != "" && r.User != "":
 		requests = append(requests, []string{"AUTH", r.User, r.Password})

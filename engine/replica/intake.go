@@ -59,9 +59,12 @@ func (in *intake) Read(p []byte) (int, error) {
 
 // weigh takes all that the process has allocated since staged last grew for the value that is being built, as far as the file can account for it.
 func (in *intake) weigh() (crowded bool, err error) {
-	size, allocated := in.staged.DataBytes(), heapAllocations()
+	size := in.staged.DataBytes()
+	allocated := heapAllocations()
 	if size != in.stagedBytes || in.read == 0 {
-		in.stagedBytes, in.allocated, in.read = size, allocated, 0
+		in.stagedBytes = size
+		in.allocated = allocated
+		in.read = 0
 	}
 	return in.Weigh(size, min(allocated-in.allocated, in.read*int64(rdb.ZerosPerByte)))
 }

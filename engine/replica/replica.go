@@ -66,7 +66,8 @@ func Follow(link *engine.Link, store Store) {
 	ctx := link.Context()
 	for pause := time.Duration(0); sleep(ctx, pause); pause = f.nextPause(pause) {
 		err := f.connect(ctx)
-		if link.Detach(); ctx.Err() != nil {
+		link.Detach()
+		if ctx.Err() != nil {
 			return
 		}
 		if f.noteFailure(err) {
@@ -133,7 +134,8 @@ func (f *follower) connect(ctx context.Context) error {
 	f.enter(replication.LinkHandshake)
 	at, known := f.Position()
 	answer, err := c.handshake(f.Engine().Config(), at, known, f.HandsOver())
-	if f.Answered(err); err != nil {
+	f.Answered(err)
+	if err != nil {
 		return err
 	}
 	if answer.full {

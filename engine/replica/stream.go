@@ -15,7 +15,8 @@ const holdTime = 2 * time.Millisecond
 // stream applies the primary's writes until the connection ends. While they
 // must wait it reads no more, so that they pile up at the primary and not here.
 func (c *conn) stream(applier *engine.Applier) error {
-	acks, pending := c.acknowledge(applier.Applied), unapplied{space: make([]byte, bufferSize)}
+	acks := c.acknowledge(applier.Applied)
+	pending := unapplied{space: make([]byte, bufferSize)}
 	for {
 		size, next, err := applier.Apply(pending.bytes())
 		pending.start += size
@@ -25,7 +26,8 @@ func (c *conn) stream(applier *engine.Applier) error {
 		switch next {
 		case engine.ApplyAgain:
 		case engine.HoldOn:
-			if acks.note(applier.Applied); !sleep(c.ctx, holdTime) {
+			acks.note(applier.Applied)
+			if !sleep(c.ctx, holdTime) {
 				return engine.ErrUnlinked
 			}
 		case engine.ReadMore:

@@ -34,7 +34,8 @@ func (f *follower) syncFully(ctx context.Context, c *conn, at replication.Positi
 	if err := in.receive(&at); err != nil {
 		return cmp.Or[error](file.failure, dataError{fmt.Errorf("cannot load the primary's data: %w", err)})
 	}
-	keys, received := in.staged.Progress().Keys, time.Since(began)
+	keys := in.staged.Progress().Keys
+	received := time.Since(began)
 	storing.Store(true)
 	if err := in.install(ctx, at); err != nil {
 		return err

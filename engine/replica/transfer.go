@@ -53,7 +53,8 @@ func (t *transfer) Read(p []byte) (n int, err error) {
 	default:
 		n, err = t.readMarked(p)
 	}
-	if t.read += int64(n); err != nil {
+	t.read += int64(n)
+	if err != nil {
 		t.failure = err
 	}
 	t.report(t.read)
@@ -70,7 +71,8 @@ func (t *transfer) readMarked(p []byte) (int, error) {
 		ahead = more
 	}
 	size := bytes.Index(ahead, t.mark)
-	if t.ended = size == 0; t.ended {
+	t.ended = size == 0
+	if t.ended {
 		_, err := t.in.Discard(markLength)
 		return 0, err
 	}

@@ -43,14 +43,16 @@ func (h *History) Append(stream []byte, db int, seq, safe uint64) {
 	if !s.Active {
 		return
 	}
-	for s.DB = db; len(stream) > 0; {
+	s.DB = db
+	for len(stream) > 0 {
 		index, at := h.locate(s.Offset)
 		if index == len(h.blocks) {
 			h.trim()
 			h.blocks = append(h.blocks, h.newBlock())
 		}
 		n := copy(h.blocks[len(h.blocks)-1][at:], stream)
-		stream, s.Offset = stream[n:], s.Offset+int64(n)
+		stream = stream[n:]
+		s.Offset = s.Offset + int64(n)
 	}
 	if last := len(h.gates) - 1; last >= 0 && h.gates[last].seq == seq {
 		h.gates[last].offset = s.Offset
@@ -120,7 +122,8 @@ func (r *Reader) Peek(safe uint64) (data []byte, awaited uint64) {
 	if !slices.Contains(h.readers, r) {
 		return nil, 0
 	}
-	if h.release(safe); r.offset < h.released {
+	h.release(safe)
+	if r.offset < h.released {
 		index, at := h.locate(r.offset)
 		return h.blocks[index][at:min(int64(at)+h.released-r.offset, blockSize)], 0
 	}

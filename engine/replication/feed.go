@@ -44,14 +44,16 @@ func (f *Feed) Open() bool { return f.commands > 0 }
 
 // Add appends a command to the open unit, and opens one if there is none.
 func (f *Feed) Add(db int, args [][]byte) {
-	switch f.commands++; f.commands {
+	f.commands++
+	switch f.commands {
 	case 1:
 		f.start = len(f.buf)
 	case 2:
 		f.buf = slices.Insert(f.buf, f.start, []byte(beginUnit)...)
 	}
 	if db != f.db || !f.selected {
-		f.db, f.selected = db, true
+		f.db = db
+		f.selected = true
 		f.buf = resp.AppendRequest(f.buf, "SELECT", strconv.Itoa(db))
 	}
 	f.buf = resp.AppendRequest(f.buf, args...)
@@ -89,7 +91,9 @@ func (f *Feed) Bytes() []byte { return f.buf }
 
 // Reset empties the feed, between units.
 func (f *Feed) Reset() {
-	if f.offset, f.buf = f.Offset(), f.buf[:0]; cap(f.buf) > keptBuffer {
+	f.offset = f.Offset()
+	f.buf = f.buf[:0]
+	if cap(f.buf) > keptBuffer {
 		f.buf = nil
 	}
 }

@@ -85,7 +85,9 @@ func (h *History) replace(state State) {
 func (h *History) TakeOver(other *History) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.state, h.former, h.backlog = other.state, other.former, other.backlog
+	h.state = other.state
+	h.former = other.former
+	h.backlog = other.backlog
 }
 
 // Rename goes on under another ID. Replicas that know the old one may continue from any point up to here.

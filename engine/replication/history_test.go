@@ -51,7 +51,8 @@ func TestReadersGetExactlyTheSafeBytes(t *testing.T) {
 			}
 			n := random.IntN(len(data) + 1)
 			r.Advance(n)
-			if places[r] += n; random.IntN(100) == 0 {
+			places[r] += n
+			if random.IntN(100) == 0 {
 				r.Close()
 				delete(places, r)
 			}

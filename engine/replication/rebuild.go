@@ -63,7 +63,8 @@ func (r *Rebuilder) reach(mark aof.StreamMark) {
 		r.history.Append(r.feed.Bytes(), mark.DB, 0, 0)
 		r.feed.Reset()
 	}
-	r.feed.db, r.feed.selected = mark.DB, !mark.Reselect
+	r.feed.db = mark.DB
+	r.feed.selected = !mark.Reselect
 }
 
 // Finish makes the history end at a position, with a backlog if the log has led there.

@@ -141,7 +141,8 @@ func (s *Spool) add(e extent) {
 	if e.file != nil {
 		e.file.users++
 	}
-	s.extents, s.size = append(s.extents, e), s.size+int64(e.length)
+	s.extents = append(s.extents, e)
+	s.size = s.size + int64(e.length)
 }
 
 func (s *Spool) free(e extent) {
@@ -195,7 +196,8 @@ func (s *Spool) Next(dst []byte) ([]byte, error) {
 	}
 	e := s.extents[0]
 	s.extents[0] = extent{}
-	s.extents, s.size = s.extents[1:], s.size-int64(e.length)
+	s.extents = s.extents[1:]
+	s.size = s.size - int64(e.length)
 	s.mu.Unlock()
 	defer s.free(e)
 	return e.appendTo(dst)
@@ -222,5 +224,6 @@ func (s *Spool) Close() {
 		s.free(e)
 	}
 	s.release(s.file)
-	s.extents, s.file = nil, nil
+	s.extents = nil
+	s.file = nil
 }

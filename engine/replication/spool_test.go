@@ -43,16 +43,20 @@ func (f *file) Close() error {
 func TestASpoolKeepsOrderInLittleMemory(t *testing.T) {
 	seed := rand.Uint64()
 	t.Log("seed", seed)
-	random, d := rand.New(rand.NewPCG(seed, 0)), &drive{open: map[*file]bool{}}
-	s, source := NewSpool(d.create), noise(random, 1<<10)
+	random := rand.New(rand.NewPCG(seed, 0))
+	d := &drive{open: map[*file]bool{}}
+	s := NewSpool(d.create)
+	source := noise(random, 1<<10)
 	source = bytes.Repeat(source, 1+PieceSize/len(source))
 	var unread []byte
 	for step := range 1200 {
 		// The writer is ahead for a while, and then the reader.
-		if d.full = random.IntN(10) == 0; random.IntN(10) < []int{9, 1}[step/100%2] {
+		d.full = random.IntN(10) == 0
+		if random.IntN(10) < []int{9, 1}[step/100%2] {
 			data := source[random.IntN(PieceSize):]
 			n, err := s.Write(data)
-			if unread = append(unread, data[:n]...); n != len(data) && (n != 0 || !d.full || !errors.Is(err, ErrNoRoom)) {
+			unread = append(unread, data[:n]...)
+			if n != len(data) && (n != 0 || !d.full || !errors.Is(err, ErrNoRoom)) {
 				t.Fatalf("wrote %d of %d bytes: %v", n, len(data), err)
 			}
 		} else {
@@ -66,7 +70,8 @@ func TestASpoolKeepsOrderInLittleMemory(t *testing.T) {
 			t.Fatalf("step %d: %d bytes, %d of them in memory, for %d", step, s.Len(), s.memory.Len(), len(unread))
 		}
 	}
-	if s.Close(); len(d.open) > 0 {
+	s.Close()
+	if len(d.open) > 0 {
 		t.Errorf("%d files stay open", len(d.open))
 	}
 }

@@ -76,12 +76,14 @@ func (p *Parser) arguments(buf []byte, at, count int, args [][]byte) (_ [][]byte
 			size, start, err = p.argumentLength(rest)
 		}
 		if start == 0 || size > int64(len(rest)-start-2) {
-			p.checked, p.argsLeft = at, count
+			p.checked = at
+			p.argsLeft = count
 			p.needed = at + start + int(size) + 2
 			return args, 0, err
 		}
 		stop := start + int(size)
-		args, at = append(args, rest[start:stop:stop]), at+stop+2
+		args = append(args, rest[start:stop:stop])
+		at = at + stop + 2
 	}
 	p.argsLeft = 0
 	return args, at, nil
@@ -101,7 +103,8 @@ func (p *Parser) argumentLength(rest []byte) (size int64, next int, err error) {
 // shortLength reads a header of one or two digits, which most are. next is 0 for any other.
 func shortLength(line []byte) (n int64, next int) {
 	if len(line) > 4 {
-		first, second := line[1]-'0', line[2]-'0'
+		first := line[1] - '0'
+		second := line[2] - '0'
 		if first < 10 && line[2] == '\r' {
 			return int64(first), 4
 		}

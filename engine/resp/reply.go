@@ -47,7 +47,8 @@ func readReply(r *bufio.Reader, depth int) (Reply, error) {
 	case kind == ':' && isNumber:
 		reply.Int = n
 	case kind == '_' || n == -1 && (kind == '$' || kind == '*'):
-		reply.Text, reply.Null = nil, true
+		reply.Text = nil
+		reply.Null = true
 	case !isNumber || n < 0 || n > 1<<40:
 		err = badReply(line)
 	case kind == '$' || kind == '=' || kind == '!':
@@ -82,7 +83,8 @@ func readText(r *bufio.Reader, size int64) ([]byte, error) {
 }
 
 func (reply *Reply) readItems(r *bufio.Reader, n int64, depth int) error {
-	reply.Text, reply.Items = nil, make([]Reply, 0, min(n, 1024))
+	reply.Text = nil
+	reply.Items = make([]Reply, 0, min(n, 1024))
 	for range n {
 		item, err := readReply(r, depth+1)
 		if err != nil {

@@ -61,7 +61,8 @@ func FuzzParser(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input []byte, step uint8) {
 		input = input[:min(len(input), maxLine)]
 		p := Parser{MaxBulk: 1 << 20}
-		whole, pieces := parseAll(p, input, len(input)), parseAll(p, input, int(step)+1)
+		whole := parseAll(p, input, len(input))
+		pieces := parseAll(p, input, int(step)+1)
 		if !slices.Equal(whole, pieces) {
 			t.Fatalf("whole: %q\nin pieces: %q", whole, pieces)
 		}

@@ -10,7 +10,8 @@ import (
 
 func TestShortStringsAreWhatRedconWritesHoweverMuchRoomIsLeft(t *testing.T) {
 	for room := range 3 * len(shortRoom{}) {
-		w, want := Writer{Buf: make([]byte, 0, room)}, []byte(nil)
+		w := Writer{Buf: make([]byte, 0, room)}
+		want := []byte(nil)
 		for length := maxShort + 2; length >= 0; length-- {
 			text := bytes.Repeat([]byte{'x'}, length)
 			w.Bulk(text)

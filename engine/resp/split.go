@@ -25,7 +25,8 @@ func appendWords(words [][]byte, line []byte) (_ [][]byte, ok bool) {
 		word := line[:end:end]
 		line = line[end:]
 		if len(line) > 0 && (line[0] == '"' || line[0] == '\'') {
-			if word, line, ok = unquote(word, line); !ok {
+			word, line, ok = unquote(word, line)
+			if !ok {
 				return nil, false
 			}
 		}
@@ -36,7 +37,8 @@ func appendWords(words [][]byte, line []byte) (_ [][]byte, ok bool) {
 // unquote appends the quoted text at the start of line to word.
 func unquote(word, line []byte) (_, rest []byte, ok bool) {
 	quote := line[0]
-	for rest = line[1:]; len(rest) > 0 && rest[0] != 0; {
+	rest = line[1:]
+	for len(rest) > 0 && rest[0] != 0 {
 		char, size := rest[0], 1
 		switch {
 		case char == quote:
@@ -45,9 +47,11 @@ func unquote(word, line []byte) (_, rest []byte, ok bool) {
 		case quote == '"':
 			char, size = unescape(rest)
 		case rest[1] == quote:
-			char, size = quote, 2
+			char = quote
+			size = 2
 		}
-		word, rest = append(word, char), rest[size:]
+		word = append(word, char)
+		rest = rest[size:]
 	}
 	return nil, nil, false
 }

@@ -71,7 +71,8 @@ func (r *request) fill(c lua.Call) (problem string) {
 	if len(c.Args) == 0 {
 		return "ERR Please specify at least one argument for this redis lib call"
 	}
-	r.args, r.bytes = r.args[:0], r.bytes[:0]
+	r.args = r.args[:0]
+	r.bytes = r.bytes[:0]
 	for _, v := range c.Args {
 		start := len(r.bytes)
 		switch v.Kind() {
@@ -185,7 +186,8 @@ func errorReply(c lua.Call) lua.Value {
 	text := strings.TrimPrefix(untilNUL(c.Text(1)), "-")
 	code, message, hasCode := strings.Cut(text, " ")
 	if !hasCode {
-		code, message = "ERR", text
+		code = "ERR"
+		message = text
 	}
 	return errorTable(code + " " + strings.Trim(message, "\r\n"))
 }

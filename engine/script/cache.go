@@ -178,7 +178,8 @@ func (c *Cache) add(s *Cached) {
 		c.machine = newMachine(c.version, false)
 		c.bySHA, c.bySource = map[string]*Cached{}, map[string]*Cached{}
 	}
-	s.program.Name, s.program.machine = digest(s.source), c.machine
+	s.program.Name = digest(s.source)
+	s.program.machine = c.machine
 	c.bySHA[s.program.Name], c.bySource[s.source] = s, s
 	c.sources += s.bytes()
 }
@@ -193,7 +194,8 @@ func (c *Cache) compile(s *Cached, limits Limits) error {
 	if err != nil {
 		return refuse("Error compiling script (new function): %v", err)
 	}
-	s.program.Flags, s.program.body = flags, compiled
+	s.program.Flags = flags
+	s.program.body = compiled
 	s.compiled = c.compiled.add(s, lua.Measure(compiled).Bytes)
 	for c.compiled.exceeds(limits.compiled()) {
 		c.dropCode(c.compiled.oldest())

@@ -53,7 +53,9 @@ func (r *replyReader) value() lua.Value {
 
 // integer reads the rest of a line. It is much faster than a parser that checks its input.
 func (r *replyReader) integer() int {
-	n, sign, at := 0, 1, r.next
+	n := 0
+	sign := 1
+	at := r.next
 	if r.reply[at] == '-' {
 		sign = -1
 		at++

@@ -31,7 +31,9 @@ func BenchmarkLanguage(b *testing.B) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			host, words, out := &listHost{roomyHost{fakeHost{unlimited}}}, [][]byte{[]byte(document)}, new(resp.Writer)
+			host := &listHost{roomyHost{fakeHost{unlimited}}}
+			words := [][]byte{[]byte(document)}
+			out := new(resp.Writer)
 			b.ReportAllocs()
 			for b.Loop() {
 				out.Rewind(0)

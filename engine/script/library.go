@@ -43,14 +43,16 @@ func (l *Library) measure() {
 		bodies[i] = f.body
 	}
 	l.kept = lua.Measure(bodies...)
-	l.steps, l.ran = 0, false
+	l.steps = 0
+	l.ran = false
 }
 
 // worked follows what functions leave in their library's variables. It counts
 // often while that changes, and otherwise takes a few hundredths of their time.
 func (l *Library) worked(steps int) {
 	const leastSteps = 512
-	l.steps, l.ran = l.steps+steps, true
+	l.steps = l.steps + steps
+	l.ran = true
 	if l.steps >= l.patience*(leastSteps+l.kept.Steps) {
 		l.recount()
 	}

@@ -97,8 +97,10 @@ func (m *machine) Memory() int64 { return m.host.Memory() }
 // its reply. If that is an error, it is returned and nothing is written.
 func (p *Program) Run(host Host, words [][]byte, keys int, out *resp.Writer) *ReplyError {
 	m, start := p.machine, out.Mark()
-	m.host, m.out = host, out
-	m.words, m.keys = words, keys
+	m.host = host
+	m.out = out
+	m.words = words
+	m.keys = keys
 	m.resp3 = false
 	var inherited int64
 	if p.library != nil {
@@ -136,7 +138,10 @@ func (m *machine) release() {
 		m.Globals.SetField("KEYS", lua.Nil)
 		m.Globals.SetField("ARGV", lua.Nil)
 	}
-	m.host, m.out, m.words, m.failure = nil, nil, nil, nil
+	m.host = nil
+	m.out = nil
+	m.words = nil
+	m.failure = nil
 }
 
 func (m *machine) runAndReply(c lua.Call) lua.Value {

@@ -78,7 +78,8 @@ func TestAPartDoesNotKeepItsWhole(t *testing.T) {
 		"struct.unpack('s', 'first\\0'..big)",
 		"redis.call('HMGET')[1]",
 	} {
-		host, before := new(watchingHost), liveHeap()
+		host := new(watchingHost)
+		before := liveHeap()
 		host.expect(t, 100, "local kept, tail = {}, ('x'):rep(2^18) for i = 1, 100 do local big = i..tail kept[i] = "+part+" end redis.call('LOOK') return #kept")
 		if grown := host.heap - before; grown > 4<<20 {
 			t.Errorf("%s keeps %d bytes", part, grown)
@@ -216,7 +217,8 @@ func TestCacheCountsItsCode(t *testing.T) {
 		"t[$] = function(KEYS, ARGV) return $ end\n",
 		"-- comment $\n",
 	} {
-		source, cache := longSource(0, line), NewCache("8.8.0")
+		source := longSource(0, line)
+		cache := NewCache("8.8.0")
 		before := liveHeap()
 		if _, err := cache.Load(source, true, roomy); err != nil {
 			t.Fatal(err)
@@ -228,7 +230,8 @@ func TestCacheCountsItsCode(t *testing.T) {
 }
 
 func TestCacheCompilesAgainWhatHadNoRoom(t *testing.T) {
-	cache, limits := NewCache("8.8.0"), Limits{Script: unlimited, Server: 8 << 20}
+	cache := NewCache("8.8.0")
+	limits := Limits{Script: unlimited, Server: 8 << 20}
 	before := liveHeap()
 	var names []string
 	for n := range 8 {
@@ -255,7 +258,8 @@ func TestCacheCompilesAgainWhatHadNoRoom(t *testing.T) {
 }
 
 func TestEvaluatedSourcesLeaveRoomForData(t *testing.T) {
-	cache, limits := NewCache("8.8.0"), Limits{Script: unlimited, Server: 4 << 20}
+	cache := NewCache("8.8.0")
+	limits := Limits{Script: unlimited, Server: 4 << 20}
 	for n := range 50 {
 		if _, err := cache.Load(longSource(n, "-- $\n"), n == 0, limits); err != nil {
 			t.Fatal(err)
@@ -272,13 +276,15 @@ func TestLibraryVariablesAreCounted(t *testing.T) {
 		local kept = {}
 		redis.register_function('keep', function(_, args) kept[args[1]] = {args[1]} end)
 		redis.register_function('forget', function() kept = {} end)`
-	libraries, host := NewLibraries("8.8.0"), &fakeHost{unlimited}
+	libraries := NewLibraries("8.8.0")
+	host := &fakeHost{unlimited}
 	before := liveHeap()
 	if _, err := libraries.Load(host, []byte(source), false); err != nil {
 		t.Fatal(err)
 	}
 	call := func(name string, times int) {
-		function, long := libraries.Find([]byte(name)), make([]byte, 200)
+		function := libraries.Find([]byte(name))
+		long := make([]byte, 200)
 		for n := range times {
 			words := [][]byte{fmt.Appendf(nil, "%040d", n), long}
 			if failure := function.Run(host, words, 0, new(resp.Writer)); failure != nil {
@@ -299,7 +305,8 @@ func TestLibraryVariablesAreCounted(t *testing.T) {
 }
 
 func TestNothingOfAScriptStaysInItsArguments(t *testing.T) {
-	cache, before := NewCache("8.8.0"), liveHeap()
+	cache := NewCache("8.8.0")
+	before := liveHeap()
 	eval(cache, unlimited, "ARGV[1] = ('x'):rep(8e6) error(ARGV[1]:sub(1e6), 0)")
 	if grown := liveHeap() - before; grown > 1<<20 {
 		t.Errorf("%d bytes stay", grown)

@@ -24,13 +24,16 @@ func (m *machine) register(host Host, library *Library, body, version string) er
 	}
 	r := &registration{machine: m, library: library, names: map[string]bool{}, bodies: new(lua.Table)}
 	api := withConstants(version, lualib.Functions{"register_function": r.registerFunction, "log": m.log})
-	ordinary, few := m.Globals, lua.Record("redis", api.Value()).Table()
+	ordinary := m.Globals
+	few := lua.Record("redis", api.Value()).Table()
 	api.Meta, few.Meta, few.ReadOnly = strict, strict, true
 
-	m.host, m.Globals = host, few
+	m.host = host
+	m.Globals = few
 	main := lua.NewNative(func(c lua.Call) lua.Value { return c.Apply(compiled) }, compiled, r.bodies.Value())
 	_, raised := m.Run(0, main)
-	m.Globals, r.library = ordinary, nil
+	m.Globals = ordinary
+	r.library = nil
 	m.release()
 	switch {
 	case raised != nil:
@@ -66,14 +69,16 @@ func textOf(c lua.Call, v lua.Value, role string) string {
 }
 
 func (f *Function) readNamed(c lua.Call) {
-	named, hasName := c.Arg(1).Table(), false
+	named := c.Arg(1).Table()
+	hasName := false
 	check(c, named != nil, "calling redis.register_function with a single argument is only applicable to Lua table (representing named arguments).")
 	for key, v := range named.All {
 		name, ok := key.ToString()
 		check(c, ok, "named argument key given to redis.register_function is not a string")
 		switch strings.ToLower(name) {
 		case "function_name":
-			f.Name, hasName = textOf(c, v, "function_name argument given to"), true
+			f.Name = textOf(c, v, "function_name argument given to")
+			hasName = true
 		case "description":
 			f.Description = new(textOf(c, v, "description argument given to"))
 		case "callback":

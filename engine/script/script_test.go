@@ -23,7 +23,8 @@ func (*fakeHost) Log(int, string)                     {}
 func (*fakeHost) Memory() int64                       { return 16 << 20 }
 
 func (h *fakeHost) Poll() error {
-	if h.polls--; h.polls < 0 {
+	h.polls--
+	if h.polls < 0 {
 		return errors.New("ERR stopped")
 	}
 	return nil
@@ -152,7 +153,8 @@ func TestDeepRecursionFailsAlone(t *testing.T) {
 }
 
 func TestCoroutinesEndWithTheirScript(t *testing.T) {
-	cache, before := NewCache("8.8.0"), runtime.NumGoroutine()
+	cache := NewCache("8.8.0")
+	before := runtime.NumGoroutine()
 	const start = "for i=1,100 do coroutine.wrap(function() pcall(coroutine.yield) redis.call() end)() end "
 	for _, ending := range []string{"return 1", "error('x')", "while true do end"} {
 		eval(cache, 3, start+ending)
@@ -171,7 +173,9 @@ func TestCacheDropsOnlyTheLeastRecentlyEvaluated(t *testing.T) {
 		}
 		return []byte(program.Name)
 	}
-	kept, used, idle := load(-1, true), load(-2, false), load(-3, false)
+	kept := load(-1, true)
+	used := load(-2, false)
+	idle := load(-3, false)
 	for n := range maxEvaluated {
 		load(n, false)
 		cache.Use(cache.Find(used), roomy)
@@ -208,7 +212,9 @@ func BenchmarkRateLimiter(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	host, words, out := new(fakeHost), [][]byte{[]byte("user:1234"), []byte("100"), []byte("60000")}, new(resp.Writer)
+	host := new(fakeHost)
+	words := [][]byte{[]byte("user:1234"), []byte("100"), []byte("60000")}
+	out := new(resp.Writer)
 	b.ReportAllocs()
 	for b.Loop() {
 		out.Rewind(0)

@@ -82,7 +82,8 @@ func (m *machine) replyKeys(t *lua.Table, withValues bool, depth int) {
 		m.out.Set(count)
 	}
 	for key, v := range t.All {
-		if m.reply(key, depth); withValues {
+		m.reply(key, depth)
+		if withValues {
 			m.reply(v, depth)
 		}
 	}

@@ -37,7 +37,8 @@ type committer struct {
 }
 
 func (c *committer) start(l *loop) {
-	c.loop, c.watch = l, make(chan struct{}, 1)
+	c.loop = l
+	c.watch = make(chan struct{}, 1)
 	go c.runBeside()
 	go c.watchInline()
 }
@@ -57,7 +58,8 @@ func (c *committer) request(seq uint64) bool {
 	syncs := l.engine.Config().Fsync() == aof.Always
 	if syncs && l.soleReads < soleReadsForInline || c.stalls.Load() > 0 || wanted > l.engine.Safe() {
 		if seq > wanted {
-			if c.wanted.Store(seq); c.idle.Swap(false) {
+			c.wanted.Store(seq)
+			if c.idle.Swap(false) {
 				c.bell.ring()
 			}
 		}
@@ -117,7 +119,8 @@ func (c *committer) watchInline() {
 				continue
 			}
 			if now%2 == 1 {
-				if c.stalls.Add(1); c.inline.CompareAndSwap(now, now+1) {
+				c.stalls.Add(1)
+				if c.inline.CompareAndSwap(now, now+1) {
 					go c.loop.run()
 				} else {
 					c.stalls.Add(-1)
@@ -125,7 +128,8 @@ func (c *committer) watchInline() {
 				continue
 			}
 			// A commit that began just now may have seen watching still set.
-			if c.watching.Store(false); c.inline.Load() == now || c.watching.Swap(true) {
+			c.watching.Store(false)
+			if c.inline.Load() == now || c.watching.Swap(true) {
 				break
 			}
 		}

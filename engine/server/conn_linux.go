@@ -35,7 +35,8 @@ func (c *loopConn) handle(events uint32, buf []byte) (input []byte, kept bool) {
 	if l := c.loop; l.lastRead == c {
 		l.soleReads++
 	} else {
-		l.lastRead, l.soleReads = c, 0
+		l.lastRead = c
+		l.soleReads = 0
 	}
 	switch n, errno := rawTransfer(unix.SYS_RECVFROM, c.fd, buf); {
 	case errno == unix.EAGAIN || errno == unix.EINTR:
@@ -51,7 +52,8 @@ func (c *loopConn) handle(events uint32, buf []byte) (input []byte, kept bool) {
 }
 
 func (c *loopConn) resume() bool {
-	if c.woken.Store(false); c.closed || c.detached.Load() {
+	c.woken.Store(false)
+	if c.closed || c.detached.Load() {
 		return true
 	}
 	if l := c.loop; c.client == nil {
@@ -59,7 +61,8 @@ func (c *loopConn) resume() bool {
 			l.conns = append(l.conns, make([]*loopConn, c.fd+1-len(l.conns))...)
 		}
 		l.conns[c.fd] = c
-		c.client, c.origin = l.engine.Connect(c, *c.origin), nil
+		c.client = l.engine.Connect(c, *c.origin)
+		c.origin = nil
 	} else {
 		c.client.Resume()
 	}
@@ -89,11 +92,13 @@ func (c *loopConn) flush() {
 	if c.closed || c.detached.Load() {
 		return
 	}
-	l, safe := c.loop, c.loop.engine.Safe()
+	l := c.loop
+	safe := c.loop.engine.Safe()
 	for sent := 0; sent < maxFlush; {
 		data, awaited := c.client.Output(safe)
 		if len(data) == 0 {
-			if l.awaited = max(l.awaited, awaited); awaited > 0 && !c.waiting {
+			l.awaited = max(l.awaited, awaited)
+			if awaited > 0 && !c.waiting {
 				c.waiting, l.waiting = true, append(l.waiting, c)
 			}
 			c.watch(0)
@@ -108,7 +113,8 @@ func (c *loopConn) flush() {
 			return
 		}
 		c.client.Sent(n)
-		if sent += n; n < len(data) {
+		sent += n
+		if n < len(data) {
 			break
 		}
 	}
@@ -130,7 +136,8 @@ func (c *loopConn) watch(events uint32) {
 	case events == c.events:
 		return
 	}
-	c.registered, c.events = true, events
+	c.registered = true
+	c.events = events
 	if unix.EpollCtl(c.loop.epoll, operation, c.fd, &unix.EpollEvent{Events: events, Fd: int32(c.fd)}) != nil {
 		c.close()
 	}
@@ -147,7 +154,8 @@ func (c *loopConn) close() {
 	if c.closed || c.detached.Load() {
 		return
 	}
-	c.closed, c.loop.conns[c.fd] = true, nil
+	c.closed = true
+	c.loop.conns[c.fd] = nil
 	c.client.Close()
 	_ = unix.Close(c.fd) // nothing more was to be sent
 	c.loop.server.open.Add(-1)

@@ -33,9 +33,11 @@ func (c *container) follow() {
 		c.readAt = time.Now()
 		c.read()
 	}
-	limit, maxMemory := c.engine.ContainerLimit(), c.engine.Config().MaxMemory
+	limit := c.engine.ContainerLimit()
+	maxMemory := c.engine.Config().MaxMemory
 	if limit != c.limit || maxMemory != c.maxMemory {
-		c.limit, c.maxMemory = limit, maxMemory
+		c.limit = limit
+		c.maxMemory = maxMemory
 		c.announce()
 	}
 }
@@ -57,7 +59,8 @@ func (c *container) announce() {
 	if c.limit == 0 {
 		return
 	}
-	logger, fitting := c.engine.Logger(), engine.MaxMemoryWithin(c.limit)
+	logger := c.engine.Logger()
+	fitting := engine.MaxMemoryWithin(c.limit)
 	if c.maxMemory == 0 || c.maxMemory > fitting {
 		logger.Warn("the cgroup's memory limit can be reached before maxmemory, and then the kernel ends the server; set maxmemory to at most what fits",
 			"limit", c.limit, "maxmemory", c.maxMemory, "fits", fitting)

@@ -16,7 +16,8 @@ import (
 func TestReadsGoOnWhileTheDiskStalls(t *testing.T) {
 	for _, policy := range []string{"always", "everysec"} {
 		onBothDrivers(t, []string{"--appendfsync", policy}, func(t *testing.T, r *rig) {
-			writer, reader := r.dial(), r.dial()
+			writer := r.dial()
+			reader := r.dial()
 			writer.expect("SET other v", "OK")
 			r.Log.Stall()
 			writer.send("INCR n")
@@ -55,7 +56,9 @@ func TestABusyScriptLeavesOthersAWayToKillIt(t *testing.T) {
 // The requests arrive while the engine is locked, so that a loop reads them all before it runs any.
 func TestInputThatWasReadWithABusyScriptIsServedWithoutIt(t *testing.T) {
 	onBothDrivers(t, []string{"--busy-reply-threshold", "1"}, func(t *testing.T, r *rig) {
-		first, runner, others := r.dial(), r.dial(), []*peer{r.dial(), r.dial(), r.dial()}
+		first := r.dial()
+		runner := r.dial()
+		others := []*peer{r.dial(), r.dial(), r.dial()}
 		for _, p := range append(others, first, runner) {
 			p.expect("PING", "PONG")
 		}
@@ -86,7 +89,8 @@ func TestAPipelineMayBeLongerThanTheInputLimit(t *testing.T) {
 func TestAWriterThatIsHeldBackIsNotReadAndLosesNothing(t *testing.T) {
 	const count = 2000
 	onBothDrivers(t, []string{"--client-query-buffer-limit", "1mb"}, func(t *testing.T, r *rig) {
-		writer, other := r.dial(), r.dial()
+		writer := r.dial()
+		other := r.dial()
 		r.congest(other)
 		sent := make(chan error, 1)
 		go func() {
@@ -116,7 +120,8 @@ func (r *rig) congest(p *peer) {
 func TestAllThatWasSentBeforeAHalfCloseIsAnswered(t *testing.T) {
 	const count = 5000
 	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
-		writer, other := r.dial(), r.dial()
+		writer := r.dial()
+		other := r.dial()
 		r.congest(other)
 		writer.send(strings.Repeat("INCR n\n", count))
 		must(t, writer.CloseWrite())
@@ -135,7 +140,9 @@ func TestAllThatWasSentBeforeAHalfCloseIsAnswered(t *testing.T) {
 
 func TestAWaiterThatHasLeftTakesNothing(t *testing.T) {
 	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
-		gone, killed, other := r.dial(), r.dial(), r.dial()
+		gone := r.dial()
+		killed := r.dial()
+		other := r.dial()
 		id := killed.ask("CLIENT ID")
 		gone.send("BLPOP l 0")
 		killed.send("BLPOP l 0")
@@ -152,7 +159,9 @@ func TestAWaiterThatHasLeftTakesNothing(t *testing.T) {
 func TestStreamsKeepTheirPlaceAndEndWithTheirClient(t *testing.T) {
 	const count = 5000
 	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
-		reader, killed, other := r.dial(), r.dial(), r.dial()
+		reader := r.dial()
+		killed := r.dial()
+		other := r.dial()
 		element := strings.Repeat("x", 100)
 		r.Run("RPUSH l" + strings.Repeat(" "+element, count))
 		id := killed.ask("CLIENT ID")

@@ -40,7 +40,9 @@ func TestTheLargestClientGoesAtMaxmemoryClients(t *testing.T) {
 
 func TestNoEvictSparesAClient(t *testing.T) {
 	onBothDrivers(t, nil, func(_ *testing.T, r *rig) {
-		admin, spared, other := r.dial(), r.dial(), r.dial()
+		admin := r.dial()
+		spared := r.dial()
+		other := r.dial()
 		spared.expect("CLIENT NO-EVICT ON", "OK")
 		for client, keys := range map[*peer]int{spared: 12, other: 10} {
 			for i := range keys {

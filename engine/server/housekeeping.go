@@ -77,7 +77,8 @@ func (h *heapKeeper) read() {
 		{Name: "/memory/classes/heap/free:bytes"},
 	}
 	metrics.Read(samples[:])
-	h.allocated, h.retained = int64(samples[0].Value.Uint64()), 0
+	h.allocated = int64(samples[0].Value.Uint64())
+	h.retained = 0
 	for _, sample := range samples[1:] {
 		h.retained += int64(sample.Value.Uint64())
 	}

@@ -61,7 +61,8 @@ func (s *Server) configure(settings *config.Config) error {
 }
 
 func (s *Server) listenAs(settings *config.Config) error {
-	wanted, old := endpointsOf(settings), s.listeners
+	wanted := endpointsOf(settings)
+	old := s.listeners
 	s.listeners = map[endpoint]net.Listener{}
 	for _, at := range wanted {
 		if listener, ok := old[at]; ok {
@@ -85,7 +86,8 @@ func (s *Server) listenAs(settings *config.Config) error {
 			return err
 		}
 		s.engine.Logger().Info("listening", "address", at.address, "tls", at.encrypted)
-		if s.listeners[at] = listener; s.serving {
+		s.listeners[at] = listener
+		if s.serving {
 			s.startAccepting(at, listener)
 		}
 	}

@@ -75,7 +75,8 @@ func newLoop(s *Server) (*loop, error) {
 }
 
 func (l *loop) run() {
-	buf, events := make([]byte, readBuffer), make([]unix.EpollEvent, maxEvents)
+	buf := make([]byte, readBuffer)
+	events := make([]unix.EpollEvent, maxEvents)
 	var yield yielder
 	// Whoever had the loop before may have left work.
 	for l.feed() && l.resume() && l.settle() {
@@ -83,7 +84,8 @@ func (l *loop) run() {
 			l.finish()
 			return
 		}
-		if yield.step(); !l.receive(events[:l.poll(events)], buf) {
+		yield.step()
+		if !l.receive(events[:l.poll(events)], buf) {
 			return
 		}
 	}
@@ -107,10 +109,13 @@ func (l *loop) receive(events []unix.EpollEvent, buf []byte) bool {
 			return false
 		}
 		if len(data) > 0 {
-			l.arrivals, l.senders = append(l.arrivals, engine.Arrival{Client: c.client, Data: data}), append(l.senders, c)
+			l.arrivals = append(l.arrivals, engine.Arrival{Client: c.client, Data: data})
+			l.senders = append(l.senders, c)
 		}
-		if unfed += len(data); unfed >= maxUnfed {
-			if unfed = 0; !l.feed() {
+		unfed += len(data)
+		if unfed >= maxUnfed {
+			unfed = 0
+			if !l.feed() {
 				return false
 			}
 		}
@@ -124,19 +129,25 @@ func (l *loop) feed() bool {
 		l.engine.Anticipate(l.arrivals[l.fed:])
 	}
 	for l.fed < len(l.arrivals) {
-		c, data := l.senders[l.fed], l.arrivals[l.fed].Data
+		c := l.senders[l.fed]
+		data := l.arrivals[l.fed].Data
 		l.senders[l.fed], l.arrivals[l.fed] = nil, engine.Arrival{}
-		if l.fed++; c.closed {
+		l.fed++
+		if c.closed {
 			continue
 		}
-		if c.client.Feed(data); !c.afterClient() {
+		c.client.Feed(data)
+		if !c.afterClient() {
 			return false
 		}
-		if l.unsettled += int64(len(data)) + c.client.Unsent(); l.unsettled >= maxUnsettled && !l.settle() {
+		l.unsettled += int64(len(data)) + c.client.Unsent()
+		if l.unsettled >= maxUnsettled && !l.settle() {
 			return false
 		}
 	}
-	l.arrivals, l.senders, l.fed = l.arrivals[:0], l.senders[:0], 0
+	l.arrivals = l.arrivals[:0]
+	l.senders = l.senders[:0]
+	l.fed = 0
 	return true
 }
 
@@ -150,7 +161,8 @@ func (l *loop) poll(events []unix.EpollEvent) int {
 		}
 	}
 	timeout := -1
-	if l.sleeping.Store(true); l.pending.Load() {
+	l.sleeping.Store(true)
+	if l.pending.Load() {
 		timeout = 0
 	}
 	n, _ := unix.EpollWait(l.epoll, events, timeout) // only a signal can make it fail
@@ -199,7 +211,8 @@ func (l *loop) settle() bool {
 		c.served, l.served[i] = false, nil
 		c.flush()
 	}
-	if l.served = l.served[:0]; len(l.waiting) == 0 {
+	l.served = l.served[:0]
+	if len(l.waiting) == 0 {
 		return true
 	}
 	requested := l.awaited
@@ -208,9 +221,11 @@ func (l *loop) settle() bool {
 	}
 	if safe, failed := l.engine.Safe(), l.commit.failed.Load(); safe > l.safe || failed {
 		waiting := l.waiting
-		l.safe, l.waiting = safe, l.spare[:0]
+		l.safe = safe
+		l.waiting = l.spare[:0]
 		for _, c := range waiting {
-			if c.waiting = false; failed {
+			c.waiting = false
+			if failed {
 				c.close()
 			} else {
 				c.flush()

@@ -98,7 +98,8 @@ func TestAPipelineThatIsWrittenWholeCompletes(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			onBothDrivers(t, settings, func(t *testing.T, r *rig) {
-				value, long := r.fillCache(), strings.Repeat("z", 300_000)
+				value := r.fillCache()
+				long := strings.Repeat("z", 300_000)
 				r.Do("SET", "long", long)
 				var requests []byte
 				for i := range count {

@@ -46,7 +46,8 @@ func (s *Server) servePortably(socket net.Conn, origin engine.Origin, encrypted 
 			s.drop(socket)
 			return
 		}
-		c.stream, origin.CertifiedName = secure, name
+		c.stream = secure
+		origin.CertifiedName = name
 	}
 	s.mu.Lock()
 	s.portable[c] = struct{}{}
@@ -102,7 +103,8 @@ func (c *portableConn) drive(step func()) {
 	if c.closed {
 		return
 	}
-	if step(); c.client.Done() {
+	step()
+	if c.client.Done() {
 		c.close()
 	} else if !c.writing {
 		c.writing = true
@@ -111,14 +113,16 @@ func (c *portableConn) drive(step func()) {
 }
 
 func (c *portableConn) write() {
-	e, buf := c.server.engine, getBusyBuffer()
+	e := c.server.engine
+	buf := getBusyBuffer()
 	defer busyBuffers.Put(buf)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for !c.closed {
 		data, awaited := c.client.Output(e.Safe())
 		if len(data) == 0 && awaited == 0 {
-			if c.writing = false; c.client.Done() {
+			c.writing = false
+			if c.client.Done() {
 				c.close()
 			}
 			return

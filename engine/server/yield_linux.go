@@ -21,7 +21,8 @@ type yielder struct {
 }
 
 func (y *yielder) step() {
-	if y.steps++; y.steps%yieldCheck == 0 && time.Since(y.last) > yieldPeriod {
+	y.steps++
+	if y.steps%yieldCheck == 0 && time.Since(y.last) > yieldPeriod {
 		runtime.Gosched()
 		y.last = time.Now()
 	}

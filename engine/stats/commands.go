@@ -51,7 +51,8 @@ func (h *Histogram) Percentile(percent float64) (took time.Duration) {
 	}
 	left := int64(math.Ceil(float64(total) * percent / 100))
 	for took, count = range h.All {
-		if left -= count; left <= 0 {
+		left -= count
+		if left <= 0 {
 			break
 		}
 	}

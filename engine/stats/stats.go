@@ -74,6 +74,7 @@ func (r *Rate) PerSecond() float64 {
 	if r.taken < 2 {
 		return 0
 	}
-	first, last := r.samples[max(r.taken-len(r.samples), 0)%len(r.samples)], r.samples[(r.taken-1)%len(r.samples)]
+	first := r.samples[max(r.taken-len(r.samples), 0)%len(r.samples)]
+	last := r.samples[(r.taken-1)%len(r.samples)]
 	return float64(last.count-first.count) / max(last.at-first.at, 1).Seconds()
 }

@@ -22,14 +22,17 @@ type Queue[T any] struct {
 func (q *Queue[T]) Pass(empty func(*T) error) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.await(depth - 1); q.err != nil {
+	q.await(depth - 1)
+	if q.err != nil {
 		return q.err
 	}
-	if q.full = append(q.full, q.Filling); len(q.full) == 1 {
+	q.full = append(q.full, q.Filling)
+	if len(q.full) == 1 {
 		go q.drain(empty)
 	}
 	if last := len(q.spare) - 1; last >= 0 {
-		q.Filling, q.spare = q.spare[last], q.spare[:last]
+		q.Filling = q.spare[last]
+		q.spare = q.spare[:last]
 	} else {
 		q.Filling = *new(T)
 	}
@@ -44,15 +47,19 @@ func (q *Queue[T]) drain(empty func(*T) error) {
 		q.mu.Unlock()
 		err := empty(&next)
 		q.mu.Lock()
-		if q.full, q.spare = q.full[1:], append(q.spare, next); err != nil {
-			q.full, q.err = nil, err
+		q.full = q.full[1:]
+		q.spare = append(q.spare, next)
+		if err != nil {
+			q.full = nil
+			q.err = err
 		}
 		q.changed.Broadcast()
 	}
 }
 
 func (q *Queue[T]) await(atMost int) {
-	for q.changed.L = &q.mu; len(q.full) > atMost; {
+	q.changed.L = &q.mu
+	for len(q.full) > atMost {
 		q.changed.Wait()
 	}
 }

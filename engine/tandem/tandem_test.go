@@ -15,13 +15,15 @@ func TestBuffersAreEmptiedInOrderUntilOneFails(t *testing.T) {
 	)
 	errEnough := errors.New("enough")
 	empty := func(buffer *[]int) error {
-		if got, *buffer = append(got, *buffer...), (*buffer)[:0]; len(got) == last {
+		got, *buffer = append(got, *buffer...), (*buffer)[:0]
+		if len(got) == last {
 			return errEnough
 		}
 		return nil
 	}
 	for err == nil && len(want) <= last+depth {
-		q.Filling, want = append(q.Filling, len(want)), append(want, len(want))
+		q.Filling = append(q.Filling, len(want))
+		want = append(want, len(want))
 		err = q.Pass(empty)
 	}
 	if !errors.Is(err, errEnough) || !errors.Is(q.Finish(empty), errEnough) || !slices.Equal(got, want[:last]) {

@@ -81,7 +81,8 @@ var cipherRule = regexp.MustCompile(`([-+!@]?)([\w.=][\w.=+-]*)`)
 func parseCiphers(text string) (*cipherList, error) {
 	list := &cipherList{spare: slices.Clone(allCiphers)}
 	for i, rule := range cipherRule.FindAllStringSubmatch(text, -1) {
-		operator, words := rule[1], rule[2]
+		operator := rule[1]
+		words := rule[2]
 		if i == 0 && (words == "DEFAULT" || words == "PROFILE=SYSTEM") {
 			words = "ALL"
 		}

@@ -66,9 +66,13 @@ func ClientTLS(options config.TLS, logger *slog.Logger) (*tls.Config, error) {
 		}
 		return checkPolicy(state)
 	}
-	certFile, keyFile, password := options.ClientCertFile, options.ClientKeyFile, options.ClientKeyPassword
+	certFile := options.ClientCertFile
+	keyFile := options.ClientKeyFile
+	password := options.ClientKeyPassword
 	if certFile == "" {
-		certFile, keyFile, password = options.CertFile, options.KeyFile, options.KeyPassword
+		certFile = options.CertFile
+		keyFile = options.KeyFile
+		password = options.KeyPassword
 	}
 	if certFile == "" {
 		return secure, nil

@@ -43,7 +43,8 @@ func ServerTLS(options config.TLS, logger *slog.Logger) (*tls.Config, error) {
 // crypto/tls has an order of its own, so each handshake gets a configuration with that suite alone.
 func chooseInOrder(secure *tls.Config, serversOrder bool) {
 	secure.GetConfigForClient = func(hello *tls.ClientHelloInfo) (*tls.Config, error) {
-		preferred, other := hello.CipherSuites, secure.CipherSuites
+		preferred := hello.CipherSuites
+		other := secure.CipherSuites
 		if serversOrder {
 			preferred, other = other, preferred
 		}

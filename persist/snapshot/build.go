@@ -79,7 +79,8 @@ func (b *Builder) Write(d *Descriptor, content Content) error {
 	if err != nil {
 		return err
 	}
-	d.Path, d.Layers = b.temp, b.layers
+	d.Path = b.temp
+	d.Layers = b.layers
 	for len(d.Keys) > 0 && d.Keys[len(d.Keys)-1] == 0 {
 		d.Keys = d.Keys[:len(d.Keys)-1]
 	}
@@ -112,7 +113,8 @@ func (b *Builder) addLayer(d *Descriptor, content Content) error {
 		return errors.Join(err, b.fsys.Remove(filepath.Join(b.temp, name)))
 	}
 	layer, err := t.finish()
-	layer.Name, layer.Generation = name, d.Generation
+	layer.Name = name
+	layer.Generation = d.Generation
 	b.layers = append(b.layers, layer)
 	return err
 }

@@ -70,7 +70,8 @@ func compactAll(db *pebble.DB) error {
 }
 
 func (c *chain) salvage(d *Descriptor) (sure, doubted map[name]content, gaps []*Gap) {
-	sure, doubted = map[name]content{}, map[name]content{}
+	sure = map[name]content{}
+	doubted = map[name]content{}
 	visitors := map[bool]func(*Entry) error{false: collect(sure), true: collect(doubted)}
 	gaps, err := Salvage(c.fsys, d, func(e *Entry, doubtful bool) error { return visitors[doubtful](e) })
 	must(c.t, err)

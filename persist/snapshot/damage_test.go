@@ -114,7 +114,8 @@ type listedRows [][]byte
 func (l *listedRows) failure() error { return nil }
 
 func (l *listedRows) next() (key, value []byte, ok bool) {
-	if ok = len(*l) >= 2; ok {
+	ok = len(*l) >= 2
+	if ok {
 		key, value, *l = (*l)[0], (*l)[1], (*l)[2:]
 	}
 	return key, value, ok

@@ -80,7 +80,8 @@ func (e *Entry) parseKey(tableKey []byte) (head bool, err error) {
 	if n <= 0 {
 		return false, errBadEntry
 	}
-	e.DB, e.Key = int(binary.BigEndian.Uint32(tableKey)), tableKey[placeSize+n:]
+	e.DB = int(binary.BigEndian.Uint32(tableKey))
+	e.Key = tableKey[placeSize+n:]
 	switch {
 	case length == uint64(len(e.Key)):
 		return true, nil
@@ -100,7 +101,9 @@ func (e *Entry) parseHead(tableValue []byte) (more bool, err error) {
 	if n <= 0 {
 		return false, errBadEntry
 	}
-	e.Deadline, e.Payload, e.Pieces = deadline, rest[n:], nil
+	e.Deadline = deadline
+	e.Payload = rest[n:]
+	e.Pieces = nil
 	return more, nil
 }
 

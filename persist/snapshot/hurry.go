@@ -25,7 +25,8 @@ type parcelEntry struct {
 
 func (t *table) addLater(key []byte, kind pebble.InternalKeyKind, value []byte) error {
 	p := &t.parcels.Filling
-	p.entries, p.text = append(p.entries, parcelEntry{len(key), len(value), kind}), append(append(p.text, key...), value...)
+	p.entries = append(p.entries, parcelEntry{len(key), len(value), kind})
+	p.text = append(append(p.text, key...), value...)
 	if len(p.text) < parcelSize {
 		return nil
 	}
@@ -40,7 +41,8 @@ func (t *table) addParcel(p *entryParcel) error {
 		}
 		text = text[e.keySize+e.valueSize:]
 	}
-	p.entries, p.text = p.entries[:0], p.text[:0]
+	p.entries = p.entries[:0]
+	p.text = p.text[:0]
 	return nil
 }
 
@@ -51,7 +53,8 @@ type writeBehind struct {
 }
 
 func (w *writeBehind) Write(data []byte) (int, error) {
-	if w.parcels.Filling = append(w.parcels.Filling, data...); len(w.parcels.Filling) < parcelSize {
+	w.parcels.Filling = append(w.parcels.Filling, data...)
+	if len(w.parcels.Filling) < parcelSize {
 		return len(data), nil
 	}
 	return len(data), w.parcels.Pass(w.write)

@@ -67,9 +67,11 @@ type attentiveWriter struct {
 }
 
 func (w *attentiveWriter) Write(data []byte) (int, error) {
-	if w.unheard += len(data); w.unheard > pieceSize {
+	w.unheard += len(data)
+	if w.unheard > pieceSize {
 		w.unheard = 0
-		if w.sorter.content.Walker.SetAside(w.sorter.visit); w.sorter.err != nil {
+		w.sorter.content.Walker.SetAside(w.sorter.visit)
+		if w.sorter.err != nil {
 			return 0, w.sorter.err
 		}
 	}

@@ -120,7 +120,8 @@ func (c *cursor) step(seek []byte) bool {
 }
 
 func (c *cursor) take(key sstable.InternalKey, value []byte) bool {
-	c.key, c.value = key.UserKey, value
+	c.key = key.UserKey
+	c.value = value
 	// A compaction gives the second kind to a value that lay on a deletion.
 	c.deleted = key.Kind() != sstable.InternalKeyKindSet && key.Kind() != sstable.InternalKeyKindSetWithDelete
 	return true

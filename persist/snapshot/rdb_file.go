@@ -23,7 +23,8 @@ type RDBOptions struct {
 // returns its version: the oldest that holds the data. The caller syncs the file.
 func (r *Reader) WriteRDB(file disk.File, o RDBOptions) (rdb.Version, error) {
 	output := &tableFile{handle: file, buffer: bufio.NewWriterSize(file, writeBufferSize), proceed: o.Proceed}
-	out, written := rdb.WriteTo(outputWriter{output}), cmp.Or(o.Guess, rdb.Version9)
+	out := rdb.WriteTo(outputWriter{output})
+	written := cmp.Or(o.Guess, rdb.Version9)
 	out.BeginFile(written)
 	out.Aux("cairn-ver", o.CairnVersion)
 	out.Aux("ctime", strconv.FormatInt(r.Time.Unix(), 10))

@@ -92,7 +92,8 @@ func (m *merger) bridge(c *cursor, cause error) bool {
 	m.gaps = append(m.gaps, gap)
 	for at := placeOf(c.passed); ; {
 		var ok bool
-		if at, ok = nextBlock(c.table.reader, at); !ok {
+		at, ok = nextBlock(c.table.reader, at)
+		if !ok {
 			return false
 		}
 		if c.step(placeKey(at)) {

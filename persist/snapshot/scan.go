@@ -57,8 +57,13 @@ type pieceReader struct {
 // begin makes entry, which so far holds the first piece, a big one.
 func (p *pieceReader) begin(entry *Entry, headKey []byte) {
 	p.headKey = append(p.headKey[:0], headKey...)
-	p.number, p.unread, p.more, p.finished = 0, entry.Payload, true, nil
-	entry.Key, entry.Payload, entry.Pieces = p.headKey[len(headKey)-len(entry.Key):], nil, p
+	p.number = 0
+	p.unread = entry.Payload
+	p.more = true
+	p.finished = nil
+	entry.Key = p.headKey[len(headKey)-len(entry.Key):]
+	entry.Payload = nil
+	entry.Pieces = p
 }
 
 func (p *pieceReader) Read(dst []byte) (int, error) {

@@ -25,7 +25,9 @@ func (c *chain) check() {
 	defer r.Close()
 	must(c.t, r.Verify())
 
-	whole, parts, single := map[name]content{}, map[name]content{}, map[name]content{}
+	whole := map[name]content{}
+	parts := map[name]content{}
+	single := map[name]content{}
 	must(c.t, r.ScanAll(collect(whole)))
 	c.expect("ScanAll", whole)
 	for db := range testDatabases {
@@ -70,7 +72,8 @@ type pebbleRows struct {
 }
 
 func (p *pebbleRows) next() (key, value []byte, ok bool) {
-	if ok = p.started && p.Next() || !p.started && p.First(); !ok {
+	ok = p.started && p.Next() || !p.started && p.First()
+	if !ok {
 		return nil, nil, false
 	}
 	p.started = true
@@ -114,7 +117,8 @@ func TestChainsHoldWhatWasDelivered(t *testing.T) {
 }
 
 func TestKeysThatShareAPosition(t *testing.T) {
-	c, first := newChain(t, sim.New(1), "", 1), map[keyspace.Place]name{}
+	c := newChain(t, sim.New(1), "", 1)
+	first := map[keyspace.Place]name{}
 	for i := 0; len(c.keys) < 10; i++ {
 		n := name{0, fmt.Sprint(i)}
 		if other, taken := first[n.place()]; taken {
@@ -128,7 +132,8 @@ func TestKeysThatShareAPosition(t *testing.T) {
 }
 
 func TestPiecesOfAnOlderValueStayHidden(t *testing.T) {
-	c, big := newChain(t, sim.New(1), "", 1), name{1, "k"}
+	c := newChain(t, sim.New(1), "", 1)
+	big := name{1, "k"}
 	c.set(name{0, "before"}, content{text: "a"})
 	c.set(name{2, "after"}, content{text: "z"})
 	for i, size := range []int{4 * pieceSize, pieceSize + 100, -1, 2 * pieceSize, 5, pieceSize - 18} {
@@ -152,7 +157,8 @@ func TestTheWalkerIsHeardWhileAHugeValueIsWritten(t *testing.T) {
 	for _, key := range []string{"a", "b"} {
 		c.set(name{1, key}, content{text: c.noise(5 * pieceSize)})
 	}
-	w, used := c.walk(slices.Collect(maps.Keys(c.keys))), fsys.Used()
+	w := c.walk(slices.Collect(maps.Keys(c.keys)))
+	used := fsys.Used()
 	w.heard = func() {
 		if written := fsys.Used() - used; written > 3*pieceSize {
 			t.Errorf("%d bytes were written without a call of the walker", written)
@@ -236,7 +242,8 @@ func TestEveryFailedOperationFailsOnlyTheSnapshot(t *testing.T) {
 		})
 		d := &Descriptor{HashSeed: testSeed, Generation: 2, Keys: []int64{2, 1, 1}}
 		b, err := Begin(fsys, "/building", proceed)
-		if b.budget = 1; err == nil {
+		b.budget = 1
+		if err == nil {
 			err = b.Inherit(base)
 		}
 		if err == nil {
@@ -245,7 +252,8 @@ func TestEveryFailedOperationFailsOnlyTheSnapshot(t *testing.T) {
 		if err == nil {
 			err = b.Publish(d, "/2")
 		}
-		if fsys.Intercept(nil); err == nil {
+		fsys.Intercept(nil)
+		if err == nil {
 			c.newest = d
 			c.check()
 			continue

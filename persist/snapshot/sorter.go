@@ -89,7 +89,8 @@ func WorkingMemory(size int64) int64 { return min(int64(budgetFor(size)), size)*
 // layOut makes the buckets for databases with that many keys.
 func (s *sorter) layOut(keys []int64) {
 	size := s.content.Size
-	wanted, count := wantedBuckets(size), 0
+	wanted := wantedBuckets(size)
+	count := 0
 	for _, inDB := range keys {
 		width := min(bits.Len64(uint64(min(wanted, inDB))), keyspace.PositionBits)
 		s.layout = append(s.layout, bucketRange{first: count, shift: keyspace.PositionBits - width})
@@ -133,10 +134,12 @@ func (s *sorter) bucketOf(db int, position uint32) int {
 }
 
 func (s *sorter) add(item *keyspace.Item) error {
-	index, start := s.bucketOf(item.DB, item.Position), len(s.held)
+	index := s.bucketOf(item.DB, item.Position)
+	start := len(s.held)
 	held := append(s.held, make([]byte, recordHeaderSize)...)
 	held = appendHeadKey(held, item.DB, item.Position, item.Key)
-	keyEnd, kind := len(held), smallRecord
+	keyEnd := len(held)
+	kind := smallRecord
 	switch {
 	case item.Deleted:
 		kind = deletionRecord
@@ -145,12 +148,14 @@ func (s *sorter) add(item *keyspace.Item) error {
 	default:
 		held = codec.AppendDump(appendHeadPrefix(held, item.Deadline), &item.Value)
 	}
-	header, b := held[start:], &s.buckets[index]
+	header := held[start:]
+	b := &s.buckets[index]
 	binary.LittleEndian.PutUint32(header, b.newest)
 	binary.LittleEndian.PutUint32(header[4:], uint32(keyEnd-start-recordHeaderSize))
 	binary.LittleEndian.PutUint32(header[8:], uint32(len(held)-keyEnd))
 	header[12] = kind
-	s.held, b.newest = held, uint32(start)+1
+	s.held = held
+	b.newest = uint32(start) + 1
 	if len(held) > s.budget && !s.dropDrained() {
 		return s.spillBuckets()
 	}
@@ -173,8 +178,10 @@ func (s *sorter) dropDrained() bool {
 	for i := range s.buckets[s.next:] {
 		b := &s.buckets[s.next+i]
 		at := b.newest
-		for b.newest = 0; at != 0; {
-			r, start := record(s.held[at-1:]), len(s.waiting)
+		b.newest = 0
+		for at != 0 {
+			r := record(s.held[at-1:])
+			start := len(s.waiting)
 			s.waiting = append(s.waiting, r[:r.size()]...)
 			binary.LittleEndian.PutUint32(s.waiting[start:], b.newest)
 			b.newest, at = uint32(start)+1, r.older()
@@ -186,9 +193,11 @@ func (s *sorter) dropDrained() bool {
 
 // drain works on a copy of the records, because more are collected while a large value is written.
 func (s *sorter) drain(b *bucket) error {
-	s.batch, s.order = s.batch[:0], s.order[:0]
+	s.batch = s.batch[:0]
+	s.order = s.order[:0]
 	for at := b.newest; at != 0; {
-		r, offset := record(s.held[at-1:]), len(s.batch)
+		r := record(s.held[at-1:])
+		offset := len(s.batch)
 		s.batch, at = append(s.batch, r[:r.size()]...), r.older()
 		s.enlist(offset)
 	}
@@ -231,7 +240,8 @@ func (s *sorter) emitPosition(group []uint64) error {
 }
 
 func (s *sorter) compare(a, b uint64) int {
-	left, right := s.record(a), s.record(b)
+	left := s.record(a)
+	right := s.record(b)
 	if order := bytes.Compare(left.key(), right.key()); order != 0 {
 		return order
 	}

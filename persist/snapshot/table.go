@@ -126,7 +126,8 @@ func (p *pieceWriter) Write(data []byte) (int, error) {
 			}
 		}
 		n := min(len(rest), limit-len(p.value))
-		p.value, rest = append(p.value, rest[:n]...), rest[n:]
+		p.value = append(p.value, rest[:n]...)
+		rest = rest[n:]
 	}
 	return len(data), nil
 }
@@ -135,7 +136,8 @@ func (p *pieceWriter) flush(flags byte) error {
 	p.value[0] = flags
 	err := p.table.add(p.key, sstable.InternalKeyKindSet, p.value)
 	p.written++
-	p.key, p.value = appendPieceKey(p.key[:0], p.headKey, p.written), p.value[:1]
+	p.key = appendPieceKey(p.key[:0], p.headKey, p.written)
+	p.value = p.value[:1]
 	return err
 }
 

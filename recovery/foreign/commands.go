@@ -51,7 +51,8 @@ func (l *commandLog) replay() error {
 	l.parser.MaxBulk = math.MaxUint32
 	for {
 		if !l.inTransaction {
-			l.queuedAt, l.args = l.offset, l.args[:0]
+			l.queuedAt = l.offset
+			l.args = l.args[:0]
 		}
 		size, err := l.next()
 		if size == 0 && err == nil {
@@ -67,7 +68,8 @@ func (l *commandLog) replay() error {
 		case err != nil:
 			return l.locate(err)
 		}
-		l.unread, l.offset = l.unread[size:], l.offset+int64(size)
+		l.unread = l.unread[size:]
+		l.offset = l.offset + int64(size)
 	}
 }
 
@@ -128,7 +130,8 @@ func (l *commandLog) annotation() (size int, err error) {
 	}
 	if digits, ok := bytes.CutPrefix(bytes.TrimSpace(line), []byte("#TS:")); ok {
 		if seconds, ok := number.ParseInt(digits); ok && seconds > 0 && seconds <= math.MaxUint32 {
-			l.clock, l.stamped = time.Unix(seconds, 0), true
+			l.clock = time.Unix(seconds, 0)
+			l.stamped = true
 		}
 	}
 	return len(line) + 1, nil
@@ -169,7 +172,8 @@ func (l *commandLog) noteKey(args [][]byte) {
 	if err != nil {
 		return
 	}
-	if l.keys, _ = cmd.AppendKeys(l.keys[:0], args); len(l.keys) > 0 {
+	l.keys, _ = cmd.AppendKeys(l.keys[:0], args)
+	if len(l.keys) > 0 {
 		key := args[l.keys[0].Index]
 		l.lastKey = append(l.lastKey[:0], key[:min(len(key), 256)]...)
 	}

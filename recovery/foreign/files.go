@@ -145,7 +145,8 @@ func ReadManifest(fsys disk.FS, path string) (Files, error) {
 	}
 	parts := map[string][]string{}
 	for i, line := range slices.Collect(bytes.Lines(text)) {
-		if line = bytes.TrimSpace(line); len(line) == 0 || line[0] == '#' {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 || line[0] == '#' {
 			continue
 		}
 		name, kind, ok := parseManifestLine(line)
@@ -168,6 +169,7 @@ func parseManifestLine(line []byte) (name, kind string, ok bool) {
 	for ; len(words) >= 2; words = words[2:] {
 		fields[string(words[0])] = string(words[1])
 	}
-	name, kind = fields["file"], fields["type"]
+	name = fields["file"]
+	kind = fields["type"]
 	return name, kind, ok && len(words) == 0 && filepath.IsLocal(name) && slices.Contains([]string{"b", "h", "i"}, kind)
 }

@@ -32,7 +32,8 @@ func FuzzAOF(f *testing.F) {
 				in = iotest.OneByteReader(in)
 			}
 			err := loader.AOF(in, time.Unix(1700000000, 0))
-			if outcomes[i] = "refused"; err == nil {
+			outcomes[i] = "refused"
+			if err == nil {
 				outcomes[i] = fmt.Sprint(e.Progress().Keys, " keys")
 			}
 			e.Close()

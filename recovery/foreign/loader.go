@@ -129,7 +129,8 @@ func (l *Loader) RDB(in io.Reader) (*rdb.Reader, error) {
 	if err = cmp.Or(r.Err(), err); err != nil {
 		return nil, err
 	}
-	l.Version, l.Checksummed = r.Version, r.Checksummed
+	l.Version = r.Version
+	l.Checksummed = r.Checksummed
 	return r, l.Finish()
 }
 

@@ -32,7 +32,8 @@ func (c *counter) readFrom(r io.Reader, buffer []byte) error {
 func (c *counter) count(b []byte) error {
 	at := 0
 	if c.skip > 0 {
-		if at = c.skip; at > len(b) {
+		at = c.skip
+		if at > len(b) {
 			c.skip -= len(b)
 			return nil
 		}
@@ -59,8 +60,10 @@ func (c *counter) count(b []byte) error {
 		default:
 			end += size + 2
 		}
-		if at = end + 2; at > len(b) {
-			c.skip, at = at-len(b), len(b)
+		at = end + 2
+		if at > len(b) {
+			c.skip = at - len(b)
+			at = len(b)
 			break
 		}
 		c.endValue()
@@ -86,7 +89,9 @@ func (t *trial) fillCounting(f fill) (seen counter, err error) {
 	}
 	defer conn.Close()
 	count := t.scaled(f.count)
-	s, batch, buffer := t.newScript(f.script, count), []byte(nil), make([]byte, 256<<10)
+	s := t.newScript(f.script, count)
+	batch := []byte(nil)
+	buffer := make([]byte, 256<<10)
 	for key := 0; seen.replies < count*len(s.commands); {
 		due := key * len(s.commands)
 		for batch = batch[:0]; key < count && len(batch) < batchBytes; key++ {

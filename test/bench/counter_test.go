@@ -10,7 +10,8 @@ import (
 
 // countInPieces feeds the stream to a counter, so many bytes at a time.
 func countInPieces(stream string, size int) (seen counter, err error) {
-	r, buffer := strings.NewReader(stream), make([]byte, 256)
+	r := strings.NewReader(stream)
+	buffer := make([]byte, 256)
 	for err == nil && r.Len() > 0 {
 		err = seen.readFrom(io.LimitReader(r, int64(size)), buffer)
 	}

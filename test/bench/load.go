@@ -87,7 +87,8 @@ func (g *generator) connect(addr string, command ...string) error {
 		return err
 	}
 	c := &client{socket: socket(duplicate), id: int32(len(g.clients))}
-	if g.clients = append(g.clients, c); len(command) == 0 {
+	g.clients = append(g.clients, c)
+	if len(command) == 0 {
 		g.idle = append(g.idle, c)
 	}
 	return g.watch(unix.EPOLL_CTL_ADD, c)
@@ -110,12 +111,14 @@ func (g *generator) close() {
 
 // run sends for the given time, or until stopped is set. Batches in flight carry over to the next run.
 func (g *generator) run(duration time.Duration) error {
-	events, buffer := make([]unix.EpollEvent, len(g.clients)), make([]byte, 256<<10)
+	events := make([]unix.EpollEvent, len(g.clients))
+	buffer := make([]byte, 256<<10)
 	timeoutMs := 10
 	if g.interval > 0 {
 		timeoutMs = 0 // a timer would add its own lateness to the latencies
 	}
-	start, firstBatch := time.Now(), g.sent
+	start := time.Now()
+	firstBatch := g.sent
 	sendDue := func(now time.Duration) (err error) {
 		for len(g.idle) > 0 && err == nil {
 			due := time.Duration(g.sent-firstBatch) * g.interval
@@ -170,7 +173,9 @@ func (g *generator) serve(c *client, buffer []byte, now time.Duration) error {
 	}
 	err := c.readFrom(c.socket, buffer)
 	if c.due > 0 && c.replies >= c.due {
-		c.due, g.idle, g.commands = 0, append(g.idle, c), g.commands+g.perBatch
+		c.due = 0
+		g.idle = append(g.idle, c)
+		g.commands = g.commands + g.perBatch
 		if g.interval > 0 {
 			g.latencies = append(g.latencies, now-c.since)
 		}

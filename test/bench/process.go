@@ -89,7 +89,8 @@ func (t *trial) footprint() (float64, error) {
 
 // diskUse counts a file once, however many links it has.
 func (t *trial) diskUse() (float64, error) {
-	seen, total := map[uint64]bool{}, 0.0
+	seen := map[uint64]bool{}
+	total := 0.0
 	err := filepath.WalkDir(t.server.Dir, func(path string, _ fs.DirEntry, err error) error {
 		var stat unix.Stat_t
 		if err == nil {

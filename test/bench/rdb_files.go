@@ -52,7 +52,9 @@ func encodedFile(name string, fill func(*trial, *rdb.Encoder)) rdbFile {
 // uniquePrefixes has names that start with random words, in which nothing looks like an id.
 func uniquePrefixes(keys int) rdbFile {
 	return encodedFile(fmt.Sprintf("%g M keys with unique prefixes", float64(keys)/1e6), func(t *trial, e *rdb.Encoder) {
-		rng, name, text := rand.New(rand.NewPCG(1, 1)), []byte("............:item:name"), []byte("a value of middling length")
+		rng := rand.New(rand.NewPCG(1, 1))
+		name := []byte("............:item:name")
+		text := []byte("a value of middling length")
 		for range t.scaled(keys) {
 			for i := range 12 {
 				name[i] = 'g' + byte(rng.IntN(20))

@@ -67,9 +67,11 @@ func (s suite) run(o *options, machine cores, contenders []contender) (*table, e
 		contenders = s.contenders(slices.Clone(contenders))
 	}
 	results := &table{suite: s, contenders: contenders}
-	serverCores, clientCores := machine[:1], machine[1:2]
+	serverCores := machine[:1]
+	clientCores := machine[1:2]
 	if s.unpinned {
-		serverCores, clientCores = machine, machine
+		serverCores = machine
+		clientCores = machine
 	}
 	if err := clientCores.pinSelf(); err != nil {
 		return results, err

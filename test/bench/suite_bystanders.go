@@ -198,7 +198,8 @@ func (t *trial) awaitCalm() error {
 // costOf returns the server's nanoseconds of CPU time for one command of a script, in pipelines of 100 operations.
 func (t *trial) costOf(text string) (float64, error) {
 	const operations = 100
-	s, batch := t.newScript(text, operations), []byte(nil)
+	s := t.newScript(text, operations)
+	batch := []byte(nil)
 	for key := range operations {
 		batch = s.render(batch, key)
 	}

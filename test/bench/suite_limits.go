@@ -155,7 +155,8 @@ func pipedRanges(t *trial) error {
 	host, port, _ := strings.Cut(t.server.Addr(), ":")
 	pipe := exec.Command(cli, "-h", host, "-p", port, "--pipe")
 	pipe.Stdin = bytes.NewReader(t.renderAll(fill{t.scaled(6000), "ZRANGE z 0 4999 ; ZADD z {r1000000} new:{k}"}))
-	pipe.Stdout, pipe.Stderr = io.Discard, os.Stderr
+	pipe.Stdout = io.Discard
+	pipe.Stderr = os.Stderr
 	return errors.Join(pipe.Run(), t.reportPeak(data))
 }
 

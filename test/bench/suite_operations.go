@@ -87,7 +87,8 @@ func (o operation) run(t *trial, source string) (time.Duration, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
-	args, paths := strings.Fields(o.args), strings.NewReplacer("SOURCE", source, "OUT", filepath.Join(dir, "out"))
+	args := strings.Fields(o.args)
+	paths := strings.NewReplacer("SOURCE", source, "OUT", filepath.Join(dir, "out"))
 	for i := range args {
 		args[i] = paths.Replace(args[i])
 	}

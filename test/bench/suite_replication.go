@@ -53,7 +53,8 @@ func (t *trial) checkReplica(replica *trial) error {
 	if err := errors.Join(err1, err2, err3); err != nil {
 		return err
 	}
-	full, partial := stats["sync_full"], stats["sync_partial_ok"]
+	full := stats["sync_full"]
+	partial := stats["sync_partial_ok"]
 	// The peers count a full sync over a second connection as a partial one too.
 	if got != want || full != "1" || partial != "0" && (partial != "1" || t.contender.isCairn()) {
 		return fmt.Errorf("the replica has %d of %d keys after %s full and %s partial syncs", got, want, full, partial)

@@ -97,7 +97,8 @@ func stallRow(command string, data []fill) row {
 				return err
 			}
 		}
-		request, buffer := t.newScript(command, 1).render(nil, 0), make([]byte, 256<<10)
+		request := t.newScript(command, 1).render(nil, 0)
+		buffer := make([]byte, 256<<10)
 		return t.reportStall(func() error {
 			var seen counter
 			_, err := t.control.Write(request)

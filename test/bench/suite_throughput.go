@@ -133,7 +133,8 @@ func withPeersAgain(contenders []contender, directive, value string) []contender
 func throughputSuites() []suite {
 	always := slices.Clone(alwaysWorkloads)
 	for i := range always {
-		always[i].fsync, always[i].data = "always", stringKeys
+		always[i].fsync = "always"
+		always[i].data = stringKeys
 	}
 	return []suite{
 		{name: "strings", title: "Strings: 1 M keys, 50 clients, everysec", goal: goal{mean: 3, floor: 1.5}, rows: rowsOf(stringWorkloads(16, 32))},

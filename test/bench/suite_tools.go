@@ -17,7 +17,8 @@ func toolSuites() []suite {
 		against = " beside redis-check-rdb, on both cores"
 		keys    = 2_400_000
 	)
-	analyze, dump := []string{"analyze"}, []string{"dump", "--format", "jsonl"}
+	analyze := []string{"analyze"}
+	dump := []string{"dump", "--format", "jsonl"}
 	usual := []rdbFile{mixedFile(keys), uniquePrefixes(keys), hugeString, hugeHash, hugeElements}
 	tenfold := []rdbFile{mixedFile(10 * keys), uniquePrefixes(10 * keys)}
 	suites := []suite{
@@ -83,7 +84,8 @@ func (t *trial) withFile(file rdbFile, use func(path string) error) error {
 func runTool(tool *exec.Cmd) (c cost, err error) {
 	var complaints bytes.Buffer
 	tool.Stderr = &complaints
-	start, ended := time.Now(), make(chan error)
+	start := time.Now()
+	ended := make(chan error)
 	if err := tool.Start(); err != nil {
 		return c, err
 	}

@@ -48,14 +48,16 @@ func (t *table) write(w io.Writer) {
 	var ratios, own []float64
 	for i, l := range t.lines {
 		medians := l.medians()
-		heads, cells := []string{"Work"}, []string{medians[0].name}
+		heads := []string{"Work"}
+		cells := []string{medians[0].name}
 		for who, m := range medians {
 			heads, cells = append(heads, t.contenders[who].name), append(cells, figure(m.value)+" "+m.unit.name)
 		}
 		noted := medians[:1]
 		if compared {
 			peer := slices.MaxFunc(medians[1:], func(a, b sample) int { return cmp.Compare(advantage(a, b), 1) })
-			ratios, own = append(ratios, advantage(medians[0], peer)), append(own, medians[0].value)
+			ratios = append(ratios, advantage(medians[0], peer))
+			own = append(own, medians[0].value)
 			heads, cells = append(heads, "Ratio"), append(cells, fmt.Sprintf("%.2fx", ratios[i]))
 			noted = []sample{medians[0], peer}
 		}
@@ -64,7 +66,8 @@ func (t *table) write(w io.Writer) {
 			if compared && n < len(noted[1].notes) {
 				head, cell = head+" (Cairn / better peer)", cell+" / "+figure(noted[1].notes[n].value)
 			}
-			heads, cells = append(heads, head), append(cells, cell)
+			heads = append(heads, head)
+			cells = append(cells, cell)
 		}
 		if i == 0 {
 			fmt.Fprintf(w, "| %s |\n|---|%s\n", strings.Join(heads, " | "), strings.Repeat("--:|", len(heads)-1))
@@ -82,7 +85,8 @@ func (g goal) judge(ratios, own []float64) string {
 	for _, ratio := range ratios {
 		logSum += math.Log(ratio)
 	}
-	mean, lowest := math.Exp(logSum/float64(len(ratios))), slices.Min(ratios)
+	mean := math.Exp(logSum / float64(len(ratios)))
+	lowest := slices.Min(ratios)
 	text := fmt.Sprintf("Geometric mean %.2fx%s; lowest %.2fx%s.",
 		mean, verdict(g.mean, "x", mean >= g.mean), lowest, verdict(g.floor, "x", lowest >= g.floor))
 	if highest := slices.Max(own); g.ceiling > 0 {

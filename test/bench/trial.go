@@ -23,7 +23,8 @@ func (c contender) isCairn() bool { return c.name == "Cairn" }
 // findContenders puts Cairn first.
 func findContenders(o *options) (found []contender, err error) {
 	for _, name := range []string{"Cairn", "Redis", "Valkey"} {
-		folder, c := strings.ToLower(name), contender{name: name, command: []string{o.binary}}
+		folder := strings.ToLower(name)
+		c := contender{name: name, command: []string{o.binary}}
 		switch {
 		case !slices.Contains(o.servers, folder):
 			continue
@@ -31,7 +32,8 @@ func findContenders(o *options) (found []contender, err error) {
 			if o.binary == "" {
 				c.command[0], err = harness.BuildCairn()
 			}
-			c.command, c.directives = append(c.command, "serve"), o.extra
+			c.command = append(c.command, "serve")
+			c.directives = o.extra
 		default:
 			c.command[0], err = harness.FindTool(folder, folder+"-server")
 		}
@@ -122,7 +124,8 @@ func (t *trial) cleanUp() (err error) {
 	}
 	t.server.Kill()
 	err = errors.Join(err, os.RemoveAll(t.server.Dir))
-	t.server, t.control = nil, nil
+	t.server = nil
+	t.control = nil
 	return err
 }
 

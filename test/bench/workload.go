@@ -102,7 +102,8 @@ func (t *trial) throughput(w workload) (rate float64, notes []note, err error) {
 	server, err4 := cpuTime(t.server.Pid())
 	client, err5 := cpuTime(os.Getpid())
 	locked, err7 := t.lockTime()
-	server, client = server-serverBefore, client-clientBefore
+	server = server - serverBefore
+	client = client - clientBefore
 
 	err = errors.Join(err1, err2, err3, err4, err5, err6, err7)
 	if g.commands == 0 || g.nulls() > 0 && !w.nullsAreFine {

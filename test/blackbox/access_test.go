@@ -122,7 +122,8 @@ func TestAStrangerCannotMakeTheServerHoldMemory(t *testing.T) {
 func TestSecretsStayOutOfLogs(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t, "--requirepass", "hunter1", "--slowlog-log-slower-than", "0", "--loglevel", "debug")
-	client, monitor := node.Client(), node.Client()
+	client := node.Client()
+	monitor := node.Client()
 	monitor.Must("AUTH", "hunter1")
 	monitor.Must("MONITOR")
 	commands := [][]string{
@@ -148,7 +149,8 @@ func TestTheACLFileLoadsAsPeopleSaveIt(t *testing.T) {
 	write := func(text string) { harness.Check(t, os.WriteFile(path, []byte(text), 0o600)) }
 	write("\ufeff# readers\r\nuser default on nopass ~* &* +@all\r\n\r\nUSER  reader on >p ~* +@read -sync +cluster|meet \r\n")
 	node := harness.StartCairn(t, "--aclfile", path)
-	admin, reader := node.Client(), node.Client()
+	admin := node.Client()
+	reader := node.Client()
 	reader.Expect("+OK", "AUTH", "reader", "p")
 	expectPrefix(t, reader.Do("SET", "k", "v"), "NOPERM", nil)
 

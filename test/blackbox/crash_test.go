@@ -90,7 +90,8 @@ func (w *writer) acknowledge(t *testing.T, conn *harness.Conn, count int) bool {
 
 // verify checks that the server holds a prefix of the history with all that was acknowledged, and resumes after it.
 func (w *writer) verify(t *testing.T, client *harness.Client) {
-	got, recovered := map[string][]string{}, 0
+	got := map[string][]string{}
+	recovered := 0
 	for slot := range slots {
 		count, _ := strconv.Atoi(string(client.Must("GET", w.key("count", slot)).Text)) // 0 if it is missing
 		list := replies.Strings(client.Must("LRANGE", w.key("list", slot), "0", "-1"))
@@ -151,7 +152,8 @@ type crasher struct {
 }
 
 func (c *crasher) round(round int) {
-	client, ballast := c.node.Client(), fmt.Sprint("round ", round)
+	client := c.node.Client()
+	ballast := fmt.Sprint("round ", round)
 	setKeys(c.t, client, "ballast:", ballastKeys, ballast) // makes a snapshot long enough to hit
 
 	var running sync.WaitGroup

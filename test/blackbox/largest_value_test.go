@@ -15,7 +15,8 @@ import (
 func TestLargestValueSurvivesCrashes(t *testing.T) {
 	const size = 512 << 20
 	node := harness.StartCairn(t, "--save", "")
-	client, hasher := node.Client(), xxh3.New()
+	client := node.Client()
+	hasher := xxh3.New()
 
 	_, err := fmt.Fprintf(client, "*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$%d\r\n", size)
 	harness.Check(t, err)

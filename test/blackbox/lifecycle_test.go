@@ -136,7 +136,8 @@ func fileHolding(t *testing.T, dir, needle string) (path string, data []byte) {
 		}
 		contents, err := os.ReadFile(candidate)
 		if bytes.Contains(contents, []byte(needle)) {
-			path, data = candidate, contents
+			path = candidate
+			data = contents
 		}
 		return err
 	}))

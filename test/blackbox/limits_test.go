@@ -21,7 +21,9 @@ func infoInt(t *testing.T, client *harness.Client, field string) int64 {
 func TestMaxClientsAndTimeout(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t)
-	admin, idle, waiter := node.Client(), node.Client(), node.Client()
+	admin := node.Client()
+	idle := node.Client()
+	waiter := node.Client()
 	idle.Must("PING")
 	harness.Check(t, waiter.Send("BLPOP", "queue", "0"))
 	harness.Check(t, admin.AwaitInfo("clients", "blocked_clients", 1))
@@ -44,7 +46,8 @@ func TestRunningOutOfDescriptorsLeavesTheLogWorking(t *testing.T) {
 	node := harness.NewCairn(t)
 	node.Command = slices.Concat([]string{"sh", "-c", `ulimit -n 128 && exec "$@"`, "sh"}, node.Command)
 	harness.Check(t, node.Start())
-	writer, refused := node.Client(), 0
+	writer := node.Client()
+	refused := 0
 	for range 200 {
 		if reply, err := node.Client().Conn.Do("PING"); err != nil || reply.IsError() {
 			refused++
@@ -55,7 +58,8 @@ func TestRunningOutOfDescriptorsLeavesTheLogWorking(t *testing.T) {
 		writer.Must("SAVE")
 	}
 	node.Crash()
-	if node.Client().Expect(":3", "DBSIZE"); refused < 100 {
+	node.Client().Expect(":3", "DBSIZE")
+	if refused < 100 {
 		t.Errorf("only %d clients were refused", refused)
 	}
 }
@@ -63,7 +67,9 @@ func TestRunningOutOfDescriptorsLeavesTheLogWorking(t *testing.T) {
 func TestASlowSubscriberIsDroppedAndDelaysNobody(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t, "--client-output-buffer-limit", "pubsub", "1mb", "0", "0")
-	publisher, slow, quick := node.Client(), node.Client(), node.Client()
+	publisher := node.Client()
+	slow := node.Client()
+	quick := node.Client()
 	slow.Must("SUBSCRIBE", "news")
 	quick.Must("SUBSCRIBE", "news")
 	message := strings.Repeat("x", 100_000)

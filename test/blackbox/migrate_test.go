@@ -16,7 +16,8 @@ func addEveryEncoding(t *testing.T, client *harness.Client) map[string]string {
 	client.Must("MSET", "int", "-12345", "embstr", "a\x00b", "raw", strings.Repeat("long ", 50_000))
 	for _, size := range []int{3, 3000} {
 		pipeline(t, client, 6*size, func(i int) []string {
-			key, number := fmt.Sprint(i%6, ":", size), strconv.Itoa(i*i-1000)
+			key := fmt.Sprint(i%6, ":", size)
+			number := strconv.Itoa(i*i - 1000)
 			return [][]string{
 				{"RPUSH", key, number, "item" + number},
 				{"SADD", key, number},
@@ -70,7 +71,9 @@ func TestEveryEncodingMigratesToRedisAndBack(t *testing.T) {
 func TestMigrateKeepsWhatTheTargetRefuses(t *testing.T) {
 	onCairnAndRedis(t, func(t *testing.T, node *harness.Node) {
 		target := harness.StartCairn(t)
-		from, to, port := node.Client(), target.Client(), strconv.Itoa(target.Port)
+		from := node.Client()
+		to := target.Client()
+		port := strconv.Itoa(target.Port)
 		from.Must("MSET", "a", "ours", "b", "ours")
 		to.Must("SET", "a", "theirs")
 		from.Expect("-ERR Target instance replied with error: BUSYKEY Target key name already exists.",

@@ -19,7 +19,8 @@ func pipeline(t *testing.T, client *harness.Client, count int, command func(i in
 	harness.Check(t, err)
 	answers := make([]resp.Reply, count)
 	for i := range answers {
-		if answers[i] = client.Receive(); answers[i].IsError() {
+		answers[i] = client.Receive()
+		if answers[i].IsError() {
 			t.Fatalf("%.100q: %s", command(i), answers[i].Text)
 		}
 	}

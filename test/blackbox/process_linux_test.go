@@ -43,7 +43,8 @@ func TestSecretsStayOutOfTheProcessList(t *testing.T) {
 		"--requirepass", "hunter\xff", "--MasterAuth=hunter2", "--tls-key-file-pass hunter3", "--user", "app", "on", ">hunter4",
 		"--rename-command", "FLUSHALL", "hunter5", "--maxclients", "77",
 	}
-	plain, daemon := harness.StartCairn(t, directives...), harness.NewCairn(t, directives...)
+	plain := harness.StartCairn(t, directives...)
+	daemon := harness.NewCairn(t, directives...)
 	for node, pid := range map[*harness.Node]int{plain: plain.Pid(), daemon: startDaemon(t, daemon)} {
 		if shown := readText(t, "/proc/%d/cmdline", pid); strings.Contains(shown, "hunter") || !strings.Contains(shown, "--maxclients\x0077") {
 			t.Errorf("ps shows %q", shown)

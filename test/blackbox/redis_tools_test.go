@@ -71,7 +71,8 @@ func TestRedisCLISurveysWhatItLoadedBeforeACrash(t *testing.T) {
 	size := node.Client().Must("MEMORY", "USAGE", "large").Int
 	expect("--memkeys", "", "Sampled 1003 keys in the keyspace!", fmt.Sprintf(`string found "large" has %d bytes`, size))
 	names := strings.Fields(runTool(t, node, "redis-cli", "", "--scan"))
-	if slices.Sort(names); size < 5000 || len(slices.Compact(names)) != 1003 {
+	slices.Sort(names)
+	if size < 5000 || len(slices.Compact(names)) != 1003 {
 		t.Errorf("the large key takes %d bytes, and --scan lists %q", size, names)
 	}
 }

@@ -55,7 +55,8 @@ func TestEveryUserComesBackAsItWasSaved(t *testing.T) {
 			node.UseConfigFile("")
 			harness.Check(t, node.Start())
 			const seed = 1
-			random, client := rand.New(rand.NewPCG(seed, 0)), node.Client()
+			random := rand.New(rand.NewPCG(seed, 0))
+			client := node.Client()
 			client.Must("ACL", "SETUSER", "wide", "~a\u3000b", "%RW~*", "~c", "(~d) ~e)")
 			for i := range 1000 {
 				client.Do(append([]string{"ACL", "SETUSER", oddText(random) + strconv.Itoa(i%20)}, oddRules(random, false)...)...)

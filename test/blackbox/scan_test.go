@@ -31,7 +31,9 @@ func TestScanReturnsWhatStaysWhileTheTableGrowsAndShrinks(t *testing.T) {
 			t.Parallel()
 			client := harness.StartCairn(t, "--appendfsync", "no").Client()
 			pipeline(t, client, staying, func(i int) []string { return s.add(fmt.Sprint("stays:", i)) })
-			seen, cursor, calls := map[string]bool{}, "0", 0
+			seen := map[string]bool{}
+			cursor := "0"
+			calls := 0
 			for ; calls == 0 || cursor != "0"; calls++ {
 				if phase := calls % (2 * stepsPerWave); calls < 5*stepsPerWave {
 					pipeline(t, client, step, func(i int) []string {

@@ -16,7 +16,9 @@ import (
 )
 
 func connect(t *testing.T, options *redis.Options) *redis.Client {
-	options.MaxRetries, options.ReadTimeout, options.WriteTimeout = -1, harness.Patience, harness.Patience
+	options.MaxRetries = -1
+	options.ReadTimeout = harness.Patience
+	options.WriteTimeout = harness.Patience
 	client := redis.NewClient(options)
 	t.Cleanup(func() { client.Close() })
 	return client
@@ -25,15 +27,18 @@ func connect(t *testing.T, options *redis.Options) *redis.Client {
 // exercise goes through what a driver must do besides plain replies: long
 // ones, streamed ones, pipelines, blocking and messages.
 func exercise(t *testing.T, client *redis.Client) {
-	ctx, long := context.Background(), strings.Repeat("x", 3<<20)
+	ctx := context.Background()
+	long := strings.Repeat("x", 3<<20)
 	pipeline := client.Pipeline()
 	pipeline.Set(ctx, "long", long, 0)
 	for i := range 10_000 {
 		pipeline.RPush(ctx, "list", i)
 	}
-	gotLong, gotList := pipeline.Get(ctx, "long"), pipeline.LRange(ctx, "list", 0, -1)
+	gotLong := pipeline.Get(ctx, "long")
+	gotList := pipeline.LRange(ctx, "list", 0, -1)
 	_, err := pipeline.Exec(ctx)
-	if harness.Check(t, err); gotLong.Val() != long || len(gotList.Val()) != 10_000 || gotList.Val()[9999] != "9999" {
+	harness.Check(t, err)
+	if gotLong.Val() != long || len(gotList.Val()) != 10_000 || gotList.Val()[9999] != "9999" {
 		t.Errorf("got %d bytes and %d elements", len(gotLong.Val()), len(gotList.Val()))
 	}
 

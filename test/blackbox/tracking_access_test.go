@@ -47,7 +47,8 @@ func TestTrackingNamesOnlyKeysThatTheUserMayRead(t *testing.T) {
 	expectMessage(t, broadcast, "[invalidate [c:1]]")
 
 	// A redirection gives neither end the other's rights.
-	narrow, wide := newUser("narrow", "~n:*"), newUser("wide", "~*")
+	narrow := newUser("narrow", "~n:*")
+	wide := newUser("wide", "~*")
 	narrow.Must("CLIENT", "TRACKING", "ON", "BCAST", "REDIRECT", wide.Must("CLIENT", "ID").String())
 	admin.Must("MSET", "n:1", "1", "secret", "3")
 	expectMessage(t, wide, "[invalidate [n:1]]")

@@ -34,7 +34,8 @@ func runApplication(t *testing.T, cmd *exec.Cmd, environment ...string) {
 
 	crashes, last := 0, ""
 	for lines := bufio.NewScanner(output); lines.Scan(); {
-		if last = lines.Text(); last != "crash" {
+		last = lines.Text()
+		if last != "crash" {
 			t.Log(last)
 			continue
 		}

@@ -33,7 +33,8 @@ var sabotages = []struct{ name, file, sound, broken string }{
 func buildSabotaged(t *testing.T) string {
 	root, err := harness.Root()
 	harness.Check(t, err)
-	dir, replace := t.TempDir(), map[string]string{}
+	dir := t.TempDir()
+	replace := map[string]string{}
 	for i, s := range sabotages {
 		path := filepath.Join(root, s.file)
 		source, err := os.ReadFile(path)
@@ -50,7 +51,8 @@ func buildSabotaged(t *testing.T) string {
 	}
 	overlay, err := json.Marshal(map[string]map[string]string{"Replace": replace})
 	harness.Check(t, err)
-	overlayPath, binary := filepath.Join(dir, "overlay.json"), filepath.Join(dir, "cairn")
+	overlayPath := filepath.Join(dir, "overlay.json")
+	binary := filepath.Join(dir, "cairn")
 	harness.Check(t, os.WriteFile(overlayPath, overlay, 0o600))
 	build := exec.Command("go", "build", "-buildvcs=false", "-overlay", overlayPath, "-o", binary, "./cmd/cairn")
 	build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0")

@@ -58,7 +58,8 @@ func newTrial(t *testing.T, seed uint64) *trial {
 	r.Libraries = func() string { return string(r.observers.redis.Must("FUNCTION", "DUMP").Text) }
 	var thresholds []string
 	if seed%2 == 1 {
-		thresholds, r.Threshold = tinyThresholds, 8
+		thresholds = tinyThresholds
+		r.Threshold = 8
 	}
 	// A fast clock ends blocking commands on time.
 	r.redisNode = harness.StartRedis(t, slices.Concat(thresholds, []string{"--hz", "500", "--appendonly", "yes", "--appendfsync", "no"})...)
@@ -153,7 +154,8 @@ func (r *trial) somePayload() string {
 }
 
 func (r *trial) compareDigests() {
-	got, want := r.observers.cairn.Must("DEBUG", "DIGEST"), r.observers.redis.Must("DEBUG", "DIGEST")
+	got := r.observers.cairn.Must("DEBUG", "DIGEST")
+	want := r.observers.redis.Must("DEBUG", "DIGEST")
 	if string(got.Text) != string(want.Text) {
 		r.compareContents(r.observers.redis.Contents(), replies.SlackMs, "the data differs from Redis's")
 		r.fail(nil, "DEBUG DIGEST differs, though the data looks the same")
@@ -179,7 +181,8 @@ func (r *trial) crash() {
 	r.cairnNode.Crash()
 	r.redis.Close()
 	r.observers.redis.Close()
-	r.inMulti, r.queued = false, nil
+	r.inMulti = false
+	r.queued = nil
 	r.connect()
 	r.compareContents(before, 0, "the restart changed the data")
 	r.compareDigests()

@@ -32,7 +32,8 @@ func (c command) name() string { return strings.ToUpper(c.args[0]) }
 func (c command) String() string {
 	words := make([]string, len(c.args))
 	for i, arg := range c.args {
-		if words[i] = strconv.QuoteToASCII(arg); words[i] == `"`+arg+`"` && arg != "" && !strings.Contains(arg, " ") {
+		words[i] = strconv.QuoteToASCII(arg)
+		if words[i] == `"`+arg+`"` && arg != "" && !strings.Contains(arg, " ") {
 			words[i] = arg
 		}
 		if len(arg) > 40 && strings.Count(arg, arg[:1]) == len(arg) {
@@ -89,7 +90,8 @@ func (p *pair) run(c command) {
 }
 
 func (p *pair) exchange(c command) {
-	want, got := p.ask(p.redis, "Redis", c), p.ask(p.cairn, "Cairn", c)
+	want := p.ask(p.redis, "Redis", c)
+	got := p.ask(p.cairn, "Cairn", c)
 	if c.name() == "EXEC" && len(want.Items) > 0 && len(got.Items) == len(want.Items) {
 		for i, queued := range p.queued {
 			p.compare(queued, queued.rule(), got.Items[i], want.Items[i])
@@ -104,7 +106,8 @@ func (p *pair) exchange(c command) {
 	case c.name() == "MULTI" && status == "+OK":
 		p.inMulti = true
 	case c.name() == "EXEC", c.name() == "DISCARD" && status == "+OK", status == "+RESET":
-		p.inMulti, p.queued = false, nil
+		p.inMulti = false
+		p.queued = nil
 	}
 }
 
@@ -125,7 +128,8 @@ func (p *pair) compare(c command, rule replies.Rule, got, want resp.Reply) {
 
 func (p *pair) compareEncoding(key string, mayDiffer bool) {
 	c := command{args: []string{"OBJECT", "ENCODING", key}}
-	got, want := p.cairn.Do(c.args...), p.redis.Do(c.args...)
+	got := p.cairn.Do(c.args...)
+	want := p.redis.Do(c.args...)
 	if !mayDiffer || got.Null || want.Null {
 		p.compare(c, c.rule(), got, want)
 	} else if string(got.Text) != string(want.Text) || string(want.Text) == "quicklist" { // its nodes decide when it turns back

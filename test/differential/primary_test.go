@@ -49,8 +49,10 @@ type chain struct {
 func newChain(t *testing.T, seed uint64, peer harness.Peer) *chain {
 	c := &chain{pair: pair{t: t}, Drawing: generator.NewDrawing(seed), peer: peer}
 	// Only one of the two has tiny thresholds, which must not show in the data.
-	primaryLimits, replicaLimits := tinyThresholds, []string(nil)
-	if c.Threshold = 8; seed%2 == 0 {
+	primaryLimits := tinyThresholds
+	replicaLimits := []string(nil)
+	c.Threshold = 8
+	if seed%2 == 0 {
 		primaryLimits, replicaLimits = replicaLimits, primaryLimits
 	}
 	primary := harness.StartCairn(t, slices.Concat(primaryLimits, []string{"--appendfsync", "no"})...)
@@ -148,7 +150,8 @@ func (c *chain) contents(client *harness.Client) (contents harness.Contents, blu
 	for key, entry := range contents {
 		// In Redis too, the sign of a zero score depends on the encoding.
 		if strings.HasPrefix(entry.Value, "zset") && strings.Contains(entry.Value, `"-0"`) {
-			entry.Value, blurred = strings.ReplaceAll(entry.Value, `"-0"`, `"0"`), true
+			entry.Value = strings.ReplaceAll(entry.Value, `"-0"`, `"0"`)
+			blurred = true
 		}
 		// Valkey has its own estimate of a group's lag, and its own digest of a field's deadline.
 		if c.peer == harness.Valkey {

@@ -18,7 +18,8 @@ func TestToolsWorkBesideAServerThatWritesAndPrunes(t *testing.T) {
 	node := harness.StartCairn(t, "--history-retention", "0")
 	var acknowledged atomic.Int64
 	var busy sync.WaitGroup
-	writer, saver := node.Client().Conn, node.Client().Conn
+	writer := node.Client().Conn
+	saver := node.Client().Conn
 	busy.Go(func() {
 		for reply, err := writer.Must("INCR", "n"); err == nil; reply, err = writer.Must("INCR", "n") {
 			acknowledged.Store(reply.Int)
@@ -32,7 +33,9 @@ func TestToolsWorkBesideAServerThatWritesAndPrunes(t *testing.T) {
 	defer node.Kill()
 
 	for range 8 {
-		file, dir, before := newPath(t), newPath(t), acknowledged.Load()
+		file := newPath(t)
+		dir := newPath(t)
+		before := acknowledged.Load()
 		cairn(t, "backup", node.Dir, "--out", file).exits(0)
 		cairn(t, "verify", node.Dir, "--replay").exits(0, "is sound")
 		cairn(t, "log", node.Dir).exits(0)
@@ -57,7 +60,8 @@ func TestABackupGoesThroughAPipe(t *testing.T) {
 func TestABackupKnowsNoLaterMomentAndOverwritesNothing(t *testing.T) {
 	t.Parallel()
 	source, _ := stoppedDirectory(t)
-	file, before := newPath(t), pause()
+	file := newPath(t)
+	before := pause()
 	cairn(t, "backup", source, "--out", file).exits(0)
 	cairn(t, "backup", source, "--out", file).exits(1, "exists")
 	cairn(t, "restore", file, "--to", newPath(t), "--at", before).exits(0)
@@ -86,7 +90,8 @@ func TestDamageNeitherEntersNorLeavesABackup(t *testing.T) {
 		}
 	}
 
-	segment, out := last(glob(t, source, "log", "*.log")), newPath(t)
+	segment := last(glob(t, source, "log", "*.log"))
+	out := newPath(t)
 	flipText(t, segment, "string:fourth")
 	cairn(t, "backup", source, "--out", out).exits(1, segment, "cairn repair")
 	if left := glob(t, fmt.Sprint(out, "*")); len(left) > 0 {
@@ -101,7 +106,8 @@ func TestRestoreTakesRedisFilesAndManyDatabases(t *testing.T) {
 	populate(c, "a")
 	c.Must("MOVE", "calls", "39")
 	c.Must("SAVE")
-	file, dir := last(glob(t, redis.Dir, "*.rdb")), newPath(t)
+	file := last(glob(t, redis.Dir, "*.rdb"))
+	dir := newPath(t)
 	cairn(t, "verify", file).exits(0, "7 keys")
 	cairn(t, "restore", file, "--to", dir).exits(0, "--databases 40")
 	refusesToServe(t, dir, "database 39", "--databases")

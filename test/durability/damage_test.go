@@ -68,13 +68,15 @@ func TestAnyOneDamagedFileGivesExactDataOrARefusal(t *testing.T) {
 }
 
 func checkDamaged(t *testing.T, dir, name string, want harness.Contents, mustRecover bool) {
-	stillTheSame, verdict := unchanged(t, dir), cairn(t, "verify", dir, "--json")
+	stillTheSame := unchanged(t, dir)
+	verdict := cairn(t, "verify", dir, "--json")
 	node := nodeOn(t, dir)
 	started := node.Start() == nil
 	if promised := decode[struct{ Recoverable bool }](verdict).Recoverable; promised != started || mustRecover && !started {
 		t.Fatalf("started is %v, after verify said\n%s", started, verdict.stdout)
 	}
-	if t.Log("the server starts:", started); started {
+	t.Log("the server starts:", started)
+	if started {
 		sameContents(t, want, node.Client())
 	} else {
 		mentions(t, node.Output(), name, "cairn repair "+dir)
@@ -158,7 +160,8 @@ func TestRepairSavesAllButOneBlockOfASnapshot(t *testing.T) {
 	for i := range keys {
 		c.Must("SET", fmt.Sprint(i), noise(i, 2000))
 	}
-	dir, repaired := newPath(t), newPath(t)
+	dir := newPath(t)
+	repaired := newPath(t)
 	cairn(t, "restore", node.Dir, "--to", dir).exits(0)
 	harness.Check(t, flipAt(last(glob(t, dir, "snapshots", "*", "*.sst")), 300_000))
 

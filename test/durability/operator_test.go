@@ -67,7 +67,8 @@ func TestLogSaysWhyItListsNothing(t *testing.T) {
 		return len(glob(t, node.Dir, "log", "000000000001.*")) == 0
 	})
 	o := cairn(t, "log", node.Dir, "--key", "k", "--since", "1h ago").exits(0)
-	if mentions(t, o.stderr, "record 3"); o.stdout != "" {
+	mentions(t, o.stderr, "record 3")
+	if o.stdout != "" {
 		t.Errorf("the note is mixed with the writes: %q", o.stdout)
 	}
 }

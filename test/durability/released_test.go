@@ -18,7 +18,9 @@ func TestReleasedFormatsOpen(t *testing.T) {
 		t.Fatal("the samples are missing")
 	}
 	for _, release := range releases {
-		dir, restored, backup := newPath(t), newPath(t), filepath.Join(release, "backup.tar.zst")
+		dir := newPath(t)
+		restored := newPath(t)
+		backup := filepath.Join(release, "backup.tar.zst")
 		harness.Check(t, os.CopyFS(dir, os.DirFS(filepath.Join(release, "data"))))
 		cairn(t, "verify", dir, "--replay").exits(0)
 		cairn(t, "log", dir, "--key", "first").exits(0, "SET first write")

@@ -44,7 +44,8 @@ func TestRestoreReachesEveryMomentOfARunningServer(t *testing.T) {
 func TestRestoreRefusesWhatItCannotDo(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t, "--history-retention", "0")
-	c, dir := node.Client(), newPath(t)
+	c := node.Client()
+	dir := newPath(t)
 	early := pause()
 	populate(c, "a")
 	c.Must("SAVE")
@@ -94,7 +95,9 @@ func TestRestoreKeepsShiftsOrDropsDeadlines(t *testing.T) {
 		c.Expect(":0", "EXISTS", "expired")
 		return c
 	}
-	kept, shifted, dropped := restored("keep"), deadlines(restored("shift")), restored("drop")
+	kept := restored("keep")
+	shifted := deadlines(restored("shift"))
+	dropped := restored("drop")
 	kept.Expect(":0", "EXISTS", "soon")
 	dropped.Expect(":-1", "TTL", "soon")
 	delay := shifted[0] - original[0]

@@ -149,7 +149,8 @@ func TestADaemonReportsToItsFiles(t *testing.T) {
 	dir := t.TempDir()
 	port, err := harness.FreePort()
 	harness.Check(t, err)
-	pidFile, logFile := filepath.Join(dir, "pid"), filepath.Join(dir, "out")
+	pidFile := filepath.Join(dir, "pid")
+	logFile := filepath.Join(dir, "out")
 	args := []string{"serve", "--port", fmt.Sprint(port), "--dir", dir, "--daemonize", "yes", "--pidfile", pidFile, "--logfile", logFile}
 	cairn(t, args...).exits(0)
 	text, err := os.ReadFile(pidFile)

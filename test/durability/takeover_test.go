@@ -100,7 +100,8 @@ func TestToolsDoNotChooseBetweenADumpAndAnAOF(t *testing.T) {
 
 func TestTheReleasedSampleStartsBesideTheFilesThatItTookOver(t *testing.T) {
 	t.Parallel()
-	release, dir := filepath.Join("testdata", "released", "1"), newPath(t)
+	release := filepath.Join("testdata", "released", "1")
+	dir := newPath(t)
 	harness.Check(t, os.CopyFS(dir, os.DirFS(filepath.Join(release, "data"))))
 	harness.Check(t, os.WriteFile(filepath.Join(dir, "dump.rdb"), []byte("REDIS0004\xff"), 0o600))
 	c := serveOn(t, dir)

@@ -60,14 +60,17 @@ func (d *Drawing) endArgument() {
 	if d.started {
 		d.args = append(d.args, d.argument)
 	}
-	d.argument, d.started = "", false
+	d.argument = ""
+	d.started = false
 }
 
 func (d *Drawing) endCommand() {
-	if d.endArgument(); len(d.args) > 0 {
+	d.endArgument()
+	if len(d.args) > 0 {
 		d.commands = append(d.commands, d.args)
 	}
-	d.args, d.counts = nil, nil
+	d.args = nil
+	d.counts = nil
 }
 
 func (d *Drawing) reserveCount() {

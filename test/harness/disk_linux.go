@@ -48,7 +48,8 @@ func CopyOnWriteDisk(t testing.TB) *Disk {
 
 func loopDisk(t testing.TB, size int64, format ...string) *Disk {
 	t.Helper()
-	dir, image := t.TempDir(), filepath.Join(t.TempDir(), "image")
+	dir := t.TempDir()
+	image := filepath.Join(t.TempDir(), "image")
 	Check(t, errors.Join(os.WriteFile(image, nil, 0o600), os.Truncate(image, size)))
 	for _, words := range [][]string{append(format, image), {"mount", "-o", "loop", image, dir}} {
 		if output, err := exec.CommandContext(t.Context(), words[0], words[1:]...).CombinedOutput(); err != nil {

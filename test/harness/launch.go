@@ -16,7 +16,8 @@ func Launch(t testing.TB, cmd *exec.Cmd) (wait func() error) {
 	complaints, err := os.CreateTemp(t.TempDir(), "stderr")
 	Check(t, err)
 	defer complaints.Close()
-	cmd.Stderr, cmd.SysProcAttr = complaints, &syscall.SysProcAttr{Setpgid: true}
+	cmd.Stderr = complaints
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	Check(t, cmd.Start())
 
 	kill := func() { _ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) } // all may have ended

@@ -96,7 +96,8 @@ func (r *Relay) serve(client net.Conn) {
 	defer server.Close()
 	r.mu.Lock()
 	r.conns = append(r.conns, client, server)
-	down, gate := r.down, gate{relay: r, to: client, cuts: r.cuts}
+	down := r.down
+	gate := gate{relay: r, to: client, cuts: r.cuts}
 	r.mu.Unlock()
 	if down {
 		return

@@ -29,7 +29,8 @@ func (c *Client) ScanAll(args ...string) resp.Reply {
 		for element := range slices.Chunk(reply.Items[1].Items, width) {
 			found[string(element[0].Text)] = element
 		}
-		if args[cursorAt] = string(reply.Items[0].Text); args[cursorAt] == "0" {
+		args[cursorAt] = string(reply.Items[0].Text)
+		if args[cursorAt] == "0" {
 			all := resp.Reply{Type: reply.Items[1].Type}
 			for _, element := range found {
 				all.Items = append(all.Items, element...)

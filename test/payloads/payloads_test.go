@@ -28,7 +28,8 @@ func TestPayloadsPassBothWays(t *testing.T) {
 	for _, peer := range []harness.Peer{harness.Redis72, harness.Redis74, harness.Redis88, harness.Valkey} {
 		t.Run(string(peer), func(t *testing.T) {
 			t.Parallel()
-			origin, cairn := peer.Start(t).Client(), harness.StartCairn(t, "--appendfsync", "no").Client()
+			origin := peer.Start(t).Client()
+			cairn := harness.StartCairn(t, "--appendfsync", "no").Client()
 			// Field deadlines come back in Redis's dialect, which Valkey does not read.
 			home := map[bool]harness.Peer{true: harness.Redis88, false: peer}[peer == harness.Valkey]
 			back := home.Start(t, "--sanitize-dump-payload", "yes").Client()
@@ -60,7 +61,8 @@ func TestPayloadsPassBothWays(t *testing.T) {
 
 func TestStreamPayloadsPassBothWays(t *testing.T) {
 	for _, peer := range []harness.Peer{harness.Redis88, harness.Valkey} {
-		origin, cairn := peer.Start(t).Client(), harness.StartCairn(t, "--appendfsync", "no").Client()
+		origin := peer.Start(t).Client()
+		cairn := harness.StartCairn(t, "--appendfsync", "no").Client()
 		back := peer.Start(t, "--sanitize-dump-payload", "yes").Client()
 		origin.FillStreams(peer)
 		copyAll(t, origin, cairn)
@@ -72,7 +74,8 @@ func TestStreamPayloadsPassBothWays(t *testing.T) {
 }
 
 func TestValkeyTakesCairnsPayloads(t *testing.T) {
-	cairn, valkey := harness.StartCairn(t, "--appendfsync", "no").Client(), harness.Valkey.Start(t).Client()
+	cairn := harness.StartCairn(t, "--appendfsync", "no").Client()
+	valkey := harness.Valkey.Start(t).Client()
 	cairn.FillVariety(harness.Redis72)
 	cairn.Must("SELECT", "5")
 	cairn.Must("FLUSHDB")

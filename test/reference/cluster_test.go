@@ -10,7 +10,8 @@ import (
 )
 
 func TestClusterCommandsAnswerAsInAStandaloneRedis(t *testing.T) {
-	redis, cairn := harness.StartRedis(t).Client(), harness.StartCairn(t).Client()
+	redis := harness.StartRedis(t).Client()
+	cairn := harness.StartCairn(t).Client()
 	names := []string{"readonly", "readwrite", "asking", "cluster|unheard-of"}
 	for name := range redis.Commands() {
 		if strings.HasPrefix(name, "cluster") {

@@ -48,10 +48,12 @@ func facts(client *harness.Client, name string, command harness.Command) map[str
 }
 
 func TestTableAgreesWithRedis(t *testing.T) {
-	redis, cairn := harness.StartRedis(t).Client(), harness.StartCairn(t).Client()
+	redis := harness.StartRedis(t).Client()
+	cairn := harness.StartCairn(t).Client()
 	redis.Must("HELLO", "3")
 	cairn.Must("HELLO", "3")
-	theirs, ours := redis.Commands(), cairn.Commands()
+	theirs := redis.Commands()
+	ours := cairn.Commands()
 
 	for _, name := range slices.Sorted(maps.Keys(theirs)) {
 		want := facts(redis, name, theirs[name])

@@ -27,7 +27,8 @@ func newChain(t *testing.T, source *harness.Node, peer harness.Peer) *chain {
 	c := &chain{t: t, peer: peer, source: source, upper: source.NewRelay(), traffic: newTraffic(t)}
 	source.Client().FillVariety(peer)
 	source.Client().FillStreams(peer)
-	witness, sink := harness.Redis88, peer
+	witness := harness.Redis88
+	sink := peer
 	switch peer {
 	case harness.Valkey: // Redis cannot read its files
 		witness = peer
@@ -55,7 +56,9 @@ func (c *chain) round(what string, disturb func()) {
 	source := c.source.Client()
 	sendAround(c.t, c.source, c.traffic.draw(source), disturb)
 	c.awaitFollowers()
-	middle, sink, witness := c.middle.Client(), c.sink.Client(), c.witness.Client()
+	middle := c.middle.Client()
+	sink := c.sink.Client()
+	witness := c.witness.Client()
 	switch c.peer {
 	case harness.Valkey: // it digests the deadlines of fields, and counts a group's reads, in its own way
 		sameData(c.t, source, sink)
@@ -125,9 +128,12 @@ func TestEveryPeerFollowsCairnThroughItsOwnCommands(t *testing.T) {
 	for _, peer := range harness.Peers {
 		t.Run(string(peer), func(t *testing.T) {
 			t.Parallel()
-			node, traffic := harness.StartCairn(t, chainDirectives...), newTraffic(t)
-			follower, judge := startPeer(t, peer, following(node.Addr())...), peer.Start(t, chainDirectives...)
-			primary, replica := node.Client(), follower.Client()
+			node := harness.StartCairn(t, chainDirectives...)
+			traffic := newTraffic(t)
+			follower := startPeer(t, peer, following(node.Addr())...)
+			judge := peer.Start(t, chainDirectives...)
+			primary := node.Client()
+			replica := follower.Client()
 			awaitSync(t, primary, replica)
 			for range *rounds {
 				asked := judge.Client()

@@ -69,10 +69,12 @@ func TestAReplicaThatCannotLogIsNoGoodReplica(t *testing.T) {
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
-				disk, node := m.mount(t), start(t)
+				disk := m.mount(t)
+				node := start(t)
 				victim := cairnOn(t, disk, following(node.Addr())...)
 				harness.Check(t, victim.Start())
-				primary, replica := node.Client(), victim.Client()
+				primary := node.Client()
+				replica := victim.Client()
 				awaitSync(t, primary, replica)
 				awaitField(t, replica, "slave_priority", "100")
 				awaitField(t, primary, "min_slaves_good_slaves", "1")
@@ -107,7 +109,8 @@ func TestFailoverMovesFromAFullDiskAndNotToOne(t *testing.T) {
 	victim := cairnOn(t, disk)
 	harness.Check(t, victim.Start())
 	other := harness.StartCairn(t, following(victim.Addr())...)
-	old, successor := victim.Client(), other.Client()
+	old := victim.Client()
+	successor := other.Client()
 	awaitSync(t, old, successor)
 	full.strike(t, disk, writer(t, victim.Client()), old)
 
@@ -137,7 +140,8 @@ func TestSentinelReplacesAPrimaryThatCannotWrite(t *testing.T) {
 	forEachMishap(t, func(t *testing.T, m mishap) {
 		disk := m.mount(t)
 		g := startGroupWith(t, 0, disk)
-		app, old := g.newApplication(2), g.nodes[0]
+		app := g.newApplication(2)
+		old := g.nodes[0]
 		stop := keepDoing(t, app.write)
 		app.awaitProgress(t)
 		stop()
@@ -160,7 +164,8 @@ func TestSentinelPassesOverAReplicaThatCannotWrite(t *testing.T) {
 	forEachMishap(t, func(t *testing.T, m mishap) {
 		disk := m.mount(t)
 		g := startGroupWith(t, 1, disk)
-		old, sound := g.nodes[0], g.nodes[2]
+		old := g.nodes[0]
+		sound := g.nodes[2]
 		m.strike(t, disk, writer(t, admin(old)), admin(g.nodes[1]))
 		c := admin(old)
 		c.Must("INCRBY", "counter", "30")

@@ -22,7 +22,8 @@ func TestASecondFullSyncStaysWithinMaxmemory(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			first := harness.StartCairn(t)
 			node := harness.StartCairn(t, "--maxmemory", strconv.Itoa(limit))
-			primary, replica := first.Client(), node.Client()
+			primary := first.Client()
+			replica := node.Client()
 			primary.Must("DEBUG", "POPULATE", strconv.Itoa(size/valueSize*9/10), "key", strconv.Itoa(valueSize))
 			if name == "objects" { // Zeros would take no memory.
 				for i := range size / valueSize * 9 / 10 {

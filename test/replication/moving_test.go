@@ -57,11 +57,15 @@ func countOn(conn, other *harness.Conn, count *atomic.Int64) func() error {
 func TestTheHowToMovesFromALivePeerAndBack(t *testing.T) {
 	t.Parallel()
 	blocks := harness.CodeBlocks(t, "moving.md", "sh")
-	functions, copyData, move, moveBack := blocks[1], blocks[2], blocks[3], blocks[4]
+	functions := blocks[1]
+	copyData := blocks[2]
+	move := blocks[3]
+	moveBack := blocks[4]
 	for _, peer := range harness.Peers {
 		t.Run(string(peer), func(t *testing.T) {
 			t.Parallel()
-			old, cairn := startPeer(t, peer), harness.StartCairn(t)
+			old := startPeer(t, peer)
+			cairn := harness.StartCairn(t)
 			old.Client().FillVariety(peer)
 			var count atomic.Int64
 			stop := keepDoing(t, countOn(old.Client().Conn, cairn.Client().Conn, &count))

@@ -30,7 +30,9 @@ func TestOlderReplicasUnderstandTheStream(t *testing.T) {
 			t.Parallel()
 			node := harness.StartCairn(t, "--appendfsync", "no")
 			older := peer.Start(t, following(node.Addr())...)
-			primary, replica, writer := node.Client(), older.Client(), node.Client()
+			primary := node.Client()
+			replica := older.Client()
+			writer := node.Client()
 			awaitSync(t, primary, replica)
 			writer.Must("HSET", "plain", "f", "v")
 			writer.Must("HGETEX", "plain", "PERSIST", "FIELDS", "1", "f")
@@ -54,7 +56,8 @@ func TestOlderReplicasUnderstandTheStream(t *testing.T) {
 func TestRedis74KeepsWhatNewerCommandsWrite(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t)
-	primary, replica := node.Client(), harness.Redis74.Start(t, following(node.Addr())...).Client()
+	primary := node.Client()
+	replica := harness.Redis74.Start(t, following(node.Addr())...).Client()
 	awaitSync(t, primary, replica)
 	for _, line := range []string{
 		"HSETEX h EX 1000 FIELDS 2 a 1 b 2", "HINCRBYFLOAT h a 0.5", "HSETEX h KEEPTTL FIELDS 2 b 3 c 4", "HSETEX h PXAT 1 FIELDS 1 d 5",

@@ -38,7 +38,8 @@ func TestFailoverThereAndBack(t *testing.T) {
 // behind returns a primary with a write that its replica gets only once the relay is mended.
 func behind(t *testing.T, directives ...string) (node *harness.Node, relay *harness.Relay, replica *harness.Client) {
 	node = harness.StartCairn(t)
-	primary, relay := node.Client(), node.NewRelay()
+	primary := node.Client()
+	relay = node.NewRelay()
 	replica = harness.StartCairn(t, append(following(relay.Addr()), directives...)...).Client()
 	primary.Must("SET", "k", "old")
 	primary.Expect(":1", "WAIT", "1", "0")
@@ -52,7 +53,8 @@ func TestAFailoverThatCannotFinishLeavesThePrimary(t *testing.T) {
 	closed, err := harness.FreePort()
 	harness.Check(t, err)
 	node, relay, replica := behind(t, "--replica-announce-port", strconv.Itoa(closed))
-	primary, writer := node.Client(), node.Client()
+	primary := node.Client()
+	writer := node.Client()
 	primary.Expect("-ERR FAILOVER target HOST and PORT is not a replica.", "FAILOVER", "TO", "127.0.0.1", strconv.Itoa(node.Port))
 
 	primary.Expect("+OK", "FAILOVER", "TIMEOUT", "1")

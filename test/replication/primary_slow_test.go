@@ -20,7 +20,8 @@ func overwrite(c *harness.Client, megabytes int) {
 func TestAStuckFullSyncHoldsUpNothingAndThenCompletes(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t, smallReplicaLimits...)
-	primary, relay := node.Client(), node.NewRelay()
+	primary := node.Client()
+	relay := node.NewRelay()
 	primary.Must("DEBUG", "POPULATE", "20000", "key", "1500")
 	relay.StallAfter(100_000)
 	stuck := startPeer(t, harness.Redis88, following(relay.Addr())...).Client()
@@ -58,7 +59,8 @@ func backlogBytes(t *testing.T, c *harness.Client) int64 {
 func TestAReplicaThatFallsBehindIsDropped(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t, smallReplicaLimits...)
-	primary, relay := node.Client(), node.NewRelay()
+	primary := node.Client()
+	relay := node.NewRelay()
 	replica := startPeer(t, harness.Redis88, following(relay.Addr())...).Client()
 	primary.Must("SET", "k", "v")
 	primary.Expect(":1", "WAIT", "1", "0")
@@ -80,7 +82,8 @@ func TestALateReplicaGetsTheSameData(t *testing.T) {
 		t.Run(string(peer), func(t *testing.T) {
 			t.Parallel()
 			node := harness.StartCairn(t)
-			primary, relay := node.Client(), node.NewRelay()
+			primary := node.Client()
+			relay := node.NewRelay()
 			replica := startPeer(t, peer, following(relay.Addr())...).Client()
 			primary.Must("SET", "k", "v")
 			primary.Expect(":1", "WAIT", "1", "0")

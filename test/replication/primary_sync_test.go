@@ -39,7 +39,8 @@ func TestEveryPeerFollowsCairn(t *testing.T) {
 			}
 			replicaNode := startPeer(t, peer, append(following(node.Addr()), "--masterauth", "secret")...)
 			replica := replicaNode.Client()
-			if awaitSync(t, primary, replica); peer == harness.Redis62 || peer == harness.Redis72 {
+			awaitSync(t, primary, replica)
+			if peer == harness.Redis62 || peer == harness.Redis72 {
 				// They lack commands that show deadlines, so a newer replica of theirs shows their data.
 				replica = startPeer(t, harness.Redis88, following(replicaNode.Addr())...).Client()
 				awaitSync(t, primary, replica)
@@ -87,7 +88,8 @@ func TestRedisCLIFetchesAFile(t *testing.T) {
 func TestSyncSendsALengthAndThenTheWrites(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t, "--repl-ping-replica-period", "3600")
-	primary, replica := node.Client(), node.Client()
+	primary := node.Client()
+	replica := node.Client()
 	primary.Must("DEBUG", "POPULATE", "50000", "key", "100")
 	digest := replies.Format(primary.Must("DEBUG", "DIGEST"))
 	harness.Check(t, replica.Send("SYNC"))
@@ -138,7 +140,8 @@ func TestReplicasContinueFromAPromotedCairn(t *testing.T) {
 	t.Parallel()
 	top := harness.StartCairn(t)
 	middle := harness.StartCairn(t, following(top.Addr())...)
-	old, promoted := top.Client(), middle.Client()
+	old := top.Client()
+	promoted := middle.Client()
 	sibling := startPeer(t, harness.Valkey, following(top.Addr())...).Client()
 	awaitSync(t, old, promoted)
 	old.Must("SELECT", "7")

@@ -11,7 +11,8 @@ func TestTheRelayCutsAndStallsALink(t *testing.T) {
 	t.Parallel()
 	source := startPeer(t, harness.Redis88)
 	relay := source.NewRelay()
-	primary, replica := source.Client(), startPeer(t, harness.Redis88, following(relay.Addr())...).Client()
+	primary := source.Client()
+	replica := startPeer(t, harness.Redis88, following(relay.Addr())...).Client()
 	primary.Must("SET", "k", "first")
 	sameData(t, primary, replica)
 

@@ -26,7 +26,8 @@ func TestAReplicaAnswersAsRedisDoes(t *testing.T) {
 	t.Parallel()
 	source := startPeer(t, harness.Redis88)
 	primary := source.Client()
-	cairn, redis := harness.StartCairn(t, following(source.Addr())...).Client(), startPeer(t, harness.Redis88, following(source.Addr())...).Client()
+	cairn := harness.StartCairn(t, following(source.Addr())...).Client()
+	redis := startPeer(t, harness.Redis88, following(source.Addr())...).Client()
 	for _, command := range []string{
 		"DEBUG|SET-ACTIVE-EXPIRE|0", "SET|k|v", "PFADD|sketch|a", "HSET|hash|gone|1|kept|2", "SET|gone|v|PX|200", "HPEXPIRE|hash|200|FIELDS|1|gone",
 		"FUNCTION|LOAD|#!lua name=lib\nredis.register_function('writes', function() return 1 end)",
@@ -70,9 +71,14 @@ func TestAReplicasClientsSeeThePrimarysWrites(t *testing.T) {
 	t.Parallel()
 	source := harness.StartCairn(t)
 	node := harness.StartCairn(t, append(following(source.Addr()), "--notify-keyspace-events", "K$")...)
-	primary, replica := source.Client(), node.Client()
+	primary := source.Client()
+	replica := node.Client()
 	awaitSync(t, primary, replica)
-	subscriber, tracker, watcher, reader, monitor := node.Client(), node.Client(), node.Client(), node.Client(), node.Client()
+	subscriber := node.Client()
+	tracker := node.Client()
+	watcher := node.Client()
+	reader := node.Client()
+	monitor := node.Client()
 	subscriber.Must("PSUBSCRIBE", "*")
 	tracker.Must("HELLO", "3")
 	tracker.Must("CLIENT", "TRACKING", "on")
@@ -107,7 +113,9 @@ func TestAFullSyncIsSeenByThoseWhoWatchAndWait(t *testing.T) {
 	relay.Down()
 	source.Client().Must("XADD", "stream", "1-1", "f", "v")
 	node := harness.StartCairn(t, following(relay.Addr())...)
-	tracker, watcher, reader := node.Client(), node.Client(), node.Client()
+	tracker := node.Client()
+	watcher := node.Client()
+	reader := node.Client()
 	tracker.Must("HELLO", "3")
 	tracker.Must("CLIENT", "TRACKING", "on")
 	watcher.Must("WATCH", "stream")
@@ -122,8 +130,10 @@ func TestAFullSyncIsSeenByThoseWhoWatchAndWait(t *testing.T) {
 
 func TestADemotionEndsAllWriting(t *testing.T) {
 	t.Parallel()
-	source, node := harness.StartCairn(t), harness.StartCairn(t)
-	blocked, c := node.Client(), node.Client()
+	source := harness.StartCairn(t)
+	node := harness.StartCairn(t)
+	blocked := node.Client()
+	c := node.Client()
 	harness.Check(t, blocked.Send("BLPOP", "list", "0"))
 	awaitBlocked(t, c, 1)
 	c.Must("MULTI")
@@ -141,9 +151,11 @@ func TestADemotionEndsAllWriting(t *testing.T) {
 
 func TestNoCommandOfAClientsChangesAReplica(t *testing.T) {
 	t.Parallel()
-	source, traffic := harness.StartCairn(t, "--appendfsync", "no"), newTraffic(t)
+	source := harness.StartCairn(t, "--appendfsync", "no")
+	traffic := newTraffic(t)
 	node := harness.StartCairn(t, append(following(source.Addr()), "--appendfsync", "no")...)
-	primary, replica := source.Client(), node.Client()
+	primary := source.Client()
+	replica := node.Client()
 	awaitSync(t, primary, replica)
 	for range *rounds {
 		commands := traffic.draw(primary)

@@ -40,7 +40,8 @@ func startGroupOf(t *testing.T, prepare func(index int) *harness.Node) *group {
 	files := harness.CodeBlocks(t, "sentinel.md", "conf")
 	g := &group{t: t}
 	for i := range 3 {
-		node, file := prepare(i), files[0]+"user tester on >tester-secret ~* &* +@all\n"
+		node := prepare(i)
+		file := files[0] + "user tester on >tester-secret ~* &* +@all\n"
 		if i > 0 {
 			file += "replicaof " + hostAndPort(g.nodes[0]) + "\n"
 		}
@@ -147,7 +148,8 @@ func (g *group) newApplication(copies int64) *application {
 }
 
 func (a *application) write() error {
-	ctx, key := context.Background(), "key:"+strconv.Itoa(a.next)
+	ctx := context.Background()
+	key := "key:" + strconv.Itoa(a.next)
 	a.next++
 	pipeline := a.client.Pipeline()
 	pipeline.Set(ctx, key, "value", 0)
@@ -186,7 +188,8 @@ func (g *group) expectEverywhere(primary *harness.Node, keys []string) {
 func TestSentinelReplacesAKilledPrimary(t *testing.T) {
 	t.Parallel()
 	g := startGroup(t)
-	app, old := g.newApplication(1), g.nodes[0]
+	app := g.newApplication(1)
+	old := g.nodes[0]
 	stop := keepDoing(t, app.write)
 	app.awaitProgress(t)
 
@@ -217,7 +220,8 @@ func TestSentinelReplacesAKilledPrimary(t *testing.T) {
 func TestSentinelFailsOverOnRequest(t *testing.T) {
 	t.Parallel()
 	g := startGroup(t)
-	app, old := g.newApplication(2), g.nodes[0]
+	app := g.newApplication(2)
+	old := g.nodes[0]
 	stop := keepDoing(t, app.write)
 	app.awaitProgress(t)
 

@@ -26,7 +26,8 @@ type router func(args ...string) (string, error)
 
 // startProxy runs nutcracker with the manual's file, but for the addresses, and returns where it listens.
 func startProxy(t *testing.T, nodes []*harness.Node) string {
-	program, addr := harness.Tool(t, "nutcracker", "nutcracker"), harness.FreeAddr(t)
+	program := harness.Tool(t, "nutcracker", "nutcracker")
+	addr := harness.FreeAddr(t)
 	text := strings.Replace(harness.CodeBlocks(t, "sharding.md", "yaml")[0], "127.0.0.1:22121", addr, 1)
 	for i, node := range nodes {
 		if shown := fmt.Sprintf("10.0.0.%d:6379", i+1); strings.Contains(text, shown) {
@@ -158,7 +159,8 @@ func TestShardsDieReturnAndMultiply(t *testing.T) {
 			})
 
 			_, missing, failed := newRouter(t, nodes).census(t)
-			if expectShare(t, "a new node hides", missing, 4); failed != 0 {
+			expectShare(t, "a new node hides", missing, 4)
+			if failed != 0 {
 				t.Fatalf("%d reads fail", failed)
 			}
 		})
@@ -183,7 +185,8 @@ const readSecondKey = "return redis.call('GET', KEYS[2])"
 func TestWhatPassesThroughNutcracker(t *testing.T) {
 	t.Parallel()
 	nodes := startShards(t, 3)
-	addr, far := startProxy(t, nodes), apart(t, nodes, proxyRouter(t, nodes), "near")
+	addr := startProxy(t, nodes)
+	far := apart(t, nodes, proxyRouter(t, nodes), "near")
 	conn := dial(t, addr)
 	for _, exchange := range [][]string{
 		{"+OK", "MSET", "near", "1", far, "2", "{near}:also", "3"},
@@ -196,7 +199,8 @@ func TestWhatPassesThroughNutcracker(t *testing.T) {
 		{`["v"]`, "SINTER", "near", "{near}:set"}, {"[]", "SINTER", "near", far},
 	} {
 		reply, err := conn.Do(exchange[1:]...)
-		if harness.Check(t, err); replies.Format(reply) != exchange[0] {
+		harness.Check(t, err)
+		if replies.Format(reply) != exchange[0] {
 			t.Errorf("%q gives %s, not %s", exchange[1:], replies.Format(reply), exchange[0])
 		}
 	}
@@ -213,7 +217,9 @@ func TestWhatPassesThroughNutcracker(t *testing.T) {
 func TestWhatPassesThroughARing(t *testing.T) {
 	t.Parallel()
 	nodes := startShards(t, 3)
-	ctx, ring, far := t.Context(), newRing(t, nodes), apart(t, nodes, ringRouter(t, nodes), "near")
+	ctx := t.Context()
+	ring := newRing(t, nodes)
+	far := apart(t, nodes, ringRouter(t, nodes), "near")
 	results, err := ring.TxPipelined(ctx, func(tx redis.Pipeliner) error {
 		tx.Set(ctx, "{near}:also", "tagged", 0)
 		tx.Get(ctx, far)

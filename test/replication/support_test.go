@@ -74,7 +74,8 @@ func expectSyncs(t *testing.T, primary *harness.Client, full, partial int64) {
 	t.Helper()
 	for field, want := range map[string]int64{"sync_full": full, "sync_partial_ok": partial} {
 		got, err := primary.InfoInt("stats", field)
-		if harness.Check(t, err); got != want {
+		harness.Check(t, err)
+		if got != want {
 			t.Fatalf("%s is %d, not %d", field, got, want)
 		}
 	}

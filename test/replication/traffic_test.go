@@ -56,7 +56,8 @@ func (r *traffic) draw(server *harness.Client) (commands [][]string) {
 		if r.IntN(10) == 0 {
 			group = slices.Concat([][]string{{"MULTI"}}, group, r.drawGroup(), r.drawGroup())
 		}
-		if commands = append(commands, group...); slices.ContainsFunc(group, isMulti) {
+		commands = append(commands, group...)
+		if slices.ContainsFunc(group, isMulti) {
 			commands = append(commands, []string{"EXEC"})
 		}
 	}
@@ -118,7 +119,8 @@ func sameDetails(t *testing.T, model, replica *harness.Client, allowed tolerance
 		return allowed.streams && strings.HasPrefix(entry.Value, "stream")
 	}
 	awaitNoDifference(t, func() string {
-		want, got := model.Contents(), replica.Contents()
+		want := model.Contents()
+		got := replica.Contents()
 		maps.DeleteFunc(want, ignored)
 		maps.DeleteFunc(got, ignored)
 		return want.Diff(got, allowed.deadlineMs)

@@ -58,7 +58,8 @@ func expectContents(t *testing.T, want harness.Contents, c *harness.Client) {
 
 func TestTheHowToUndoesAFlushallOnOneServer(t *testing.T) {
 	t.Parallel()
-	howTo, node := readUndoHowTo(t), harness.StartCairn(t)
+	howTo := readUndoHowTo(t)
+	node := harness.StartCairn(t)
 	run := operator(t, node, strings.Replace(howTo.single, "6379", strconv.Itoa(node.Port), 1))
 	c := node.Client()
 	c.Must("MSET", "lost", "v", "counter:a", "100", "name", "old")
@@ -75,7 +76,8 @@ func TestTheHowToUndoesAFlushallOnOneServer(t *testing.T) {
 
 func TestTheHowToUndoesMistakesUnderSentinel(t *testing.T) {
 	t.Parallel()
-	howTo, g := readUndoHowTo(t), startGroup(t)
+	howTo := readUndoHowTo(t)
+	g := startGroup(t)
 	primary := g.nodes[0]
 	c := admin(primary)
 	c.FillVariety(harness.Redis88)

@@ -69,7 +69,8 @@ func Contrast(got, want string) string {
 		same++
 	}
 	if from := same - 100; from > 0 {
-		got, want = "…"+got[from:], "…"+want[from:]
+		got = "…" + got[from:]
+		want = "…" + want[from:]
 	}
 	return fmt.Sprintf(" got %.300s\nwant %.300s", got, want)
 }

@@ -106,7 +106,8 @@ func TestLibrariesSurviveCrashes(t *testing.T) {
 }
 
 func TestLibrariesPassBothWaysWithRedis(t *testing.T) {
-	redis, cairn := harness.StartRedis(t).Client(), harness.StartCairn(t).Client()
+	redis := harness.StartRedis(t).Client()
+	cairn := harness.StartCairn(t).Client()
 	redis.Must("FUNCTION", "LOAD", library)
 	cairn.Must("FUNCTION", "RESTORE", redis.Must("FUNCTION", "DUMP").String())
 	cairn.Expect(":42", "FCALL", "answer", "0")

@@ -42,7 +42,8 @@ func TestAnalyzeMakesEveryFinding(t *testing.T) {
 	}
 	got := map[string]found{}
 	for _, f := range analysis(t, troubled(t)).Findings {
-		if got[f.Kind] = (found{f.Keys, string(f.Cases[0].Name)}); f.Bytes <= 0 || f.Remedy == "" || f.Approximate {
+		got[f.Kind] = (found{f.Keys, string(f.Cases[0].Name)})
+		if f.Bytes <= 0 || f.Remedy == "" || f.Approximate {
 			t.Errorf("%+v is inexact, or lacks bytes or a remedy", f)
 		}
 	}
@@ -71,7 +72,8 @@ func TestAnalyzeSummarizesAnySource(t *testing.T) {
 	for _, groups := range [][]analyze.Group{r.Databases, r.Types, r.Encodings, r.Sizes} {
 		var keys, bytes int64
 		for _, g := range groups {
-			keys, bytes = keys+g.Keys, bytes+g.CairnBytes
+			keys = keys + g.Keys
+			bytes = bytes + g.CairnBytes
 		}
 		if keys != r.Keys || bytes != r.CairnBytes {
 			t.Errorf("%+v does not add up to %+v", groups, r.Totals)
@@ -100,7 +102,8 @@ func TestAnalyzeListsHotAndIdleKeys(t *testing.T) {
 }
 
 func TestAnalyzeRefusesAndLeavesNoReport(t *testing.T) {
-	file, page := troubled(t), newPath(t, "report.html")
+	file := troubled(t)
+	page := newPath(t, "report.html")
 	refused(t, "at byte", "analyze", write(t, "cut.rdb", read(t, file)[:50000]), "--html", page)
 	if _, err := os.Stat(page); err == nil {
 		t.Error("a damaged file left a report")

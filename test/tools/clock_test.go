@@ -37,7 +37,8 @@ func openWithClock(t *testing.T, clock func() time.Time) (node *recovery.Node, d
 // misdatedSources returns a source of each kind that was written with the clock a day ahead.
 // All have a string and a hash's field that are due at deadline.
 func misdatedSources(t *testing.T, deadline int64) map[string]string {
-	due, tomorrow := fmt.Sprint(deadline), time.Now().Add(day)
+	due := fmt.Sprint(deadline)
+	tomorrow := time.Now().Add(day)
 	writes := [][]string{{"SET", "string", "v"}, {"PEXPIREAT", "string", due}, {"HSET", "hash", "f", "v"}, {"HPEXPIREAT", "hash", due, "FIELDS", "1", "f"}}
 	sources := map[string]string{}
 
@@ -56,7 +57,8 @@ func misdatedSources(t *testing.T, deadline int64) map[string]string {
 		do("DEL", "ahead")
 		harness.Check(t, node.Close())
 
-		dir, backup := node.Directory.Path, newPath(t, "backup.tar.zst")
+		dir := node.Directory.Path
+		backup := newPath(t, "backup.tar.zst")
 		cairn(t, "backup", dir, "--out", backup)
 		snapshots, err := filepath.Glob(filepath.Join(dir, "snapshots", "*"))
 		harness.Check(t, err)

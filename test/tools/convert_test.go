@@ -64,7 +64,8 @@ func TestFilesOfRealServersComeBackTheSame(t *testing.T) {
 
 func TestCommandsFeedRedisCLI(t *testing.T) {
 	t.Parallel()
-	node, target := harness.Redis88.Start(t), harness.Redis88.Start(t, "--proto-max-bulk-len", "4mb")
+	node := harness.Redis88.Start(t)
+	target := harness.Redis88.Start(t, "--proto-max-bulk-len", "4mb")
 	origin := node.Client()
 	fillAll(origin, harness.Redis88)
 	commands := cairn(t, "dump", save(t, node), "--format", "resp")
@@ -108,7 +109,8 @@ func TestPublicSamplesComeBackTheSame(t *testing.T) {
 				check := func(source string) {
 					loaded(t, peer, export(t, source, versionFlags(peer)...)).Expect("+"+want, "DEBUG", "DIGEST")
 				}
-				if check(file); read(t, lines) != "" {
+				check(file)
+				if read(t, lines) != "" {
 					check(lines)
 				}
 				check(restore(t, file))
@@ -135,7 +137,8 @@ func TestExportPicksTheOldestVersionAndRefusesAnOlderOne(t *testing.T) {
 		if header := read(t, out)[:9]; header != step.header || digest(loaded(t, harness.Redis88, out)) != digest(c) {
 			t.Errorf("after %s: %s, or another digest", step.command, header)
 		}
-		if out = newPath(t, "old.rdb"); step.older != "" {
+		out = newPath(t, "old.rdb")
+		if step.older != "" {
 			refused(t, step.lacks, "export", file, "--out", out, "--rdb-version", step.older)
 			if left, _ := filepath.Glob(out + "*"); left != nil {
 				t.Errorf("a failed export left %v", left)
@@ -168,7 +171,8 @@ func TestExportConvertsBetweenRedisAndValkey(t *testing.T) {
 
 func TestTypesThatCairnLacksAreNeverDroppedInSilence(t *testing.T) {
 	t.Parallel()
-	node, target := harness.Redis88.Start(t), harness.Redis88.Start(t)
+	node := harness.Redis88.Start(t)
+	target := harness.Redis88.Start(t)
 	for _, command := range []string{"SET k v", "ARMSET array 0 text 1 7 2 3.5 900 more-than-a-short-one", "VADD vectors VALUES 2 1 2 e"} {
 		node.Client().Must(strings.Fields(command)...)
 	}

@@ -89,7 +89,8 @@ func expectUsed(t *testing.T, server string, c *harness.Client, estimate int64) 
 	c.Must("FLUSHALL", "SYNC")
 	actual := full - used()
 	off := 100 * float64(estimate-actual) / float64(actual)
-	if t.Logf("%s uses %d bytes, and the estimate is %d: %+.1f%%", server, actual, estimate, off); math.Abs(off) > 15 {
+	t.Logf("%s uses %d bytes, and the estimate is %d: %+.1f%%", server, actual, estimate, off)
+	if math.Abs(off) > 15 {
 		t.Fail()
 	}
 }

@@ -15,7 +15,8 @@ func TestAKilledToolLeavesNoCopyOfABackup(t *testing.T) {
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
 	node := harness.StartCairn(t, "--appendfsync", "no")
 	node.Client().Must("SET", "secret", string(noise))
-	backup, temp := newPath(t, "backup.tar.zst"), t.TempDir()
+	backup := newPath(t, "backup.tar.zst")
+	temp := t.TempDir()
 	cairn(t, "backup", node.Dir, "--out", backup)
 
 	dump := exec.Command(harness.Cairn(t), "dump", backup)

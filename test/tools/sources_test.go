@@ -204,7 +204,8 @@ func TestCairnsOwnFilesAreSources(t *testing.T) {
 	c.Must("SAVE")
 	c.Must("SET", "k", "new")
 	snapshots, _ := filepath.Glob(filepath.Join(node.Dir, "snapshots", "*"))
-	newest, backup := snapshots[len(snapshots)-1], newPath(t, "backup.tar.zst")
+	newest := snapshots[len(snapshots)-1]
+	backup := newPath(t, "backup.tar.zst")
 	cairn(t, "backup", node.Dir, "--out", backup)
 
 	for _, source := range []string{node.Dir, backup} {

@@ -40,7 +40,8 @@ func TestDumpFilters(t *testing.T) {
 		for _, row := range rows[1:] {
 			keys = append(keys, row[1])
 		}
-		if slices.Sort(keys); strings.Join(keys, " ") != want {
+		slices.Sort(keys)
+		if strings.Join(keys, " ") != want {
 			t.Errorf("%s: got %q, want %q", flags, keys, want)
 		}
 	}
@@ -138,19 +139,22 @@ prefix   added  removed  changed  bytes
 
 func TestDumpStreamsHugeElements(t *testing.T) {
 	redis := harness.Redis88.Start(t)
-	c, huge := redis.Client(), strings.Repeat("0123456789", 400_000)
+	c := redis.Client()
+	huge := strings.Repeat("0123456789", 400_000)
 	c.Must("RPUSH", "list", "before", huge, huge, "after")
 	c.Must("SADD", "set", "small", huge)
 	c.Must("ZADD", "zset", "1", huge)
 	c.Must("HSET", "hash", "a", huge, huge, "b", "c", "d")
 	c.Must("HPEXPIREAT", "hash", harness.FarDeadline, "FIELDS", "1", "a")
-	file, want := save(t, redis), digest(c)
+	file := save(t, redis)
+	want := digest(c)
 	for _, from := range []string{file, export(t, restore(t, file))} { // with compression and without
 		cairn(t, "diff", from, write(t, "lines", cairn(t, "dump", from)))
 		c.Must("FLUSHALL")
 		pipe := exec.Command(harness.Tool(t, "redis", "redis-cli"), "-u", "redis://"+redis.Addr(), "--pipe")
 		pipe.Stdin = strings.NewReader(cairn(t, "dump", from, "--format", "resp"))
-		if harness.Check(t, pipe.Run()); digest(c) != want {
+		harness.Check(t, pipe.Run())
+		if digest(c) != want {
 			t.Error("the commands make other data")
 		}
 		rows, err := csv.NewReader(strings.NewReader(cairn(t, "dump", from, "--format", "csv", "--type", "list"))).ReadAll()

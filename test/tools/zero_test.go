@@ -12,14 +12,16 @@ import (
 func TestTheSignOfZeroSurvivesEveryWayOutAndBackIn(t *testing.T) {
 	t.Parallel()
 	node := harness.StartCairn(t)
-	c, long := node.Client(), strings.Repeat("x", 100)
+	c := node.Client()
+	long := strings.Repeat("x", 100)
 	// Only a set that has once been too big for a listpack holds the sign.
 	c.Must("ZADD", "scores", "1", long, "-0", "m")
 	c.Must("ZREM", "scores", long)
 	c.Must("SAVE")
 	snapshots, err := filepath.Glob(filepath.Join(node.Dir, "snapshots", "*"))
 	harness.Check(t, err)
-	file, takenOver := export(t, node.Dir), t.TempDir()
+	file := export(t, node.Dir)
+	takenOver := t.TempDir()
 	harness.Check(t, os.WriteFile(filepath.Join(takenOver, "dump.rdb"), []byte(read(t, file)), 0o600))
 
 	for _, dir := range []string{takenOver, restore(t, file), restore(t, snapshots[0]), restore(t, write(t, "lines", cairn(t, "dump", node.Dir)))} {

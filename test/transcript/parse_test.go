@@ -67,7 +67,8 @@ func (f *file) add(l *line) error {
 	case l.text[0] == ' ':
 		command := f.lines[len(f.lines)-1]
 		reply, only3 := strings.CutPrefix(strings.TrimSpace(l.text), resp3Prefix)
-		if command.replies[1] = reply; !only3 {
+		command.replies[1] = reply
+		if !only3 {
 			command.replies[0] = reply
 		}
 		return nil
@@ -159,7 +160,8 @@ func series(from, to, pattern string) (args []string, err error) {
 }
 
 func unquote(quoted, count string) (text string, err error) {
-	if text = quoted[1 : len(quoted)-1]; quoted[0] == '"' {
+	text = quoted[1 : len(quoted)-1]
+	if quoted[0] == '"' {
 		text, err = strconv.Unquote(quoted)
 	}
 	if err != nil || count == "" {

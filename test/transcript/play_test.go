@@ -51,7 +51,8 @@ func (p *player) play(step *line) string {
 		return ""
 	}
 	if step.keep {
-		if p.kept = string(reply.Text); reply.Type == ':' {
+		p.kept = string(reply.Text)
+		if reply.Type == ':' {
 			p.kept = fmt.Sprint(reply.Int)
 		}
 	}

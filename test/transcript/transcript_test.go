@@ -48,7 +48,8 @@ func TestTranscripts(t *testing.T) {
 func recordFile(t *testing.T, f *file) {
 	for _, s := range f.stories {
 		for protocol := range protocols {
-			first, second := harness.StartRedis(t), harness.StartRedis(t)
+			first := harness.StartRedis(t)
+			second := harness.StartRedis(t)
 			p := newPlayer(t, first, protocol == 1)
 			for _, step := range s.steps {
 				step.replies[protocol] = p.play(step)
@@ -74,7 +75,8 @@ func checkStory(t *testing.T, path string, s *story, protocol int) {
 	node := harness.StartCairn(t)
 	defer node.Kill()
 	p := newPlayer(t, node, protocol == 1)
-	if replay(p, path, s, protocol); t.Failed() {
+	replay(p, path, s, protocol)
+	if t.Failed() {
 		t.FailNow()
 	}
 

@@ -66,7 +66,9 @@ func New(options Options) *Analysis {
 
 // Add reads a source that was opened with SourceOptions.
 func (a *Analysis) Add(src *source.Source) error {
-	full, empty, counted := make(chan *batch, batches), make(chan *batch, batches), make(chan struct{})
+	full := make(chan *batch, batches)
+	empty := make(chan *batch, batches)
+	counted := make(chan struct{})
 	for range batches {
 		empty <- &batch{keys: make([]key, 0, batchKeys)}
 	}
@@ -74,13 +76,15 @@ func (a *Analysis) Add(src *source.Source) error {
 		defer close(counted)
 		for b := range full {
 			a.count(b)
-			b.keys, b.names = b.keys[:0], b.names[:0]
+			b.keys = b.keys[:0]
+			b.names = b.names[:0]
 			empty <- b
 		}
 	}()
 	b, started := <-empty, time.Now()
 	send := func() {
-		if b.nowMs = src.Time.UnixMilli(); src.Time.IsZero() {
+		b.nowMs = src.Time.UnixMilli()
+		if src.Time.IsZero() {
 			b.nowMs = started.UnixMilli()
 		}
 		full <- b
@@ -103,7 +107,8 @@ func (a *Analysis) measure(from *source.Key, b *batch) error {
 	start := len(b.names)
 	b.names = append(b.names, from.Name[:min(len(from.Name), longestName)]...)
 	b.keys = b.keys[:len(b.keys)+1]
-	k, v := &b.keys[len(b.keys)-1], from.Value
+	k := &b.keys[len(b.keys)-1]
+	v := from.Value
 	k.Key, k.nameLen, k.of, k.typeName, k.encoding = from.Key, len(from.Name), v.Type(), v.TypeName(), from.Encoding()
 	k.Name = b.names[start:]
 	err := a.meter.Measure(&from.Key, v, &k.Size)

@@ -31,7 +31,8 @@ type check struct {
 
 func (c *check) add(k *key) {
 	if stake := c.stake(k); stake > 0 {
-		c.Keys, c.Bytes = c.Keys+1, c.Bytes+stake
+		c.Keys = c.Keys + 1
+		c.Bytes = c.Bytes + stake
 		c.worst.add(k, stake)
 	}
 }

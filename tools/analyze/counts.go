@@ -102,7 +102,8 @@ func (k *key) isCollection() bool { return k.of != rdb.String && k.of != rdb.Mod
 const otherDatabases = -1
 
 func (c *counts) selectDB(db int) {
-	if c.db = db; c.databases == nil {
+	c.db = db
+	if c.databases == nil {
 		c.databases = map[int]*Totals{}
 	}
 	if c.databases[db] == nil && len(c.databases) >= maxGroups {
@@ -115,7 +116,8 @@ func (c *counts) selectDB(db int) {
 }
 
 func (c *counts) encoding(k *key) *Totals {
-	rows, typeName := &c.encodings[k.of], k.typeName
+	rows := &c.encodings[k.of]
+	typeName := k.typeName
 	if len(*rows) >= maxGroups {
 		typeName = k.of.String()
 	}
@@ -129,7 +131,9 @@ func (c *counts) encoding(k *key) *Totals {
 }
 
 func (c *counts) report(r *Report) {
-	r.Databases, r.Types, r.Encodings = []Group{}, []Group{}, []Group{}
+	r.Databases = []Group{}
+	r.Types = []Group{}
+	r.Encodings = []Group{}
 	for _, db := range slices.Sorted(maps.Keys(c.databases)) {
 		name := "db" + strconv.Itoa(db)
 		if db == otherDatabases {

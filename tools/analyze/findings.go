@@ -20,7 +20,9 @@ const (
 )
 
 func (f *Finding) add(c Case) {
-	f.Keys, f.Bytes, f.Cases = f.Keys+c.Keys, f.Bytes+c.Bytes, append(f.Cases, c)
+	f.Keys = f.Keys + c.Keys
+	f.Bytes = f.Bytes + c.Bytes
+	f.Cases = append(f.Cases, c)
 }
 
 func (f *Finding) addPattern(p *Pattern, keys, bytes int64, note string) {

@@ -70,7 +70,8 @@ func (s *splitter) next(name []byte) (label, rest []byte, more bool) {
 		seen |= s.classes[name[end]]
 	}
 	more = end < len(name)
-	part, ending := name[:end], name[end:min(end+1, len(name))]
+	part := name[:end]
+	ending := name[end:min(end+1, len(name))]
 	rest = name[end+len(ending):]
 	switch {
 	case seen&atSign != 0 || end > longestPart || seen == digit:
@@ -89,15 +90,19 @@ func (s *splitter) foldWords(part []byte) {
 	s.label = s.label[:0]
 	afterID := -1 // the label's length after the word before, if that was an id
 	for len(part) > 0 {
-		end, seen, letters := 0, uint8(0), 0
+		end := 0
+		seen := uint8(0)
+		letters := 0
 		for ; end < len(part) && s.classes[part[end]]&wordByte != 0; end++ {
-			if seen |= s.classes[part[end]]; s.classes[part[end]] != digit {
+			seen |= s.classes[part[end]]
+			if s.classes[part[end]] != digit {
 				letters = end + 1
 			}
 		}
 		switch word := part[:end]; {
 		case end == 0:
-			s.label, end = append(s.label, part[0]), 1
+			s.label = append(s.label, part[0])
+			end = 1
 		case afterID >= 0 && (isID(word, seen) || seen&otherLetter == 0 && (seen&digit != 0 || isGroup(part, end))):
 			s.label = s.label[:afterID]
 		case isID(word, seen):
@@ -107,7 +112,8 @@ func (s *splitter) foldWords(part []byte) {
 			s.label = append(append(s.label, word[:letters]...), wildcard)
 			afterID = len(s.label)
 		default:
-			s.label, afterID = append(s.label, word...), -1
+			s.label = append(s.label, word...)
+			afterID = -1
 		}
 		part = part[end:]
 	}

@@ -30,7 +30,8 @@ func (t *top) keep(k *key, score int64) {
 	last := &t.kept[len(t.kept)-1]
 	name := append(last.key.Name[:0], k.Name...)
 	*last = scored{score, *k}
-	if last.key.Name = name; len(t.kept) >= 2*t.limit {
+	last.key.Name = name
+	if len(t.kept) >= 2*t.limit {
 		t.floor = t.sorted()[t.limit-1].score
 	}
 }

@@ -31,14 +31,17 @@ func (l *leaf) add(k *key) {
 		l.example = exampleOf(k)
 	}
 	l.Totals.add(k)
-	if l.types |= 1 << k.of; k.Deadline != 0 {
+	l.types |= 1 << k.of
+	if k.Deadline != 0 {
 		return
 	}
-	if l.persistentBytes += k.Redis; len(l.persistent) < exampleNames {
+	l.persistentBytes += k.Redis
+	if len(l.persistent) < exampleNames {
 		l.persistent = append(l.persistent, exampleOf(k))
 	}
 	if k.of == rdb.String && k.Elements <= tinyString && k.nameLen <= tinyString {
-		l.tiny, l.tinySaving = l.tiny+1, l.tinySaving+k.Saving
+		l.tiny = l.tiny + 1
+		l.tinySaving = l.tinySaving + k.Saving
 	}
 }
 
@@ -47,7 +50,8 @@ func (l *leaf) merge(other *leaf) {
 	l.types |= other.types
 	l.persistentBytes += other.persistentBytes
 	l.persistent = append(l.persistent, other.persistent[:min(len(other.persistent), exampleNames-len(l.persistent))]...)
-	l.tiny, l.tinySaving = l.tiny+other.tiny, l.tinySaving+other.tinySaving
+	l.tiny = l.tiny + other.tiny
+	l.tinySaving = l.tinySaving + other.tinySaving
 }
 
 func (t *tree) finish() *Pattern { return t.pattern(&t.root, "", false) }

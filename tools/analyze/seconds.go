@@ -26,7 +26,8 @@ type dueSecond struct{ second, keys, bytes int64 }
 
 func (d *dueSeconds) add(k *key) {
 	if d.slots == nil {
-		d.slots, d.examples = make([]dueSecond, secondSlots), map[int64][]byte{}
+		d.slots = make([]dueSecond, secondSlots)
+		d.examples = map[int64][]byte{}
 	}
 	second := k.Deadline / 1000
 	at := second & (secondSlots - 1)
@@ -35,7 +36,10 @@ func (d *dueSeconds) add(k *key) {
 		s.keys, s.bytes, d.shared = s.keys-1, s.bytes-s.bytes/s.keys, true
 		return
 	}
-	if s.second, s.keys, s.bytes = second, s.keys+1, s.bytes+k.Redis; s.keys == crowdedSecond {
+	s.second = second
+	s.keys = s.keys + 1
+	s.bytes = s.bytes + k.Redis
+	if s.keys == crowdedSecond {
 		d.examples[at] = exampleOf(k)
 	}
 }

@@ -50,8 +50,10 @@ func (t *tree) add(k *key) {
 	n, rest := &t.root, k.Name
 	for depth, more := 1, true; more; depth++ {
 		var label []byte
-		if label, rest, more = t.next(rest); more && depth == maxDepth {
-			label, more = t.wildcardFor(nil, false), false
+		label, rest, more = t.next(rest)
+		if more && depth == maxDepth {
+			label = t.wildcardFor(nil, false)
+			more = false
 		}
 		child := t.child(n, label, more)
 		n.count(k)
@@ -112,7 +114,8 @@ func (n *node) adopt(label string, child *node) {
 // wildcardFor is the label of the wildcard that ends as label does.
 // It is valid until the next call.
 func (t *tree) wildcardFor(label []byte, more bool) []byte {
-	if t.room[0] = wildcard; !more {
+	t.room[0] = wildcard
+	if !more {
 		return t.room[:1]
 	}
 	t.room[1] = label[len(label)-1]
@@ -128,7 +131,8 @@ func (t *tree) admits(label []byte) bool {
 	c := &t.candidates[hash%uint64(len(t.candidates))]
 	switch tag := uint32(hash >> 32); {
 	case c.hash == tag || c.count == 0:
-		c.hash, c.count = tag, (c.count+1)%admission
+		c.hash = tag
+		c.count = (c.count + 1) % admission
 		return c.count == 0
 	default:
 		c.count--

@@ -33,7 +33,9 @@ func (t *tree) fold(n *node, small func(*node) bool) {
 	for _, label := range labels {
 		child := n.children[label]
 		delete(n.children, label)
-		n.folded, n.recent, child.approximate = true, nil, false
+		n.folded = true
+		n.recent = nil
+		child.approximate = false
 		t.merge(n, string(t.wildcardFor([]byte(label), child.leaf == nil)), child)
 	}
 }
@@ -47,8 +49,10 @@ func (t *tree) merge(parent *node, label string, from *node) {
 		return
 	}
 	t.nodes--
-	into.keys, into.bytes = into.keys+from.keys, into.bytes+from.bytes
-	if into.approximate = into.approximate || from.approximate; into.leaf != nil {
+	into.keys = into.keys + from.keys
+	into.bytes = into.bytes + from.bytes
+	into.approximate = into.approximate || from.approximate
+	if into.leaf != nil {
 		into.leaf.merge(from.leaf)
 		return
 	}

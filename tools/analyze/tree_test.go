@@ -19,7 +19,8 @@ func named(name string) *key {
 func counted(tr *tree) map[string]int64 {
 	found := map[string]int64{}
 	for _, p := range tr.finish().leaves(nil) {
-		if found[string(p.Pattern)] = p.Keys; p.Approximate {
+		found[string(p.Pattern)] = p.Keys
+		if p.Approximate {
 			found[string(p.Pattern)] = -p.Keys
 		}
 	}
@@ -48,7 +49,8 @@ func TestIDsAreFolded(t *testing.T) {
 		"7_feed": "*_feed", "q:" + strings.Repeat("z", 65): "q:*", "a:b:c:d:e:f:g:h:i:j": "a:b:c:d:e:f:g:*", "café:1": "café:*",
 	} {
 		tr := newTree(":/|")
-		if tr.add(named(name)); counted(tr)[want] != 1 {
+		tr.add(named(name))
+		if counted(tr)[want] != 1 {
 			t.Errorf("%q gives %v, want %q", name, counted(tr), want)
 		}
 	}
@@ -99,7 +101,8 @@ func TestTheTreeStaysSmallAndLosesNoKey(t *testing.T) {
 			for range 1 + rng.IntN(9) {
 				name += words[rng.IntN(fanOut)] + string(":/"[rng.IntN(2)])
 			}
-			if tr.add(named(name)); tr.nodes > maxNodes {
+			tr.add(named(name))
+			if tr.nodes > maxNodes {
 				t.Fatalf("%d nodes", tr.nodes)
 			}
 		}

@@ -16,9 +16,11 @@ func Count(n int64) string {
 
 // Bytes writes a size in binary units.
 func Bytes(n int64) string {
-	size, units := float64(n), []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
+	size := float64(n)
+	units := []string{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}
 	for size >= 1024 {
-		size, units = size/1024, units[1:]
+		size = size / 1024
+		units = units[1:]
 	}
 	return rounded(size) + " " + units[0]
 }

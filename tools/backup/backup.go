@@ -190,7 +190,8 @@ type meter struct {
 
 func (m *meter) Write(p []byte) (int, error) {
 	n, err := m.Writer.Write(p)
-	if m.written += int64(n); m.report != nil {
+	m.written += int64(n)
+	if m.report != nil {
 		m.report(m.written)
 	}
 	return n, err

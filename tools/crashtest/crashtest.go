@@ -104,7 +104,9 @@ func (r *run) runPhases(ctx context.Context) error {
 }
 
 func (r *run) runPhase(ctx context.Context, p phase, overall func(float64) float64) error {
-	began, seeds, told := time.Now(), rand.New(rand.NewPCG(r.Seed, 0)), 0
+	began := time.Now()
+	seeds := rand.New(rand.NewPCG(r.Seed, 0))
+	told := 0
 	errs := make([]error, p.workers)
 	next := func(worker int, err error) (Story, bool) {
 		r.mu.Lock()

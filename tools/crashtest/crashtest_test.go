@@ -16,7 +16,8 @@ func mustPass(t *testing.T, o Options) *Report {
 		t.Fatal(err)
 	}
 	var text strings.Builder
-	if report.WriteText(&text); !report.Passed {
+	report.WriteText(&text)
+	if !report.Passed {
 		t.Fatal(text.String())
 	}
 	if left, _ := os.ReadDir(o.Dir); len(left) > 0 {

@@ -57,8 +57,10 @@ func (l *lane) check(server client) error {
 	if err := l.replayAcknowledged(); err != nil {
 		return err
 	}
-	acknowledged, unanswered := len(l.replies), l.sent[len(l.replies):]
-	l.sent, l.replies = nil, nil
+	acknowledged := len(l.replies)
+	unanswered := l.sent[len(l.replies):]
+	l.sent = nil
+	l.replies = nil
 	var problem string
 	for i := 0; ; i++ {
 		want, err := readState(l.twin, l.db)

@@ -82,7 +82,8 @@ func (c localClient) close() { c.Close() }
 
 // guarded turns a panic or a hang of the server, which runs in this process, into a failure that can be replayed.
 func (t *tale) guarded(run func(*tale) error) error {
-	done, own := make(chan error, 1), *t
+	done := make(chan error, 1)
+	own := *t
 	go func() {
 		defer func() {
 			if p := recover(); p != nil {
@@ -107,7 +108,8 @@ func (t *tale) guarded(run func(*tale) error) error {
 
 // countPoint also tells guarded that the story goes on.
 func (t *tale) countPoint(powerCut bool) {
-	if t.counts.Points++; powerCut {
+	t.counts.Points++
+	if powerCut {
 		t.counts.PowerCuts++
 	}
 	select {

@@ -81,7 +81,8 @@ func (o *ordered) round(from crashPoint) (crashPoint, error) {
 		o.stopCleanly()
 	}
 	// The story goes on from any crash point of its last step.
-	if o.takePoint("between operations"); err == nil && o.node != nil {
+	o.takePoint("between operations")
+	if err == nil && o.node != nil {
 		if err := o.step(); isFailure(err) {
 			return from, err
 		}

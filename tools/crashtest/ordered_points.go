@@ -41,7 +41,8 @@ func (t *timeline) add(op operation, seq uint64) {
 }
 
 func (t *timeline) acknowledge(synced bool) {
-	if t.acknowledged = len(t.states) - 1; synced {
+	t.acknowledged = len(t.states) - 1
+	if synced {
 		t.syncAll()
 	}
 }
@@ -99,7 +100,8 @@ func (o *ordered) takePoint(where string) {
 		t.believe(o.node.Log.Synced())
 	}
 	p := crashPoint{where: where, powerCut: !o.oneIn(4), timeline: t, synced: t.synced, oldest: t.acknowledged, newest: len(t.states) - 1}
-	if p.image = crashImage(o.fsys, p.powerCut, o.random.Uint64()); p.powerCut {
+	p.image = crashImage(o.fsys, p.powerCut, o.random.Uint64())
+	if p.powerCut {
 		p.oldest = t.synced
 	}
 	if t.running {
@@ -153,7 +155,8 @@ func (o *ordered) harmFiles(from crashPoint) error {
 	}
 	paths, err := filesUnder(sound, simulatedDir)
 	for i := 0; i < harms && err == nil; i++ {
-		harmed, path := sound.AfterKill(0), pick(o.random, paths)
+		harmed := sound.AfterKill(0)
+		path := pick(o.random, paths)
 		var what string
 		if what, err = o.harm(harmed, path); err == nil {
 			o.counts.HarmedFiles++

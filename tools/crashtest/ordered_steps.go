@@ -60,11 +60,14 @@ func (o *ordered) step() error {
 // write runs one operation, and adds the state that it leaves to the timeline.
 func (o *ordered) write(op operation) error {
 	o.nowMs.Add(o.random.Int64N(10))
-	before, seq := o.timeline.last(), o.node.Engine.Progress().Seq
-	o.logWrites, o.timeline.running = 0, true
+	before := o.timeline.last()
+	seq := o.node.Engine.Progress().Seq
+	o.logWrites = 0
+	o.timeline.running = true
 	replies, _ := o.writer.exchange(op...)
 	o.timeline.running = false
-	reply, logged := replies[len(replies)-1], o.node.Engine.Progress().Seq
+	reply := replies[len(replies)-1]
+	logged := o.node.Engine.Progress().Seq
 	o.timeline.add(op, logged)
 	if err := o.node.Log.Commit(logged); err != nil {
 		if logged > seq && !reply.IsError() {
@@ -79,7 +82,8 @@ func (o *ordered) write(op operation) error {
 		return err
 	}
 	now := o.timeline.last()
-	now.data, now.unread = data, nil
+	now.data = data
+	now.unread = nil
 	o.counts.Writes++
 	if refused(reply) && op[0][0] != "EVAL" && len(now.data.differing(before.data, o.nowMs.Load())) > 0 {
 		return failf("%s was refused with %q, but applied: %s", op, reply.Text, now.data.explain(before.data, o.nowMs.Load()))
@@ -154,7 +158,8 @@ func (o *ordered) intercept(op sim.Op) error {
 	o.takePoint(fmt.Sprintf("before the %s of %s", op.Kind, op.Path))
 	if o.full && op.Kind == sim.Write && strings.HasSuffix(op.Path, ".log") {
 		// A frame that overran the reserve is waiting for room, and this goroutine with it.
-		if o.logWrites++; o.logWrites > 2 {
+		o.logWrites++
+		if o.logWrites > 2 {
 			o.fsys.SetCapacity(0)
 		}
 	}

@@ -57,7 +57,8 @@ func (r *registers) do(server client, id int, a access) (out answer) {
 	replies, err := server.exchange(args)
 	var odd error
 	if err == nil {
-		op.Return, out.known = r.clock.Add(1), true
+		op.Return = r.clock.Add(1)
+		out.known = true
 		if out.value, err = strconv.ParseInt(string(replies[0].Text), 10, 64); err != nil && !replies[0].Null {
 			odd = fmt.Errorf("%q got the reply %.100q", args, replies[0])
 		}
@@ -92,7 +93,9 @@ func registerModel(initial int64) porcupine.Model {
 	return porcupine.Model{
 		Init: func() any { return initial },
 		Step: func(state, input, output any) (bool, any) {
-			before, a, out := state.(int64), input.(access), output.(answer)
+			before := state.(int64)
+			a := input.(access)
+			out := output.(answer)
 			after, reply := before, before
 			switch a.command {
 			case "GETSET":

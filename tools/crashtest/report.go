@@ -58,7 +58,8 @@ func (f *Failure) Error() string { return f.Problem }
 func failf(format string, args ...any) error { return &Failure{Problem: fmt.Sprintf(format, args...)} }
 
 func (r *Report) conclude(took time.Duration, interrupted bool) {
-	r.Seconds, r.Interrupted = took.Round(time.Millisecond).Seconds(), interrupted
+	r.Seconds = took.Round(time.Millisecond).Seconds()
+	r.Interrupted = interrupted
 	r.Passed = len(r.Failures) == 0 && r.Points+r.Kills > 0
 }
 

@@ -77,7 +77,8 @@ func readEntry(c client, name string) (entry, error) {
 		return e, nil
 	}
 	content, err := ask(c, append([]string{reader.command, name}, reader.rest...)...)
-	if e.content = content.String(); reader.group > 0 {
+	e.content = content.String()
+	if reader.group > 0 {
 		e.content = strings.Join(sortedGroups(content, reader.group), " ")
 	}
 	switch {
@@ -147,7 +148,8 @@ func (s state) explain(want state, nowMs int64) string {
 	keys := s.differing(want, nowMs)
 	text := fmt.Sprintf("%d keys differ", len(keys))
 	for _, k := range keys[:min(len(keys), 3)] {
-		got, wanted := s.at(k, nowMs), want.at(k, nowMs)
+		got := s.at(k, nowMs)
+		wanted := want.at(k, nowMs)
 		same := 0
 		for same < min(len(got.content), len(wanted.content)) && got.content[same] == wanted.content[same] {
 			same++

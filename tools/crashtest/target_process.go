@@ -88,7 +88,8 @@ func (p *processTarget) start() error {
 	}
 	err := p.awaitReady()
 	p.startedIn = time.Since(began)
-	if p.starts++; err != nil && p.starts > 1 {
+	p.starts++
+	if err != nil && p.starts > 1 {
 		return failf("After a crash, %v", err)
 	}
 	return err

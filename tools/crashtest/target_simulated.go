@@ -56,9 +56,13 @@ func (s *simulatedTarget) connect() (client, error) {
 func (s *simulatedTarget) crash() {
 	// Only Always promises that what was acknowledged survives a power cut.
 	powerCut, seed := s.policy == aof.Always && !s.oneIn(4), s.random.Uint64()
-	snapshotAt, crashAt := s.random.Int64N(100), 1+s.random.Int64N(150)
+	snapshotAt := s.random.Int64N(100)
+	crashAt := 1 + s.random.Int64N(150)
 	var operations atomic.Int64
-	done, node, fsys, crashed := make(chan struct{}), s.node, s.fsys, s.crashed
+	done := make(chan struct{})
+	node := s.node
+	fsys := s.fsys
+	crashed := s.crashed
 	strike := func() {
 		if crashed.CompareAndSwap(false, true) {
 			s.image = crashImage(fsys, powerCut, seed)

@@ -75,7 +75,8 @@ type comparison struct {
 // Compare reports each key that differs from a to b, which were opened with
 // Rewind. Many changes come in several runs, each sorted by database and name.
 func Compare(a, b *source.Source, options Options, report func(*Change) error) (_ *Summary, err error) {
-	before, after := new(table), new(table)
+	before := new(table)
+	after := new(table)
 	defer func() { err = errors.Join(err, before.Close(), after.Close()) }()
 	var group errgroup.Group
 	group.Go(func() error { return before.fill(a, !options.IgnoreDeadlines) })
@@ -101,7 +102,8 @@ func (t *table) fill(src *source.Source, deadlines bool) error {
 			return err
 		}
 		r.identity = append(binary.BigEndian.AppendUint32(r.identity[:0], uint32(k.DB)), k.Name...)
-		if r.of = k.Value.Type(); deadlines {
+		r.of = k.Value.Type()
+		if deadlines {
 			r.deadline = k.Deadline
 		}
 		return t.add(&r)
@@ -118,7 +120,8 @@ func (c *comparison) matchAll(before, after *table) (err error) {
 		if current, err = after.Load(current[:0], partition); err != nil {
 			return err
 		}
-		if c.match(old, current, unmatched); c.runBytes >= sortedBytes {
+		c.match(old, current, unmatched)
+		if c.runBytes >= sortedBytes {
 			if err := c.flush(); err != nil {
 				return err
 			}
@@ -194,6 +197,7 @@ func (c *comparison) flush() error {
 			return err
 		}
 	}
-	c.run, c.runBytes = c.run[:0], 0
+	c.run = c.run[:0]
+	c.runBytes = 0
 	return nil
 }

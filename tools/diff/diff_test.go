@@ -47,7 +47,9 @@ func TestCountsStayExactPastEveryBuffer(t *testing.T) {
 	const changed = (keys - shift) / 20
 	var listed Counts
 	for _, p := range summary.Prefixes {
-		listed.Added, listed.Removed, listed.Changed = listed.Added+p.Added, listed.Removed+p.Removed, listed.Changed+p.Changed
+		listed.Added = listed.Added + p.Added
+		listed.Removed = listed.Removed + p.Removed
+		listed.Changed = listed.Changed + p.Changed
 	}
 	want := Counts{Added: shift, Removed: shift, Changed: changed}
 	summary.Growth = 0

@@ -74,7 +74,8 @@ func (d *digester) element(v *rdb.Decoder) (size int64) {
 		size += 8
 	case rdb.Hash:
 		value := xxh3.Hash128(v.Value)
-		if d.numbers(value.Hi, value.Lo); d.deadlines {
+		d.numbers(value.Hi, value.Lo)
+		if d.deadlines {
 			d.numbers(uint64(v.Deadline))
 		}
 		size += v.ValueLen
@@ -93,7 +94,8 @@ func (d *digester) streamState(s *rdb.StreamState) {
 		d.text(g.Name)
 		d.numbers(g.LastID.Ms, g.LastID.Seq, uint64(len(g.Pending)))
 		for _, p := range g.Pending {
-			if d.numbers(p.ID.Ms, p.ID.Seq, p.Deliveries); p.Consumer != rdb.NoConsumer {
+			d.numbers(p.ID.Ms, p.ID.Seq, p.Deliveries)
+			if p.Consumer != rdb.NoConsumer {
 				d.text(g.Consumers[p.Consumer].Name)
 			}
 		}

@@ -64,7 +64,8 @@ func (w *commandWriter) end() {
 	head.Array(w.count)
 	w.out.Write(head.Buf)
 	_, w.err = w.out.Write(w.args.Buf)
-	w.args.Buf, w.count = w.args.Buf[:0], 0
+	w.args.Buf = w.args.Buf[:0]
+	w.count = 0
 }
 
 func (w *commandWriter) key(k *source.Key) error {

@@ -37,7 +37,8 @@ func newCSVWriter(out io.Writer, noValues bool, facts *rdb.Facts) *csvWriter {
 func (w *csvWriter) write(cells ...[]byte) {
 	row := append(w.out.AvailableBuffer(), w.keyCells...)
 	for _, text := range cells {
-		if row = append(row, ','); len(text) > 0 {
+		row = append(row, ',')
+		if len(text) > 0 {
 			row = appendCell(row, text)
 		}
 	}

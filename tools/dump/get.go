@@ -27,7 +27,8 @@ func Show(out io.Writer, k *source.Key, asOf time.Time) error {
 	if err := k.Value.Skip(); err != nil {
 		return err
 	}
-	w, v := bufio.NewWriter(out), k.Value
+	w := bufio.NewWriter(out)
+	v := k.Value
 	fmt.Fprintf(w, "key       %q\ndatabase  %d\ntype      %s\nencoding  %s\n", k.Name, k.DB, v.TypeName(), encoding)
 	fmt.Fprintf(w, "deadline  %s\nsize      %d bytes serialized\nlength    %d\n", showDeadline(k.Deadline, asOf), v.Size(), v.Len())
 	if k.HasIdle {

@@ -85,7 +85,8 @@ func (x *exporter) fill(file disk.File) error {
 	if err != nil {
 		return err
 	}
-	if x.result.Bytes = info.Size(); x.result.Version != written {
+	x.result.Bytes = info.Size()
+	if x.result.Version != written {
 		return rdb.Relabel(file, info.Size(), x.result.Version)
 	}
 	return nil

@@ -42,7 +42,8 @@ func (x *exporter) convert(k *source.Key) error {
 	if err != nil || k.Value.IsEmpty() {
 		return err
 	}
-	if x.has(shape.Oldest()); !shape.Fits(x.result.Version) {
+	x.has(shape.Oldest())
+	if !shape.Fits(x.result.Version) {
 		if err := x.reduce(&shape, k); err != nil {
 			return err
 		}
@@ -68,12 +69,14 @@ func (x *exporter) measure(v *rdb.Decoder) (rdb.Shape, error) {
 			shape.Len++
 		}
 		if shape.Type == rdb.Stream {
-			if x.node.Add(v.ID, v.Fields); x.node.Full() {
+			x.node.Add(v.ID, v.Fields)
+			if x.node.Full() {
 				x.node.Reset()
 			}
 		}
 	}
-	if x.node.Reset(); shape.Type == rdb.Stream {
+	x.node.Reset()
+	if shape.Type == rdb.Stream {
 		shape.Stream = v.Stream()
 	}
 	return shape, v.Err()
@@ -94,7 +97,8 @@ func (x *exporter) reduce(shape *rdb.Shape, k *source.Key) error {
 	}
 	for i := range state.Groups {
 		g := &state.Groups[i]
-		g.Pending, g.Released = slices.DeleteFunc(g.Pending, func(p rdb.Pending) bool { return p.Consumer == rdb.NoConsumer }), nil
+		g.Pending = slices.DeleteFunc(g.Pending, func(p rdb.Pending) bool { return p.Consumer == rdb.NoConsumer })
+		g.Released = nil
 	}
 	return x.drop("streams' pending entries that XNACK has released", k, 0)
 }
@@ -107,7 +111,8 @@ func (x *exporter) elements(v *rdb.Decoder) {
 		case rdb.Hash:
 			x.out.Field(v.Member, v.Value, v.Deadline)
 		case rdb.Stream:
-			if x.node.Add(v.ID, v.Fields); x.node.Full() {
+			x.node.Add(v.ID, v.Fields)
+			if x.node.Full() {
 				x.endNode()
 			}
 		default:

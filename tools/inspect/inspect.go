@@ -60,7 +60,8 @@ func Read(src *source.Source) (_ *Report, err error) {
 	for _, group := range slices.SortedFunc(maps.Keys(totals), func(a, b Group) int { return cmp.Or(cmp.Compare(a.DB, b.DB), cmp.Compare(a.Type, b.Type)) }) {
 		r.Types = append(r.Types, Row{group, *totals[group]})
 	}
-	if r.Info, r.Libraries = src.Info, len(src.Libraries); src.Directory != nil {
+	r.Info, r.Libraries = src.Info, len(src.Libraries)
+	if src.Directory != nil {
 		r.Directory, err = describe(src.Directory)
 	}
 	return r, err

@@ -121,10 +121,12 @@ func (l *line) read(dst []byte, facts *rdb.Facts) ([]byte, error) {
 func (l *line) key() *rdb.Key {
 	k := &rdb.Key{DB: int(l.DB), Name: *l.Key, Deadline: l.Deadline}
 	if l.Idle != nil {
-		k.IdleSeconds, k.HasIdle = uint64(*l.Idle), true
+		k.IdleSeconds = uint64(*l.Idle)
+		k.HasIdle = true
 	}
 	if l.Frequency != nil {
-		k.Frequency, k.HasFrequency = *l.Frequency, true
+		k.Frequency = *l.Frequency
+		k.HasFrequency = true
 	}
 	return k
 }

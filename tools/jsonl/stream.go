@@ -113,7 +113,8 @@ func (g *group) state() (rdb.Group, error) {
 		out.Consumers = append(out.Consumers, rdb.Consumer{Name: c.Name, SeenMs: c.Seen, ActiveMs: c.Active})
 	}
 	for _, p := range g.Pending {
-		owner, known := rdb.NoConsumer, true
+		owner := rdb.NoConsumer
+		known := true
 		if p.Consumer != nil {
 			owner, known = index[string(*p.Consumer)]
 		}

@@ -44,7 +44,8 @@ func AppendText(dst, b []byte) []byte {
 		for n < len(rest) && plain[rest[n]] {
 			n++
 		}
-		if dst = append(dst, rest[:n]...); n == len(rest) {
+		dst = append(dst, rest[:n]...)
+		if n == len(rest) {
 			return append(dst, '"')
 		}
 		r, size := utf8.DecodeRune(rest[n:])
@@ -52,7 +53,8 @@ func AppendText(dst, b []byte) []byte {
 			dst = base64.StdEncoding.AppendEncode(append(dst[:start], openBase64...), b)
 			return append(dst, closeBase64...)
 		}
-		dst, rest = appendRune(dst, r), rest[n+size:]
+		dst = appendRune(dst, r)
+		rest = rest[n+size:]
 	}
 }
 

@@ -164,7 +164,8 @@ func (w *Writer) element(v *rdb.Decoder) {
 	case rdb.Hash:
 		w.text(v.Member)
 		w.raw(",")
-		if w.lastText(v, v.Value); v.Deadline != 0 {
+		w.lastText(v, v.Value)
+		if v.Deadline != 0 {
 			w.number(",", v.Deadline)
 		}
 	case rdb.Stream:

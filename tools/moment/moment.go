@@ -46,7 +46,8 @@ func parseDuration(text string) (time.Duration, bool) {
 	var whole time.Duration
 	if count, rest, found := strings.Cut(text, "d"); found {
 		days, err := strconv.ParseUint(count, 10, 15)
-		if whole = time.Duration(days) * 24 * time.Hour; err != nil || rest == "" {
+		whole = time.Duration(days) * 24 * time.Hour
+		if err != nil || rest == "" {
 			return whole, err == nil
 		}
 		text = rest

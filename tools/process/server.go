@@ -63,13 +63,15 @@ func (s *Server) Launch() (err error) {
 	}
 	place := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(s.Port), "--dir", s.Dir}
 	cmd := exec.Command(s.Command[0], slices.Concat(s.Command[1:], place, s.Args)...)
-	cmd.Stdout, cmd.Stderr = &s.output, &s.output
+	cmd.Stdout = &s.output
+	cmd.Stderr = &s.output
 	cmd.SysProcAttr = childAttributes()
 	if err := cmd.Start(); err != nil {
 		return err
 	}
 	exited := make(chan struct{})
-	s.process, s.exited = cmd.Process, exited
+	s.process = cmd.Process
+	s.exited = exited
 	go func() {
 		s.exitErr = cmd.Wait()
 		close(exited)
@@ -93,7 +95,8 @@ func (s *Server) AwaitReady() error {
 			continue
 		}
 		conn.Close()
-		if conn = nil; err == nil {
+		conn = nil
+		if err == nil {
 			return nil
 		}
 	}

@@ -91,7 +91,8 @@ func (r *Result) WriteText(w io.Writer) {
 			fmt.Fprintf(w, "  %.200q\n", failure)
 		}
 	}
-	switch fmt.Fprintf(w, "Saved %d keys to %s. ", r.Keys, r.To); {
+	fmt.Fprintf(w, "Saved %d keys to %s. ", r.Keys, r.To)
+	switch {
 	case r.Exact:
 		fmt.Fprintln(w, "Nothing was lost.")
 	case r.Uncounted:

@@ -71,7 +71,8 @@ func (a *adjuster) move(deadline, latest int64) int64 {
 
 func (a *adjuster) moveFields(original *value.Value) value.Value {
 	changed := original.Clone()
-	from, to := hash.Of(original), hash.Of(&changed)
+	from := hash.Of(original)
+	to := hash.Of(&changed)
 	for field := range from.All {
 		deadline := from.Deadline(field)
 		switch moved := a.move(deadline, hash.MaxDeadline); moved {

@@ -47,7 +47,8 @@ func (s *Source) openBackup(in io.Reader) error {
 		return err
 	}
 	s.closers = append(s.closers, files.Close)
-	s.Format, s.options.Until.Copied = Backup, files.Label.Began
+	s.Format = Backup
+	s.options.Until.Copied = files.Label.Began
 	return s.openDataDirectory(files, s.Path)
 }
 
@@ -114,7 +115,8 @@ func (s *Source) useSnapshot(r *snapshot.Reader) {
 	s.Writer, s.Time, s.Seq, s.Libraries = cairnWriter, r.Time.UTC(), r.Seq, r.Libraries
 	var done int64
 	visit := func(e *snapshot.Entry) error {
-		if done++; done%keysPerReport == 0 {
+		done++
+		if done%keysPerReport == 0 {
 			s.progress(done, r.KeyCount())
 		}
 		return s.visitPayload(&rdb.Key{DB: e.DB, Name: e.Key, Deadline: e.Deadline}, "", e.Payload, e.Pieces)

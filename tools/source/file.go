@@ -78,7 +78,8 @@ func (s *Source) openFile(file *os.File) error {
 	case rdb.HasHeader(head):
 		return s.openRDB(in)
 	case jsonl.Is(head):
-		s.Format, s.Checksum = JSONLines, Absent
+		s.Format = JSONLines
+		s.Checksum = Absent
 		s.walk = func() error {
 			return jsonl.Read(in, &s.Facts, func(k *rdb.Key, payload []byte) error { return s.visitPayload(k, "", payload, nil) })
 		}
@@ -130,7 +131,8 @@ func (s *Source) openRDB(in io.Reader) error {
 			s.key.Key, s.key.Value, s.key.encoding = r.Key, &r.Value, r.Value.Encoding(len(r.Key.Name))
 			err = s.visitKey()
 		}
-		if s.Checksum = Absent; r.Checksummed {
+		s.Checksum = Absent
+		if r.Checksummed {
 			s.Checksum = Verified
 		}
 		if err = cmp.Or(r.Err(), err); err != nil {

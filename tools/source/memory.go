@@ -50,7 +50,8 @@ func (s *Source) walkEngine(e *engine.Engine, only []byte) (err error) {
 	var payload []byte
 	var done int64
 	visit := func(item *keyspace.Item) {
-		if done++; err != nil || item.Deleted || only != nil && !bytes.Equal(item.Key, only) {
+		done++
+		if err != nil || item.Deleted || only != nil && !bytes.Equal(item.Key, only) {
 			return
 		}
 		k := &rdb.Key{DB: item.DB, Name: item.Key, Deadline: item.Deadline}

@@ -57,7 +57,8 @@ func (s *Source) openRedisFiles(files foreign.Files) error {
 }
 
 func (s *Source) openAOF(load func(*foreign.Loader) error) {
-	s.Format, s.Checksum = AOF, Absent
+	s.Format = AOF
+	s.Checksum = Absent
 	s.load = func(l *foreign.Loader) error {
 		err := load(l)
 		if l.Version != 0 {

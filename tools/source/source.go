@@ -105,7 +105,8 @@ type Source struct {
 // Open finds out what is at path, by its content and not by its name.
 func Open(path string, options Options) (*Source, error) {
 	s := &Source{Info: Info{Path: path}, options: options, opened: time.Now().UTC()}
-	s.key.source, s.closers = s, []func() error{s.spool.Close}
+	s.key.source = s
+	s.closers = []func() error{s.spool.Close}
 	s.prepare(&s.payload)
 	s.again.Clip = options.Clip
 	err := s.open(path)
@@ -164,7 +165,8 @@ func (s *Source) named(err error) error {
 }
 
 func (s *Source) prepare(d *rdb.Decoder) {
-	if d.Clip = s.options.Clip; s.options.Rewind {
+	d.Clip = s.options.Clip
+	if s.options.Rewind {
 		d.Tee = &s.spool
 	}
 }

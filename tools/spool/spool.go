@@ -24,7 +24,8 @@ type Buffer struct {
 func (b *Buffer) Len() int64 { return b.spilled + int64(len(b.tail)) }
 
 func (b *Buffer) Write(p []byte) (int, error) {
-	if b.tail = append(b.tail, p...); len(b.tail) >= inMemory {
+	b.tail = append(b.tail, p...)
+	if len(b.tail) >= inMemory {
 		if err := b.spill(); err != nil {
 			return 0, err
 		}
@@ -42,7 +43,8 @@ func (b *Buffer) spill() (err error) {
 		}
 	}
 	if _, err = b.file.WriteAt(b.tail, b.spilled); err == nil {
-		b.spilled, b.tail = b.Len(), b.tail[:0]
+		b.spilled = b.Len()
+		b.tail = b.tail[:0]
 	}
 	return err
 }

@@ -117,7 +117,8 @@ func (r *Result) checkWholeLog(d *persist.Directory) error {
 		r.Notes = append(r.Notes, fmt.Sprintf("%s has an unfinished write of %d bytes at byte %d, which a start would cut",
 			torn.Path, torn.Length, torn.Offset))
 	}
-	if r.Seq = end.Seq; errors.Is(err, io.EOF) {
+	r.Seq = end.Seq
+	if errors.Is(err, io.EOF) {
 		return nil
 	}
 	return err
@@ -162,7 +163,8 @@ func (r *Result) checkStart(d *persist.Directory) error {
 func (r *Result) checkPayloads(s *snapshot.Reader) error {
 	decoder := rdb.Decoder{Clip: 1}
 	err := s.ScanAll(func(e *snapshot.Entry) (err error) {
-		if r.Keys++; e.Pieces != nil {
+		r.Keys++
+		if e.Pieces != nil {
 			err = decoder.OpenPayloadFrom(e.Pieces)
 		} else {
 			err = decoder.OpenPayload(e.Payload)
@@ -215,7 +217,8 @@ func (c *fileChecker) check(d *snapshot.Descriptor) (problems []error) {
 }
 
 func (c *fileChecker) advance() error {
-	if c.done += snapshot.ChunkSize; c.progress != nil {
+	c.done += snapshot.ChunkSize
+	if c.progress != nil {
 		c.progress(c.done, 0)
 	}
 	return nil

@@ -75,12 +75,15 @@ func (r *Result) checkSource(path string, o Options) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, src.Close()) }()
-	if r.Format = src.Format; src.Directory != nil {
+	r.Format = src.Format
+	if src.Directory != nil {
 		r.checkDirectory(src.Directory.FS, src.Directory.Path, o)
 		return nil
 	}
 	err = r.checkKeys(src, o)
-	if r.Recoverable, r.Seq = err == nil, src.Seq; src.Checksum == source.Absent {
+	r.Recoverable = err == nil
+	r.Seq = src.Seq
+	if src.Checksum == source.Absent {
 		r.Notes = append(r.Notes, "it has no checksum, so only its structure was checked")
 	}
 	for _, omission := range src.Omissions {

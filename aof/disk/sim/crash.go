@@ -27,7 +27,8 @@ func (s *FS) image(seed uint64, powerCut, crash bool) *FS {
 	defer s.mu.Unlock()
 	s.crashed = s.crashed || crash
 	after := New(seed)
-	after.capacity, after.noDirect = s.capacity, s.noDirect
+	after.capacity = s.capacity
+	after.noDirect = s.noDirect
 	c := copier{random: after.random, powerCut: powerCut, nodes: map[*node]*node{}, steps: map[*step]*step{}}
 	after.root = c.copy(s.root)
 	return after
@@ -59,7 +60,8 @@ func (c *copier) copy(n *node) *node {
 	case c.powerCut:
 		n.shared = true
 		to.data = survivingBytes(c.random, n)
-		to.durable, to.shared = to.data, true
+		to.durable = to.data
+		to.shared = true
 	default:
 		n.shared = true
 		to.data, to.durable, to.edits, to.shared = n.data, n.durable, slices.Clone(n.edits), true
@@ -83,7 +85,8 @@ func (c *copier) copyStep(s *step, lucky bool) *step {
 }
 
 func (c *copier) survivingEntries(n *node) map[string]*node {
-	entries, luck := maps.Clone(n.durableEntries), drawLuck(c.random)
+	entries := maps.Clone(n.durableEntries)
+	luck := drawLuck(c.random)
 	for _, ch := range n.changes {
 		if c.copyStep(ch.step, c.random.Float64() < luck).synced {
 			ch.applyTo(entries)
@@ -100,7 +103,8 @@ func survivingBytes(random *rand.Rand, n *node) []byte {
 	if len(n.edits) == 0 {
 		return n.durable
 	}
-	b, luck := bytes.Clone(n.durable), drawLuck(random)
+	b := bytes.Clone(n.durable)
+	luck := drawLuck(random)
 	for _, e := range n.edits {
 		// A file's size may reach the disk without its contents.
 		if end := e.offset + len(e.bytes); (e.bytes == nil || end > len(b)) && random.Float64() < luck {

@@ -46,7 +46,8 @@ func (f *file) ReadAt(p []byte, offset int64) (n int, err error) {
 
 func (f *file) Read(p []byte) (int, error) {
 	n, err := f.ReadAt(p, f.position)
-	if f.position += int64(n); n > 0 {
+	f.position += int64(n)
+	if n > 0 {
 		err = nil
 	}
 	return n, err
@@ -60,7 +61,8 @@ func (f *file) Write(p []byte) (int, error) {
 
 func (f *file) WriteAt(p []byte, offset int64) (n int, err error) {
 	write := func(most int) {
-		if n = most; offset+int64(n) > int64(len(f.node.data)) {
+		n = most
+		if offset+int64(n) > int64(len(f.node.data)) {
 			n = int(min(int64(most), max(f.fs.largestSize(f.node)-offset, 0)))
 		}
 		f.node.write(offset, p[:n])
@@ -69,7 +71,8 @@ func (f *file) WriteAt(p []byte, offset int64) (n int, err error) {
 		if f.direct && (offset%disk.BlockSize != 0 || len(p)%disk.BlockSize != 0) {
 			return syscall.EINVAL
 		}
-		if write(len(p)); n < len(p) {
+		write(len(p))
+		if n < len(p) {
 			return syscall.ENOSPC
 		}
 		return nil
@@ -92,7 +95,8 @@ func (f *file) Sync() error {
 
 // losePages does as Linux does when a sync fails: it keeps the pages in its cache, but calls them clean.
 func (f *file) losePages() {
-	f.node.durable, f.node.edits = survivingBytes(f.fs.random, f.node), nil
+	f.node.durable = survivingBytes(f.fs.random, f.node)
+	f.node.edits = nil
 }
 
 func (f *file) Truncate(size int64) error {

@@ -76,7 +76,8 @@ func (s *FS) open(f *file) (disk.File, error) {
 		case f.direct && s.noDirect:
 			return errors.ErrUnsupported
 		}
-		f.fs, f.node = s, at.node
+		f.fs = s
+		f.node = at.node
 		return nil
 	})
 	if err != nil {

@@ -112,7 +112,8 @@ func (n *node) sync() {
 	for _, e := range n.edits {
 		n.durable = e.applyTo(n.durable)
 	}
-	n.durable, n.edits = resized(n.durable, len(n.data)), nil
+	n.durable = resized(n.durable, len(n.data))
+	n.edits = nil
 }
 
 // syncRange makes one range durable, as a direct write does.
@@ -140,7 +141,8 @@ func (n *node) syncEntries() {
 	for _, c := range n.changes {
 		c.step.synced = true
 	}
-	n.durableEntries, n.changes = maps.Clone(n.entries), nil
+	n.durableEntries = maps.Clone(n.entries)
+	n.changes = nil
 }
 
 type info struct {

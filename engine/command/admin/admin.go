@@ -123,7 +123,8 @@ func shutDown(c *engine.Call) error {
 	given := map[string]bool{}
 	for _, arg := range c.Args[1:] {
 		word := engine.Word(arg)
-		if given[word] = true; !slices.Contains([]string{"NOSAVE", "SAVE", "NOW", "FORCE", "ABORT"}, word) {
+		given[word] = true
+		if !slices.Contains([]string{"NOSAVE", "SAVE", "NOW", "FORCE", "ABORT"}, word) {
 			return engine.ErrSyntax
 		}
 	}

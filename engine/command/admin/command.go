@@ -105,9 +105,11 @@ func plainKeyRange(specs engine.KeySpecs) (first, last, step int) {
 			continue
 		}
 		if first == 0 {
-			first, step = spec.Index, spec.Step
+			first = spec.Index
+			step = spec.Step
 		}
-		if last = spec.Last; last >= 0 {
+		last = spec.Last
+		if last >= 0 {
 			last += spec.Index
 		}
 	}

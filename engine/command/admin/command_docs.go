@@ -106,7 +106,8 @@ func parseSequence(words *[]string) (sequence []argument) {
 }
 
 func repeat(arg argument) argument {
-	arg.multiple, arg.multipleToken = true, arg.token != ""
+	arg.multiple = true
+	arg.multipleToken = arg.token != ""
 	return arg
 }
 
@@ -115,7 +116,8 @@ func appendGroup(sequence []argument, group argument) []argument {
 	for start := range sequence {
 		repeated := repeat(join(slices.Clone(sequence[start:])))
 		asGroup := repeated
-		if asGroup.optional = true; reflect.DeepEqual(asGroup, group) {
+		asGroup.optional = true
+		if reflect.DeepEqual(asGroup, group) {
 			return append(sequence[:start], repeated)
 		}
 	}

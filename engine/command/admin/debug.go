@@ -42,7 +42,8 @@ var debugTools = map[string]debugTool{
 }
 
 func runDebug(c *engine.Call) error {
-	name, args := engine.Word(c.Args[1]), c.Args[2:]
+	name := engine.Word(c.Args[1])
+	args := c.Args[2:]
 	if name == "HELP" && len(args) == 0 {
 		c.Out.Array(1 + len(debugTools))
 		c.Out.Status("DEBUG <subcommand> [<arg> [value] [opt] ...]. Subcommands are:")
@@ -142,7 +143,8 @@ func describeObject(c *engine.Call, args [][]byte) error {
 
 func populate(c *engine.Call, args [][]byte) error {
 	count, err := engine.Positive(args[0])
-	prefix, size := []byte("key"), int64(0)
+	prefix := []byte("key")
+	size := int64(0)
 	if len(args) > 1 {
 		prefix = args[1]
 	}

@@ -26,7 +26,8 @@ func sampleReply(c *engine.Call, args [][]byte) error {
 	case "ARRAY", "SET", "MAP":
 		map[string]func(int){"ARRAY": w.Array, "SET": w.Set, "MAP": w.Map}[kind](3)
 		for i := range 3 {
-			if w.Count(i); kind == "MAP" {
+			w.Count(i)
+			if kind == "MAP" {
 				w.Bool(i == 1)
 			}
 		}

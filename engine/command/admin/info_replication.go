@@ -11,7 +11,8 @@ import (
 )
 
 func replicationFields(c *engine.Call, f *fields) {
-	e, settings := c.Engine(), &c.Config().Replication
+	e := c.Engine()
+	settings := &c.Config().Replication
 	if link := e.Upstream(); link != nil {
 		f.text("role", "slave")
 		linkFields(c, f, link.Status())
@@ -31,7 +32,8 @@ func replicationFields(c *engine.Call, f *fields) {
 
 func historyFields(c *engine.Call, f *fields) {
 	history := c.Engine().History().State()
-	second, first := int64(-1), int64(0)
+	second := int64(-1)
+	first := int64(0)
 	if history.FormerID != "" {
 		second = history.FormerOffset + 1
 	}
@@ -49,7 +51,8 @@ func historyFields(c *engine.Call, f *fields) {
 }
 
 func linkFields(c *engine.Call, f *fields, link replication.LinkStatus) {
-	settings, applied := &c.Config().Replication, c.Engine().History().State().Offset
+	settings := &c.Config().Replication
+	applied := c.Engine().History().State().Offset
 	up := link.State == replication.LinkUp
 	secondsSince := func(ms int64, applies bool) int64 {
 		if !applies {

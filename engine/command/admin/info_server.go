@@ -21,7 +21,8 @@ func runID(c *engine.Call) string {
 }
 
 func serverFields(c *engine.Call, f *fields) {
-	e, settings := c.Engine(), c.Config()
+	e := c.Engine()
+	settings := c.Config()
 	f.text("redis_version", engine.RedisVersion)
 	f.text("cairn_version", engine.Version())
 	f.text("redis_mode", "standalone")

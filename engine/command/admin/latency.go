@@ -69,9 +69,11 @@ func graphSpikes(c *engine.Call) error {
 		return engine.Errorf("ERR No samples available for event '%s'", engine.Quote(c.Args[2]))
 	}
 	var bars []byte
-	low, high := history.Worst, int64(0)
+	low := history.Worst
+	high := int64(0)
 	for _, spike := range history.Spikes {
-		low, high = min(low, spike.Millis), max(high, spike.Millis)
+		low = min(low, spike.Millis)
+		high = max(high, spike.Millis)
 		bars = fmt.Appendf(bars, "%6ds ago %6d ms %s\n", c.Now/1000-spike.Time, spike.Millis, strings.Repeat("#", int(spike.Millis*width/history.Worst)))
 	}
 	c.Out.Verbatim("txt", fmt.Appendf(nil, "%s - high %d ms, low %d ms (all time high %d ms)\n%s", c.Args[2], high, low, history.Worst, bars))
@@ -131,7 +133,8 @@ func histograms(c *engine.Call) error {
 
 func writeHistogram(w *resp.Writer, histogram *stats.Histogram) {
 	// As in Redis, the limits are powers of two of 1,024 nanoseconds, cut to microseconds.
-	upTo, total := map[int64]int64{}, int64(0)
+	upTo := map[int64]int64{}
+	total := int64(0)
 	for took, count := range histogram.All {
 		total += count
 		upTo[int64(1)<<max(bits.Len64(uint64(took)), 10)/1000] = total

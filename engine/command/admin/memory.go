@@ -63,7 +63,8 @@ func peakMemory(e *engine.Engine) int64 { return max(e.Stats().PeakMemory, e.Use
 
 func memoryFields(c *engine.Call, f *fields) {
 	e := c.Engine()
-	used, usage := e.UsedMemory(), e.Usage()
+	used := e.UsedMemory()
+	usage := e.Usage()
 	f.bytes("used_memory", used)
 	if resident, known := residentMemory(); known {
 		f.bytes("used_memory_rss", resident)
@@ -95,7 +96,8 @@ func memoryFields(c *engine.Call, f *fields) {
 
 func memoryStats(c *engine.Call) error {
 	e, w := c.Engine(), c.Out
-	used, usage := e.UsedMemory(), e.Usage()
+	used := e.UsedMemory()
+	usage := e.Usage()
 	w.Map(13)
 	w.IntField("peak.allocated", peakMemory(e))
 	w.IntField("total.allocated", used)

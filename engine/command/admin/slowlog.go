@@ -38,7 +38,8 @@ func getSlow(c *engine.Call) (err error) {
 			return err
 		}
 	}
-	entries, w := c.Engine().Slowlog().Entries, c.Out
+	entries := c.Engine().Slowlog().Entries
+	w := c.Out
 	if count >= 0 && count < int64(len(entries)) {
 		entries = entries[len(entries)-int(count):]
 	}

@@ -56,7 +56,8 @@ func nextAction(args [][]byte) (_ action, words int) {
 
 // bitfieldKeys tells ACLs that a BITFIELD which only reads needs no leave to write.
 func bitfieldKeys(args [][]byte) []engine.KeyArg {
-	for args = args[2:]; len(args) > 0; {
+	args = args[2:]
+	for len(args) > 0 {
 		action, words := nextAction(args)
 		if action != getField && action != setOverflow {
 			return fieldKeyUpdated
@@ -83,7 +84,8 @@ func appendSteps(steps []step, c *engine.Call) (_ []step, needed int, err error)
 	var next step
 	var words int
 	for args := c.Args[2:]; len(args) > 0 && err == nil; args = args[words:] {
-		switch next.action, words = nextAction(args); next.action {
+		next.action, words = nextAction(args)
+		switch next.action {
 		case unknownAction:
 			err = engine.ErrSyntax
 		case setOverflow:
@@ -138,7 +140,9 @@ func bitfield(c *engine.Call) error {
 // run replies, and reports a change. In a string that has grown, any write is one.
 func (t *step) run(c *engine.Call, s *str.String, grown bool) (changed bool) {
 	old := t.read(s)
-	answer, updated, ok := old, old, true
+	answer := old
+	updated := old
+	ok := true
 	switch t.action {
 	case setField:
 		updated, ok = t.assign(t.operand, t.policy)

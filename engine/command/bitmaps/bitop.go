@@ -57,7 +57,8 @@ const stride = 4
 
 func and(dst, src []uint64) {
 	for i := 0; i <= len(dst)-stride; i += stride {
-		d, s := dst[i:i+stride:i+stride], src[i:i+stride:i+stride]
+		d := dst[i : i+stride : i+stride]
+		s := src[i : i+stride : i+stride]
 		d[0], d[1], d[2], d[3] = d[0]&s[0], d[1]&s[1], d[2]&s[2], d[3]&s[3]
 	}
 }
@@ -70,7 +71,8 @@ func andNot(dst, src []uint64) {
 
 func or(dst, src []uint64) {
 	for i := 0; i <= len(dst)-stride; i += stride {
-		d, s := dst[i:i+stride:i+stride], src[i:i+stride:i+stride]
+		d := dst[i : i+stride : i+stride]
+		s := src[i : i+stride : i+stride]
 		d[0], d[1], d[2], d[3] = d[0]|s[0], d[1]|s[1], d[2]|s[2], d[3]|s[3]
 	}
 }
@@ -110,7 +112,9 @@ func (w *workspace) combine(op operator, sources []*str.String, length int) valu
 	for offset := 0; offset < length; offset += 8 * blockWords {
 		size := min(length-offset, 8*blockWords)
 		words := (size + 8*stride - 1) / (8 * stride) * stride
-		first, rest, source := w.first[:words], w.rest[:words], w.source[:words]
+		first := w.first[:words]
+		rest := w.rest[:words]
+		source := w.source[:words]
 		sources[0].Read(bytesOf(first), offset)
 		if op.finish != nil {
 			clear(rest)
@@ -132,7 +136,8 @@ func (w *workspace) combine(op operator, sources []*str.String, length int) valu
 }
 
 func bitop(c *engine.Call) error {
-	name, keys := engine.Word(c.Args[1]), c.Args[3:]
+	name := engine.Word(c.Args[1])
+	keys := c.Args[3:]
 	op, ok := operators[name]
 	switch {
 	case !ok:
@@ -142,10 +147,12 @@ func bitop(c *engine.Call) error {
 	case op.needsTwo && len(keys) < 2:
 		return engine.Errorf("ERR BITOP %s must be called with at least two source keys.", name)
 	}
-	sources, length := make([]*str.String, len(keys)), 0
+	sources := make([]*str.String, len(keys))
+	length := 0
 	for i, key := range keys {
 		k, err := c.FindAs(key, value.String)
-		if c.CountRead(k); err != nil {
+		c.CountRead(k)
+		if err != nil {
 			return err
 		}
 		sources[i] = str.Of(&k.Value)

@@ -36,7 +36,8 @@ func parseField(c *engine.Call, encoding, offset []byte) (f field, err error) {
 	}
 	unit := int64(1)
 	if len(offset) > 0 && offset[0] == '#' {
-		offset, unit = offset[1:], width
+		offset = offset[1:]
+		unit = width
 	}
 	f.width = uint(width)
 	f.offset, err = parseOffset(c, offset, unit)
@@ -65,7 +66,8 @@ func (f field) read(s *str.String) int64 {
 func (f field) flip(s *str.String, difference int64) {
 	var b [9]byte
 	s.Read(b[:], f.offset/8)
-	lead, top := uint(f.offset%8), uint64(difference)<<(64-f.width)
+	lead := uint(f.offset % 8)
+	top := uint64(difference) << (64 - f.width)
 	binary.BigEndian.PutUint64(b[:], binary.BigEndian.Uint64(b[:])^top>>lead)
 	b[8] ^= byte(top << (8 - lead))
 	s.Write(b[:f.end()-f.offset/8], f.offset/8)

@@ -28,7 +28,8 @@ type bounds struct {
 }
 
 func parseUnit(word []byte) (inBits bool, err error) {
-	if inBits = engine.Is(word, "BIT"); !inBits && !engine.Is(word, "BYTE") {
+	inBits = engine.Is(word, "BIT")
+	if !inBits && !engine.Is(word, "BYTE") {
 		return false, engine.ErrSyntax
 	}
 	return inBits, nil
@@ -113,7 +114,8 @@ func parsePositionBounds(args [][]byte) (b bounds, err error) {
 	if len(args) > 3 {
 		return b, engine.ErrSyntax
 	}
-	if b.end = -1; len(args) > 0 {
+	b.end = -1
+	if len(args) > 0 {
 		b.start, err = engine.Int(args[0])
 	}
 	if err == nil && len(args) > 2 {

@@ -34,7 +34,8 @@ func newLog() *Log {
 func (l *Log) Stall() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.onDemand, l.stalled = true, true
+	l.onDemand = true
+	l.stalled = true
 }
 
 // Recover ends a stall.
@@ -65,7 +66,8 @@ func (l *Log) Append(records []byte, count int) {
 	if !l.forgets {
 		l.records = append(l.records, records...)
 	}
-	if l.appended += uint64(count); !l.onDemand {
+	l.appended += uint64(count)
+	if !l.onDemand {
 		l.safe.Store(l.appended)
 	}
 }

@@ -50,7 +50,8 @@ func set(c *engine.Call) error {
 	var changes []config.Setting
 	for at := 2; at+1 < len(c.Args); at += 2 {
 		change := config.Setting{Name: string(c.Args[at]), Value: string(c.Args[at+1])}
-		if changes = append(changes, change); config.IsSecret(change.Name) {
+		changes = append(changes, change)
+		if config.IsSecret(change.Name) {
 			c.Redact(at + 1)
 		}
 	}

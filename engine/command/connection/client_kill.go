@@ -26,7 +26,8 @@ func kill(c *engine.Call) error {
 		}
 		if engine.Is(args[0], "SKIPME") {
 			choice, err := choose(args[1], engine.ErrSyntax, "NO", "YES")
-			if skipsSelf = choice == 1; err != nil {
+			skipsSelf = choice == 1
+			if err != nil {
 				return err
 			}
 			continue

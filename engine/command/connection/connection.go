@@ -104,7 +104,8 @@ func parseGreeting(c *engine.Call) (g greeting, err error) {
 		return g, nil
 	}
 	var ok bool
-	if g.protocol, ok = number.ParseInt(args[1]); !ok {
+	g.protocol, ok = number.ParseInt(args[1])
+	if !ok {
 		return g, engine.Error("ERR Protocol version is not an integer or out of range")
 	}
 	if g.protocol != 2 && g.protocol != 3 {
@@ -113,7 +114,8 @@ func parseGreeting(c *engine.Call) (g greeting, err error) {
 	for at := 2; at < len(args) && err == nil; at++ {
 		switch {
 		case engine.Is(args[at], "AUTH") && at+2 < len(args):
-			g.user, g.password = append([]byte{}, args[at+1]...), args[at+2]
+			g.user = append([]byte{}, args[at+1]...)
+			g.password = args[at+2]
 			c.Redact(at + 1)
 			c.Redact(at + 2)
 			at += 2

@@ -65,7 +65,8 @@ func waitForDisk(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	e, enabled := c.Engine(), c.Config().AppendOnly
+	e := c.Engine()
+	enabled := c.Config().AppendOnly
 	if e.Upstream() != nil {
 		return engine.Error("ERR WAITAOF cannot be used with replica instances. " +
 			"Please also note that writes to replicas are just local and are not propagated.")
@@ -73,7 +74,9 @@ func waitForDisk(c *engine.Call) error {
 	if local == 1 && !enabled {
 		return engine.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
 	}
-	log, seq, client := e.Log(), c.Client.LastWrite, c.Client
+	log := e.Log()
+	seq := c.Client.LastWrite
+	client := c.Client
 	done := func() bool {
 		_, synced := client.Copies()
 		return int64(synced) >= replicas && (local == 0 || log.Synced() >= seq)

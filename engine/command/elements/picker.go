@@ -48,27 +48,32 @@ func (p *picker) pickFrom(from Collection) {
 
 // drawSkip is Vitter's method A: it multiplies the chances of passing each next element until they fall below a draw.
 func (p *picker) drawSkip() {
-	chance, draw := 1.0, p.rng.Float64()
+	chance := 1.0
+	draw := p.rng.Float64()
 	for p.skip = 0; ; p.skip++ {
-		if chance *= float64(p.left-p.skip-p.wanted) / float64(p.left-p.skip); chance <= draw {
+		chance *= float64(p.left-p.skip-p.wanted) / float64(p.left-p.skip)
+		if chance <= draw {
 			return
 		}
 	}
 }
 
 func (p *picker) step(key, val pack.Element) bool {
-	if p.left--; p.skip > 0 {
+	p.left--
+	if p.skip > 0 {
 		p.skip--
 		return true
 	}
-	if p.take(key, val); p.wanted > 0 {
+	p.take(key, val)
+	if p.wanted > 0 {
 		p.drawSkip()
 	}
 	return p.wanted > 0
 }
 
 func (p *picker) take(key, val pack.Element) {
-	if p.wanted--; p.WithValues && p.w.RESP3 {
+	p.wanted--
+	if p.WithValues && p.w.RESP3 {
 		p.w.Array(2)
 	}
 	Write(p.w, key)

@@ -32,7 +32,8 @@ func ParseSample(c *engine.Call) (Sample, error) {
 // ParseSampleWith is ParseSample for a command whose count may be followed by a word that asks for values.
 func ParseSampleWith(c *engine.Call, word string) (Sample, error) {
 	sample, err := ParseSample(c)
-	switch sample.WithValues = len(c.Args) > 3; {
+	sample.WithValues = len(c.Args) > 3
+	switch {
 	case err != nil || !sample.WithValues:
 	case len(c.Args) > 4 || !engine.Is(c.Args[3], word):
 		err = engine.ErrSyntax

@@ -17,7 +17,8 @@ func SortFirst[T any](items []T, n int, compare func(a, b T) int) []T {
 				continue
 			}
 			items[kept] = item
-			if kept++; kept == 2*n {
+			kept++
+			if kept == 2*n {
 				slices.SortFunc(items[:kept], compare)
 				kept = n
 			}

@@ -26,7 +26,8 @@ func (a *area) distanceTo(p point) (metres float64, inside bool) {
 
 func (a *area) bounds() rectangle {
 	height := a.halfHeight * a.metresPerUnit / earthRadius / radiansPerDegree
-	south, north := a.centre.latitude-height, a.centre.latitude+height
+	south := a.centre.latitude - height
+	north := a.centre.latitude + height
 	poleward := north
 	if a.centre.latitude < 0 {
 		poleward = south
@@ -42,7 +43,8 @@ func (a *area) level() int {
 	if a.isBox {
 		reach = math.Sqrt(float64(a.halfWidth*a.halfWidth) + float64(a.halfHeight*a.halfHeight))
 	}
-	if reach *= a.metresPerUnit; reach == 0 {
+	reach *= a.metresPerUnit
+	if reach == 0 {
 		return finestLevel
 	}
 	level := -1
@@ -63,7 +65,8 @@ var searchOrder = [...][2]int{{0, 0}, {0, 1}, {0, -1}, {1, 0}, {-1, 0}, {1, 1}, 
 
 // appendCells appends the distinct cells to search.
 func (a *area) appendCells(cells []cell) []cell {
-	bounds, middle := a.bounds(), cellAt(a.centre, a.level(), maxLatitude)
+	bounds := a.bounds()
+	middle := cellAt(a.centre, a.level(), maxLatitude)
 	if middle.level > 1 && !middle.neighboursCover(bounds) {
 		middle = cellAt(a.centre, middle.level-1, maxLatitude)
 	}

@@ -24,7 +24,8 @@ func TestStoredSearchesAreLoggedAsTheirResult(t *testing.T) {
 func TestASearchFindsWhatMeasuringEveryPlaceFinds(t *testing.T) {
 	const places = 6000
 	seed := rand.Uint64()
-	r, n := rand.New(rand.NewPCG(seed, 0)), commandtest.Start(t)
+	r := rand.New(rand.NewPCG(seed, 0))
+	n := commandtest.Start(t)
 	for i := range places {
 		n.Run(fmt.Sprintf("GEOADD g %f %f %d", 10+r.Float64(), 45+r.Float64(), i))
 	}

@@ -128,7 +128,9 @@ func (q *query) parseRadius(args [][]byte) (err error) {
 	case radius < 0:
 		return engine.Error("ERR radius cannot be negative")
 	}
-	q.byRadius, q.halfWidth, q.halfHeight = true, radius, radius
+	q.byRadius = true
+	q.halfWidth = radius
+	q.halfHeight = radius
 	q.metresPerUnit, err = parseUnit(args[1])
 	return err
 }
@@ -144,7 +146,9 @@ func (q *query) parseBox(args [][]byte) (err error) {
 	case width < 0 || height < 0:
 		return engine.Error("ERR height or width cannot be negative")
 	}
-	q.isBox, q.halfWidth, q.halfHeight = true, width/2, height/2
+	q.isBox = true
+	q.halfWidth = width / 2
+	q.halfHeight = height / 2
 	q.metresPerUnit, err = parseUnit(args[2])
 	return err
 }

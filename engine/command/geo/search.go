@@ -60,9 +60,12 @@ func radiusKeys(firstOption int) func([][]byte) []engine.KeyArg {
 }
 
 func (d dialect) search(c *engine.Call) (err error) {
-	q, args := query{dialect: d, writes: c.Command.Is(engine.Write)}, c.Args[1:]
+	q := query{dialect: d, writes: c.Command.Is(engine.Write)}
+	args := c.Args[1:]
 	if d == byKeywords && q.writes {
-		q.stores, q.destination, args = true, args[0], args[1:]
+		q.stores = true
+		q.destination = args[0]
+		args = args[1:]
 	}
 	if q.places, err = zsets.FindSource(c, args[0]); err != nil {
 		return err

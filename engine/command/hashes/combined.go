@@ -56,7 +56,8 @@ func hgetex(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	life, fields := lifetime{word: "PERSIST"}, fieldList{names: each(nil), badCount: errCountInvalid}
+	life := lifetime{word: "PERSIST"}
+	fields := fieldList{names: each(nil), badCount: errCountInvalid}
 	if err := fields.parse(c, c.Args[2:], func(args [][]byte) (int, error) { return life.option(c, args) }); err != nil {
 		return err
 	}
@@ -88,14 +89,16 @@ type setOptions struct {
 }
 
 func (o *setOptions) option(c *engine.Call, args [][]byte) (int, error) {
-	onlyNew, onlyExisting := engine.Is(args[0], "FNX"), engine.Is(args[0], "FXX")
+	onlyNew := engine.Is(args[0], "FNX")
+	onlyExisting := engine.Is(args[0], "FXX")
 	switch {
 	case !onlyNew && !onlyExisting:
 		return o.lifetime.option(c, args)
 	case o.onlyNew || o.onlyExisting:
 		return 0, engine.Error("ERR Only one of FXX or FNX arguments can be specified")
 	}
-	o.onlyNew, o.onlyExisting = onlyNew, onlyExisting
+	o.onlyNew = onlyNew
+	o.onlyExisting = onlyExisting
 	return 1, nil
 }
 
@@ -112,7 +115,8 @@ func (o *setOptions) allow(t target, fields names) bool {
 }
 
 func hsetex(c *engine.Call) error {
-	options, pairs := setOptions{lifetime: lifetime{word: "KEEPTTL"}}, fieldList{names: ofPairs(nil), badCount: errCountInvalid}
+	options := setOptions{lifetime: lifetime{word: "KEEPTTL"}}
+	pairs := fieldList{names: ofPairs(nil), badCount: errCountInvalid}
 	if err := pairs.parse(c, c.Args[2:], func(args [][]byte) (int, error) { return options.option(c, args) }); err != nil {
 		return err
 	}

@@ -102,7 +102,8 @@ func (u unit) expire(c *engine.Call) error {
 	c.Out.Array(len(fields.args))
 	for _, name := range fields.args {
 		outcome := t.applyDeadline(name, deadline, cond)
-		if c.Out.Int(outcome); outcome > refused {
+		c.Out.Int(outcome)
+		if outcome > refused {
 			affected = append(affected, name)
 		}
 	}
@@ -121,7 +122,8 @@ func (t target) prepareForDeadlines() (wasPlain bool) {
 // applyDeadline gives a field of the edited hash a deadline, or deletes it if that has passed.
 func (t target) applyDeadline(name []byte, deadline int64, cond condition) int64 {
 	var room pack.Buffer
-	h, field := t.hash(), room.Encode(name)
+	h := t.hash()
+	field := room.Encode(name)
 	switch {
 	case h.Get(field) == nil:
 		return noField
@@ -191,7 +193,8 @@ func (t target) storePersisted(affected [][]byte) {
 	if len(affected) == 0 {
 		return
 	}
-	if t.store("hpersist", each(affected)); !t.c.Replicated() {
+	t.store("hpersist", each(affected))
+	if !t.c.Replicated() {
 		t.logFields(wordHPERSIST, each(affected))
 		return
 	}

@@ -49,7 +49,9 @@ func TestReplayGivesTheSameFieldsUnderOtherLimits(t *testing.T) {
 		"HSETEX h PX T FIELDS 2 F 1 F 2", "HSETEX h FNX KEEPTTL FIELDS 1 F 1", "HSETEX h FXX FIELDS 2 F 1 F 2",
 	}
 	for seed := range uint64(30) {
-		rng, n, fields := rand.New(rand.NewPCG(seed, 0)), commandtest.Start(t), 2+int(seed)
+		rng := rand.New(rand.NewPCG(seed, 0))
+		n := commandtest.Start(t)
+		fields := 2 + int(seed)
 		for range 300 {
 			words := strings.Fields(templates[rng.IntN(len(templates))])
 			for i, word := range words {
@@ -63,7 +65,8 @@ func TestReplayGivesTheSameFieldsUnderOtherLimits(t *testing.T) {
 			if reply := n.Do(words...); reply.IsError() {
 				t.Fatalf("seed %d: %v: %s", seed, words, reply.Text)
 			}
-			if n.NowMs.Add(rng.Int64N(3)); rng.IntN(40) == 0 {
+			n.NowMs.Add(rng.Int64N(3))
+			if rng.IntN(40) == 0 {
 				n.Engine.Tick()
 			}
 		}
@@ -121,7 +124,8 @@ func TestEveryFormIsCountedAndExpiresUnasked(t *testing.T) {
 }
 
 func TestLongValuesKeepTheirPlaceInAReply(t *testing.T) {
-	n, long := commandtest.Start(t), strings.Repeat("v", 300_000)
+	n := commandtest.Start(t)
+	long := strings.Repeat("v", 300_000)
 	n.Do("HSET", "h", "a", "1", "long", long)
 	n.Expect("HMGET h a long nothing long a", "[1 "+long+" nil "+long+" 1]")
 	n.Expect("HGETEX h EX 10 FIELDS 3 long long a", "["+long+" "+long+" 1]")

@@ -91,7 +91,8 @@ func (l *fieldList) take(c *engine.Call, args [][]byte) (used int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if used = 2 + int(count)*l.step; used > len(args) {
+	used = 2 + int(count)*l.step
+	if used > len(args) {
 		return 0, engine.Error("ERR wrong number of arguments")
 	}
 	l.args = args[2:used]

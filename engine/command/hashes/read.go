@@ -51,7 +51,8 @@ func (t target) replyValues(fields [][]byte) {
 	written := 0
 	for i, name := range fields {
 		val := t.get(name)
-		if written += len(val); t.c.Long(written / elements.BytesPerElement) {
+		written += len(val)
+		if t.c.Long(written / elements.BytesPerElement) {
 			t.streamValues(fields[i:])
 			return
 		}
@@ -60,14 +61,16 @@ func (t target) replyValues(fields [][]byte) {
 }
 
 func (t target) streamValues(fields [][]byte) {
-	now, encoded := cutoff(t.c), []byte(nil)
+	now := cutoff(t.c)
+	encoded := []byte(nil)
 	for _, name := range fields {
 		encoded = pack.Append(encoded, name)
 	}
 	elements.Stream(t.c, &t.k.Value, func(w *resp.Writer, frozen *value.Value) {
 		for h := hash.Of(frozen); len(encoded) > 0; {
 			var field pack.Element
-			if field, encoded = pack.Next(encoded); isDue(h, field, now) {
+			field, encoded = pack.Next(encoded)
+			if isDue(h, field, now) {
 				w.Null()
 			} else {
 				elements.Write(w, h.Get(field))

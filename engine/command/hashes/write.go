@@ -61,7 +61,8 @@ func setPairs(c *engine.Call) (added int, err error) {
 
 // set sets fields to values, stores the hash, and counts the new fields.
 func (t target) set(pairs [][]byte, keepDeadlines bool) (added int) {
-	h, limits := t.edit(), t.c.Limits()
+	h := t.edit()
+	limits := t.c.Limits()
 	h.Expect(len(pairs)/2, limits)
 	var fieldRoom pack.Buffer
 	var room valueRoom
@@ -123,7 +124,9 @@ func hincrby(c *engine.Call) error {
 		return err
 	}
 	var fieldRoom, room pack.Buffer
-	field, old, isInt := fieldRoom.Encode(c.Args[2]), int64(0), true
+	field := fieldRoom.Encode(c.Args[2])
+	old := int64(0)
+	isInt := true
 	if val := t.hash().Get(field); val != nil {
 		old, isInt = val.Int()
 	}
@@ -156,11 +159,13 @@ func hincrbyfloat(c *engine.Call) error {
 	var sum number.Extended
 	field := fieldRoom.Encode(c.Args[2])
 	if val := t.hash().Get(field); val != nil {
-		if sum, ok = number.ParseExtended(val.Text(&room)); !ok {
+		sum, ok = number.ParseExtended(val.Text(&room))
+		if !ok {
 			return engine.Error("ERR hash value is not a float")
 		}
 	}
-	if sum = sum.Add(increment); sum.IsInf() {
+	sum = sum.Add(increment)
+	if sum.IsInf() {
 		return engine.Error("ERR increment would produce NaN or Infinity")
 	}
 	text := engine.Arg(c, number.AppendExtended(room[:0], sum))

@@ -114,7 +114,8 @@ func restore(c *engine.Call) error {
 		return engine.Error("ERR Invalid TTL value, must be >= 0")
 	}
 	if c.ShouldDraft(len(c.Args[3]) / payloadBytesPerElement) {
-		decoder, payload := codec.NewDecoder(c.Limits()), bytes.Clone(c.Args[3])
+		decoder := codec.NewDecoder(c.Limits())
+		payload := bytes.Clone(c.Args[3])
 		c.Draft(nil, func() (value.Value, bool) {
 			v, err := decode(decoder, payload)
 			return v, err == nil

@@ -25,7 +25,8 @@ func logRestore(c *engine.Call, k *engine.Key, options restoreOptions) {
 		args = append(args, engine.Arg(c, "REPLACE"))
 	}
 	// The client's options carry the key's recency.
-	if args = append(args, c.Args[4:]...); options.unit != engine.PXAT {
+	args = append(args, c.Args[4:]...)
+	if options.unit != engine.PXAT {
 		args = append(args, engine.Arg(c, "ABSTTL"))
 	}
 	c.LogAs(args...)
@@ -36,7 +37,8 @@ func logFields(c *engine.Call, k *engine.Key) {
 	var fieldDigits, valueDigits pack.Buffer
 	hash.Of(&k.Value).AllTimed(func(field, val pack.Element, deadline int64) bool {
 		name := field.Text(&fieldDigits)
-		if c.LogAs([]byte("HSET"), k.Name, name, val.Text(&valueDigits)); deadline != value.NoDeadline {
+		c.LogAs([]byte("HSET"), k.Name, name, val.Text(&valueDigits))
+		if deadline != value.NoDeadline {
 			c.LogAs([]byte("HPEXPIREAT"), k.Name, c.IntArg(deadline), []byte("FIELDS"), []byte("1"), name)
 		}
 		return true

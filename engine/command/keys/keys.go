@@ -161,7 +161,8 @@ func move(c *engine.Call) error {
 		return nil
 	}
 	to := c.FindIn(db, c.Args[1])
-	if c.Out.Flag(!to.Exists()); !to.Exists() {
+	c.Out.Flag(!to.Exists())
+	if !to.Exists() {
 		transfer(c, from, to, "move")
 	}
 	return nil

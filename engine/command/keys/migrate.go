@@ -38,15 +38,18 @@ func parseMigration(args [][]byte) (migration, error) {
 		case "REPLACE":
 			m.replace = true
 		case "AUTH", "AUTH2":
-			m.authFrom, m.authTo = at+1, at+2+len(word)-len("AUTH")
-			if at = m.authTo - 1; at >= len(args) {
+			m.authFrom = at + 1
+			m.authTo = at + 2 + len(word) - len("AUTH")
+			at = m.authTo - 1
+			if at >= len(args) {
 				return migration{}, engine.ErrSyntax
 			}
 		case "KEYS":
 			if len(args[3]) > 0 {
 				return m, engine.Error("ERR When using MIGRATE KEYS option, the key argument must be set to the empty string")
 			}
-			m.keysFrom, m.keysTo = at+1, len(args)
+			m.keysFrom = at + 1
+			m.keysTo = len(args)
 			return m, nil
 		default:
 			return m, engine.ErrSyntax
@@ -167,7 +170,8 @@ func (t *target) exchange(request [][]byte) (answered bool, err error) {
 		if err = t.socket.SetDeadline(time.Now().Add(t.timeout)); err == nil {
 			_, err = t.socket.Write(piece)
 		}
-		if rest = rest[len(piece):]; err != nil {
+		rest = rest[len(piece):]
+		if err != nil {
 			return false, engine.Error("IOERR error or timeout writing to target instance")
 		}
 	}

@@ -78,12 +78,14 @@ func listKeys(c *engine.Call) error {
 	walk := c.WalkNames()
 	c.Stream(func(w *resp.Writer) {
 		// The count comes first in the reply, so the names must be gathered.
-		parts, found := []keyspace.Names{{}}, 0
+		parts := []keyspace.Names{{}}
+		found := 0
 		walk(func(name []byte) {
 			if !options.Matches(name) {
 				return
 			}
-			if found++; found%engine.LongReply == 0 {
+			found++
+			if found%engine.LongReply == 0 {
 				parts = append(parts, keyspace.Names{})
 			}
 			parts[len(parts)-1].Add(name)
@@ -107,7 +109,8 @@ func randomKey(c *engine.Call) error {
 		var name []byte
 		table.Sample(c.Random(), 1, false, func(key keyspace.Summary) { name = bytes.Clone(key.Name) })
 		k := c.Check(c.DB(), name)
-		if c.Done(k); k.Exists() || tries >= triesWithoutRemoval && c.Expiry() != engine.Remove {
+		c.Done(k)
+		if k.Exists() || tries >= triesWithoutRemoval && c.Expiry() != engine.Remove {
 			c.Out.Bulk(name)
 			return nil
 		}

@@ -79,7 +79,9 @@ func takeOne(c *engine.Call, k *engine.Key, end list.End) {
 func takeSome(c *engine.Call, k *engine.Key, end list.End, limit int64) int64 {
 	l := list.Of(c.Edit(k))
 	count := int(min(limit, int64(l.Len())))
-	front, back, from := count, 0, 0
+	front := count
+	back := 0
+	from := 0
 	if end == list.Back {
 		front, back, from = 0, count, l.Len()-count
 	}

@@ -46,7 +46,8 @@ func lrange(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	if c.Out.Array(to - from); from < to {
+	c.Out.Array(to - from)
+	if from < to {
 		replyElements(c, list.Of(&k.Value), from, to-from)
 	}
 	return nil

@@ -77,14 +77,16 @@ func lpos(c *engine.Call) error {
 		s.write(c.Out, found)
 		return nil
 	}
-	frozen, target := k.Value.Clone(), pack.Append(nil, c.Args[2])
+	frozen := k.Value.Clone()
+	target := pack.Append(nil, c.Args[2])
 	c.Stream(func(w *resp.Writer) { s.write(w, s.appendIndexes(nil, list.Of(&frozen), target, s.reach)) })
 	return nil
 }
 
 func (s search) appendIndexes(found []int, l *list.List, target pack.Element, reach int) []int {
 	l.Search(target, s.from, min(s.reach, reach), func(index int) bool {
-		if s.rank--; s.rank <= 0 {
+		s.rank--
+		if s.rank <= 0 {
 			found = append(found, index)
 		}
 		return len(found) < s.wanted

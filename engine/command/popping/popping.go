@@ -24,11 +24,14 @@ func Parse[End any](args [][]byte, parseEnd func([]byte) (End, error)) (r Reques
 	if keys > int64(len(args)-2) {
 		return r, engine.ErrSyntax
 	}
-	r.Names, r.Count, args = args[1:1+keys], 1, args[1+keys:]
+	r.Names = args[1 : 1+keys]
+	r.Count = 1
+	args = args[1+keys:]
 	if r.End, err = parseEnd(args[0]); err != nil {
 		return r, err
 	}
-	if args = args[1:]; len(args) >= 2 && engine.Is(args[0], "COUNT") {
+	args = args[1:]
+	if len(args) >= 2 && engine.Is(args[0], "COUNT") {
 		r.Count, err = engine.IntBetween(args[1], 1, math.MaxInt64, "ERR count should be greater than 0")
 		args = args[2:]
 	}

@@ -39,12 +39,15 @@ func parseFailover(c *engine.Call) (f engine.Failover, err error) {
 			if n, err = engine.Int(args[1]); err == nil && n <= 0 {
 				err = engine.Error("ERR FAILOVER timeout must be greater than 0")
 			}
-			f.Deadline, args = c.Now+min(n, math.MaxInt64-c.Now), args[2:]
+			f.Deadline = c.Now + min(n, math.MaxInt64-c.Now)
+			args = args[2:]
 		case len(args) > 2 && engine.Is(args[0], "TO") && f.Target == config.Address{}:
 			n, err = engine.Int(args[2])
-			f.Target, args = config.Address{Host: string(args[1]), Port: int(n)}, args[3:]
+			f.Target = config.Address{Host: string(args[1]), Port: int(n)}
+			args = args[3:]
 		case engine.Is(args[0], "FORCE") && !f.Force:
-			f.Force, args = true, args[1:]
+			f.Force = true
+			args = args[1:]
 		default:
 			err = engine.ErrSyntax
 		}

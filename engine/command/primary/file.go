@@ -48,7 +48,8 @@ func writeFile(e *engine.Engine, r *engine.Replica, base *engine.Baseline, spool
 	w.begin(e.Time())
 	if base.Cut != nil {
 		err := w.keys()
-		if base.Cut.Close(false); err != nil {
+		base.Cut.Close(false)
+		if err != nil {
 			return err
 		}
 		base.Cut = nil
@@ -164,7 +165,9 @@ func (w *fileWriter) add(to *rdb.Encoder, item *keyspace.Item) {
 }
 
 func (w *fileWriter) encode(to *rdb.Encoder, item *keyspace.Item) {
-	w.key.DB, w.key.Name, w.key.Deadline = item.DB, item.Key, item.Deadline
+	w.key.DB = item.DB
+	w.key.Name = item.Key
+	w.key.Deadline = item.Deadline
 	codec.EncodeKey(to, &w.key, &item.Value)
 }
 
@@ -201,7 +204,8 @@ func (w *fileWriter) attend() error {
 
 // Write takes the encoder's output. If the disk has no room, it waits for the replica for as long as that holds up nobody else.
 func (w *fileWriter) Write(data []byte) (int, error) {
-	if w.unattended += len(data); w.inLarge && w.unattended > attendEvery {
+	w.unattended += len(data)
+	if w.inLarge && w.unattended > attendEvery {
 		w.unattended = 0
 		if err := w.attend(); err != nil {
 			return 0, err

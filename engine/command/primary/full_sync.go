@@ -58,7 +58,8 @@ func beginFullSync(c *engine.Call) *engine.Replica {
 // run may end inside any write to out, when the replica leaves.
 func (s *fullSync) run(out *resp.Writer) {
 	s.out = out
-	started, address := time.Now(), s.replica.Client.Address
+	started := time.Now()
+	address := s.replica.Client.Address
 	s.engine.Logger().Info("a full sync begins", "address", address)
 	defer s.close()
 	s.workers.Go(s.produce)
@@ -81,7 +82,8 @@ func (s *fullSync) close() {
 }
 
 func (s *fullSync) produce() {
-	if s.base = s.replica.Baseline(); s.base == nil {
+	s.base = s.replica.Baseline()
+	if s.base == nil {
 		return
 	}
 	if s.base.Stream != nil {
@@ -189,7 +191,8 @@ func (s *fullSync) sendWrites() error {
 	if err := s.drain(s.writes); err != nil {
 		return err
 	}
-	if s.locked(func() { s.tails = s.replica.Tail(s.base.Stream) }); !s.tails {
+	s.locked(func() { s.tails = s.replica.Tail(s.base.Stream) })
+	if !s.tails {
 		return errLeft
 	}
 	return nil

@@ -60,7 +60,8 @@ func psync(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	e, id := c.Engine(), string(c.Args[1])
+	e := c.Engine()
+	id := string(c.Args[1])
 	if reader := e.History().Continue(id, next-1); reader != nil {
 		resume(c, reader)
 		return nil
@@ -73,10 +74,12 @@ func psync(c *engine.Call) error {
 }
 
 func resume(c *engine.Call, reader *replication.Reader) {
-	e, r := c.Engine(), c.BecomeReplica()
+	e := c.Engine()
+	r := c.BecomeReplica()
 	e.Stats().PartialSyncs++
 	e.Logger().Info("a replica continues", "address", c.Client.Address, "bytes_behind", reader.Behind())
-	if r.Tail(reader); r.TakesNewID {
+	r.Tail(reader)
+	if r.TakesNewID {
 		c.Out.Status("CONTINUE " + e.History().State().ID)
 	} else {
 		c.Out.Status("CONTINUE")

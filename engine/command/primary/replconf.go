@@ -94,10 +94,12 @@ func noteHost(offer *replication.Offer, host []byte) error {
 func noteFilter(offer *replication.Offer, filters []byte) error {
 	libraries := false
 	for filter := range strings.FieldsSeq(string(filters)) {
-		if libraries = strings.EqualFold(filter, "functions"); !libraries {
+		libraries = strings.EqualFold(filter, "functions")
+		if !libraries {
 			return engine.Errorf("ERR Unsupported rdb-filter-only option: %s", engine.Quote([]byte(filter)))
 		}
 	}
-	offer.NoKeys, offer.NoLibraries = true, !libraries
+	offer.NoKeys = true
+	offer.NoLibraries = !libraries
 	return nil
 }

@@ -78,7 +78,8 @@ func (s *state) publish(c *engine.Call) {
 }
 
 func loadFunctions(c *engine.Call) error {
-	options, source := c.Args[2:len(c.Args)-1], c.Args[len(c.Args)-1]
+	options := c.Args[2 : len(c.Args)-1]
+	source := c.Args[len(c.Args)-1]
 	for _, option := range options {
 		if !engine.Is(option, "REPLACE") {
 			return engine.Errorf("ERR Unknown option given: %s", resp.CutAtNUL(option, len(option)))
@@ -170,7 +171,8 @@ func restoreLibraries(c *engine.Call) error {
 		return err
 	}
 	// Valkey refuses the payloads of Redis's later versions, and Redis those of Valkey's.
-	if s.publish(c); rdb.PayloadVersion(c.Args[2]) > rdb.Version11 {
+	s.publish(c)
+	if rdb.PayloadVersion(c.Args[2]) > rdb.Version11 {
 		c.LogAs([]byte("FUNCTION"), []byte("RESTORE"), rdb.AppendFunctions(nil, c.Libraries()), []byte("FLUSH"))
 	}
 	c.Out.OK()

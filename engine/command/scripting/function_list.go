@@ -12,7 +12,9 @@ import (
 const language = "LUA"
 
 func listLibraries(c *engine.Call) error {
-	pattern, hasPattern, withCode := []byte("*"), false, false
+	pattern := []byte("*")
+	hasPattern := false
+	withCode := false
 	for args := c.Args[2:]; len(args) > 0; args = args[1:] {
 		switch {
 		case !withCode && engine.Is(args[0], "WITHCODE"):
@@ -22,7 +24,9 @@ func listLibraries(c *engine.Call) error {
 		case len(args) == 1:
 			return engine.Error("ERR library name argument was not given")
 		default:
-			pattern, hasPattern, args = args[1], true, args[1:]
+			pattern = args[1]
+			hasPattern = true
+			args = args[1:]
 		}
 	}
 	listed := slices.DeleteFunc(stateOf(c).libraries.All(), func(l *script.Library) bool { return !glob.MatchFold(pattern, []byte(l.Name)) })

@@ -62,7 +62,8 @@ func Info(c *engine.Call, section string) []engine.Field {
 	}
 	switch s := stateOf(c); section {
 	case "memory":
-		eval, loaded := s.cache.Usage(), s.libraries.Usage()
+		eval := s.cache.Usage()
+		loaded := s.libraries.Usage()
 		libraries, functions := s.libraries.Size()
 		return []engine.Field{
 			field("used_memory_lua", eval.Compiled),

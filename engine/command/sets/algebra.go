@@ -62,7 +62,8 @@ func withOperands(c *engine.Call, names [][]byte, use func(operands)) error {
 	a, _ := algebras.Get().(*set.Algebra)
 	defer algebras.Put(a)
 	defer a.Release()
-	found, fewest := operands{Algebra: a}, math.MaxInt
+	found := operands{Algebra: a}
+	fewest := math.MaxInt
 	for _, name := range names {
 		k := c.FindSource(name)
 		if k.Exists() && k.Type() != value.Set {
@@ -71,7 +72,8 @@ func withOperands(c *engine.Call, names [][]byte, use func(operands)) error {
 		a.Sets = append(a.Sets, set.Set(k.Value))
 		n := set.Of(&k.Value).Len()
 		work := elements.Work(&k.Value, n, n)
-		if found.work += work; n < fewest {
+		found.work += work
+		if n < fewest {
 			fewest, found.leastWork = n, work*max(len(names)-1, 1)
 		}
 		c.Done(k)

@@ -34,7 +34,8 @@ func sadd(c *engine.Call) error {
 
 // add adds members, stores the set, and counts the new members.
 func add(c *engine.Call, k *engine.Key, members [][]byte) (added int) {
-	s, kind := set.Of(c.Edit(k)), k.Value.Kind
+	s := set.Of(c.Edit(k))
+	kind := k.Value.Kind
 	var room pack.Buffer
 	for i, text := range members {
 		member := room.Encode(text)

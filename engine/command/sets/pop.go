@@ -80,7 +80,8 @@ func pop(c *engine.Call, k *engine.Key, count int) {
 		text := engine.Arg(c, s.Random(c.Random(), &room).Text(&digits))
 		s.Remove(room.Encode(text))
 		c.Out.Bulk(text)
-		if removal = append(removal, text); left%membersPerRemoval == 0 {
+		removal = append(removal, text)
+		if left%membersPerRemoval == 0 {
 			c.LogAs(removal...)
 			removal = removal[:2]
 		}

@@ -42,12 +42,14 @@ func walk(source *value.Value, skip, count int, backward bool, visit func([]byte
 	var room pack.Buffer
 	from, end := skip, list.Front
 	if backward {
-		from, end = length(source)-skip-count, list.Back
+		from = length(source) - skip - count
+		end = list.Back
 	}
 	switch source.Kind.Type() {
 	case value.Set:
 		set.Of(source).All(func(e pack.Element) bool {
-			if skip--; skip < 0 && -skip <= count {
+			skip--
+			if skip < 0 && -skip <= count {
 				visit(e.Text(&room))
 			}
 			return -skip < count
@@ -135,7 +137,8 @@ func (r *request) weighAll(items []item, keys *reader, copies *pack.Copies) erro
 	for i := range items {
 		it := &items[i]
 		if same := long[string(it.element)]; same != nil {
-			it.weight, it.text = same.weight, same.text
+			it.weight = same.weight
+			it.text = same.text
 			continue
 		}
 		if err := r.weigh(it, keys, copies); err != nil {
@@ -156,7 +159,8 @@ func (r *request) weigh(it *item, keys *reader, copies *pack.Copies) error {
 	switch {
 	case !r.alpha:
 		var ok bool
-		if it.weight, ok = number.ParseFloat(by); found && !ok {
+		it.weight, ok = number.ParseFloat(by)
+		if found && !ok {
 			return engine.Error("ERR One or more scores can't be converted into double")
 		}
 		it.text = it.element
@@ -167,7 +171,8 @@ func (r *request) weigh(it *item, keys *reader, copies *pack.Copies) error {
 		// For a reply, Redis collates in its locale. This is the C locale, which stops at a NUL.
 		by = resp.CutAtNUL(by, len(by))
 	}
-	if it.text = by; r.by != nil {
+	it.text = by
+	if r.by != nil {
 		it.text = copies.Keep(by)
 	}
 	return nil

@@ -88,7 +88,8 @@ func (r *request) parseOption(c *engine.Call, word []byte, rest [][]byte) (used 
 		}
 		return 2, err
 	case engine.Is(word, "STORE") && c.Command.Is(engine.Write):
-		r.stores, r.destination = true, rest[0]
+		r.stores = true
+		r.destination = rest[0]
 		return 1, nil
 	case engine.Is(word, "BY"):
 		r.by = new(parsePattern(rest[0]))
@@ -125,7 +126,8 @@ func run(c *engine.Call) error {
 		r.by = nil
 		// A set has no order of its own that could be stored or given to a script.
 		if k.Type() == value.Set && (r.stores || c.InScript()) {
-			r.unsorted, r.alpha = false, true
+			r.unsorted = false
+			r.alpha = true
 		}
 	}
 	readsOtherKeys := r.by != nil || r.gets != nil
@@ -146,7 +148,8 @@ func run(c *engine.Call) error {
 }
 
 func (r *request) answer(c *engine.Call, source *value.Value, readsOtherKeys bool) error {
-	keys, space := &reader{call: c}, newWorkspace()
+	keys := &reader{call: c}
+	space := newWorkspace()
 	defer space.release()
 	items, err := r.order(source, keys, space)
 	switch {
@@ -217,7 +220,8 @@ func (r *request) list(items []item, keys *reader, limits *value.Limits) value.V
 }
 
 func (r *request) store(c *engine.Call, result value.Value, logsEffect bool) {
-	k, count := c.Find(r.destination), length(&result)
+	k := c.Find(r.destination)
+	count := length(&result)
 	if logsEffect {
 		logList(c, k, &result)
 	}
@@ -235,10 +239,12 @@ func logList(c *engine.Call, k *engine.Key, result *value.Value) {
 	if k.Exists() {
 		c.LogAs([]byte("DEL"), k.Name)
 	}
-	args, left := [][]byte{[]byte("RPUSH"), k.Name}, length(result)
+	args := [][]byte{[]byte("RPUSH"), k.Name}
+	left := length(result)
 	walk(result, 0, left, false, func(text []byte) {
 		args = append(args, bytes.Clone(text))
-		if left--; left == 0 || c.Long(len(args)) {
+		left--
+		if left == 0 || c.Long(len(args)) {
 			c.LogAs(args...)
 			args = args[:2]
 		}

@@ -58,7 +58,8 @@ type release struct {
 }
 
 func parseRelease(args [][]byte) (r release, err error) {
-	switch r.deliveries = -1; engine.Word(args[0]) {
+	r.deliveries = -1
+	switch engine.Word(args[0]) {
 	case "SILENT":
 		r.discount = 1
 	case "FATAL":
@@ -67,7 +68,8 @@ func parseRelease(args [][]byte) (r release, err error) {
 	default:
 		return r, engine.Error("ERR mode must be SILENT, FAIL, or FATAL")
 	}
-	for args = args[1:]; err == nil && len(args) > 0; {
+	args = args[1:]
+	for err == nil && len(args) > 0 {
 		switch {
 		case len(args) > 1 && engine.Is(args[0], "IDS"):
 			r.ids, args, err = cutIDs(args[1:], "ERR numids must be a positive integer", "ERR number of IDs doesn't match numids")
@@ -75,7 +77,8 @@ func parseRelease(args [][]byte) (r release, err error) {
 			r.deliveries, err = parseAtLeast(args[1], 0, "ERR Invalid RETRYCOUNT value, must be >= 0")
 			args = args[2:]
 		case engine.Is(args[0], "FORCE"):
-			r.forced, args = true, args[1:]
+			r.forced = true
+			args = args[1:]
 		default:
 			err = engine.Errorf("ERR Unrecognized XNACK option '%s'", quote(args[0]))
 		}

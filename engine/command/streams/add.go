@@ -38,7 +38,8 @@ func (a *addition) parse(c *engine.Call) (err error) {
 		}
 	}
 	if len(args) > 0 {
-		if a.fields, err = args[1:], a.parseID(c, args[0]); err != nil {
+		a.fields, err = args[1:], a.parseID(c, args[0])
+		if err != nil {
 			return err
 		}
 	}
@@ -70,11 +71,13 @@ func (a *addition) parseOption(args [][]byte) (int, error) {
 
 func (a *addition) parseID(c *engine.Call, arg []byte) (err error) {
 	if is(arg, '*') {
-		a.autoMs, a.autoSeq = true, true
+		a.autoMs = true
+		a.autoSeq = true
 		return nil
 	}
 	if ms, seq, _ := bytes.Cut(arg, []byte("-")); is(seq, '*') {
-		arg, a.autoSeq = ms, true
+		arg = ms
+		a.autoSeq = true
 	}
 	// Redis logs the option beside the ID that it chose.
 	if a.id, err = parseID(arg); err == nil && a.producer != nil && !c.FromRedisAOF() {
@@ -127,13 +130,15 @@ func xadd(c *engine.Call) error {
 }
 
 func (a *addition) apply(c *engine.Call, k *engine.Key, isNew bool) {
-	s, id := edit(c, k), idArg(c, a.id)
+	s := edit(c, k)
+	id := idArg(c, a.id)
 	s.Add(a.id, a.fields, c.Limits())
 	c.LogAs(append(append(make([][]byte, 0, 24), wordXADD, k.Name, id), a.fields...)...)
 	if isNew {
 		logWindow(c, k)
 	}
-	if s.ForgetOld(c.Now); a.producer != nil {
+	s.ForgetOld(c.Now)
+	if a.producer != nil {
 		s.Remember(a.producer, a.message, a.id)
 		c.LogAs(word(c, "XIDMPRECORD"), k.Name, a.producer, a.message, id)
 	}
@@ -187,7 +192,8 @@ func xsetid(c *engine.Call) error {
 		return engine.Error("ERR The entries_added specified in XSETID is smaller than the target stream length")
 	}
 	s = edit(c, k)
-	if s.LastID = n.last; n.added >= 0 {
+	s.LastID = n.last
+	if n.added >= 0 {
 		s.EntriesAdded = n.added
 	}
 	if !n.maxDeleted.IsZero() {

@@ -123,7 +123,8 @@ func xclaim(c *engine.Call) error {
 		return err
 	}
 	d := beginDelivery(c, k, c.Args[2], c.Args[3])
-	if d.moved = d.group.LastID.Before(cl.lastID); d.moved {
+	d.moved = d.group.LastID.Before(cl.lastID)
+	if d.moved {
 		d.group.LastID = cl.lastID
 	}
 	for _, id := range ids {
@@ -177,7 +178,8 @@ func xautoclaim(c *engine.Call) error {
 		if cl.try(&d, cursor) {
 			deleted = append(deleted, pick{id: cursor})
 		}
-		if cursor, _ = cursor.Next(); !cursor.IsZero() {
+		cursor, _ = cursor.Next()
+		if !cursor.IsZero() {
 			cursor = d.group.PendingFrom(cursor)
 		}
 	}

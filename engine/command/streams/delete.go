@@ -117,7 +117,8 @@ func deleteEach(c *engine.Call, acks bool, options [][]byte) error {
 		changed = changed || acks || policy == stream.DelRef && s.IsPending(id)
 		c.Out.Int(deleteOne(c, k, id, policy, acks))
 	}
-	if storeRemovals(c, k, "xdel", length-s.Len()); changed && length == s.Len() {
+	storeRemovals(c, k, "xdel", length-s.Len())
+	if changed && length == s.Len() {
 		c.StoreQuietly(k)
 	}
 	return nil

@@ -26,7 +26,8 @@ type delivery struct {
 func beginDelivery(c *engine.Call, k *engine.Key, group, consumer []byte) delivery {
 	d := delivery{c: c, key: k, stream: edit(c, k)}
 	d.group = d.stream.EditGroup(group)
-	if d.consumer, d.changed = d.group.See(consumer, c.Now); d.changed {
+	d.consumer, d.changed = d.group.See(consumer, c.Now)
+	if d.changed {
 		c.LogAs(word(c, "XGROUP"), word(c, "CREATECONSUMER"), k.Name, group, consumer)
 		c.Notify(config.EventStream, "xgroup-createconsumer", k)
 	}
@@ -38,7 +39,8 @@ func (d *delivery) give(id stream.ID, deliveredMs, deliveries int64) {
 		d.logRun()
 	}
 	d.group.Assign(id, d.consumer, deliveredMs, deliveries)
-	d.consumer.ActiveMs, d.changed = d.c.Now, true
+	d.consumer.ActiveMs = d.c.Now
+	d.changed = true
 	d.run[d.inRun], d.deliveredMs, d.deliveries = id, deliveredMs, deliveries
 	d.inRun++
 }
@@ -66,7 +68,8 @@ func (d *delivery) drop(id stream.ID) {
 
 // end stores the key. A consumer's having asked in vain is worth no write to the disk.
 func (d *delivery) end() {
-	if d.logRun(); d.moved {
+	d.logRun()
+	if d.moved {
 		logPosition(d.c, "SETID", d.key, d.group.Group)
 	}
 	if d.changed || d.moved {

@@ -50,7 +50,8 @@ func parseGroupOptions(c *engine.Call, creates bool) (p position, err error) {
 	for args := c.Args[5:]; err == nil && len(args) > 0; {
 		switch {
 		case creates && engine.Is(args[0], "MKSTREAM"):
-			p.makesStream, args = true, args[1:]
+			p.makesStream = true
+			args = args[1:]
 		case len(args) > 1 && engine.Is(args[0], "ENTRIESREAD"):
 			p.entriesRead, err = parseAtLeast(args[1], stream.Unknown, "ERR value for ENTRIESREAD must be positive or -1")
 			args = args[2:]
@@ -112,7 +113,8 @@ func addGroup(c *engine.Call, k *engine.Key, id stream.ID, p position) {
 		create(c, k)
 	}
 	s := edit(c, k)
-	if logPosition(c, "CREATE", k, s.CreateGroup(c.Args[3], id, p.readOf(c, s)).Group); isNew {
+	logPosition(c, "CREATE", k, s.CreateGroup(c.Args[3], id, p.readOf(c, s)).Group)
+	if isNew {
 		logWindow(c, k)
 		c.Store(k, "")
 	} else {

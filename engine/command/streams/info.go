@@ -80,7 +80,8 @@ func writeIDField(w *resp.Writer, field string, id stream.ID) {
 }
 
 func writeIfKnown(w *resp.Writer, field string, n int64, known bool) {
-	if w.BulkString(field); known {
+	w.BulkString(field)
+	if known {
 		w.Int(n)
 	} else {
 		w.Null()

@@ -69,7 +69,8 @@ func writeBrief(w *resp.Writer, s *stream.Stream, nowMs int64) {
 	writeCounters(w, s, nowMs, 3)
 	w.IntField("groups", int64(s.GroupCount()))
 	for i, field := range [...]string{"first-entry", "last-entry"} {
-		if w.BulkString(field); s.Len() == 0 {
+		w.BulkString(field)
+		if s.Len() == 0 {
 			w.Null()
 		}
 		s.Each(edge(i == 1), func(e stream.Entry) bool {

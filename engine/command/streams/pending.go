@@ -29,7 +29,8 @@ func (q *pendingQuery) parse(args [][]byte) (err error) {
 		if q.minIdleMs, err = engine.Int(args[1]); err != nil {
 			return err
 		}
-		if args = args[2:]; len(args) < 3 {
+		args = args[2:]
+		if len(args) < 3 {
 			return engine.ErrSyntax
 		}
 	}
@@ -38,14 +39,17 @@ func (q *pendingQuery) parse(args [][]byte) (err error) {
 		return err
 	}
 	q.Range, err = parseInterval(args[0], args[1])
-	if q.Limit, q.ofConsumer = int(count), len(args) > 3; q.ofConsumer {
+	q.Limit = int(count)
+	q.ofConsumer = len(args) > 3
+	if q.ofConsumer {
 		q.consumer = bytes.Clone(args[3])
 	}
 	return err
 }
 
 func xpending(c *engine.Call) error {
-	q, sumsUp := pendingQuery{nowMs: c.Now}, len(c.Args) == 3
+	q := pendingQuery{nowMs: c.Now}
+	sumsUp := len(c.Args) == 3
 	if !sumsUp {
 		if err := q.parse(c.Args[3:]); err != nil {
 			return err
@@ -55,9 +59,12 @@ func xpending(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	work, write := 4*g.ConsumerCount(), writePendingSummary
+	work := 4 * g.ConsumerCount()
+	write := writePendingSummary
 	if !sumsUp {
-		if work, write = g.PendingCount(), q.write; q.minIdleMs <= 0 {
+		work = g.PendingCount()
+		write = q.write
+		if q.minIdleMs <= 0 {
 			work = 4 * max(min(work, q.Limit), 0)
 		}
 	}
@@ -68,7 +75,8 @@ func xpending(c *engine.Call) error {
 
 func writePendingSummary(w *resp.Writer, g *stream.Group) {
 	w.Array(4)
-	if w.Count(g.PendingCount()); g.PendingCount() == 0 {
+	w.Count(g.PendingCount())
+	if g.PendingCount() == 0 {
 		w.Null()
 		w.Null()
 		w.NullArray()
@@ -96,7 +104,8 @@ func (q *pendingQuery) write(w *resp.Writer, g *stream.Group) {
 	q.each(g, func(id stream.ID, p stream.Pending) {
 		w.Array(4)
 		writeID(w, id)
-		if w.Bulk(g.OwnerName(p)); p.Released() {
+		w.Bulk(g.OwnerName(p))
+		if p.Released() {
 			w.Int(-1)
 		} else {
 			w.Int(max(q.nowMs-p.DeliveredMs, 0))
@@ -109,7 +118,8 @@ func (q *pendingQuery) write(w *resp.Writer, g *stream.Group) {
 func (q *pendingQuery) each(g *stream.Group, visit func(stream.ID, stream.Pending)) (count int) {
 	var consumer *stream.Consumer
 	if q.ofConsumer {
-		if consumer = g.Consumer(q.consumer); consumer == nil {
+		consumer = g.Consumer(q.consumer)
+		if consumer == nil {
 			return 0
 		}
 	}

@@ -26,9 +26,11 @@ func (o *idempotence) parseOption(args [][]byte) (taken int, err error) {
 	option := "IDMP"
 	switch {
 	case len(args) > 2 && engine.Is(args[0], option):
-		taken, o.message = 3, args[2]
+		taken = 3
+		o.message = args[2]
 	case len(args) > 1 && engine.Is(args[0], "IDMPAUTO"):
-		taken, option = 2, "IDMPAUTO"
+		taken = 2
+		option = "IDMPAUTO"
 	default:
 		return 0, nil
 	}
@@ -101,7 +103,8 @@ func xcfgset(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	if w = (stream.Window{Seconds: cmp.Or(w.Seconds, s.Window().Seconds), Size: cmp.Or(w.Size, s.Window().Size)}); w != s.Window() {
+	w = (stream.Window{Seconds: cmp.Or(w.Seconds, s.Window().Seconds), Size: cmp.Or(w.Size, s.Window().Size)})
+	if w != s.Window() {
 		edit(c, k).SetWindow(w)
 		c.StoreQuietly(k)
 	}
@@ -120,7 +123,8 @@ func parseSetting(args [][]byte, setting *int64, most int64, unit string) (err e
 }
 
 func xidmprecord(c *engine.Call) error {
-	producer, message := c.Args[2], c.Args[3]
+	producer := c.Args[2]
+	message := c.Args[3]
 	id, err := parseID(c.Args[4])
 	switch {
 	case err != nil:

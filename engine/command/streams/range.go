@@ -49,7 +49,8 @@ func readRange(c *engine.Call, start, end []byte, reverse bool) error {
 	case limit <= 0:
 		c.Out.NullArray()
 	default:
-		r.Limit, r.Reverse = int(limit), reverse
+		r.Limit = int(limit)
+		r.Reverse = reverse
 		b := batch{stream: s}
 		b.setRange(r)
 		b.reply(c)

@@ -63,7 +63,8 @@ func (r *reading) parse(c *engine.Call) error {
 		}
 		args = args[taken:]
 	}
-	switch args = args[1:]; {
+	args = args[1:]
+	switch {
 	case len(args)%2 != 0 && r.asGroup:
 		return engine.Error("ERR Unbalanced 'xreadgroup' list of streams: for each stream key an ID or '>' must be specified.")
 	case len(args)%2 != 0:
@@ -71,7 +72,8 @@ func (r *reading) parse(c *engine.Call) error {
 	case r.asGroup && !r.hasGroup:
 		return engine.Error("ERR Missing GROUP option for XREADGROUP")
 	}
-	r.keys, r.ids = args[:len(args)/2], args[len(args)/2:]
+	r.keys = args[:len(args)/2]
+	r.ids = args[len(args)/2:]
 	return nil
 }
 
@@ -86,14 +88,19 @@ func (r *reading) parseOption(c *engine.Call, args [][]byte) (taken int, err err
 		r.timeout, err = c.TimeoutMillis(args[1])
 		return 2, err
 	case len(args) > 2 && engine.Is(option, "GROUP"):
-		taken, r.hasGroup, r.group, r.consumer = 3, true, args[1], args[2]
+		taken = 3
+		r.hasGroup = true
+		r.group = args[1]
+		r.consumer = args[2]
 	case len(args) > 1 && engine.Is(option, "CLAIM"):
-		taken, r.claims = 2, true
+		taken = 2
+		r.claims = true
 		if r.minIdleMs, err = parseInt(args[1], "ERR min-idle-time is not an integer or out of range"); r.minIdleMs < 0 {
 			err = engine.Error("ERR min-idle-time must be a positive integer")
 		}
 	case engine.Is(option, "NOACK"):
-		taken, r.noAck = 1, true
+		taken = 1
+		r.noAck = true
 	default:
 		return 0, engine.ErrSyntax
 	}

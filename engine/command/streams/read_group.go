@@ -67,7 +67,8 @@ func (r *reading) serve(c *engine.Call, from *source) {
 	if from.after != stream.MaxID {
 		r.serveAgain(&d, from)
 	} else {
-		if from.withHistory = r.claims; r.claims {
+		from.withHistory = r.claims
+		if r.claims {
 			r.serveIdle(&d, from)
 		}
 		r.serveNew(&d, from)
@@ -78,12 +79,14 @@ func (r *reading) serve(c *engine.Call, from *source) {
 
 func (r *reading) serveNew(d *delivery, from *source) {
 	g := d.group
-	if from.setRange(stream.After(g.LastID, r.limit-from.len())); from.span.Limit == 0 {
+	from.setRange(stream.After(g.LastID, r.limit-from.len()))
+	if from.span.Limit == 0 {
 		return
 	}
 	firstID := d.stream.FirstID()
 	d.stream.Each(from.span, func(e stream.Entry) bool {
-		if g.Advance(e.ID, firstID); !r.noAck {
+		g.Advance(e.ID, firstID)
+		if !r.noAck {
 			d.give(e.ID, d.c.Now, 1)
 		}
 		return true
@@ -115,12 +118,14 @@ func (r *reading) serveAgain(d *delivery, from *source) {
 	})
 	for _, p := range from.picked {
 		if e, found := d.stream.Find(p.id); found {
-			from.size, changed = from.size+e.Size(), true
+			from.size = from.size + e.Size()
+			changed = true
 			d.group.Assign(p.id, d.consumer, c.Now, oneMore(p.deliveries))
 		}
 	}
 	// As XCLAIM it would make the consumer active, which this read does not. Its outcome depends only on the data.
-	if from.shown = true; changed {
+	from.shown = true
+	if changed {
 		d.changed = true
 		c.CountChanges(-1) // rdb_changes_since_last_save leaves this read out, in Redis too.
 		c.LogAs(word(c, "XREADGROUP"), word(c, "GROUP"), r.group, r.consumer, word(c, "COUNT"), c.IntArg(int64(from.len())),

@@ -26,7 +26,8 @@ type policyOption struct {
 func (o *policyOption) takePolicy(arg []byte) bool {
 	for policy, text := range policyWords {
 		if !o.hasPolicy && engine.Is(arg, text) {
-			o.policy, o.hasPolicy = stream.Policy(policy), true
+			o.policy = stream.Policy(policy)
+			o.hasPolicy = true
 			return true
 		}
 	}
@@ -50,7 +51,8 @@ func (o *trimOptions) parseOption(args [][]byte) (int, error) {
 		return o.parseThreshold(args)
 	case engine.Is(args[0], "LIMIT"):
 		limit, err := parseAtLeast(args[1], 0, "ERR The LIMIT argument must be >= 0.")
-		o.trimming.Limit, o.hasLimit = int(limit), true
+		o.trimming.Limit = int(limit)
+		o.hasLimit = true
 		return 2, err
 	}
 	return 0, nil
@@ -63,7 +65,8 @@ func (o *trimOptions) parseThreshold(args [][]byte) (taken int, err error) {
 	t := &o.trimming
 	o.given, t.ByID, taken = true, engine.Is(args[0], "MINID"), 2
 	if len(args) > 2 && (is(args[1], '~') || is(args[1], '=')) {
-		t.Approximate, taken = is(args[1], '~'), 3
+		t.Approximate = is(args[1], '~')
+		taken = 3
 	}
 	if t.ByID {
 		t.MinID, err = parseID(args[taken-1])
@@ -78,7 +81,8 @@ func (o *trimOptions) parseThreshold(args [][]byte) (taken int, err error) {
 func (o *trimOptions) settle(c *engine.Call, needsThreshold bool) error {
 	const defaultLimit, mostByDefault = 10_000, 1_000_000
 	t := &o.trimming
-	switch t.Policy = o.policy; {
+	t.Policy = o.policy
+	switch {
 	case t.Limit != 0 && !o.given:
 		return engine.Error("ERR syntax error, LIMIT cannot be used without specifying a trimming strategy")
 	case needsThreshold && !o.given:
@@ -124,7 +128,8 @@ func xtrim(c *engine.Call) error {
 		if err != nil {
 			return err
 		}
-		if args = args[taken:]; taken == 0 {
+		args = args[taken:]
+		if taken == 0 {
 			return engine.ErrSyntax
 		}
 	}

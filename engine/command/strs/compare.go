@@ -53,7 +53,8 @@ func comparisonNamed(word []byte) comparison {
 
 // holds compares a key, which is missing or a string, with the operand.
 func (how comparison) holds(k *engine.Key, operand []byte) (bool, error) {
-	wantsEqual, s := how == ifEqual || how == ifDigestEqual, str.Of(&k.Value)
+	wantsEqual := how == ifEqual || how == ifDigestEqual
+	s := str.Of(&k.Value)
 	switch {
 	case !k.Exists():
 		return !wantsEqual, nil

@@ -70,20 +70,25 @@ func (r *increment) parsePair(pair [][]byte) error {
 	word, arg := pair[0], pair[1]
 	switch unit, isTime := engine.TimeOption(word); {
 	case isTime && !r.has(deadlineOptions):
-		r.given, r.unit, r.time = expires, unit, arg
+		r.given = expires
+		r.unit = unit
+		r.time = arg
 	case engine.Is(word, "LBOUND") && r.lowest == nil:
 		r.lowest = pair[1:]
 	case engine.Is(word, "UBOUND") && r.highest == nil:
 		r.highest = pair[1:]
 	case engine.Is(word, "BYINT") && !r.hasAmount:
-		if r.byInt, r.hasAmount = number.ParseInt(arg); !r.hasAmount {
+		r.byInt, r.hasAmount = number.ParseInt(arg)
+		if !r.hasAmount {
 			return engine.Error("ERR Increment is not an integer or out of range")
 		}
 	case engine.Is(word, "BYFLOAT") && !r.hasAmount:
-		if r.byFloat, r.hasAmount = number.ParseExtended(arg); !r.hasAmount {
+		r.byFloat, r.hasAmount = number.ParseExtended(arg)
+		if !r.hasAmount {
 			return engine.Error("ERR Increment is not a valid float")
 		}
-		if r.isFloat = true; r.byFloat.IsInf() {
+		r.isFloat = true
+		if r.byFloat.IsInf() {
 			return engine.Error("ERR BYFLOAT increment cannot be Infinity")
 		}
 	default:
@@ -96,12 +101,14 @@ func (r *increment) parsePair(pair [][]byte) error {
 func parseBounds[N any](r *increment, low, high N, parse func([]byte) (N, bool), compare func(N, N) int, fault string) (N, N, error) {
 	var ok bool
 	if r.lowest != nil {
-		if low, ok = parse(r.lowest[0]); !ok {
+		low, ok = parse(r.lowest[0])
+		if !ok {
 			return low, high, engine.Error("ERR LBOUND is not " + fault)
 		}
 	}
 	if r.highest != nil {
-		if high, ok = parse(r.highest[0]); !ok {
+		high, ok = parse(r.highest[0])
+		if !ok {
 			return low, high, engine.Error("ERR UBOUND is not " + fault)
 		}
 	}
@@ -129,7 +136,8 @@ func (r *increment) addInt(c *engine.Call) error {
 		return err
 	}
 	sum := old + r.byInt
-	result, overflows := min(max(sum, low), high), (sum < old) != (r.byInt < 0)
+	result := min(max(sum, low), high)
+	overflows := (sum < old) != (r.byInt < 0)
 	applies := r.saturates || (result == sum && !overflows)
 	switch {
 	case !applies:
@@ -165,7 +173,8 @@ func (r *increment) addFloat(c *engine.Call) error {
 	if old.IsInf() {
 		return engine.Error("ERR value cannot be Infinity")
 	}
-	result, within := old.Add(r.byFloat), false
+	result := old.Add(r.byFloat)
+	within := false
 	switch {
 	case result.Compare(high) > 0:
 		result = high
@@ -197,7 +206,8 @@ func (r *increment) addFloat(c *engine.Call) error {
 func (r *increment) store(c *engine.Call, k *engine.Key, text []byte, event string) {
 	expiring := k.Deadline != value.NoDeadline
 	if !r.has(deadlineOptions) || (r.onlyIfLasting && expiring) {
-		r.given, r.newDeadline = keepsDeadline, k.Deadline
+		r.given = keepsDeadline
+		r.newDeadline = k.Deadline
 	}
 	if r.has(expires) && c.AlreadyPast(r.newDeadline) {
 		remove(c, k)

@@ -59,7 +59,8 @@ func lcs(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	a, b := str.Of(&first.Value), str.Of(&second.Value)
+	a := str.Of(&first.Value)
+	b := str.Of(&second.Value)
 	rows, columns := a.Len()+1, b.Len()+1
 	if int64(rows) > c.MaxStringSize()/redisCellSize/int64(columns) {
 		return engine.Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")

@@ -41,11 +41,17 @@ func (o *options) parse(args [][]byte, allowed option) error {
 		var found, excluded option
 		if unit, ok := engine.TimeOption(args[i]); ok && i+1 < len(args) && (unit == o.unit || !o.has(expires)) {
 			i++
-			found, excluded, o.unit, o.time = expires, deadlineOptions, unit, args[i]
+			found = expires
+			excluded = deadlineOptions
+			o.unit = unit
+			o.time = args[i]
 		} else if how := comparisonNamed(args[i]); how != 0 && i+1 < len(args) && (how == o.comparison || !o.has(ifCompared)) {
 			// Redis refuses a comparison after NX or XX, but not before them.
 			i++
-			found, excluded, o.comparison, o.operand = ifCompared, presenceOptions, how, args[i]
+			found = ifCompared
+			excluded = presenceOptions
+			o.comparison = how
+			o.operand = args[i]
 		} else {
 			found, excluded = plainOption(args[i])
 		}

@@ -29,7 +29,8 @@ func TestLogHoldsEffects(t *testing.T) {
 		{"MSETEX 2 a 1 b 2 NX PX 7", "MSETEX 2 a 1 b 2 PXAT 1000000000007"},
 		{"GETEX b EXAT 1", "DEL b"},
 	} {
-		if n.Run(step[0]); step[1] != "" {
+		n.Run(step[0])
+		if step[1] != "" {
 			want = append(want, step[1])
 		}
 		if got := n.Logged(); !slices.Equal(got, want) {

@@ -21,7 +21,9 @@ func commonSubsequence(a, b []byte) (matches []match, length int) {
 			} else {
 				matches = append(matches, match{i, j, 1})
 			}
-			i, j, length = i-1, j-1, length+1
+			i = i - 1
+			j = j - 1
+			length = length + 1
 		case table[i*stride+j/8]>>(j%8)&1 != 0:
 			j--
 		default:

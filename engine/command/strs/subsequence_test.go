@@ -12,7 +12,8 @@ func textbookMatches(a, b []byte) (pairs [][2]int) {
 	for i := range lengths {
 		lengths[i] = make([]int, len(b)+1)
 		for j := 1; i > 0 && j <= len(b); j++ {
-			if lengths[i][j] = max(lengths[i-1][j], lengths[i][j-1]); a[i-1] == b[j-1] {
+			lengths[i][j] = max(lengths[i-1][j], lengths[i][j-1])
+			if a[i-1] == b[j-1] {
 				lengths[i][j] = lengths[i-1][j-1] + 1
 			}
 		}
@@ -20,7 +21,8 @@ func textbookMatches(a, b []byte) (pairs [][2]int) {
 	for i, j := len(a), len(b); i > 0 && j > 0; {
 		switch {
 		case a[i-1] == b[j-1]:
-			i, j = i-1, j-1
+			i = i - 1
+			j = j - 1
 			pairs = append(pairs, [2]int{i, j})
 		case lengths[i-1][j] > lengths[i][j-1]:
 			i--
@@ -36,7 +38,8 @@ func TestCommonSubsequenceAgreesWithTheTextbook(t *testing.T) {
 	t.Log("seed", seed)
 	random := rand.New(rand.NewPCG(seed, 0))
 	text := func() []byte {
-		b, letters := make([]byte, random.IntN(200)), 1+random.IntN(8)
+		b := make([]byte, random.IntN(200))
+		letters := 1 + random.IntN(8)
 		for i := range b {
 			b[i] = byte('a' + random.IntN(letters))
 		}

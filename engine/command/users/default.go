@@ -28,7 +28,8 @@ func withPassword(user *acl.User, password string) *acl.User {
 // Here it takes the place of nopass, and of an earlier requirepass that the line only repeats. Other passwords
 // in the line stay in charge: they may have been set in order to revoke the one in requirepass.
 func (g *guard) withRequirePass(user *acl.User, settings *config.Config) *acl.User {
-	password, logger := settings.RequirePass, g.engine.Logger()
+	password := settings.RequirePass
+	logger := g.engine.Logger()
 	if len(settings.OverriddenPasswords) > 0 {
 		logger.Warn("requirepass is given with several values, and only the last counts; the command line comes after the file")
 	}

@@ -79,7 +79,8 @@ func fileLine(user *acl.User) string {
 
 // define adds a user from a name and its rules.
 func (g *guard) define(users map[string]*acl.User, words []string) error {
-	name, allChannels := words[0], g.engine.Config().ACLAllChannels
+	name := words[0]
+	allChannels := g.engine.Config().ACLAllChannels
 	switch {
 	case name == "" || acl.HasSpaces(name):
 		return errSpacesInName

@@ -98,7 +98,8 @@ func (g *guard) Greet(client *engine.Client) error {
 		return errProtected
 	}
 	if user := g.users[client.CertifiedName]; settings.TLS.UserFromCommonName && user != nil && user.Enabled() {
-		client.User, client.Stranger = user, false
+		client.User = user
+		client.Stranger = false
 	}
 	return nil
 }

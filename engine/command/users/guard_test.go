@@ -41,7 +41,8 @@ func TestProtectedModeTurnsAwayOtherMachinesWhileThereIsNoPassword(t *testing.T)
 		if !strings.HasPrefix(string(got), test.want) {
 			t.Errorf("%+v got %q", test, got)
 		}
-		if client.Sent(len(got)); client.Done() != strings.HasPrefix(test.want, "-DENIED") {
+		client.Sent(len(got))
+		if client.Done() != strings.HasPrefix(test.want, "-DENIED") {
 			t.Errorf("%+v: done is %v", test, client.Done())
 		}
 	}

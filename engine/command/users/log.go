@@ -36,7 +36,8 @@ const (
 )
 
 func (g *guard) note(client *engine.Client, d denial) {
-	log, now := &g.log, g.engine.Time().UnixMilli()
+	log := &g.log
+	now := g.engine.Time().UnixMilli()
 	g.engine.Stats().Denials[d.reason.String()]++
 	if commands, _ := client.Queued(); commands >= 0 && d.context == engine.AtTopLevel {
 		d.context = engine.InTransaction
@@ -70,7 +71,8 @@ func showLog(c *engine.Call, g *guard) (err error) {
 			return err
 		}
 	}
-	entries, w := g.log.entries[:min(max(count, 0), int64(len(g.log.entries)))], c.Out
+	entries := g.log.entries[:min(max(count, 0), int64(len(g.log.entries)))]
+	w := c.Out
 	w.Array(len(entries))
 	for _, entry := range entries {
 		w.Map(10)

@@ -146,7 +146,8 @@ func deleteUsers(c *engine.Call, g *guard) error {
 }
 
 func getUser(c *engine.Call, g *guard) error {
-	user, w := g.users[string(c.Args[2])], c.Out
+	user := g.users[string(c.Args[2])]
+	w := c.Out
 	if user == nil {
 		w.Null()
 		return nil
@@ -236,7 +237,8 @@ func makePassword(c *engine.Call) (err error) {
 }
 
 func dryRun(c *engine.Call, g *guard) error {
-	user, args := g.users[string(c.Args[2])], c.Args[3:]
+	user := g.users[string(c.Args[2])]
+	args := c.Args[3:]
 	cmd, err := c.Engine().Resolve(args)
 	switch {
 	case user == nil:

@@ -85,7 +85,8 @@ func (q *combination) parse(c *engine.Call, args [][]byte) error {
 		q.inputs[i] = input{k.Value, 1}
 		c.Done(k)
 	}
-	for args = args[1+n:]; len(args) > 0; {
+	args = args[1+n:]
+	for len(args) > 0 {
 		used, err := q.parseOption(args[0], args[1:])
 		if err != nil {
 			return err
@@ -106,7 +107,8 @@ func (q *combination) parseOption(word []byte, rest [][]byte) (used int, err err
 	case weighs && engine.Is(word, "WEIGHTS") && len(rest) >= len(q.inputs):
 		for i := range q.inputs {
 			var ok bool
-			if q.inputs[i].weight, ok = number.ParseFloat(rest[i]); !ok {
+			q.inputs[i].weight, ok = number.ParseFloat(rest[i])
+			if !ok {
 				return 0, engine.Error("ERR weight value is not a float")
 			}
 		}

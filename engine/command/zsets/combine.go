@@ -133,7 +133,8 @@ func (q *combination) intersect(visit func(member []byte, score float64) bool) {
 }
 
 func (q *combination) subtract(visit func(member []byte, score float64) bool) {
-	first, others := &q.inputs[0], q.inputs[1:]
+	first := &q.inputs[0]
+	others := q.inputs[1:]
 	var united collector
 	// Looking for each member in each of many small inputs would take quadratic time.
 	if first.len()*len(others) > 2*totalLen(q.inputs) {

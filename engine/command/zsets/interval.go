@@ -49,7 +49,8 @@ func (e *end) parse(m measure, arg []byte) (err error) {
 			arg = arg[1:]
 		}
 		var ok bool
-		if e.score, ok = number.ParseBound(arg); !ok {
+		e.score, ok = number.ParseBound(arg)
+		if !ok {
 			err = engine.Error("ERR min or max is not a float")
 		}
 	case e.open || len(arg) > 0 && arg[0] == '[':

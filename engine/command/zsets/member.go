@@ -94,26 +94,32 @@ func Add(c *engine.Call, entries []zset.Entry, o AddOptions) error {
 	if err != nil {
 		return err
 	}
-	added, changed, admitted := 0, 0, false
+	added := 0
+	changed := 0
+	admitted := false
 	var unsigned [][]byte
 	for i := range entries {
 		e := &entries[i]
 		p := z.Find(e.Member)
 		if o.Incr && p.Found && !o.NX {
-			if e.Score += p.Score; math.IsNaN(e.Score) {
+			e.Score += p.Score
+			if math.IsNaN(e.Score) {
 				return engine.Error("ERR resulting score is not a number (NaN)")
 			}
 		}
-		if admitted = o.admits(p, e.Score); !admitted || p.Found && p.Score == e.Score {
+		admitted = o.admits(p, e.Score)
+		if !admitted || p.Found && p.Score == e.Score {
 			continue
 		}
-		if changed++; changed == 1 {
+		changed++
+		if changed == 1 {
 			zset.Of(c.Edit(k)).Expect(len(entries), c.Limits())
 		}
 		if c.FromOwnLog() {
 			z.KeepSign(e.Score)
 		}
-		if z.Put(p, *e, c.Limits()); !p.Found {
+		z.Put(p, *e, c.Limits())
+		if !p.Found {
 			added++
 		}
 		if z.Unsigns(e.Score) {

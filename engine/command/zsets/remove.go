@@ -31,7 +31,8 @@ func zrem(c *engine.Call) error {
 	removed := 0
 	for _, member := range c.Args[2:] {
 		if p := z.Find(member); p.Found {
-			if removed++; removed == 1 {
+			removed++
+			if removed == 1 {
 				c.Edit(k)
 			}
 			z.Remove(p)

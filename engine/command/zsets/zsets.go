@@ -82,9 +82,11 @@ func logEntries(c *engine.Call, k *engine.Key) {
 		start := len(text)
 		text = number.AppendFloat(append(text, member...), score)
 		args = append(args, text[start+len(member):], text[start:start+len(member)])
-		if left--; left == 0 || c.Long(len(args)) {
+		left--
+		if left == 0 || c.Long(len(args)) {
 			c.LogAs(args...)
-			args, text = args[:2], text[:0]
+			args = args[:2]
+			text = text[:0]
 		}
 		return true
 	})

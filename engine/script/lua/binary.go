@@ -39,8 +39,10 @@ type binary struct {
 func (c *compiler) comparison(node *ast.RelationalOpExpr) expression {
 	b := &binary{c.operand(node.Lhs), c.operand(node.Rhs), c.site(node)}
 	op := node.Operator
-	isEquality, wanted := op == "==" || op == "~=", op == "=="
-	swapped, orEqual := op[0] == '>', len(op) == 2
+	isEquality := op == "==" || op == "~="
+	wanted := op == "=="
+	swapped := op[0] == '>'
+	orEqual := len(op) == 2
 	plain := c.isPlain(node.Rhs)
 	return func(s *State) Value {
 		x, ok := b.left.known(s)

@@ -96,7 +96,8 @@ func (s *State) resize(size int) {
 
 // call runs stack[callee] on the values above it, and leaves its results in stack[first:].
 func (s *State) call(callee int, at *site) (first int) {
-	f, from := s.stack[callee].Function(), callee+1
+	f := s.stack[callee].Function()
+	from := callee + 1
 	if f == nil {
 		f = s.Metamethod(s.stack[callee], "__call").Function()
 		if f == nil {
@@ -144,7 +145,8 @@ func (s *State) enter(f *Function, from int) {
 	s.frame = frame{function: f, base: from}
 	named := from + code.params
 	if extra := len(s.stack) - named; code.variadic && extra > 0 {
-		s.base, s.varargs = len(s.stack), extra
+		s.base = len(s.stack)
+		s.varargs = extra
 		s.stack = append(s.stack, s.stack[from:named]...)
 	} else {
 		s.resize(named)

@@ -172,7 +172,8 @@ func (c *compiler) resolve(name string) (found capture, ok bool) {
 			if from.local != nil {
 				from.local.shared = true
 			}
-			upvalue, c.captures = len(c.captures), append(c.captures, from)
+			upvalue = len(c.captures)
+			c.captures = append(c.captures, from)
 		}
 	}
 	return capture{name: name, upvalue: upvalue}, upvalue >= 0
@@ -180,7 +181,8 @@ func (c *compiler) resolve(name string) (found capture, ok bool) {
 
 // descend counts one level of the tree, until the function that it returns is called.
 func (c *compiler) descend(node ast.PositionHolder) (ascend func()) {
-	if c.nesting++; c.nesting > maxNesting {
+	c.nesting++
+	if c.nesting > maxNesting {
 		c.fail(node.Line(), "chunk has too many syntax levels")
 	}
 	c.code.weight = max(c.code.weight, c.nesting)

@@ -54,12 +54,16 @@ func (s *State) Resume(co *Coroutine, args []Value) ([]Value, *Error) {
 	}
 	co.Status = "running"
 	co.transfer = args
-	co.resumer, co.resumerThread = resumer, s.thread
+	co.resumer = resumer
+	co.resumerThread = s.thread
 	s.running = co
 	_, yielded := co.resume()
-	s.running, s.thread = resumer, co.resumerThread
-	co.resumer, co.resumerThread = nil, thread{}
-	results, failure := co.takeTransfer(), co.failure
+	s.running = resumer
+	s.thread = co.resumerThread
+	co.resumer = nil
+	co.resumerThread = thread{}
+	results := co.takeTransfer()
+	failure := co.failure
 	if yielded {
 		co.Status = "suspended"
 	} else {
@@ -98,7 +102,8 @@ func (s *State) start(co *Coroutine) {
 				_ = asError(recover()) // Resume raises it again.
 			}
 		}()
-		co.yield, s.thread = yield, thread{}
+		co.yield = yield
+		s.thread = thread{}
 		co.failure = s.Protect(func() { co.transfer = s.ApplyAll(co.body, co.takeTransfer()...) })
 	})
 }

@@ -57,7 +57,8 @@ func (c *compiler) operation(node ast.Expr) expression {
 	case *ast.StringConcatOpExpr:
 		return c.concatenation(node)
 	case *ast.UnaryMinusOpExpr:
-		operand, at := c.expression(node.Expr), c.site(node, node.Expr)
+		operand := c.expression(node.Expr)
+		at := c.site(node, node.Expr)
 		return func(s *State) Value {
 			v := operand(s)
 			return s.arithmetic(negation, v, v, at)
@@ -66,7 +67,8 @@ func (c *compiler) operation(node ast.Expr) expression {
 		operand := c.expression(node.Expr)
 		return func(s *State) Value { return Bool(!operand(s).Truthy()) }
 	case *ast.UnaryLenOpExpr:
-		operand, at := c.expression(node.Expr), c.site(node, node.Expr)
+		operand := c.expression(node.Expr)
+		at := c.site(node, node.Expr)
 		return func(s *State) Value { return s.length(operand(s), at) }
 	default:
 		panic(fmt.Sprintf("the parser gave an unknown %T", node))
@@ -115,7 +117,8 @@ func (f *field) of(s *State, object Value) Value {
 }
 
 func (c *compiler) indexing(node *ast.AttrGetExpr) expression {
-	object, at := c.expression(node.Object), c.site(node, node.Object)
+	object := c.expression(node.Object)
+	at := c.site(node, node.Object)
 	if key, isConstant := node.Key.(*ast.StringExpr); isConstant {
 		name := c.field(key.Value, at)
 		return func(s *State) Value { return name.of(s, object(s)) }
@@ -143,7 +146,9 @@ func (c *compiler) isPlain(node ast.Expr) bool {
 }
 
 func (c *compiler) logical(node *ast.LogicalOpExpr) expression {
-	left, right, decisive := c.expression(node.Lhs), c.expression(node.Rhs), node.Operator == "or"
+	left := c.expression(node.Lhs)
+	right := c.expression(node.Rhs)
+	decisive := node.Operator == "or"
 	return func(s *State) Value {
 		if v := left(s); v.Truthy() == decisive {
 			return v
@@ -157,7 +162,8 @@ func (c *compiler) concatenation(node *ast.StringConcatOpExpr) expression {
 	var nodes []ast.Expr
 	var rest ast.Expr = node
 	for link, more := node, true; more; link, more = rest.(*ast.StringConcatOpExpr) {
-		nodes, rest = append(nodes, link.Lhs), link.Rhs
+		nodes = append(nodes, link.Lhs)
+		rest = link.Rhs
 	}
 	nodes = append(nodes, rest)
 	at := c.site(node, nodes...)
@@ -175,7 +181,8 @@ func (c *compiler) constructor(node *ast.TableExpr) expression {
 	for i, f := range node.Fields {
 		switch {
 		case f.Key != nil:
-			fields, named = append(fields, keyed{c.expression(f.Key), c.expression(f.Value)}), named+1
+			fields = append(fields, keyed{c.expression(f.Key), c.expression(f.Value)})
+			named = named + 1
 		case i < len(node.Fields)-1:
 			fields = append(fields, keyed{value: c.expression(f.Value)})
 		default:

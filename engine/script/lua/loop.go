@@ -34,7 +34,8 @@ func (f flow) outsideLoop() flow {
 
 func (c *compiler) whileLoop(node *ast.WhileStmt) statement {
 	defer c.scope()()
-	condition, l := c.expression(node.Condition), c.loop(node, node.Stmts)
+	condition := c.expression(node.Condition)
+	l := c.loop(node, node.Stmts)
 	return func(s *State) flow {
 		for condition(s).Truthy() {
 			if outcome, ended := l.turn(s); ended {
@@ -47,7 +48,8 @@ func (c *compiler) whileLoop(node *ast.WhileStmt) statement {
 
 func (c *compiler) repeatLoop(node *ast.RepeatStmt) statement {
 	defer c.scope()()
-	l, condition := c.loop(node, node.Stmts), c.expression(node.Condition)
+	l := c.loop(node, node.Stmts)
+	condition := c.expression(node.Condition)
 	return func(s *State) flow {
 		for {
 			if outcome, ended := l.turn(s); ended || condition(s).Truthy() {
@@ -63,10 +65,13 @@ func (c *compiler) countingLoop(node *ast.NumberForStmt) statement {
 	if node.Step != nil {
 		bounds.singles[2] = c.expression(node.Step)
 	}
-	counter, l := c.declare(node.Line(), node.Name)[0], c.loop(node, node.Stmts)
+	counter := c.declare(node.Line(), node.Name)[0]
+	l := c.loop(node, node.Stmts)
 	return func(s *State) flow {
 		given := s.Release(bounds.push(s))
-		i, end, by := l.bound(s, given[0], "initial value"), l.bound(s, given[1], "limit"), l.bound(s, given[2], "step")
+		i := l.bound(s, given[0], "initial value")
+		end := l.bound(s, given[1], "limit")
+		by := l.bound(s, given[2], "step")
 		// Lua steps back before its first turn, which shows in the rounding.
 		for i = i - by + by; by > 0 && i <= end || by <= 0 && i >= end; i += by {
 			counter.declare(s, Number(i))
@@ -93,7 +98,8 @@ func (c *compiler) iteratingLoop(node *ast.GenericForStmt) statement {
 	values := c.list(node.Exprs)
 	// As in Lua, variables that no script can name keep the iterator alive.
 	hidden := c.declare(node.Line(), "(for generator)", "(for state)", "(for control)")
-	locals, l := c.declare(node.Line(), node.Names...), c.loop(node, node.Stmts)
+	locals := c.declare(node.Line(), node.Names...)
+	l := c.loop(node, node.Stmts)
 	return func(s *State) flow {
 		from := values.push(s)
 		s.declareAll(hidden, from)
@@ -121,7 +127,9 @@ type iterator struct {
 }
 
 func (it *iterator) begin(s *State) {
-	function, subject, control := s.stack[it.slot], s.stack[it.slot+1], s.stack[it.slot+2]
+	function := s.stack[it.slot]
+	subject := s.stack[it.slot+1]
+	control := s.stack[it.slot+2]
 	it.pairs = function == Next && control.IsNil()
 	if it.pairs || function == NextItem && control == Int(0) {
 		it.table = subject.Table()

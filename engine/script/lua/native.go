@@ -167,7 +167,8 @@ func (c Call) Blame(n int, why string) {
 		called.name = "?"
 	}
 	if called.kind == "method" {
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			c.Fail("calling '%s' on bad self (%s)", called.name, why)
 		}
 	}

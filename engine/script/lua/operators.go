@@ -64,7 +64,8 @@ func (s *State) assign(object, key, v Value, at *site) {
 		return
 	}
 	for hops := range maxChain {
-		t, handler := object.Table(), s.Metamethod(object, "__newindex")
+		t := object.Table()
+		handler := s.Metamethod(object, "__newindex")
 		switch {
 		case t != nil && (handler.IsNil() || t.ReadOnly || !t.Get(key).IsNil()):
 			s.store(t, key, v, at)
@@ -255,7 +256,8 @@ func (s *State) join(parts []Value, separator string, at *site) Value {
 	const typicalNumber = 14
 	size := len(separator) * len(parts)
 	for _, part := range parts {
-		if size += len(part.Text()); part.isNumber() {
+		size += len(part.Text())
+		if part.isNumber() {
 			size += typicalNumber
 		}
 	}
@@ -266,7 +268,8 @@ func (s *State) join(parts []Value, separator string, at *site) Value {
 		if i > 0 {
 			joined.WriteString(separator)
 		}
-		if joined.WriteString(part.Text()); part.isNumber() {
+		joined.WriteString(part.Text())
+		if part.isNumber() {
 			var room [32]byte
 			joined.Write(AppendNumber(room[:0], part.Float()))
 		}

@@ -44,7 +44,8 @@ func nextCut(source string, least int) int {
 		if found == nil {
 			break
 		}
-		start, end := least+found[0]+1, least+found[1]
+		start := least + found[0] + 1
+		end := least + found[1]
 		switch {
 		case continuing[source[start:end]]:
 			least = end
@@ -75,9 +76,11 @@ func syntaxError(err error, source, chunk string, linesBefore int) error {
 	if !ok {
 		return err
 	}
-	line, near := failure.Pos.Line, failure.Token
+	line := failure.Pos.Line
+	near := failure.Token
 	if line == parse.EOF {
-		line, near = 1+strings.Count(source, "\n"), "<eof>"
+		line = 1 + strings.Count(source, "\n")
+		near = "<eof>"
 	}
 	return fmt.Errorf("%s:%d: %s near '%s'", chunk, linesBefore+line, inLuasWords.Replace(failure.Message), cmp.Or(near, "<eof>"))
 }

@@ -27,7 +27,8 @@ func (s *State) copyOf(text string) Value {
 		return String(strings.Clone(text))
 	}
 	if len(text) > s.blockRoom {
-		s.block, s.blockRoom = new([blockBytes]byte), blockBytes
+		s.block = new([blockBytes]byte)
+		s.blockRoom = blockBytes
 	}
 	room := s.block[blockBytes-s.blockRoom:]
 	s.blockRoom -= copy(room, text)

@@ -119,7 +119,8 @@ func asError(raised any) *Error {
 
 // Protect runs body and catches what it raises, but for a Halt.
 func (s *State) Protect(body func()) (failure *Error) {
-	height, depth := len(s.stack), len(s.calls)
+	height := len(s.stack)
+	depth := len(s.calls)
 	frame, load := s.frame, s.load
 	defer func() {
 		if s.halted != nil {

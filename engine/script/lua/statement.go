@@ -97,7 +97,9 @@ func (c *compiler) statement(node ast.Stmt) statement {
 }
 
 func (c *compiler) branch(node *ast.IfStmt) statement {
-	condition, then, otherwise := c.expression(node.Condition), c.block(node.Then), c.block(node.Else)
+	condition := c.expression(node.Condition)
+	then := c.block(node.Then)
+	otherwise := c.block(node.Else)
 	return func(s *State) flow {
 		if condition(s).Truthy() {
 			return then(s)
@@ -127,7 +129,8 @@ func (c *compiler) exit(node *ast.ReturnStmt) statement {
 func (c *compiler) declaration(node *ast.LocalAssignStmt) statement {
 	// The parser sets a last line only for `local function`, whose body sees its own name.
 	if node.LastLine() != 0 {
-		l, function := c.declare(node.Line(), node.Names...)[0], c.expression(node.Exprs[0])
+		l := c.declare(node.Line(), node.Names...)[0]
+		function := c.expression(node.Exprs[0])
 		return func(s *State) flow {
 			l.declare(s, Nil)
 			f := function(s)
@@ -136,13 +139,15 @@ func (c *compiler) declaration(node *ast.LocalAssignStmt) statement {
 		}
 	}
 	if len(node.Names) == 1 && len(node.Exprs) == 1 {
-		value, l := c.expression(node.Exprs[0]), c.declare(node.Line(), node.Names...)[0]
+		value := c.expression(node.Exprs[0])
+		l := c.declare(node.Line(), node.Names...)[0]
 		return func(s *State) flow {
 			l.declare(s, value(s))
 			return onward
 		}
 	}
-	values, locals := c.list(node.Exprs), c.declare(node.Line(), node.Names...)
+	values := c.list(node.Exprs)
+	locals := c.declare(node.Line(), node.Names...)
 	return func(s *State) flow {
 		s.declareAll(locals, values.push(s))
 		return onward
@@ -216,7 +221,8 @@ func (c *compiler) assigned(t *target, value expression) statement {
 		place := s.Hold(t.object(s))
 		s.push(t.key(s))
 		v := value(s)
-		object, key := s.stack[place], s.stack[place+1]
+		object := s.stack[place]
+		key := s.stack[place+1]
 		s.stack = s.stack[:place]
 		s.assign(object, key, v, t.at)
 		return onward

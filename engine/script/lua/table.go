@@ -86,7 +86,8 @@ func (t *Table) Get(key Value) Value {
 func (t *Table) lookup(key Value, hint *int) Value {
 	at := *hint
 	if at >= len(t.entries) || !t.entries[at].key.RawEqual(key) {
-		if at = t.find(key); at < 0 {
+		at = t.find(key)
+		if at < 0 {
 			return Nil
 		}
 		*hint = at

@@ -33,7 +33,8 @@ func assert(c lua.Call) lua.Value {
 }
 
 func raise(c lua.Call) lua.Value {
-	raised, level := c.Arg(1), c.IntOr(2, 1)
+	raised := c.Arg(1)
+	level := c.IntOr(2, 1)
 	if message, ok := raised.ToString(); ok && level > 0 {
 		raised = lua.String(c.Where(level) + message)
 	}
@@ -110,7 +111,8 @@ func selectArgs(c lua.Call) lua.Value {
 
 func unpack(c lua.Call) lua.Value {
 	t := c.Table(1)
-	from, to := c.IntOr(2, 1), c.IntOr(3, t.Len())
+	from := c.IntOr(2, 1)
+	to := c.IntOr(3, t.Len())
 	if from <= to && uint(to-from) >= lua.MaxResults {
 		c.Fail("too many results to unpack")
 	}
@@ -132,7 +134,8 @@ func toNumber(c lua.Call) lua.Value {
 	c.Check(2 <= radix && radix <= 36, 2, "base out of range")
 	// C's strtoul takes a sign, wraps around on a minus, and stops at its largest value.
 	digits, negative := strings.CutPrefix(digits, "-")
-	if digits = strings.TrimPrefix(digits, "+"); radix == 16 {
+	digits = strings.TrimPrefix(digits, "+")
+	if radix == 16 {
 		digits = strings.TrimPrefix(digits, "0x")
 	}
 	n, err := strconv.ParseUint(digits, radix, 64)
@@ -154,7 +157,8 @@ func toString(c lua.Call) lua.Value {
 func loadString(c lua.Call) lua.Value { return compile(c, c.Text(1), c.TextOr(2, c.Text(1))) }
 
 func load(c lua.Call) lua.Value {
-	reader, source := c.Of(1, lua.FunctionKind), builder{Call: c}
+	reader := c.Of(1, lua.FunctionKind)
+	source := builder{Call: c}
 	for piece := c.Apply(reader); !piece.IsNil() && piece.String() != ""; piece = c.Apply(reader) {
 		text, ok := piece.ToString()
 		if !ok {

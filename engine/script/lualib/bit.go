@@ -43,10 +43,14 @@ func shifting(shift func(w uint32, by int) uint32) lua.Native {
 }
 
 func toHex(c lua.Call) lua.Value {
-	w, format, digits := word(c, 1), "%08x", 8
+	w := word(c, 1)
+	format := "%08x"
+	digits := 8
 	if len(c.Args) > 1 {
-		if digits = int(int32(word(c, 2))); digits < 0 {
-			format, digits = "%08X", -digits
+		digits = int(int32(word(c, 2)))
+		if digits < 0 {
+			format = "%08X"
+			digits = -digits
 		}
 	}
 	return lua.String(fmt.Sprintf(format, w)[8-min(digits, 8):])

@@ -30,7 +30,8 @@ func runningCoroutine(c lua.Call) lua.Value {
 func resumeCoroutine(c lua.Call) lua.Value {
 	co := coroutineArg(c)
 	results, failure := c.Resume(co, c.Args[1:])
-	if c.Push(lua.Bool(failure == nil)); failure != nil {
+	c.Push(lua.Bool(failure == nil))
+	if failure != nil {
 		return c.Return(failure.Value)
 	}
 	return c.Return(results...)

@@ -17,10 +17,12 @@ type conversion struct {
 }
 
 func format(c lua.Call) lua.Value {
-	template, out := c.Text(1), builder{Call: c, bytes: make([]byte, 0, 64)}
+	template := c.Text(1)
+	out := builder{Call: c, bytes: make([]byte, 0, 64)}
 	for n := 2; ; {
 		literal, rest, found := strings.Cut(template, "%")
-		if out.write(literal); !found {
+		out.write(literal)
+		if !found {
 			return out.value()
 		}
 		if strings.HasPrefix(rest, "%") {
@@ -38,11 +40,13 @@ func format(c lua.Call) lua.Value {
 
 func (item *conversion) parse(c lua.Call, text string) (rest string) {
 	rest = strings.TrimLeft(text, "-+ #0")
-	if item.flags = text[:len(text)-len(rest)]; len(item.flags) > 5 {
+	item.flags = text[:len(text)-len(rest)]
+	if len(item.flags) > 5 {
 		c.Fail("invalid format (repeated flags)")
 	}
 	item.precision = -1
-	if item.width, rest = twoDigits(c, rest); strings.HasPrefix(rest, ".") {
+	item.width, rest = twoDigits(c, rest)
+	if strings.HasPrefix(rest, ".") {
 		item.precision, rest = twoDigits(c, rest[1:])
 	}
 	if rest == "" {
@@ -53,7 +57,8 @@ func (item *conversion) parse(c lua.Call, text string) (rest string) {
 }
 
 func twoDigits(c lua.Call, text string) (n int, rest string) {
-	if n, rest = leadingNumber(text, 0); len(text)-len(rest) > 2 {
+	n, rest = leadingNumber(text, 0)
+	if len(text)-len(rest) > 2 {
 		c.Fail("invalid format (width or precision too long)")
 	}
 	return n, rest
@@ -61,7 +66,8 @@ func twoDigits(c lua.Call, text string) (n int, rest string) {
 
 // leadingNumber reads the digits that text starts with, if any. A huge number reads as 2^31-1.
 func leadingNumber(text string, otherwise int) (n int, rest string) {
-	if rest = strings.TrimLeft(text, "0123456789"); len(rest) == len(text) {
+	rest = strings.TrimLeft(text, "0123456789")
+	if len(rest) == len(text) {
 		return otherwise, rest
 	}
 	parsed, _ := strconv.ParseInt(text[:len(text)-len(rest)], 10, 32)
@@ -173,7 +179,8 @@ func (item *conversion) text(s string) string {
 	if item.precision < 0 && len(s) >= 100 {
 		return s
 	}
-	if s, _, _ = strings.Cut(s, "\x00"); item.precision >= 0 {
+	s, _, _ = strings.Cut(s, "\x00")
+	if item.precision >= 0 {
 		s = s[:min(len(s), item.precision)]
 	}
 	return item.pad(s)

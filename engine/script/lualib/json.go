@@ -120,7 +120,8 @@ func (e *jsonEncoder) encodeValue(v lua.Value, depth int) {
 	case lua.StringKind:
 		e.encodeText(v.Text())
 	case lua.TableKind:
-		if depth++; depth > min(e.encodeDepth, maxDecodedDepth) {
+		depth++
+		if depth > min(e.encodeDepth, maxDecodedDepth) {
 			e.Fail("Cannot serialise, excessive nesting (%d)", depth)
 		}
 		e.encodeTable(v.Table(), depth)
@@ -212,7 +213,8 @@ func (e *jsonEncoder) encodeObject(t *lua.Table, depth int) {
 	separator := ""
 	for key, v := range t.All {
 		e.write(separator)
-		switch separator = ","; key.Kind() {
+		separator = ","
+		switch key.Kind() {
 		case lua.StringKind:
 			e.encodeText(key.Text())
 		case lua.NumberKind:

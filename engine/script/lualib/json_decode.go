@@ -61,7 +61,8 @@ func (d *jsonDecoder) expect(token, described string) {
 
 // decodeValue starts at the last token read, and ends on the value's last.
 func (d *jsonDecoder) decodeValue(depth int) lua.Value {
-	switch d.Spend(0); d.token {
+	d.Spend(0)
+	switch d.token {
 	case textToken, numberToken, boolToken, nullToken:
 		return d.scalar
 	case objectBegin:
@@ -72,7 +73,8 @@ func (d *jsonDecoder) decodeValue(depth int) lua.Value {
 }
 
 func (d *jsonDecoder) descend(depth int) int {
-	if depth++; depth > min(d.decodeDepth, maxDecodedDepth) {
+	depth++
+	if depth > min(d.decodeDepth, maxDecodedDepth) {
 		d.Fail("Found too many nested data structures (%d) at character %d", depth, d.next)
 	}
 	d.scan()
@@ -81,7 +83,8 @@ func (d *jsonDecoder) descend(depth int) int {
 
 // more reads what follows an element.
 func (d *jsonDecoder) more(end, described string) bool {
-	if d.scan(); d.token == end {
+	d.scan()
+	if d.token == end {
 		return false
 	}
 	d.expect(comma, described)
@@ -149,7 +152,9 @@ func (d *jsonDecoder) scan() {
 }
 
 func (d *jsonDecoder) found(token string, length int, scalar lua.Value) {
-	d.token, d.next, d.scalar = token, d.start+length, scalar
+	d.token = token
+	d.next = d.start + length
+	d.scalar = scalar
 }
 
 var (
@@ -168,7 +173,8 @@ func (d *jsonDecoder) scanNumber(rest string) {
 		length = len(cNumber.FindString(rest[:length]))
 		f, ok = lua.ParseNumber(rest[:length])
 	}
-	if d.found(numberToken, length, lua.Number(f)); !ok || d.decodeInvalid == off && onlyInC.MatchString(rest) {
+	d.found(numberToken, length, lua.Number(f))
+	if !ok || d.decodeInvalid == off && onlyInC.MatchString(rest) {
 		d.token = "invalid number"
 	}
 }
@@ -179,7 +185,8 @@ func (d *jsonDecoder) scanText() {
 	for i := copied; ; {
 		switch d.at(i) {
 		case 0:
-			d.token, d.start = "unexpected end of string", i
+			d.token = "unexpected end of string"
+			d.start = i
 			return
 		case '"':
 			text := d.source[copied:i]
@@ -192,7 +199,8 @@ func (d *jsonDecoder) scanText() {
 		case '\\':
 			r, length, problem := d.escape(i)
 			if problem != "" {
-				d.token, d.start = problem, i
+				d.token = problem
+				d.start = i
 				return
 			}
 			unescaped = utf8.AppendRune(append(unescaped, d.source[copied:i]...), r)
@@ -211,10 +219,12 @@ func (d *jsonDecoder) escape(i int) (r rune, length int, problem string) {
 	if d.at(i+1) != 'u' {
 		return 0, 0, "invalid escape code"
 	}
-	if r = d.codeUnit(i); r >= 0 && !utf16.IsSurrogate(r) {
+	r = d.codeUnit(i)
+	if r >= 0 && !utf16.IsSurrogate(r) {
 		return r, unitLength, ""
 	}
-	if r = utf16.DecodeRune(r, d.codeUnit(i+unitLength)); r != utf8.RuneError {
+	r = utf16.DecodeRune(r, d.codeUnit(i+unitLength))
+	if r != utf8.RuneError {
 		return r, 2 * unitLength, ""
 	}
 	return 0, 0, "invalid unicode escape code"

@@ -27,7 +27,8 @@ func (functions Functions) Table() *lua.Table {
 func Open(s *lua.State) {
 	started := time.Now()
 	clock := func(lua.Call) lua.Value { return lua.Number(time.Since(started).Seconds()) }
-	globals, text := base.Table(), stringFunctions.Table()
+	globals := base.Table()
+	text := stringFunctions.Table()
 	libraries := map[string]*lua.Table{
 		"_G": globals, "string": text, "table": tableFunctions.Table(), "math": openMath(),
 		"coroutine": coroutineFunctions.Table(), "os": Functions{"clock": clock}.Table(),

@@ -146,7 +146,8 @@ type unpacker struct {
 // unpackMessages reads up to limit values. Unless it is to read them all, its
 // first result is the offset of the next one, or -1.
 func unpackMessages(c lua.Call, limit, offset int) lua.Value {
-	data, all := c.Text(1), limit == 0 && offset == 0
+	data := c.Text(1)
+	all := limit == 0 && offset == 0
 	if offset < 0 || limit < 0 {
 		c.Fail("Invalid request to unpack with offset of %d and limit of %d.", offset, len(data))
 	} else if offset > len(data) {
@@ -176,7 +177,8 @@ func (u *unpacker) take(size int) (taken string) {
 	if size > len(u.rest) {
 		u.Fail("Missing bytes in input.")
 	}
-	taken, u.rest = u.rest[:size], u.rest[size:]
+	taken = u.rest[:size]
+	u.rest = u.rest[size:]
 	return taken
 }
 
@@ -188,7 +190,8 @@ func (u *unpacker) number(option byte, size int) lua.Value {
 func (u *unpacker) length(size int) int { return int(u.number('I', size).Float()) }
 
 func (u *unpacker) unpack(depth int) lua.Value {
-	if u.Spend(0); depth > maxDecodedDepth {
+	u.Spend(0)
+	if depth > maxDecodedDepth {
 		u.Fail("stack overflow (too many nested values)")
 	}
 	switch kind := u.take(1)[0]; {

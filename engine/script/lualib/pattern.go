@@ -33,7 +33,8 @@ func (m *matcher) attempt(at int) int {
 
 // try matches subject[at:] against pattern[p:].
 func (m *matcher) try(at, p int) int {
-	if m.choices++; m.choices > maxChoices {
+	m.choices++
+	if m.choices > maxChoices {
 		m.Fail("pattern too complex")
 	}
 	for done := false; at != noMatch && p < len(m.pattern) && !done; {
@@ -81,7 +82,8 @@ func (m *matcher) repetition(at, p int, class string) (nextAt, nextP int, done b
 	if p == len(m.pattern) || !isRepetition(m.pattern[p]) {
 		return only(fits(at), at+1), p, false
 	}
-	suffix, end := m.pattern[p], noMatch
+	suffix := m.pattern[p]
+	end := noMatch
 	if suffix == '-' {
 		for end = m.try(at, p+1); end == noMatch && fits(at); end = m.try(at, p+1) {
 			at++
@@ -92,7 +94,8 @@ func (m *matcher) repetition(at, p int, class string) (nextAt, nextP int, done b
 	for fits(longest) && (suffix != '?' || longest == at) {
 		longest++
 	}
-	if m.Spend(longest - at); suffix == '+' {
+	m.Spend(longest - at)
+	if suffix == '+' {
 		at++
 	}
 	for ; longest >= at && end == noMatch; longest-- {
@@ -107,7 +110,8 @@ func (m *matcher) open(at, p, state int) int {
 	if m.count == maxCaptures {
 		m.Fail("too many captures")
 	}
-	m.captures[m.count].start, m.captures[m.count].end = at, state
+	m.captures[m.count].start = at
+	m.captures[m.count].end = state
 	m.count++
 	end := m.try(at, p)
 	if end == noMatch {
@@ -154,7 +158,8 @@ func (m *matcher) balanced(at int, pair string) int {
 		m.Spend(0)
 		switch m.subject[i] {
 		case pair[1]:
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 1
 			}
 		case pair[0]:
@@ -218,11 +223,14 @@ func inSet(set string, c byte) (found bool) {
 	for set != "" && !found {
 		switch {
 		case set[0] == '%' && len(set) > 1:
-			found, set = inNamedClass(set[1], c), set[2:]
+			found = inNamedClass(set[1], c)
+			set = set[2:]
 		case len(set) > 2 && set[1] == '-':
-			found, set = set[0] <= c && c <= set[2], set[3:]
+			found = set[0] <= c && c <= set[2]
+			set = set[3:]
 		default:
-			found, set = set[0] == c, set[1:]
+			found = set[0] == c
+			set = set[1:]
 		}
 	}
 	return found

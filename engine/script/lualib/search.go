@@ -22,7 +22,8 @@ func (m *matcher) anchor() (anchored bool) {
 // search finds the first match at or after from.
 func (m *matcher) search(from int, anchored bool) (start, end int) {
 	for start = from; start <= len(m.subject); start++ {
-		if end = m.attempt(start); end != noMatch {
+		end = m.attempt(start)
+		if end != noMatch {
 			return start, end
 		}
 		if anchored {
@@ -82,7 +83,8 @@ func find(c lua.Call) lua.Value {
 	if end == noMatch {
 		return lua.Nil
 	}
-	if c.Return(lua.Int(start+1), lua.Int(end)); m.count == 0 {
+	c.Return(lua.Int(start+1), lua.Int(end))
+	if m.count == 0 {
 		return lua.Pushed
 	}
 	return m.returnResults(start, end)
@@ -99,7 +101,8 @@ func match(c lua.Call) lua.Value {
 
 func matchAll(c lua.Call) lua.Value {
 	first, from := newMatcher(c), 0
-	subject, pattern := first.subject, first.pattern
+	subject := first.subject
+	pattern := first.pattern
 	return lua.NewNative(func(c lua.Call) lua.Value {
 		m := matcher{Call: c, subject: subject, pattern: pattern}
 		start, end := m.search(from, false)
@@ -112,8 +115,10 @@ func matchAll(c lua.Call) lua.Value {
 }
 
 func substitute(c lua.Call) lua.Value {
-	m, out := newMatcher(c), builder{Call: c}
-	limit, kind := c.IntOr(4, len(m.subject)+1), c.Arg(3).Kind()
+	m := newMatcher(c)
+	out := builder{Call: c}
+	limit := c.IntOr(4, len(m.subject)+1)
+	kind := c.Arg(3).Kind()
 	c.Check(lua.NumberKind <= kind && kind <= lua.FunctionKind, 3, "string/function/table expected")
 	anchored := m.anchor()
 	if anchored {
@@ -127,7 +132,8 @@ func substitute(c lua.Call) lua.Value {
 		}
 		out.write(m.subject[copied:start])
 		m.replace(&out, c.Arg(3), start, end)
-		copied, from = end, max(end, start+1)
+		copied = end
+		from = max(end, start+1)
 	}
 	out.write(m.subject[copied:])
 	return c.Return(out.value(), lua.Int(count))
@@ -159,7 +165,8 @@ func (m *matcher) replace(out *builder, with lua.Value, start, end int) {
 func (m *matcher) expand(out *builder, template string, start, end int) {
 	for template != "" {
 		literal, rest, found := strings.Cut(template, "%")
-		if out.write(literal); !found {
+		out.write(literal)
+		if !found {
 			return
 		}
 		switch {

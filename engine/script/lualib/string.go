@@ -59,8 +59,10 @@ func sub(c lua.Call) lua.Value {
 }
 
 func bytesOf(c lua.Call) lua.Value {
-	text, from := c.TextToSample(1), c.IntOr(2, 1)
-	if text = slice(text, from, c.IntOr(3, from)); len(text) > lua.MaxResults {
+	text := c.TextToSample(1)
+	from := c.IntOr(2, 1)
+	text = slice(text, from, c.IntOr(3, from))
+	if len(text) > lua.MaxResults {
 		c.Fail("stack overflow (string slice too long)")
 	}
 	c.Spend(len(text) * lua.ValueBytes)
@@ -82,7 +84,8 @@ func char(c lua.Call) lua.Value {
 
 func repeat(c lua.Call) lua.Value {
 	const beyondAnyMemory = 1 << 50
-	text, count := c.Text(1), max(c.Int(2), 0)
+	text := c.Text(1)
+	count := max(c.Int(2), 0)
 	size := float64(len(text)) * float64(count)
 	c.Take(int(min(size, beyondAnyMemory)))
 	if size >= beyondAnyMemory {

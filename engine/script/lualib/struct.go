@@ -27,19 +27,22 @@ func members(c lua.Call) (all []member) {
 	format, _, _ := strings.Cut(c.Text(1), "\x00")
 	for alignment, bigEndian := 1, false; format != ""; {
 		m := member{option: format[0], size: fixedSizes[format[0]], alignment: 1, bigEndian: bigEndian}
-		switch format = format[1:]; m.option {
+		format = format[1:]
+		switch m.option {
 		case ' ':
 			continue
 		case '<', '>':
 			bigEndian = m.option == '>'
 			continue
 		case '!':
-			if alignment, format = leadingNumber(format, maxAlignment); alignment == 0 || alignment&(alignment-1) != 0 {
+			alignment, format = leadingNumber(format, maxAlignment)
+			if alignment == 0 || alignment&(alignment-1) != 0 {
 				c.Fail("alignment %d is not a power of 2", alignment)
 			}
 			continue
 		case 'i', 'I':
-			if m.size, format = leadingNumber(format, 4); m.size > maxIntSize {
+			m.size, format = leadingNumber(format, 4)
+			if m.size > maxIntSize {
 				c.Fail("integral size %d is larger than limit of %d", m.size, maxIntSize)
 			}
 		case 'c':
@@ -78,7 +81,8 @@ func packStruct(c lua.Call) lua.Value {
 			out.write(c.Text(n) + "\x00")
 		case 'c':
 			text := c.Text(n)
-			if c.Check(len(text) >= m.size, n+1, "string too short"); m.size > 0 {
+			c.Check(len(text) >= m.size, n+1, "string too short")
+			if m.size > 0 {
 				text = text[:m.size]
 			}
 			out.write(text)
@@ -129,11 +133,14 @@ func (m member) number(data string) lua.Value {
 }
 
 func unpackStruct(c lua.Call) lua.Value {
-	all, data, at := members(c), c.Text(2), c.IntOr(3, 1)-1
+	all := members(c)
+	data := c.Text(2)
+	at := c.IntOr(3, 1) - 1
 	c.Check(at != -1, 3, "offset must be 1 or greater")
 	var results []lua.Value
 	for _, m := range all {
-		if at += m.padding(at); m.option == 'c' && m.size == 0 {
+		at += m.padding(at)
+		if m.option == 'c' && m.size == 0 {
 			m.size = previousSize(c, results)
 			results = results[:len(results)-1]
 		}
@@ -147,11 +154,13 @@ func unpackStruct(c lua.Call) lua.Value {
 			if !ended {
 				c.Fail("unfinished string in data")
 			}
-			results, m.size = append(results, c.Part(data, text)), len(text)+1
+			results = append(results, c.Part(data, text))
+			m.size = len(text) + 1
 		default:
 			results = append(results, m.number(data[at:]))
 		}
-		if at += m.size; len(results) >= lua.MaxResults {
+		at += m.size
+		if len(results) >= lua.MaxResults {
 			c.Fail("stack overflow (too many results)")
 		}
 	}

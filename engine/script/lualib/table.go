@@ -19,8 +19,10 @@ var tableFunctions = Functions{
 }
 
 func concat(c lua.Call) lua.Value {
-	separator, t := c.TextOr(2, ""), c.Table(1)
-	from, to := c.IntOr(3, 1), c.IntOr(4, t.Len())
+	separator := c.TextOr(2, "")
+	t := c.Table(1)
+	from := c.IntOr(3, 1)
+	to := c.IntOr(4, t.Len())
 	parts := make([]lua.Value, 0, max(0, min(t.Len(), to-from+1)))
 	for i := from; i <= to; i++ {
 		part := t.At(i)
@@ -86,7 +88,8 @@ func sortItems(c lua.Call) lua.Value {
 func largestKey(c lua.Call) lua.Value {
 	largest := 0.0
 	for key := range c.Table(1).All {
-		if c.Spend(0); key.Kind() == lua.NumberKind {
+		c.Spend(0)
+		if key.Kind() == lua.NumberKind {
 			largest = max(largest, key.Float())
 		}
 	}
@@ -94,7 +97,8 @@ func largestKey(c lua.Call) lua.Value {
 }
 
 func forEach(c lua.Call) lua.Value {
-	t, visit := c.Table(1), c.Of(2, lua.FunctionKind)
+	t := c.Table(1)
+	visit := c.Of(2, lua.FunctionKind)
 	for key, v := range t.All {
 		if result := c.Apply(visit, key, v); !result.IsNil() {
 			return result
@@ -104,7 +108,8 @@ func forEach(c lua.Call) lua.Value {
 }
 
 func forEachItem(c lua.Call) lua.Value {
-	t, visit := c.Table(1), c.Of(2, lua.FunctionKind)
+	t := c.Table(1)
+	visit := c.Of(2, lua.FunctionKind)
 	for i := range t.Len() {
 		if result := c.Apply(visit, lua.Int(i+1), t.At(i+1)); !result.IsNil() {
 			return result

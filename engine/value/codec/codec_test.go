@@ -166,7 +166,8 @@ var smallPayloads = map[string][]byte{
 }
 
 func TestSmallValuesDoNotAllocate(t *testing.T) {
-	decoder, buf := NewDecoder(defaults), make([]byte, 0, 1024)
+	decoder := NewDecoder(defaults)
+	buf := make([]byte, 0, 1024)
 	for name, payload := range smallPayloads {
 		if n := testing.AllocsPerRun(20, func() {
 			v, err := decoder.Decode(payload)
@@ -195,7 +196,8 @@ func FuzzDecode(f *testing.F) {
 
 func BenchmarkCodec(b *testing.B) {
 	for _, name := range slices.Sorted(maps.Keys(smallPayloads)) {
-		decoder, buf := NewDecoder(defaults), make([]byte, 0, 1024)
+		decoder := NewDecoder(defaults)
+		buf := make([]byte, 0, 1024)
 		var v value.Value
 		b.Run("decode/"+name, func(b *testing.B) {
 			for b.Loop() {

@@ -31,7 +31,8 @@ func encodeStream(e *rdb.Encoder, s *stream.Stream) {
 			node.Add(rdb.StreamID(entry.ID), fields)
 			return true
 		})
-		if e.Node(&node); e.Err() != nil {
+		e.Node(&node)
+		if e.Err() != nil {
 			return
 		}
 	}

@@ -36,7 +36,8 @@ func BenchmarkPut(b *testing.B) {
 }
 
 func BenchmarkRandom(b *testing.B) {
-	d, rng := filled(benchKeys), rand.New(rand.NewPCG(1, 2))
+	d := filled(benchKeys)
+	rng := rand.New(rand.NewPCG(1, 2))
 	var room pack.Buffer
 	for b.Loop() {
 		d.Random(rng, &room)

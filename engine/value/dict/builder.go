@@ -35,7 +35,8 @@ type stage struct {
 // Reset starts a new table. sample is as for New.
 func (b *Builder) Reset(shape Shape, sample []byte) {
 	b.table = newWithoutPages(shape, sample)
-	b.full, b.bytes = nil, 0
+	b.full = nil
+	b.bytes = 0
 	b.open = stage{b.open.entries[:0], b.open.positions[:0]}
 }
 
@@ -60,8 +61,10 @@ func (b *Builder) Add(key, val pack.Element) {
 
 // Finish returns the table, or false if a key was added twice.
 func (b *Builder) Finish() (*Dict, bool) {
-	d, stages := b.table, append(b.full, b.open) //nolint:gocritic // b.full is dropped next
-	b.table, b.full = nil, nil
+	d := b.table
+	stages := append(b.full, b.open) //nolint:gocritic // b.full is dropped next
+	b.table = nil
+	b.full = nil
 	fullPages := max(d.count*100/maxPageEntries, min(b.bytes*100/maxPageBytes, d.count*100/minPageEntries))
 	d.layOut(fullPages/fillPercent + 1)
 	if !d.measure(stages) {

@@ -140,7 +140,8 @@ func TestAPageHeaderFillsOneCacheLine(t *testing.T) {
 
 func TestScanMeetsEveryKeyThatStays(t *testing.T) {
 	const stay, churn = 500, 6000
-	d, seen := filled(stay), map[string]bool{}
+	d := filled(stay)
+	seen := map[string]bool{}
 	for cursor, step := uint64(0), 0; step == 0 || cursor != 0; step++ {
 		cursor = d.Scan(cursor, 60, func(key, _ pack.Element) { seen[string(key)] = true })
 		if cursor >= 1<<53 {
@@ -191,7 +192,9 @@ func TestOverheadIsSmall(t *testing.T) {
 
 func TestRandomIsUniform(t *testing.T) {
 	const keys, each = 1000, 200
-	d, rng, counts := filled(keys), rand.New(rand.NewPCG(1, 2)), map[string]float64{}
+	d := filled(keys)
+	rng := rand.New(rand.NewPCG(1, 2))
+	counts := map[string]float64{}
 	for range keys * each {
 		key, _ := d.Random(rng, new(pack.Buffer))
 		counts[string(key)]++
@@ -231,7 +234,8 @@ func TestSiftPartsKeysWhateverThePrefixes(t *testing.T) {
 }
 
 func TestBuilderRefusesRepeatedKeys(t *testing.T) {
-	small, large := element("v"), element(strings.Repeat("v", 1000))
+	small := element("v")
+	large := element(strings.Repeat("v", 1000))
 	for name, values := range map[string][]pack.Element{
 		"inline": {small, small}, "spilled": {large, large}, "mixed": {large, small}, "flood": make([]pack.Element, 70000),
 	} {

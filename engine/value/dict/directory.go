@@ -31,7 +31,8 @@ func (d *directory) share() directory {
 // assign points every slot of a span at a page.
 func (d *directory) assign(s span, index int) {
 	if d.shared {
-		d.slots, d.shared = slices.Clone(d.slots), false
+		d.slots = slices.Clone(d.slots)
+		d.shared = false
 	}
 	slots := d.slots[s.first()>>(positionBits-d.depth):][:1<<(d.depth-s.depth())]
 	for i := range slots {

@@ -94,13 +94,15 @@ func (d *Dict) setData(p *page, data []byte) {
 	if p.owned {
 		d.spares.keep(p.data, d.pages.len)
 	}
-	p.data, p.owned = data, true
+	p.data = data
+	p.owned = true
 }
 
 // split replaces a page by one for each half of its span.
 func (d *Dict) split(index int) {
 	p := d.editPage(index)
-	lower, upper := d.half(p, 0), d.half(p, 1)
+	lower := d.half(p, 0)
+	upper := d.half(p, 1)
 	d.setData(p, nil)
 	*p = lower
 	d.editPage(d.pages.len - 1)
@@ -147,7 +149,8 @@ func (d *Dict) merge(index int) bool {
 	if p.span > q.span {
 		index, other = other, index
 	}
-	lower, upper := d.editPage(index), d.editPage(other)
+	lower := d.editPage(index)
+	upper := d.editPage(other)
 	d.directory.join(upper.span, index)
 	d.absorb(lower, upper)
 	d.dropPage(other)

@@ -29,7 +29,8 @@ func (d *Dict) canScreen(lookups int) bool {
 
 func (s *screen) build(d *Dict) {
 	width := max(bits.Len(uint(d.count*bitsPerKey)), 6)
-	s.words, s.shift = append(s.words[:0], make([]uint64, 1<<width/64)...), uint(64-width)
+	s.words = append(s.words[:0], make([]uint64, 1<<width/64)...)
+	s.shift = uint(64 - width)
 	for index := range d.pages.len {
 		data := d.pages.at(index).data
 		for at := 0; at < len(data); {

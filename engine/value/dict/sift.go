@@ -11,7 +11,10 @@ import (
 func (d *Dict) Sift(other *Dict, wantShared bool, yield func(key pack.Element) bool) {
 	s, _ := sieves.Get().(*sieve)
 	defer s.release()
-	s.keys, s.samePrefix, s.table, s.wantShared = d.prefix.restorer(&s.restored), d.prefix == other.prefix, other, wantShared
+	s.keys = d.prefix.restorer(&s.restored)
+	s.samePrefix = d.prefix == other.prefix
+	s.table = other
+	s.wantShared = wantShared
 	// A stub may be screened out: a table without spills has no key that long.
 	screened := wantShared && s.samePrefix && d.shape == Keys && other.canScreen(d.count)
 	if screened {
@@ -21,13 +24,15 @@ func (d *Dict) Sift(other *Dict, wantShared bool, yield func(key pack.Element) b
 		data := d.pages.at(index).data
 		for at := 0; at < len(data); {
 			if screened {
-				if at = s.screen.skip(data, at); at == len(data) {
+				at = s.screen.skip(data, at)
+				if at == len(data) {
 					break
 				}
 			}
 			var key pack.Element
 			key, _, at = d.read(data, at)
-			if s.add(key); s.warmer.count == WarmBatch && !s.flush(yield) {
+			s.add(key)
+			if s.warmer.count == WarmBatch && !s.flush(yield) {
 				return
 			}
 		}

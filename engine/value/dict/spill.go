@@ -44,7 +44,8 @@ func (d *Dict) releaseSpill(entry []byte) {
 	if !isStub(entry) {
 		return
 	}
-	index, last := stubIndex(entry), d.spills.len-1
+	index := stubIndex(entry)
+	last := d.spills.len - 1
 	d.held -= int64(cap(d.spills.at(index).entry))
 	if index != last {
 		moved := *d.spills.at(last)

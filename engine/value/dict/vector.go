@@ -49,7 +49,8 @@ func (v *vector[T]) own(i int) []T {
 
 func (s *shelf[T]) reallocate() {
 	n := len(s.items)
-	s.items, s.owned = append(make([]T, 0, min(n+n/4+1, shelfLen)), s.items...), true
+	s.items = append(make([]T, 0, min(n+n/4+1, shelfLen)), s.items...)
+	s.owned = true
 }
 
 func (v *vector[T]) push(item T) {

@@ -22,7 +22,10 @@ type Builder struct {
 
 // Reset starts a new hash of about sizeHint fields, or zero if that is unknown.
 func (b *Builder) Reset(limits *value.Limits, sizeHint int) {
-	b.limits, b.timedFields, b.deadlines, b.inOrder = limits, b.timedFields[:0], b.deadlines[:0], true
+	b.limits = limits
+	b.timedFields = b.timedFields[:0]
+	b.deadlines = b.deadlines[:0]
+	b.inOrder = true
 	b.entries.Reset(value.HashListpack, dict.Pairs)
 	if int64(sizeHint) > limits.HashEntries {
 		b.AtLeast(value.HashHashtable)
@@ -81,5 +84,6 @@ func (b *Builder) buildIndex(t *timed) {
 		t.index = t.index.Clone()
 	}
 	t.findNext()
-	b.timedFields, b.deadlines = nil, nil
+	b.timedFields = nil
+	b.deadlines = nil
 }

@@ -104,7 +104,8 @@ func (h *Hash) AllowDeadlines() {
 
 // SetDeadline gives an existing field a deadline from 1 to MaxDeadline.
 func (h *Hash) SetDeadline(field pack.Element, deadline int64) {
-	if h.AllowDeadlines(); !h.listsDeadlines() {
+	h.AllowDeadlines()
+	if !h.listsDeadlines() {
 		h.addToIndex(field, deadline)
 		return
 	}

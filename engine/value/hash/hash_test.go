@@ -66,7 +66,8 @@ func (m *modelled) expire(name string, deadline int64) bool {
 	h := hash.Of(&m.v)
 	f, had := m.take(name)
 	if had {
-		f.deadline, m.kind = deadline, max(m.kind, value.HashListpackEx)
+		f.deadline = deadline
+		m.kind = max(m.kind, value.HashListpackEx)
 		earlier := func(f field) bool { return f.deadline != 0 && f.deadline < deadline }
 		rank := 0
 		for rank < len(m.fields) && earlier(m.fields[rank]) {
@@ -119,13 +120,15 @@ func (m *modelled) change(t *testing.T, rng *rand.Rand, names, longest int, grow
 
 func (m *modelled) check(t *testing.T) {
 	t.Helper()
-	h, want := hash.Of(&m.v), slices.Clone(m.fields)
+	h := hash.Of(&m.v)
+	want := slices.Clone(m.fields)
 	var got []field
 	var next int64
 	due := 0
 	for name, val := range h.All {
 		f := field{text(name), text(h.Get(name)), h.Deadline(name)}
-		if got = append(got, f); !val.Equal(element(f.val)) {
+		got = append(got, f)
+		if !val.Equal(element(f.val)) {
 			t.Fatalf("Get and All disagree on %q", f.name)
 		}
 		if f.deadline != 0 && (next == 0 || f.deadline < next) {
@@ -167,7 +170,8 @@ func TestHashesAndTheirClonesFollowTheModel(t *testing.T) {
 	for seed := range 36 {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 0))
-			names, longest := []int{4, 40, 200, 400}[seed%4], []int{5, 60, 700}[seed%3]
+			names := []int{4, 40, 200, 400}[seed%4]
+			longest := []int{5, 60, 700}[seed%3]
 			m := &modelled{limits: &value.Limits{HashEntries: []int64{512, 20, 0}[seed/12], HashValue: 64}}
 			var clones []*modelled
 			for round := range 24 {

@@ -50,7 +50,8 @@ func (h *Hash) wrap() *timed {
 	if h.Object == nil {
 		t.fields = h.value().Clone()
 	}
-	h.Packed, h.Object = h.Packed[:0], t
+	h.Packed = h.Packed[:0]
+	h.Object = t
 	return t
 }
 
@@ -78,6 +79,7 @@ func (h *Hash) afterRemoval(t *timed) {
 	if t.index.Exists() {
 		t.findNext()
 	} else {
-		h.Packed, h.Object = append(h.Packed[:0], t.fields.Packed...), t.fields.Object
+		h.Packed = append(h.Packed[:0], t.fields.Packed...)
+		h.Object = t.fields.Object
 	}
 }

@@ -72,7 +72,8 @@ func (r *Registers) mergeDense(s Sketch) {
 	for i := range r {
 		x, y := groupAt(data, i), r[i]
 		// Where the top bits are equal, the borrow of subtracting the low bits decides.
-		differing, noBorrow := x^y, (x|topBits)-y&lowBits
+		differing := x ^ y
+		noBorrow := (x | topBits) - y&lowBits
 		xIsLarger := (noBorrow ^ (noBorrow^x)&differing) & topBits
 		r[i] = y ^ differing&(xIsLarger<<1-xIsLarger>>(registerBits-1))
 	}

@@ -20,7 +20,8 @@ func ranksOf(r *Registers) *ranks {
 
 func sketchOf(t *testing.T, from, to int, maxSparseBytes int64) (Sketch, *ranks) {
 	t.Helper()
-	s, want := AppendEmpty(nil), new(ranks)
+	s := AppendEmpty(nil)
+	want := new(ranks)
 	for i := from; i < to; i++ {
 		o := Observe([]byte("element:" + strconv.Itoa(i)))
 		if known, err := s.Knows(o); err != nil || known != (want[o.index] >= o.rank) {
@@ -103,7 +104,8 @@ func TestEveryPairOfRanksMergesToTheLargerAndIsCounted(t *testing.T) {
 	var counts [registerMask + 1]float64
 	for index := range want {
 		pair := index / 3 // so that neighbours differ in every lane
-		x, y := uint8(pair&registerMask), uint8(pair>>registerBits&registerMask)
+		x := uint8(pair & registerMask)
+		y := uint8(pair >> registerBits & registerMask)
 		a.raise(index, x)
 		b.raise(index, y)
 		want[index] = max(x, y)

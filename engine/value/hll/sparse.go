@@ -53,7 +53,8 @@ type run struct {
 }
 
 func (s Sketch) findRun(index int) (run, error) {
-	first, previousAt := 0, headerSize
+	first := 0
+	previousAt := headerSize
 	for at := headerSize; at < len(s); {
 		rank, length, size := s.readRun(at)
 		if index < first+length {
@@ -62,7 +63,9 @@ func (s Sketch) findRun(index int) (run, error) {
 			}
 			return run{rank, first, length, at, size, previousAt}, nil
 		}
-		first, previousAt, at = first+length, at, at+size
+		first = first + length
+		previousAt = at
+		at = at + size
 	}
 	return run{}, ErrCorrupt
 }
@@ -110,7 +113,8 @@ func (r *Registers) mergeSparse(s Sketch) error {
 		for i := index; rank > 0 && i < index+length; i++ {
 			r.raise(i, rank)
 		}
-		index, at = index+length, at+size
+		index = index + length
+		at = at + size
 	}
 	if index != registers {
 		return ErrCorrupt

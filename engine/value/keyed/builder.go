@@ -28,7 +28,10 @@ type Builder struct {
 
 // Reset starts a new value.
 func (b *Builder) Reset(kind value.Kind, shape dict.Shape) {
-	b.Kind, b.shape, b.count, b.isTable = kind, shape, 0, false
+	b.Kind = kind
+	b.shape = shape
+	b.count = 0
+	b.isTable = false
 	b.list = append(b.list[:0], make([]byte, headerRoom)...)
 }
 
@@ -49,7 +52,8 @@ func (b *Builder) Add(key, val pack.Element) {
 }
 
 func (b *Builder) startTable() {
-	b.isTable, b.table.Distinct = true, b.Distinct
+	b.isTable = true
+	b.table.Distinct = b.Distinct
 	b.table.Reset(b.shape, b.list[headerRoom:])
 	for at := headerRoom; at < len(b.list); {
 		key, val, next := pack.Entry(b.list, at, int(b.shape))

@@ -66,17 +66,20 @@ func Resize(v *value.Value, from, to, size int) []byte {
 		v.Packed = pack.Resize(old, from, to, size)
 		return v.Packed
 	case total <= repackBytes:
-		v.Packed, v.Object = pack.Resize(append(v.Packed[:0], old...), from, to, size), nil
+		v.Packed = pack.Resize(append(v.Packed[:0], old...), from, to, size)
+		v.Object = nil
 		return v.Packed
 	case !isFlat:
 		f = &flat{}
-		v.Packed, v.Object = v.Packed[:0], f
+		v.Packed = v.Packed[:0]
+		v.Object = f
 	case !f.shared && total <= cap(f.data) && total >= cap(f.data)/2:
 		f.data = pack.Resize(old, from, to, size)
 		return f.data
 	}
 	// Growing from nil rounds up to the allocator's size class and no further.
-	f.data, f.shared = slices.Grow([]byte(nil), total)[:total], false
+	f.data = slices.Grow([]byte(nil), total)[:total]
+	f.shared = false
 	copy(f.data, old[:to])
 	copy(f.data[from+size:], old[to:])
 	return f.data

@@ -88,7 +88,8 @@ func (e Entries) makeTable() *dict.Dict {
 	for key, val := range e.All {
 		table.Put(key, val)
 	}
-	e.Value.Packed, e.Value.Object = e.Value.Packed[:0], table
+	e.Value.Packed = e.Value.Packed[:0]
+	e.Value.Object = table
 	return table
 }
 
@@ -109,5 +110,6 @@ func (e Entries) relist(table *dict.Dict) {
 	for key, val := range table.All {
 		b = append(append(b, key...), val...)
 	}
-	e.Value.Packed, e.Value.Object = b, nil
+	e.Value.Packed = b
+	e.Value.Object = nil
 }

@@ -79,8 +79,10 @@ func (b *Builder) addNode() *node {
 		b.chain = &chain{limit: b.limit}
 	}
 	n := b.chain.addNode(Back)
-	n.count, n.weight = int32(b.count), b.weight
-	b.count, b.weight = 0, 0
+	n.count = int32(b.count)
+	n.weight = b.weight
+	b.count = 0
+	b.weight = 0
 	return n
 }
 

@@ -47,7 +47,8 @@ func (c *chain) share(from, to int) *chain {
 		clone.held += c.nodes[i].held()
 	}
 	clone.backing = slices.Clone(c.nodes[from:to])
-	clone.nodes, clone.backing = clone.backing, clone.backing[:cap(clone.backing)]
+	clone.nodes = clone.backing
+	clone.backing = clone.backing[:cap(clone.backing)]
 	return clone
 }
 
@@ -62,7 +63,8 @@ func (c *chain) Size() int64 {
 
 // Warm implements value.Warmable, for both ends.
 func (c *chain) Warm() (sum byte) {
-	front, back := c.inward(Front, 0), c.inward(Back, 0)
+	front := c.inward(Front, 0)
+	back := c.inward(Back, 0)
 	if run := front.run(); len(run) > 0 {
 		sum = run[0] + run[min(64, len(run)-1)] + run[min(128, len(run)-1)]
 	}
@@ -177,7 +179,8 @@ func (c *chain) addNode(end End) *node {
 // recentre moves the window so that there is room for a node at one end, in
 // a backing of a fitting size, and returns the window's offset.
 func (c *chain) recentre(end End) int {
-	count, backing := len(c.nodes), c.backing
+	count := len(c.nodes)
+	backing := c.backing
 	if count == 0 {
 		backing = c.only[:]
 	} else if free := len(backing) - count; free <= count/4 || free > 3*count+openDepth {
@@ -201,7 +204,9 @@ func (c *chain) recentre(end End) int {
 // adopt adds a copy of a run of elements at the back.
 func (c *chain) adopt(run []byte, count, weight int) {
 	n := c.addNode(Back)
-	n.buffer, n.count, n.weight = slices.Clone(run), int32(count), weight
+	n.buffer = slices.Clone(run)
+	n.count = int32(count)
+	n.weight = weight
 	c.held += n.held()
 }
 
@@ -223,7 +228,8 @@ func (c *chain) pop(end End) (e pack.Element) {
 		n.buffer = n.buffer[:len(n.buffer)-len(e)]
 	}
 	n.weight -= e.Weight()
-	if n.count--; n.count == 0 {
+	n.count--
+	if n.count == 0 {
 		c.dropNode(end)
 	}
 	return e
@@ -262,6 +268,7 @@ func (c *chain) shrink() {
 	n := &c.nodes[0]
 	if size := len(n.run()); n.table == nil && cap(n.buffer) > 4*size {
 		c.rebuffer(n, newBuffer(2*size), Back, 0)
-		c.spare, c.tail = nil, tailSizes{}
+		c.spare = nil
+		c.tail = tailSizes{}
 	}
 }

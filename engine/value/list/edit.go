@@ -18,7 +18,8 @@ const (
 func (c *chain) insert(index int, side End, text []byte) {
 	i, at := c.locate(index)
 	at += int(side)
-	n, after := &c.nodes[i], len(c.nodes)-i-1
+	n := &c.nodes[i]
+	after := len(c.nodes) - i - 1
 	switch neighbour := i + 2*int(side) - 1; {
 	case c.accepts(n, text):
 		c.splice(i, at, 0, text)
@@ -52,7 +53,8 @@ func (c *chain) insertIntoFull(i, at int, side End, text []byte) {
 
 func (c *chain) set(index int, text []byte) {
 	i, at := c.locate(index)
-	n, after := &c.nodes[i], len(c.nodes)-i-1
+	n := &c.nodes[i]
+	after := len(c.nodes) - i - 1
 	if n.count == 1 || (!c.limit.isLarge(len(text)) && n.weight < maxNodeWeight) || c.limit == unlimited {
 		c.splice(i, at, 1, text)
 		return
@@ -80,7 +82,8 @@ func (c *chain) splice(i, at, replaced int, text []byte) {
 	from := pack.Skip(n.run(), 0, at)
 	to := pack.Skip(n.run(), from, replaced)
 	c.makeRoom(n, Back, size-(to-from))
-	from, to = n.first+from, n.first+to
+	from = n.first + from
+	to = n.first + to
 	n.weight += weight - weighRun(n.buffer[from:to])
 	n.count += int32(1 - replaced)
 	n.buffer = pack.Resize(n.buffer, from, to, size)
@@ -101,13 +104,16 @@ func (c *chain) insertNode(i int) {
 // split moves the elements of node i from index at on to a new node after it.
 func (c *chain) split(i, at int) {
 	c.insertNode(i + 1)
-	left, right := &c.nodes[i], &c.nodes[i+1]
+	left := &c.nodes[i]
+	right := &c.nodes[i+1]
 	right.count = left.count - int32(at)
 	right.buffer = left.appendRun(nil, at, int(right.count))
 	right.weight = weighRun(right.buffer)
 	kept := left.appendRun(nil, 0, at)
 	c.release(left)
-	left.buffer, left.count, left.weight = kept, int32(at), left.weight-right.weight
+	left.buffer = kept
+	left.count = int32(at)
+	left.weight = left.weight - right.weight
 	c.held += left.held() + right.held()
 }
 
@@ -128,14 +134,16 @@ func (c *chain) merge(i int) bool {
 	if i < 0 || i+1 >= len(c.nodes) {
 		return false
 	}
-	left, right := &c.nodes[i], &c.nodes[i+1]
+	left := &c.nodes[i]
+	right := &c.nodes[i+1]
 	if !c.limit.allows(left.weight+right.weight, int(left.count+right.count)) {
 		return false
 	}
 	c.makeRoom(right, Back, 0)
 	c.makeRoom(left, Back, len(right.run()))
 	left.buffer = append(left.buffer, right.run()...)
-	left.count, left.weight = left.count+right.count, left.weight+right.weight
+	left.count = left.count + right.count
+	left.weight = left.weight + right.weight
 	c.release(right)
 	c.nodes = slices.Delete(c.nodes, i+1, i+2)
 	return true
@@ -159,7 +167,8 @@ func (c *chain) renumber(front, back int) {
 func (c *chain) remove(target pack.Element, from End, limit int) (removed int) {
 	depth, emptied := 0, false
 	for ; depth < len(c.nodes) && removed < limit; depth++ {
-		n, found := c.inward(from, depth), false
+		n := c.inward(from, depth)
+		found := false
 		n.visit(0, int(n.count), func(run []byte) bool {
 			found = pack.Find(run, target, 1) >= 0
 			return false
@@ -208,12 +217,14 @@ func filter(run []byte, target pack.Element, from End, limit int) (kept []byte, 
 			break
 		}
 		end := at + len(target)
-		if spared--; spared >= 0 {
+		spared--
+		if spared >= 0 {
 			at = end
 		} else {
 			removed++
 		}
-		kept, run = append(kept, run[:at]...), run[end:]
+		kept = append(kept, run[:at]...)
+		run = run[end:]
 	}
 	return append(kept, run...), removed
 }

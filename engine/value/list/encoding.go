@@ -76,9 +76,12 @@ func (l *List) Prepare(limits *value.Limits, texts ...[]byte) {
 		return
 	}
 	if l.Kind == value.Missing {
-		l.Kind, l.Packed = value.ListListpack, append(l.Packed[:0], 0, 0)
+		l.Kind = value.ListListpack
+		l.Packed = append(l.Packed[:0], 0, 0)
 	}
-	added, count, bound := 0, l.Len()+len(texts), limitOf(limits)
+	added := 0
+	count := l.Len() + len(texts)
+	bound := limitOf(limits)
 	for _, text := range texts {
 		added += len(text)
 	}
@@ -90,7 +93,8 @@ func (l *List) Prepare(limits *value.Limits, texts ...[]byte) {
 		l.unpack()
 	}
 	if c := l.chain(); !bound.allows(c.firstWeight()+added, count) {
-		l.Kind, c.limit = value.ListQuicklist, bound
+		l.Kind = value.ListQuicklist
+		c.limit = bound
 	}
 }
 
@@ -99,7 +103,8 @@ func (l *List) unpack() {
 	if run := l.Packed[headerSize:]; len(run) > 0 {
 		c.adopt(run, l.Len(), weighRun(run))
 	}
-	l.Object, l.Packed = c, l.Packed[:0]
+	l.Object = c
+	l.Packed = l.Packed[:0]
 }
 
 // settle follows a removal: the list may be gone, or fit a smaller kind or form.
@@ -114,7 +119,8 @@ func (l *List) settle(limits *value.Limits) {
 	c := l.chain()
 	only := &c.nodes[0]
 	if l.Kind == value.ListQuicklist && isHalfEmpty(only, c.limit, limitOf(limits)) {
-		l.Kind, c.limit = value.ListListpack, unlimited
+		l.Kind = value.ListListpack
+		c.limit = unlimited
 	}
 	if l.Kind == value.ListListpack && count <= maxScanned/2 && only.weight <= maxPacked/2 {
 		l.Object, l.Packed = nil, only.appendRun(append(l.Packed[:0], 0, 0), 0, count)

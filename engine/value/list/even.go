@@ -38,7 +38,9 @@ func findVarying(varying *[maxTabled + 8]byte, run []byte, count int) bool {
 		return false
 	}
 	for column := 0; column < size; column += 8 {
-		first, differing, at := wordAt(run, column), uint64(0), column+size
+		first := wordAt(run, column)
+		differing := uint64(0)
+		at := column + size
 		for ; at+8 <= len(run); at += size {
 			differing |= binary.LittleEndian.Uint64(run[at:]) ^ first
 		}
@@ -84,7 +86,8 @@ func (c *column) next(varying []byte) bool {
 		parity ^= parity << 16
 		parity ^= parity << 32
 		c.moves[i] = parity & mask
-		mask, gaps = mask^c.moves[i]|c.moves[i]>>(1<<i), gaps&^parity
+		mask = mask ^ c.moves[i] | c.moves[i]>>(1<<i)
+		gaps = gaps &^ parity
 	}
 	return true
 }
@@ -95,7 +98,8 @@ func moveUp(x, moved uint64, by uint) uint64   { return x&^moved | x<<by&moved }
 // gather appends the column's varying bits, of each element of a run, to a
 // stream that holds so many bits already.
 func (c *column) gather(stream []byte, position int, run []byte, size int) {
-	pending, m := uint64(stream[position/8])&(1<<(position%8)-1), &c.moves
+	pending := uint64(stream[position/8]) & (1<<(position%8) - 1)
+	m := &c.moves
 	for at, bit := c.offset, uint(position); at < len(run); at += size {
 		x := moveDown(moveDown(moveDown(wordAt(run, at)&c.mask, m[0], 1), m[1], 2), m[2], 4)
 		pending |= moveDown(moveDown(moveDown(x, m[3], 8), m[4], 16), m[5], 32) << (bit % 8)

@@ -93,7 +93,8 @@ func (r *trial) push(p *pair, end End) {
 		added = append(added, r.text())
 		texts = append(texts, []byte(added[len(added)-1]))
 	}
-	if Of(&p.value).Push(end, r.limits, texts...); end == Front {
+	Of(&p.value).Push(end, r.limits, texts...)
+	if end == Front {
 		slices.Reverse(added)
 	}
 	p.model = slices.Insert(p.model, int(end)*len(p.model), added...)
@@ -121,7 +122,9 @@ func (p *pair) matches(text string, end End) (indexes []int) {
 }
 
 func (r *trial) change(p *pair) {
-	l, end, text := Of(&p.value), End(r.IntN(2)), r.text()
+	l := Of(&p.value)
+	end := End(r.IntN(2))
+	text := r.text()
 	if len(p.model) == 0 {
 		r.push(p, end)
 		return
@@ -150,7 +153,8 @@ func (r *trial) change(p *pair) {
 		l.Set(index, []byte(text), r.limits)
 		p.model[index] = text
 	case 9:
-		limit, doomed := r.amount(), p.matches(p.model[index], end)
+		limit := r.amount()
+		doomed := p.matches(p.model[index], end)
 		doomed = doomed[:min(limit, len(doomed))]
 		if got := l.Remove(pack.Append(nil, []byte(p.model[index])), end, limit, r.limits); got != len(doomed) {
 			r.t.Fatalf("removed %d, want %d", got, len(doomed))
@@ -166,7 +170,9 @@ func (r *trial) read(p *pair) {
 	if len(p.model) == 0 {
 		return
 	}
-	l, end, from := Of(&p.value), End(r.IntN(2)), r.IntN(len(p.model))
+	l := Of(&p.value)
+	end := End(r.IntN(2))
+	from := r.IntN(len(p.model))
 	var found []int
 	l.Search(pack.Append(nil, []byte(p.model[from])), end, math.MaxInt, func(i int) bool { found = append(found, i); return true })
 	if !slices.Equal(found, p.matches(p.model[from], end)) {
@@ -224,7 +230,8 @@ func TestListsAndTheirClonesMatchModels(t *testing.T) {
 
 func TestEncodingChangesWhereRedissDoes(t *testing.T) {
 	var v value.Value
-	l, limits := Of(&v), &value.Limits{ListSize: 6}
+	l := Of(&v)
+	limits := &value.Limits{ListSize: 6}
 	expect := func(length int, encoding string) {
 		t.Helper()
 		if l.Len() != length || v.Kind.Encoding() != encoding {
@@ -260,7 +267,8 @@ func TestLoadedListKeepsRedissNodes(t *testing.T) {
 	if v.Kind != value.ListQuicklist {
 		t.Errorf("two nodes make a %s", v.Kind.Encoding())
 	}
-	if Of(&v).Trim(1, 0, defaults); v.Kind != value.ListListpack {
+	Of(&v).Trim(1, 0, defaults)
+	if v.Kind != value.ListListpack {
 		t.Errorf("one small node is a %s", v.Kind.Encoding())
 	}
 }
@@ -286,7 +294,8 @@ func TestQueuesAndTimelinesMakeNoGarbage(t *testing.T) {
 
 func TestLongListsAreSmallAndShrink(t *testing.T) {
 	const count = 200_000
-	noise, text := rand.NewChaCha8([32]byte{}), make([]byte, 21)
+	noise := rand.NewChaCha8([32]byte{})
+	text := make([]byte, 21)
 	for _, row := range []struct {
 		text func(i int) []byte
 		size float64
@@ -303,10 +312,12 @@ func TestLongListsAreSmallAndShrink(t *testing.T) {
 		if size := float64(l.Object.Size()) / count; size > row.size {
 			t.Errorf("%s takes %.1f bytes, want at most %.1f", row.text(1), size, row.size)
 		}
-		if l.Trim(count-100, 0, defaults); l.Object.Size() > 32<<10 {
+		l.Trim(count-100, 0, defaults)
+		if l.Object.Size() > 32<<10 {
 			t.Errorf("100 elements take %d bytes", l.Object.Size())
 		}
-		if l.Trim(90, 0, defaults); l.Object != nil {
+		l.Trim(90, 0, defaults)
+		if l.Object != nil {
 			t.Error("10 elements are not packed")
 		}
 	}

@@ -82,7 +82,8 @@ func (n *node) place(buffer []byte, end End, margin int) {
 	if end == Front {
 		first = cap(buffer) - len(run) - margin
 	}
-	n.buffer, n.first = buffer[:first+len(run)], first
+	n.buffer = buffer[:first+len(run)]
+	n.first = first
 	copy(n.run(), run)
 }
 
@@ -119,7 +120,10 @@ func (c *chain) release(n *node) {
 			c.spare.buffer = n.buffer
 		}
 	}
-	n.buffer, n.first, n.table, n.shared = nil, 0, nil, false
+	n.buffer = nil
+	n.first = 0
+	n.table = nil
+	n.shared = false
 }
 
 // open turns a sealed node's table back into elements.
@@ -137,7 +141,8 @@ func (c *chain) close(n *node) {
 	}
 	var reused *table
 	if c.spare != nil {
-		reused, c.spare.table = c.spare.table, nil
+		reused = c.spare.table
+		c.spare.table = nil
 	}
 	run := n.run()
 	sealed := node{table: tabulate(run, int(n.count), reused)}
@@ -148,6 +153,7 @@ func (c *chain) close(n *node) {
 		sealed.buffer = slices.Clone(run)
 	}
 	c.release(n)
-	n.buffer, n.table = sealed.buffer, sealed.table
+	n.buffer = sealed.buffer
+	n.table = sealed.table
 	c.held += n.held()
 }

@@ -47,7 +47,8 @@ func (l *List) runs(from, count int, end End, visit func(index int, run []byte) 
 	for left := count; left > 0; i += 1 - 2*int(end) {
 		n := &c.nodes[i]
 		start := n.start - c.nodes[0].start
-		low, high := max(from, start), min(from+count, start+int(n.count))
+		low := max(from, start)
+		high := min(from+count, start+int(n.count))
 		if !n.visit(low-start, high-low, func(run []byte) bool { return visit(low, run) }) {
 			return
 		}
@@ -65,9 +66,11 @@ func (l *List) All() iter.Seq[pack.Element] {
 func (l *List) Walk(from, count int, end End, visit func(pack.Element) bool) {
 	var elements []pack.Element
 	l.runs(from, count, end, func(_ int, run []byte) bool {
-		for elements = elements[:0]; len(run) > 0; {
+		elements = elements[:0]
+		for len(run) > 0 {
 			var e pack.Element
-			if e, run = pack.Next(run); end == Back {
+			e, run = pack.Next(run)
+			if end == Back {
 				elements = append(elements, e)
 			} else if !visit(e) {
 				return false
@@ -135,7 +138,8 @@ func (l *List) MaxBytes(from, count int) (bytes int) {
 	c := l.chain()
 	i, before := c.locate(from)
 	for left := before + count; left > 0; i++ {
-		bytes, left = bytes+c.nodes[i].weight, left-int(c.nodes[i].count)
+		bytes = bytes + c.nodes[i].weight
+		left = left - int(c.nodes[i].count)
 	}
 	return bytes
 }

@@ -43,9 +43,12 @@ func tabulate(run []byte, count int, reused *table) *table {
 		return nil
 	}
 	var varying [maxTabled + 8]byte
-	prefix, suffix, even := 0, 0, findVarying(&varying, run, count)
+	prefix := 0
+	suffix := 0
+	even := findVarying(&varying, run, count)
 	if !even {
-		if prefix, suffix = findAffixes(run); prefix < 0 {
+		prefix, suffix = findAffixes(run)
+		if prefix < 0 {
 			return nil
 		}
 	}
@@ -53,7 +56,10 @@ func tabulate(run []byte, count int, reused *table) *table {
 	if t == nil {
 		t = new(table)
 	}
-	t.size, t.prefix, t.suffix, t.even = int32(len(run)), uint8(prefix), uint8(suffix), even
+	t.size = int32(len(run))
+	t.prefix = uint8(prefix)
+	t.suffix = uint8(suffix)
+	t.even = even
 	if even {
 		t.fillEven(run, count, varying[:pack.Size(run)])
 	} else {
@@ -86,7 +92,8 @@ func (t *table) appendRun(dst []byte, from, count int) []byte {
 		} else if taken > 0 {
 			dst = t.appendUneven(dst, part, from, taken)
 		}
-		from, count = max(from-int(rows), 0), count-max(taken, 0)
+		from = max(from-int(rows), 0)
+		count = count - max(taken, 0)
 	}
 	return dst
 }
@@ -95,7 +102,9 @@ func (t *table) appendRun(dst []byte, from, count int) []byte {
 // end. prefix is negative if one of them is too long for a table.
 func findAffixes(run []byte) (prefix, suffix int) {
 	sample, rest := pack.Next(run)
-	head, tail, shortest := sample[1:], sample[1:], len(sample)
+	head := sample[1:]
+	tail := sample[1:]
+	shortest := len(sample)
 	for e := sample; len(e) <= maxTabled; e, rest = pack.Next(rest) {
 		for !bytes.HasPrefix(e[1:], head) {
 			head = head[:len(head)-1]
@@ -103,7 +112,8 @@ func findAffixes(run []byte) (prefix, suffix int) {
 		for !bytes.HasSuffix(e[1:], tail) {
 			tail = tail[1:]
 		}
-		if shortest = min(shortest, len(e)); len(rest) == 0 {
+		shortest = min(shortest, len(e))
+		if len(rest) == 0 {
 			return len(head), min(len(tail), shortest-1-len(head))
 		}
 	}
@@ -112,7 +122,8 @@ func findAffixes(run []byte) (prefix, suffix int) {
 
 func (t *table) fillUneven(run []byte, count int) {
 	t.sample = append(t.sample[:0], run[:pack.Size(run)]...)
-	prefix, suffix := int(t.prefix), int(t.suffix)
+	prefix := int(t.prefix)
+	suffix := int(t.suffix)
 	left := len(run) - count*(prefix+suffix)
 	for part, size := 0, left/roundSize*roundSize; part < len(t.parts); part, size = part+1, left {
 		rows := t.emptyPart(part, size)
@@ -121,15 +132,19 @@ func (t *table) fillUneven(run []byte, count int) {
 			if len(rows)+end-prefix-suffix > size {
 				break
 			}
-			rows, run = append(append(rows, run[0]), run[1+prefix:end-suffix]...), run[end:]
+			rows = append(append(rows, run[0]), run[1+prefix:end-suffix]...)
+			run = run[end:]
 		}
 		t.parts[part], left = rows, left-len(rows)
 	}
 }
 
 func (t *table) appendUneven(dst []byte, part, from, count int) []byte {
-	prefix, suffix := t.sample[1:1+t.prefix], t.sample[len(t.sample)-int(t.suffix):]
-	rows, at, shared := t.parts[part], 0, len(prefix)+len(suffix)
+	prefix := t.sample[1 : 1+t.prefix]
+	suffix := t.sample[len(t.sample)-int(t.suffix):]
+	rows := t.parts[part]
+	at := 0
+	shared := len(prefix) + len(suffix)
 	for range from {
 		at = pack.End(rows, at) - shared
 	}

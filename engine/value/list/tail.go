@@ -49,7 +49,8 @@ func (t *tailSizes) pop(run []byte, count int) int {
 	}
 	top := len(t.sizes) - 1
 	size := int(t.sizes[top])
-	t.sizes, t.known = t.sizes[:top], t.known-1
+	t.sizes = t.sizes[:top]
+	t.known = t.known - 1
 	if size == 0 {
 		return len(run) - pack.Skip(run, 0, count-1)
 	}

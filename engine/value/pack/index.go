@@ -21,7 +21,9 @@ type Index struct {
 // Build indexes a run of count entries, each width elements long, which must
 // not change while it is in use. It returns false if a key is there twice.
 func (x *Index) Build(run []byte, count, width int) bool {
-	x.run, x.width, x.slots = run, width, x.slots[:0]
+	x.run = run
+	x.width = width
+	x.slots = x.slots[:0]
 	if count <= fewKeys {
 		return allPairsDiffer(run, width)
 	}

@@ -64,7 +64,8 @@ func TestEncodingIsCompact(t *testing.T) {
 }
 
 func TestFindLooksOnlyAtKeys(t *testing.T) {
-	a, b := pack.Append(nil, []byte("a")), pack.Append(nil, []byte("b"))
+	a := pack.Append(nil, []byte("a"))
+	b := pack.Append(nil, []byte("b"))
 	if got := pack.Find(slices.Concat(a, b), b, 2); got != -1 {
 		t.Errorf("a value was found as a key at %d", got)
 	}

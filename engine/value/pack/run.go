@@ -70,7 +70,8 @@ func Entry(run []byte, at, width int) (key, val Element, next int) {
 	if width == 1 {
 		return run[at:middle], nil, middle
 	}
-	if next = middle + 1 + int(run[middle]); run[middle] >= tinyIntTag {
+	next = middle + 1 + int(run[middle])
+	if run[middle] >= tinyIntTag {
 		next = End(run, middle)
 	}
 	return run[at:middle], run[middle:next], next
@@ -92,7 +93,8 @@ func Count(run []byte) int {
 // table would make that two loads.
 func Find(run []byte, key Element, width int) int {
 	// Keys tend to share their beginning, so their last two bytes are the best filter.
-	last, beforeLast := len(key)-1, max(len(key)-2, 0)
+	last := len(key) - 1
+	beforeLast := max(len(key)-2, 0)
 	ending := uint(key[last]) | uint(key[beforeLast])<<8
 	for at := 0; at+last < len(run); {
 		// A tag fixes the size, so a match of key's bytes is a match of the whole element.

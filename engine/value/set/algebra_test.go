@@ -21,7 +21,8 @@ func sortedMembers(s *set.Set) (members []string) {
 
 // randomSets returns sets of every encoding, and for each member which of them have it, as bits.
 func randomSets(rng *rand.Rand) ([]set.Set, map[string]int) {
-	sets, holders := make([]set.Set, 1+rng.IntN(6)), map[string]int{}
+	sets := make([]set.Set, 1+rng.IntN(6))
+	holders := map[string]int{}
 	span, usual := []int{8, 100, 900}[rng.IntN(3)], []string{"", "user:"}[rng.IntN(2)]
 	for i := range sets {
 		prefixes := [][]string{{usual}, {usual}, {usual, usual, "", "u"}}[rng.IntN(3)]

@@ -22,7 +22,9 @@ type Builder struct {
 
 // Reset starts a new set of about sizeHint members, or zero if that is unknown.
 func (b *Builder) Reset(limits *value.Limits, sizeHint int) {
-	b.limits, b.ints, b.keepOrder = limits, b.ints[:0], false
+	b.limits = limits
+	b.ints = b.ints[:0]
+	b.keepOrder = false
 	b.entries.Reset(value.SetIntset, dict.Keys)
 	if int64(sizeHint) > max(limits.SetIntEntries, limits.SetEntries) {
 		b.AtLeast(value.SetHashtable)

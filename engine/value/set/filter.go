@@ -33,7 +33,8 @@ type probe struct {
 }
 
 func (f *filter) release() {
-	if f.probes = f.probes[:cap(f.probes)]; len(f.probes) > keptProbes {
+	f.probes = f.probes[:cap(f.probes)]
+	if len(f.probes) > keptProbes {
 		f.probes = nil
 	}
 	for i := range f.probes {
@@ -44,7 +45,8 @@ func (f *filter) release() {
 
 // run visits the members of source that pass, in its order.
 func (f *filter) run(source *Set, others []Set, inAll bool, yield func(pack.Element) bool) {
-	f.inAll, f.probes = inAll, f.probes[:0]
+	f.inAll = inAll
+	f.probes = f.probes[:0]
 	if source.IsIntset() {
 		f.runInts(source.Ints(), others, yield)
 		return
@@ -110,7 +112,9 @@ func (f *filter) runInts(source Ints, others []Set, yield func(pack.Element) boo
 // merge keeps those of ours that are among theirs, or else those that are not.
 // Both ascend. The loop has no branch that depends on the numbers.
 func merge(ours, theirs []int64, wantShared bool) []int64 {
-	kept, i, shared := 0, 0, count(wantShared)
+	kept := 0
+	i := 0
+	shared := count(wantShared)
 	for j := 0; i < len(ours) && j < len(theirs); {
 		x, y := ours[i], theirs[j]
 		ours[kept] = x

@@ -36,7 +36,8 @@ func (s Ints) At(rank int) int64 { return pack.ReadInt(s.data[rank*s.width:][:s.
 func (s Ints) all(reused []int64) []int64 {
 	ints := slices.Grow(reused[:0], s.Len())[:s.Len()]
 	// Most integers are followed by enough bytes to load a whole word.
-	rank, unused := 0, uint(64-8*s.width)&63
+	rank := 0
+	unused := uint(64-8*s.width) & 63
 	for at := 0; at <= len(s.data)-8; at, rank = at+s.width, rank+1 {
 		ints[rank] = int64(binary.LittleEndian.Uint64(s.data[at:at+8])<<unused) >> unused
 	}

@@ -48,7 +48,8 @@ func (m *modelled) add(member string) {
 
 func (m *modelled) change(t *testing.T, member string, add bool) {
 	t.Helper()
-	s, at := set.Of(&m.v), slices.Index(m.members, member)
+	s := set.Of(&m.v)
+	at := slices.Index(m.members, member)
 	if s.Has(element(member)) != (at >= 0) {
 		t.Fatalf("Has(%q) is wrong", member)
 	}
@@ -67,7 +68,8 @@ func (m *modelled) change(t *testing.T, member string, add bool) {
 
 func (m *modelled) check(t *testing.T) {
 	t.Helper()
-	s, want := set.Of(&m.v), slices.Clone(m.members)
+	s := set.Of(&m.v)
+	want := slices.Clone(m.members)
 	var got []string
 	var room pack.Buffer
 	s.Scan(0, 1<<30, func(member pack.Element) { got = append(got, string(member.Text(&room))) })
@@ -97,7 +99,8 @@ func TestSetsAndTheirClonesFollowTheModel(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			rng := rand.New(rand.NewPCG(uint64(seed), 0))
 			members := universe(rng, []int{3, 90, 400, 900}[seed%4], []int{0, 0, 1, 50, 150}[seed%5], []int{20, 600}[seed/20])
-			m, clones := &modelled{}, []*modelled(nil)
+			m := &modelled{}
+			clones := []*modelled(nil)
 			for round := range 16 {
 				for range members {
 					m.change(t, members[rng.IntN(len(members))], round%10 < 3)
@@ -126,7 +129,8 @@ func TestBuilderGivesWhatAddingGives(t *testing.T) {
 			}
 		}
 		var ok bool
-		if m.v, ok = b.Value(); !ok {
+		m.v, ok = b.Value()
+		if !ok {
 			t.Fatalf("seed %d: the builder saw a repeated member", seed)
 		}
 		m.check(t)

@@ -20,7 +20,8 @@ func (b *Builder) Write(p []byte) (int, error) {
 			b.flush()
 		}
 		n := min(len(rest), MaxPacked-len(b.pending))
-		b.pending, rest = append(b.pending, rest[:n]...), rest[n:]
+		b.pending = append(b.pending, rest[:n]...)
+		rest = rest[n:]
 	}
 	return len(p), nil
 }

@@ -57,7 +57,8 @@ func (p *pieces) span(offset int) []byte {
 	if offset >= p.length {
 		return nil
 	}
-	text, within := p.table[offset/PieceSize].text, offset%PieceSize
+	text := p.table[offset/PieceSize].text
+	within := offset % PieceSize
 	if within < len(text) {
 		return text[within:]
 	}
@@ -74,7 +75,8 @@ func (p *pieces) grow(length int) {
 // write puts text at offset, within the string's length.
 func (p *pieces) write(text []byte, offset int) {
 	for len(text) > 0 {
-		target, within := &p.table[offset/PieceSize], offset%PieceSize
+		target := &p.table[offset/PieceSize]
+		within := offset % PieceSize
 		part := text[:min(len(text), PieceSize-within)]
 		// Zeros at the end matter only where they replace something.
 		replaced := min(len(part), len(target.text)-within)
@@ -83,7 +85,8 @@ func (p *pieces) write(text []byte, offset int) {
 			target.write(part[:needed], within)
 			p.held += cap(target.text)
 		}
-		text, offset = text[len(part):], offset+len(part)
+		text = text[len(part):]
+		offset = offset + len(part)
 	}
 }
 

@@ -70,13 +70,16 @@ func (s *String) Set(text, room []byte, keyLen int) {
 
 // SetInt is MakeInt in place.
 func (s *String) SetInt(n int64, room []byte) {
-	s.Kind, s.Object = value.StringInt, nil
+	s.Kind = value.StringInt
+	s.Object = nil
 	s.Packed = binary.LittleEndian.AppendUint64(room[:0], uint64(n))[:pack.IntWidth(n)]
 }
 
 // SetText is MakeText in place, for a key of the given length.
 func (s *String) SetText(text []byte, keyLen int) {
-	s.Kind, s.Packed, s.Object = value.StringRaw, text, nil
+	s.Kind = value.StringRaw
+	s.Packed = text
+	s.Object = nil
 	if keyLen+len(text) <= maxEmbedded {
 		s.Kind = value.StringEmbedded
 	} else if len(text) > MaxPacked {
@@ -171,7 +174,8 @@ func (s *String) Span(offset int) []byte {
 func (s *String) Spans(from, to int, visit func(offset int, span []byte) bool) {
 	for from < to {
 		span := s.Span(from)
-		if span = span[:min(len(span), to-from)]; len(span) == 0 || !visit(from, span) {
+		span = span[:min(len(span), to-from)]
+		if len(span) == 0 || !visit(from, span) {
 			return
 		}
 		from += len(span)
@@ -221,7 +225,8 @@ func (s *String) Grow(length int) {
 	}
 	s.Kind = value.StringRaw
 	if s.Object == nil && max(length, len(s.Packed)) > maxEdited {
-		s.Object, s.Packed = newPieces(s.Packed), s.Packed[:0]
+		s.Object = newPieces(s.Packed)
+		s.Packed = s.Packed[:0]
 	}
 	if s.Object != nil {
 		s.pieces().grow(length)

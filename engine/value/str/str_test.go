@@ -79,7 +79,9 @@ func TestEditsMatchModelAndSpareClones(t *testing.T) {
 		}
 		values := []value.Value{builder.Value()}
 		for range 20 {
-			i, part, offset := random.IntN(len(values)), text(), random.IntN(scale)
+			i := random.IntN(len(values))
+			part := text()
+			offset := random.IntN(scale)
 			if random.IntN(4) == 0 {
 				values, models = append(values, values[i].Clone()), append(models, bytes.Clone(models[i]))
 			}
@@ -87,9 +89,12 @@ func TestEditsMatchModelAndSpareClones(t *testing.T) {
 			models[i] = append(models[i], make([]byte, max(0, offset+len(part)-len(models[i])))...)
 			copy(models[i][offset:], part)
 
-			got, want, from := text(), make([]byte, scale), random.IntN(len(models[i])+1)
+			got := text()
+			want := make([]byte, scale)
+			from := random.IntN(len(models[i]) + 1)
 			Of(&values[i]).Read(got, from)
-			if copy(want, models[i][from:]); !bytes.HasPrefix(want, got) {
+			copy(want, models[i][from:])
+			if !bytes.HasPrefix(want, got) {
 				t.Fatalf("Read of %d bytes at %d differs", len(got), from)
 			}
 		}

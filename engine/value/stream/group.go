@@ -112,7 +112,8 @@ func (g *Group) Consumers(visit func(*Consumer) bool) {
 // result may be changed, and holds until the group gains or loses a consumer.
 func (g Editor) See(consumerName []byte, nowMs int64) (c *Consumer, created bool) {
 	owner, number := g.stream.owner, g.serials.get(consumerName)
-	if created = number == nil; created {
+	created = number == nil
+	if created {
 		g.issued++
 		number = &g.issued
 		kept := bytes.Clone(consumerName)
@@ -146,7 +147,8 @@ func (g Editor) Advance(id, firstID ID) {
 
 // Lag is the number of entries that a group has yet to read, if that can be told.
 func (s *Stream) Lag(g *Group) (lag int64, known bool) {
-	read, firstID := g.EntriesRead, s.FirstID()
+	read := g.EntriesRead
+	firstID := s.FirstID()
 	switch {
 	case s.EntriesAdded == 0 || s.length == 0:
 		return 0, true

@@ -28,7 +28,8 @@ func (id ID) IsZero() bool { return id == ID{} }
 
 // Next returns the ID after id, unless id is the greatest.
 func (id ID) Next() (next ID, ok bool) {
-	if id.Seq++; id.Seq == 0 {
+	id.Seq++
+	if id.Seq == 0 {
 		id.Ms++
 	}
 	return id, !id.IsZero()
@@ -36,7 +37,8 @@ func (id ID) Next() (next ID, ok bool) {
 
 // Previous returns the ID before id, unless id is zero.
 func (id ID) Previous() (previous ID, ok bool) {
-	if id.Seq--; id.Seq == math.MaxUint64 {
+	id.Seq--
+	if id.Seq == math.MaxUint64 {
 		id.Ms--
 	}
 	return id, id != MaxID

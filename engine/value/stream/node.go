@@ -49,7 +49,8 @@ func (e Entry) Size() int { return e.node.namesEnd + e.end - e.body }
 
 // Fields visits each name with its value.
 func (e Entry) Fields(visit func(name, val pack.Element) bool) {
-	names, body := e.node.data, e.node.data[e.body:e.end]
+	names := e.node.data
+	body := e.node.data[e.body:e.end]
 	for len(body) > 0 {
 		var field, val pack.Element
 		if e.hasNames {
@@ -57,7 +58,8 @@ func (e Entry) Fields(visit func(name, val pack.Element) bool) {
 		} else {
 			field, names = pack.Next(names)
 		}
-		if val, body = pack.Next(body); !visit(field, val) {
+		val, body = pack.Next(body)
+		if !visit(field, val) {
 			return
 		}
 	}
@@ -67,7 +69,8 @@ func uvarint(data []byte, at int) (n uint64, next int) {
 	for shift := 0; ; shift += 7 {
 		b := data[at]
 		n |= uint64(b&0x7f) << (shift & 63)
-		if at++; b < 0x80 {
+		at++
+		if b < 0x80 {
 			return n, at
 		}
 	}
@@ -78,7 +81,11 @@ func (n *node) read(at int, e *Entry) {
 	head, at := uvarint(n.data, at)
 	ms, at := uvarint(n.data, at)
 	e.ID.Seq, at = uvarint(n.data, at)
-	e.ID.Ms, e.node, e.body, e.end, e.hasNames = n.base.Ms+ms, n, at, at+int(head>>1), head&1 != 0
+	e.ID.Ms = n.base.Ms + ms
+	e.node = n
+	e.body = at
+	e.end = at + int(head>>1)
+	e.hasNames = head&1 != 0
 }
 
 // seek returns the offset of the first entry from an ID up, which it reads; or else
@@ -89,7 +96,8 @@ func (n *node) seek(from ID, e *Entry) int {
 		at = skipEarlier(n.data, at, from.Ms-n.base.Ms)
 	}
 	for ; at < len(n.data); at = e.end {
-		if n.read(at, e); !e.ID.Before(from) {
+		n.read(at, e)
+		if !e.ID.Before(from) {
 			break
 		}
 	}
@@ -99,18 +107,21 @@ func (n *node) seek(from ID, e *Entry) int {
 // skipEarlier passes the entries before a millisecond without reading them, but never the last.
 func skipEarlier(data []byte, at int, sinceBase uint64) int {
 	for at < len(data) {
-		head, next := uint64(data[at]), at+1
+		head := uint64(data[at])
+		next := at + 1
 		if head >= 0x80 {
 			head, next = uvarint(data, at)
 		}
 		ms := uint64(data[next])
-		if next++; ms >= 0x80 {
+		next++
+		if ms >= 0x80 {
 			ms, next = uvarint(data, next-1)
 		}
 		for data[next] >= 0x80 {
 			next++
 		}
-		if next += 1 + int(head>>1); ms >= sinceBase || next == len(data) {
+		next += 1 + int(head>>1)
+		if ms >= sinceBase || next == len(data) {
 			break
 		}
 		at = next
@@ -127,7 +138,9 @@ func (n *node) open(id ID, fields [][]byte) {
 		n.data = pack.Append(n.data, fields[i])
 		weight += pack.Element(n.data[at:]).Weight()
 	}
-	n.namesEnd, n.start, n.weight = len(n.data), len(n.data), uint32(weight)
+	n.namesEnd = len(n.data)
+	n.start = len(n.data)
+	n.weight = uint32(weight)
 }
 
 // emptyNodeWeight is a listpack's frame, two counters and the mark after the names.
@@ -140,7 +153,8 @@ func (n *node) sharesNames(fields [][]byte) bool {
 	var room pack.Buffer
 	for i, names := 0, n.data; i < len(fields); i += 2 {
 		var field pack.Element
-		if field, names = pack.Next(names); string(field.Text(&room)) != string(fields[i]) {
+		field, names = pack.Next(names)
+		if string(field.Text(&room)) != string(fields[i]) {
 			return false
 		}
 	}
@@ -149,10 +163,14 @@ func (n *node) sharesNames(fields [][]byte) bool {
 
 // add appends an entry to a node that is writable.
 func (n *node) add(id ID, fields [][]byte) {
-	first, step, hasNames := 1, 2, 0
+	first := 1
+	step := 2
+	hasNames := 0
 	weight := 2 + pack.IntWeight(int64(id.Ms-n.base.Ms)) + pack.IntWeight(int64(id.Seq-n.base.Seq))
 	if !n.sharesNames(fields) {
-		first, step, hasNames = 0, 1, 1
+		first = 0
+		step = 1
+		hasNames = 1
 		weight += pack.IntWeight(int64(len(fields) / 2))
 	}
 	at := len(n.data)
@@ -170,13 +188,17 @@ func (n *node) add(id ID, fields [][]byte) {
 		data = pack.Replace(data, at, at+1, binary.AppendUvarint(room[:0], head))
 	}
 	n.weight += uint32(weight + pack.IntWeight(int64(3+hasNames+len(fields)/step)))
-	n.data, n.last, n.live, n.added = data, id, n.live+1, n.added+1
+	n.data = data
+	n.last = id
+	n.live = n.live + 1
+	n.added = n.added + 1
 }
 
 // compact gives the node bytes of its own, with none to spare.
 func (n *node) compact(owner generation) {
 	n.data = slices.Concat(n.data[:n.namesEnd], n.data[n.start:])
-	n.start, n.owner = n.namesEnd, owner
+	n.start = n.namesEnd
+	n.owner = owner
 }
 
 // remove takes out the entry between two offsets, which moves all offsets.
@@ -188,7 +210,8 @@ func (n *node) remove(owner generation, at, end int) {
 	case n.owner == owner:
 		n.data = append(n.data[:at], n.data[end:]...)
 	default:
-		n.data, n.owner = slices.Concat(n.data[:at], n.data[end:]), owner
+		n.data = slices.Concat(n.data[:at], n.data[end:])
+		n.owner = owner
 	}
 	// The margin is for a tail, whose buffer is still filling.
 	if unused := cap(n.data) - len(n.data) + n.start - n.namesEnd; n.live > 0 && unused > cap(n.data)*7/8+256 {

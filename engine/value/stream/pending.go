@@ -92,7 +92,8 @@ func (g Editor) Assign(id ID, c *Consumer, deliveredMs, deliveries int64) {
 		g.pending.insert(owner, id, p)
 		g.grow(pendingSize)
 	}
-	if g.queue.insert(owner, p.turn(), id); c != nil {
+	g.queue.insert(owner, p.turn(), id)
+	if c != nil {
 		c.owned.insert(owner, id, struct{}{})
 	} else {
 		g.released++
@@ -111,7 +112,8 @@ func (g Editor) Ack(id ID) bool {
 
 func (g Editor) unlink(id ID, p Pending) {
 	owner := g.stream.owner
-	if g.queue.remove(owner, p.turn()); p.Released() {
+	g.queue.remove(owner, p.turn())
+	if p.Released() {
 		g.released--
 	} else if c := g.consumers.edit(owner, p.consumer); c != nil {
 		c.owned.remove(owner, id)

@@ -64,7 +64,8 @@ func (s *Stream) editProducers() *producers {
 		s.producers = &producers{window: DefaultWindow, owner: s.own()}
 	} else if s.producers.owner != s.own() {
 		copied := *s.producers
-		copied.owner, s.producers = s.owner, &copied
+		copied.owner = s.owner
+		s.producers = &copied
 	}
 	return s.producers
 }
@@ -113,7 +114,8 @@ func (s *Stream) Remember(producerName, messageName []byte, entry ID) {
 	}
 	p.issued++
 	p.added++
-	kept, m := bytes.Clone(messageName), message{entry, p.issued}
+	kept := bytes.Clone(messageName)
+	m := message{entry, p.issued}
 	from.messages.insert(p.owner, kept, m)
 	from.order.insert(p.owner, m.ticket, kept)
 	p.byAge.insert(p.owner, m.age(), messageKey{from.name, kept})
@@ -168,7 +170,8 @@ func (s *Stream) ProducerStats(nowMs int64) ProducerStats {
 		}
 		from := p.byName.get(k.producer)
 		stats.Messages--
-		if old[from]++; old[from] == from.messages.len {
+		old[from]++
+		if old[from] == from.messages.len {
 			stats.Producers--
 		}
 		return true

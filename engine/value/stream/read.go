@@ -80,7 +80,8 @@ func (s *Stream) Each(r Range, visit func(Entry) bool) {
 func (n *node) forward(r *Range, visit func(Entry) bool) bool {
 	var e Entry
 	for at := n.seek(r.First, &e); at < len(n.data); at = e.end {
-		if n.read(at, &e); r.Last.Before(e.ID) {
+		n.read(at, &e)
+		if r.Last.Before(e.ID) {
 			break
 		}
 		if !visit(e) {
@@ -98,7 +99,8 @@ func (n *node) backward(r *Range, visit func(Entry) bool) bool {
 		return true
 	})
 	for i := len(offsets) - 2; i >= 0; i-- {
-		if n.read(offsets[i], &e); !visit(e) {
+		n.read(offsets[i], &e)
+		if !visit(e) {
 			return false
 		}
 	}

@@ -78,7 +78,9 @@ func (b *Builder) Add(id ID, fields [][]byte, opensNode bool) {
 // Value ends the stream with its state.
 func (b *Builder) Value(state *rdb.StreamState) value.Value {
 	s := b.stream
-	if b.stream, b.buffer = nil, nil; cap(s.tail.data) <= maxReusedBuffer {
+	b.stream = nil
+	b.buffer = nil
+	if cap(s.tail.data) <= maxReusedBuffer {
 		b.buffer = s.tail.data
 	}
 	s.tail.compact(s.owner)

@@ -109,7 +109,8 @@ const maxReusedBuffer = 8 << 10
 func (s *Stream) sealTail() {
 	sealed := s.tail
 	if sealed.owner != s.owner || cap(sealed.data) > maxReusedBuffer {
-		s.tail.data, s.tail.owner = nil, s.owner
+		s.tail.data = nil
+		s.tail.owner = s.owner
 	}
 	if sealed.live == 0 {
 		return
@@ -141,7 +142,8 @@ func (s *Stream) Delete(id ID) bool {
 	if at == len(n.data) || e.ID != id {
 		return false
 	}
-	if s.removeEntry(n, at, e.end); s.MaxDeletedID.Before(id) {
+	s.removeEntry(n, at, e.end)
+	if s.MaxDeletedID.Before(id) {
 		s.MaxDeletedID = id
 	}
 	return true

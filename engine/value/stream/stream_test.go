@@ -102,7 +102,8 @@ func busyStream() *Stream {
 
 func TestGroupsAndProducersOfACloneStayAsTheyWere(t *testing.T) {
 	s := busyStream()
-	frozen, want := s.Frozen(), busyStream().State()
+	frozen := s.Frozen()
+	want := busyStream().State()
 	g := s.EditGroup([]byte("g"))
 	g.Assign(ID{Ms: 8}, nil, 0, 0)
 	g.See([]byte("3"), 99)
@@ -134,9 +135,11 @@ func TestSizeFallsBackToThatOfAnEmptyStream(t *testing.T) {
 }
 
 func TestEntryMayFollowALastIDThatWasSetBack(t *testing.T) {
-	m, limits := modelled{Stream: new(Stream)}, value.Limits{StreamEntries: 2}
+	m := modelled{Stream: new(Stream)}
+	limits := value.Limits{StreamEntries: 2}
 	for _, ms := range []uint64{1, 9, 2, 3, 4} {
-		if m.Add(ID{Ms: ms}, [][]byte{{'f'}, {'v'}}, &limits); ms == 9 {
+		m.Add(ID{Ms: ms}, [][]byte{{'f'}, {'v'}}, &limits)
+		if ms == 9 {
 			m.Delete(ID{Ms: ms})
 		} else {
 			m.entries = append(m.entries, plainEntry{ID{Ms: ms}, "f v"})

@@ -101,7 +101,8 @@ func (t *tree[K, V]) descend(from K, visit func(K, *V) bool) bool {
 func (p *page[K, V]) descend(from K, visit func(K, *V) bool) bool {
 	at := p.childFor(from)
 	if p.isLeaf() {
-		for at--; at >= 0 && visit(p.keys[at], &p.values[at]); {
+		at--
+		for at >= 0 && visit(p.keys[at], &p.values[at]) {
 			at--
 		}
 		return at < 0

@@ -20,7 +20,8 @@ func (p *page[K, V]) insert(k K, v *V, rightmost bool) (bound K, right *page[K, 
 	if p.isLeaf() {
 		return p.insertValue(at, k, v, rightmost)
 	}
-	if bound, right = own(&p.children[at], p.owner).insert(k, v, rightmost); right == nil {
+	bound, right = own(&p.children[at], p.owner).insert(k, v, rightmost)
+	if right == nil {
 		return bound, nil
 	}
 	p.keys, p.children = slices.Insert(p.keys, at, bound), slices.Insert(p.children, at+1, right)
@@ -42,7 +43,8 @@ func (p *page[K, V]) insertValue(at int, k K, v *V, rightmost bool) (bound K, ri
 		}
 		right = &page[K, V]{owner: p.owner, keys: cut(&p.keys, kept), values: cut(&p.values, kept)}
 		if at >= kept {
-			target, at = right, at-kept
+			target = right
+			at = at - kept
 		}
 	}
 	target.keys, target.values = slices.Insert(target.keys, at, k), slices.Insert(target.values, at, *v)
@@ -104,11 +106,14 @@ func (p *page[K, V]) merge(at int) bool {
 	if at < 0 || at+1 >= len(p.children) || p.children[at].size()+p.children[at+1].size() > fanout*3/4 {
 		return false
 	}
-	left, right := own(&p.children[at], p.owner), p.children[at+1]
+	left := own(&p.children[at], p.owner)
+	right := p.children[at+1]
 	if !left.isLeaf() {
-		left.keys, left.children = append(left.keys, p.keys[at]), append(left.children, right.children...)
+		left.keys = append(left.keys, p.keys[at])
+		left.children = append(left.children, right.children...)
 	}
-	left.keys, left.values = append(left.keys, right.keys...), append(left.values, right.values...)
+	left.keys = append(left.keys, right.keys...)
+	left.values = append(left.values, right.values...)
 	p.drop(at + 1)
 	return true
 }

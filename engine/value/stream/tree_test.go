@@ -26,7 +26,8 @@ func checkTree(t *testing.T, got *tree[serial, int], want map[serial]int, from s
 		down = append(down, k)
 		return v == got.get(k) && *v == want[k]
 	})
-	if slices.Reverse(down); got.len != len(keys) || !slices.Equal(append(down, up...), keys) {
+	slices.Reverse(down)
+	if got.len != len(keys) || !slices.Equal(append(down, up...), keys) {
 		t.Fatalf("the tree counts %d keys and shows %d and %d around %d, want %d", got.len, len(down), len(up), from, len(keys))
 	}
 }
@@ -35,7 +36,8 @@ func TestTreeAndItsOldCopiesMatchMaps(t *testing.T) {
 	const span = 5000
 	random := seeded(t)
 	var current, old tree[serial, int]
-	model, oldModel := map[serial]int{}, map[serial]int{}
+	model := map[serial]int{}
+	oldModel := map[serial]int{}
 	for round := range generation(24) {
 		// Of every six rounds, three fill the tree and three drain it: in order, backwards and at random.
 		for step := range span {

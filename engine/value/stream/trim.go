@@ -62,7 +62,8 @@ func (s *Stream) trimInside(n *node, t *Trimming, last *ID) (more bool) {
 		}
 		*last = e.ID
 		skipped := at - n.start
-		if s.removeEntry(n, at, e.end); left > 1 {
+		s.removeEntry(n, at, e.end)
+		if left > 1 {
 			n = s.nodeFrom(e.ID)
 			at = n.start + skipped
 		}
@@ -84,7 +85,8 @@ func (s *Stream) Release(id ID, policy Policy, acked func(group []byte, id ID)) 
 			}
 		}
 		for _, holder := range holders {
-			if s.EditGroup(holder).Ack(id); acked != nil {
+			s.EditGroup(holder).Ack(id)
+			if acked != nil {
 				acked(holder, id)
 			}
 		}

@@ -16,7 +16,8 @@ func player(buf []byte, id int) []byte {
 
 func BenchmarkLeaderboard(b *testing.B) {
 	var v value.Value
-	z, buf := Of(&v), make([]byte, 32)
+	z := Of(&v)
+	buf := make([]byte, 32)
 	for id := range players {
 		z.Add(player(buf, id), float64(rand.IntN(players)), defaultLimits)
 	}

@@ -43,7 +43,8 @@ func (b *Builder) Add(member []byte, score float64) {
 	start := len(b.members)
 	b.members = append(b.members, member...)
 	b.batch = append(b.batch, Entry{score, b.members[start:]})
-	b.shape, b.longest = b.shape.plus(s), max(b.longest, len(member))
+	b.shape = b.shape.plus(s)
+	b.longest = max(b.longest, len(member))
 }
 
 // AddRanks copies in a range of another set.
@@ -71,7 +72,8 @@ func (b *Builder) Value() (v value.Value, distinct bool) {
 	if !distinct {
 		return value.Value{}, false
 	}
-	if v.Kind = kindFor(Of(&v).Len(), b.longest, b.limits); v.Kind == value.ZSetListpack {
+	v.Kind = kindFor(Of(&v).Len(), b.longest, b.limits)
+	if v.Kind == value.ZSetListpack {
 		b.settleZeros(Of(&v))
 	}
 	return v, true
@@ -108,9 +110,13 @@ func (b *Builder) flush() {
 		b.tree.addLeaf(l)
 	}
 	if b.shape.size() > maxPackedSize {
-		b.batch, b.members = nil, nil // do not keep one long member's buffer
+		b.batch = nil
+		b.members = nil // do not keep one long member's buffer
 	}
-	b.batch, b.members, b.shape, b.rises = b.batch[:0], b.members[:0], shape{}, 0
+	b.batch = b.batch[:0]
+	b.members = b.members[:0]
+	b.shape = shape{}
+	b.rises = 0
 }
 
 // finish indexes a tree that was built without an index, and reports whether
@@ -122,7 +128,8 @@ func (t *tree) finish(promised bool) (distinct bool) {
 	if !t.index.fill(&t.leaves, t.count) {
 		return false
 	}
-	distinct, previous := true, vacant
+	distinct = true
+	previous := vacant
 	t.index.scan(0, t.count, func(s slot) {
 		if distinct && previous.holds(s.hash()) {
 			t.positionsOf(s, func(l leaf, i int) {

@@ -69,7 +69,8 @@ func TestScanReturnsMembersThatStayWhileTheSetGrowsAndShrinks(t *testing.T) {
 	r := seeded(t)
 	for _, growing := range []bool{true, false} {
 		var v value.Value
-		z, missed := Of(&v), map[string]bool{}
+		z := Of(&v)
+		missed := map[string]bool{}
 		for id := range 1000 {
 			missed[fmt.Sprint("stays", id)] = true
 			z.Add(fmt.Append(nil, "stays", id), r.Float64(), defaultLimits)
@@ -100,7 +101,8 @@ func TestACloneIsReadWhileTheOriginalChanges(t *testing.T) {
 	for id := range 3000 {
 		m.add(Entry{r.Float64(), fmt.Append(nil, id)})
 	}
-	frozen, done := m.clone(), make(chan bool)
+	frozen := m.clone()
+	done := make(chan bool)
 	go func() { done <- sameEntries(walked(frozen.set(), 0, 3000, false), frozen.sorted) }()
 	for range 3000 {
 		m.add(Entry{r.Float64(), fmt.Append(nil, r.IntN(6000))})
@@ -133,7 +135,8 @@ func TestMemoryFollowsTheNumberOfMembers(t *testing.T) {
 // A crafted payload must be refused in linear time, though all its hashes are equal.
 func TestBuilderRefusesOneMemberRepeatedManyTimes(t *testing.T) {
 	for _, score := range scoreStyles {
-		r, entries := seeded(t), make([]Entry, 50_000)
+		r := seeded(t)
+		entries := make([]Entry, 50_000)
 		for i := range entries {
 			entries[i] = Entry{score(r, i), []byte("same")}
 		}

@@ -102,7 +102,8 @@ func (x *index) add(hash, leafID uint32) {
 		x.refill(s, s.depth, s.slots, nil)
 	}
 	x.place(s, slotOf(hash, leafID))
-	if x.count++; x.count > int(x.segments.len)*segmentLoad {
+	x.count++
+	if x.count > int(x.segments.len)*segmentLoad {
 		x.split()
 	}
 }
@@ -138,10 +139,12 @@ func (x *index) remove(hash, leafID uint32) {
 		s.slots[i] = s.slots[i+1]
 	}
 	s.slots[i] = vacant
-	if s.count--; s.count+overflowSlots < uint32(s.homes)*3/8 {
+	s.count--
+	if s.count+overflowSlots < uint32(s.homes)*3/8 {
 		x.refill(s, s.depth, s.slots, nil)
 	}
-	if x.count--; x.count < int(x.segments.len-1)*segmentLoad/2 {
+	x.count--
+	if x.count < int(x.segments.len-1)*segmentLoad/2 {
 		x.merge()
 	}
 }
@@ -162,7 +165,8 @@ func (x *index) scan(from uint32, count int, visit func(slot)) uint32 {
 			from = v.hash()
 			count--
 		}
-		if from = (from | math.MaxUint32>>s.depth) + 1; from == 0 {
+		from = (from | math.MaxUint32>>s.depth) + 1
+		if from == 0 {
 			return 0
 		}
 	}

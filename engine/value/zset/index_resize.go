@@ -14,7 +14,8 @@ func (x *index) fill(leaves *table[leafNode], count int) bool {
 	x.count = count
 	segments := uint32(count/segmentLoad + 1)
 	for id := range segments {
-		s, depth := x.segments.edit(x.segments.push(segment{})), depthOf(id, segments)
+		s := x.segments.edit(x.segments.push(segment{}))
+		depth := depthOf(id, segments)
 		x.reallocate(s, depth, count>>depth)
 		s.slots = s.slots[:0]
 	}
@@ -23,7 +24,8 @@ func (x *index) fill(leaves *table[leafNode], count int) bool {
 		for i := range l.len() {
 			hash := hashOf(l.member(i))
 			s := x.segments.at(x.segmentID(hash))
-			if s.slots = append(s.slots, slotOf(hash, id)); len(s.slots) > 8*segmentLoad {
+			s.slots = append(s.slots, slotOf(hash, id))
+			if len(s.slots) > 8*segmentLoad {
 				return false
 			}
 		}
@@ -44,7 +46,8 @@ func (x *index) fill(leaves *table[leafNode], count int) bool {
 
 func (x *index) split() {
 	s, _ := x.segments.claim(splitFrom(x.segments.len))
-	slots, depth := s.slots, s.depth+1
+	slots := s.slots
+	depth := s.depth + 1
 	half := slices.IndexFunc(slots, func(v slot) bool { return v != vacant && v.hash()>>(32-depth)&1 == 1 })
 	if half < 0 {
 		half = len(slots)

@@ -158,7 +158,8 @@ func (l leaf) appendEntries(dst []Entry) []Entry {
 func (l leaf) walk(from, to int, reverse bool, visit func([]byte, float64) bool) bool {
 	i, step := from, 1
 	if reverse {
-		i, step = to-1, -1
+		i = to - 1
+		step = -1
 	}
 	for range to - from {
 		if !visit(l.member(i), l.score(i)) {

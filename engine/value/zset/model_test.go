@@ -165,7 +165,8 @@ func growAndDrain(t *testing.T, r *rand.Rand, size int, entry func(step int) Ent
 	m := newModelled(t)
 	other := m.clone()
 	for step := 0; step < 2*size || len(m.sorted) > 0; step++ {
-		n, draining := len(m.sorted), step >= 2*size
+		n := len(m.sorted)
+		draining := step >= 2*size
 		switch dice := r.IntN(100); {
 		case n == 0 || dice < 10 || dice < 85 && !draining:
 			m.add(entry(step))
@@ -183,7 +184,8 @@ func growAndDrain(t *testing.T, r *rand.Rand, size int, entry func(step int) Ent
 		if r.IntN(size/6) == 0 {
 			m.check(r)
 			other.check(r)
-			if other = m.clone(); r.IntN(2) == 0 {
+			other = m.clone()
+			if r.IntN(2) == 0 {
 				m, other = other, m
 			}
 		}

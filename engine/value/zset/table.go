@@ -27,7 +27,8 @@ func (t *table[T]) edit(id uint32) *T { return &t.privatePage(id).nodes[id%pageL
 // claim is edit for a caller who will write into the node's slices. If shared
 // is true, the caller must first replace them.
 func (t *table[T]) claim(id uint32) (node *T, shared bool) {
-	p, bit := t.privatePage(id), uint64(1)<<(id%pageLen)
+	p := t.privatePage(id)
+	bit := uint64(1) << (id % pageLen)
 	shared = p.owned&bit == 0
 	p.owned |= bit
 	return &p.nodes[id%pageLen], shared
@@ -36,7 +37,8 @@ func (t *table[T]) claim(id uint32) (node *T, shared bool) {
 func (t *table[T]) privatePage(id uint32) *page[T] {
 	p := &t.pages[id/pageLen]
 	if !p.private {
-		p.nodes, p.private = slices.Clone(p.nodes), true
+		p.nodes = slices.Clone(p.nodes)
+		p.private = true
 	}
 	return p
 }
@@ -74,7 +76,8 @@ func (t *table[T]) remove(id uint32) {
 func (t *table[T]) clone() table[T] {
 	for i := range t.pages {
 		if p := &t.pages[i]; p.private { // A frozen table is never written, even to clone it.
-			p.private, p.owned = false, 0
+			p.private = false
+			p.owned = 0
 		}
 	}
 	return table[T]{slices.Clone(t.pages), t.len}

@@ -118,7 +118,8 @@ func (t *tree) find(member []byte, hash uint32) (id uint32, i int) {
 func (t *tree) leafFor(e Entry) uint32 {
 	for id := t.root; ; {
 		b := t.branches.at(id)
-		if id = b.links[b.slotFor(e)].id; b.overLeaves {
+		id = b.links[b.slotFor(e)].id
+		if b.overLeaves {
 			return id
 		}
 	}
@@ -158,7 +159,8 @@ func countUnder(links []link) (count uint32) {
 func (t *tree) at(rank int) (id uint32, i int) {
 	for under := (link{t.root, uint32(t.count)}); ; {
 		b := t.branches.at(under.id)
-		if under, rank = b.linkAt(rank, int(under.count)); b.overLeaves {
+		under, rank = b.linkAt(rank, int(under.count))
+		if b.overLeaves {
 			return under.id, rank
 		}
 	}
@@ -186,11 +188,13 @@ func (t *tree) walk(from, to int, reverse bool, visit func([]byte, float64) bool
 		if reverse {
 			id, i := t.at(to - 1)
 			n := min(to-from, i+1)
-			more, to = t.leafToRead(id, n).walk(i+1-n, i+1, true, visit), to-n
+			more = t.leafToRead(id, n).walk(i+1-n, i+1, true, visit)
+			to = to - n
 		} else {
 			id, i := t.at(from)
 			n := min(to-from, t.leaf(id).len()-i)
-			more, from = t.leafToRead(id, n).walk(i, i+n, false, visit), from+n
+			more = t.leafToRead(id, n).walk(i, i+n, false, visit)
+			from = from + n
 		}
 	}
 }

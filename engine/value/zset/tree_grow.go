@@ -88,7 +88,8 @@ func (t *tree) attach(neighbourID uint32, l leaf) (id uint32) {
 	t.recount(neighbourID, l.len())
 	lower, upper := neighbourID, id
 	if Compare(l.entry(0), neighbour.entry(0)) < 0 {
-		lower, upper = id, neighbourID
+		lower = id
+		upper = neighbourID
 	}
 	if t.index.active() {
 		for i := range l.len() {
@@ -112,7 +113,8 @@ func (t *tree) splitLeaf(id uint32) {
 
 // seatLeaves puts two leaves where one was.
 func (t *tree) seatLeaves(at seat, lowerID, upperID uint32) {
-	lower, upper := t.leaf(lowerID), t.leaf(upperID)
+	lower := t.leaf(lowerID)
+	upper := t.leaf(upperID)
 	between := boundBetween(lower.entry(lower.len()-1), upper.entry(0))
 	t.bytes += len(between.member)
 	t.seatPair(at, link{lowerID, uint32(lower.len())}, between, link{upperID, uint32(upper.len())})

@@ -32,7 +32,10 @@ func (t *tree) cut(id uint32, from, to int) {
 	if to-from < t.leaf(id).len() {
 		t.setLeaf(id, trimmed(t.writableLeaf(id).cut(from, to)))
 		t.mergeLeaf(id)
-	} else if t.setLeaf(id, nil); t.leaves.len > 1 {
+		return
+	}
+	t.setLeaf(id, nil)
+	if t.leaves.len > 1 {
 		t.dropLeaf(id)
 	}
 }
@@ -52,7 +55,8 @@ func (t *tree) mergeLeaf(id uint32) {
 	if !found {
 		return
 	}
-	lowerID, upperID := links[slot].id, links[slot+1].id
+	lowerID := links[slot].id
+	upperID := links[slot+1].id
 	var buf [maxLeafEntries]Entry
 	t.setLeaf(lowerID, newLeaf(nil, t.leaf(upperID).appendEntries(t.leaf(lowerID).appendEntries(buf[:0]))))
 	t.reindex(t.leaf(upperID), upperID, lowerID)
@@ -87,7 +91,8 @@ func (t *tree) dropLeaf(id uint32) {
 
 // unlink removes a link. Its range of keys falls to a neighbour.
 func (t *tree) unlink(at seat) {
-	b, i := t.writableBranch(at.parent), int(at.slot)
+	b := t.writableBranch(at.parent)
+	i := int(at.slot)
 	if gone := max(i, 1); gone < len(b.bounds) {
 		t.bytes -= len(b.bounds[gone].member)
 		b.bounds[gone] = bound{}
@@ -125,8 +130,10 @@ func (t *tree) mergeBranch(small *branch) {
 	if !found {
 		return
 	}
-	lowerID, upperID := parent.links[slot].id, parent.links[slot+1].id
-	lower, upper := t.writableBranch(lowerID), t.branches.at(upperID)
+	lowerID := parent.links[slot].id
+	upperID := parent.links[slot+1].id
+	lower := t.writableBranch(lowerID)
+	upper := t.branches.at(upperID)
 	lower.links = append(lower.links, upper.links...)
 	lower.bounds = append(append(lower.bounds, parent.bounds[slot+1]), upper.bounds[1:]...)
 	parent.bounds[slot+1] = bound{}

@@ -43,14 +43,16 @@ type Place struct {
 
 // Find looks for a member.
 func (z *ZSet) Find(member []byte) Place {
-	p, l := Place{hash: hashOf(member)}, leaf(z.Packed)
+	p := Place{hash: hashOf(member)}
+	l := leaf(z.Packed)
 	if t := z.tree(); t != nil {
 		p.leafID, p.i = t.find(member, p.hash)
 		l = t.leaf(p.leafID)
 	} else {
 		p.i = l.find(member, p.hash)
 	}
-	if p.Found = p.i >= 0; p.Found {
+	p.Found = p.i >= 0
+	if p.Found {
 		p.Score = l.score(p.i)
 	}
 	return p
@@ -181,7 +183,8 @@ func (z *ZSet) Put(p Place, e Entry, limits *value.Limits) {
 	}
 	t := newTree(slices.Clone(l))
 	t.put(Place{hash: p.hash}, e)
-	z.Packed, z.Object = l[:0], t
+	z.Packed = l[:0]
+	z.Object = t
 }
 
 func (t *tree) put(p Place, e Entry) {
@@ -241,7 +244,8 @@ func (z *ZSet) keepAllBut(from, to int) {
 	b.AddRanks(z, 0, from)
 	b.AddRanks(z, to, z.Len())
 	rest, _ := b.Value()
-	z.Packed, z.Object = append(z.Packed[:0], rest.Packed...), rest.Object
+	z.Packed = append(z.Packed[:0], rest.Packed...)
+	z.Object = rest.Object
 }
 
 // shrink moves to the smallest form that suits what is left.
@@ -249,6 +253,7 @@ func (z *ZSet) shrink() {
 	if z.Len() == 0 {
 		(*value.Value)(z).Clear()
 	} else if t := z.tree(); t != nil && t.leaves.len == 1 && t.leaf(0).shape().within(3) {
-		z.Packed, z.Object = append(z.Packed[:0], t.leaf(0)...), nil
+		z.Packed = append(z.Packed[:0], t.leaf(0)...)
+		z.Object = nil
 	}
 }

@@ -26,7 +26,8 @@ func (m *Meter) inCairn() (packed int, heap int64, err error) {
 	if m.of != rdb.List && m.of != rdb.Stream && m.in.Declared > 0 && m.in.Declared <= smallCollection {
 		p = &m.precedents[m.of][m.in.Declared]
 	}
-	if p.streak++; p.streak > trustAfter && p.streak%buildEvery != 0 {
+	p.streak++
+	if p.streak > trustAfter && p.streak%buildEvery != 0 {
 		for m.in.Next() {
 			m.element()
 		}
@@ -36,7 +37,8 @@ func (m *Meter) inCairn() (packed int, heap int64, err error) {
 	if err := m.builder.Build(m.in, &v); err != nil {
 		return 0, 0, err
 	}
-	if heap = m.heapBytes(&v); heap > 0 {
+	heap = m.heapBytes(&v)
+	if heap > 0 {
 		p.streak = 0
 	}
 	p.difference = int64(len(v.Packed)) - m.redis.packed

@@ -77,7 +77,8 @@ func NewMeter() *Meter {
 // Measure reads a value that has just been opened, with a clip of at least Clip.
 func (m *Meter) Measure(k *rdb.Key, in *rdb.Decoder, size *Size) (err error) {
 	*size = Size{}
-	switch m.in, m.of = in, in.Type(); m.of {
+	m.in, m.of = in, in.Type()
+	switch m.of {
 	case rdb.String:
 		m.measureString(k, size)
 	case rdb.Module, rdb.Array: // Their layout is unknown, and Cairn does not serve them.
@@ -99,12 +100,15 @@ func (m *Meter) measureString(k *rdb.Key, size *Size) {
 	for len(head) < len(m.head) && m.in.Next() {
 		head = head[:len(head)+copy(m.head[len(head):], m.in.Member)]
 	}
-	packed, heap, isInt := int(length), int64(0), false
+	packed := int(length)
+	heap := int64(0)
+	isInt := false
 	if length > str.MaxPacked {
 		heap = length
 	} else if int64(len(head)) == length {
 		v := str.Make(head, m.room[:])
-		packed, isInt = len(v.Packed), v.Kind == value.StringInt
+		packed = len(v.Packed)
+		isInt = v.Kind == value.StringInt
 	}
 	size.Java = bytes.HasPrefix(head, JavaMagic)
 	size.Cairn = keyspace.Footprint(len(k.Name), k.Deadline, packed, heap)
@@ -113,12 +117,17 @@ func (m *Meter) measureString(k *rdb.Key, size *Size) {
 }
 
 func (m *Meter) measureCollection(k *rdb.Key, size *Size) error {
-	m.java, m.redis, m.sampled, m.long, m.rest = false, redisValue{}, tally{}, tally{}, tally{}
+	m.java = false
+	m.redis = redisValue{}
+	m.sampled = tally{}
+	m.long = tally{}
+	m.rest = tally{}
 	packed, heap, err := m.inCairn()
 	if err != nil {
 		return err
 	}
-	size.Java, size.Longest = m.java, m.redis.longest
+	size.Java = m.java
+	size.Longest = m.redis.longest
 	size.Cairn = keyspace.Footprint(len(k.Name), k.Deadline, packed, heap)
 	size.Integers = m.of == rdb.Set && m.redis.integers == m.redis.count
 	switch m.of {
@@ -127,10 +136,13 @@ func (m *Meter) measureCollection(k *rdb.Key, size *Size) error {
 	case rdb.Stream:
 		size.Redis = m.redis.stream(m.in.Stream())
 	default:
-		compact, table := m.redis.compact(m.of), m.redis.table(m.of)
-		size.Redis, size.Saving = compact, table-compact
+		compact := m.redis.compact(m.of)
+		table := m.redis.table(m.of)
+		size.Redis = compact
+		size.Saving = table - compact
 		t := ThresholdsOf(m.Limits, m.of, size.Integers)
-		if size.Table = m.redis.count > t.Entries || size.Longest > t.Length; size.Table {
+		size.Table = m.redis.count > t.Entries || size.Longest > t.Length
+		if size.Table {
 			size.Redis = table
 		}
 	}

@@ -149,7 +149,8 @@ func (r *redisValue) addMember(of rdb.Type, e *rdb.Element) {
 		r.allocated += (12*fit(node) + 3*fit(node+skipListLevel) + fit(node+2*skipListLevel)) / 16
 		entry += scoreEntry(e.Score)
 	}
-	r.count, r.packed = r.count+1, r.packed+entry
+	r.count = r.count + 1
+	r.packed = r.packed + entry
 }
 
 func scoreEntry(score float64) int64 {
@@ -176,7 +177,8 @@ func (r *redisValue) addField(e *rdb.Element) {
 }
 
 func (r *redisValue) closeNode(overhead int64) {
-	r.allocated, r.packed = r.allocated+overhead+fit(listpackHeader+r.packed), 0
+	r.allocated = r.allocated + overhead + fit(listpackHeader+r.packed)
+	r.packed = 0
 }
 
 func (r *redisValue) list() int64 {

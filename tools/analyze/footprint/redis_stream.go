@@ -34,7 +34,8 @@ func (r *redisValue) addEntry(e *rdb.Element) (length int64) {
 	var sizes [2]int64 // of the names, and of the values
 	for i, text := range e.Fields {
 		length += int64(len(text))
-		if sizes[i%2] += r.entry(text, int64(len(text))); i%2 == 0 {
+		sizes[i%2] += r.entry(text, int64(len(text)))
+		if i%2 == 0 {
 			names = xxh3.HashSeed(text, names)
 		}
 	}

@@ -50,7 +50,8 @@ type chart struct {
 func newChart(title string, groups []analyze.Group) chart {
 	c := chart{Title: title, Groups: groups}
 	for _, g := range groups {
-		c.most.Keys, c.most.RedisBytes = max(c.most.Keys, g.Keys), max(c.most.RedisBytes, g.RedisBytes)
+		c.most.Keys = max(c.most.Keys, g.Keys)
+		c.most.RedisBytes = max(c.most.RedisBytes, g.RedisBytes)
 	}
 	return c
 }
