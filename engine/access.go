@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/stats"
 )
 
@@ -108,7 +109,7 @@ func (e *Engine) Locked(db int, work func(c *Call)) {
 	e.asServer(db, work)
 }
 
-var ownCommand = Command{Name: "(server)", Flags: Write}
+var ownCommand = Command{Name: "(server)", Flags: spec.Write}
 
 func (e *Engine) asServer(db int, work func(c *Call)) {
 	e.internal.DB = db

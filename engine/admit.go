@@ -1,6 +1,10 @@
 package engine
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/cairn/cairn/engine/spec"
+)
 
 // User is who a client acts as.
 type User interface {
@@ -62,14 +66,14 @@ func (e *Engine) authorize(client *Client, cmd *Command, args [][]byte, context 
 	return e.guard.Authorize(client, cmd, args, context)
 }
 
-const errFromReplica Error = "ERR Replica can't interact with the keyspace"
+const errFromReplica spec.Error = "ERR Replica can't interact with the keyspace"
 
 // admit returns the reply to a request that must not run, checking in Redis's order.
 func (e *Engine) admit(client *Client, req *request) error {
 	cmd := req.cmd
 	switch {
 	case req.err != nil:
-		if cmd == nil && (Is(req.args[0], "POST") || Is(req.args[0], "HOST:")) {
+		if cmd == nil && (spec.Is(req.args[0], "POST") || spec.Is(req.args[0], "HOST:")) {
 			// A web page is making the browser talk to us; the request's body must not run.
 			client.leave()
 			client.killed = true
@@ -78,14 +82,14 @@ func (e *Engine) admit(client *Client, req *request) error {
 	case client.replica != nil && cmd.Name != "REPLCONF" && cmd.Name != "PING":
 		client.replica.Drop("it sent " + cmd.fullName)
 		return errFromReplica
-	case cmd.Is(Protected) && !e.settings.EnableDebugCommand.Allows(client.Local):
-		return Error("ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", " +
+	case cmd.Is(spec.Protected) && !e.settings.EnableDebugCommand.Allows(client.Local):
+		return spec.Error("ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", " +
 			"you can run it from a local connection, otherwise you need to set this option in the configuration file, " +
 			"and then restart the server.")
-	case client.Stranger && !cmd.Is(NoAuth):
-		return ErrNoAuth
-	case client.transaction.open && cmd.Is(NoMulti):
-		return Error("ERR Command not allowed inside a transaction")
+	case client.Stranger && !cmd.Is(spec.NoAuth):
+		return spec.ErrNoAuth
+	case client.transaction.open && cmd.Is(spec.NoMulti):
+		return spec.Error("ERR Command not allowed inside a transaction")
 	}
 	if err := e.authorize(client, cmd, req.args, AtTopLevel); err != nil {
 		return err
@@ -95,46 +99,46 @@ func (e *Engine) admit(client *Client, req *request) error {
 	if e.settings.MaxMemory > 0 || e.outOfMemory {
 		e.makeRoom()
 		// Queued commands take memory themselves.
-		if e.outOfMemory && (flags&Grows != 0 || client.transaction.open && !cmd.Is(Immediate)) {
-			return ErrOOM
+		if e.outOfMemory && (flags&spec.Grows != 0 || client.transaction.open && !cmd.Is(spec.Immediate)) {
+			return spec.ErrOOM
 		}
 	}
-	if cmd.Is(Probes) {
+	if cmd.Is(spec.Probes) {
 		if err := e.pingRefusal(); err != nil {
 			return err
 		}
 	}
 	switch {
-	case e.refusal != nil && flags&Write != 0 && (!cmd.Is(Shrinks) || client.transaction.open || e.log.AdmitDeletion() != nil):
+	case e.refusal != nil && flags&spec.Write != 0 && (!cmd.Is(spec.Shrinks) || client.transaction.open || e.log.AdmitDeletion() != nil):
 		return e.writeRefusal()
-	case flags&Write != 0 && e.lacksReplicas():
+	case flags&spec.Write != 0 && e.lacksReplicas():
 		return errNoReplicas
-	case e.link != nil && flags&Write != 0:
+	case e.link != nil && flags&spec.Write != 0:
 		return ErrReadOnly
-	case !client.out.RESP3 && client.IsSubscriber() && !cmd.Is(Subscribed):
-		return Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
+	case !client.out.RESP3 && client.IsSubscriber() && !cmd.Is(spec.Subscribed):
+		return spec.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", cmd.fullName)
-	case flags&Stale == 0 && e.isStale():
+	case flags&spec.Stale == 0 && e.isStale():
 		return ErrMasterDown
-	case flags&Loading == 0 && e.Loading():
-		return ErrLoading
-	case e.busy && !cmd.Is(AllowBusy) && (!cmd.Is(Observes) || client.transaction.open):
+	case flags&spec.Loading == 0 && e.Loading():
+		return spec.ErrLoading
+	case e.busy && !cmd.Is(spec.AllowBusy) && (!cmd.Is(spec.Observes) || client.transaction.open):
 		return e.script.BusyError()
-	case client.monitors && flags&(Write|ReadOnly|MayWrite) != 0:
+	case client.monitors && flags&(spec.Write|spec.ReadOnly|spec.MayWrite) != 0:
 		return errFromReplica
-	case flags&(Write|MayWrite) != 0 && e.mayOutgrowLog(req.end+client.transaction.bytes):
+	case flags&(spec.Write|spec.MayWrite) != 0 && e.mayOutgrowLog(req.end+client.transaction.bytes):
 		return e.admitToLog(client, req, flags)
 	}
 	return nil
 }
 
 // effectiveFlags gives EXEC the flags of the commands that it would run.
-func (client *Client) effectiveFlags(cmd *Command) Flag {
+func (client *Client) effectiveFlags(cmd *Command) spec.Flag {
 	t := &client.transaction
 	if !t.open || cmd.Name != "EXEC" {
 		return cmd.Flags
 	}
-	return (cmd.Flags | t.any) &^ (t.notAll & (Loading | Stale))
+	return (cmd.Flags | t.any) &^ (t.notAll & (spec.Loading | spec.Stale))
 }
 
 func (e *Engine) writeRefusal() error {
@@ -149,23 +153,23 @@ func (e *Engine) writeRefusal() error {
 
 // misconfigured is the reply for a fault, which may be a whole reply already.
 func misconfigured(fault error) error {
-	if reply, ok := errors.AsType[Error](fault); ok {
+	if reply, ok := errors.AsType[spec.Error](fault); ok {
 		return reply
 	}
-	return Errorf("MISCONF Errors writing to the AOF file: %v", fault)
+	return spec.Errorf("MISCONF Errors writing to the AOF file: %v", fault)
 }
 
 // reject answers a command that was not admitted. That dooms an open transaction.
 func (e *Engine) reject(client *Client, cmd *Command, err error) {
 	if cmd != nil && cmd.Name == "EXEC" {
 		client.endTransaction()
-		text := errorText(err)
+		text := spec.ErrorText(err)
 		if len(text) > 4 && text[:4] == "ERR " {
 			text = text[4:]
 		}
-		err = Error("EXECABORT Transaction discarded because of: " + text)
+		err = spec.Error("EXECABORT Transaction discarded because of: " + text)
 	}
 	client.transaction.doomed = client.transaction.open
 	e.countRejection(cmd, err)
-	client.out.Error(errorText(err))
+	client.out.Error(spec.ErrorText(err))
 }

@@ -1,13 +1,17 @@
 package engine
 
-import "time"
+import (
+	"time"
+
+	"github.com/cairn/cairn/engine/clock"
+)
 
 // alarms holds, for each key, the earliest time that RetryAt has asked for.
 type alarms map[readyKey]alarm
 
 type alarm struct {
 	atMs  int64
-	timer *time.Timer
+	timer clock.Timer
 }
 
 // RetryAt has the commands that wait for a key run again at a time or before,
@@ -21,7 +25,7 @@ func (c *Call) RetryAt(name []byte, atMs int64) {
 	if earlier, ok := set[key]; ok && (earlier.atMs <= atMs || !earlier.timer.Stop()) {
 		return
 	}
-	set[key] = alarm{atMs, time.AfterFunc(time.Duration(atMs-c.Now)*time.Millisecond, func() {
+	set[key] = alarm{atMs, e.afterFunc(time.Duration(atMs-c.Now)*time.Millisecond, func() {
 		e.lock()
 		defer e.unlock()
 		delete(set, key)

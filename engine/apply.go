@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Applier runs a primary's stream, as one connection brings it. The commands
@@ -146,8 +147,8 @@ func (a *Applier) serve(req *request) error {
 	t := &a.client.transaction
 	switch {
 	case req.err == nil && belongsInStream(cmd):
-	case Is(req.args[0], "REPLCONF"):
-		if len(req.args) > 1 && Is(req.args[1], "GETACK") {
+	case spec.Is(req.args[0], "REPLCONF"):
+		if len(req.args) > 1 && spec.Is(req.args[1], "GETACK") {
 			a.Asked++
 		}
 		return nil
@@ -159,7 +160,7 @@ func (a *Applier) serve(req *request) error {
 		return commandFailure(req.args, "it has no place in a primary's stream")
 	}
 	a.client.LastCommand = cmd
-	if t.open && !cmd.Is(Immediate) {
+	if t.open && !cmd.Is(spec.Immediate) {
 		t.queue(cmd, req.args)
 		return nil
 	}

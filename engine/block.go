@@ -3,15 +3,17 @@ package engine
 import (
 	"time"
 
+	"github.com/cairn/cairn/engine/clock"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
 // Wait is why a client runs no commands for now.
 type Wait struct {
 	client *Client
-	timer  *time.Timer
+	timer  clock.Timer
 	// throttles says that the wait is for the disk, a snapshot or a draft.
 	throttles bool
 	// onTimeout writes the reply to a timeout. Without it, the wait has none and cannot be cut short.
@@ -69,7 +71,7 @@ func (c *Call) Suspend(timeout time.Duration, onTimeout func(*resp.Writer)) *Wai
 	c.Client.wait = w
 	c.blocked = true
 	if timeout > 0 {
-		w.timer = time.AfterFunc(timeout, func() { w.Finish(onTimeout) })
+		w.timer = c.engine.afterFunc(timeout, func() { w.Finish(onTimeout) })
 	}
 	return w
 }
@@ -118,7 +120,7 @@ func (client *Client) Unblock(withError bool) bool {
 }
 
 // interrupt ends a blocking command, if there is one, with an error or else as a timeout would.
-func (client *Client) interrupt(reason Error) bool {
+func (client *Client) interrupt(reason spec.Error) bool {
 	w := client.wait
 	switch {
 	case w == nil || w.onTimeout == nil:
@@ -153,7 +155,7 @@ func (e *Engine) typeOf(db int, name []byte) value.Type {
 func (w *Wait) retry() {
 	client, e := w.client, w.client.engine
 	// The driver may not have seen the disconnection yet, and an element given to a dead client is lost.
-	if w.cmd.Is(Write) && !client.peer.Alive() {
+	if w.cmd.Is(spec.Write) && !client.peer.Alive() {
 		client.Kill()
 		return
 	}

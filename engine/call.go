@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -127,5 +128,5 @@ func Help(c *Call) error {
 
 // HelpRow is the HELP subcommand that every container command has.
 func HelpRow(since string) Command {
-	return Command{Name: "HELP", Arity: 2, Flags: Loading | Stale | NoData, Run: Help, Since: since, Summary: "Lists the subcommands."}
+	return Command{Name: "HELP", Arity: 2, Flags: spec.Loading | spec.Stale | spec.NoData, Run: Help, Since: since, Summary: "Lists the subcommands."}
 }

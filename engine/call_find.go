@@ -4,6 +4,7 @@ import (
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -31,7 +32,7 @@ func (c *Call) Find(name []byte) *Key { return c.FindIn(c.Client.DB, name) }
 func (c *Call) FindAs(name []byte, want value.Type) (*Key, error) {
 	k := c.FindIn(c.Client.DB, name)
 	if k.Type() != want && k.Exists() {
-		return k, ErrWrongType
+		return k, spec.ErrWrongType
 	}
 	return k, nil
 }
@@ -39,7 +40,7 @@ func (c *Call) FindAs(name []byte, want value.Type) (*Key, error) {
 // FindSource is Find for a key that even a write command only reads, and so counts as a hit or a miss.
 func (c *Call) FindSource(name []byte) *Key {
 	k := c.Find(name)
-	if !c.Command.Is(ReadOnly) && c.Client.draft == nil { // A draft's first run has counted.
+	if !c.Command.Is(spec.ReadOnly) && c.Client.draft == nil { // A draft's first run has counted.
 		c.CountRead(k)
 	}
 	return k
@@ -59,7 +60,7 @@ func (c *Call) Peek(name []byte) *Key { return c.peekIn(c.Client.DB, name) }
 
 func (c *Call) peekIn(db int, name []byte) *Key {
 	k := c.Check(db, name)
-	if c.Command.Is(ReadOnly) {
+	if c.Command.Is(spec.ReadOnly) {
 		c.CountRead(k)
 	}
 	return k
@@ -141,7 +142,7 @@ func (c *Call) Expiry() Expiry {
 	switch {
 	case c.Replaying() || c.engine.log == nil:
 		return Keep
-	case c.engine.link != nil, !c.Command.Is(Write) && c.engine.holdsWrites():
+	case c.engine.link != nil, !c.Command.Is(spec.Write) && c.engine.holdsWrites():
 		return Hide
 	}
 	return Remove
@@ -166,7 +167,7 @@ func (c *Call) discard(k *Key, cause aof.Cause, class config.Events, event strin
 	c.Expiring(func() { c.Delete(k) })
 	c.engine.batch.Add(k.DB, c.Now, cause, [][]byte{wordDEL, k.Name})
 	// SCAN and its kin may meet very many, which would be one huge transaction for a replica.
-	if !c.nested && c.Command.Is(ReadOnly) && len(c.Command.Keys) == 0 {
+	if !c.nested && c.Command.Is(spec.ReadOnly) && len(c.Command.Keys) == 0 {
 		c.engine.batch.EndRecord()
 	}
 	c.Notify(class, event, k)

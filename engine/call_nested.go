@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Script is a running script's access to the engine. All its writes are one record of the log.
@@ -80,14 +81,14 @@ func (s *Script) Call(args [][]byte, resp3 bool) (reply []byte, err error) {
 	s.out.Buf = s.out.Buf[:0]
 	s.out.RESP3 = resp3
 	s.tooLong = false
-	s.wrote = s.wrote || cmd.Is(Write)
+	s.wrote = s.wrote || cmd.Is(spec.Write)
 	call := e.pushCall(client, cmd, args)
 	call.Out = &s.out
 	call.nested = true
 	call.script = s
 	_ = e.run(call) // the error is in the reply
 	if s.tooLong {
-		return nil, Error("ERR reply is too long for a script")
+		return nil, spec.Error("ERR reply is too long for a script")
 	}
 	return s.out.Buf, nil
 }
@@ -97,11 +98,11 @@ func (s *Script) admit(args [][]byte) (*Command, error) {
 	cmd, err := resolve(e.names.find(args[0]), args)
 	switch {
 	case cmd == nil:
-		return nil, Error("ERR Unknown Redis command called from script")
+		return nil, spec.Error("ERR Unknown Redis command called from script")
 	case err != nil:
-		return cmd, Error("ERR Wrong number of args calling Redis command from script")
-	case cmd.Is(NoScript) && !s.mayDebug(cmd):
-		return cmd, Error("ERR This Redis command is not allowed from script")
+		return cmd, spec.Error("ERR Wrong number of args calling Redis command from script")
+	case cmd.Is(spec.NoScript) && !s.mayDebug(cmd):
+		return cmd, spec.Error("ERR This Redis command is not allowed from script")
 	case s.call.Replaying() && actsOutside(cmd):
 		return cmd, s.refuseReplay(cmd)
 	}
@@ -109,18 +110,18 @@ func (s *Script) admit(args [][]byte) (*Command, error) {
 		return cmd, err
 	}
 	switch {
-	case s.ReadOnly && cmd.Is(Write|MayWrite):
-		return cmd, Error("ERR Write commands are not allowed from read-only scripts.")
+	case s.ReadOnly && cmd.Is(spec.Write|spec.MayWrite):
+		return cmd, spec.Error("ERR Write commands are not allowed from read-only scripts.")
 	case s.wrote:
 		// Having begun to write, the script may finish.
-	case cmd.Is(Write) && s.call.WriteRefusal() != nil:
+	case cmd.Is(spec.Write) && s.call.WriteRefusal() != nil:
 		return cmd, s.call.WriteRefusal()
-	case !cmd.Is(Stale) && s.call.IsStale():
-		return cmd, Error("ERR Can not execute the command on a stale replica")
-	case cmd.Is(Grows) && e.outOfMemory && !s.IgnoresOOM:
-		return cmd, ErrOOM
+	case !cmd.Is(spec.Stale) && s.call.IsStale():
+		return cmd, spec.Error("ERR Can not execute the command on a stale replica")
+	case cmd.Is(spec.Grows) && e.outOfMemory && !s.IgnoresOOM:
+		return cmd, spec.ErrOOM
 	}
-	if cmd.Is(Write) {
+	if cmd.Is(spec.Write) {
 		// Even a script that has begun to write must stop here, or all would wait for a record that cannot be logged.
 		return cmd, s.call.ReserveLog(args)
 	}
@@ -129,7 +130,7 @@ func (s *Script) admit(args [][]byte) (*Command, error) {
 
 func (s *Script) mayDebug(cmd *Command) bool {
 	e := s.call.engine
-	return e.scriptsDebug && cmd.Is(Protected) && e.settings.EnableDebugCommand.Allows(s.call.Client.Local)
+	return e.scriptsDebug && cmd.Is(spec.Protected) && e.settings.EnableDebugCommand.Allows(s.call.Client.Local)
 }
 
 // LetScriptsDebug serves DEBUG SET-DISABLE-DENY-SCRIPTS. Redis then allows
@@ -143,9 +144,9 @@ func (s *Script) Permits(args [][]byte) (bool, error) {
 	cmd, err := resolve(e.names.find(args[0]), args)
 	switch {
 	case cmd == nil:
-		return false, Error("ERR Invalid command passed to redis.acl_check_cmd()")
+		return false, spec.Error("ERR Invalid command passed to redis.acl_check_cmd()")
 	case err != nil:
-		return false, Error("ERR Wrong number of args for redis.acl_check_cmd()")
+		return false, spec.Error("ERR Wrong number of args for redis.acl_check_cmd()")
 	}
 	return e.authorize(s.call.Client, cmd, args, AsQuestion) == nil, nil
 }
@@ -242,9 +243,9 @@ func (c *Call) RunningScript() *Script { return c.engine.script }
 func (c *Call) KillScript(function bool) error {
 	switch s := c.engine.script; {
 	case s == nil:
-		return Error("NOTBUSY No scripts in execution right now.")
+		return spec.Error("NOTBUSY No scripts in execution right now.")
 	case s.wrote:
-		return Error("UNKILLABLE Sorry the script already executed write commands against the dataset. " +
+		return spec.Error("UNKILLABLE Sorry the script already executed write commands against the dataset. " +
 			"You can either wait the script termination or kill the server in a hard way using the SHUTDOWN NOSAVE command.")
 	case s.Function != function:
 		return s.BusyError()
@@ -257,9 +258,9 @@ func (c *Call) KillScript(function bool) error {
 // BusyError is the reply to a command that must wait for the script.
 func (s *Script) BusyError() error {
 	if s.Function {
-		return Error("BUSY Redis is busy running a script. You can only call FUNCTION KILL or SHUTDOWN NOSAVE.")
+		return spec.Error("BUSY Redis is busy running a script. You can only call FUNCTION KILL or SHUTDOWN NOSAVE.")
 	}
-	return Error("BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.")
+	return spec.Error("BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.")
 }
 
 // OutOfMemory reports whether commands that grow the data are being refused.

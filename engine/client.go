@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Peer is a driver's side of one connection.
@@ -123,7 +124,7 @@ func (e *Engine) Connect(peer Peer, origin Origin) *Client {
 	defer e.unlock()
 	e.lastClientID++
 	client := &Client{ID: e.lastClientID, Origin: origin, engine: e, peer: peer, Created: e.now, LastActive: e.now}
-	err := error(ErrMaxClients)
+	err := error(spec.ErrMaxClients)
 	if len(e.clients) < e.settings.MaxClients {
 		err = e.greet(client)
 	}

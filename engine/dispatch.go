@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // maxRoundOutput ends a round early, so that big replies do not add up to a long hold of the lock.
@@ -58,7 +59,7 @@ func (e *Engine) serve(client *Client, req *request) bool {
 	case e.holdBack(client, req):
 		e.current = outer
 		return false
-	case client.transaction.open && !cmd.Is(Immediate):
+	case client.transaction.open && !cmd.Is(spec.Immediate):
 		client.LastCommand = cmd
 		client.queueCommand(cmd, req.args)
 	default:
@@ -141,7 +142,7 @@ func (e *Engine) run(c *Call) error {
 	client := c.Client
 	keys := e.keysInUse
 	args := len(e.argSpace)
-	if len(cmd.Keys) == 0 && !cmd.Is(NoData) && !e.busy {
+	if len(cmd.Keys) == 0 && !cmd.Is(spec.NoData) && !e.busy {
 		client.awaitsAll = true
 	}
 	weight := e.startTiming(c)
@@ -162,10 +163,10 @@ func (e *Engine) run(c *Call) error {
 	if c.started != 0 {
 		e.endTiming(c, weight)
 	}
-	if client.Tracking.On && cmd.Is(ReadOnly) {
+	if client.Tracking.On && cmd.Is(spec.ReadOnly) {
 		e.rememberReads(c)
 	}
-	if len(e.monitors) > 0 && !cmd.Is(SkipMonitor|Admin) && !c.retried {
+	if len(e.monitors) > 0 && !cmd.Is(spec.SkipMonitor|spec.Admin) && !c.retried {
 		e.feedMonitors(c)
 	}
 	e.popCall(keys, args)
@@ -182,21 +183,11 @@ func (e *Engine) logVerbatim(c *Call) {
 }
 
 func (e *Engine) replyError(w *resp.Writer, err error) {
-	if relayed, ok := errors.AsType[Relayed](err); ok {
+	if relayed, ok := errors.AsType[spec.Relayed](err); ok {
 		w.Error(string(relayed))
 		return
 	}
-	text := errorText(err)
+	text := spec.ErrorText(err)
 	e.stats.CountError(text)
 	w.Error(text)
-}
-
-func errorText(err error) string {
-	if _, coded := errors.AsType[Error](err); coded {
-		return err.Error()
-	}
-	if _, coded := errors.AsType[resp.ProtocolError](err); coded {
-		return err.Error()
-	}
-	return "ERR " + err.Error()
 }

@@ -11,10 +11,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cairn/cairn/aof/spool"
+	"github.com/cairn/cairn/engine/clock"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/glob"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/stats"
 )
 
@@ -28,6 +31,8 @@ type Options struct {
 	RandomSeed uint64
 	Logger     *slog.Logger
 	Clock      func() time.Time
+	// AfterFunc calls f once Clock has moved on by d. The timeouts of blocking commands use it. It stands in for time.AfterFunc.
+	AfterFunc func(d time.Duration, f func()) clock.Timer
 	// Fatal is told, once, that the log is lost. Nobody who waits for it is answered.
 	Fatal func(error)
 	// Reread recovers a second engine from this one's files, for DEBUG RELOAD.
@@ -35,7 +40,7 @@ type Options struct {
 	// Follow serves a replica's link, until its context ends at the latest.
 	Follow func(*Link)
 	// Scratch makes a file for data that waits for a replica.
-	Scratch func() (replication.Scratch, error)
+	Scratch func() (spool.Scratch, error)
 }
 
 // Engine is the state of one server.
@@ -46,10 +51,11 @@ type Engine struct {
 	logger      *slog.Logger
 	clock       func() time.Time
 	since       func(time.Time) time.Duration
+	afterFunc   func(time.Duration, func()) clock.Timer
 	fatal       func(error)
 	reread      func(*config.Config) (*Engine, error)
 	follow      func(*Link)
-	scratch     func() (replication.Scratch, error)
+	scratch     func() (spool.Scratch, error)
 	cutting     turnstile
 	opened      chan struct{}
 	opening     sync.Once
@@ -137,7 +143,7 @@ type Engine struct {
 	argSpace              []byte
 	lastInt               int64
 	lastDigits            []byte
-	keyArgs               []KeyArg
+	keyArgs               []spec.KeyArg
 
 	script       *Script
 	scriptSpace  Script
@@ -190,6 +196,10 @@ func New(options Options) *Engine {
 	if e.clock == nil {
 		e.clock = time.Now
 		e.since = time.Since
+	}
+	e.afterFunc = options.AfterFunc
+	if e.afterFunc == nil {
+		e.afterFunc = func(d time.Duration, f func()) clock.Timer { return time.AfterFunc(d, f) }
 	}
 	var once sync.Once
 	e.fatal = func(err error) {

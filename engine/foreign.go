@@ -1,15 +1,19 @@
 package engine
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/cairn/cairn/engine/spec"
+)
 
 // A primary's stream and Redis's AOF are somebody else's account of how the data
 // changed. Following one must do nothing else: reach no other server, and not reconfigure or stop this one.
 
 // actsOutside reports whether a command has effects beyond the data.
-func actsOutside(cmd *Command) bool { return cmd.Is(Admin) || cmd.Name == "MIGRATE" }
+func actsOutside(cmd *Command) bool { return cmd.Is(spec.Admin) || cmd.Name == "MIGRATE" }
 
 func belongsInStream(cmd *Command) bool {
-	return cmd.Is(Write|MayWrite|ReadOnly) && !actsOutside(cmd) || cmd.Group == ScriptingGroup ||
+	return cmd.Is(spec.Write|spec.MayWrite|spec.ReadOnly) && !actsOutside(cmd) || cmd.Group == spec.ScriptingGroup ||
 		cmd.Name == "SELECT" || cmd.Name == "PING" || cmd.Name == "MULTI" || cmd.Name == "EXEC"
 }
 

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/cairn/cairn/engine/spec"
 )
 
 const (
@@ -126,7 +128,7 @@ func (e *Engine) mayWrite(client *Client, cmd *Command, args [][]byte) bool {
 	case cmd.Name == "EXEC":
 		return slices.ContainsFunc(client.transaction.queued, func(q queuedCommand) bool { return e.mayWrite(client, q.cmd, q.args) })
 	case cmd.OnlyReads == nil:
-		return cmd.Is(Write | MayWrite)
+		return cmd.Is(spec.Write | spec.MayWrite)
 	}
 	defer e.popCall(e.keysInUse, len(e.argSpace))
 	return !cmd.OnlyReads(e.pushCall(client, cmd, args))

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine/keyspace"
-	"github.com/cairn/cairn/engine/tandem"
+	"github.com/cairn/cairn/engine/pipeline"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -22,7 +22,7 @@ const trustFactor = 8
 // goroutine while its own decodes more, and many at a time so that their cache misses overlap.
 type Importer struct {
 	engine    *Engine
-	parcels   tandem.Queue[keyParcel]
+	parcels   pipeline.Queue[keyParcel]
 	claimedDB int
 	claimed   int64
 

@@ -316,9 +316,9 @@ func (r *round) hint(space *keyspace.Space, cmd *Command, args [][]byte) []keysp
 		return r.hints[start:]
 	}
 	for i := range cmd.Keys {
-		spec := &cmd.Keys[i]
-		first, last, _ := spec.span(args)
-		for at := first; at <= last && len(r.hints) < keyspace.MaxHints; at += spec.Step {
+		keys := &cmd.Keys[i]
+		first, last, _ := keys.Span(args)
+		for at := first; at <= last && len(r.hints) < keyspace.MaxHints; at += keys.Step {
 			r.addHint(space, args[at])
 		}
 	}

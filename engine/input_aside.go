@@ -1,7 +1,7 @@
 package engine
 
 import (
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -15,7 +15,7 @@ const (
 // aside is the input that came while requests could not run. Unlike the buffer, it grows without being copied.
 type aside struct {
 	// spool has the older part, of spilled bytes, and is nil if there is none.
-	spool   *replication.Spool
+	spool   *spool.Spool
 	spilled int64
 	memory  chunks
 	// refused says that no file took the input. None is tried again until all of it has run.
@@ -49,7 +49,7 @@ func (client *Client) spill() bool {
 	e := client.engine
 	a := &client.later
 	if a.spool == nil {
-		a.spool = replication.NewSpool(e.NewScratch)
+		a.spool = spool.New(e.NewScratch)
 		if e.clientAccount.spilling.Add(1) > mostSpilling {
 			client.closeSpool()
 			return false

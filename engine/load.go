@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -165,5 +166,5 @@ func (e *Engine) replayRound(r *round, commands []aof.Command) error {
 }
 
 func replayError(logged aof.Command, err error) error {
-	return fmt.Errorf("record %d, command %q: %w", logged.Seq, Quote(logged.Args[0]), err)
+	return fmt.Errorf("record %d, command %q: %w", logged.Seq, spec.Quote(logged.Args[0]), err)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/command/commandtest"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
@@ -29,7 +30,7 @@ func TestClientsAreToldLoadingWhileTheLoaderWorks(t *testing.T) {
 	go loader.Finish()
 	client := e.Local()
 	for e.Progress().Keys < keys {
-		if got := client.Do("MGET", "1", "2").String(); got != engine.ErrLoading.Error() {
+		if got := client.Do("MGET", "1", "2").String(); got != spec.ErrLoading.Error() {
 			t.Fatalf("got %s while loading", got)
 		}
 	}

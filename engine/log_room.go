@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // A write is applied before it is logged, and whatever might show it then waits for the log. So a
@@ -41,10 +42,10 @@ func (e *Engine) reserveLog(bytes int, canWait bool) error {
 }
 
 // admitToLog refuses a write that cannot be logged, or has holdBack make it wait.
-func (e *Engine) admitToLog(client *Client, req *request, flags Flag) error {
+func (e *Engine) admitToLog(client *Client, req *request, flags spec.Flag) error {
 	size := loggedSize(req.args)
 	switch t := &client.transaction; {
-	case t.open && !req.cmd.Is(Immediate), req.cmd.Is(PubSub), req.cmd.Is(Shrinks) && size <= smallDeletion:
+	case t.open && !req.cmd.Is(spec.Immediate), req.cmd.Is(spec.PubSub), req.cmd.Is(spec.Shrinks) && size <= smallDeletion:
 		return nil
 	case t.open:
 		size += t.bytes
@@ -53,7 +54,7 @@ func (e *Engine) admitToLog(client *Client, req *request, flags Flag) error {
 	switch {
 	case errors.Is(err, aof.ErrNotYet):
 		e.logRoom.awaitedBy = req
-	case err != nil && flags&Write != 0: // A script is refused only when it does write.
+	case err != nil && flags&spec.Write != 0: // A script is refused only when it does write.
 		return misconfigured(err)
 	}
 	return nil

@@ -138,7 +138,7 @@ func (c *Call) Notify(class config.Events, event string, k *Key) {
 
 func (c *Call) notifyGroup(event string, k *Key) {
 	if c.engine.settings.KeyspaceEvents != 0 && event != "" {
-		c.Notify(groups[c.Command.Group].events, event, k)
+		c.Notify(c.Command.Group.Events(), event, k)
 	}
 }
 

@@ -6,9 +6,10 @@ import (
 
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
-const errNoReplicas Error = "NOREPLICAS Not enough good replicas to write."
+const errNoReplicas spec.Error = "NOREPLICAS Not enough good replicas to write."
 
 // Acknowledge notes how far the replica has applied the stream, and how far that is on its disk.
 func (r *Replica) Acknowledge(applied, synced int64) {

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine/replication"
 )
 
@@ -76,7 +77,7 @@ func (e *Engine) openStream() *replication.Reader {
 var ErrMemoryOnly = errors.New("this server keeps its data in memory only")
 
 // NewScratch makes a file for data that waits for a replica, or for requests that wait. It needs no lock.
-func (e *Engine) NewScratch() (replication.Scratch, error) {
+func (e *Engine) NewScratch() (spool.Scratch, error) {
 	if e.scratch == nil {
 		return nil, ErrMemoryOnly
 	}

@@ -3,14 +3,15 @@ package engine
 import (
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // A replica's refusals.
 const (
-	ErrReadOnly   Error = "READONLY You can't write against a read only replica."
-	ErrMasterDown Error = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
+	ErrReadOnly   spec.Error = "READONLY You can't write against a read only replica."
+	ErrMasterDown spec.Error = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
 
-	errDemoted Error = "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)"
+	errDemoted spec.Error = "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)"
 )
 
 // Follow makes the node a replica of a primary or, for the zero Address, a primary.

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Config is the settings in force. It needs no lock.
@@ -66,7 +67,7 @@ func (t *Table) applyRenames(renames []config.Rename) (*nameIndex, error) {
 		switch {
 		case to != "" && slices.Contains(names, to):
 			return index, fmt.Errorf("rename-command %s: the new name is taken", rename.From)
-		case from < 0 && IsAbsent(rename.From):
+		case from < 0 && spec.IsAbsent(rename.From):
 			continue
 		case from < 0:
 			// A misspelt name would leave the real command exposed.

@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/spec"
 )
 
-const errUnsettled Error = "ERR MIGRATE cannot send a key that this script or transaction has written, since a crash could still undo the write. " +
+const errUnsettled spec.Error = "ERR MIGRATE cannot send a key that this script or transaction has written, since a crash could still undo the write. " +
 	"Migrate it afterwards, or at the end of the transaction"
 
 // Settle makes the writes to some keys safe, for a command that shows them to
@@ -46,7 +47,7 @@ func (e *Engine) isInOpenRecord(k *Key) bool {
 	namesKey := func(arg []byte) bool { return bytes.Equal(arg, k.Name) }
 	return slices.ContainsFunc(e.batchedCommands(), func(logged aof.Command) bool {
 		return logged.Seq == open && logged.Cause == aof.ByClient &&
-			(Is(logged.Args[0], "SWAPDB") || slices.ContainsFunc(logged.Args[1:], namesKey))
+			(spec.Is(logged.Args[0], "SWAPDB") || slices.ContainsFunc(logged.Args[1:], namesKey))
 	})
 }
 
@@ -55,7 +56,7 @@ func (c *Call) writesFollow() bool {
 	queued := c.Client.transaction.queued
 	running := slices.IndexFunc(queued, func(q queuedCommand) bool { return &q.args[0] == &c.Args[0] })
 	return slices.ContainsFunc(queued[running+1:], func(q queuedCommand) bool {
-		return q.cmd != c.Command && !q.cmd.Is(PubSub) && c.engine.mayWrite(c.Client, q.cmd, q.args)
+		return q.cmd != c.Command && !q.cmd.Is(spec.PubSub) && c.engine.mayWrite(c.Client, q.cmd, q.args)
 	})
 }
 
@@ -105,10 +106,10 @@ func (e *Engine) commitWithin(seq uint64, timeout time.Duration) error {
 	select {
 	case ok := <-committed:
 		if !ok {
-			return Error("ERR the log is lost")
+			return spec.Error("ERR the log is lost")
 		}
 		return nil
 	case <-time.After(timeout):
-		return Error("IOERR timeout waiting for this server's disk")
+		return spec.Error("IOERR timeout waiting for this server's disk")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/stats"
 	"github.com/cairn/cairn/engine/value"
 )
@@ -34,13 +35,13 @@ func (e *Engine) addWork(w *work, took time.Duration) {
 	switch limit := e.settings.SlowlogSlowerThan; {
 	case w.logged:
 		e.slowlog.Update(w.entry)
-	case limit >= 0 && w.entry.Took.Microseconds() >= limit && !w.cmd.Is(SkipSlowlog):
+	case limit >= 0 && w.entry.Took.Microseconds() >= limit && !w.cmd.Is(spec.SkipSlowlog):
 		e.shorten(w)
 		w.entry.ID = e.slowlog.Add(w.entry)
 		w.logged = true
 		e.slowlog.Trim(int(e.settings.SlowlogMaxLen))
 	}
-	if w.cmd.Is(Fast) {
+	if w.cmd.Is(spec.Fast) {
 		e.recordSpike("fast-command", w.entry.Took)
 	} else {
 		e.recordSpike("command", w.entry.Took)
@@ -69,7 +70,7 @@ func (c *Call) goesOnLater() func(took time.Duration) {
 
 // timedStream makes the time that produce takes on another goroutine count as the call's, but for its waits for the client.
 func (c *Call) timedStream(produce func(*resp.Writer)) func(*resp.Writer) {
-	if c.Command.Is(Admin) {
+	if c.Command.Is(spec.Admin) {
 		// A full sync is no command's work.
 		return produce
 	}

@@ -1,11 +1,10 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
-	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Table is every command, and what the engine needs from the families that define them.
@@ -48,15 +47,15 @@ func (t *Table) register(cmd, parent *Command) {
 		cmd.Group = parent.Group
 	}
 	if len(cmd.Sub) > 0 && cmd.Run == nil && cmd.Categories == 0 {
-		cmd.Categories = SlowCategory
+		cmd.Categories = spec.SlowCategory
 	}
-	cmd.addImpliedCategories()
-	for _, spec := range cmd.Keys {
-		if spec.Index == 0 || spec.Keyword != "" || spec.Counted {
-			cmd.Flags |= MovableKeys
+	cmd.Categories = spec.Categorize(cmd.Categories, cmd.Group, cmd.Flags)
+	for _, keys := range cmd.Keys {
+		if keys.Index == 0 || keys.Keyword != "" || keys.Counted {
+			cmd.Flags |= spec.MovableKeys
 		}
 	}
-	if len(cmd.Keys) == 1 && !cmd.Is(MovableKeys) && cmd.Keys[0].Last == 0 && cmd.Keys[0].Index < max(cmd.Arity, -cmd.Arity) {
+	if len(cmd.Keys) == 1 && !cmd.Is(spec.MovableKeys) && cmd.Keys[0].Last == 0 && cmd.Keys[0].Index < max(cmd.Arity, -cmd.Arity) {
 		cmd.soleKey = cmd.Keys[0].Index
 	}
 	t.all = append(t.all, cmd)
@@ -90,13 +89,13 @@ func (t *Table) Resolve(args [][]byte) (*Command, error) {
 
 func resolve(cmd *Command, args [][]byte) (*Command, error) {
 	if cmd == nil {
-		return nil, unknownCommand(args)
+		return nil, spec.UnknownCommand(args)
 	}
 	if len(cmd.Sub) > 0 && len(args) > 1 {
 		parent := cmd
 		cmd = parent.subcommand(args[1])
 		if cmd == nil {
-			return nil, Errorf("ERR unknown subcommand '%s'. Try %s HELP.", Quote(args[1]), parent.Name)
+			return nil, spec.Errorf("ERR unknown subcommand '%s'. Try %s HELP.", spec.Quote(args[1]), parent.Name)
 		}
 	}
 	if !cmd.Accepts(len(args)) {
@@ -107,7 +106,7 @@ func resolve(cmd *Command, args [][]byte) (*Command, error) {
 
 func (cmd *Command) subcommand(name []byte) *Command {
 	for i := range cmd.Sub {
-		if Is(name, cmd.Sub[i].Name) {
+		if spec.Is(name, cmd.Sub[i].Name) {
 			return &cmd.Sub[i]
 		}
 	}
@@ -115,21 +114,7 @@ func (cmd *Command) subcommand(name []byte) *Command {
 }
 
 func (cmd *Command) arityError() error {
-	return Errorf("ERR wrong number of arguments for '%s' command", cmd.fullName)
-}
-
-func unknownCommand(args [][]byte) error {
-	var shown []byte
-	for _, arg := range args[1:] {
-		if len(shown) >= maxQuoted {
-			break
-		}
-		shown = fmt.Appendf(shown, "'%s' ", resp.CutAtNUL(arg, maxQuoted-len(shown)))
-	}
-	if len(args) == 1 {
-		return Errorf("ERR unknown command '%s'", Quote(args[0]))
-	}
-	return Errorf("ERR unknown command '%s', with args beginning with: %s", Quote(args[0]), shown)
+	return spec.Errorf("ERR wrong number of arguments for '%s' command", cmd.fullName)
 }
 
 // nameIndex finds a command by name in any letter case, without the copy that a map would need.
@@ -149,7 +134,7 @@ func nameHash(name []byte) uint32 {
 func (x *nameIndex) add(name string, cmd *Command) {
 	at := nameHash([]byte(name))
 	for ; x[at].cmd != nil; at = (at + 1) % uint32(len(x)) {
-		if Is([]byte(name), x[at].name) {
+		if spec.Is([]byte(name), x[at].name) {
 			panic("engine: two commands are named " + name)
 		}
 	}
@@ -159,7 +144,7 @@ func (x *nameIndex) add(name string, cmd *Command) {
 
 func (x *nameIndex) find(name []byte) *Command {
 	at := nameHash(name)
-	for x[at].cmd != nil && !Is(name, x[at].name) {
+	for x[at].cmd != nil && !spec.Is(name, x[at].name) {
 		at = (at + 1) % uint32(len(x))
 	}
 	return x[at].cmd

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/stats"
 )
 
@@ -38,7 +39,7 @@ func (e *Engine) startTiming(c *Call) (weight int64) {
 	switch {
 	case c.Recovering():
 		return 0
-	case !c.Command.Is(Fast|Quick) || calls < exactlyTimed || timesEverything(e.settings):
+	case !c.Command.Is(spec.Fast|spec.Quick) || calls < exactlyTimed || timesEverything(e.settings):
 		weight = 1
 	case calls%sampleEvery == 0:
 		weight = sampleEvery
@@ -142,5 +143,5 @@ func (e *Engine) countRejection(cmd *Command, err error) {
 	if cmd != nil {
 		e.stats.Commands[cmd.id].Rejected++
 	}
-	e.stats.CountError(errorText(err))
+	e.stats.CountError(spec.ErrorText(err))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/engine/glob"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Tracking is a client's CLIENT TRACKING state.
@@ -112,7 +113,7 @@ func (e *Engine) rememberReads(c *Call) {
 	options := &c.Client.Tracking
 	t := &e.tracking
 	if options.Broadcast || options.OptIn && !options.Caching || options.OptOut && options.Caching ||
-		c.Command.Group == ScriptingGroup {
+		c.Command.Group == spec.ScriptingGroup {
 		return
 	}
 	e.keyArgs, _ = c.Command.AppendKeys(e.keyArgs[:0], c.Args)

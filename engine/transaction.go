@@ -1,33 +1,37 @@
 package engine
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine/spec"
+)
 
 // TransactionCommands are the rows of MULTI and its kin. They are here because
 // they are part of dispatch.
 var TransactionCommands = []Command{
 	{
-		Name: "MULTI", Arity: 1, Group: TransactionsGroup, Flags: controlsTransaction | NoData, Run: multi,
+		Name: "MULTI", Arity: 1, Group: spec.TransactionsGroup, Flags: controlsTransaction | spec.NoData, Run: multi,
 		Since: "1.2.0", Summary: "Starts queueing commands for a transaction.",
 	},
 	{
-		Name: "EXEC", Arity: 1, Group: TransactionsGroup, Flags: NoScript | Loading | Stale | SkipSlowlog | Immediate, Run: exec,
+		Name: "EXEC", Arity: 1, Group: spec.TransactionsGroup, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.SkipSlowlog | spec.Immediate, Run: exec,
 		Since: "1.2.0", Summary: "Runs the queued commands as one atomic unit.",
 	},
 	{
-		Name: "DISCARD", Arity: 1, Group: TransactionsGroup, Flags: controlsTransaction | NoData, Run: discard,
+		Name: "DISCARD", Arity: 1, Group: spec.TransactionsGroup, Flags: controlsTransaction | spec.NoData, Run: discard,
 		Since: "2.0.0", Summary: "Drops the queued commands.",
 	},
 	{
-		Name: "WATCH", Arity: -2, Group: TransactionsGroup, Flags: controlsTransaction, Keys: KeysFrom(1, -1, 1, RO), Run: watch,
+		Name: "WATCH", Arity: -2, Group: spec.TransactionsGroup, Flags: controlsTransaction, Keys: spec.KeysFrom(1, -1, 1, spec.RO), Run: watch,
 		Since: "2.2.0", Syntax: "key [key ...]", Summary: "Makes the next EXEC fail if any of the keys changes first.",
 	},
 	{
-		Name: "UNWATCH", Arity: 1, Group: TransactionsGroup, Flags: controlsTransaction&^Immediate | NoData, Run: unwatch,
+		Name: "UNWATCH", Arity: 1, Group: spec.TransactionsGroup, Flags: controlsTransaction&^spec.Immediate | spec.NoData, Run: unwatch,
 		Since: "2.2.0", Summary: "Stops watching all keys.",
 	},
 }
 
-const controlsTransaction = NoScript | Loading | Stale | Fast | AllowBusy | Immediate
+const controlsTransaction = spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.AllowBusy | spec.Immediate
 
 // transaction is a client's MULTI and WATCH state.
 type transaction struct {
@@ -35,7 +39,7 @@ type transaction struct {
 	// doomed says that a command was refused instead of queued; spoiled, that a watched key changed.
 	doomed, spoiled bool
 	// any has the flags that some queued command has, and notAll those that some lacks.
-	any, notAll Flag
+	any, notAll spec.Flag
 	queued      []queuedCommand
 	// words and text hold the queued commands' arguments.
 	words   [][]byte
@@ -91,7 +95,7 @@ func (client *Client) endTransaction() {
 
 func multi(c *Call) error {
 	if c.Client.transaction.open {
-		return Error("ERR MULTI calls can not be nested")
+		return spec.Error("ERR MULTI calls can not be nested")
 	}
 	c.Client.transaction.open = true
 	c.Out.OK()
@@ -100,7 +104,7 @@ func multi(c *Call) error {
 
 func discard(c *Call) error {
 	if !c.Client.transaction.open {
-		return Error("ERR DISCARD without MULTI")
+		return spec.Error("ERR DISCARD without MULTI")
 	}
 	c.Client.endTransaction()
 	c.Out.OK()
@@ -112,12 +116,12 @@ func exec(c *Call) error {
 	client := c.Client
 	t := &c.Client.transaction
 	if !t.open {
-		return Error("ERR EXEC without MULTI")
+		return spec.Error("ERR EXEC without MULTI")
 	}
 	defer client.endTransaction()
 	switch {
 	case t.doomed:
-		return Error("EXECABORT Transaction discarded because of previous errors.")
+		return spec.Error("EXECABORT Transaction discarded because of previous errors.")
 	case t.spoiled || slices.ContainsFunc(t.watches, c.expiredSinceWatch):
 		c.Out.NullArray()
 		return nil
@@ -126,7 +130,7 @@ func exec(c *Call) error {
 	c.Out.Array(len(t.queued))
 	for _, queued := range t.queued {
 		err := e.authorize(client, queued.cmd, queued.args, InTransaction)
-		if err == nil && e.link != nil && queued.cmd.Is(Write) {
+		if err == nil && e.link != nil && queued.cmd.Is(spec.Write) {
 			err = ErrReadOnly // an earlier command of the transaction was REPLICAOF
 		}
 		if err != nil {

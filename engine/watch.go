@@ -1,6 +1,9 @@
 package engine
 
-import "github.com/cairn/cairn/engine/keyspace"
+import (
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/spec"
+)
 
 type watchedKey struct {
 	client *Client
@@ -35,7 +38,7 @@ func watch(c *Call) error {
 	t := &c.Client.transaction
 	db := &c.engine.databases[c.DB()]
 	if t.open {
-		return Error("ERR WATCH inside MULTI is not allowed")
+		return spec.Error("ERR WATCH inside MULTI is not allowed")
 	}
 	if db.watchers == nil {
 		db.watchers = map[string]*watchedKey{}

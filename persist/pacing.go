@@ -9,10 +9,11 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/persist/snapshot"
 )
 
-const errOutgrown engine.Error = "MISCONF Errors writing to the AOF file: the data has outgrown the disk, whose free space is kept " +
+const errOutgrown spec.Error = "MISCONF Errors writing to the AOF file: the data has outgrown the disk, whose free space is kept " +
 	"for the next snapshot. Delete keys, lower maxmemory or add space."
 
 // pace is how Steer holds writers to the budget. The engine reads it without a lock.

@@ -8,12 +8,12 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/persist/snapshot"
 )
 
 // errSaveFailed refuses writes under stop-writes-on-bgsave-error. Clients know it by Redis's words.
-const errSaveFailed engine.Error = "MISCONF Redis is configured to save RDB snapshots, but it's currently unable to persist to disk. " +
+const errSaveFailed spec.Error = "MISCONF Redis is configured to save RDB snapshots, but it's currently unable to persist to disk. " +
 	"Commands that may modify the data set are disabled, because this instance is configured to report errors during writes if " +
 	"RDB snapshotting fails (stop-writes-on-bgsave-error option). Please check the Redis logs for details about the RDB error."
 

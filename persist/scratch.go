@@ -6,6 +6,7 @@ import (
 	"syscall"
 
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine/replication"
 )
 
@@ -19,7 +20,7 @@ type scratch struct {
 }
 
 // NewScratch makes a file without a name. It refuses to grow into the space that the log, snapshots and history need.
-func (d *Directory) NewScratch() (replication.Scratch, error) {
+func (d *Directory) NewScratch() (spool.Scratch, error) {
 	name := d.join(SnapshotsName, "sync-"+replication.NewID()+disk.TempSuffix)
 	file, err := d.FS.Create(name)
 	if err != nil {

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/replica"
+	"github.com/cairn/cairn/engine/replication/replica"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/recovery/foreign"
 )

@@ -34,10 +34,10 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/persist"
 )
 
@@ -128,7 +128,7 @@ func (n *Node) logOptions() aof.Options {
 	}
 }
 
-func (n *Node) newScratch() (replication.Scratch, error) {
+func (n *Node) newScratch() (spool.Scratch, error) {
 	if n.isInMemory() {
 		return nil, engine.ErrMemoryOnly
 	}

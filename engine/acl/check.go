@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Reason is why something was denied. A later one tells the user more.
@@ -46,7 +47,7 @@ func (s *Selector) check(cmd *engine.Command, args [][]byte) Verdict {
 	}
 	if !s.allKeys {
 		// Where the keys cannot all be found, the command fails on its syntax before it touches one.
-		var room [8]engine.KeyArg
+		var room [8]spec.KeyArg
 		keys, _ := cmd.AppendKeys(room[:0], args)
 		for _, key := range keys {
 			if !s.allowsKey(args[key.Index], key.Flags) {

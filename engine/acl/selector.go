@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/glob"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Selector is one set of permissions. A command may run if one of its user's selectors allows all of it.
@@ -127,7 +128,7 @@ func (s *Selector) addChannel(pattern string) error {
 
 // Categories are the names of all categories. Redis has one for arrays, which Cairn lacks.
 func Categories() []string {
-	names := (^engine.Category(0)).Names()
+	names := (^spec.Category(0)).Names()
 	return slices.Insert(names, slices.Index(names, "bitmap"), "array")
 }
 
@@ -141,7 +142,7 @@ func (s *Selector) changeCommands(rule string) error {
 		s.allow(allow, func(c *engine.Command) bool { return slices.Contains(c.Categories.Names(), category) })
 	case cmd != nil:
 		s.allow(allow, func(c *engine.Command) bool { return c == cmd || c.Parent() == cmd })
-	case engine.IsAbsent(name) && !HasSpaces(name):
+	case spec.IsAbsent(name) && !HasSpaces(name):
 	case !allow:
 		return errUnknownCommand
 	default:
@@ -223,12 +224,12 @@ func (s *Selector) rules() []string {
 	return Split(strings.Join([]string{s.Keys(), reset, s.Channels(), s.Commands()}, " "))
 }
 
-func (s *Selector) allowsKey(key []byte, flags engine.KeyFlag) bool {
+func (s *Selector) allowsKey(key []byte, flags spec.KeyFlag) bool {
 	var needs permission
-	if flags&engine.Access != 0 {
+	if flags&spec.Access != 0 {
 		needs |= read
 	}
-	if flags&(engine.Insert|engine.Update|engine.Delete) != 0 {
+	if flags&(spec.Insert|spec.Update|spec.Delete) != 0 {
 		needs |= write
 	}
 	return s.allKeys || slices.ContainsFunc(s.keys, func(p keyPattern) bool { return p.grants&needs == needs && glob.Match(p.glob, key) })
@@ -248,6 +249,6 @@ func (s *Selector) allowsChannel(channel []byte, isPattern bool) bool {
 }
 
 func (s *Selector) allowsCommand(cmd *engine.Command, args [][]byte) bool {
-	return s.allowed[cmd.ID()] || cmd.Is(engine.NoAuth) ||
+	return s.allowed[cmd.ID()] || cmd.Is(spec.NoAuth) ||
 		len(args) > 1 && slices.ContainsFunc(s.firstArgs[cmd.ID()], func(arg string) bool { return len(arg) == len(args[1]) && arg == lowerASCII(string(args[1])) })
 }

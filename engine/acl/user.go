@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // User is a name, its passwords and its permissions. It never changes: With makes a changed copy.
@@ -149,7 +150,7 @@ func (u *User) ReadsAllKeys(cmd *engine.Command, args [][]byte) bool {
 
 // MayRead implements engine.KeyReader.
 func (u *User) MayRead(key string) bool {
-	return slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.allowsKey([]byte(key), engine.Access) })
+	return slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.allowsKey([]byte(key), spec.Access) })
 }
 
 // ReadsAllOf reports whether the user surely may read every key that another may. It compares patterns as text.

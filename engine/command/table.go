@@ -15,8 +15,7 @@ import (
 	"github.com/cairn/cairn/engine/command/hyperloglog"
 	"github.com/cairn/cairn/engine/command/keys"
 	"github.com/cairn/cairn/engine/command/lists"
-	"github.com/cairn/cairn/engine/command/messages"
-	"github.com/cairn/cairn/engine/command/primary"
+	"github.com/cairn/cairn/engine/command/pubsub"
 	"github.com/cairn/cairn/engine/command/scripting"
 	"github.com/cairn/cairn/engine/command/sets"
 	"github.com/cairn/cairn/engine/command/sorting"
@@ -24,6 +23,7 @@ import (
 	"github.com/cairn/cairn/engine/command/strs"
 	"github.com/cairn/cairn/engine/command/users"
 	"github.com/cairn/cairn/engine/command/zsets"
+	"github.com/cairn/cairn/engine/replication/primary"
 )
 
 // Table returns every command. It is shared, and never changes.
@@ -32,7 +32,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		engine.TransactionCommands,
 		keys.Commands,
 		connection.Commands,
-		messages.Commands,
+		pubsub.Commands,
 		admin.Commands,
 		users.Commands,
 		admin.ClusterCommands,

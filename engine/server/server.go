@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/transport"
 )
 
@@ -134,7 +135,7 @@ func (s *Server) admit(socket net.Conn, encrypted bool) {
 	settings := s.engine.Config()
 	if s.open.Add(1) > s.maxConnections() {
 		if !encrypted {
-			_, _ = socket.Write([]byte("-" + engine.ErrMaxClients + "\r\n")) // a courtesy
+			_, _ = socket.Write([]byte("-" + spec.ErrMaxClients + "\r\n")) // a courtesy
 		}
 		s.drop(socket)
 		return

@@ -5,7 +5,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/cairn/cairn/engine/tandem"
+	"github.com/cairn/cairn/engine/pipeline"
 )
 
 // A snapshot in a hurry takes three goroutines: one walks and sorts, one builds
@@ -49,7 +49,7 @@ func (t *table) addParcel(p *entryParcel) error {
 // writeBehind is a buffered writer that writes on another goroutine.
 type writeBehind struct {
 	to      io.Writer
-	parcels tandem.Queue[[]byte]
+	parcels pipeline.Queue[[]byte]
 }
 
 func (w *writeBehind) Write(data []byte) (int, error) {

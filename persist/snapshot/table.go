@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn/aof/disk"
-	"github.com/cairn/cairn/engine/tandem"
+	"github.com/cairn/cairn/engine/pipeline"
 )
 
 // The formats are named, so that a newer Pebble does not change what is written.
@@ -38,7 +38,7 @@ type table struct {
 	deletions int64
 	pieces    pieceWriter
 	hurries   bool
-	parcels   tandem.Queue[entryParcel]
+	parcels   pipeline.Queue[entryParcel]
 }
 
 func createTable(fsys disk.FS, path string, proceed func() error, hurry bool) (*table, error) {

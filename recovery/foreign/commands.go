@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/rdb"
 )
 
@@ -38,7 +39,7 @@ type commandLog struct {
 	queued        []aof.Command // not applied yet
 	args          [][]byte      // backs their arguments
 	queuedAt      int64
-	keys          []engine.KeyArg
+	keys          []spec.KeyArg
 	lastKey       []byte
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/test/harness"
 )
 
@@ -67,7 +68,7 @@ func TestEveryKeyIsCheckedAgainstTheUsersPatterns(t *testing.T) {
 	client := harness.StartCairn(t, "--user", "u", "on", "nopass", "~1", "+@all").Client()
 	client.Must("AUTH", "u", "any")
 	for _, cmd := range command.Table().All() {
-		if !slices.ContainsFunc(cmd.Keys, func(spec engine.KeySpec) bool { return spec.Flags&engine.NotKey == 0 }) {
+		if !slices.ContainsFunc(cmd.Keys, func(keys spec.KeySpec) bool { return keys.Flags&spec.NotKey == 0 }) {
 			continue
 		}
 		checked := 0
@@ -82,7 +83,7 @@ func TestEveryKeyIsCheckedAgainstTheUsersPatterns(t *testing.T) {
 				args[key.Index] = "forbidden"
 				expectPrefix(t, client.Do(args...), "NOPERM No permissions to access a key", args)
 				refusal := "ERR ACL failure in script: No permissions to access a key"
-				if cmd.Is(engine.NoScript) {
+				if cmd.Is(spec.NoScript) {
 					refusal = "ERR This Redis command is not allowed from script"
 				}
 				expectPrefix(t, client.Do(slices.Concat([]string{"EVAL", "return redis.call(unpack(ARGV))", "0"}, args)...), refusal, args)

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/recovery"
 )
@@ -115,7 +116,7 @@ func (m *matcher) visitLog(view *recovery.View, visit func(*Write) error) error 
 type matcher struct {
 	Filter
 	table  *engine.Table
-	keys   []engine.KeyArg
+	keys   []spec.KeyArg
 	write  Write
 	listed uint64 // the last record that has been looked at
 	damage error
@@ -171,5 +172,5 @@ func (m *matcher) names(args [][]byte) bool {
 		return true // too much is better than too little, for a command that this build does not know
 	}
 	m.keys, _ = cmd.AppendKeys(m.keys[:0], args)
-	return slices.ContainsFunc(m.keys, func(key engine.KeyArg) bool { return bytes.Equal(args[key.Index], m.Key) })
+	return slices.ContainsFunc(m.keys, func(key spec.KeyArg) bool { return bytes.Equal(args[key.Index], m.Key) })
 }

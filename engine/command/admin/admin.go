@@ -6,13 +6,14 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Commands are the family's rows.
-var Commands = inGroup(engine.ServerGroup,
+var Commands = inGroup(spec.ServerGroup,
 	slices.Concat(serverCommands, []engine.Command{infoRow, commandRow, debugRow, memoryRow, slowlogRow, latencyRow}))
 
-func inGroup(group engine.Group, rows []engine.Command) []engine.Command {
+func inGroup(group spec.Group, rows []engine.Command) []engine.Command {
 	for i := range rows {
 		rows[i].Group = group
 	}
@@ -20,43 +21,43 @@ func inGroup(group engine.Group, rows []engine.Command) []engine.Command {
 }
 
 const (
-	anyTime    = engine.Loading | engine.Stale
-	operates   = engine.Admin | engine.NoScript
-	snapshots  = operates | engine.NoAsyncLoading
-	privileged = engine.AdminCategory | engine.DangerousCategory
+	anyTime    = spec.Loading | spec.Stale
+	operates   = spec.Admin | spec.NoScript
+	snapshots  = operates | spec.NoAsyncLoading
+	privileged = spec.AdminCategory | spec.DangerousCategory
 )
 
-var unpredictable = []string{engine.TipUnpredictable}
+var unpredictable = []string{spec.TipUnpredictable}
 
 var serverCommands = []engine.Command{
-	{Name: "SAVE", Arity: 1, Flags: snapshots | engine.NoMulti, Run: save, Since: "1.0.0", Summary: "Takes a snapshot, writes the RDB file if one is kept, and waits for both. Other clients go on."},
+	{Name: "SAVE", Arity: 1, Flags: snapshots | spec.NoMulti, Run: save, Since: "1.0.0", Summary: "Takes a snapshot, writes the RDB file if one is kept, and waits for both. Other clients go on."},
 	{Name: "BGSAVE", Arity: -1, Flags: snapshots, Run: saveInBackground, Since: "1.0.0", Syntax: "[SCHEDULE]", Summary: "Starts what SAVE does."},
 	{Name: "BGREWRITEAOF", Arity: 1, Flags: snapshots, Run: rewrite, Since: "1.0.0", Summary: "Starts a snapshot, which takes the place of the log before it."},
 	{
-		Name: "ERASEHISTORY", Arity: 1, Flags: snapshots | engine.NoMulti, Run: eraseHistory, Since: "8.8.0",
+		Name: "ERASEHISTORY", Arity: 1, Flags: snapshots | spec.NoMulti, Run: eraseHistory, Since: "8.8.0",
 		Summary: "Removes all deleted and overwritten data from this server's disk, and with it the means to undo. Cairn's own.",
 	},
 	{
-		Name: "LASTSAVE", Arity: 1, Flags: anyTime | engine.Fast, Categories: privileged, Run: lastSave, Tips: unpredictable,
+		Name: "LASTSAVE", Arity: 1, Flags: anyTime | spec.Fast, Categories: privileged, Run: lastSave, Tips: unpredictable,
 		Since: "1.0.0", Summary: "Returns the Unix time of the last save.",
 	},
 	{
-		Name: "SHUTDOWN", Arity: -1, Flags: operates | anyTime | engine.NoMulti | engine.AllowBusy, Run: shutDown,
+		Name: "SHUTDOWN", Arity: -1, Flags: operates | anyTime | spec.NoMulti | spec.AllowBusy, Run: shutDown,
 		Since: "1.0.0", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server. The log has every write, with or without a save.",
 	},
 	{
-		Name: "TIME", Arity: 1, Flags: anyTime | engine.Fast | engine.NoData, Run: tellTime, Tips: unpredictable,
+		Name: "TIME", Arity: 1, Flags: anyTime | spec.Fast | spec.NoData, Run: tellTime, Tips: unpredictable,
 		Since: "2.6.0", Summary: "Returns the Unix time in seconds and microseconds.",
 	},
 	{Name: "MONITOR", Arity: 1, Flags: operates | anyTime, Run: monitor, Since: "1.0.0", Summary: "Streams every command that the server runs."},
 	{
-		Name: "ROLE", Arity: 1, Flags: engine.NoScript | anyTime | engine.Fast | engine.NoData, Categories: privileged, Run: role,
+		Name: "ROLE", Arity: 1, Flags: spec.NoScript | anyTime | spec.Fast | spec.NoData, Categories: privileged, Run: role,
 		Since: "2.8.12", Summary: "Says that the server is a primary.",
 	},
 	{
 		Name: "MODULE", Arity: -2, Since: "4.0.0", Summary: "Looks at modules, of which Cairn loads none.",
 		Sub: []engine.Command{
-			{Name: "LIST", Arity: 2, Flags: operates, Run: listModules, Tips: []string{engine.TipUnordered}, Since: "4.0.0", Summary: "Returns an empty list."},
+			{Name: "LIST", Arity: 2, Flags: operates, Run: listModules, Tips: []string{spec.TipUnordered}, Since: "4.0.0", Summary: "Returns an empty list."},
 			engine.HelpRow("5.0.0"),
 		},
 	},
@@ -87,9 +88,9 @@ func awaitOutcome(c *engine.Call) func(error) {
 }
 
 func saveInBackground(c *engine.Call) error {
-	schedule := len(c.Args) == 2 && engine.Is(c.Args[1], "SCHEDULE")
+	schedule := len(c.Args) == 2 && spec.Is(c.Args[1], "SCHEDULE")
 	if len(c.Args) > 1 && !schedule {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	c.Engine().Snapshots().Request(nil)
 	return sayStarted(c, "Background saving")
@@ -122,17 +123,17 @@ func lastSave(c *engine.Call) error {
 func shutDown(c *engine.Call) error {
 	given := map[string]bool{}
 	for _, arg := range c.Args[1:] {
-		word := engine.Word(arg)
+		word := spec.Word(arg)
 		given[word] = true
 		if !slices.Contains([]string{"NOSAVE", "SAVE", "NOW", "FORCE", "ABORT"}, word) {
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
 	}
 	switch script := c.RunningScript(); {
 	case given["SAVE"] && given["NOSAVE"] || given["ABORT"] && len(given) > 1:
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	case given["ABORT"]:
-		return engine.Error("ERR No shutdown in progress.")
+		return spec.Error("ERR No shutdown in progress.")
 	case script != nil && !given["NOSAVE"]:
 		return script.BusyError()
 	}
@@ -157,7 +158,7 @@ func tellTime(c *engine.Call) error {
 
 func monitor(c *engine.Call) error {
 	if c.Nested() {
-		return engine.Error("ERR MONITOR isn't allowed for DENY BLOCKING client")
+		return spec.Error("ERR MONITOR isn't allowed for DENY BLOCKING client")
 	}
 	if !c.Client.IsMonitor() {
 		c.Client.StartMonitoring()

@@ -7,9 +7,10 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/glob"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
-var unordered = []string{engine.TipUnordered}
+var unordered = []string{spec.TipUnordered}
 
 var commandRow = withSubcommands(
 	tableRow("COMMAND", -1, describeCommands, unordered, "2.8.13", "", "Describes every command."),
@@ -24,7 +25,7 @@ var commandRow = withSubcommands(
 
 func tableRow(name string, arity int, run func(*engine.Call) error, tips []string, since, syntax, summary string) engine.Command {
 	return engine.Command{
-		Name: name, Arity: arity, Flags: anyTime | engine.NoData, Categories: engine.ConnectionCategory, Run: run,
+		Name: name, Arity: arity, Flags: anyTime | spec.NoData, Categories: spec.ConnectionCategory, Run: run,
 		Tips: tips, Since: since, Syntax: syntax, Summary: summary,
 	}
 }
@@ -78,8 +79,8 @@ func describe(w *resp.Writer, cmd *engine.Command) {
 		w.BulkString(tip)
 	}
 	w.Set(len(cmd.Keys))
-	for _, spec := range cmd.Keys {
-		describeKeySpec(w, spec)
+	for _, keys := range cmd.Keys {
+		describeKeySpec(w, keys)
 	}
 	if len(cmd.Sub) == 0 {
 		w.Set(0)
@@ -99,24 +100,24 @@ func writeWords(w *resp.Writer, prefix string, words []string) {
 }
 
 // plainKeyRange is the description of keys from before there were key specifications: the fixed ones that are next to each other.
-func plainKeyRange(specs engine.KeySpecs) (first, last, step int) {
-	for _, spec := range specs {
-		if spec.Index <= 0 || spec.Keyword != "" || spec.Counted || first != 0 && spec.Index != last+1 {
+func plainKeyRange(specs spec.KeySpecs) (first, last, step int) {
+	for _, keys := range specs {
+		if keys.Index <= 0 || keys.Keyword != "" || keys.Counted || first != 0 && keys.Index != last+1 {
 			continue
 		}
 		if first == 0 {
-			first = spec.Index
-			step = spec.Step
+			first = keys.Index
+			step = keys.Step
 		}
-		last = spec.Last
+		last = keys.Last
 		if last >= 0 {
-			last += spec.Index
+			last += keys.Index
 		}
 	}
 	return first, last, step
 }
 
-func describeKeySpec(w *resp.Writer, spec engine.KeySpec) {
+func describeKeySpec(w *resp.Writer, keys spec.KeySpec) {
 	begin := func(part, kind string, fields int) {
 		w.BulkString(part)
 		w.Map(2)
@@ -126,38 +127,38 @@ func describeKeySpec(w *resp.Writer, spec engine.KeySpec) {
 	}
 	w.Map(3)
 	w.BulkString("flags")
-	writeWords(w, "", spec.Flags.Names())
+	writeWords(w, "", keys.Flags.Names())
 	switch {
-	case spec.Index == 0:
+	case keys.Index == 0:
 		begin("begin_search", "unknown", 0)
 		begin("find_keys", "unknown", 0)
 		return
-	case spec.Keyword != "":
+	case keys.Keyword != "":
 		begin("begin_search", "keyword", 2)
-		w.TextField("keyword", spec.Keyword)
-		w.IntField("startfrom", int64(spec.Index))
+		w.TextField("keyword", keys.Keyword)
+		w.IntField("startfrom", int64(keys.Index))
 	default:
 		begin("begin_search", "index", 1)
-		w.IntField("index", int64(spec.Index))
+		w.IntField("index", int64(keys.Index))
 	}
-	if spec.Counted {
+	if keys.Counted {
 		begin("find_keys", "keynum", 3)
 		w.IntField("keynumidx", 0)
 		w.IntField("firstkey", 1)
-		w.IntField("keystep", int64(spec.Step))
+		w.IntField("keystep", int64(keys.Step))
 		return
 	}
 	begin("find_keys", "range", 3)
-	w.IntField("lastkey", int64(spec.Last))
-	w.IntField("keystep", int64(spec.Step))
-	w.IntField("limit", int64(spec.Limit))
+	w.IntField("lastkey", int64(keys.Last))
+	w.IntField("keystep", int64(keys.Step))
+	w.IntField("limit", int64(keys.Limit))
 }
 
 func listCommands(c *engine.Call) error {
 	passes := func(*engine.Command) bool { return true }
 	if args := c.Args[2:]; len(args) > 0 {
-		if len(args) != 3 || !engine.Is(args[0], "FILTERBY") {
-			return engine.ErrSyntax
+		if len(args) != 3 || !spec.Is(args[0], "FILTERBY") {
+			return spec.ErrSyntax
 		}
 		passes = map[string]func(*engine.Command) bool{
 			"MODULE": func(*engine.Command) bool { return false },
@@ -165,10 +166,10 @@ func listCommands(c *engine.Call) error {
 				return slices.Contains(cmd.Categories.Names(), strings.ToLower(string(args[2])))
 			},
 			"PATTERN": func(cmd *engine.Command) bool { return glob.MatchFold(args[2], []byte(cmd.FullName())) },
-		}[engine.Word(args[1])]
+		}[spec.Word(args[1])]
 	}
 	if passes == nil {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	var names []string
 	for _, cmd := range c.Engine().Commands().All() {
@@ -185,18 +186,18 @@ func findKeys(c *engine.Call) error {
 	cmd, err := c.Engine().Resolve(args)
 	switch {
 	case cmd == nil:
-		return engine.Error("ERR Invalid command specified")
-	case !slices.ContainsFunc(cmd.Keys, func(spec engine.KeySpec) bool { return spec.Flags&engine.NotKey == 0 }):
-		return engine.Error("ERR The command has no key arguments")
+		return spec.Error("ERR Invalid command specified")
+	case !slices.ContainsFunc(cmd.Keys, func(keys spec.KeySpec) bool { return keys.Flags&spec.NotKey == 0 }):
+		return spec.Error("ERR The command has no key arguments")
 	case err != nil:
-		return engine.Error("ERR Invalid number of arguments specified for command")
+		return spec.Error("ERR Invalid number of arguments specified for command")
 	}
 	keys, ok := cmd.AppendKeys(nil, args)
 	if !ok {
 		keys = nil
 	}
-	if len(keys) == 0 && !cmd.Is(engine.NoMandatoryKeys) {
-		return engine.Error("ERR Invalid arguments specified for command")
+	if len(keys) == 0 && !cmd.Is(spec.NoMandatoryKeys) {
+		return spec.Error("ERR Invalid arguments specified for command")
 	}
 	c.Out.Array(len(keys))
 	for _, key := range keys {

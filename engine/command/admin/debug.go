@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/engine/value/digest"
@@ -15,7 +16,7 @@ import (
 )
 
 var debugRow = engine.Command{
-	Name: "DEBUG", Arity: -2, Flags: operates | anyTime | engine.Protected, Run: runDebug,
+	Name: "DEBUG", Arity: -2, Flags: operates | anyTime | spec.Protected, Run: runDebug,
 	Since: "1.0.0", Syntax: "subcommand [arg ...]", Summary: "Helps with testing, if enable-debug-command allows it. See DEBUG HELP.",
 }
 
@@ -42,7 +43,7 @@ var debugTools = map[string]debugTool{
 }
 
 func runDebug(c *engine.Call) error {
-	name := engine.Word(c.Args[1])
+	name := spec.Word(c.Args[1])
 	args := c.Args[2:]
 	if name == "HELP" && len(args) == 0 {
 		c.Out.Array(1 + len(debugTools))
@@ -57,7 +58,7 @@ func runDebug(c *engine.Call) error {
 	case !known || len(args) < tool.minArgs || len(args) > tool.maxArgs:
 		return c.SubcommandError()
 	case c.Engine().Loading() && name != "SLEEP":
-		return engine.ErrLoading
+		return spec.ErrLoading
 	}
 	return tool.run(c, args)
 }
@@ -101,7 +102,7 @@ func digestValues(c *engine.Call, names [][]byte) error {
 }
 
 func reload(c *engine.Call, args [][]byte) error {
-	if !c.CanBlock() || slices.ContainsFunc(args, func(arg []byte) bool { return engine.Is(arg, "NOSAVE") }) {
+	if !c.CanBlock() || slices.ContainsFunc(args, func(arg []byte) bool { return spec.Is(arg, "NOSAVE") }) {
 		return reread(c, nil)
 	}
 	e := c.Engine()
@@ -134,7 +135,7 @@ func describeObject(c *engine.Call, args [][]byte) error {
 	const framing = 1 + 2 + 8
 	k := c.Inspect(c.DB(), args[0])
 	if !k.Exists() {
-		return engine.ErrNoSuchKey
+		return spec.ErrNoSuchKey
 	}
 	c.Out.Status(fmt.Sprintf("Value at:0x0 refcount:1 encoding:%s serializedlength:%d lru:%d lru_seconds_idle:%d",
 		str.KindUnder(len(k.Name), &k.Value).Encoding(), len(codec.AppendDump(nil, &k.Value))-framing, k.Access, c.IdleSeconds(k)))
@@ -142,14 +143,14 @@ func describeObject(c *engine.Call, args [][]byte) error {
 }
 
 func populate(c *engine.Call, args [][]byte) error {
-	count, err := engine.Positive(args[0])
+	count, err := spec.Positive(args[0])
 	prefix := []byte("key")
 	size := int64(0)
 	if len(args) > 1 {
 		prefix = args[1]
 	}
 	if len(args) > 2 && err == nil {
-		size, err = engine.IntBetween(args[2], 0, c.MaxStringSize(), "")
+		size, err = spec.IntBetween(args[2], 0, c.MaxStringSize(), "")
 	}
 	if err != nil {
 		return err
@@ -185,7 +186,7 @@ func letScriptsDebug(c *engine.Call, args [][]byte) error {
 }
 
 func sleep(c *engine.Call, args [][]byte) error {
-	seconds, err := engine.Float(args[0])
+	seconds, err := spec.Float(args[0])
 	if err == nil {
 		time.Sleep(time.Duration(seconds * float64(time.Second)))
 		c.Out.OK()
@@ -193,4 +194,4 @@ func sleep(c *engine.Call, args [][]byte) error {
 	return err
 }
 
-func echoError(_ *engine.Call, args [][]byte) error { return engine.Error(args[0]) }
+func echoError(_ *engine.Call, args [][]byte) error { return spec.Error(args[0]) }

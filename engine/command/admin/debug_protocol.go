@@ -3,12 +3,13 @@ package admin
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // sampleReply gives the values that Redis does, as client libraries' tests expect them.
 func sampleReply(c *engine.Call, args [][]byte) error {
 	w := c.Out
-	switch kind := engine.Word(args[0]); kind {
+	switch kind := spec.Word(args[0]); kind {
 	case "STRING":
 		w.BulkString("Hello World")
 	case "INTEGER":
@@ -41,7 +42,7 @@ func sampleReply(c *engine.Call, args [][]byte) error {
 		w.BulkString("Some real reply following the attribute")
 	case "PUSH":
 		if !w.RESP3 {
-			return engine.Error("ERR RESP2 is not supported by this command")
+			return spec.Error("ERR RESP2 is not supported by this command")
 		}
 		w.BulkString("Some real reply following the push reply")
 		c.Client.Send(func(w *resp.Writer) {
@@ -49,7 +50,7 @@ func sampleReply(c *engine.Call, args [][]byte) error {
 			w.IntField("server-cpu-usage", 42)
 		})
 	default:
-		return engine.Error("ERR Wrong protocol type name. Please use one of the following: " +
+		return spec.Error("ERR Wrong protocol type name. Please use one of the following: " +
 			"string|integer|double|bignum|null|array|set|map|attrib|push|verbatim|true|false")
 	}
 	return nil

@@ -9,12 +9,13 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // INFO is how an operator sees a stalled disk or a busy script, so it waits for neither.
 var infoRow = engine.Command{
-	Name: "INFO", Arity: -1, Flags: anyTime | engine.NoData | engine.Observes, Categories: engine.DangerousCategory, Run: info,
-	Tips:  []string{engine.TipUnpredictable, engine.TipToAllShards, engine.TipSpecial},
+	Name: "INFO", Arity: -1, Flags: anyTime | spec.NoData | spec.Observes, Categories: spec.DangerousCategory, Run: info,
+	Tips:  []string{spec.TipUnpredictable, spec.TipToAllShards, spec.TipSpecial},
 	Since: "1.0.0", Syntax: "[section ...]", Summary: "Reports the server's state and counters.",
 }
 
@@ -123,7 +124,7 @@ func printable(text string, substitute rune) string {
 func info(c *engine.Call) error {
 	var names []string
 	for _, arg := range c.Args[1:] {
-		names = append(names, strings.ToLower(engine.Word(arg)))
+		names = append(names, strings.ToLower(spec.Word(arg)))
 	}
 	var text []byte
 	for i, section := range Info(c, names...) {

@@ -9,10 +9,11 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/stats"
 )
 
-var perNode = []string{engine.TipUnpredictable, engine.TipToAllNodes, engine.TipSpecial}
+var perNode = []string{spec.TipUnpredictable, spec.TipToAllNodes, spec.TipSpecial}
 
 var latencyRow = engine.Command{
 	Name: "LATENCY", Arity: -2, Since: "2.8.13", Summary: "Looks at what took longer than latency-monitor-threshold.",
@@ -22,7 +23,7 @@ var latencyRow = engine.Command{
 		{Name: "GRAPH", Arity: 3, Flags: operates | anyTime, Run: graphSpikes, Tips: perNode, Since: "2.8.13", Syntax: "event", Summary: "Draws an event's spikes as bars."},
 		{Name: "DOCTOR", Arity: 2, Flags: operates | anyTime, Run: reportSpikes, Tips: perNode, Since: "2.8.13", Summary: "Sums up the spikes in words."},
 		{
-			Name: "RESET", Arity: -2, Flags: operates | anyTime, Run: resetSpikes, Tips: []string{engine.TipToAllNodes, engine.TipSum},
+			Name: "RESET", Arity: -2, Flags: operates | anyTime, Run: resetSpikes, Tips: []string{spec.TipToAllNodes, spec.TipSum},
 			Since: "2.8.13", Syntax: "[event ...]", Summary: "Forgets the spikes of some events, or of all.",
 		},
 		{
@@ -66,7 +67,7 @@ func graphSpikes(c *engine.Call) error {
 	const width = 50
 	history := c.Engine().Spikes()[string(c.Args[2])]
 	if history == nil {
-		return engine.Errorf("ERR No samples available for event '%s'", engine.Quote(c.Args[2]))
+		return spec.Errorf("ERR No samples available for event '%s'", spec.Quote(c.Args[2]))
 	}
 	var bars []byte
 	low := history.Worst

@@ -7,22 +7,23 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/arena"
+	"github.com/cairn/cairn/engine/spec"
 )
 
-var perShard = []string{engine.TipUnpredictable, engine.TipToAllShards, engine.TipSpecial}
+var perShard = []string{spec.TipUnpredictable, spec.TipToAllShards, spec.TipSpecial}
 
 var memoryRow = engine.Command{
 	Name: "MEMORY", Arity: -2, Since: "4.0.0", Summary: "Looks at the use of memory.",
 	Sub: []engine.Command{
 		{
-			Name: "USAGE", Arity: -3, Flags: engine.ReadOnly, Keys: engine.KeyAt(2, engine.RO), Run: memoryUsage,
+			Name: "USAGE", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyAt(2, spec.RO), Run: memoryUsage,
 			Since: "4.0.0", Syntax: "key [SAMPLES count]", Summary: "Returns the bytes that a key takes. It needs no samples.",
 		},
 		{Name: "STATS", Arity: 2, Run: memoryStats, Tips: perShard, Since: "4.0.0", Summary: "Breaks down the memory in use."},
 		{Name: "DOCTOR", Arity: 2, Run: memoryReport, Tips: perShard, Since: "4.0.0", Summary: "Says in words where the memory is."},
 		{Name: "MALLOC-STATS", Arity: 2, Run: memoryReport, Tips: perShard, Since: "4.0.0", Summary: "Does the same as DOCTOR."},
 		{
-			Name: "PURGE", Arity: 2, Run: purge, Tips: []string{engine.TipToAllShards, engine.TipAllSucceeded},
+			Name: "PURGE", Arity: 2, Run: purge, Tips: []string{spec.TipToAllShards, spec.TipAllSucceeded},
 			Since: "4.0.0", Summary: "Starts giving unused memory back to the system, as the server does by itself.",
 		},
 		engine.HelpRow("4.0.0"),
@@ -31,13 +32,13 @@ var memoryRow = engine.Command{
 
 func memoryUsage(c *engine.Call) error {
 	for args := c.Args[3:]; len(args) > 0; args = args[2:] {
-		if len(args) < 2 || !engine.Is(args[0], "SAMPLES") {
-			return engine.ErrSyntax
+		if len(args) < 2 || !spec.Is(args[0], "SAMPLES") {
+			return spec.ErrSyntax
 		}
-		if samples, err := engine.Int(args[1]); err != nil {
+		if samples, err := spec.Int(args[1]); err != nil {
 			return err
 		} else if samples < 0 {
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
 	}
 	if k := c.Check(c.DB(), c.Args[2]); k.Exists() {

@@ -5,23 +5,24 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 )
 
-const watches = engine.Admin | anyTime
+const watches = spec.Admin | anyTime
 
 var slowlogRow = engine.Command{
 	Name: "SLOWLOG", Arity: -2, Since: "2.2.12", Summary: "Looks at the commands that took long.",
 	Sub: []engine.Command{
 		{
-			Name: "GET", Arity: -2, Flags: watches, Run: getSlow, Tips: []string{engine.TipToAllNodes, engine.TipUnpredictable},
+			Name: "GET", Arity: -2, Flags: watches, Run: getSlow, Tips: []string{spec.TipToAllNodes, spec.TipUnpredictable},
 			Since: "2.2.12", Syntax: "[count]", Summary: "Returns the latest slow commands: ten, or all for -1.",
 		},
 		{
-			Name: "LEN", Arity: 2, Flags: watches, Run: countSlow, Tips: []string{engine.TipToAllNodes, engine.TipSum, engine.TipUnpredictable},
+			Name: "LEN", Arity: 2, Flags: watches, Run: countSlow, Tips: []string{spec.TipToAllNodes, spec.TipSum, spec.TipUnpredictable},
 			Since: "2.2.12", Summary: "Counts the entries.",
 		},
 		{
-			Name: "RESET", Arity: 2, Flags: watches, Run: resetSlow, Tips: []string{engine.TipToAllNodes, engine.TipAllSucceeded},
+			Name: "RESET", Arity: 2, Flags: watches, Run: resetSlow, Tips: []string{spec.TipToAllNodes, spec.TipAllSucceeded},
 			Since: "2.2.12", Summary: "Forgets the entries.",
 		},
 		engine.HelpRow("6.2.0"),
@@ -34,7 +35,7 @@ func getSlow(c *engine.Call) (err error) {
 	case len(c.Args) > 3:
 		return c.SubcommandError()
 	case len(c.Args) == 3:
-		if count, err = engine.IntBetween(c.Args[2], -1, math.MaxInt64, "ERR count should be greater than or equal to -1"); err != nil {
+		if count, err = spec.IntBetween(c.Args[2], -1, math.MaxInt64, "ERR count should be greater than or equal to -1"); err != nil {
 			return err
 		}
 	}

@@ -2,23 +2,24 @@ package bitmaps
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 var fieldCommands = []engine.Command{
-	{Name: "BITFIELD", Arity: -2, Group: engine.BitmapGroup, Flags: engine.Write | engine.Grows, Run: bitfield,
-		Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Update|engine.VariableFlags), FindKeys: bitfieldKeys,
+	{Name: "BITFIELD", Arity: -2, Group: spec.BitmapGroup, Flags: spec.Write | spec.Grows, Run: bitfield,
+		Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update|spec.VariableFlags), FindKeys: bitfieldKeys,
 		Since:   "3.2.0",
 		Syntax:  "key [GET encoding offset | SET encoding offset value | INCRBY encoding offset increment | OVERFLOW <WRAP | SAT | FAIL> ...]",
 		Summary: "Reads, writes and increments integers of any width at any bit offset."},
-	{Name: "BITFIELD_RO", Arity: -2, Group: engine.BitmapGroup, Flags: engine.ReadOnly | engine.Fast, Keys: readKey, Run: bitfield,
+	{Name: "BITFIELD_RO", Arity: -2, Group: spec.BitmapGroup, Flags: spec.ReadOnly | spec.Fast, Keys: readKey, Run: bitfield,
 		Since: "6.0.0", Syntax: "key [GET encoding offset ...]", Summary: "Reads integers of any width at any bit offset."},
 }
 
 var (
-	fieldKeyRead    = []engine.KeyArg{{Index: 1, Flags: engine.RO | engine.Access}}
-	fieldKeyUpdated = []engine.KeyArg{{Index: 1, Flags: engine.RW | engine.Access | engine.Update}}
+	fieldKeyRead    = []spec.KeyArg{{Index: 1, Flags: spec.RO | spec.Access}}
+	fieldKeyUpdated = []spec.KeyArg{{Index: 1, Flags: spec.RW | spec.Access | spec.Update}}
 )
 
 type action uint8
@@ -42,20 +43,20 @@ type step struct {
 // nextAction recognises the action that args begin with, and counts its words.
 func nextAction(args [][]byte) (_ action, words int) {
 	switch word := args[0]; {
-	case engine.Is(word, "GET") && len(args) >= 3:
+	case spec.Is(word, "GET") && len(args) >= 3:
 		return getField, 3
-	case engine.Is(word, "SET") && len(args) >= 4:
+	case spec.Is(word, "SET") && len(args) >= 4:
 		return setField, 4
-	case engine.Is(word, "INCRBY") && len(args) >= 4:
+	case spec.Is(word, "INCRBY") && len(args) >= 4:
 		return incrementField, 4
-	case engine.Is(word, "OVERFLOW") && len(args) >= 2:
+	case spec.Is(word, "OVERFLOW") && len(args) >= 2:
 		return setOverflow, 2
 	}
 	return unknownAction, 1
 }
 
 // bitfieldKeys tells ACLs that a BITFIELD which only reads needs no leave to write.
-func bitfieldKeys(args [][]byte) []engine.KeyArg {
+func bitfieldKeys(args [][]byte) []spec.KeyArg {
 	args = args[2:]
 	for len(args) > 0 {
 		action, words := nextAction(args)
@@ -69,14 +70,14 @@ func bitfieldKeys(args [][]byte) []engine.KeyArg {
 
 func parseOverflow(word []byte) (overflow, error) {
 	switch {
-	case engine.Is(word, "WRAP"):
+	case spec.Is(word, "WRAP"):
 		return wrap, nil
-	case engine.Is(word, "SAT"):
+	case spec.Is(word, "SAT"):
 		return saturate, nil
-	case engine.Is(word, "FAIL"):
+	case spec.Is(word, "FAIL"):
 		return fail, nil
 	}
-	return wrap, engine.Error("ERR Invalid OVERFLOW type specified")
+	return wrap, spec.Error("ERR Invalid OVERFLOW type specified")
 }
 
 // appendSteps also returns the length that the string needs for the steps that write, or 0.
@@ -87,12 +88,12 @@ func appendSteps(steps []step, c *engine.Call) (_ []step, needed int, err error)
 		next.action, words = nextAction(args)
 		switch next.action {
 		case unknownAction:
-			err = engine.ErrSyntax
+			err = spec.ErrSyntax
 		case setOverflow:
 			next.policy, err = parseOverflow(args[1])
 		default:
 			if next.field, err = parseField(c, args[1], args[2]); err == nil && next.action != getField {
-				next.operand, err = engine.Int(args[3])
+				next.operand, err = spec.Int(args[3])
 				needed = max(needed, next.end())
 			}
 			steps = append(steps, next)
@@ -106,11 +107,11 @@ func bitfield(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	if needed > 0 && c.Command.Is(engine.ReadOnly) {
-		return engine.Error("ERR BITFIELD_RO only supports the GET subcommand")
+	if needed > 0 && c.Command.Is(spec.ReadOnly) {
+		return spec.Error("ERR BITFIELD_RO only supports the GET subcommand")
 	}
 	k, err := c.FindAs(c.Args[1], value.String)
-	if needed == 0 && c.Command.Is(engine.Write) {
+	if needed == 0 && c.Command.Is(spec.Write) {
 		c.CountRead(k)
 	}
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
@@ -15,13 +16,13 @@ import (
 var Commands = slices.Concat(bitCommands, searchCommands, fieldCommands, operationCommands)
 
 var (
-	readKey = engine.KeyAt(1, engine.RO|engine.Access)
+	readKey = spec.KeyAt(1, spec.RO|spec.Access)
 
 	bitCommands = []engine.Command{
-		{Name: "GETBIT", Arity: 3, Group: engine.BitmapGroup, Flags: engine.ReadOnly | engine.Fast, Keys: readKey, Run: getbit,
+		{Name: "GETBIT", Arity: 3, Group: spec.BitmapGroup, Flags: spec.ReadOnly | spec.Fast, Keys: readKey, Run: getbit,
 			Since: "2.2.0", Syntax: "key offset", Summary: "Reads one bit. Past the end of the string, all are 0."},
-		{Name: "SETBIT", Arity: 4, Group: engine.BitmapGroup, Flags: engine.Write | engine.Grows,
-			Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Update), Run: setbit,
+		{Name: "SETBIT", Arity: 4, Group: spec.BitmapGroup, Flags: spec.Write | spec.Grows,
+			Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update), Run: setbit,
 			Since: "2.2.0", Syntax: "key offset value", Summary: "Writes one bit and returns the old one, growing the string to reach it."},
 	}
 )
@@ -30,7 +31,7 @@ var (
 func parseOffset(c *engine.Call, arg []byte, unit int64) (int, error) {
 	offset, ok := number.ParseInt(arg)
 	if !ok || offset < 0 || offset > 8*str.MaxLen || offset*unit/8 >= min(c.MaxStringSize(), str.MaxLen) {
-		return 0, engine.Error("ERR bit offset is not an integer or out of range")
+		return 0, spec.Error("ERR bit offset is not an integer or out of range")
 	}
 	return int(offset * unit), nil
 }
@@ -61,7 +62,7 @@ func setbit(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	bit, err := engine.IntBetween(c.Args[3], 0, 1, "ERR bit is not an integer or out of range")
+	bit, err := spec.IntBetween(c.Args[3], 0, 1, "ERR bit is not an integer or out of range")
 	if err != nil {
 		return err
 	}

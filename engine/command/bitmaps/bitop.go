@@ -7,13 +7,14 @@ import (
 	"unsafe"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 var operationCommands = []engine.Command{
-	{Name: "BITOP", Arity: -4, Group: engine.BitmapGroup, Flags: engine.Write | engine.Grows, Run: bitop,
-		Keys:  engine.KeyAt(2, engine.OW|engine.Update).And(engine.KeysFrom(3, -1, 1, engine.RO|engine.Access)),
+	{Name: "BITOP", Arity: -4, Group: spec.BitmapGroup, Flags: spec.Write | spec.Grows, Run: bitop,
+		Keys:  spec.KeyAt(2, spec.OW|spec.Update).And(spec.KeysFrom(3, -1, 1, spec.RO|spec.Access)),
 		Since: "2.6.0", Syntax: "<AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE> destination key [key ...]",
 		Summary: "Combines strings bit by bit, padding the shorter with zeros, and stores the result."},
 }
@@ -136,16 +137,16 @@ func (w *workspace) combine(op operator, sources []*str.String, length int) valu
 }
 
 func bitop(c *engine.Call) error {
-	name := engine.Word(c.Args[1])
+	name := spec.Word(c.Args[1])
 	keys := c.Args[3:]
 	op, ok := operators[name]
 	switch {
 	case !ok:
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	case op.unary && len(keys) != 1:
-		return engine.Errorf("ERR BITOP %s must be called with a single source key.", name)
+		return spec.Errorf("ERR BITOP %s must be called with a single source key.", name)
 	case op.needsTwo && len(keys) < 2:
-		return engine.Errorf("ERR BITOP %s must be called with at least two source keys.", name)
+		return spec.Errorf("ERR BITOP %s must be called with at least two source keys.", name)
 	}
 	sources := make([]*str.String, len(keys))
 	length := 0

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
@@ -32,7 +33,7 @@ func parseField(c *engine.Call, encoding, offset []byte) (f field, err error) {
 		width, _ = number.ParseInt(encoding[1:])
 	}
 	if width < 1 || width > 64 || (width == 64 && !f.signed) {
-		return f, engine.Error("ERR Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.")
+		return f, spec.Error("ERR Invalid bitfield type. Use something like i16 u8. Note that u64 is not supported but i64 is.")
 	}
 	unit := int64(1)
 	if len(offset) > 0 && offset[0] == '#' {

@@ -7,14 +7,15 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 var searchCommands = []engine.Command{
-	{Name: "BITCOUNT", Arity: -2, Group: engine.BitmapGroup, Flags: engine.ReadOnly, Keys: readKey, Run: bitcount,
+	{Name: "BITCOUNT", Arity: -2, Group: spec.BitmapGroup, Flags: spec.ReadOnly, Keys: readKey, Run: bitcount,
 		Since: "2.6.0", Syntax: "key [start end [BYTE | BIT]]", Summary: "Counts the bits that are 1."},
-	{Name: "BITPOS", Arity: -3, Group: engine.BitmapGroup, Flags: engine.ReadOnly, Keys: readKey, Run: bitpos,
+	{Name: "BITPOS", Arity: -3, Group: spec.BitmapGroup, Flags: spec.ReadOnly, Keys: readKey, Run: bitpos,
 		Since: "2.8.7", Syntax: "key bit [start [end [BYTE | BIT]]]", Summary: "Finds the first bit that is 0, or the first that is 1."},
 }
 
@@ -28,9 +29,9 @@ type bounds struct {
 }
 
 func parseUnit(word []byte) (inBits bool, err error) {
-	inBits = engine.Is(word, "BIT")
-	if !inBits && !engine.Is(word, "BYTE") {
-		return false, engine.ErrSyntax
+	inBits = spec.Is(word, "BIT")
+	if !inBits && !spec.Is(word, "BYTE") {
+		return false, spec.ErrSyntax
 	}
 	return inBits, nil
 }
@@ -50,10 +51,10 @@ func parseCountBounds(args [][]byte) (b bounds, err error) {
 		return bounds{end: -1}, nil
 	case 2, 3:
 	default:
-		return b, engine.ErrSyntax
+		return b, spec.ErrSyntax
 	}
-	if b.start, err = engine.Int(args[0]); err == nil {
-		b.end, err = engine.Int(args[1])
+	if b.start, err = spec.Int(args[0]); err == nil {
+		b.end, err = spec.Int(args[1])
 	}
 	if err == nil && len(args) == 3 {
 		b.inBits, err = parseUnit(args[2])
@@ -112,28 +113,28 @@ func onesIn(b []byte) (ones int) {
 // parsePositionBounds differs from parseCountBounds in the order of its errors too.
 func parsePositionBounds(args [][]byte) (b bounds, err error) {
 	if len(args) > 3 {
-		return b, engine.ErrSyntax
+		return b, spec.ErrSyntax
 	}
 	b.end = -1
 	if len(args) > 0 {
-		b.start, err = engine.Int(args[0])
+		b.start, err = spec.Int(args[0])
 	}
 	if err == nil && len(args) > 2 {
 		b.inBits, err = parseUnit(args[2])
 	}
 	if err == nil && len(args) > 1 {
-		b.end, err = engine.Int(args[1])
+		b.end, err = spec.Int(args[1])
 	}
 	return b, err
 }
 
 func bitpos(c *engine.Call) error {
-	bit, err := engine.Int(c.Args[2])
+	bit, err := spec.Int(c.Args[2])
 	if err != nil {
 		return err
 	}
 	if bit != 0 && bit != 1 {
-		return engine.Error("ERR The bit argument must be 1 or 0.")
+		return spec.Error("ERR The bit argument must be 1 or 0.")
 	}
 	b, err := parsePositionBounds(c.Args[3:])
 	if err != nil {

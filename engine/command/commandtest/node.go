@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -41,7 +41,7 @@ func Start(t testing.TB, settings ...string) *Node { return start(t, nil, settin
 // Replayed returns a new node that has replayed this one's log, at this one's time.
 func (n *Node) Replayed(settings ...string) *Node { return start(n.t, n, settings) }
 
-func (n *Node) newScratch() (replication.Scratch, error) {
+func (n *Node) newScratch() (spool.Scratch, error) {
 	if !n.HasDisk.Load() {
 		return nil, engine.ErrMemoryOnly
 	}

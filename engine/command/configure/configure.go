@@ -10,15 +10,16 @@ import (
 	"github.com/cairn/cairn/engine/command/users"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
-const flags = engine.Admin | engine.NoScript | engine.Loading | engine.Stale | engine.NoData
+const flags = spec.Admin | spec.NoScript | spec.Loading | spec.Stale | spec.NoData
 
 var onAllNodes = []string{"request_policy:all_nodes", "response_policy:all_succeeded"}
 
 // Commands are the family's rows.
 var Commands = []engine.Command{{
-	Name: "CONFIG", Arity: -2, Group: engine.ServerGroup, Since: "2.0.0", Summary: "Reads and changes the settings.",
+	Name: "CONFIG", Arity: -2, Group: spec.ServerGroup, Since: "2.0.0", Summary: "Reads and changes the settings.",
 	Sub: []engine.Command{
 		{Name: "GET", Arity: -3, Flags: flags, Run: get,
 			Since: "2.0.0", Syntax: "parameter [parameter ...]", Summary: "Shows the settings whose names match the patterns."},
@@ -56,7 +57,7 @@ func set(c *engine.Call) error {
 		}
 	}
 	if len(c.Args)%2 != 0 {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	changed, err := c.Config().With(changes...)
 	if err != nil {
@@ -104,11 +105,11 @@ func blame(changes []config.Setting, err error) error {
 	for _, change := range changes {
 		switch name := strings.ToLower(change.Name); {
 		case socketError != nil && (name == "port" || name == "tls-port"):
-			return config.SetFailed(name, engine.Errorf("Unable to listen on this port: %v", err))
+			return config.SetFailed(name, spec.Errorf("Unable to listen on this port: %v", err))
 		case socketError != nil && name == "bind":
-			return config.SetFailed(name, engine.Errorf("Failed to bind to specified addresses: %v", err))
+			return config.SetFailed(name, spec.Errorf("Failed to bind to specified addresses: %v", err))
 		case socketError == nil && strings.HasPrefix(name, "tls-"):
-			return config.SetFailed(name, engine.Errorf("Unable to update TLS configuration: %v", err))
+			return config.SetFailed(name, spec.Errorf("Unable to update TLS configuration: %v", err))
 		}
 	}
 	return config.SetFailed(changes[0].Name, err)
@@ -130,7 +131,7 @@ func rewrite(c *engine.Call) error {
 	if errors.Is(err, config.ErrNoFile) {
 		return err
 	} else if err != nil {
-		return engine.Errorf("ERR Rewriting config file: %v", err)
+		return spec.Errorf("ERR Rewriting config file: %v", err)
 	}
 	c.Out.OK()
 	return nil

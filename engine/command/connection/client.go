@@ -4,20 +4,21 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 const (
-	own    = anyTime | engine.NoScript
-	others = own | engine.Admin
+	own    = anyTime | spec.NoScript
+	others = own | spec.Admin
 )
 
 var (
-	everywhere    = []string{engine.TipToAllNodes, engine.TipAllSucceeded}
-	unpredictable = []string{engine.TipUnpredictable}
+	everywhere    = []string{spec.TipToAllNodes, spec.TipAllSucceeded}
+	unpredictable = []string{spec.TipUnpredictable}
 )
 
 var clientRow = engine.Command{
-	Name: "CLIENT", Arity: -2, Group: engine.ConnectionGroup, Since: "2.4.0", Summary: "Looks at and controls connections.",
+	Name: "CLIENT", Arity: -2, Group: spec.ConnectionGroup, Since: "2.4.0", Summary: "Looks at and controls connections.",
 	Sub: []engine.Command{
 		{Name: "ID", Arity: 2, Flags: own, Run: clientID, Since: "5.0.0", Summary: "Returns the connection's number."},
 		{Name: "GETNAME", Arity: 2, Flags: own, Run: getName, Since: "2.6.9", Summary: "Returns the connection's name."},
@@ -86,7 +87,7 @@ func isOneWord(text []byte) bool {
 
 func checkName(name []byte) error {
 	if !isOneWord(name) {
-		return engine.Error("ERR Client names cannot contain spaces, newlines or special characters.")
+		return spec.Error("ERR Client names cannot contain spaces, newlines or special characters.")
 	}
 	return nil
 }
@@ -101,12 +102,12 @@ func setName(c *engine.Call) error {
 }
 
 func setInfo(c *engine.Call) error {
-	field := map[string]*string{"LIB-NAME": &c.Client.LibName, "LIB-VER": &c.Client.LibVersion}[engine.Word(c.Args[2])]
+	field := map[string]*string{"LIB-NAME": &c.Client.LibName, "LIB-VER": &c.Client.LibVersion}[spec.Word(c.Args[2])]
 	switch {
 	case field == nil:
-		return engine.Errorf("ERR Unrecognized option '%s'", engine.Quote(c.Args[2]))
+		return spec.Errorf("ERR Unrecognized option '%s'", spec.Quote(c.Args[2]))
 	case !isOneWord(c.Args[3]):
-		return engine.Errorf("ERR %s cannot contain spaces, newlines or special characters.", c.Args[2])
+		return spec.Errorf("ERR %s cannot contain spaces, newlines or special characters.", c.Args[2])
 	}
 	*field = string(c.Args[3])
 	c.Out.OK()
@@ -115,14 +116,14 @@ func setInfo(c *engine.Call) error {
 
 // choose returns the index of the word that arg is, or else the error given.
 func choose(arg []byte, otherwise error, words ...string) (int, error) {
-	if at := slices.Index(words, engine.Word(arg)); at >= 0 {
+	if at := slices.Index(words, spec.Word(arg)); at >= 0 {
 		return at, nil
 	}
 	return 0, otherwise
 }
 
 // chooseLast is choose for an optional last argument, which is at index 3 and defaults to the first word.
-func chooseLast(c *engine.Call, otherwise engine.Error, words ...string) (int, error) {
+func chooseLast(c *engine.Call, otherwise spec.Error, words ...string) (int, error) {
 	switch len(c.Args) {
 	case 3:
 		return 0, nil
@@ -133,7 +134,7 @@ func chooseLast(c *engine.Call, otherwise engine.Error, words ...string) (int, e
 }
 
 func setSwitch(c *engine.Call, setting *bool) error {
-	choice, err := choose(c.Args[2], engine.ErrSyntax, "OFF", "ON")
+	choice, err := choose(c.Args[2], spec.ErrSyntax, "OFF", "ON")
 	if err == nil {
 		*setting = choice == 1
 		c.Out.OK()
@@ -142,7 +143,7 @@ func setSwitch(c *engine.Call, setting *bool) error {
 }
 
 func setReplies(c *engine.Call) error {
-	choice, err := choose(c.Args[2], engine.ErrSyntax, "ON", "OFF", "SKIP")
+	choice, err := choose(c.Args[2], spec.ErrSyntax, "ON", "OFF", "SKIP")
 	if err != nil {
 		return err
 	}
@@ -178,7 +179,7 @@ func unblock(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	id, err := engine.Int(c.Args[2])
+	id, err := spec.Int(c.Args[2])
 	if err == nil {
 		client := c.Engine().Client(id)
 		c.Out.Flag(client != nil && client.Unblock(choice == 1))

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 type filter func(*engine.Client) bool
@@ -13,7 +14,7 @@ type filter func(*engine.Client) bool
 func kill(c *engine.Call) error {
 	if len(c.Args) == 3 {
 		if killAll(c, []filter{func(client *engine.Client) bool { return client.Address == string(c.Args[2]) }}) == 0 {
-			return engine.Error("ERR No such client")
+			return spec.Error("ERR No such client")
 		}
 		c.Out.OK()
 		return nil
@@ -22,17 +23,17 @@ func kill(c *engine.Call) error {
 	skipsSelf := true
 	for args := c.Args[2:]; len(args) > 0; args = args[2:] {
 		if len(args) == 1 {
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
-		if engine.Is(args[0], "SKIPME") {
-			choice, err := choose(args[1], engine.ErrSyntax, "NO", "YES")
+		if spec.Is(args[0], "SKIPME") {
+			choice, err := choose(args[1], spec.ErrSyntax, "NO", "YES")
 			skipsSelf = choice == 1
 			if err != nil {
 				return err
 			}
 			continue
 		}
-		next, err := parseFilter(c, engine.Word(args[0]), args[1])
+		next, err := parseFilter(c, spec.Word(args[0]), args[1])
 		if err != nil {
 			return err
 		}
@@ -55,12 +56,12 @@ func killAll(c *engine.Call, filters []filter) (killed int) {
 func parseFilter(c *engine.Call, name string, arg []byte) (filter, error) {
 	switch name {
 	case "ID":
-		id, err := engine.IntBetween(arg, 1, math.MaxInt64, "ERR client-id should be greater than 0")
+		id, err := spec.IntBetween(arg, 1, math.MaxInt64, "ERR client-id should be greater than 0")
 		return func(client *engine.Client) bool { return client.ID == id }, err
 	case "MAXAGE":
-		age, err := engine.IntBetween(arg, math.MinInt64, math.MaxInt64, "ERR maxage is not an integer or out of range")
+		age, err := spec.IntBetween(arg, math.MinInt64, math.MaxInt64, "ERR maxage is not an integer or out of range")
 		if err == nil && age <= 0 {
-			err = engine.Error("ERR maxage should be greater than 0")
+			err = spec.Error("ERR maxage should be greater than 0")
 		}
 		return func(client *engine.Client) bool { return (c.Now-client.Created)/1000 >= age }, err
 	case "TYPE":
@@ -71,15 +72,15 @@ func parseFilter(c *engine.Call, name string, arg []byte) (filter, error) {
 		return func(client *engine.Client) bool { return client.LocalAddress == string(arg) }, nil
 	case "USER":
 		if guard := c.Engine().Guard(); guard == nil || !guard.HasUser(string(arg)) {
-			return nil, engine.Errorf("ERR No such user '%s'", resp.CutAtNUL(arg, len(arg)))
+			return nil, spec.Errorf("ERR No such user '%s'", resp.CutAtNUL(arg, len(arg)))
 		}
 		return func(client *engine.Client) bool { return UserName(client) == string(arg) }, nil
 	}
-	return nil, engine.ErrSyntax
+	return nil, spec.ErrSyntax
 }
 
 func typeFilter(arg []byte) (filter, error) {
-	choice, err := choose(arg, engine.Errorf("ERR Unknown client type '%s'", engine.Quote(arg)), "NORMAL", "PUBSUB", "MASTER", "REPLICA", "SLAVE")
+	choice, err := choose(arg, spec.Errorf("ERR Unknown client type '%s'", spec.Quote(arg)), "NORMAL", "PUBSUB", "MASTER", "REPLICA", "SLAVE")
 	return func(client *engine.Client) bool {
 		if client.Replica() != nil {
 			return choice >= 3

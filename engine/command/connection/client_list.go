@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 func describeSelf(c *engine.Call) error {
@@ -18,22 +19,22 @@ func listClients(c *engine.Call) error {
 	passes := filter(func(*engine.Client) bool { return true })
 	clients := c.Engine().Clients()
 	switch args := c.Args[2:]; {
-	case len(args) == 2 && engine.Is(args[0], "TYPE"):
+	case len(args) == 2 && spec.Is(args[0], "TYPE"):
 		var err error
 		if passes, err = typeFilter(args[1]); err != nil {
 			return err
 		}
-	case len(args) >= 2 && engine.Is(args[0], "ID"):
+	case len(args) >= 2 && spec.Is(args[0], "ID"):
 		clients = nil
 		for _, arg := range args[1:] {
-			id, err := engine.IntBetween(arg, math.MinInt64, math.MaxInt64, "ERR Invalid client ID")
+			id, err := spec.IntBetween(arg, math.MinInt64, math.MaxInt64, "ERR Invalid client ID")
 			if err != nil {
 				return err
 			}
 			clients = append(clients, c.Engine().Client(id))
 		}
 	case len(args) > 0:
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	for _, client := range clients {
 		if client != nil && passes(client) {

@@ -6,41 +6,42 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Commands are the family's rows.
 var Commands = slices.Concat(basicCommands, waitCommands, []engine.Command{clientRow})
 
 const (
-	anyTime = engine.Loading | engine.Stale | engine.NoData
+	anyTime = spec.Loading | spec.Stale | spec.NoData
 	// Opening is the flags of the commands that a client may send whatever state it is in.
-	Opening = anyTime | engine.NoScript | engine.Fast | engine.NoAuth | engine.AllowBusy
+	Opening = anyTime | spec.NoScript | spec.Fast | spec.NoAuth | spec.AllowBusy
 )
 
 var basicCommands = []engine.Command{
 	{
-		Name: "PING", Arity: -1, Group: engine.ConnectionGroup, Flags: engine.Fast | engine.NoData | engine.Subscribed | engine.Probes, Run: ping,
-		Tips:  []string{engine.TipToAllShards, engine.TipAllSucceeded},
+		Name: "PING", Arity: -1, Group: spec.ConnectionGroup, Flags: spec.Fast | spec.NoData | spec.Subscribed | spec.Probes, Run: ping,
+		Tips:  []string{spec.TipToAllShards, spec.TipAllSucceeded},
 		Since: "1.0.0", Syntax: "[message]", Summary: "Replies PONG, or with the message.",
 	},
 	{
-		Name: "ECHO", Arity: 2, Group: engine.ConnectionGroup, Flags: anyTime | engine.Fast, Run: echo,
+		Name: "ECHO", Arity: 2, Group: spec.ConnectionGroup, Flags: anyTime | spec.Fast, Run: echo,
 		Since: "1.0.0", Syntax: "message", Summary: "Replies with the message.",
 	},
 	{
-		Name: "SELECT", Arity: 2, Group: engine.ConnectionGroup, Flags: anyTime | engine.Fast, Run: selectDB,
+		Name: "SELECT", Arity: 2, Group: spec.ConnectionGroup, Flags: anyTime | spec.Fast, Run: selectDB,
 		Since: "1.0.0", Syntax: "index", Summary: "Chooses the connection's database.",
 	},
 	{
-		Name: "HELLO", Arity: -1, Group: engine.ConnectionGroup, Flags: Opening, Run: hello,
+		Name: "HELLO", Arity: -1, Group: spec.ConnectionGroup, Flags: Opening, Run: hello,
 		Since: "6.0.0", Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Summary: "Chooses the protocol, and describes the server.",
 	},
 	{
-		Name: "QUIT", Arity: -1, Group: engine.ConnectionGroup, Flags: Opening | engine.Immediate | engine.Subscribed, Run: quit,
+		Name: "QUIT", Arity: -1, Group: spec.ConnectionGroup, Flags: Opening | spec.Immediate | spec.Subscribed, Run: quit,
 		Since: "1.0.0", Summary: "Closes the connection after its replies.",
 	},
 	{
-		Name: "RESET", Arity: 1, Group: engine.ConnectionGroup, Flags: Opening | engine.Immediate | engine.Subscribed, Run: reset,
+		Name: "RESET", Arity: 1, Group: spec.ConnectionGroup, Flags: Opening | spec.Immediate | spec.Subscribed, Run: reset,
 		Since: "6.2.0", Summary: "Makes the connection as it was when new.",
 	},
 }
@@ -95,7 +96,7 @@ type greeting struct {
 func parseGreeting(c *engine.Call) (g greeting, err error) {
 	// Whatever else is wrong, a password must not reach the slow log.
 	args := slices.Clone(c.Args)
-	if at := slices.IndexFunc(args, func(arg []byte) bool { return engine.Is(arg, "AUTH") }); at > 0 {
+	if at := slices.IndexFunc(args, func(arg []byte) bool { return spec.Is(arg, "AUTH") }); at > 0 {
 		for secret := at + 1; secret < min(at+3, len(args)); secret++ {
 			c.Redact(secret)
 		}
@@ -106,24 +107,24 @@ func parseGreeting(c *engine.Call) (g greeting, err error) {
 	var ok bool
 	g.protocol, ok = number.ParseInt(args[1])
 	if !ok {
-		return g, engine.Error("ERR Protocol version is not an integer or out of range")
+		return g, spec.Error("ERR Protocol version is not an integer or out of range")
 	}
 	if g.protocol != 2 && g.protocol != 3 {
-		return g, engine.Error("NOPROTO unsupported protocol version")
+		return g, spec.Error("NOPROTO unsupported protocol version")
 	}
 	for at := 2; at < len(args) && err == nil; at++ {
 		switch {
-		case engine.Is(args[at], "AUTH") && at+2 < len(args):
+		case spec.Is(args[at], "AUTH") && at+2 < len(args):
 			g.user = append([]byte{}, args[at+1]...)
 			g.password = args[at+2]
 			c.Redact(at + 1)
 			c.Redact(at + 2)
 			at += 2
-		case engine.Is(args[at], "SETNAME") && at+1 < len(args):
+		case spec.Is(args[at], "SETNAME") && at+1 < len(args):
 			at++
 			g.name, err = append([]byte{}, args[at]...), checkName(args[at])
 		default:
-			err = engine.Errorf("ERR Syntax error in HELLO option '%s'", engine.Quote(args[at]))
+			err = spec.Errorf("ERR Syntax error in HELLO option '%s'", spec.Quote(args[at]))
 		}
 	}
 	return g, err
@@ -140,7 +141,7 @@ func hello(c *engine.Call) error {
 		}
 	}
 	if c.Client.Stranger {
-		return engine.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> " +
+		return spec.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> " +
 			"AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol version at the same time")
 	}
 	if g.name != nil {

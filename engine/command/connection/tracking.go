@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 func track(c *engine.Call) error {
@@ -12,7 +13,7 @@ func track(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	choice, err := choose(c.Args[2], engine.ErrSyntax, "OFF", "ON")
+	choice, err := choose(c.Args[2], spec.ErrSyntax, "OFF", "ON")
 	if err != nil {
 		return err
 	}
@@ -31,20 +32,20 @@ func track(c *engine.Call) error {
 func parseTracking(c *engine.Call) (options engine.Tracking, err error) {
 	switches := map[string]*bool{"BCAST": &options.Broadcast, "OPTIN": &options.OptIn, "OPTOUT": &options.OptOut, "NOLOOP": &options.NoLoop}
 	for args := c.Args[3:]; len(args) > 0 && err == nil; args = args[1:] {
-		switch word := engine.Word(args[0]); {
+		switch word := spec.Word(args[0]); {
 		case switches[word] != nil:
 			*switches[word] = true
 		case word == "PREFIX" && len(args) > 1:
 			args = args[1:]
 			options.Prefixes = append(options.Prefixes, string(args[0]))
 		case word != "REDIRECT" || len(args) == 1:
-			err = engine.ErrSyntax
+			err = spec.ErrSyntax
 		case options.Redirect != 0:
-			err = engine.Error("ERR A client can only redirect to a single other client")
+			err = spec.Error("ERR A client can only redirect to a single other client")
 		default:
 			args = args[1:]
-			if options.Redirect, err = engine.Int(args[0]); err == nil && c.Engine().Client(options.Redirect) == nil {
-				err = engine.Error("ERR The client ID you want redirect to does not exist")
+			if options.Redirect, err = spec.Int(args[0]); err == nil && c.Engine().Client(options.Redirect) == nil {
+				err = spec.Error("ERR The client ID you want redirect to does not exist")
 			}
 		}
 	}
@@ -55,15 +56,15 @@ func checkTracking(old, next *engine.Tracking) error {
 	const disableFirst = " before disabling tracking for this client, and then re-enabling it with a different mode."
 	switch {
 	case !next.Broadcast && len(next.Prefixes) > 0:
-		return engine.Error("ERR PREFIX option requires BCAST mode to be enabled")
+		return spec.Error("ERR PREFIX option requires BCAST mode to be enabled")
 	case old.On && old.Broadcast != next.Broadcast:
-		return engine.Error("ERR You can't switch BCAST mode on/off" + disableFirst)
+		return spec.Error("ERR You can't switch BCAST mode on/off" + disableFirst)
 	case next.Broadcast && (next.OptIn || next.OptOut):
-		return engine.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
+		return spec.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
 	case next.OptIn && next.OptOut:
-		return engine.Error("ERR You can't use both OPTIN and OPTOUT")
+		return spec.Error("ERR You can't use both OPTIN and OPTOUT")
 	case next.OptIn && old.OptOut || next.OptOut && old.OptIn:
-		return engine.Error("ERR You can't switch OPTIN/OPTOUT mode" + disableFirst)
+		return spec.Error("ERR You can't switch OPTIN/OPTOUT mode" + disableFirst)
 	}
 	return checkPrefixes(old.Prefixes, next.Prefixes)
 }
@@ -77,7 +78,7 @@ func checkPrefixes(old, added []string) error {
 		}
 		for kind, others := range [...][]string{old, added[i+1:]} {
 			if at := slices.IndexFunc(others, func(other string) bool { return overlap(prefix, other) }); at >= 0 {
-				return engine.Errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.",
+				return spec.Errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.",
 					prefix, [...]string{"an existing", "another provided"}[kind], others[at])
 			}
 		}
@@ -111,15 +112,15 @@ func overlapsAny(sorted []string, prefix string) bool {
 func caching(c *engine.Call) error {
 	tracking := &c.Client.Tracking
 	if !tracking.On {
-		return engine.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
+		return spec.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
 	}
-	switch choice, err := choose(c.Args[2], engine.ErrSyntax, "NO", "YES"); {
+	switch choice, err := choose(c.Args[2], spec.ErrSyntax, "NO", "YES"); {
 	case err != nil:
 		return err
 	case choice == 1 && !tracking.OptIn:
-		return engine.Error("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
+		return spec.Error("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
 	case choice == 0 && !tracking.OptOut:
-		return engine.Error("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
+		return spec.Error("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
 	}
 	tracking.Caching = true
 	c.Out.OK()

@@ -5,27 +5,28 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 var waitCommands = []engine.Command{
 	{
-		Name: "WAIT", Arity: 3, Flags: engine.Blocking, Categories: engine.ConnectionCategory, Run: waitForReplicas,
-		Tips:  []string{engine.TipToAllShards, engine.TipMin},
+		Name: "WAIT", Arity: 3, Flags: spec.Blocking, Categories: spec.ConnectionCategory, Run: waitForReplicas,
+		Tips:  []string{spec.TipToAllShards, spec.TipMin},
 		Since: "3.0.0", Syntax: "numreplicas timeout", Summary: "Waits for replicas to have the connection's writes, and counts those that do.",
 	},
 	{
-		Name: "WAITAOF", Arity: 4, Flags: engine.Blocking, Categories: engine.ConnectionCategory, Run: waitForDisk,
-		Tips:  []string{engine.TipToAllShards, engine.TipMin},
+		Name: "WAITAOF", Arity: 4, Flags: spec.Blocking, Categories: spec.ConnectionCategory, Run: waitForDisk,
+		Tips:  []string{spec.TipToAllShards, spec.TipMin},
 		Since: "7.2.0", Syntax: "numlocal numreplicas timeout", Summary: "Waits until the connection's writes would survive a power cut.",
 	},
 }
 
 func waitForReplicas(c *engine.Call) error {
 	if c.Engine().Upstream() != nil {
-		return engine.Error("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is " +
+		return spec.Error("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is " +
 			"configured to be writable (which is not the default) writes to replicas are just local and are not propagated.")
 	}
-	replicas, err := engine.Int(c.Args[1])
+	replicas, err := spec.Int(c.Args[1])
 	if err != nil {
 		return err
 	}
@@ -53,11 +54,11 @@ func answerWhen(c *engine.Call, timeout time.Duration, done func() bool, reply f
 }
 
 func waitForDisk(c *engine.Call) error {
-	local, err := engine.IntBetween(c.Args[1], 0, 1, "")
+	local, err := spec.IntBetween(c.Args[1], 0, 1, "")
 	if err != nil {
 		return err
 	}
-	replicas, err := engine.Positive(c.Args[2])
+	replicas, err := spec.Positive(c.Args[2])
 	if err != nil {
 		return err
 	}
@@ -68,11 +69,11 @@ func waitForDisk(c *engine.Call) error {
 	e := c.Engine()
 	enabled := c.Config().AppendOnly
 	if e.Upstream() != nil {
-		return engine.Error("ERR WAITAOF cannot be used with replica instances. " +
+		return spec.Error("ERR WAITAOF cannot be used with replica instances. " +
 			"Please also note that writes to replicas are just local and are not propagated.")
 	}
 	if local == 1 && !enabled {
-		return engine.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
+		return spec.Error("ERR WAITAOF cannot be used when numlocal is set but appendonly is disabled.")
 	}
 	log := e.Log()
 	seq := c.Client.LastWrite

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -25,7 +26,7 @@ func ParseSample(c *engine.Call) (Sample, error) {
 	if len(c.Args) == 2 {
 		return Sample{Count: -1, Bare: true}, nil
 	}
-	count, err := engine.IntBetween(c.Args[2], -math.MaxInt64, math.MaxInt64, "")
+	count, err := spec.IntBetween(c.Args[2], -math.MaxInt64, math.MaxInt64, "")
 	return Sample{Count: count}, err
 }
 
@@ -35,10 +36,10 @@ func ParseSampleWith(c *engine.Call, word string) (Sample, error) {
 	sample.WithValues = len(c.Args) > 3
 	switch {
 	case err != nil || !sample.WithValues:
-	case len(c.Args) > 4 || !engine.Is(c.Args[3], word):
-		err = engine.ErrSyntax
+	case len(c.Args) > 4 || !spec.Is(c.Args[3], word):
+		err = spec.ErrSyntax
 	case max(sample.Count, -sample.Count) > math.MaxInt64/2:
-		err = engine.Error("ERR value is out of range")
+		err = spec.Error("ERR value is out of range")
 	}
 	return sample, err
 }

@@ -3,13 +3,14 @@ package elements
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
 // Scan runs HSCAN, SSCAN or ZSCAN.
 func Scan(c *engine.Call, want value.Type, view View) error {
-	cursor, err := engine.Cursor(c.Args[2])
+	cursor, err := spec.Cursor(c.Args[2])
 	if err != nil {
 		return err
 	}
@@ -19,7 +20,7 @@ func Scan(c *engine.Call, want value.Type, view View) error {
 	}
 	s := scan{cursor: cursor}
 	if k.Exists() { // Redis does not look at the options otherwise.
-		if s.options, err = c.ScanOptions(c.Args[3:]); err != nil {
+		if s.options, err = spec.ParseScan(c.Command.Group, c.Args[3:]); err != nil {
 			return err
 		}
 	}
@@ -30,13 +31,13 @@ func Scan(c *engine.Call, want value.Type, view View) error {
 	}
 	start := c.Out.Mark()
 	next, n := s.run(collection, func(e pack.Element) { Write(c.Out, e) })
-	engine.FinishScan(c.Out, start, next, n)
+	spec.FinishScan(c.Out, start, next, n)
 	return nil
 }
 
 type scan struct {
 	cursor  uint64
-	options engine.ScanOptions
+	options spec.ScanOptions
 }
 
 // run emits what the scan finds, and returns the next cursor and the number emitted.

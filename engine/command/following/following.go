@@ -7,10 +7,11 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 const (
-	flags  = engine.Admin | engine.NoScript | engine.Stale | engine.NoAsyncLoading | engine.NoData
+	flags  = spec.Admin | spec.NoScript | spec.Stale | spec.NoAsyncLoading | spec.NoData
 	syntax = "<host port | NO ONE>"
 	// maxHost is the length of the longest name in DNS.
 	maxHost = 255
@@ -18,29 +19,29 @@ const (
 
 // Commands are the family's rows.
 var Commands = []engine.Command{
-	{Name: "REPLICAOF", Arity: 3, Group: engine.ServerGroup, Flags: flags, Run: replicaOf,
+	{Name: "REPLICAOF", Arity: 3, Group: spec.ServerGroup, Flags: flags, Run: replicaOf,
 		Since: "5.0.0", Syntax: syntax, Summary: "Makes the server a replica of another, or a primary."},
-	{Name: "SLAVEOF", Arity: 3, Group: engine.ServerGroup, Flags: flags, Run: replicaOf,
+	{Name: "SLAVEOF", Arity: 3, Group: spec.ServerGroup, Flags: flags, Run: replicaOf,
 		Since: "1.0.0", Syntax: syntax, Summary: "The older name of REPLICAOF."},
 }
 
 func replicaOf(c *engine.Call) error {
 	if c.Engine().FailingOver() {
-		return engine.Error("ERR REPLICAOF not allowed while failing over.")
+		return spec.Error("ERR REPLICAOF not allowed while failing over.")
 	}
 	host := c.Args[1]
-	if engine.Is(host, "NO") && engine.Is(c.Args[2], "ONE") {
+	if spec.Is(host, "NO") && spec.Is(c.Args[2], "ONE") {
 		c.Follow(config.Address{})
 		c.Out.OK()
 		return nil
 	}
-	port, err := engine.IntBetween(c.Args[2], 0, math.MaxUint16, "ERR Invalid master port")
+	port, err := spec.IntBetween(c.Args[2], 0, math.MaxUint16, "ERR Invalid master port")
 	if err != nil {
 		return err
 	}
 	// The host goes into INFO and the configuration file as it is.
 	if len(host) == 0 || len(host) > maxHost || bytes.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\'' }) {
-		return engine.Error("ERR Invalid master host")
+		return spec.Error("ERR Invalid master host")
 	}
 	if c.Follow(config.Address{Host: string(host), Port: int(port)}) {
 		c.Out.OK()

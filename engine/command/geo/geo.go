@@ -12,38 +12,39 @@ import (
 	"github.com/cairn/cairn/engine/command/zsets"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
 // Commands are the rows of the geo group.
 var Commands = slices.Concat(placeCommands, searchCommands)
 
-var readsKey = engine.KeyAt(1, engine.RO|engine.Access)
+var readsKey = spec.KeyAt(1, spec.RO|spec.Access)
 
 var placeCommands = []engine.Command{
-	{Name: "GEOADD", Arity: -5, Group: engine.GeoGroup, Flags: engine.Write | engine.Grows | engine.Quick,
-		Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: geoadd,
+	{Name: "GEOADD", Arity: -5, Group: spec.GeoGroup, Flags: spec.Write | spec.Grows | spec.Quick,
+		Keys: spec.KeyAt(1, spec.RW|spec.Update), Run: geoadd,
 		Since: "3.2.0", Syntax: "key [NX | XX] [CH] longitude latitude member [longitude latitude member ...]",
 		Summary: "Puts members at places on the globe."},
-	{Name: "GEOPOS", Arity: -2, Group: engine.GeoGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey,
+	{Name: "GEOPOS", Arity: -2, Group: spec.GeoGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey,
 		Run:   describeEach(writePoint, (*resp.Writer).NullArray),
 		Since: "3.2.0", Syntax: "key [member ...]", Summary: "Gives each member's longitude and latitude."},
-	{Name: "GEOHASH", Arity: -2, Group: engine.GeoGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey,
+	{Name: "GEOHASH", Arity: -2, Group: spec.GeoGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey,
 		Run:   describeEach(writeGeohash, (*resp.Writer).Null),
 		Since: "3.2.0", Syntax: "key [member ...]", Summary: "Gives each member's place as geohash text."},
-	{Name: "GEODIST", Arity: -4, Group: engine.GeoGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: geodist,
+	{Name: "GEODIST", Arity: -4, Group: spec.GeoGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey, Run: geodist,
 		Since: "3.2.0", Syntax: "key member1 member2 [M | KM | FT | MI]", Summary: "Measures the great-circle distance between two members."},
 }
 
 func parsePoint(args [][]byte) (p point, err error) {
-	if p.longitude, err = engine.Float(args[0]); err != nil {
+	if p.longitude, err = spec.Float(args[0]); err != nil {
 		return p, err
 	}
-	if p.latitude, err = engine.Float(args[1]); err != nil {
+	if p.latitude, err = spec.Float(args[1]); err != nil {
 		return p, err
 	}
 	if math.Abs(p.longitude) > maxLongitude || math.Abs(p.latitude) > maxLatitude {
-		return p, engine.Errorf("ERR invalid longitude,latitude pair %s,%s", sixDecimals(p.longitude), sixDecimals(p.latitude))
+		return p, spec.Errorf("ERR invalid longitude,latitude pair %s,%s", sixDecimals(p.longitude), sixDecimals(p.latitude))
 	}
 	return p, nil
 }
@@ -55,16 +56,16 @@ func sixDecimals(f float64) string {
 
 func parseUnit(arg []byte) (metres float64, err error) {
 	switch {
-	case engine.Is(arg, "M"):
+	case spec.Is(arg, "M"):
 		return 1, nil
-	case engine.Is(arg, "KM"):
+	case spec.Is(arg, "KM"):
 		return 1000, nil
-	case engine.Is(arg, "FT"):
+	case spec.Is(arg, "FT"):
 		return 0.3048, nil
-	case engine.Is(arg, "MI"):
+	case spec.Is(arg, "MI"):
 		return 1609.34, nil
 	}
-	return 0, engine.Error("ERR unsupported unit provided. please use M, KM, FT, MI")
+	return 0, spec.Error("ERR unsupported unit provided. please use M, KM, FT, MI")
 }
 
 func writePoint(w *resp.Writer, p point) {
@@ -95,18 +96,18 @@ func geoadd(c *engine.Call) error {
 	var o zsets.AddOptions
 	args := c.Args[2:]
 	for ; len(args) > 0; args = args[1:] {
-		if engine.Is(args[0], "NX") {
+		if spec.Is(args[0], "NX") {
 			o.NX = true
-		} else if engine.Is(args[0], "XX") {
+		} else if spec.Is(args[0], "XX") {
 			o.XX = true
-		} else if engine.Is(args[0], "CH") {
+		} else if spec.Is(args[0], "CH") {
 			o.CH = true
 		} else {
 			break
 		}
 	}
 	if len(args) == 0 || len(args)%3 != 0 || o.NX && o.XX {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	var few [4]zset.Entry
 	entries := few[:0]
@@ -141,7 +142,7 @@ func describeEach(present func(*resp.Writer, point), absent func(*resp.Writer)) 
 func geodist(c *engine.Call) (err error) {
 	metresPerUnit := 1.0
 	if len(c.Args) > 5 {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	if len(c.Args) == 5 {
 		if metresPerUnit, err = parseUnit(c.Args[4]); err != nil {

@@ -3,6 +3,7 @@ package geo
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
@@ -61,60 +62,60 @@ func (q *query) parse(c *engine.Call, args [][]byte) (err error) {
 // parseOption returns how many of the arguments after word it used.
 func (q *query) parseOption(word []byte, rest [][]byte) (used int, err error) {
 	switch {
-	case engine.Is(word, "WITHDIST"):
+	case spec.Is(word, "WITHDIST"):
 		q.withDist = true
-	case engine.Is(word, "WITHHASH"):
+	case spec.Is(word, "WITHHASH"):
 		q.withHash = true
-	case engine.Is(word, "WITHCOORD"):
+	case spec.Is(word, "WITHCOORD"):
 		q.withCoord = true
-	case engine.Is(word, "ANY"):
+	case spec.Is(word, "ANY"):
 		q.takesAny = true
-	case engine.Is(word, "ASC"):
+	case spec.Is(word, "ASC"):
 		q.direction = 1
-	case engine.Is(word, "DESC"):
+	case spec.Is(word, "DESC"):
 		q.direction = -1
-	case engine.Is(word, "COUNT") && len(rest) > 0:
-		if q.count, err = engine.Int(rest[0]); err == nil && q.count <= 0 {
-			err = engine.Error("ERR COUNT must be > 0")
+	case spec.Is(word, "COUNT") && len(rest) > 0:
+		if q.count, err = spec.Int(rest[0]); err == nil && q.count <= 0 {
+			err = spec.Error("ERR COUNT must be > 0")
 		}
 		return 1, err
 	case q.dialect == byKeywords:
 		return q.parseKeyword(word, rest)
 	case isStoreOption(word) && q.writes && len(rest) > 0:
-		q.stores, q.storesDistance, q.destination = true, engine.Is(word, "STOREDIST"), rest[0]
+		q.stores, q.storesDistance, q.destination = true, spec.Is(word, "STOREDIST"), rest[0]
 		return 1, nil
 	default:
-		err = engine.ErrSyntax
+		err = spec.ErrSyntax
 	}
 	return 0, err
 }
 
-func isStoreOption(word []byte) bool { return engine.Is(word, "STORE") || engine.Is(word, "STOREDIST") }
+func isStoreOption(word []byte) bool { return spec.Is(word, "STORE") || spec.Is(word, "STOREDIST") }
 
 func (q *query) parseKeyword(word []byte, rest [][]byte) (used int, err error) {
 	switch {
-	case engine.Is(word, "STOREDIST") && q.writes:
+	case spec.Is(word, "STOREDIST") && q.writes:
 		q.storesDistance = true
 		return 0, nil
-	case engine.Is(word, "FROMMEMBER") && len(rest) >= 1 && !q.fromPoint:
+	case spec.Is(word, "FROMMEMBER") && len(rest) >= 1 && !q.fromPoint:
 		q.fromMember = true
 		return 1, q.centreOn(rest[0])
-	case engine.Is(word, "FROMLONLAT") && len(rest) >= 2 && !q.fromMember:
+	case spec.Is(word, "FROMLONLAT") && len(rest) >= 2 && !q.fromMember:
 		q.fromPoint = true
 		q.centre, err = parsePoint(rest)
 		return 2, err
-	case engine.Is(word, "BYRADIUS") && len(rest) >= 2 && !q.isBox:
+	case spec.Is(word, "BYRADIUS") && len(rest) >= 2 && !q.isBox:
 		return 2, q.parseRadius(rest)
-	case engine.Is(word, "BYBOX") && len(rest) >= 3 && !q.byRadius:
+	case spec.Is(word, "BYBOX") && len(rest) >= 3 && !q.byRadius:
 		return 3, q.parseBox(rest)
 	}
-	return 0, engine.ErrSyntax
+	return 0, spec.ErrSyntax
 }
 
 func (q *query) centreOn(member []byte) error {
 	p := q.places.Find(member)
 	if !p.Found && q.places.Len() > 0 {
-		return engine.Error("ERR could not decode requested zset member")
+		return spec.Error("ERR could not decode requested zset member")
 	}
 	q.centre = pointOf(p.Score)
 	return nil
@@ -124,9 +125,9 @@ func (q *query) parseRadius(args [][]byte) (err error) {
 	radius, ok := number.ParseFloat(args[0])
 	switch {
 	case !ok:
-		return engine.Error("ERR need numeric radius")
+		return spec.Error("ERR need numeric radius")
 	case radius < 0:
-		return engine.Error("ERR radius cannot be negative")
+		return spec.Error("ERR radius cannot be negative")
 	}
 	q.byRadius = true
 	q.halfWidth = radius
@@ -140,11 +141,11 @@ func (q *query) parseBox(args [][]byte) (err error) {
 	height, heightOK := number.ParseFloat(args[1])
 	switch {
 	case !widthOK:
-		return engine.Error("ERR need numeric width")
+		return spec.Error("ERR need numeric width")
 	case !heightOK:
-		return engine.Error("ERR need numeric height")
+		return spec.Error("ERR need numeric height")
 	case width < 0 || height < 0:
-		return engine.Error("ERR height or width cannot be negative")
+		return spec.Error("ERR height or width cannot be negative")
 	}
 	q.isBox = true
 	q.halfWidth = width / 2
@@ -157,15 +158,15 @@ func (q *query) check(commandName []byte) error {
 	const clash = " is not compatible with WITHDIST, WITHHASH and WITHCOORD options"
 	switch keywords := q.dialect == byKeywords; {
 	case q.stores && q.details() > 0 && keywords:
-		return engine.Error("ERR GEOSEARCHSTORE" + clash)
+		return spec.Error("ERR GEOSEARCHSTORE" + clash)
 	case q.stores && q.details() > 0:
-		return engine.Error("ERR STORE option in GEORADIUS" + clash)
+		return spec.Error("ERR STORE option in GEORADIUS" + clash)
 	case keywords && !q.fromMember && !q.fromPoint:
-		return engine.Errorf("ERR exactly one of FROMMEMBER or FROMLONLAT can be specified for %s", commandName)
+		return spec.Errorf("ERR exactly one of FROMMEMBER or FROMLONLAT can be specified for %s", commandName)
 	case keywords && !q.byRadius && !q.isBox:
-		return engine.Errorf("ERR exactly one of BYRADIUS and BYBOX can be specified for %s", commandName)
+		return spec.Errorf("ERR exactly one of BYRADIUS and BYBOX can be specified for %s", commandName)
 	case q.takesAny && q.count == 0:
-		return engine.Error("ERR the ANY argument requires COUNT argument")
+		return spec.Error("ERR the ANY argument requires COUNT argument")
 	}
 	if q.count > 0 && q.direction == 0 && !q.takesAny {
 		q.direction = 1

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/command/zsets"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
@@ -19,40 +20,40 @@ const (
 	storeSyntax   = " [STORE key | STOREDIST key]"
 	areaSyntax    = " <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS radius | BYBOX width height> <" + unitSyntax + ">" + choiceSyntax
 
-	overwritten = engine.OW | engine.Update
+	overwritten = spec.OW | spec.Update
 )
 
 var searchCommands = []engine.Command{
-	{Name: "GEOSEARCH", Arity: -7, Group: engine.GeoGroup, Flags: engine.ReadOnly, Keys: readsKey, Run: byKeywords.search,
+	{Name: "GEOSEARCH", Arity: -7, Group: spec.GeoGroup, Flags: spec.ReadOnly, Keys: readsKey, Run: byKeywords.search,
 		Since: "6.2.0", Syntax: "key" + areaSyntax + detailsSyntax, Summary: "Lists the members within a circle or a box."},
-	{Name: "GEOSEARCHSTORE", Arity: -8, Group: engine.GeoGroup, Flags: engine.Write | engine.Grows,
-		Keys: engine.KeyAt(1, overwritten).And(engine.KeyAt(2, engine.RO|engine.Access)), Run: byKeywords.search,
+	{Name: "GEOSEARCHSTORE", Arity: -8, Group: spec.GeoGroup, Flags: spec.Write | spec.Grows,
+		Keys: spec.KeyAt(1, overwritten).And(spec.KeyAt(2, spec.RO|spec.Access)), Run: byKeywords.search,
 		Since: "6.2.0", Syntax: "destination source" + areaSyntax + " [STOREDIST]", Summary: "Replaces a key with what GEOSEARCH would list."},
-	{Name: "GEORADIUS", Arity: -6, Group: engine.GeoGroup, Flags: engine.Write | engine.Grows,
+	{Name: "GEORADIUS", Arity: -6, Group: spec.GeoGroup, Flags: spec.Write | spec.Grows,
 		Keys: radiusKeySpecs(6), FindKeys: radiusKeys(6), Run: aroundPoint.search,
 		Since: "3.2.0", Syntax: "key longitude latitude" + radiusSyntax + storeSyntax, Summary: "Lists or stores the members near a place."},
-	{Name: "GEORADIUS_RO", Arity: -6, Group: engine.GeoGroup, Flags: engine.ReadOnly, Keys: readsKey, Run: aroundPoint.search,
+	{Name: "GEORADIUS_RO", Arity: -6, Group: spec.GeoGroup, Flags: spec.ReadOnly, Keys: readsKey, Run: aroundPoint.search,
 		Since: "3.2.10", Syntax: "key longitude latitude" + radiusSyntax, Summary: "GEORADIUS that cannot store."},
-	{Name: "GEORADIUSBYMEMBER", Arity: -5, Group: engine.GeoGroup, Flags: engine.Write | engine.Grows,
+	{Name: "GEORADIUSBYMEMBER", Arity: -5, Group: spec.GeoGroup, Flags: spec.Write | spec.Grows,
 		Keys: radiusKeySpecs(5), FindKeys: radiusKeys(5), Run: aroundMember.search,
 		Since: "3.2.0", Syntax: "key member" + radiusSyntax + storeSyntax, Summary: "Lists or stores the members near one of them."},
-	{Name: "GEORADIUSBYMEMBER_RO", Arity: -5, Group: engine.GeoGroup, Flags: engine.ReadOnly, Keys: readsKey, Run: aroundMember.search,
+	{Name: "GEORADIUSBYMEMBER_RO", Arity: -5, Group: spec.GeoGroup, Flags: spec.ReadOnly, Keys: readsKey, Run: aroundMember.search,
 		Since: "3.2.10", Syntax: "key member" + radiusSyntax, Summary: "GEORADIUSBYMEMBER that cannot store."},
 }
 
-func radiusKeySpecs(firstOption int) engine.KeySpecs {
-	return readsKey.And(engine.KeyAfter("STORE", firstOption, overwritten)).And(engine.KeyAfter("STOREDIST", firstOption, overwritten))
+func radiusKeySpecs(firstOption int) spec.KeySpecs {
+	return readsKey.And(spec.KeyAfter("STORE", firstOption, overwritten)).And(spec.KeyAfter("STOREDIST", firstOption, overwritten))
 }
 
 // radiusKeys finds every destination. The key specifications stop at the first,
 // but the last is the one written, and ACLs must see it.
-func radiusKeys(firstOption int) func([][]byte) []engine.KeyArg {
-	return func(args [][]byte) []engine.KeyArg {
-		keys := []engine.KeyArg{{Index: 1, Flags: engine.RO | engine.Access}}
+func radiusKeys(firstOption int) func([][]byte) []spec.KeyArg {
+	return func(args [][]byte) []spec.KeyArg {
+		keys := []spec.KeyArg{{Index: 1, Flags: spec.RO | spec.Access}}
 		for i := firstOption; i < len(args)-1; i++ {
 			if isStoreOption(args[i]) {
 				i++
-				keys = append(keys, engine.KeyArg{Index: i, Flags: overwritten})
+				keys = append(keys, spec.KeyArg{Index: i, Flags: overwritten})
 			}
 		}
 		return keys
@@ -60,7 +61,7 @@ func radiusKeys(firstOption int) func([][]byte) []engine.KeyArg {
 }
 
 func (d dialect) search(c *engine.Call) (err error) {
-	q := query{dialect: d, writes: c.Command.Is(engine.Write)}
+	q := query{dialect: d, writes: c.Command.Is(spec.Write)}
 	args := c.Args[1:]
 	if d == byKeywords && q.writes {
 		q.stores = true

@@ -2,17 +2,18 @@ package hashes
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
 const timeSyntax = "EX seconds | PX milliseconds | EXAT unix-time-seconds | PXAT unix-time-milliseconds"
 
 var combinedCommands = []engine.Command{
-	{Name: "HGETDEL", Arity: -5, Group: engine.HashGroup, Flags: quickWrite | engine.Shrinks, Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Delete), Run: hgetdel,
+	{Name: "HGETDEL", Arity: -5, Group: spec.HashGroup, Flags: quickWrite | spec.Shrinks, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete), Run: hgetdel,
 		Since: "8.0.0", Syntax: "key " + fieldsSyntax, Summary: "Reads fields and removes them."},
-	{Name: "HGETEX", Arity: -5, Group: engine.HashGroup, Flags: quickWrite, Keys: readUpdateKey, Run: hgetex,
+	{Name: "HGETEX", Arity: -5, Group: spec.HashGroup, Flags: quickWrite, Keys: readUpdateKey, Run: hgetex,
 		Since: "8.0.0", Syntax: "key [" + timeSyntax + " | PERSIST] " + fieldsSyntax, Summary: "Reads fields, and can set or clear their deadlines."},
-	{Name: "HSETEX", Arity: -6, Group: engine.HashGroup, Flags: quickGrow, Keys: updateKey, Run: hsetex,
+	{Name: "HSETEX", Arity: -6, Group: spec.HashGroup, Flags: quickGrow, Keys: updateKey, Run: hsetex,
 		Since: "8.0.0", Syntax: "key [FNX | FXX] [" + timeSyntax + " | KEEPTTL] FIELDS numfields field value [field value ...]",
 		Summary: "Sets fields with a deadline, if asked only when none of them, or all, are there."},
 }
@@ -89,13 +90,13 @@ type setOptions struct {
 }
 
 func (o *setOptions) option(c *engine.Call, args [][]byte) (int, error) {
-	onlyNew := engine.Is(args[0], "FNX")
-	onlyExisting := engine.Is(args[0], "FXX")
+	onlyNew := spec.Is(args[0], "FNX")
+	onlyExisting := spec.Is(args[0], "FXX")
 	switch {
 	case !onlyNew && !onlyExisting:
 		return o.lifetime.option(c, args)
 	case o.onlyNew || o.onlyExisting:
-		return 0, engine.Error("ERR Only one of FXX or FNX arguments can be specified")
+		return 0, spec.Error("ERR Only one of FXX or FNX arguments can be specified")
 	}
 	o.onlyNew = onlyNew
 	o.onlyExisting = onlyExisting

@@ -2,6 +2,7 @@ package hashes
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 )
@@ -12,23 +13,23 @@ const (
 )
 
 var deadlineCommands = []engine.Command{
-	{Name: "HEXPIRE", Arity: -6, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(engine.EX).expire,
+	{Name: "HEXPIRE", Arity: -6, Group: spec.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(spec.EX).expire,
 		Since: "7.4.0", Syntax: "key seconds" + expireSyntax, Summary: "Gives fields a number of seconds to live."},
-	{Name: "HPEXPIRE", Arity: -6, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(engine.PX).expire,
+	{Name: "HPEXPIRE", Arity: -6, Group: spec.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(spec.PX).expire,
 		Since: "7.4.0", Syntax: "key milliseconds" + expireSyntax, Summary: "Gives fields a number of milliseconds to live."},
-	{Name: "HEXPIREAT", Arity: -6, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(engine.EXAT).expire,
+	{Name: "HEXPIREAT", Arity: -6, Group: spec.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(spec.EXAT).expire,
 		Since: "7.4.0", Syntax: "key unix-time-seconds" + expireSyntax, Summary: "Gives fields a deadline in Unix seconds."},
-	{Name: "HPEXPIREAT", Arity: -6, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(engine.PXAT).expire,
+	{Name: "HPEXPIREAT", Arity: -6, Group: spec.HashGroup, Flags: quickWrite, Keys: updateKey, Run: unit(spec.PXAT).expire,
 		Since: "7.4.0", Syntax: "key unix-time-milliseconds" + expireSyntax, Summary: "Gives fields a deadline in Unix milliseconds."},
-	{Name: "HPERSIST", Arity: -5, Group: engine.HashGroup, Flags: quickWrite, Keys: updateKey, Run: hpersist,
+	{Name: "HPERSIST", Arity: -5, Group: spec.HashGroup, Flags: quickWrite, Keys: updateKey, Run: hpersist,
 		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Clears the deadlines of fields."},
-	{Name: "HTTL", Arity: -5, Group: engine.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(engine.EX).report, Tips: anyReply,
+	{Name: "HTTL", Arity: -5, Group: spec.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(spec.EX).report, Tips: anyReply,
 		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Tells how many seconds fields have left."},
-	{Name: "HPTTL", Arity: -5, Group: engine.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(engine.PX).report, Tips: anyReply,
+	{Name: "HPTTL", Arity: -5, Group: spec.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(spec.PX).report, Tips: anyReply,
 		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Tells how many milliseconds fields have left."},
-	{Name: "HEXPIRETIME", Arity: -5, Group: engine.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(engine.EXAT).report,
+	{Name: "HEXPIRETIME", Arity: -5, Group: spec.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(spec.EXAT).report,
 		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Tells the deadlines of fields in Unix seconds."},
-	{Name: "HPEXPIRETIME", Arity: -5, Group: engine.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(engine.PXAT).report,
+	{Name: "HPEXPIRETIME", Arity: -5, Group: spec.HashGroup, Flags: quickRead, Keys: readKey, Run: unit(spec.PXAT).report,
 		Since: "7.4.0", Syntax: "key " + fieldsSyntax, Summary: "Tells the deadlines of fields in Unix milliseconds."},
 }
 
@@ -42,7 +43,7 @@ const (
 )
 
 // unit is how a command gives or reports a deadline.
-type unit engine.TimeUnit
+type unit spec.TimeUnit
 
 // condition says which deadlines may be replaced.
 type condition uint8
@@ -58,7 +59,7 @@ const (
 
 func (cond *condition) option(args [][]byte) (int, error) {
 	for i, word := range [...]string{"NX", "XX", "GT", "LT"} {
-		if !engine.Is(args[0], word) {
+		if !spec.Is(args[0], word) {
 			continue
 		}
 		if given := ifNone + condition(i); *cond == always || *cond == given {
@@ -83,7 +84,7 @@ func (u unit) expire(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	deadline, err := parseDeadline(c, c.Args[2], engine.TimeUnit(u))
+	deadline, err := parseDeadline(c, c.Args[2], spec.TimeUnit(u))
 	if err != nil {
 		return err
 	}
@@ -93,7 +94,7 @@ func (u unit) expire(c *engine.Call) error {
 		return err
 	}
 	if cond == conflicting {
-		return engine.Error("ERR Multiple condition flags specified")
+		return spec.Error("ERR Multiple condition flags specified")
 	}
 	t.expire(fields.names)
 	wasPlain := t.prepareForDeadlines()

@@ -5,25 +5,26 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // latestDeadline is the latest that Redis lets a command set.
 const latestDeadline = 1<<46 - 1
 
 const (
-	errCountNotPositive engine.Error = "ERR Number of fields must be a positive integer"
-	errCountTooLow      engine.Error = "ERR Parameter `numFields` should be greater than 0"
-	errCountInvalid     engine.Error = "ERR invalid number of fields"
+	errCountNotPositive spec.Error = "ERR Number of fields must be a positive integer"
+	errCountTooLow      spec.Error = "ERR Parameter `numFields` should be greater than 0"
+	errCountInvalid     spec.Error = "ERR invalid number of fields"
 )
 
 // parseDeadline returns a deadline of at least 1, since 0 means none.
-func parseDeadline(c *engine.Call, arg []byte, unit engine.TimeUnit) (int64, error) {
-	n, err := engine.Int(arg)
+func parseDeadline(c *engine.Call, arg []byte, unit spec.TimeUnit) (int64, error) {
+	n, err := spec.Int(arg)
 	if err != nil {
 		return 0, err
 	}
 	if n < 0 {
-		return 0, engine.Error("ERR invalid expire time, must be >= 0")
+		return 0, spec.Error("ERR invalid expire time, must be >= 0")
 	}
 	deadline, ok := unit.Deadline(n, c.Now)
 	if !ok || deadline > latestDeadline {
@@ -38,12 +39,12 @@ func openWithFields(c *engine.Call) (target, [][]byte, error) {
 	if err != nil {
 		return t, nil, err
 	}
-	if !engine.Is(c.Args[2], "FIELDS") {
-		return t, nil, engine.Error("ERR Mandatory argument FIELDS is missing or not at the right position")
+	if !spec.Is(c.Args[2], "FIELDS") {
+		return t, nil, spec.Error("ERR Mandatory argument FIELDS is missing or not at the right position")
 	}
-	count, err := engine.IntBetween(c.Args[3], 1, math.MaxInt64, errCountNotPositive)
+	count, err := spec.IntBetween(c.Args[3], 1, math.MaxInt64, errCountNotPositive)
 	if err == nil && count != int64(len(c.Args)-4) {
-		err = engine.Error("ERR The `numfields` parameter must match the number of arguments")
+		err = spec.Error("ERR The `numfields` parameter must match the number of arguments")
 	}
 	return t, c.Args[4:], err
 }
@@ -53,7 +54,7 @@ type fieldList struct {
 	names
 	// badCount and tooShort are how the command words those faults. Without
 	// tooShort, only a missing count is one, and it is an arity error.
-	badCount, tooShort engine.Error
+	badCount, tooShort spec.Error
 }
 
 // parse goes through args. It takes the block itself and gives the rest to
@@ -62,7 +63,7 @@ func (l *fieldList) parse(c *engine.Call, args [][]byte, option func(args [][]by
 	for len(args) > 0 {
 		var used int
 		var err error
-		if engine.Is(args[0], "FIELDS") {
+		if spec.Is(args[0], "FIELDS") {
 			used, err = l.take(c, args)
 		} else {
 			used, err = option(args)
@@ -73,7 +74,7 @@ func (l *fieldList) parse(c *engine.Call, args [][]byte, option func(args [][]by
 		args = args[used:]
 	}
 	if l.args == nil {
-		return engine.Error("ERR missing FIELDS argument")
+		return spec.Error("ERR missing FIELDS argument")
 	}
 	return nil
 }
@@ -81,26 +82,26 @@ func (l *fieldList) parse(c *engine.Call, args [][]byte, option func(args [][]by
 func (l *fieldList) take(c *engine.Call, args [][]byte) (used int, err error) {
 	switch {
 	case l.args != nil:
-		return 0, engine.Error("ERR FIELDS keyword specified multiple times")
+		return 0, spec.Error("ERR FIELDS keyword specified multiple times")
 	case len(args) < 3 && l.tooShort != "":
 		return 0, l.tooShort
 	case len(args) < 2:
 		return 0, c.ArityError()
 	}
-	count, err := engine.IntBetween(args[1], 1, math.MaxInt32, l.badCount)
+	count, err := spec.IntBetween(args[1], 1, math.MaxInt32, l.badCount)
 	if err != nil {
 		return 0, err
 	}
 	used = 2 + int(count)*l.step
 	if used > len(args) {
-		return 0, engine.Error("ERR wrong number of arguments")
+		return 0, spec.Error("ERR wrong number of arguments")
 	}
 	l.args = args[2:used]
 	return used, nil
 }
 
 func unknownArgument(arg []byte) error {
-	return engine.Errorf("ERR unknown argument: %s", resp.CutAtNUL(arg, len(arg)))
+	return spec.Errorf("ERR unknown argument: %s", resp.CutAtNUL(arg, len(arg)))
 }
 
 // lifetime is the choice among EX, PX, EXAT, PXAT and one word of the command's own.
@@ -111,17 +112,17 @@ type lifetime struct {
 }
 
 func (l *lifetime) option(c *engine.Call, args [][]byte) (used int, err error) {
-	unit, isTime := engine.TimeOption(args[0])
+	unit, isTime := spec.TimeOption(args[0])
 	switch {
-	case !isTime && !engine.Is(args[0], l.word):
+	case !isTime && !spec.Is(args[0], l.word):
 		return 0, unknownArgument(args[0])
 	case l.hasWord || l.deadline != 0:
-		return 0, engine.Error("ERR Only one of EX, PX, EXAT, PXAT or " + l.word + " arguments can be specified")
+		return 0, spec.Error("ERR Only one of EX, PX, EXAT, PXAT or " + l.word + " arguments can be specified")
 	case !isTime:
 		l.hasWord = true
 		return 1, nil
 	case len(args) < 2:
-		return 0, engine.Error("ERR missing expire time")
+		return 0, spec.Error("ERR missing expire time")
 	}
 	l.deadline, err = parseDeadline(c, args[1], unit)
 	return 2, err

@@ -5,6 +5,7 @@ import (
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/hash"
 	"github.com/cairn/cairn/engine/value/pack"
@@ -16,15 +17,15 @@ var (
 )
 
 var wholeCommands = []engine.Command{
-	{Name: "HGETALL", Arity: 2, Group: engine.HashGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: (fieldPart | valuePart).list, Tips: anyOrder,
+	{Name: "HGETALL", Arity: 2, Group: spec.HashGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: (fieldPart | valuePart).list, Tips: anyOrder,
 		Since: "2.0.0", Syntax: "key", Summary: "Lists every field with its value."},
-	{Name: "HKEYS", Arity: 2, Group: engine.HashGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: fieldPart.list, Tips: anyOrder,
+	{Name: "HKEYS", Arity: 2, Group: spec.HashGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: fieldPart.list, Tips: anyOrder,
 		Since: "2.0.0", Syntax: "key", Summary: "Lists every field's name."},
-	{Name: "HVALS", Arity: 2, Group: engine.HashGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: valuePart.list, Tips: anyOrder,
+	{Name: "HVALS", Arity: 2, Group: spec.HashGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: valuePart.list, Tips: anyOrder,
 		Since: "2.0.0", Syntax: "key", Summary: "Lists every field's value."},
-	{Name: "HSCAN", Arity: -3, Group: engine.HashGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: hscan, Tips: anyReply,
+	{Name: "HSCAN", Arity: -3, Group: spec.HashGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: hscan, Tips: anyReply,
 		Since: "2.8.0", Syntax: "key cursor [MATCH pattern] [COUNT count] [NOVALUES]", Summary: "Goes through the fields a few at a time."},
-	{Name: "HRANDFIELD", Arity: -2, Group: engine.HashGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: hrandfield, Tips: anyReply,
+	{Name: "HRANDFIELD", Arity: -2, Group: spec.HashGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: hrandfield, Tips: anyReply,
 		Since: "6.2.0", Syntax: "key [count [WITHVALUES]]", Summary: "Picks fields at random. With a negative count they may repeat."},
 }
 

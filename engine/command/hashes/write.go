@@ -3,32 +3,33 @@ package hashes
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
 const (
-	quickWrite = engine.Write | engine.Fast
-	quickGrow  = quickWrite | engine.Grows
+	quickWrite = spec.Write | spec.Fast
+	quickGrow  = quickWrite | spec.Grows
 )
 
 var (
-	updateKey     = engine.KeyAt(1, engine.RW|engine.Update)
-	readUpdateKey = engine.KeyAt(1, engine.RW|engine.Access|engine.Update)
+	updateKey     = spec.KeyAt(1, spec.RW|spec.Update)
+	readUpdateKey = spec.KeyAt(1, spec.RW|spec.Access|spec.Update)
 )
 
 var writeCommands = []engine.Command{
-	{Name: "HSET", Arity: -4, Group: engine.HashGroup, Flags: quickGrow, Keys: updateKey, Run: hset, Warm: warm,
+	{Name: "HSET", Arity: -4, Group: spec.HashGroup, Flags: quickGrow, Keys: updateKey, Run: hset, Warm: warm,
 		Since: "2.0.0", Syntax: "key field value [field value ...]", Summary: "Sets fields, clears their deadlines, and counts the new ones."},
-	{Name: "HMSET", Arity: -4, Group: engine.HashGroup, Flags: quickGrow, Keys: updateKey, Run: hmset, Warm: warm,
+	{Name: "HMSET", Arity: -4, Group: spec.HashGroup, Flags: quickGrow, Keys: updateKey, Run: hmset, Warm: warm,
 		Since: "2.0.0", Syntax: "key field value [field value ...]", Summary: "The older HSET, which replies OK."},
-	{Name: "HSETNX", Arity: 4, Group: engine.HashGroup, Flags: quickGrow, Keys: engine.KeyAt(1, engine.RW|engine.Insert), Run: hsetnx, Warm: warm,
+	{Name: "HSETNX", Arity: 4, Group: spec.HashGroup, Flags: quickGrow, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Run: hsetnx, Warm: warm,
 		Since: "2.0.0", Syntax: "key field value", Summary: "Sets a field unless it is there."},
-	{Name: "HDEL", Arity: -3, Group: engine.HashGroup, Flags: quickWrite | engine.Shrinks, Keys: engine.KeyAt(1, engine.RW|engine.Delete), Run: hdel, Warm: warm,
+	{Name: "HDEL", Arity: -3, Group: spec.HashGroup, Flags: quickWrite | spec.Shrinks, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Run: hdel, Warm: warm,
 		Since: "2.0.0", Syntax: "key field [field ...]", Summary: "Removes fields, and the key with the last of them."},
-	{Name: "HINCRBY", Arity: 4, Group: engine.HashGroup, Flags: quickGrow, Keys: readUpdateKey, Run: hincrby, Warm: warm,
+	{Name: "HINCRBY", Arity: 4, Group: spec.HashGroup, Flags: quickGrow, Keys: readUpdateKey, Run: hincrby, Warm: warm,
 		Since: "2.0.0", Syntax: "key field increment", Summary: "Adds an integer to a field, which counts as 0 if it is missing."},
-	{Name: "HINCRBYFLOAT", Arity: 4, Group: engine.HashGroup, Flags: quickGrow, Keys: readUpdateKey, Run: hincrbyfloat, Warm: warm,
+	{Name: "HINCRBYFLOAT", Arity: 4, Group: spec.HashGroup, Flags: quickGrow, Keys: readUpdateKey, Run: hincrbyfloat, Warm: warm,
 		Since: "2.6.0", Syntax: "key field increment", Summary: "Adds a decimal number to a field, which counts as 0 if it is missing."},
 }
 
@@ -115,7 +116,7 @@ func (t target) remove(gone [][]byte, fields names) [][]byte {
 }
 
 func hincrby(c *engine.Call) error {
-	increment, err := engine.Int(c.Args[3])
+	increment, err := spec.Int(c.Args[3])
 	if err != nil {
 		return err
 	}
@@ -132,10 +133,10 @@ func hincrby(c *engine.Call) error {
 	}
 	sum := old + increment
 	if !isInt {
-		return engine.Error("ERR hash value is not an integer")
+		return spec.Error("ERR hash value is not an integer")
 	}
 	if (sum < old) != (increment < 0) {
-		return engine.ErrOverflow
+		return spec.ErrOverflow
 	}
 	t.edit().Set(field, room.Int(sum), c.Limits())
 	t.store("hincrby", each(c.Args[2:3]))
@@ -146,10 +147,10 @@ func hincrby(c *engine.Call) error {
 func hincrbyfloat(c *engine.Call) error {
 	increment, ok := number.ParseExtended(c.Args[3])
 	if !ok {
-		return engine.ErrNotFloat
+		return spec.ErrNotFloat
 	}
 	if increment.IsInf() {
-		return engine.Error("ERR value is NaN or Infinity")
+		return spec.Error("ERR value is NaN or Infinity")
 	}
 	t, err := openLive(c, each(c.Args[2:3]))
 	if err != nil {
@@ -161,12 +162,12 @@ func hincrbyfloat(c *engine.Call) error {
 	if val := t.hash().Get(field); val != nil {
 		sum, ok = number.ParseExtended(val.Text(&room))
 		if !ok {
-			return engine.Error("ERR hash value is not a float")
+			return spec.Error("ERR hash value is not a float")
 		}
 	}
 	sum = sum.Add(increment)
 	if sum.IsInf() {
-		return engine.Error("ERR increment would produce NaN or Infinity")
+		return spec.Error("ERR increment would produce NaN or Infinity")
 	}
 	text := engine.Arg(c, number.AppendExtended(room[:0], sum))
 	t.edit().Set(field, room.Encode(text), c.Limits())

@@ -3,19 +3,20 @@ package hyperloglog
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/hll"
 )
 
 // Commands are the rows of this family.
 var Commands = []engine.Command{
-	{Name: "PFADD", Arity: -2, Group: engine.HyperLogLogGroup, Flags: engine.Write | engine.Grows | engine.Fast,
-		Keys: engine.KeyAt(1, engine.RW|engine.Insert), Run: pfadd,
+	{Name: "PFADD", Arity: -2, Group: spec.HyperLogLogGroup, Flags: spec.Write | spec.Grows | spec.Fast,
+		Keys: spec.KeyAt(1, spec.RW|spec.Insert), Run: pfadd,
 		Since: "2.8.9", Syntax: "key [element [element ...]]", Summary: "Shows elements to a HyperLogLog, and tells whether it changed."},
-	{Name: "PFCOUNT", Arity: -2, Group: engine.HyperLogLogGroup, Flags: engine.ReadOnly | engine.MayWrite,
-		Keys: engine.KeysFrom(1, -1, 1, engine.RW|engine.Access), Run: pfcount,
+	{Name: "PFCOUNT", Arity: -2, Group: spec.HyperLogLogGroup, Flags: spec.ReadOnly | spec.MayWrite,
+		Keys: spec.KeysFrom(1, -1, 1, spec.RW|spec.Access), Run: pfcount,
 		Since: "2.8.9", Syntax: "key [key ...]", Summary: "Estimates how many different elements the HyperLogLogs have seen together."},
-	{Name: "PFMERGE", Arity: -2, Group: engine.HyperLogLogGroup, Flags: engine.Write | engine.Grows,
-		Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Insert).And(engine.KeysFrom(2, -1, 1, engine.RO|engine.Access)), Run: pfmerge,
+	{Name: "PFMERGE", Arity: -2, Group: spec.HyperLogLogGroup, Flags: spec.Write | spec.Grows,
+		Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Insert).And(spec.KeysFrom(2, -1, 1, spec.RO|spec.Access)), Run: pfmerge,
 		Since: "2.8.9", Syntax: "destkey [sourcekey [sourcekey ...]]", Summary: "Adds to one HyperLogLog all that others have seen."},
 }
 

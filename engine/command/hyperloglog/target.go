@@ -4,14 +4,15 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/hll"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 const (
-	errNotSketch engine.Error = "WRONGTYPE Key is not a valid HyperLogLog string value."
-	errCorrupt   engine.Error = "INVALIDOBJ Corrupted HLL object detected"
+	errNotSketch spec.Error = "WRONGTYPE Key is not a valid HyperLogLog string value."
+	errCorrupt   spec.Error = "INVALIDOBJ Corrupted HLL object detected"
 )
 
 // empty is what a missing key reads as. It is never changed.
@@ -30,7 +31,7 @@ func open(c *engine.Call, k *engine.Key) (target, error) {
 		return target{c: c, k: k, sketch: empty}, nil
 	}
 	if k.Type() != value.String {
-		return target{}, engine.ErrWrongType
+		return target{}, spec.ErrWrongType
 	}
 	text := str.Of(&k.Value)
 	if text.Len() > str.MaxPacked {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/rdb"
@@ -14,13 +15,13 @@ import (
 
 var dumpCommands = []engine.Command{
 	{
-		Name: "DUMP", Arity: 2, Flags: engine.ReadOnly, Keys: engine.KeyAt(1, engine.RO|engine.Access), Run: dump,
-		Tips:  []string{engine.TipUnpredictable},
+		Name: "DUMP", Arity: 2, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Run: dump,
+		Tips:  []string{spec.TipUnpredictable},
 		Since: "2.6.0", Syntax: "key", Summary: "Serializes a value in Redis's format, with a checksum.",
 	},
 	{
-		Name: "RESTORE", Arity: -4, Flags: engine.Write | engine.Grows, Categories: dangerous, Run: restore,
-		Keys:  engine.KeyAt(1, engine.OW|engine.Update),
+		Name: "RESTORE", Arity: -4, Flags: spec.Write | spec.Grows, Categories: dangerous, Run: restore,
+		Keys:  spec.KeyAt(1, spec.OW|spec.Update),
 		Since: "2.6.0", Syntax: "key ttl serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds] [FREQ frequency]",
 		Summary: "Makes a key from what DUMP returned.",
 	},
@@ -68,30 +69,30 @@ func (n *byteCount) Write(p []byte) (int, error) {
 
 type restoreOptions struct {
 	replace         bool
-	unit            engine.TimeUnit
+	unit            spec.TimeUnit
 	idle, frequency int64
 }
 
 func parseRestore(args [][]byte) (options restoreOptions, err error) {
-	options = restoreOptions{unit: engine.PX, idle: -1, frequency: -1}
+	options = restoreOptions{unit: spec.PX, idle: -1, frequency: -1}
 	for ; len(args) > 0 && err == nil; args = args[1:] {
-		switch word := engine.Word(args[0]); {
+		switch word := spec.Word(args[0]); {
 		case word == "REPLACE":
 			options.replace = true
 		case word == "ABSTTL":
-			options.unit = engine.PXAT
+			options.unit = spec.PXAT
 		case word == "IDLETIME" && len(args) > 1 && options.frequency < 0:
 			args = args[1:]
-			if options.idle, err = engine.Int(args[0]); options.idle < 0 {
-				err = engine.Error("ERR Invalid IDLETIME value, must be >= 0")
+			if options.idle, err = spec.Int(args[0]); options.idle < 0 {
+				err = spec.Error("ERR Invalid IDLETIME value, must be >= 0")
 			}
 		case word == "FREQ" && len(args) > 1 && options.idle < 0:
 			args = args[1:]
-			if options.frequency, err = engine.Int(args[0]); options.frequency < 0 || options.frequency > 255 {
-				err = engine.Error("ERR Invalid FREQ value, must be >= 0 and <= 255")
+			if options.frequency, err = spec.Int(args[0]); options.frequency < 0 || options.frequency > 255 {
+				err = spec.Error("ERR Invalid FREQ value, must be >= 0 and <= 255")
 			}
 		default:
-			err = engine.ErrSyntax
+			err = spec.ErrSyntax
 		}
 	}
 	return options, err
@@ -104,14 +105,14 @@ func restore(c *engine.Call) error {
 	}
 	k := c.Find(c.Args[1])
 	if k.Exists() && !options.replace {
-		return engine.Error("BUSYKEY Target key name already exists.")
+		return spec.Error("BUSYKEY Target key name already exists.")
 	}
-	ttl, err := engine.Int(c.Args[2])
+	ttl, err := spec.Int(c.Args[2])
 	if err != nil {
 		return err
 	}
 	if ttl < 0 {
-		return engine.Error("ERR Invalid TTL value, must be >= 0")
+		return spec.Error("ERR Invalid TTL value, must be >= 0")
 	}
 	if c.ShouldDraft(len(c.Args[3]) / payloadBytesPerElement) {
 		decoder := codec.NewDecoder(c.Limits())
@@ -158,9 +159,9 @@ func decode(d *codec.Decoder, payload []byte) (value.Value, error) {
 	v, err := d.Decode(payload)
 	switch {
 	case errors.Is(err, rdb.ErrChecksum) || errors.Is(err, rdb.ErrVersion):
-		return v, engine.Error("ERR DUMP payload version or checksum are wrong")
+		return v, spec.Error("ERR DUMP payload version or checksum are wrong")
 	case err != nil || !v.Exists():
-		return v, engine.Error("ERR Bad data format")
+		return v, spec.Error("ERR Bad data format")
 	}
 	return v, nil
 }

@@ -2,6 +2,7 @@ package keys
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/engine/value/hash"
@@ -26,7 +27,7 @@ func logRestore(c *engine.Call, k *engine.Key, options restoreOptions) {
 	}
 	// The client's options carry the key's recency.
 	args = append(args, c.Args[4:]...)
-	if options.unit != engine.PXAT {
+	if options.unit != spec.PXAT {
 		args = append(args, engine.Arg(c, "ABSTTL"))
 	}
 	c.LogAs(args...)

@@ -3,40 +3,41 @@ package keys
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
 var expireCommands = []engine.Command{
-	expireRow("EXPIRE", "1.0.0", "seconds", engine.EX, "Gives a key so many seconds to live."),
-	expireRow("PEXPIRE", "2.6.0", "milliseconds", engine.PX, "Gives a key so many milliseconds to live."),
-	expireRow("EXPIREAT", "1.2.0", "unix-time-seconds", engine.EXAT, "Gives a key a deadline in Unix seconds."),
-	expireRow("PEXPIREAT", "2.6.0", "unix-time-milliseconds", engine.PXAT, "Gives a key a deadline in Unix milliseconds."),
-	deadlineRow("TTL", "1.0.0", engine.EX, "Returns the seconds that a key has left."),
-	deadlineRow("PTTL", "2.6.0", engine.PX, "Returns the milliseconds that a key has left."),
-	deadlineRow("EXPIRETIME", "7.0.0", engine.EXAT, "Returns a key's deadline in Unix seconds."),
-	deadlineRow("PEXPIRETIME", "7.0.0", engine.PXAT, "Returns a key's deadline in Unix milliseconds."),
+	expireRow("EXPIRE", "1.0.0", "seconds", spec.EX, "Gives a key so many seconds to live."),
+	expireRow("PEXPIRE", "2.6.0", "milliseconds", spec.PX, "Gives a key so many milliseconds to live."),
+	expireRow("EXPIREAT", "1.2.0", "unix-time-seconds", spec.EXAT, "Gives a key a deadline in Unix seconds."),
+	expireRow("PEXPIREAT", "2.6.0", "unix-time-milliseconds", spec.PXAT, "Gives a key a deadline in Unix milliseconds."),
+	deadlineRow("TTL", "1.0.0", spec.EX, "Returns the seconds that a key has left."),
+	deadlineRow("PTTL", "2.6.0", spec.PX, "Returns the milliseconds that a key has left."),
+	deadlineRow("EXPIRETIME", "7.0.0", spec.EXAT, "Returns a key's deadline in Unix seconds."),
+	deadlineRow("PEXPIRETIME", "7.0.0", spec.PXAT, "Returns a key's deadline in Unix milliseconds."),
 	{
-		Name: "PERSIST", Arity: 2, Flags: engine.Write | engine.Fast, Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: persist,
+		Name: "PERSIST", Arity: 2, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Run: persist,
 		Since: "2.2.0", Syntax: "key", Summary: "Takes a key's deadline away.",
 	},
 }
 
-func expireRow(name, since, argument string, unit engine.TimeUnit, summary string) engine.Command {
+func expireRow(name, since, argument string, unit spec.TimeUnit, summary string) engine.Command {
 	return engine.Command{
-		Name: name, Arity: -3, Flags: engine.Write | engine.Fast, Keys: engine.KeyAt(1, engine.RW|engine.Update),
+		Name: name, Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update),
 		Run:   func(c *engine.Call) error { return expire(c, unit) },
 		Since: since, Syntax: "key " + argument + " [NX | XX | GT | LT]", Summary: summary,
 	}
 }
 
-func deadlineRow(name, since string, unit engine.TimeUnit, summary string) engine.Command {
+func deadlineRow(name, since string, unit spec.TimeUnit, summary string) engine.Command {
 	row := engine.Command{
-		Name: name, Arity: 2, Flags: engine.ReadOnly | engine.Fast, Keys: engine.KeyAt(1, engine.RO|engine.Access),
+		Name: name, Arity: 2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access),
 		Run:   func(c *engine.Call) error { return replyDeadline(c, unit) },
 		Since: since, Syntax: "key", Summary: summary,
 	}
 	if !unit.Absolute {
-		row.Tips = []string{engine.TipUnpredictable}
+		row.Tips = []string{spec.TipUnpredictable}
 	}
 	return row
 }
@@ -45,7 +46,7 @@ type expireConditions struct{ nx, xx, gt, lt bool }
 
 func parseConditions(args [][]byte) (when expireConditions, err error) {
 	for _, arg := range args {
-		switch engine.Word(arg) {
+		switch spec.Word(arg) {
 		case "NX":
 			when.nx = true
 		case "XX":
@@ -55,14 +56,14 @@ func parseConditions(args [][]byte) (when expireConditions, err error) {
 		case "LT":
 			when.lt = true
 		default:
-			return when, engine.Errorf("ERR Unsupported option %s", resp.CutAtNUL(arg, len(arg)))
+			return when, spec.Errorf("ERR Unsupported option %s", resp.CutAtNUL(arg, len(arg)))
 		}
 	}
 	switch {
 	case when.nx && (when.xx || when.gt || when.lt):
-		err = engine.Error("ERR NX and XX, GT or LT options at the same time are not compatible")
+		err = spec.Error("ERR NX and XX, GT or LT options at the same time are not compatible")
 	case when.gt && when.lt:
-		err = engine.Error("ERR GT and LT options at the same time are not compatible")
+		err = spec.Error("ERR GT and LT options at the same time are not compatible")
 	}
 	return when, err
 }
@@ -75,12 +76,12 @@ func (when expireConditions) allow(old, next int64) bool {
 	return !when.nx && (!when.gt || next > old) && (!when.lt || next < old)
 }
 
-func expire(c *engine.Call, unit engine.TimeUnit) error {
+func expire(c *engine.Call, unit spec.TimeUnit) error {
 	when, err := parseConditions(c.Args[3:])
 	if err != nil {
 		return err
 	}
-	amount, err := engine.Int(c.Args[2])
+	amount, err := spec.Int(c.Args[2])
 	if err != nil {
 		return err
 	}
@@ -105,7 +106,7 @@ func expire(c *engine.Call, unit engine.TimeUnit) error {
 	return nil
 }
 
-func replyDeadline(c *engine.Call, unit engine.TimeUnit) error {
+func replyDeadline(c *engine.Call, unit spec.TimeUnit) error {
 	k := c.Peek(c.Args[1])
 	millis := k.Deadline
 	if !unit.Absolute {

@@ -7,54 +7,55 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Commands are the family's rows.
 var Commands = slices.Concat(basicCommands, expireCommands, searchCommands, objectCommands, dumpCommands, databaseCommands)
 
 var (
-	summedByKey = []string{engine.TipByKey, engine.TipSum}
-	readAll     = engine.KeysFrom(1, -1, 1, engine.RO)
-	removeAll   = engine.KeysFrom(1, -1, 1, engine.RM|engine.Delete)
-	takeFirst   = engine.KeyAt(1, engine.RW|engine.Access|engine.Delete)
+	summedByKey = []string{spec.TipByKey, spec.TipSum}
+	readAll     = spec.KeysFrom(1, -1, 1, spec.RO)
+	removeAll   = spec.KeysFrom(1, -1, 1, spec.RM|spec.Delete)
+	takeFirst   = spec.KeyAt(1, spec.RW|spec.Access|spec.Delete)
 )
 
 var basicCommands = []engine.Command{
 	{
-		Name: "DEL", Arity: -2, Flags: engine.Write | engine.Shrinks | engine.Quick, Keys: removeAll, Run: del, Tips: summedByKey,
+		Name: "DEL", Arity: -2, Flags: spec.Write | spec.Shrinks | spec.Quick, Keys: removeAll, Run: del, Tips: summedByKey,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Deletes keys, and counts those that existed.",
 	},
 	{
-		Name: "UNLINK", Arity: -2, Flags: engine.Write | engine.Shrinks | engine.Fast, Keys: removeAll, Run: del, Tips: summedByKey,
+		Name: "UNLINK", Arity: -2, Flags: spec.Write | spec.Shrinks | spec.Fast, Keys: removeAll, Run: del, Tips: summedByKey,
 		Since: "4.0.0", Syntax: "key [key ...]", Summary: "Does the same as DEL, which never waits for memory to be freed either.",
 	},
 	{
-		Name: "EXISTS", Arity: -2, Flags: engine.ReadOnly | engine.Fast, Keys: readAll, Run: countFound((*engine.Call).Peek), Tips: summedByKey,
+		Name: "EXISTS", Arity: -2, Flags: spec.ReadOnly | spec.Fast, Keys: readAll, Run: countFound((*engine.Call).Peek), Tips: summedByKey,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Counts the keys that exist.",
 	},
 	{
-		Name: "TOUCH", Arity: -2, Flags: engine.ReadOnly | engine.Fast, Keys: readAll, Run: countFound(touch), Tips: summedByKey,
+		Name: "TOUCH", Arity: -2, Flags: spec.ReadOnly | spec.Fast, Keys: readAll, Run: countFound(touch), Tips: summedByKey,
 		Since: "3.2.1", Syntax: "key [key ...]", Summary: "Marks keys as just used, and counts those that exist.",
 	},
 	{
-		Name: "TYPE", Arity: 2, Flags: engine.ReadOnly | engine.Fast, Keys: engine.KeyAt(1, engine.RO), Run: typeOf,
+		Name: "TYPE", Arity: 2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Run: typeOf,
 		Since: "1.0.0", Syntax: "key", Summary: "Names the type of a key's value.",
 	},
 	{
-		Name: "RENAME", Arity: 3, Flags: engine.Write, Keys: takeFirst.And(engine.KeyAt(2, engine.OW|engine.Update)), Run: rename,
+		Name: "RENAME", Arity: 3, Flags: spec.Write, Keys: takeFirst.And(spec.KeyAt(2, spec.OW|spec.Update)), Run: rename,
 		Since: "1.0.0", Syntax: "key newkey", Summary: "Gives a key a new name, replacing whatever had it.",
 	},
 	{
-		Name: "RENAMENX", Arity: 3, Flags: engine.Write | engine.Fast, Keys: takeFirst.And(engine.KeyAt(2, engine.OW|engine.Insert)), Run: renameNX,
+		Name: "RENAMENX", Arity: 3, Flags: spec.Write | spec.Fast, Keys: takeFirst.And(spec.KeyAt(2, spec.OW|spec.Insert)), Run: renameNX,
 		Since: "1.0.0", Syntax: "key newkey", Summary: "Gives a key a new name, unless that is taken.",
 	},
 	{
-		Name: "MOVE", Arity: 3, Flags: engine.Write | engine.Fast, Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Update), Run: move,
+		Name: "MOVE", Arity: 3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update), Run: move,
 		Since: "1.0.0", Syntax: "key db", Summary: "Moves a key to another database, unless that has one of the same name.",
 	},
 	{
-		Name: "COPY", Arity: -3, Flags: engine.Write | engine.Grows, Run: copyKey,
-		Keys:  engine.KeyAt(1, engine.RO|engine.Access).And(engine.KeyAt(2, engine.OW|engine.Update)),
+		Name: "COPY", Arity: -3, Flags: spec.Write | spec.Grows, Run: copyKey,
+		Keys:  spec.KeyAt(1, spec.RO|spec.Access).And(spec.KeyAt(2, spec.OW|spec.Update)),
 		Since: "6.2.0", Syntax: "source destination [DB destination-db] [REPLACE]", Summary: "Copies a key's value and deadline.",
 	},
 }
@@ -128,7 +129,7 @@ func renameNX(c *engine.Call) error {
 func renameKey(c *engine.Call, replace bool) (bool, error) {
 	from := c.Find(c.Args[1])
 	if !from.Exists() {
-		return false, engine.ErrNoSuchKey
+		return false, spec.ErrNoSuchKey
 	}
 	to := c.Find(c.Args[2])
 	if bytes.Equal(from.Name, to.Name) || to.Exists() && !replace {
@@ -153,7 +154,7 @@ func move(c *engine.Call) error {
 	case err != nil:
 		return err
 	case db == c.DB():
-		return engine.ErrSameObject
+		return spec.ErrSameObject
 	}
 	from := c.Find(c.Args[1])
 	if !from.Exists() {
@@ -172,19 +173,19 @@ func copyKey(c *engine.Call) (err error) {
 	db, replace := c.DB(), false
 	for args := c.Args[3:]; len(args) > 0; args = args[1:] {
 		switch {
-		case engine.Is(args[0], "REPLACE"):
+		case spec.Is(args[0], "REPLACE"):
 			replace = true
-		case engine.Is(args[0], "DB") && len(args) > 1:
+		case spec.Is(args[0], "DB") && len(args) > 1:
 			args = args[1:]
 			if db, err = c.Database(args[0]); err != nil {
 				return err
 			}
 		default:
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
 	}
 	if db == c.DB() && bytes.Equal(c.Args[1], c.Args[2]) {
-		return engine.ErrSameObject
+		return spec.ErrSameObject
 	}
 	from := c.FindSource(c.Args[1])
 	if !from.Exists() {

@@ -8,17 +8,18 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/transport"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 )
 
-const migrated = engine.RW | engine.Access | engine.Delete
+const migrated = spec.RW | spec.Access | spec.Delete
 
 var migrateRow = engine.Command{
-	Name: "MIGRATE", Arity: -6, Flags: engine.Write, Categories: dangerous, Run: migrate, FindKeys: findMigrated,
-	Keys:  engine.KeyAt(3, migrated).And(engine.KeySpecs{{Flags: migrated | engine.Incomplete, Keyword: "KEYS", Index: -2, Last: -1, Step: 1}}),
-	Tips:  []string{engine.TipUnpredictable},
+	Name: "MIGRATE", Arity: -6, Flags: spec.Write, Categories: dangerous, Run: migrate, FindKeys: findMigrated,
+	Keys:  spec.KeyAt(3, migrated).And(spec.KeySpecs{{Flags: migrated | spec.Incomplete, Keyword: "KEYS", Index: -2, Last: -1, Step: 1}}),
+	Tips:  []string{spec.TipUnpredictable},
 	Since: "2.6.0", Summary: "Moves keys to another server. No other command runs meanwhile.",
 	Syntax: "host port key destination-db timeout [COPY] [REPLACE] [AUTH password | AUTH2 username password] [KEYS key [key ...]]",
 }
@@ -32,7 +33,7 @@ type migration struct {
 func parseMigration(args [][]byte) (migration, error) {
 	m := migration{keysFrom: 3, keysTo: 4}
 	for at := 6; at < len(args); at++ {
-		switch word := engine.Word(args[at]); word {
+		switch word := spec.Word(args[at]); word {
 		case "COPY":
 			m.keep = true
 		case "REPLACE":
@@ -42,26 +43,26 @@ func parseMigration(args [][]byte) (migration, error) {
 			m.authTo = at + 2 + len(word) - len("AUTH")
 			at = m.authTo - 1
 			if at >= len(args) {
-				return migration{}, engine.ErrSyntax
+				return migration{}, spec.ErrSyntax
 			}
 		case "KEYS":
 			if len(args[3]) > 0 {
-				return m, engine.Error("ERR When using MIGRATE KEYS option, the key argument must be set to the empty string")
+				return m, spec.Error("ERR When using MIGRATE KEYS option, the key argument must be set to the empty string")
 			}
 			m.keysFrom = at + 1
 			m.keysTo = len(args)
 			return m, nil
 		default:
-			return m, engine.ErrSyntax
+			return m, spec.ErrSyntax
 		}
 	}
 	return m, nil
 }
 
-func findMigrated(args [][]byte) (keys []engine.KeyArg) {
+func findMigrated(args [][]byte) (keys []spec.KeyArg) {
 	m, _ := parseMigration(args) // the handler reports the error
 	for at := m.keysFrom; at < m.keysTo; at++ {
-		keys = append(keys, engine.KeyArg{Index: at, Flags: migrated})
+		keys = append(keys, spec.KeyArg{Index: at, Flags: migrated})
 	}
 	return keys
 }
@@ -78,11 +79,11 @@ func migrate(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	millis, err := engine.Int(c.Args[5])
+	millis, err := spec.Int(c.Args[5])
 	if err != nil {
 		return err
 	}
-	if _, err := engine.Int(c.Args[4]); err != nil {
+	if _, err := spec.Int(c.Args[4]); err != nil {
 		return err
 	}
 	var found []*engine.Key
@@ -103,7 +104,7 @@ func migrate(c *engine.Call) error {
 		return err
 	}
 	if err := to.dial(c); err != nil {
-		return engine.Error("IOERR error or timeout connecting to the client")
+		return spec.Error("IOERR error or timeout connecting to the client")
 	}
 	defer to.socket.Close()
 	to.replies = bufio.NewReader(to.socket)
@@ -172,15 +173,15 @@ func (t *target) exchange(request [][]byte) (answered bool, err error) {
 		}
 		rest = rest[len(piece):]
 		if err != nil {
-			return false, engine.Error("IOERR error or timeout writing to target instance")
+			return false, spec.Error("IOERR error or timeout writing to target instance")
 		}
 	}
 	reply, err := resp.ReadReply(t.replies)
 	switch {
 	case err != nil:
-		return false, engine.Error("IOERR error or timeout reading to target instance")
+		return false, spec.Error("IOERR error or timeout reading to target instance")
 	case reply.IsError():
-		return true, engine.Errorf("ERR Target instance replied with error: %s", reply.Text)
+		return true, spec.Errorf("ERR Target instance replied with error: %s", reply.Text)
 	}
 	return true, nil
 }

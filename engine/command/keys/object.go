@@ -2,6 +2,7 @@ package keys
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
@@ -18,7 +19,7 @@ var objectCommands = []engine.Command{{
 
 func objectRow(name, since string, describe func(*engine.Call, *engine.Key) error, summary string) engine.Command {
 	return engine.Command{
-		Name: name, Arity: 3, Flags: engine.ReadOnly, Keys: engine.KeyAt(2, engine.RO), Tips: []string{engine.TipUnpredictable},
+		Name: name, Arity: 3, Flags: spec.ReadOnly, Keys: spec.KeyAt(2, spec.RO), Tips: []string{spec.TipUnpredictable},
 		Since: since, Syntax: "key", Summary: summary,
 		Run: func(c *engine.Call) error {
 			if k := c.Peek(c.Args[2]); k.Exists() {
@@ -39,7 +40,7 @@ const afterPolicyChange = " Please note that when switching between policies at 
 
 func frequency(c *engine.Call, k *engine.Key) error {
 	if !c.Config().MaxMemoryPolicy.LFU() {
-		return engine.Error("ERR An LFU maxmemory policy is not selected, access frequency not tracked." + afterPolicyChange)
+		return spec.Error("ERR An LFU maxmemory policy is not selected, access frequency not tracked." + afterPolicyChange)
 	}
 	c.Out.Int(c.Frequency(k))
 	return nil
@@ -47,7 +48,7 @@ func frequency(c *engine.Call, k *engine.Key) error {
 
 func idleTime(c *engine.Call, k *engine.Key) error {
 	if c.Config().MaxMemoryPolicy.LFU() {
-		return engine.Error("ERR An LFU maxmemory policy is selected, idle time not tracked." + afterPolicyChange)
+		return spec.Error("ERR An LFU maxmemory policy is selected, idle time not tracked." + afterPolicyChange)
 	}
 	c.Out.Int(c.IdleSeconds(k))
 	return nil

@@ -7,38 +7,39 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 var searchCommands = []engine.Command{
 	{
-		Name: "SCAN", Arity: -2, Flags: engine.ReadOnly, Run: scan,
-		Tips:  []string{engine.TipUnpredictable, engine.TipToSpecial, engine.TipSpecial},
+		Name: "SCAN", Arity: -2, Flags: spec.ReadOnly, Run: scan,
+		Tips:  []string{spec.TipUnpredictable, spec.TipToSpecial, spec.TipSpecial},
 		Since: "2.8.0", Syntax: "cursor [MATCH pattern] [COUNT count] [TYPE type]", Summary: "Lists some keys, and the cursor for the next ones.",
 	},
 	{
-		Name: "KEYS", Arity: 2, Flags: engine.ReadOnly, Categories: dangerous, Run: listKeys,
-		Tips:  []string{engine.TipToAllShards, engine.TipUnordered},
+		Name: "KEYS", Arity: 2, Flags: spec.ReadOnly, Categories: dangerous, Run: listKeys,
+		Tips:  []string{spec.TipToAllShards, spec.TipUnordered},
 		Since: "1.0.0", Syntax: "pattern", Summary: "Lists all keys that match a pattern.",
 	},
 	{
-		Name: "RANDOMKEY", Arity: 1, Flags: engine.ReadOnly, Run: randomKey,
-		Tips:  []string{engine.TipToAllShards, engine.TipSpecial, engine.TipUnpredictable},
+		Name: "RANDOMKEY", Arity: 1, Flags: spec.ReadOnly, Run: randomKey,
+		Tips:  []string{spec.TipToAllShards, spec.TipSpecial, spec.TipUnpredictable},
 		Since: "1.0.0", Summary: "Names a random key.",
 	},
 }
 
 const (
-	dangerous = engine.KeyspaceCategory | engine.DangerousCategory
+	dangerous = spec.KeyspaceCategory | spec.DangerousCategory
 	// maxScanCount bounds one SCAN's hold of the lock. COUNT is only a hint.
 	maxScanCount = 1 << 15
 )
 
 func scan(c *engine.Call) error {
-	cursor, err := engine.Cursor(c.Args[1])
+	cursor, err := spec.Cursor(c.Args[1])
 	if err != nil {
 		return err
 	}
-	options, err := c.ScanOptions(c.Args[2:])
+	options, err := spec.ParseScan(c.Command.Group, c.Args[2:])
 	if err != nil {
 		return err
 	}
@@ -55,7 +56,7 @@ func scan(c *engine.Call) error {
 			found++
 		}
 	})
-	engine.FinishScan(c.Out, start, uint64(next%keyspace.Positions), found)
+	spec.FinishScan(c.Out, start, uint64(next%keyspace.Positions), found)
 	for name := range expired.All {
 		c.Done(c.Check(c.DB(), name))
 	}
@@ -63,7 +64,7 @@ func scan(c *engine.Call) error {
 }
 
 func listKeys(c *engine.Call) error {
-	options := engine.ScanOptions{Pattern: append([]byte{}, c.Args[1]...)}
+	options := spec.ScanOptions{Pattern: append([]byte{}, c.Args[1]...)}
 	if table := c.Keyspace(c.DB()); !c.Long(int(table.Len())) || !c.CanWalkNames() {
 		start, found := c.Out.Mark(), 0
 		table.Scan(0, int(table.Len()), func(key keyspace.Summary) {

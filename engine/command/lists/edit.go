@@ -5,24 +5,25 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
 var editCommands = []engine.Command{
-	{Name: "LSET", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Grows | engine.Quick, Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: lset,
+	{Name: "LSET", Arity: 4, Group: spec.ListGroup, Flags: spec.Write | spec.Grows | spec.Quick, Keys: spec.KeyAt(1, spec.RW|spec.Update), Run: lset,
 		Since: "1.0.0", Syntax: "key index element", Summary: "Replaces the element at an index."},
-	{Name: "LINSERT", Arity: 5, Group: engine.ListGroup, Flags: engine.Write | engine.Grows, Keys: insertedKey, Run: linsert,
+	{Name: "LINSERT", Arity: 5, Group: spec.ListGroup, Flags: spec.Write | spec.Grows, Keys: insertedKey, Run: linsert,
 		Since: "2.2.0", Syntax: "key <BEFORE | AFTER> pivot element", Summary: "Adds an element beside the first that equals the pivot."},
-	{Name: "LREM", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks, Keys: reducedKey, Run: lrem,
+	{Name: "LREM", Arity: 4, Group: spec.ListGroup, Flags: spec.Write | spec.Shrinks, Keys: reducedKey, Run: lrem,
 		Since: "1.0.0", Syntax: "key count element",
 		Summary: "Removes copies of an element: all if count is 0, and those nearest to the back if it is negative."},
-	{Name: "LTRIM", Arity: 4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks | engine.Quick, Keys: reducedKey, Run: ltrim,
+	{Name: "LTRIM", Arity: 4, Group: spec.ListGroup, Flags: spec.Write | spec.Shrinks | spec.Quick, Keys: reducedKey, Run: ltrim,
 		Since: "1.0.0", Syntax: "key start stop", Summary: "Keeps only the elements from one index to another."},
 }
 
-var reducedKey = engine.KeyAt(1, engine.RW|engine.Delete)
+var reducedKey = spec.KeyAt(1, spec.RW|spec.Delete)
 
 // recodeFor gives a list the encoding that it would need to take text. Redis
 // does that before it finds out that there is no place for the text.
@@ -39,7 +40,7 @@ func lset(c *engine.Call) error {
 		return err
 	}
 	if !k.Exists() {
-		return engine.ErrNoSuchKey
+		return spec.ErrNoSuchKey
 	}
 	index, err := parseIndex(c.Args[2], list.Of(&k.Value))
 	if err != nil {
@@ -47,7 +48,7 @@ func lset(c *engine.Call) error {
 	}
 	if index < 0 {
 		recodeFor(c, k, c.Args[3])
-		return engine.ErrOutOfRange
+		return spec.ErrOutOfRange
 	}
 	list.Of(c.Edit(k)).Set(index, c.Args[3], c.Limits())
 	c.Store(k, "lset")
@@ -67,10 +68,10 @@ func find(k *engine.Key, target pack.Element) int {
 
 func linsert(c *engine.Call) error {
 	side := list.Front
-	if engine.Is(c.Args[2], "AFTER") {
+	if spec.Is(c.Args[2], "AFTER") {
 		side = list.Back
-	} else if !engine.Is(c.Args[2], "BEFORE") {
-		return engine.ErrSyntax
+	} else if !spec.Is(c.Args[2], "BEFORE") {
+		return spec.ErrSyntax
 	}
 	k, err := c.FindAs(c.Args[1], value.List)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 	"github.com/cairn/cairn/engine/value/pack"
@@ -17,12 +18,12 @@ import (
 var Commands = slices.Concat(pushCommands, popCommands, moveCommands, readCommands, searchCommands, editCommands)
 
 var (
-	readKey     = engine.KeyAt(1, engine.RO|engine.Access)
-	insertedKey = engine.KeyAt(1, engine.RW|engine.Insert)
-	poppedKey   = engine.KeyAt(1, popped)
+	readKey     = spec.KeyAt(1, spec.RO|spec.Access)
+	insertedKey = spec.KeyAt(1, spec.RW|spec.Insert)
+	poppedKey   = spec.KeyAt(1, popped)
 )
 
-const popped = engine.RW | engine.Access | engine.Delete
+const popped = spec.RW | spec.Access | spec.Delete
 
 // ends is what each end of a list is called.
 var ends = [...]struct {
@@ -35,17 +36,17 @@ var ends = [...]struct {
 
 func parseEnd(word []byte) (list.End, error) {
 	switch {
-	case engine.Is(word, "LEFT"):
+	case spec.Is(word, "LEFT"):
 		return list.Front, nil
-	case engine.Is(word, "RIGHT"):
+	case spec.Is(word, "RIGHT"):
 		return list.Back, nil
 	}
-	return 0, engine.ErrSyntax
+	return 0, spec.ErrSyntax
 }
 
 // parseDirected reads a number whose sign says from which end it counts.
 func parseDirected(arg []byte) (n int, from list.End, err error) {
-	signed, err := engine.IntBetween(arg, -math.MaxInt64, math.MaxInt64, "")
+	signed, err := spec.IntBetween(arg, -math.MaxInt64, math.MaxInt64, "")
 	if signed < 0 {
 		return int(-signed), list.Back, err
 	}
@@ -54,23 +55,23 @@ func parseDirected(arg []byte) (n int, from list.End, err error) {
 
 // findRange looks up the list of a command whose arguments are "key start stop".
 func findRange(c *engine.Call) (k *engine.Key, from, to int, err error) {
-	start, err := engine.Int(c.Args[2])
+	start, err := spec.Int(c.Args[2])
 	if err != nil {
 		return nil, 0, 0, err
 	}
-	stop, err := engine.Int(c.Args[3])
+	stop, err := spec.Int(c.Args[3])
 	if err != nil {
 		return nil, 0, 0, err
 	}
 	if k, err = c.FindAs(c.Args[1], value.List); err == nil {
-		from, to = engine.Span(start, stop, list.Of(&k.Value).Len())
+		from, to = spec.Span(start, stop, list.Of(&k.Value).Len())
 	}
 	return k, from, to, err
 }
 
 // parseIndex returns the place in l that arg names, or -1 if there is none.
 func parseIndex(arg []byte, l *list.List) (int, error) {
-	index, err := engine.Int(arg)
+	index, err := spec.Int(arg)
 	if index < 0 {
 		index += int64(l.Len())
 	}

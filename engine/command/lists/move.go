@@ -6,29 +6,30 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
 const (
-	moves      = engine.Write | engine.Grows | engine.Quick
+	moves      = spec.Write | spec.Grows | spec.Quick
 	moveSyntax = "source destination <LEFT | RIGHT> <LEFT | RIGHT>"
 )
 
 var (
-	movedKeys = poppedKey.And(engine.KeyAt(2, engine.RW|engine.Insert))
+	movedKeys = poppedKey.And(spec.KeyAt(2, spec.RW|spec.Insert))
 	wordLMOVE = []byte("LMOVE")
 )
 
 var moveCommands = []engine.Command{
-	{Name: "LMOVE", Arity: 5, Group: engine.ListGroup, Flags: moves, Keys: movedKeys, Run: lmove,
+	{Name: "LMOVE", Arity: 5, Group: spec.ListGroup, Flags: moves, Keys: movedKeys, Run: lmove,
 		Since: "6.2.0", Syntax: moveSyntax, Summary: "Moves an element from an end of one list to an end of another, or of the same."},
-	{Name: "BLMOVE", Arity: 6, Group: engine.ListGroup, Flags: moves | engine.Blocking, Keys: movedKeys, Run: lmove,
+	{Name: "BLMOVE", Arity: 6, Group: spec.ListGroup, Flags: moves | spec.Blocking, Keys: movedKeys, Run: lmove,
 		Since: "6.2.0", Syntax: moveSyntax + " timeout", Summary: "Moves an element as LMOVE does, or waits for one."},
-	{Name: "RPOPLPUSH", Arity: 3, Group: engine.ListGroup, Flags: moves, Keys: movedKeys, Run: rpoplpush,
+	{Name: "RPOPLPUSH", Arity: 3, Group: spec.ListGroup, Flags: moves, Keys: movedKeys, Run: rpoplpush,
 		Since: "1.2.0", Syntax: "source destination", Summary: "Moves an element from the back of one list to the front of another, or of the same."},
-	{Name: "BRPOPLPUSH", Arity: 4, Group: engine.ListGroup, Flags: moves | engine.Blocking, Keys: movedKeys, Run: rpoplpush,
+	{Name: "BRPOPLPUSH", Arity: 4, Group: spec.ListGroup, Flags: moves | spec.Blocking, Keys: movedKeys, Run: rpoplpush,
 		Since: "2.2.0", Syntax: "source destination timeout", Summary: "Moves an element as RPOPLPUSH does, or waits for one."},
 }
 
@@ -48,7 +49,7 @@ func rpoplpush(c *engine.Call) error { return moveOrWait(c, list.Back, list.Fron
 
 func moveOrWait(c *engine.Call, from, to list.End) (err error) {
 	var timeout time.Duration
-	blocking := c.Command.Is(engine.Blocking)
+	blocking := c.Command.Is(spec.Blocking)
 	if blocking {
 		if timeout, err = c.TimeoutSeconds(c.Args[len(c.Args)-1]); err != nil {
 			return err

@@ -4,28 +4,29 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/command/popping"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
 const (
-	blocks         = engine.Write | engine.Shrinks | engine.Blocking
+	blocks         = spec.Write | spec.Shrinks | spec.Blocking
 	multiPopSyntax = "numkeys key [key ...] <LEFT | RIGHT> [COUNT count]"
 )
 
 var popCommands = []engine.Command{
-	{Name: "LPOP", Arity: -2, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks | engine.Fast, Keys: poppedKey, Run: pop(list.Front),
+	{Name: "LPOP", Arity: -2, Group: spec.ListGroup, Flags: spec.Write | spec.Shrinks | spec.Fast, Keys: poppedKey, Run: pop(list.Front),
 		Since: "1.0.0", Syntax: "key [count]", Summary: "Takes elements from the front of a list."},
-	{Name: "RPOP", Arity: -2, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks | engine.Fast, Keys: poppedKey, Run: pop(list.Back),
+	{Name: "RPOP", Arity: -2, Group: spec.ListGroup, Flags: spec.Write | spec.Shrinks | spec.Fast, Keys: poppedKey, Run: pop(list.Back),
 		Since: "1.0.0", Syntax: "key [count]", Summary: "Takes elements from the back of a list."},
-	{Name: "BLPOP", Arity: -3, Group: engine.ListGroup, Flags: blocks | engine.Quick, Keys: engine.KeysFrom(1, -2, 1, popped), Run: blockingPop(list.Front),
+	{Name: "BLPOP", Arity: -3, Group: spec.ListGroup, Flags: blocks | spec.Quick, Keys: spec.KeysFrom(1, -2, 1, popped), Run: blockingPop(list.Front),
 		Since: "2.0.0", Syntax: "key [key ...] timeout", Summary: "Takes the front element of the first list that has one, or waits for one."},
-	{Name: "BRPOP", Arity: -3, Group: engine.ListGroup, Flags: blocks | engine.Quick, Keys: engine.KeysFrom(1, -2, 1, popped), Run: blockingPop(list.Back),
+	{Name: "BRPOP", Arity: -3, Group: spec.ListGroup, Flags: blocks | spec.Quick, Keys: spec.KeysFrom(1, -2, 1, popped), Run: blockingPop(list.Back),
 		Since: "2.0.0", Syntax: "key [key ...] timeout", Summary: "Takes the back element of the first list that has one, or waits for one."},
-	{Name: "LMPOP", Arity: -4, Group: engine.ListGroup, Flags: engine.Write | engine.Shrinks | engine.Quick, Keys: engine.KeysCountedAt(1, popped), Run: lmpop,
+	{Name: "LMPOP", Arity: -4, Group: spec.ListGroup, Flags: spec.Write | spec.Shrinks | spec.Quick, Keys: spec.KeysCountedAt(1, popped), Run: lmpop,
 		Since: "7.0.0", Syntax: multiPopSyntax, Summary: "Takes elements from the first list that has any."},
-	{Name: "BLMPOP", Arity: -5, Group: engine.ListGroup, Flags: blocks | engine.Quick, Keys: engine.KeysCountedAt(2, popped), Run: blmpop,
+	{Name: "BLMPOP", Arity: -5, Group: spec.ListGroup, Flags: blocks | spec.Quick, Keys: spec.KeysCountedAt(2, popped), Run: blmpop,
 		Since: "7.0.0", Syntax: "timeout " + multiPopSyntax, Summary: "Takes elements from the first list that has any, or waits for some."},
 }
 
@@ -51,7 +52,7 @@ func popCounted(c *engine.Call, end list.End) error {
 	if len(c.Args) > 3 {
 		return c.ArityError()
 	}
-	count, err := engine.Positive(c.Args[2])
+	count, err := spec.Positive(c.Args[2])
 	if err != nil {
 		return err
 	}

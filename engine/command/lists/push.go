@@ -2,23 +2,24 @@ package lists
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 )
 
 const (
-	pushes     = engine.Write | engine.Grows | engine.Fast
+	pushes     = spec.Write | spec.Grows | spec.Fast
 	pushSyntax = "key element [element ...]"
 )
 
 var pushCommands = []engine.Command{
-	{Name: "LPUSH", Arity: -3, Group: engine.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Front, true),
+	{Name: "LPUSH", Arity: -3, Group: spec.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Front, true),
 		Since: "1.0.0", Syntax: pushSyntax, Summary: "Adds elements, one after another, at the front of a list."},
-	{Name: "RPUSH", Arity: -3, Group: engine.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Back, true),
+	{Name: "RPUSH", Arity: -3, Group: spec.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Back, true),
 		Since: "1.0.0", Syntax: pushSyntax, Summary: "Adds elements at the back of a list."},
-	{Name: "LPUSHX", Arity: -3, Group: engine.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Front, false),
+	{Name: "LPUSHX", Arity: -3, Group: spec.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Front, false),
 		Since: "2.2.0", Syntax: pushSyntax, Summary: "Adds elements at the front of a list that exists."},
-	{Name: "RPUSHX", Arity: -3, Group: engine.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Back, false),
+	{Name: "RPUSHX", Arity: -3, Group: spec.ListGroup, Flags: pushes, Keys: insertedKey, Run: push(list.Back, false),
 		Since: "2.2.0", Syntax: pushSyntax, Summary: "Adds elements at the back of a list that exists."},
 }
 

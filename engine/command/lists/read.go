@@ -2,17 +2,18 @@ package lists
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
 var readCommands = []engine.Command{
-	{Name: "LLEN", Arity: 2, Group: engine.ListGroup, Flags: engine.ReadOnly | engine.Fast, Keys: engine.KeyAt(1, engine.RO), Run: llen,
+	{Name: "LLEN", Arity: 2, Group: spec.ListGroup, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Run: llen,
 		Since: "1.0.0", Syntax: "key", Summary: "Counts the elements of a list."},
-	{Name: "LINDEX", Arity: 3, Group: engine.ListGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: lindex,
+	{Name: "LINDEX", Arity: 3, Group: spec.ListGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: lindex,
 		Since: "1.0.0", Syntax: "key index", Summary: "Reads one element. A negative index counts from the back."},
-	{Name: "LRANGE", Arity: 4, Group: engine.ListGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: lrange,
+	{Name: "LRANGE", Arity: 4, Group: spec.ListGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: lrange,
 		Since: "1.0.0", Syntax: "key start stop", Summary: "Reads the elements from one index to another."},
 }
 

@@ -6,13 +6,14 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
 var searchCommands = []engine.Command{
-	{Name: "LPOS", Arity: -3, Group: engine.ListGroup, Flags: engine.ReadOnly, Keys: readKey, Run: lpos,
+	{Name: "LPOS", Arity: -3, Group: spec.ListGroup, Flags: spec.ReadOnly, Keys: readKey, Run: lpos,
 		Since: "6.0.6", Syntax: "key element [RANK rank] [COUNT matches] [MAXLEN length]", Summary: "Finds the indexes at which a list holds an element."},
 }
 
@@ -20,7 +21,7 @@ const (
 	// nearby is how many elements LPOS compares under the lock.
 	nearby = 16 * engine.LongReply
 
-	errZeroRank engine.Error = "ERR RANK can't be zero: use 1 to start from the first match, 2 from the second ... " +
+	errZeroRank spec.Error = "ERR RANK can't be zero: use 1 to start from the first match, 2 from the second ... " +
 		"or use negative to start from the end of the list"
 )
 
@@ -38,26 +39,26 @@ func parseSearch(args [][]byte) (s search, err error) {
 	for ; len(args) > 0 && err == nil; args = args[2:] {
 		switch {
 		case len(args) < 2:
-			return s, engine.ErrSyntax
-		case engine.Is(args[0], "RANK"):
+			return s, spec.ErrSyntax
+		case spec.Is(args[0], "RANK"):
 			if s.rank, s.from, err = parseDirected(args[1]); err == nil && s.rank == 0 {
 				err = errZeroRank
 			}
-		case engine.Is(args[0], "COUNT"):
+		case spec.Is(args[0], "COUNT"):
 			s.wanted, err = parseLimit(args[1], "ERR COUNT can't be negative")
 			s.asArray = true
-		case engine.Is(args[0], "MAXLEN"):
+		case spec.Is(args[0], "MAXLEN"):
 			s.reach, err = parseLimit(args[1], "ERR MAXLEN can't be negative")
 		default:
-			err = engine.ErrSyntax
+			err = spec.ErrSyntax
 		}
 	}
 	return s, err
 }
 
 // parseLimit reads a number of which zero means no limit.
-func parseLimit(arg []byte, fault engine.Error) (int, error) {
-	limit, err := engine.IntBetween(arg, 0, math.MaxInt64, fault)
+func parseLimit(arg []byte, fault spec.Error) (int, error) {
+	limit, err := spec.IntBetween(arg, 0, math.MaxInt64, fault)
 	return cmp.Or(int(limit), math.MaxInt), err
 }
 

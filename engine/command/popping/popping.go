@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -17,12 +18,12 @@ type Request[End any] struct {
 
 // Parse reads "numkeys key [key ...] end [COUNT count]".
 func Parse[End any](args [][]byte, parseEnd func([]byte) (End, error)) (r Request[End], err error) {
-	keys, err := engine.IntBetween(args[0], 1, math.MaxInt64, "ERR numkeys should be greater than 0")
+	keys, err := spec.IntBetween(args[0], 1, math.MaxInt64, "ERR numkeys should be greater than 0")
 	if err != nil {
 		return r, err
 	}
 	if keys > int64(len(args)-2) {
-		return r, engine.ErrSyntax
+		return r, spec.ErrSyntax
 	}
 	r.Names = args[1 : 1+keys]
 	r.Count = 1
@@ -31,12 +32,12 @@ func Parse[End any](args [][]byte, parseEnd func([]byte) (End, error)) (r Reques
 		return r, err
 	}
 	args = args[1:]
-	if len(args) >= 2 && engine.Is(args[0], "COUNT") {
-		r.Count, err = engine.IntBetween(args[1], 1, math.MaxInt64, "ERR count should be greater than 0")
+	if len(args) >= 2 && spec.Is(args[0], "COUNT") {
+		r.Count, err = spec.IntBetween(args[1], 1, math.MaxInt64, "ERR count should be greater than 0")
 		args = args[2:]
 	}
 	if err == nil && len(args) > 0 {
-		err = engine.ErrSyntax
+		err = spec.ErrSyntax
 	}
 	return r, err
 }

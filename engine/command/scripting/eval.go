@@ -6,10 +6,11 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/script"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 const (
-	runsScript  = engine.NoScript | engine.Stale | engine.SkipMonitor | engine.NoMandatoryKeys
+	runsScript  = spec.NoScript | spec.Stale | spec.SkipMonitor | spec.NoMandatoryKeys
 	keysAndArgs = " numkeys [key [key ...]] [arg [arg ...]]"
 )
 
@@ -24,15 +25,15 @@ var evalCommands = []engine.Command{
 
 func writing(name string, run func(*engine.Call) error, onlyReads func(*engine.Call) bool, since, subject, summary string) engine.Command {
 	return engine.Command{
-		Name: name, Arity: -3, Group: engine.ScriptingGroup, Flags: runsScript | engine.MayWrite,
-		Keys: engine.KeysCountedAt(2, engine.RW|engine.Access|engine.Update), Run: run, OnlyReads: onlyReads,
+		Name: name, Arity: -3, Group: spec.ScriptingGroup, Flags: runsScript | spec.MayWrite,
+		Keys: spec.KeysCountedAt(2, spec.RW|spec.Access|spec.Update), Run: run, OnlyReads: onlyReads,
 		Since: since, Syntax: subject + keysAndArgs, Summary: summary,
 	}
 }
 
 func reading(name string, run func(*engine.Call) error, subject, summary string) engine.Command {
 	row := writing(name, run, nil, "7.0.0", subject, summary)
-	row.Flags, row.Keys = runsScript|engine.ReadOnly, engine.KeysCountedAt(2, engine.RO|engine.Access)
+	row.Flags, row.Keys = runsScript|spec.ReadOnly, spec.KeysCountedAt(2, spec.RO|spec.Access)
 	return row
 }
 
@@ -48,10 +49,10 @@ func functionOnlyReads(c *engine.Call) bool {
 	return function != nil && function.Flags&script.NoWrites != 0
 }
 
-const errNoScript engine.Error = "NOSCRIPT No matching script. Please use EVAL."
+const errNoScript spec.Error = "NOSCRIPT No matching script. Please use EVAL."
 
 func eval(c *engine.Call) error {
-	keys, err := keyCount(c, engine.ErrNotInteger)
+	keys, err := keyCount(c, spec.ErrNotInteger)
 	if err != nil {
 		return err
 	}
@@ -67,7 +68,7 @@ func evalSHA(c *engine.Call) error {
 	if len(c.Args[1]) != 2*sha1.Size {
 		return errNoScript
 	}
-	keys, err := keyCount(c, engine.ErrNotInteger)
+	keys, err := keyCount(c, spec.ErrNotInteger)
 	if err != nil {
 		return err
 	}
@@ -84,7 +85,7 @@ func callFunction(c *engine.Call) error {
 	s := stateOf(c)
 	function := s.libraries.Find(c.Args[1])
 	if function == nil {
-		return engine.Error("ERR Function not found")
+		return spec.Error("ERR Function not found")
 	}
 	keys, err := keyCount(c, "ERR Bad number of keys provided")
 	if err != nil {
@@ -93,14 +94,14 @@ func callFunction(c *engine.Call) error {
 	return s.run(c, &function.Program, keys, true)
 }
 
-func keyCount(c *engine.Call, notInteger engine.Error) (int, error) {
-	switch keys, err := engine.Int(c.Args[2]); {
+func keyCount(c *engine.Call, notInteger spec.Error) (int, error) {
+	switch keys, err := spec.Int(c.Args[2]); {
 	case err != nil:
 		return 0, notInteger
 	case keys > int64(len(c.Args[3:])):
-		return 0, engine.Error("ERR Number of keys can't be greater than number of args")
+		return 0, spec.Error("ERR Number of keys can't be greater than number of args")
 	case keys < 0:
-		return 0, engine.Error("ERR Number of keys can't be negative")
+		return 0, spec.Error("ERR Number of keys can't be negative")
 	default:
 		return int(keys), nil
 	}
@@ -113,7 +114,7 @@ func (s *state) run(c *engine.Call, program *script.Program, keys int, function 
 	}
 	s.running = host{call: c, Script: c.BeginScript(engine.ScriptOptions{
 		Function: function, Name: program.Name,
-		ReadOnly:   c.Command.Is(engine.ReadOnly) || program.Flags&script.NoWrites != 0,
+		ReadOnly:   c.Command.Is(spec.ReadOnly) || program.Flags&script.NoWrites != 0,
 		IgnoresOOM: program.Flags&script.Undeclared == 0,
 	})}
 	failure := program.Run(&s.running, c.Args[3:], keys, c.Out)
@@ -126,7 +127,7 @@ func (s *state) run(c *engine.Call, program *script.Program, keys int, function 
 		c.Out.Error(failure.Text)
 		return nil
 	}
-	return engine.Error(failure.Text)
+	return spec.Error(failure.Text)
 }
 
 // admit judges a program as a whole, by what it declares.
@@ -139,9 +140,9 @@ func admit(c *engine.Call, flags script.Flags) error {
 	case flags&(script.Undeclared|script.NoWrites) != 0:
 		return nil
 	case flags&script.AllowOOM == 0 && c.OutOfMemory():
-		return engine.ErrOOM
-	case c.Command.Is(engine.ReadOnly):
-		return engine.Error("ERR Can not execute a script with write flag using *_ro command.")
+		return spec.ErrOOM
+	case c.Command.Is(spec.ReadOnly):
+		return spec.Error("ERR Can not execute a script with write flag using *_ro command.")
 	}
 	return c.WriteRefusal()
 }

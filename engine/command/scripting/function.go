@@ -8,29 +8,30 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/script"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/rdb"
 )
 
-const changesLibraries = engine.Write | engine.NoScript
+const changesLibraries = spec.Write | spec.NoScript
 
 var functionCommand = engine.Command{
-	Name: "FUNCTION", Arity: -2, Group: engine.ScriptingGroup, Since: "7.0.0", Summary: "Manages libraries of functions.",
+	Name: "FUNCTION", Arity: -2, Group: spec.ScriptingGroup, Since: "7.0.0", Summary: "Manages libraries of functions.",
 	Sub: []engine.Command{
 		{Name: "DELETE", Arity: 3, Flags: changesLibraries, Run: deleteLibrary, Tips: onAllShards,
 			Since: "7.0.0", Syntax: "library-name", Summary: "Removes a library and its functions."},
-		{Name: "DUMP", Arity: 2, Flags: engine.NoScript, Run: dumpLibraries,
+		{Name: "DUMP", Arity: 2, Flags: spec.NoScript, Run: dumpLibraries,
 			Since: "7.0.0", Summary: "Gives all libraries as one payload for FUNCTION RESTORE."},
 		{Name: "FLUSH", Arity: -2, Flags: changesLibraries, Run: flushLibraries, Tips: onAllShards,
 			Since: "7.0.0", Syntax: "[ASYNC | SYNC]", Summary: "Removes every library."},
-		{Name: "KILL", Arity: 2, Flags: engine.NoScript | engine.AllowBusy | engine.NoData, Run: killing(true), Tips: onAnyShard,
+		{Name: "KILL", Arity: 2, Flags: spec.NoScript | spec.AllowBusy | spec.NoData, Run: killing(true), Tips: onAnyShard,
 			Since: "7.0.0", Summary: "Stops a busy function that has not written."},
-		{Name: "LIST", Arity: -2, Flags: engine.NoScript, Run: listLibraries, Tips: []string{"nondeterministic_output_order"},
+		{Name: "LIST", Arity: -2, Flags: spec.NoScript, Run: listLibraries, Tips: []string{"nondeterministic_output_order"},
 			Since: "7.0.0", Syntax: "[LIBRARYNAME library-name-pattern] [WITHCODE]", Summary: "Describes the libraries and their functions."},
-		{Name: "LOAD", Arity: -3, Flags: changesLibraries | engine.Grows, Run: loadFunctions, Tips: onAllShards,
+		{Name: "LOAD", Arity: -3, Flags: changesLibraries | spec.Grows, Run: loadFunctions, Tips: onAllShards,
 			Since: "7.0.0", Syntax: "[REPLACE] function-code", Summary: "Adds a library, which lasts across restarts."},
-		{Name: "RESTORE", Arity: -3, Flags: changesLibraries | engine.Grows, Run: restoreLibraries, Tips: onAllShards,
+		{Name: "RESTORE", Arity: -3, Flags: changesLibraries | spec.Grows, Run: restoreLibraries, Tips: onAllShards,
 			Since: "7.0.0", Syntax: "serialized-value [FLUSH | APPEND | REPLACE]", Summary: "Adds the libraries of a payload: all of them, or none."},
-		{Name: "STATS", Arity: 2, Flags: engine.NoScript | engine.AllowBusy | engine.NoData, Run: functionStats,
+		{Name: "STATS", Arity: 2, Flags: spec.NoScript | spec.AllowBusy | spec.NoData, Run: functionStats,
 			Tips:  []string{"nondeterministic_output", "request_policy:all_shards", "response_policy:special"},
 			Since: "7.0.0", Summary: "Shows the running function, and counts the loaded ones."},
 		engine.HelpRow("7.0.0"),
@@ -51,7 +52,7 @@ func (l *loader) Poll() error {
 	if l.deadline.IsZero() {
 		l.deadline = time.Now().Add(loadTimeout)
 	} else if time.Now().After(l.deadline) && !l.call.Replaying() {
-		return engine.Error("ERR FUNCTION LOAD timeout")
+		return spec.Error("ERR FUNCTION LOAD timeout")
 	}
 	return nil
 }
@@ -81,8 +82,8 @@ func loadFunctions(c *engine.Call) error {
 	options := c.Args[2 : len(c.Args)-1]
 	source := c.Args[len(c.Args)-1]
 	for _, option := range options {
-		if !engine.Is(option, "REPLACE") {
-			return engine.Errorf("ERR Unknown option given: %s", resp.CutAtNUL(option, len(option)))
+		if !spec.Is(option, "REPLACE") {
+			return spec.Errorf("ERR Unknown option given: %s", resp.CutAtNUL(option, len(option)))
 		}
 	}
 	name, err := define(c, source, len(options) > 0)
@@ -125,7 +126,7 @@ func define(c *engine.Call, source []byte, replace bool) (name string, err error
 func deleteLibrary(c *engine.Call) error {
 	s := stateOf(c)
 	if !s.libraries.Delete(string(c.Args[2])) {
-		return engine.Error("ERR Library not found")
+		return spec.Error("ERR Library not found")
 	}
 	s.publish(c)
 	c.Out.OK()
@@ -136,7 +137,7 @@ func flushLibraries(c *engine.Call) error {
 	if len(c.Args) > 3 {
 		return c.SubcommandError()
 	} else if !hasFlushMode(c) {
-		return engine.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
+		return spec.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
 	}
 	s := stateOf(c)
 	s.libraries = script.NewLibraries(engine.RedisVersion)
@@ -155,10 +156,10 @@ func restoreLibraries(c *engine.Call) error {
 	if len(c.Args) > 4 {
 		return c.SubcommandError()
 	} else if len(c.Args) == 4 {
-		policy = engine.Word(c.Args[3])
+		policy = spec.Word(c.Args[3])
 	}
 	if policy != "APPEND" && policy != "REPLACE" && policy != "FLUSH" {
-		return engine.Error("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.")
+		return spec.Error("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.")
 	}
 	s := stateOf(c)
 	restored, err := unpack(c, c.Args[2])
@@ -183,9 +184,9 @@ func restoreLibraries(c *engine.Call) error {
 func unpack(c *engine.Call, payload []byte) (*script.Libraries, error) {
 	sources, err := rdb.Functions(payload)
 	if errors.Is(err, rdb.ErrChecksum) || errors.Is(err, rdb.ErrVersion) {
-		return nil, engine.Error("ERR DUMP payload version or checksum are wrong")
+		return nil, spec.Error("ERR DUMP payload version or checksum are wrong")
 	} else if err != nil {
-		return nil, engine.Error("ERR given type is not a function")
+		return nil, spec.Error("ERR given type is not a function")
 	}
 	restored := script.NewLibraries(engine.RedisVersion)
 	for _, source := range sources {

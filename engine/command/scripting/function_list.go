@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/engine/glob"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/script"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 const language = "LUA"
@@ -17,12 +18,12 @@ func listLibraries(c *engine.Call) error {
 	withCode := false
 	for args := c.Args[2:]; len(args) > 0; args = args[1:] {
 		switch {
-		case !withCode && engine.Is(args[0], "WITHCODE"):
+		case !withCode && spec.Is(args[0], "WITHCODE"):
 			withCode = true
-		case hasPattern || !engine.Is(args[0], "LIBRARYNAME"):
-			return engine.Errorf("ERR Unknown argument %s", resp.CutAtNUL(args[0], len(args[0])))
+		case hasPattern || !spec.Is(args[0], "LIBRARYNAME"):
+			return spec.Errorf("ERR Unknown argument %s", resp.CutAtNUL(args[0], len(args[0])))
 		case len(args) == 1:
-			return engine.Error("ERR library name argument was not given")
+			return spec.Error("ERR library name argument was not given")
 		default:
 			pattern = args[1]
 			hasPattern = true

@@ -1,6 +1,9 @@
 package scripting
 
-import "github.com/cairn/cairn/engine"
+import (
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
+)
 
 // Hints for cluster clients.
 var (
@@ -10,32 +13,32 @@ var (
 )
 
 var scriptCommand = engine.Command{
-	Name: "SCRIPT", Arity: -2, Group: engine.ScriptingGroup, Since: "2.6.0", Summary: "Manages the script cache.",
+	Name: "SCRIPT", Arity: -2, Group: spec.ScriptingGroup, Since: "2.6.0", Summary: "Manages the script cache.",
 	Sub: []engine.Command{
-		{Name: "DEBUG", Arity: 3, Flags: engine.NoScript, Run: debugScripts,
+		{Name: "DEBUG", Arity: 3, Flags: spec.NoScript, Run: debugScripts,
 			Since: "3.2.0", Syntax: "<YES | SYNC | NO>", Summary: "Accepts only NO: there is no debugger."},
-		{Name: "EXISTS", Arity: -3, Flags: engine.NoScript, Run: scriptsExist,
+		{Name: "EXISTS", Arity: -3, Flags: spec.NoScript, Run: scriptsExist,
 			Tips:  []string{"request_policy:all_shards", "response_policy:agg_logical_and"},
 			Since: "2.6.0", Syntax: "sha1 [sha1 ...]", Summary: "Tells which scripts are cached."},
-		{Name: "FLUSH", Arity: -2, Flags: engine.NoScript, Run: flushScripts, Tips: onAllNodes,
+		{Name: "FLUSH", Arity: -2, Flags: spec.NoScript, Run: flushScripts, Tips: onAllNodes,
 			Since: "2.6.0", Syntax: "[ASYNC | SYNC]", Summary: "Empties the script cache."},
-		{Name: "KILL", Arity: 2, Flags: engine.NoScript | engine.AllowBusy | engine.NoData, Run: killing(false), Tips: onAnyShard,
+		{Name: "KILL", Arity: 2, Flags: spec.NoScript | spec.AllowBusy | spec.NoData, Run: killing(false), Tips: onAnyShard,
 			Since: "2.6.0", Summary: "Stops a busy script that has not written."},
-		{Name: "LOAD", Arity: 3, Flags: engine.NoScript | engine.Stale, Run: loadScript, Tips: onAllNodes,
+		{Name: "LOAD", Arity: 3, Flags: spec.NoScript | spec.Stale, Run: loadScript, Tips: onAllNodes,
 			Since: "2.6.0", Syntax: "script", Summary: "Caches a script without running it, and gives its SHA-1."},
 		engine.HelpRow("5.0.0"),
 	},
 }
 
 func debugScripts(c *engine.Call) error {
-	switch engine.Word(c.Args[2]) {
+	switch spec.Word(c.Args[2]) {
 	case "NO":
 		c.Out.OK()
 		return nil
 	case "YES", "SYNC":
-		return engine.Error("ERR Cairn has no Lua debugger")
+		return spec.Error("ERR Cairn has no Lua debugger")
 	}
-	return engine.Error("ERR Use SCRIPT DEBUG YES/SYNC/NO")
+	return spec.Error("ERR Use SCRIPT DEBUG YES/SYNC/NO")
 }
 
 func scriptsExist(c *engine.Call) error {
@@ -49,12 +52,12 @@ func scriptsExist(c *engine.Call) error {
 
 // hasFlushMode reports whether FLUSH has nothing after it but ASYNC or SYNC, which make no difference.
 func hasFlushMode(c *engine.Call) bool {
-	return len(c.Args) == 2 || len(c.Args) == 3 && (engine.Is(c.Args[2], "ASYNC") || engine.Is(c.Args[2], "SYNC"))
+	return len(c.Args) == 2 || len(c.Args) == 3 && (spec.Is(c.Args[2], "ASYNC") || spec.Is(c.Args[2], "SYNC"))
 }
 
 func flushScripts(c *engine.Call) error {
 	if !hasFlushMode(c) {
-		return engine.Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
+		return spec.Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
 	}
 	s := stateOf(c)
 	s.cache.Flush()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/script"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // Commands are the family's rows.
@@ -104,9 +105,9 @@ func (h *host) Poll() error {
 	case !h.Script.Poll():
 		return nil
 	case h.Function:
-		return engine.Error("ERR Script killed by user with FUNCTION KILL...")
+		return spec.Error("ERR Script killed by user with FUNCTION KILL...")
 	}
-	return engine.Error("ERR Script killed by user with SCRIPT KILL...")
+	return spec.Error("ERR Script killed by user with SCRIPT KILL...")
 }
 
 func (h *host) Memory() int64 { return h.call.Config().ScriptMaxMemory }

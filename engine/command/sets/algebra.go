@@ -7,35 +7,36 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/set"
 )
 
 const (
-	storeFlags  = engine.Write | engine.Grows
+	storeFlags  = spec.Write | spec.Grows
 	storeSyntax = "destination key [key ...]"
 )
 
 var (
-	operandKeys = engine.KeysFrom(1, -1, 1, engine.RO|engine.Access)
-	storeKeys   = engine.KeyAt(1, engine.OW|engine.Update).And(engine.KeysFrom(2, -1, 1, engine.RO|engine.Access))
+	operandKeys = spec.KeysFrom(1, -1, 1, spec.RO|spec.Access)
+	storeKeys   = spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeysFrom(2, -1, 1, spec.RO|spec.Access))
 )
 
 var algebraCommands = []engine.Command{
-	{Name: "SINTER", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: sinter, Tips: anyOrder,
+	{Name: "SINTER", Arity: -2, Group: spec.SetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: operandKeys, Run: sinter, Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members that are in all of the sets."},
-	{Name: "SUNION", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: union.reply(inAny), Tips: anyOrder,
+	{Name: "SUNION", Arity: -2, Group: spec.SetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: operandKeys, Run: union.reply(inAny), Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members that are in any of the sets."},
-	{Name: "SDIFF", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: operandKeys, Run: difference.reply(onlyInFirst), Tips: anyOrder,
+	{Name: "SDIFF", Arity: -2, Group: spec.SetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: operandKeys, Run: difference.reply(onlyInFirst), Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Lists the members of the first set that are in none of the others."},
-	{Name: "SINTERSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: intersection.store(ofSmallest),
+	{Name: "SINTERSTORE", Arity: -3, Group: spec.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: intersection.store(ofSmallest),
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SINTER."},
-	{Name: "SUNIONSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: union.store(ofAll),
+	{Name: "SUNIONSTORE", Arity: -3, Group: spec.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: union.store(ofAll),
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SUNION."},
-	{Name: "SDIFFSTORE", Arity: -3, Group: engine.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: difference.store(ofFirst),
+	{Name: "SDIFFSTORE", Arity: -3, Group: spec.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: difference.store(ofFirst),
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SDIFF."},
-	{Name: "SINTERCARD", Arity: -3, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: engine.KeysCountedAt(1, engine.RO|engine.Access), Run: sintercard,
+	{Name: "SINTERCARD", Arity: -3, Group: spec.SetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: spec.KeysCountedAt(1, spec.RO|spec.Access), Run: sintercard,
 		Since: "7.0.0", Syntax: "numkeys key [key ...] [LIMIT limit]", Summary: "Counts the members that are in all of the sets, up to a limit."},
 }
 
@@ -67,7 +68,7 @@ func withOperands(c *engine.Call, names [][]byte, use func(operands)) error {
 	for _, name := range names {
 		k := c.FindSource(name)
 		if k.Exists() && k.Type() != value.Set {
-			return engine.ErrWrongType
+			return spec.ErrWrongType
 		}
 		a.Sets = append(a.Sets, set.Set(k.Value))
 		n := set.Of(&k.Value).Len()
@@ -184,12 +185,12 @@ func sinter(c *engine.Call) error {
 }
 
 func sintercard(c *engine.Call) error {
-	count, err := engine.IntBetween(c.Args[1], 1, math.MaxInt64, "ERR numkeys should be greater than 0")
+	count, err := spec.IntBetween(c.Args[1], 1, math.MaxInt64, "ERR numkeys should be greater than 0")
 	if err != nil {
 		return err
 	}
 	if count > int64(len(c.Args)-2) {
-		return engine.Error("ERR Number of keys can't be greater than number of args")
+		return spec.Error("ERR Number of keys can't be greater than number of args")
 	}
 	limit, err := parseLimit(c.Args[2+count:])
 	if err != nil {
@@ -207,10 +208,10 @@ func sintercard(c *engine.Call) error {
 // parseLimit reads any number of "LIMIT limit". Zero is no limit.
 func parseLimit(args [][]byte) (limit int64, err error) {
 	for ; len(args) > 0 && err == nil; args = args[2:] {
-		if len(args) < 2 || !engine.Is(args[0], "LIMIT") {
-			return 0, engine.ErrSyntax
+		if len(args) < 2 || !spec.Is(args[0], "LIMIT") {
+			return 0, spec.ErrSyntax
 		}
-		limit, err = engine.IntBetween(args[1], 0, math.MaxInt64, "ERR LIMIT can't be negative")
+		limit, err = spec.IntBetween(args[1], 0, math.MaxInt64, "ERR LIMIT can't be negative")
 	}
 	return limit, err
 }

@@ -4,23 +4,24 @@ import (
 	"bytes"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/set"
 )
 
 var memberCommands = []engine.Command{
-	{Name: "SADD", Arity: -3, Group: engine.SetGroup, Flags: quickWrite | engine.Grows, Keys: engine.KeyAt(1, engine.RW|engine.Insert), Run: sadd, Warm: warm,
+	{Name: "SADD", Arity: -3, Group: spec.SetGroup, Flags: quickWrite | spec.Grows, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Run: sadd, Warm: warm,
 		Since: "1.0.0", Syntax: "key member [member ...]", Summary: "Adds members, and counts the new ones."},
-	{Name: "SREM", Arity: -3, Group: engine.SetGroup, Flags: quickWrite | engine.Shrinks, Keys: engine.KeyAt(1, engine.RW|engine.Delete), Run: srem, Warm: warm,
+	{Name: "SREM", Arity: -3, Group: spec.SetGroup, Flags: quickWrite | spec.Shrinks, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Run: srem, Warm: warm,
 		Since: "1.0.0", Syntax: "key member [member ...]", Summary: "Removes members, and the key with the last of them."},
-	{Name: "SMOVE", Arity: 4, Group: engine.SetGroup, Flags: quickWrite, Keys: takeKey.And(engine.KeyAt(2, engine.RW|engine.Insert)), Run: smove,
+	{Name: "SMOVE", Arity: 4, Group: spec.SetGroup, Flags: quickWrite, Keys: takeKey.And(spec.KeyAt(2, spec.RW|spec.Insert)), Run: smove,
 		Since: "1.0.0", Syntax: "source destination member", Summary: "Takes a member out of one set and puts it into another."},
-	{Name: "SISMEMBER", Arity: 3, Group: engine.SetGroup, Flags: quickRead, Keys: engine.KeyAt(1, engine.RO), Run: sismember, Warm: warm,
+	{Name: "SISMEMBER", Arity: 3, Group: spec.SetGroup, Flags: quickRead, Keys: spec.KeyAt(1, spec.RO), Run: sismember, Warm: warm,
 		Since: "1.0.0", Syntax: "key member", Summary: "Tells whether a member is there."},
-	{Name: "SMISMEMBER", Arity: -3, Group: engine.SetGroup, Flags: quickRead, Keys: readKey, Run: smismember, Warm: warm,
+	{Name: "SMISMEMBER", Arity: -3, Group: spec.SetGroup, Flags: quickRead, Keys: readKey, Run: smismember, Warm: warm,
 		Since: "6.2.0", Syntax: "key member [member ...]", Summary: "Tells for each of several members whether it is there."},
-	{Name: "SCARD", Arity: 2, Group: engine.SetGroup, Flags: quickRead, Keys: engine.KeyAt(1, engine.RO), Run: scard,
+	{Name: "SCARD", Arity: 2, Group: spec.SetGroup, Flags: quickRead, Keys: spec.KeyAt(1, spec.RO), Run: scard,
 		Since: "1.0.0", Syntax: "key", Summary: "Counts the members."},
 }
 

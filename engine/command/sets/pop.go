@@ -2,6 +2,7 @@ package sets
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/set"
@@ -21,7 +22,7 @@ func spop(c *engine.Call) error {
 		return popCount(c)
 	}
 	if len(c.Args) > 3 {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	k, _, err := open(c)
 	switch {
@@ -36,7 +37,7 @@ func spop(c *engine.Call) error {
 }
 
 func popCount(c *engine.Call) error {
-	wanted, err := engine.Positive(c.Args[2])
+	wanted, err := spec.Positive(c.Args[2])
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/set"
 )
@@ -14,13 +15,13 @@ import (
 var Commands = slices.Concat(memberCommands, wholeCommands, algebraCommands)
 
 const (
-	quickRead  = engine.ReadOnly | engine.Fast
-	quickWrite = engine.Write | engine.Fast
+	quickRead  = spec.ReadOnly | spec.Fast
+	quickWrite = spec.Write | spec.Fast
 )
 
 var (
-	readKey  = engine.KeyAt(1, engine.RO|engine.Access)
-	takeKey  = engine.KeyAt(1, engine.RW|engine.Access|engine.Delete)
+	readKey  = spec.KeyAt(1, spec.RO|spec.Access)
+	takeKey  = spec.KeyAt(1, spec.RW|spec.Access|spec.Delete)
 	anyOrder = []string{"nondeterministic_output_order"}
 	anyReply = []string{"nondeterministic_output"}
 )

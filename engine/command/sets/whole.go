@@ -6,19 +6,20 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/set"
 )
 
 var wholeCommands = []engine.Command{
-	{Name: "SMEMBERS", Arity: 2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: smembers, Tips: anyOrder,
+	{Name: "SMEMBERS", Arity: 2, Group: spec.SetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: smembers, Tips: anyOrder,
 		Since: "1.0.0", Syntax: "key", Summary: "Lists every member."},
-	{Name: "SSCAN", Arity: -3, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: sscan, Tips: anyReply,
+	{Name: "SSCAN", Arity: -3, Group: spec.SetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: sscan, Tips: anyReply,
 		Since: "2.8.0", Syntax: "key cursor [MATCH pattern] [COUNT count]", Summary: "Goes through the members a few at a time."},
-	{Name: "SRANDMEMBER", Arity: -2, Group: engine.SetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: srandmember, Tips: anyReply,
+	{Name: "SRANDMEMBER", Arity: -2, Group: spec.SetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: srandmember, Tips: anyReply,
 		Since: "1.0.0", Syntax: "key [count]", Summary: "Picks members at random. With a negative count they may repeat."},
-	{Name: "SPOP", Arity: -2, Group: engine.SetGroup, Flags: quickWrite | engine.Shrinks, Keys: takeKey, Run: spop, Tips: anyReply,
+	{Name: "SPOP", Arity: -2, Group: spec.SetGroup, Flags: quickWrite | spec.Shrinks, Keys: takeKey, Run: spop, Tips: anyReply,
 		Since: "1.0.0", Syntax: "key [count]", Summary: "Removes members picked at random, and replies with them."},
 }
 
@@ -76,7 +77,7 @@ func sscan(c *engine.Call) error { return elements.Scan(c, value.Set, view) }
 
 func srandmember(c *engine.Call) error {
 	if len(c.Args) > 3 {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	sample, err := elements.ParseSample(c)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 	"github.com/cairn/cairn/engine/value/pack"
@@ -161,7 +162,7 @@ func (r *request) weigh(it *item, keys *reader, copies *pack.Copies) error {
 		var ok bool
 		it.weight, ok = number.ParseFloat(by)
 		if found && !ok {
-			return engine.Error("ERR One or more scores can't be converted into double")
+			return spec.Error("ERR One or more scores can't be converted into double")
 		}
 		it.text = it.element
 		return nil

@@ -7,44 +7,45 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
 )
 
 const (
 	syntax     = "key [BY pattern] [LIMIT offset count] [GET pattern [GET pattern ...]] [ASC | DESC] [ALPHA]"
-	categories = engine.SetCategory | engine.SortedSetCategory | engine.ListCategory | engine.DangerousCategory
+	categories = spec.SetCategory | spec.SortedSetCategory | spec.ListCategory | spec.DangerousCategory
 
-	read        = engine.RO | engine.Access
-	overwritten = engine.OW | engine.Update
+	read        = spec.RO | spec.Access
+	overwritten = spec.OW | spec.Update
 )
 
 // readKeys are the source, and the keys that patterns name.
-var readKeys = engine.KeyAt(1, read).And(engine.KeySpecs{{Flags: read}})
+var readKeys = spec.KeyAt(1, read).And(spec.KeySpecs{{Flags: read}})
 
 // Commands are SORT and SORT_RO.
 var Commands = []engine.Command{
-	{Name: "SORT", Arity: -2, Group: engine.GenericGroup, Flags: engine.Write | engine.Grows, Categories: categories,
-		Keys: readKeys.And(engine.KeySpecs{{Flags: overwritten}}), FindKeys: findKeys, Run: run,
+	{Name: "SORT", Arity: -2, Group: spec.GenericGroup, Flags: spec.Write | spec.Grows, Categories: categories,
+		Keys: readKeys.And(spec.KeySpecs{{Flags: overwritten}}), FindKeys: findKeys, Run: run,
 		Since: "1.0.0", Syntax: syntax + " [STORE destination]",
 		Summary: "Orders a list, set or sorted set by its elements or by other keys, and lists or stores the result."},
-	{Name: "SORT_RO", Arity: -2, Group: engine.GenericGroup, Flags: engine.ReadOnly, Categories: categories,
-		Keys: readKeys, FindKeys: func([][]byte) []engine.KeyArg { return []engine.KeyArg{{Index: 1, Flags: read}} }, Run: run,
+	{Name: "SORT_RO", Arity: -2, Group: spec.GenericGroup, Flags: spec.ReadOnly, Categories: categories,
+		Keys: readKeys, FindKeys: func([][]byte) []spec.KeyArg { return []spec.KeyArg{{Index: 1, Flags: read}} }, Run: run,
 		Since: "7.0.0", Syntax: syntax, Summary: "SORT that cannot store."},
 }
 
 // findKeys returns the source and the last destination, which is the one written.
-func findKeys(args [][]byte) []engine.KeyArg {
-	keys := []engine.KeyArg{{Index: 1, Flags: read}}
+func findKeys(args [][]byte) []spec.KeyArg {
+	keys := []spec.KeyArg{{Index: 1, Flags: read}}
 	for i := 2; i < len(args)-1; i++ {
 		switch word := args[i]; {
-		case engine.Is(word, "LIMIT"):
+		case spec.Is(word, "LIMIT"):
 			i += 2
-		case engine.Is(word, "BY"), engine.Is(word, "GET"):
+		case spec.Is(word, "BY"), spec.Is(word, "GET"):
 			i++
-		case engine.Is(word, "STORE"):
+		case spec.Is(word, "STORE"):
 			i++
-			keys = append(keys[:1], engine.KeyArg{Index: i, Flags: overwritten})
+			keys = append(keys[:1], spec.KeyArg{Index: i, Flags: overwritten})
 		}
 	}
 	return keys
@@ -75,34 +76,34 @@ func (r *request) parse(c *engine.Call) error {
 // parseOption returns how many of the arguments after word it used.
 func (r *request) parseOption(c *engine.Call, word []byte, rest [][]byte) (used int, err error) {
 	switch {
-	case engine.Is(word, "ASC"), engine.Is(word, "DESC"):
-		r.descending = engine.Is(word, "DESC")
+	case spec.Is(word, "ASC"), spec.Is(word, "DESC"):
+		r.descending = spec.Is(word, "DESC")
 		return 0, nil
-	case engine.Is(word, "ALPHA"):
+	case spec.Is(word, "ALPHA"):
 		r.alpha = true
 		return 0, nil
 	case len(rest) == 0:
-	case engine.Is(word, "LIMIT") && len(rest) > 1:
-		if r.offset, err = engine.Int(rest[0]); err == nil {
-			r.count, err = engine.Int(rest[1])
+	case spec.Is(word, "LIMIT") && len(rest) > 1:
+		if r.offset, err = spec.Int(rest[0]); err == nil {
+			r.count, err = spec.Int(rest[1])
 		}
 		return 2, err
-	case engine.Is(word, "STORE") && c.Command.Is(engine.Write):
+	case spec.Is(word, "STORE") && c.Command.Is(spec.Write):
 		r.stores = true
 		r.destination = rest[0]
 		return 1, nil
-	case engine.Is(word, "BY"):
+	case spec.Is(word, "BY"):
 		r.by = new(parsePattern(rest[0]))
 		if !r.by.hasStar {
 			r.unsorted = true
 			return 1, nil
 		}
 		return 1, checkAccess(c, "BY")
-	case engine.Is(word, "GET"):
+	case spec.Is(word, "GET"):
 		r.gets = append(r.gets, parsePattern(rest[0]))
 		return 1, checkAccess(c, "GET")
 	}
-	return 0, engine.ErrSyntax
+	return 0, spec.ErrSyntax
 }
 
 // checkAccess refuses patterns to a user whose keys are restricted, since they can name any key.
@@ -110,7 +111,7 @@ func checkAccess(c *engine.Call, option string) error {
 	if user := c.Client.User; user == nil || user.ReadsAllKeys(c.Command, c.Args) {
 		return nil
 	}
-	return engine.Errorf("ERR %s option of SORT denied due to insufficient ACL permissions.", option)
+	return spec.Errorf("ERR %s option of SORT denied due to insufficient ACL permissions.", option)
 }
 
 func run(c *engine.Call) error {
@@ -120,7 +121,7 @@ func run(c *engine.Call) error {
 	}
 	k := c.FindSource(c.Args[1])
 	if t := k.Type(); k.Exists() && t != value.List && t != value.Set && t != value.ZSet {
-		return engine.ErrWrongType
+		return spec.ErrWrongType
 	}
 	if r.unsorted {
 		r.by = nil

@@ -4,13 +4,14 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
 var ackCommands = []engine.Command{
-	{Name: "XACK", Arity: -4, Group: engine.StreamGroup, Flags: fastWrite | engine.Shrinks, Keys: updatedKey, Run: xack,
+	{Name: "XACK", Arity: -4, Group: spec.StreamGroup, Flags: fastWrite | spec.Shrinks, Keys: updatedKey, Run: xack,
 		Since: "5.0.0", Syntax: "key group id [id ...]", Summary: "Acknowledges entries, which are then no longer pending."},
-	{Name: "XNACK", Arity: -7, Group: engine.StreamGroup, Flags: fastWrite, Keys: updatedKey, Run: xnack,
+	{Name: "XNACK", Arity: -7, Group: spec.StreamGroup, Flags: fastWrite, Keys: updatedKey, Run: xnack,
 		Since: "8.8.0", Syntax: "key group <SILENT | FAIL | FATAL> " + idsSyntax + " [RETRYCOUNT count] [FORCE]",
 		Summary: "Hands pending entries back, for any consumer to claim at once."},
 }
@@ -59,32 +60,32 @@ type release struct {
 
 func parseRelease(args [][]byte) (r release, err error) {
 	r.deliveries = -1
-	switch engine.Word(args[0]) {
+	switch spec.Word(args[0]) {
 	case "SILENT":
 		r.discount = 1
 	case "FATAL":
 		r.deliveries = math.MaxInt64
 	case "FAIL":
 	default:
-		return r, engine.Error("ERR mode must be SILENT, FAIL, or FATAL")
+		return r, spec.Error("ERR mode must be SILENT, FAIL, or FATAL")
 	}
 	args = args[1:]
 	for err == nil && len(args) > 0 {
 		switch {
-		case len(args) > 1 && engine.Is(args[0], "IDS"):
+		case len(args) > 1 && spec.Is(args[0], "IDS"):
 			r.ids, args, err = cutIDs(args[1:], "ERR numids must be a positive integer", "ERR number of IDs doesn't match numids")
-		case len(args) > 1 && engine.Is(args[0], "RETRYCOUNT"):
+		case len(args) > 1 && spec.Is(args[0], "RETRYCOUNT"):
 			r.deliveries, err = parseAtLeast(args[1], 0, "ERR Invalid RETRYCOUNT value, must be >= 0")
 			args = args[2:]
-		case engine.Is(args[0], "FORCE"):
+		case spec.Is(args[0], "FORCE"):
 			r.forced = true
 			args = args[1:]
 		default:
-			err = engine.Errorf("ERR Unrecognized XNACK option '%s'", quote(args[0]))
+			err = spec.Errorf("ERR Unrecognized XNACK option '%s'", quote(args[0]))
 		}
 	}
 	if err == nil && r.ids == nil {
-		err = engine.Error("ERR syntax error, expected IDS keyword")
+		err = spec.Error("ERR syntax error, expected IDS keyword")
 	}
 	return r, err
 }

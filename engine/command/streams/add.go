@@ -6,14 +6,15 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
 var addCommands = []engine.Command{
-	{Name: "XADD", Arity: -5, Group: engine.StreamGroup, Flags: fastWrite | engine.Grows, Keys: updatedKey, Tips: unpredictable, Run: xadd,
+	{Name: "XADD", Arity: -5, Group: spec.StreamGroup, Flags: fastWrite | spec.Grows, Keys: updatedKey, Tips: unpredictable, Run: xadd,
 		Since: "5.0.0", Syntax: "key [NOMKSTREAM] " + policySyntax + " [IDMPAUTO producer | IDMP producer message] [" + trimSyntax + "] <* | id> field value [field value ...]",
 		Summary: "Appends an entry, and may trim the stream. With IDMP, a message that comes again adds nothing."},
-	{Name: "XSETID", Arity: -3, Group: engine.StreamGroup, Flags: fastWrite | engine.Grows, Keys: updatedKey, Run: xsetid,
+	{Name: "XSETID", Arity: -3, Group: spec.StreamGroup, Flags: fastWrite | spec.Grows, Keys: updatedKey, Run: xsetid,
 		Since: "5.0.0", Syntax: "key last-id [ENTRIESADDED count] [MAXDELETEDID id]", Summary: "Sets a stream's last ID and its counters."},
 }
 
@@ -49,7 +50,7 @@ func (a *addition) parse(c *engine.Call) (err error) {
 	case len(a.fields) == 0 || len(a.fields)%2 != 0:
 		return c.ArityError()
 	case a.id.IsZero() && !a.autoSeq:
-		return engine.Error("ERR The ID specified in XADD must be greater than 0-0")
+		return spec.Error("ERR The ID specified in XADD must be greater than 0-0")
 	}
 	return nil
 }
@@ -59,7 +60,7 @@ func (a *addition) parseOption(args [][]byte) (int, error) {
 	if len(args[0]) == 0 || args[0][0] <= '9' { // an ID, or *
 		return 0, nil
 	}
-	if engine.Is(args[0], "NOMKSTREAM") {
+	if spec.Is(args[0], "NOMKSTREAM") {
 		a.mustExist = true
 		return 1, nil
 	}
@@ -81,7 +82,7 @@ func (a *addition) parseID(c *engine.Call, arg []byte) (err error) {
 	}
 	// Redis logs the option beside the ID that it chose.
 	if a.id, err = parseID(arg); err == nil && a.producer != nil && !c.FromRedisAOF() {
-		err = engine.Error("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs")
+		err = spec.Error("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs")
 	}
 	return err
 }
@@ -96,9 +97,9 @@ func (a *addition) chooseID(last stream.ID, nowMs int64) error {
 	}
 	switch {
 	case last == stream.MaxID:
-		return engine.Error("ERR The stream has exhausted the last possible ID, unable to add more items")
+		return spec.Error("ERR The stream has exhausted the last possible ID, unable to add more items")
 	case !last.Before(a.id):
-		return engine.Error("ERR The ID specified in XADD is equal or smaller than the target stream top item")
+		return spec.Error("ERR The ID specified in XADD is equal or smaller than the target stream top item")
 	}
 	return nil
 }
@@ -162,14 +163,14 @@ func parseCounters(args [][]byte) (n counters, err error) {
 	n.last, err = parseID(args[0])
 	for args = args[1:]; err == nil && len(args) > 0; args = args[2:] {
 		switch {
-		case len(args) > 1 && engine.Is(args[0], "ENTRIESADDED"):
+		case len(args) > 1 && spec.Is(args[0], "ENTRIESADDED"):
 			n.added, err = parseAtLeast(args[1], 0, "ERR entries_added must be positive")
-		case len(args) > 1 && engine.Is(args[0], "MAXDELETEDID"):
+		case len(args) > 1 && spec.Is(args[0], "MAXDELETEDID"):
 			if n.maxDeleted, err = parseID(args[1]); n.last.Before(n.maxDeleted) {
-				err = engine.Error("ERR The ID specified in XSETID is smaller than the provided max_deleted_entry_id")
+				err = spec.Error("ERR The ID specified in XSETID is smaller than the provided max_deleted_entry_id")
 			}
 		default:
-			return n, engine.ErrSyntax
+			return n, spec.ErrSyntax
 		}
 	}
 	return n, err
@@ -185,11 +186,11 @@ func xsetid(c *engine.Call) error {
 	case err != nil:
 		return err
 	case n.last.Before(s.MaxDeletedID):
-		return engine.Error("ERR The ID specified in XSETID is smaller than current max_deleted_entry_id")
+		return spec.Error("ERR The ID specified in XSETID is smaller than current max_deleted_entry_id")
 	case n.last.Before(s.TopID()):
-		return engine.Error("ERR The ID specified in XSETID is smaller than the target stream top item")
+		return spec.Error("ERR The ID specified in XSETID is smaller than the target stream top item")
 	case n.added >= 0 && n.added < int64(s.Len()):
-		return engine.Error("ERR The entries_added specified in XSETID is smaller than the target stream length")
+		return spec.Error("ERR The entries_added specified in XSETID is smaller than the target stream length")
 	}
 	s = edit(c, k)
 	s.LastID = n.last

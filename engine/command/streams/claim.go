@@ -5,14 +5,15 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
 var claimCommands = []engine.Command{
-	{Name: "XCLAIM", Arity: -6, Group: engine.StreamGroup, Flags: fastWrite, Keys: updatedKey, Tips: unpredictable, Run: xclaim,
+	{Name: "XCLAIM", Arity: -6, Group: spec.StreamGroup, Flags: fastWrite, Keys: updatedKey, Tips: unpredictable, Run: xclaim,
 		Since: "5.0.0", Syntax: "key group consumer min-idle-time id [id ...] [IDLE ms] [TIME unix-time-milliseconds] [RETRYCOUNT count] [FORCE] [JUSTID] [LASTID id]",
 		Summary: "Gives a consumer those of the named pending entries that have waited long enough."},
-	{Name: "XAUTOCLAIM", Arity: -6, Group: engine.StreamGroup, Flags: fastWrite, Keys: prunedKey, Tips: unpredictable, Run: xautoclaim,
+	{Name: "XAUTOCLAIM", Arity: -6, Group: spec.StreamGroup, Flags: fastWrite, Keys: prunedKey, Tips: unpredictable, Run: xautoclaim,
 		Since: "6.2.0", Syntax: "key group consumer min-idle-time start [COUNT count] [JUSTID]",
 		Summary: "Goes through pending entries with a cursor, and gives a consumer those that have waited long enough."},
 }
@@ -30,9 +31,9 @@ type claim struct {
 func (cl *claim) parseOptions(args [][]byte, nowMs int64) (err error) {
 	for ; err == nil && len(args) > 0; args = args[1:] {
 		switch {
-		case engine.Is(args[0], "FORCE"):
+		case spec.Is(args[0], "FORCE"):
 			cl.forced = true
-		case engine.Is(args[0], "JUSTID"):
+		case spec.Is(args[0], "JUSTID"):
 			cl.justID = true
 		case len(args) > 1:
 			err = cl.parseValued(args[0], args[1], nowMs)
@@ -50,14 +51,14 @@ func (cl *claim) parseOptions(args [][]byte, nowMs int64) (err error) {
 
 func (cl *claim) parseValued(option, arg []byte, nowMs int64) (err error) {
 	switch {
-	case engine.Is(option, "IDLE"):
+	case spec.Is(option, "IDLE"):
 		cl.deliveredMs, err = parseInt(arg, "ERR Invalid IDLE option argument for XCLAIM")
 		cl.deliveredMs = nowMs - cl.deliveredMs
-	case engine.Is(option, "TIME"):
+	case spec.Is(option, "TIME"):
 		cl.deliveredMs, err = parseInt(arg, "ERR Invalid TIME option argument for XCLAIM")
-	case engine.Is(option, "RETRYCOUNT"):
+	case spec.Is(option, "RETRYCOUNT"):
 		cl.deliveries, err = parseInt(arg, "ERR Invalid RETRYCOUNT option argument for XCLAIM")
-	case engine.Is(option, "LASTID"):
+	case spec.Is(option, "LASTID"):
 		cl.lastID, err = parseID(arg)
 	default:
 		err = errClaimOption(option)
@@ -66,7 +67,7 @@ func (cl *claim) parseValued(option, arg []byte, nowMs int64) (err error) {
 }
 
 func errClaimOption(option []byte) error {
-	return engine.Errorf("ERR Unrecognized XCLAIM option '%s'", quote(option))
+	return spec.Errorf("ERR Unrecognized XCLAIM option '%s'", quote(option))
 }
 
 // try claims an entry if it may. One that has been deleted stops being pending.
@@ -145,13 +146,13 @@ func (cl *claim) parseSweep(args [][]byte) (start stream.ID, count int64, err er
 	}
 	for args = args[2:]; err == nil && len(args) > 0; args = args[1:] {
 		switch {
-		case len(args) > 1 && engine.Is(args[0], "COUNT"):
+		case len(args) > 1 && spec.Is(args[0], "COUNT"):
 			args = args[1:]
-			count, err = engine.IntBetween(args[0], 1, math.MaxInt64/16, "ERR COUNT must be > 0")
-		case engine.Is(args[0], "JUSTID"):
+			count, err = spec.IntBetween(args[0], 1, math.MaxInt64/16, "ERR COUNT must be > 0")
+		case spec.Is(args[0], "JUSTID"):
 			cl.justID = true
 		default:
-			err = engine.ErrSyntax
+			err = spec.ErrSyntax
 		}
 	}
 	return start, count, err

@@ -4,18 +4,19 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
 const idsSyntax = "IDS numids id [id ...]"
 
 var deleteCommands = []engine.Command{
-	{Name: "XDEL", Arity: -3, Group: engine.StreamGroup, Flags: fastWrite | engine.Shrinks, Keys: prunedKey, Run: xdel,
+	{Name: "XDEL", Arity: -3, Group: spec.StreamGroup, Flags: fastWrite | spec.Shrinks, Keys: prunedKey, Run: xdel,
 		Since: "5.0.0", Syntax: "key id [id ...]", Summary: "Deletes entries."},
-	{Name: "XDELEX", Arity: -5, Group: engine.StreamGroup, Flags: fastWrite | engine.Shrinks, Keys: prunedKey, Run: xdelex,
+	{Name: "XDELEX", Arity: -5, Group: spec.StreamGroup, Flags: fastWrite | spec.Shrinks, Keys: prunedKey, Run: xdelex,
 		Since: "8.2.0", Syntax: "key " + policySyntax + " " + idsSyntax, Summary: "Deletes entries, with a say in what happens if groups still need them."},
-	{Name: "XACKDEL", Arity: -6, Group: engine.StreamGroup, Flags: fastWrite | engine.Shrinks, Run: xackdel,
-		Keys:  engine.KeyAt(1, engine.RW|engine.Update|engine.Delete),
+	{Name: "XACKDEL", Arity: -6, Group: spec.StreamGroup, Flags: fastWrite | spec.Shrinks, Run: xackdel,
+		Keys:  spec.KeyAt(1, spec.RW|spec.Update|spec.Delete),
 		Since: "8.2.0", Syntax: "key group " + policySyntax + " " + idsSyntax, Summary: "Acknowledges entries, and deletes them as XDELEX does."},
 }
 
@@ -52,24 +53,24 @@ func parseDeletion(args [][]byte) (policy stream.Policy, ids [][]byte, err error
 		switch {
 		case o.takePolicy(args[0]):
 			args = args[1:]
-		case len(args) > 1 && engine.Is(args[0], "IDS"):
+		case len(args) > 1 && spec.Is(args[0], "IDS"):
 			ids, args, err = cutIDs(args[1:], "ERR Number of IDs must be a positive integer", "ERR The `numids` parameter must match the number of arguments")
 			if err != nil {
 				return 0, nil, err
 			}
 		default:
-			return 0, nil, engine.ErrSyntax
+			return 0, nil, spec.ErrSyntax
 		}
 	}
 	if ids == nil {
-		err = engine.Error("ERR IDS option is required")
+		err = spec.Error("ERR IDS option is required")
 	}
 	return o.policy, ids, err
 }
 
 // cutIDs takes a number and so many arguments.
-func cutIDs(args [][]byte, badCount, tooFew engine.Error) (ids, rest [][]byte, err error) {
-	count, err := engine.IntBetween(args[0], 1, math.MaxInt64, badCount)
+func cutIDs(args [][]byte, badCount, tooFew spec.Error) (ids, rest [][]byte, err error) {
+	count, err := spec.IntBetween(args[0], 1, math.MaxInt64, badCount)
 	if err == nil && count >= int64(len(args)) {
 		err = tooFew
 	}

@@ -3,27 +3,28 @@ package streams
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
 var groupCommands = []engine.Command{{
-	Name: "XGROUP", Arity: -2, Group: engine.StreamGroup, Since: "5.0.0", Summary: "Manages consumer groups.",
+	Name: "XGROUP", Arity: -2, Group: spec.StreamGroup, Since: "5.0.0", Summary: "Manages consumer groups.",
 	Sub: []engine.Command{
-		{Name: "CREATE", Arity: -5, Flags: engine.Write | engine.Grows, Keys: engine.KeyAt(2, engine.RW|engine.Insert), Run: createGroup,
+		{Name: "CREATE", Arity: -5, Flags: spec.Write | spec.Grows, Keys: spec.KeyAt(2, spec.RW|spec.Insert), Run: createGroup,
 			Since: "5.0.0", Syntax: "key group <id | $> [MKSTREAM] [ENTRIESREAD count]", Summary: "Creates a group, which will read what follows an ID."},
-		{Name: "SETID", Arity: -5, Flags: engine.Write, Keys: engine.KeyAt(2, engine.RW|engine.Update), Run: moveGroup,
+		{Name: "SETID", Arity: -5, Flags: spec.Write, Keys: spec.KeyAt(2, spec.RW|spec.Update), Run: moveGroup,
 			Since: "5.0.0", Syntax: "key group <id | $> [ENTRIESREAD count]", Summary: "Moves a group to an ID."},
-		{Name: "DESTROY", Arity: 4, Flags: engine.Write | engine.Shrinks, Keys: engine.KeyAt(2, engine.RW|engine.Delete), Run: destroyGroup,
+		{Name: "DESTROY", Arity: 4, Flags: spec.Write | spec.Shrinks, Keys: spec.KeyAt(2, spec.RW|spec.Delete), Run: destroyGroup,
 			Since: "5.0.0", Syntax: "key group", Summary: "Removes a group, with its consumers and pending entries."},
-		{Name: "CREATECONSUMER", Arity: 5, Flags: engine.Write | engine.Grows, Keys: engine.KeyAt(2, engine.RW|engine.Insert), Run: createConsumer,
+		{Name: "CREATECONSUMER", Arity: 5, Flags: spec.Write | spec.Grows, Keys: spec.KeyAt(2, spec.RW|spec.Insert), Run: createConsumer,
 			Since: "6.2.0", Syntax: "key group consumer", Summary: "Adds a consumer to a group."},
-		{Name: "DELCONSUMER", Arity: 5, Flags: engine.Write | engine.Shrinks, Keys: engine.KeyAt(2, engine.RW|engine.Delete), Run: deleteConsumer,
+		{Name: "DELCONSUMER", Arity: 5, Flags: spec.Write | spec.Shrinks, Keys: spec.KeyAt(2, spec.RW|spec.Delete), Run: deleteConsumer,
 			Since: "5.0.0", Syntax: "key group consumer", Summary: "Removes a consumer, with its pending entries."},
 		engine.HelpRow("5.0.0"),
 	},
 }}
 
-const errNoStream engine.Error = "ERR The XGROUP subcommand requires the key to exist. " +
+const errNoStream spec.Error = "ERR The XGROUP subcommand requires the key to exist. " +
 	"Note that for CREATE you may want to use the MKSTREAM option to create an empty stream automatically."
 
 // findManaged finds the key of an XGROUP subcommand, and checks that it has the group.
@@ -49,10 +50,10 @@ func parseGroupOptions(c *engine.Call, creates bool) (p position, err error) {
 	p.entriesRead = stream.Unknown
 	for args := c.Args[5:]; err == nil && len(args) > 0; {
 		switch {
-		case creates && engine.Is(args[0], "MKSTREAM"):
+		case creates && spec.Is(args[0], "MKSTREAM"):
 			p.makesStream = true
 			args = args[1:]
-		case len(args) > 1 && engine.Is(args[0], "ENTRIESREAD"):
+		case len(args) > 1 && spec.Is(args[0], "ENTRIESREAD"):
 			p.entriesRead, err = parseAtLeast(args[1], stream.Unknown, "ERR value for ENTRIESREAD must be positive or -1")
 			args = args[2:]
 		default:
@@ -100,7 +101,7 @@ func createGroup(c *engine.Call) error {
 		return err
 	}
 	if s.Group(c.Args[3]) != nil {
-		return engine.Error("BUSYGROUP Consumer Group name already exists")
+		return spec.Error("BUSYGROUP Consumer Group name already exists")
 	}
 	addGroup(c, k, id, p)
 	c.Out.OK()

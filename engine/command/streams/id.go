@@ -8,11 +8,12 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
 const (
-	errBadID engine.Error = "ERR Invalid stream ID specified as stream command argument"
+	errBadID spec.Error = "ERR Invalid stream ID specified as stream command argument"
 
 	maxIDText = 127
 )
@@ -70,7 +71,7 @@ func parseBound(arg []byte, seq uint64) (stream.ID, error) {
 }
 
 // parseEdge reads one end of an interval. A ( before the ID excludes it, by a step inwards.
-func parseEdge(arg []byte, seq uint64, inwards func(stream.ID) (stream.ID, bool), empty engine.Error) (stream.ID, error) {
+func parseEdge(arg []byte, seq uint64, inwards func(stream.ID) (stream.ID, bool), empty spec.Error) (stream.ID, error) {
 	if len(arg) < 2 || arg[0] != '(' {
 		return parseBound(arg, seq)
 	}
@@ -107,14 +108,14 @@ func idArg(c *engine.Call, id stream.ID) []byte {
 	return engine.Arg(c, id.Text(&room))
 }
 
-// parseInt is engine.Int with a message of its own.
-func parseInt(arg []byte, message engine.Error) (int64, error) {
-	return engine.IntBetween(arg, math.MinInt64, math.MaxInt64, message)
+// parseInt is spec.Int with a message of its own.
+func parseInt(arg []byte, message spec.Error) (int64, error) {
+	return spec.IntBetween(arg, math.MinInt64, math.MaxInt64, message)
 }
 
 // parseAtLeast has its message only for an integer that is too small.
-func parseAtLeast(arg []byte, least int64, message engine.Error) (int64, error) {
-	n, err := engine.Int(arg)
+func parseAtLeast(arg []byte, least int64, message spec.Error) (int64, error) {
+	n, err := spec.Int(arg)
 	if err == nil && n < least {
 		err = message
 	}

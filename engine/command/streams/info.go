@@ -3,19 +3,20 @@ package streams
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
-var describedKey = engine.KeyAt(2, engine.RO|engine.Access)
+var describedKey = spec.KeyAt(2, spec.RO|spec.Access)
 
 var infoCommands = []engine.Command{{
-	Name: "XINFO", Arity: -2, Group: engine.StreamGroup, Since: "5.0.0", Summary: "Describes a stream, its groups or their consumers.",
+	Name: "XINFO", Arity: -2, Group: spec.StreamGroup, Since: "5.0.0", Summary: "Describes a stream, its groups or their consumers.",
 	Sub: []engine.Command{
-		{Name: "STREAM", Arity: -3, Flags: engine.ReadOnly, Keys: describedKey, Run: describeStream,
+		{Name: "STREAM", Arity: -3, Flags: spec.ReadOnly, Keys: describedKey, Run: describeStream,
 			Since: "5.0.0", Syntax: "key [FULL [COUNT count]]", Summary: "Describes a stream; with FULL, its entries and groups too."},
-		{Name: "GROUPS", Arity: 3, Flags: engine.ReadOnly, Keys: describedKey, Run: describeGroups,
+		{Name: "GROUPS", Arity: 3, Flags: spec.ReadOnly, Keys: describedKey, Run: describeGroups,
 			Since: "5.0.0", Syntax: "key", Summary: "Lists a stream's groups."},
-		{Name: "CONSUMERS", Arity: 4, Flags: engine.ReadOnly, Keys: describedKey, Tips: unpredictable, Run: describeConsumers,
+		{Name: "CONSUMERS", Arity: 4, Flags: spec.ReadOnly, Keys: describedKey, Tips: unpredictable, Run: describeConsumers,
 			Since: "5.0.0", Syntax: "key group", Summary: "Lists a group's consumers."},
 		engine.HelpRow("5.0.0"),
 	},

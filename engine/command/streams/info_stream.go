@@ -3,6 +3,7 @@ package streams
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
@@ -30,10 +31,10 @@ func describeStream(c *engine.Call) error {
 func parseFull(c *engine.Call) (limit int, err error) {
 	const defaultCount = 10
 	switch args := c.Args[3:]; {
-	case len(args) == 1 && engine.Is(args[0], "FULL"):
+	case len(args) == 1 && spec.Is(args[0], "FULL"):
 		return defaultCount, nil
-	case len(args) == 3 && engine.Is(args[0], "FULL") && engine.Is(args[1], "COUNT"):
-		count, err := engine.Int(args[2])
+	case len(args) == 3 && spec.Is(args[0], "FULL") && spec.Is(args[1], "COUNT"):
+		count, err := spec.Int(args[2])
 		if count < 0 {
 			count = defaultCount
 		}

@@ -5,11 +5,12 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
 var pendingCommands = []engine.Command{
-	{Name: "XPENDING", Arity: -3, Group: engine.StreamGroup, Flags: engine.ReadOnly, Keys: readKey, Tips: unpredictable, Run: xpending,
+	{Name: "XPENDING", Arity: -3, Group: spec.StreamGroup, Flags: spec.ReadOnly, Keys: readKey, Tips: unpredictable, Run: xpending,
 		Since: "5.0.0", Syntax: "key group [[IDLE min-idle-time] start end count [consumer]]", Summary: "Sums up a group's pending entries, or lists some."},
 }
 
@@ -23,18 +24,18 @@ type pendingQuery struct {
 
 func (q *pendingQuery) parse(args [][]byte) (err error) {
 	if len(args) < 3 || len(args) > 6 {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
-	if engine.Is(args[0], "IDLE") {
-		if q.minIdleMs, err = engine.Int(args[1]); err != nil {
+	if spec.Is(args[0], "IDLE") {
+		if q.minIdleMs, err = spec.Int(args[1]); err != nil {
 			return err
 		}
 		args = args[2:]
 		if len(args) < 3 {
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
 	}
-	count, err := engine.Int(args[2])
+	count, err := spec.Int(args[2])
 	if err != nil {
 		return err
 	}

@@ -8,14 +8,15 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
 var producerCommands = []engine.Command{
-	{Name: "XCFGSET", Arity: -2, Group: engine.StreamGroup, Flags: fastWrite, Keys: updatedKey, Run: xcfgset,
+	{Name: "XCFGSET", Arity: -2, Group: spec.StreamGroup, Flags: fastWrite, Keys: updatedKey, Run: xcfgset,
 		Since: "8.6.0", Syntax: "key [IDMP-DURATION seconds] [IDMP-MAXSIZE count]",
 		Summary: "Sets how long, and how many, idempotent messages a stream remembers. A change forgets them all."},
-	{Name: "XIDMPRECORD", Arity: 5, Group: engine.StreamGroup, Flags: fastWrite | engine.Grows, Keys: updatedKey, Run: xidmprecord,
+	{Name: "XIDMPRECORD", Arity: 5, Group: spec.StreamGroup, Flags: fastWrite | spec.Grows, Keys: updatedKey, Run: xidmprecord,
 		Since: "8.6.2", Syntax: "key producer message id", Summary: "Ties a producer's message to an entry, as XADD with IDMP does."},
 }
 
@@ -25,10 +26,10 @@ type idempotence struct{ producer, message []byte }
 func (o *idempotence) parseOption(args [][]byte) (taken int, err error) {
 	option := "IDMP"
 	switch {
-	case len(args) > 2 && engine.Is(args[0], option):
+	case len(args) > 2 && spec.Is(args[0], option):
 		taken = 3
 		o.message = args[2]
-	case len(args) > 1 && engine.Is(args[0], "IDMPAUTO"):
+	case len(args) > 1 && spec.Is(args[0], "IDMPAUTO"):
 		taken = 2
 		option = "IDMPAUTO"
 	default:
@@ -36,11 +37,11 @@ func (o *idempotence) parseOption(args [][]byte) (taken int, err error) {
 	}
 	switch {
 	case o.producer != nil:
-		err = engine.Error("ERR syntax error, IDMP/IDMPAUTO specified multiple times")
+		err = spec.Error("ERR syntax error, IDMP/IDMPAUTO specified multiple times")
 	case len(args[1]) == 0:
-		err = engine.Errorf("ERR syntax error, %s requires a non-empty producer ID", option)
+		err = spec.Errorf("ERR syntax error, %s requires a non-empty producer ID", option)
 	case taken == 3 && len(o.message) == 0:
-		err = engine.Error("ERR syntax error, IDMP requires a non-empty idempotent ID")
+		err = spec.Error("ERR syntax error, IDMP requires a non-empty idempotent ID")
 	}
 	o.producer = args[1]
 	return taken, err
@@ -89,16 +90,16 @@ func xcfgset(c *engine.Call) error {
 	var w stream.Window
 	for args := c.Args[2:]; err == nil && len(args) > 0; args = args[2:] {
 		switch {
-		case len(args) > 1 && engine.Is(args[0], "IDMP-DURATION"):
+		case len(args) > 1 && spec.Is(args[0], "IDMP-DURATION"):
 			err = parseSetting(args, &w.Seconds, stream.MaxWindow.Seconds, "seconds")
-		case len(args) > 1 && engine.Is(args[0], "IDMP-MAXSIZE"):
+		case len(args) > 1 && spec.Is(args[0], "IDMP-MAXSIZE"):
 			err = parseSetting(args, &w.Size, stream.MaxWindow.Size, "entries")
 		default:
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
 	}
 	if err == nil && w == (stream.Window{}) {
-		err = engine.Error("ERR At least one parameter must be specified")
+		err = spec.Error("ERR At least one parameter must be specified")
 	}
 	if err != nil {
 		return err
@@ -114,10 +115,10 @@ func xcfgset(c *engine.Call) error {
 
 func parseSetting(args [][]byte, setting *int64, most int64, unit string) (err error) {
 	if *setting != 0 {
-		return engine.Errorf("ERR %s specified multiple times", engine.Word(args[0]))
+		return spec.Errorf("ERR %s specified multiple times", spec.Word(args[0]))
 	}
-	if *setting, err = engine.Int(args[1]); err == nil && (*setting < 1 || *setting > most) {
-		err = engine.Errorf("ERR %s must be between 1 and %d %s", engine.Word(args[0]), most, unit)
+	if *setting, err = spec.Int(args[1]); err == nil && (*setting < 1 || *setting > most) {
+		err = spec.Errorf("ERR %s must be between 1 and %d %s", spec.Word(args[0]), most, unit)
 	}
 	return err
 }
@@ -130,9 +131,9 @@ func xidmprecord(c *engine.Call) error {
 	case err != nil:
 		return err
 	case len(producer) == 0:
-		return engine.Error("ERR producer ID must be non-empty")
+		return spec.Error("ERR producer ID must be non-empty")
 	case len(message) == 0:
-		return engine.Error("ERR idempotent ID must be non-empty")
+		return spec.Error("ERR idempotent ID must be non-empty")
 	}
 	k, s, err := findExisting(c, c.Args[1])
 	if err != nil {
@@ -140,9 +141,9 @@ func xidmprecord(c *engine.Call) error {
 	}
 	switch earlier, seen := s.Recall(producer, message, c.Now); {
 	case !s.Has(id):
-		return engine.Error("ERR No such message in stream")
+		return spec.Error("ERR No such message in stream")
 	case seen && earlier != id && !c.Replaying(): // by a primary's clock, the earlier one had been forgotten
-		return engine.Error("ERR IID already exists for this producer with a different stream ID")
+		return spec.Error("ERR IID already exists for this producer with a different stream ID")
 	case !seen || earlier != id:
 		edit(c, k).Remember(producer, message, id)
 		c.StoreQuietly(k)

@@ -4,14 +4,15 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 var rangeCommands = []engine.Command{
-	{Name: "XLEN", Arity: 2, Group: engine.StreamGroup, Flags: engine.ReadOnly | engine.Fast, Keys: engine.KeyAt(1, engine.RO), Run: xlen,
+	{Name: "XLEN", Arity: 2, Group: spec.StreamGroup, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Run: xlen,
 		Since: "5.0.0", Syntax: "key", Summary: "Counts the entries of a stream."},
-	{Name: "XRANGE", Arity: -4, Group: engine.StreamGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: xrange,
+	{Name: "XRANGE", Arity: -4, Group: spec.StreamGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: xrange,
 		Since: "5.0.0", Syntax: "key start end [COUNT count]", Summary: "Reads the entries between two IDs, oldest first."},
-	{Name: "XREVRANGE", Arity: -4, Group: engine.StreamGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: xrevrange,
+	{Name: "XREVRANGE", Arity: -4, Group: spec.StreamGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: xrevrange,
 		Since: "5.0.0", Syntax: "key end start [COUNT count]", Summary: "Reads the entries between two IDs, newest first."},
 }
 
@@ -32,10 +33,10 @@ func readRange(c *engine.Call, start, end []byte, reverse bool) error {
 	r, err := parseInterval(start, end)
 	limit := int64(math.MaxInt64)
 	for args := c.Args[4:]; err == nil && len(args) > 0; args = args[2:] {
-		if len(args) < 2 || !engine.Is(args[0], "COUNT") {
-			return engine.ErrSyntax
+		if len(args) < 2 || !spec.Is(args[0], "COUNT") {
+			return spec.ErrSyntax
 		}
-		limit, err = engine.Int(args[1])
+		limit, err = spec.Int(args[1])
 	}
 	if err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/stream"
 )
@@ -12,28 +13,28 @@ import (
 const streamsSyntax = "STREAMS key [key ...] id [id ...]"
 
 var readCommands = []engine.Command{
-	{Name: "XREAD", Arity: -4, Group: engine.StreamGroup, Flags: engine.ReadOnly | engine.Blocking, Keys: keysAfterStreams(1), Run: xread,
+	{Name: "XREAD", Arity: -4, Group: spec.StreamGroup, Flags: spec.ReadOnly | spec.Blocking, Keys: keysAfterStreams(1), Run: xread,
 		Since: "5.0.0", Syntax: "[COUNT count] [BLOCK milliseconds] " + streamsSyntax, Summary: "Reads the entries after an ID from several streams, and may wait for some."},
-	{Name: "XREADGROUP", Arity: -7, Group: engine.StreamGroup, Flags: engine.Write | engine.Blocking, Keys: keysAfterStreams(4), FindKeys: groupReadKeys, Run: xreadgroup,
+	{Name: "XREADGROUP", Arity: -7, Group: spec.StreamGroup, Flags: spec.Write | spec.Blocking, Keys: keysAfterStreams(4), FindKeys: groupReadKeys, Run: xreadgroup,
 		Since: "5.0.0", Syntax: "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] " + streamsSyntax,
 		Summary: "Gives a consumer the entries that its group has not read, and may wait for some; or, after an ID, its own pending ones."},
 }
 
-func keysAfterStreams(index int) engine.KeySpecs {
-	return engine.KeySpecs{{Flags: engine.RO | engine.Access, Index: index, Keyword: "STREAMS", Last: -1, Step: 1, Limit: 2}}
+func keysAfterStreams(index int) spec.KeySpecs {
+	return spec.KeySpecs{{Flags: spec.RO | spec.Access, Index: index, Keyword: "STREAMS", Last: -1, Step: 1, Limit: 2}}
 }
 
 // groupReadKeys skips the names of the group and the consumer, either of which
 // the key specification could take for the keyword, hiding the real keys from ACLs.
-func groupReadKeys(args [][]byte) (keys []engine.KeyArg) {
+func groupReadKeys(args [][]byte) (keys []spec.KeyArg) {
 	at := 1
-	for ; at < len(args) && !engine.Is(args[at], "STREAMS"); at++ {
-		if engine.Is(args[at], "GROUP") {
+	for ; at < len(args) && !spec.Is(args[at], "STREAMS"); at++ {
+		if spec.Is(args[at], "GROUP") {
 			at += 2
 		}
 	}
 	for i := range (len(args) - at - 1) / 2 {
-		keys = append(keys, engine.KeyArg{Index: at + 1 + i, Flags: engine.RO | engine.Access})
+		keys = append(keys, spec.KeyArg{Index: at + 1 + i, Flags: spec.RO | spec.Access})
 	}
 	return keys
 }
@@ -53,9 +54,9 @@ type reading struct {
 func (r *reading) parse(c *engine.Call) error {
 	r.limit = countLimit(0)
 	args := c.Args[1:]
-	for len(args) < 2 || !engine.Is(args[0], "STREAMS") {
+	for len(args) < 2 || !spec.Is(args[0], "STREAMS") {
 		if len(args) == 0 {
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
 		taken, err := r.parseOption(c, args)
 		if err != nil {
@@ -66,11 +67,11 @@ func (r *reading) parse(c *engine.Call) error {
 	args = args[1:]
 	switch {
 	case len(args)%2 != 0 && r.asGroup:
-		return engine.Error("ERR Unbalanced 'xreadgroup' list of streams: for each stream key an ID or '>' must be specified.")
+		return spec.Error("ERR Unbalanced 'xreadgroup' list of streams: for each stream key an ID or '>' must be specified.")
 	case len(args)%2 != 0:
-		return engine.Error("ERR Unbalanced 'xread' list of streams: for each stream key an ID, '+', or '$' must be specified.")
+		return spec.Error("ERR Unbalanced 'xread' list of streams: for each stream key an ID, '+', or '$' must be specified.")
 	case r.asGroup && !r.hasGroup:
-		return engine.Error("ERR Missing GROUP option for XREADGROUP")
+		return spec.Error("ERR Missing GROUP option for XREADGROUP")
 	}
 	r.keys = args[:len(args)/2]
 	r.ids = args[len(args)/2:]
@@ -79,33 +80,33 @@ func (r *reading) parse(c *engine.Call) error {
 
 func (r *reading) parseOption(c *engine.Call, args [][]byte) (taken int, err error) {
 	switch option := args[0]; {
-	case len(args) > 1 && engine.Is(option, "COUNT"):
-		count, err := engine.Int(args[1])
+	case len(args) > 1 && spec.Is(option, "COUNT"):
+		count, err := spec.Int(args[1])
 		r.limit = countLimit(count)
 		return 2, err
-	case len(args) > 1 && engine.Is(option, "BLOCK"):
+	case len(args) > 1 && spec.Is(option, "BLOCK"):
 		r.blocks = true
 		r.timeout, err = c.TimeoutMillis(args[1])
 		return 2, err
-	case len(args) > 2 && engine.Is(option, "GROUP"):
+	case len(args) > 2 && spec.Is(option, "GROUP"):
 		taken = 3
 		r.hasGroup = true
 		r.group = args[1]
 		r.consumer = args[2]
-	case len(args) > 1 && engine.Is(option, "CLAIM"):
+	case len(args) > 1 && spec.Is(option, "CLAIM"):
 		taken = 2
 		r.claims = true
 		if r.minIdleMs, err = parseInt(args[1], "ERR min-idle-time is not an integer or out of range"); r.minIdleMs < 0 {
-			err = engine.Error("ERR min-idle-time must be a positive integer")
+			err = spec.Error("ERR min-idle-time must be a positive integer")
 		}
-	case engine.Is(option, "NOACK"):
+	case spec.Is(option, "NOACK"):
 		taken = 1
 		r.noAck = true
 	default:
-		return 0, engine.ErrSyntax
+		return 0, spec.ErrSyntax
 	}
 	if !r.asGroup {
-		err = engine.Errorf("ERR The %s option is only supported by XREADGROUP. You called XREAD instead.", engine.Word(args[0]))
+		err = spec.Errorf("ERR The %s option is only supported by XREADGROUP. You called XREAD instead.", spec.Word(args[0]))
 	}
 	return taken, err
 }
@@ -142,7 +143,7 @@ func (r *reading) findSources(c *engine.Call, sources []source) ([]source, error
 func parsePosition(arg []byte, s *stream.Stream) (id stream.ID, err error) {
 	switch {
 	case is(arg, '>'):
-		err = engine.Error("ERR The > ID can be specified only when calling XREADGROUP using the GROUP <group> <consumer> option.")
+		err = spec.Error("ERR The > ID can be specified only when calling XREADGROUP using the GROUP <group> <consumer> option.")
 	case !is(arg, '$') && !is(arg, '+'):
 		return parseID(arg)
 	case s == nil:

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/stream"
 )
@@ -15,7 +16,7 @@ func (r *reading) parseGroupPosition(arg []byte, k *engine.Key) (stream.ID, erro
 	case is(arg, '>'):
 		return stream.MaxID, nil
 	case is(arg, '$') || is(arg, '+'):
-		return stream.ID{}, engine.Errorf("ERR The %s ID is meaningless in the context of XREADGROUP: you want to read the history of this "+
+		return stream.ID{}, spec.Errorf("ERR The %s ID is meaningless in the context of XREADGROUP: you want to read the history of this "+
 			"consumer by specifying a proper ID, or use the > ID to get new messages. The %[1]s ID would just return an empty result set.", arg)
 	}
 	return parseID(arg)

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/stream"
 )
@@ -19,14 +20,14 @@ var Commands = slices.Concat(addCommands, trimCommands, deleteCommands, producer
 	groupCommands, ackCommands, pendingCommands, claimCommands, infoCommands)
 
 var (
-	readKey    = engine.KeyAt(1, engine.RO|engine.Access)
-	updatedKey = engine.KeyAt(1, engine.RW|engine.Update)
-	prunedKey  = engine.KeyAt(1, engine.RW|engine.Delete)
+	readKey    = spec.KeyAt(1, spec.RO|spec.Access)
+	updatedKey = spec.KeyAt(1, spec.RW|spec.Update)
+	prunedKey  = spec.KeyAt(1, spec.RW|spec.Delete)
 
-	unpredictable = []string{engine.TipUnpredictable}
+	unpredictable = []string{spec.TipUnpredictable}
 )
 
-const fastWrite = engine.Write | engine.Fast
+const fastWrite = spec.Write | spec.Fast
 
 // find returns a key and its stream, which is nil if the key is missing.
 func find(c *engine.Call, name []byte) (*engine.Key, *stream.Stream, error) {
@@ -38,7 +39,7 @@ func find(c *engine.Call, name []byte) (*engine.Key, *stream.Stream, error) {
 func findExisting(c *engine.Call, name []byte) (*engine.Key, *stream.Stream, error) {
 	k, s, err := find(c, name)
 	if !k.Exists() {
-		err = engine.ErrNoSuchKey
+		err = spec.ErrNoSuchKey
 	}
 	return k, s, err
 }
@@ -54,11 +55,11 @@ func findGroup(c *engine.Call) (*engine.Key, *stream.Group, error) {
 }
 
 func errNoKeyOrGroup(key, group []byte, context string) error {
-	return engine.Errorf("NOGROUP No such key '%s' or consumer group '%s'%s", quote(key), quote(group), context)
+	return spec.Errorf("NOGROUP No such key '%s' or consumer group '%s'%s", quote(key), quote(group), context)
 }
 
 func errNoGroup(key, group []byte) error {
-	return engine.Errorf("NOGROUP No such consumer group '%s' for key name '%s'", quote(group), quote(key))
+	return spec.Errorf("NOGROUP No such consumer group '%s' for key name '%s'", quote(group), quote(key))
 }
 
 func quote(arg []byte) []byte { return resp.CutAtNUL(arg, len(arg)) }

@@ -2,6 +2,7 @@ package streams
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
@@ -11,7 +12,7 @@ const (
 )
 
 var trimCommands = []engine.Command{
-	{Name: "XTRIM", Arity: -4, Group: engine.StreamGroup, Flags: engine.Write | engine.Shrinks, Keys: prunedKey, Tips: unpredictable, Run: xtrim,
+	{Name: "XTRIM", Arity: -4, Group: spec.StreamGroup, Flags: spec.Write | spec.Shrinks, Keys: prunedKey, Tips: unpredictable, Run: xtrim,
 		Since: "5.0.0", Syntax: "key " + trimSyntax + " " + policySyntax, Summary: "Removes the oldest entries, down to a length or up to an ID."},
 }
 
@@ -25,7 +26,7 @@ type policyOption struct {
 
 func (o *policyOption) takePolicy(arg []byte) bool {
 	for policy, text := range policyWords {
-		if !o.hasPolicy && engine.Is(arg, text) {
+		if !o.hasPolicy && spec.Is(arg, text) {
 			o.policy = stream.Policy(policy)
 			o.hasPolicy = true
 			return true
@@ -47,9 +48,9 @@ func (o *trimOptions) parseOption(args [][]byte) (int, error) {
 	case o.takePolicy(args[0]):
 		return 1, nil
 	case len(args) < 2:
-	case engine.Is(args[0], "MAXLEN") || engine.Is(args[0], "MINID"):
+	case spec.Is(args[0], "MAXLEN") || spec.Is(args[0], "MINID"):
 		return o.parseThreshold(args)
-	case engine.Is(args[0], "LIMIT"):
+	case spec.Is(args[0], "LIMIT"):
 		limit, err := parseAtLeast(args[1], 0, "ERR The LIMIT argument must be >= 0.")
 		o.trimming.Limit = int(limit)
 		o.hasLimit = true
@@ -60,10 +61,10 @@ func (o *trimOptions) parseOption(args [][]byte) (int, error) {
 
 func (o *trimOptions) parseThreshold(args [][]byte) (taken int, err error) {
 	if o.given {
-		return 0, engine.Error("ERR syntax error, MAXLEN and MINID options at the same time are not compatible")
+		return 0, spec.Error("ERR syntax error, MAXLEN and MINID options at the same time are not compatible")
 	}
 	t := &o.trimming
-	o.given, t.ByID, taken = true, engine.Is(args[0], "MINID"), 2
+	o.given, t.ByID, taken = true, spec.Is(args[0], "MINID"), 2
 	if len(args) > 2 && (is(args[1], '~') || is(args[1], '=')) {
 		t.Approximate = is(args[1], '~')
 		taken = 3
@@ -84,13 +85,13 @@ func (o *trimOptions) settle(c *engine.Call, needsThreshold bool) error {
 	t.Policy = o.policy
 	switch {
 	case t.Limit != 0 && !o.given:
-		return engine.Error("ERR syntax error, LIMIT cannot be used without specifying a trimming strategy")
+		return spec.Error("ERR syntax error, LIMIT cannot be used without specifying a trimming strategy")
 	case needsThreshold && !o.given:
-		return engine.Error("ERR syntax error, XTRIM must be called with a trimming strategy")
+		return spec.Error("ERR syntax error, XTRIM must be called with a trimming strategy")
 	case c.Replaying(): // Redis's own log keeps a LIMIT beside the exact threshold.
 		t.Limit = 0
 	case o.hasLimit && !t.Approximate:
-		return engine.Error("ERR syntax error, LIMIT cannot be used without the special ~ option")
+		return spec.Error("ERR syntax error, LIMIT cannot be used without the special ~ option")
 	case o.hasLimit || !t.Approximate:
 	case c.Limits().StreamEntries == 0:
 		t.Limit = defaultLimit
@@ -130,7 +131,7 @@ func xtrim(c *engine.Call) error {
 		}
 		args = args[taken:]
 		if taken == 0 {
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
 	}
 	if err := o.settle(c, true); err != nil {

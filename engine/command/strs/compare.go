@@ -10,15 +10,16 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 var compareCommands = []engine.Command{
-	{Name: "DIGEST", Arity: 2, Group: engine.StringGroup, Flags: reads, Keys: readKey, Run: digest,
+	{Name: "DIGEST", Arity: 2, Group: spec.StringGroup, Flags: reads, Keys: readKey, Run: digest,
 		Since: "8.4.0", Syntax: "key", Summary: "Hashes a string with XXH3, for the IFDEQ and IFDNE conditions."},
-	{Name: "DELEX", Arity: -2, Group: engine.StringGroup, Flags: engine.Write | engine.Shrinks | engine.Fast, Run: delex,
-		Keys: engine.KeyAt(1, engine.RW|engine.Delete|engine.VariableFlags), FindKeys: delexKeys,
+	{Name: "DELEX", Arity: -2, Group: spec.StringGroup, Flags: spec.Write | spec.Shrinks | spec.Fast, Run: delex,
+		Keys: spec.KeyAt(1, spec.RW|spec.Delete|spec.VariableFlags), FindKeys: delexKeys,
 		Since: "8.4.0", Syntax: "key [" + comparisonSyntax + "]", Summary: "Deletes a key, or a string that meets a condition."},
 }
 
@@ -39,13 +40,13 @@ const (
 
 func comparisonNamed(word []byte) comparison {
 	switch {
-	case engine.Is(word, "IFEQ"):
+	case spec.Is(word, "IFEQ"):
 		return ifEqual
-	case engine.Is(word, "IFNE"):
+	case spec.Is(word, "IFNE"):
 		return ifDifferent
-	case engine.Is(word, "IFDEQ"):
+	case spec.Is(word, "IFDEQ"):
 		return ifDigestEqual
-	case engine.Is(word, "IFDNE"):
+	case spec.Is(word, "IFDNE"):
 		return ifDigestDifferent
 	}
 	return 0
@@ -61,7 +62,7 @@ func (how comparison) holds(k *engine.Key, operand []byte) (bool, error) {
 	case how == ifEqual || how == ifDifferent:
 		return s.Equal(operand) == wantsEqual, nil
 	case len(operand) != digestLength:
-		return false, engine.Error("ERR must be exactly 16 hexadecimal characters")
+		return false, spec.Error("ERR must be exactly 16 hexadecimal characters")
 	}
 	sum := digestOf(s)
 	return bytes.EqualFold(sum[:], operand) == wantsEqual, nil
@@ -103,11 +104,11 @@ func digest(c *engine.Call) error {
 }
 
 var (
-	delexKeyCompared = []engine.KeyArg{{Index: 1, Flags: engine.RW | engine.Delete}}
-	delexKeyRemoved  = []engine.KeyArg{{Index: 1, Flags: engine.RM | engine.Delete}}
+	delexKeyCompared = []spec.KeyArg{{Index: 1, Flags: spec.RW | spec.Delete}}
+	delexKeyRemoved  = []spec.KeyArg{{Index: 1, Flags: spec.RM | spec.Delete}}
 )
 
-func delexKeys(args [][]byte) []engine.KeyArg {
+func delexKeys(args [][]byte) []spec.KeyArg {
 	for _, arg := range args[2:] {
 		if comparisonNamed(arg) != 0 {
 			return delexKeyCompared
@@ -127,9 +128,9 @@ func delex(c *engine.Call) (err error) {
 		switch how := comparisonNamed(c.Args[2]); {
 		case !k.Exists():
 		case k.Type() != value.String:
-			return engine.Error("ERR Key should be of string type if conditions are specified")
+			return spec.Error("ERR Key should be of string type if conditions are specified")
 		case how == 0:
-			return engine.Error("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE")
+			return spec.Error("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE")
 		default:
 			if doomed, err = how.holds(k, c.Args[3]); err != nil {
 				return err

@@ -5,20 +5,21 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 var counterCommands = []engine.Command{
-	{Name: "INCR", Arity: 2, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: updatedKey, Run: incr,
+	{Name: "INCR", Arity: 2, Group: spec.StringGroup, Flags: writes | spec.Fast, Keys: updatedKey, Run: incr,
 		Since: "1.0.0", Syntax: "key", Summary: "Adds one to an integer. A missing key counts as 0."},
-	{Name: "DECR", Arity: 2, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: updatedKey, Run: decr,
+	{Name: "DECR", Arity: 2, Group: spec.StringGroup, Flags: writes | spec.Fast, Keys: updatedKey, Run: decr,
 		Since: "1.0.0", Syntax: "key", Summary: "Takes one from an integer. A missing key counts as 0."},
-	{Name: "INCRBY", Arity: 3, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: updatedKey, Run: incrby,
+	{Name: "INCRBY", Arity: 3, Group: spec.StringGroup, Flags: writes | spec.Fast, Keys: updatedKey, Run: incrby,
 		Since: "1.0.0", Syntax: "key increment", Summary: "Adds to an integer. A missing key counts as 0."},
-	{Name: "DECRBY", Arity: 3, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: updatedKey, Run: decrby,
+	{Name: "DECRBY", Arity: 3, Group: spec.StringGroup, Flags: writes | spec.Fast, Keys: updatedKey, Run: decrby,
 		Since: "1.0.0", Syntax: "key decrement", Summary: "Takes from an integer. A missing key counts as 0."},
-	{Name: "INCRBYFLOAT", Arity: 3, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: updatedKey, Run: incrbyfloat,
+	{Name: "INCRBYFLOAT", Arity: 3, Group: spec.StringGroup, Flags: writes | spec.Fast, Keys: updatedKey, Run: incrbyfloat,
 		Since: "2.6.0", Syntax: "key increment", Summary: "Adds to a decimal number, in 80-bit arithmetic. A missing key counts as 0."},
 }
 
@@ -29,7 +30,7 @@ func incr(c *engine.Call) error { return add(c, 1) }
 func decr(c *engine.Call) error { return add(c, -1) }
 
 func incrby(c *engine.Call) error {
-	increment, err := engine.Int(c.Args[2])
+	increment, err := spec.Int(c.Args[2])
 	if err != nil {
 		return err
 	}
@@ -37,12 +38,12 @@ func incrby(c *engine.Call) error {
 }
 
 func decrby(c *engine.Call) error {
-	decrement, err := engine.Int(c.Args[2])
+	decrement, err := spec.Int(c.Args[2])
 	if err != nil {
 		return err
 	}
 	if decrement == math.MinInt64 {
-		return engine.Error("ERR decrement would overflow")
+		return spec.Error("ERR decrement would overflow")
 	}
 	return add(c, -decrement)
 }
@@ -54,7 +55,7 @@ func add(c *engine.Call, increment int64) error {
 	}
 	sum := old + increment
 	if (sum < old) != (increment < 0) {
-		return engine.ErrOverflow
+		return spec.ErrOverflow
 	}
 	str.Of(&k.Value).SetInt(sum, intRoom(c))
 	c.Store(k, "incrby")
@@ -69,7 +70,7 @@ func findInt(c *engine.Call) (*engine.Key, int64, error) {
 	}
 	n, ok := str.Of(&k.Value).Int()
 	if !ok {
-		return k, 0, engine.ErrNotInteger
+		return k, 0, spec.ErrNotInteger
 	}
 	return k, n, nil
 }
@@ -83,7 +84,7 @@ func findFloat(c *engine.Call) (k *engine.Key, x number.Extended, err error) {
 			return k, x, nil
 		}
 	}
-	return k, x, engine.ErrNotFloat
+	return k, x, spec.ErrNotFloat
 }
 
 // floatText prints x in memory that lasts for the call.
@@ -99,11 +100,11 @@ func incrbyfloat(c *engine.Call) error {
 	}
 	increment, ok := number.ParseExtended(c.Args[2])
 	if !ok {
-		return engine.ErrNotFloat
+		return spec.ErrNotFloat
 	}
 	sum := old.Add(increment)
 	if sum.IsInf() {
-		return engine.Error("ERR increment would produce NaN or Infinity")
+		return spec.Error("ERR increment would produce NaN or Infinity")
 	}
 	text := floatText(c, sum)
 	str.Of(&k.Value).SetText(text, len(k.Name))

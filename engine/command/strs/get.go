@@ -3,19 +3,20 @@ package strs
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 var getCommands = []engine.Command{
-	{Name: "GET", Arity: 2, Group: engine.StringGroup, Flags: reads, Keys: readKey, Run: get,
+	{Name: "GET", Arity: 2, Group: spec.StringGroup, Flags: reads, Keys: readKey, Run: get,
 		Since: "1.0.0", Syntax: "key", Summary: "Reads a string."},
-	{Name: "STRLEN", Arity: 2, Group: engine.StringGroup, Flags: reads, Keys: engine.KeyAt(1, engine.RO), Run: strlen,
+	{Name: "STRLEN", Arity: 2, Group: spec.StringGroup, Flags: reads, Keys: spec.KeyAt(1, spec.RO), Run: strlen,
 		Since: "2.2.0", Syntax: "key", Summary: "Counts the bytes of a string."},
-	{Name: "GETDEL", Arity: 2, Group: engine.StringGroup, Flags: engine.Write | engine.Shrinks | engine.Fast,
-		Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Delete), Run: getdel,
+	{Name: "GETDEL", Arity: 2, Group: spec.StringGroup, Flags: spec.Write | spec.Shrinks | spec.Fast,
+		Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete), Run: getdel,
 		Since: "6.2.0", Syntax: "key", Summary: "Reads a string and deletes it."},
-	{Name: "GETEX", Arity: -2, Group: engine.StringGroup, Flags: engine.Write | engine.Fast, Keys: updatedKey, Run: getex,
+	{Name: "GETEX", Arity: -2, Group: spec.StringGroup, Flags: spec.Write | spec.Fast, Keys: updatedKey, Run: getex,
 		Since: "6.2.0", Syntax: "key [" + timeSyntax + " | PERSIST]", Summary: "Reads a string, and sets or clears its deadline."},
 }
 

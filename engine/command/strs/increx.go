@@ -7,18 +7,19 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 var increxCommands = []engine.Command{
-	{Name: "INCREX", Arity: -2, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: updatedKey, Run: increx,
+	{Name: "INCREX", Arity: -2, Group: spec.StringGroup, Flags: writes | spec.Fast, Keys: updatedKey, Run: increx,
 		Since:   "8.8.0",
 		Syntax:  "key [BYFLOAT increment | BYINT increment] [SATURATE] [LBOUND lowest] [UBOUND highest] [" + timeSyntax + " | PERSIST] [ENX]",
 		Summary: "Adds to a number within bounds and sets its deadline. Returns the number and how far it moved."},
 }
 
-const errCrossedBounds engine.Error = "ERR LBOUND can't be greater than UBOUND"
+const errCrossedBounds spec.Error = "ERR LBOUND can't be greater than UBOUND"
 
 // increment is a request of INCREX.
 type increment struct {
@@ -52,47 +53,47 @@ func increx(c *engine.Call) error {
 func (r *increment) parseOption(args [][]byte) (used int, err error) {
 	word := args[0]
 	switch {
-	case engine.Is(word, "SATURATE") && !r.saturates:
+	case spec.Is(word, "SATURATE") && !r.saturates:
 		r.saturates = true
-	case engine.Is(word, "ENX") && !r.onlyIfLasting && !r.has(persists):
+	case spec.Is(word, "ENX") && !r.onlyIfLasting && !r.has(persists):
 		r.onlyIfLasting = true
-	case engine.Is(word, "PERSIST") && !r.onlyIfLasting && !r.has(deadlineOptions):
+	case spec.Is(word, "PERSIST") && !r.onlyIfLasting && !r.has(deadlineOptions):
 		r.given = persists
 	case len(args) > 1:
 		return 2, r.parsePair(args[:2])
 	default:
-		return 0, engine.ErrSyntax
+		return 0, spec.ErrSyntax
 	}
 	return 1, nil
 }
 
 func (r *increment) parsePair(pair [][]byte) error {
 	word, arg := pair[0], pair[1]
-	switch unit, isTime := engine.TimeOption(word); {
+	switch unit, isTime := spec.TimeOption(word); {
 	case isTime && !r.has(deadlineOptions):
 		r.given = expires
 		r.unit = unit
 		r.time = arg
-	case engine.Is(word, "LBOUND") && r.lowest == nil:
+	case spec.Is(word, "LBOUND") && r.lowest == nil:
 		r.lowest = pair[1:]
-	case engine.Is(word, "UBOUND") && r.highest == nil:
+	case spec.Is(word, "UBOUND") && r.highest == nil:
 		r.highest = pair[1:]
-	case engine.Is(word, "BYINT") && !r.hasAmount:
+	case spec.Is(word, "BYINT") && !r.hasAmount:
 		r.byInt, r.hasAmount = number.ParseInt(arg)
 		if !r.hasAmount {
-			return engine.Error("ERR Increment is not an integer or out of range")
+			return spec.Error("ERR Increment is not an integer or out of range")
 		}
-	case engine.Is(word, "BYFLOAT") && !r.hasAmount:
+	case spec.Is(word, "BYFLOAT") && !r.hasAmount:
 		r.byFloat, r.hasAmount = number.ParseExtended(arg)
 		if !r.hasAmount {
-			return engine.Error("ERR Increment is not a valid float")
+			return spec.Error("ERR Increment is not a valid float")
 		}
 		r.isFloat = true
 		if r.byFloat.IsInf() {
-			return engine.Error("ERR BYFLOAT increment cannot be Infinity")
+			return spec.Error("ERR BYFLOAT increment cannot be Infinity")
 		}
 	default:
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	return nil
 }
@@ -103,13 +104,13 @@ func parseBounds[N any](r *increment, low, high N, parse func([]byte) (N, bool),
 	if r.lowest != nil {
 		low, ok = parse(r.lowest[0])
 		if !ok {
-			return low, high, engine.Error("ERR LBOUND is not " + fault)
+			return low, high, spec.Error("ERR LBOUND is not " + fault)
 		}
 	}
 	if r.highest != nil {
 		high, ok = parse(r.highest[0])
 		if !ok {
-			return low, high, engine.Error("ERR UBOUND is not " + fault)
+			return low, high, spec.Error("ERR UBOUND is not " + fault)
 		}
 	}
 	if compare(low, high) > 0 {
@@ -120,7 +121,7 @@ func parseBounds[N any](r *increment, low, high N, parse func([]byte) (N, bool),
 
 func (r *increment) parseDeadline(c *engine.Call) (err error) {
 	if r.onlyIfLasting && !r.has(expires) {
-		return engine.Error("ERR ENX flag requires an expiration")
+		return spec.Error("ERR ENX flag requires an expiration")
 	}
 	r.newDeadline, err = r.deadline(c)
 	return err
@@ -148,7 +149,7 @@ func (r *increment) addInt(c *engine.Call) error {
 		result = high
 	}
 	if (result-old < 0) != (result < old) {
-		return engine.Error("ERR applied increment would overflow")
+		return spec.Error("ERR applied increment would overflow")
 	}
 	if applies {
 		str.Of(&k.Value).SetInt(result, intRoom(c))
@@ -171,7 +172,7 @@ func (r *increment) addFloat(c *engine.Call) error {
 		return err
 	}
 	if old.IsInf() {
-		return engine.Error("ERR value cannot be Infinity")
+		return spec.Error("ERR value cannot be Infinity")
 	}
 	result := old.Add(r.byFloat)
 	within := false
@@ -189,7 +190,7 @@ func (r *increment) addFloat(c *engine.Call) error {
 	}
 	moved := result.Add(old.Neg())
 	if moved.IsInf() {
-		return engine.Error("ERR applied increment would be Infinity")
+		return spec.Error("ERR applied increment would be Infinity")
 	}
 	text := floatText(c, result)
 	if applies {

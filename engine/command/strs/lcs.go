@@ -5,12 +5,13 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 var lcsCommands = []engine.Command{
-	{Name: "LCS", Arity: -3, Group: engine.StringGroup, Flags: engine.ReadOnly, Keys: engine.KeysFrom(1, 1, 1, engine.RO|engine.Access), Run: lcs,
+	{Name: "LCS", Arity: -3, Group: spec.StringGroup, Flags: spec.ReadOnly, Keys: spec.KeysFrom(1, 1, 1, spec.RO|spec.Access), Run: lcs,
 		Since: "7.0.0", Syntax: "key1 key2 [LEN] [IDX] [MINMATCHLEN length] [WITHMATCHLEN]",
 		Summary: "Finds the longest subsequence that two strings have in common."},
 }
@@ -30,21 +31,21 @@ type lcsOptions struct {
 func parseLCSOptions(args [][]byte) (o lcsOptions, err error) {
 	for i := 0; i < len(args) && err == nil; i++ {
 		switch {
-		case engine.Is(args[i], "LEN"):
+		case spec.Is(args[i], "LEN"):
 			o.onlyLength = true
-		case engine.Is(args[i], "IDX"):
+		case spec.Is(args[i], "IDX"):
 			o.indexes = true
-		case engine.Is(args[i], "WITHMATCHLEN"):
+		case spec.Is(args[i], "WITHMATCHLEN"):
 			o.withLengths = true
-		case engine.Is(args[i], "MINMATCHLEN") && i+1 < len(args):
+		case spec.Is(args[i], "MINMATCHLEN") && i+1 < len(args):
 			i++
-			o.shortest, err = engine.Int(args[i])
+			o.shortest, err = spec.Int(args[i])
 		default:
-			err = engine.ErrSyntax
+			err = spec.ErrSyntax
 		}
 	}
 	if err == nil && o.onlyLength && o.indexes {
-		err = engine.Error("ERR If you want both the length and indexes, please just use IDX.")
+		err = spec.Error("ERR If you want both the length and indexes, please just use IDX.")
 	}
 	return o, err
 }
@@ -53,7 +54,7 @@ func lcs(c *engine.Call) error {
 	first, firstErr := c.FindAs(c.Args[1], value.String)
 	second, secondErr := c.FindAs(c.Args[2], value.String)
 	if firstErr != nil || secondErr != nil {
-		return engine.Error("ERR The specified keys must contain string values")
+		return spec.Error("ERR The specified keys must contain string values")
 	}
 	o, err := parseLCSOptions(c.Args[3:])
 	if err != nil {
@@ -63,7 +64,7 @@ func lcs(c *engine.Call) error {
 	b := str.Of(&second.Value)
 	rows, columns := a.Len()+1, b.Len()+1
 	if int64(rows) > c.MaxStringSize()/redisCellSize/int64(columns) {
-		return engine.Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
+		return spec.Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
 	}
 	if c.Long(rows + columns + rows*columns/cellsPerElement) {
 		a, b := a.Freeze(), b.Freeze()

@@ -6,20 +6,21 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
 var multiCommands = []engine.Command{
-	{Name: "MGET", Arity: -2, Group: engine.StringGroup, Flags: reads, Keys: engine.KeysFrom(1, -1, 1, engine.RO|engine.Access), Run: mget,
+	{Name: "MGET", Arity: -2, Group: spec.StringGroup, Flags: reads, Keys: spec.KeysFrom(1, -1, 1, spec.RO|spec.Access), Run: mget,
 		Tips:  shardedTips[:1],
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Reads several strings. A key that holds none gives a null."},
-	{Name: "MSET", Arity: -3, Group: engine.StringGroup, Flags: writes | engine.Quick, Keys: engine.KeysFrom(1, -1, 2, engine.OW|engine.Update), Run: mset,
+	{Name: "MSET", Arity: -3, Group: spec.StringGroup, Flags: writes | spec.Quick, Keys: spec.KeysFrom(1, -1, 2, spec.OW|spec.Update), Run: mset,
 		Tips:  shardedTips,
 		Since: "1.0.1", Syntax: pairsSyntax, Summary: "Stores several strings at once."},
-	{Name: "MSETNX", Arity: -3, Group: engine.StringGroup, Flags: writes | engine.Quick, Keys: engine.KeysFrom(1, -1, 2, engine.OW|engine.Insert), Run: msetnx,
+	{Name: "MSETNX", Arity: -3, Group: spec.StringGroup, Flags: writes | spec.Quick, Keys: spec.KeysFrom(1, -1, 2, spec.OW|spec.Insert), Run: msetnx,
 		Since: "1.0.1", Syntax: pairsSyntax, Summary: "Stores several strings if all their keys are missing."},
-	{Name: "MSETEX", Arity: -4, Group: engine.StringGroup, Flags: writes | engine.Quick, Run: msetex,
-		Keys: engine.KeySpecs{{Flags: engine.OW | engine.Update, Index: 1, Counted: true, Step: 2}}, Tips: shardedTips,
+	{Name: "MSETEX", Arity: -4, Group: spec.StringGroup, Flags: writes | spec.Quick, Run: msetex,
+		Keys: spec.KeySpecs{{Flags: spec.OW | spec.Update, Index: 1, Counted: true, Step: 2}}, Tips: shardedTips,
 		Since: "8.4.0", Syntax: "numkeys " + pairsSyntax + " [NX | XX] [" + timeSyntax + " | KEEPTTL]",
 		Summary: "Stores several strings at once, with one condition and one deadline for all."},
 }
@@ -56,13 +57,13 @@ func msetnx(c *engine.Call) error {
 }
 
 func msetex(c *engine.Call) error {
-	count, err := engine.IntBetween(c.Args[1], 1, math.MaxInt32, "ERR invalid numkeys value")
+	count, err := spec.IntBetween(c.Args[1], 1, math.MaxInt32, "ERR invalid numkeys value")
 	if err != nil {
 		return err
 	}
 	end := 2 + 2*int(count)
 	if end > len(c.Args) {
-		return engine.Error("ERR wrong number of key-value pairs")
+		return spec.Error("ERR wrong number of key-value pairs")
 	}
 	var o options
 	if err := o.parse(c.Args[end:], presenceOptions|expires|keepsDeadline); err != nil {

@@ -2,6 +2,7 @@ package strs
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -28,7 +29,7 @@ type options struct {
 	given      option
 	comparison comparison
 	operand    []byte
-	unit       engine.TimeUnit
+	unit       spec.TimeUnit
 	time       []byte
 }
 
@@ -39,7 +40,7 @@ func (o *options) has(some option) bool { return o.given&some != 0 }
 func (o *options) parse(args [][]byte, allowed option) error {
 	for i := 0; i < len(args); i++ {
 		var found, excluded option
-		if unit, ok := engine.TimeOption(args[i]); ok && i+1 < len(args) && (unit == o.unit || !o.has(expires)) {
+		if unit, ok := spec.TimeOption(args[i]); ok && i+1 < len(args) && (unit == o.unit || !o.has(expires)) {
 			i++
 			found = expires
 			excluded = deadlineOptions
@@ -56,7 +57,7 @@ func (o *options) parse(args [][]byte, allowed option) error {
 			found, excluded = plainOption(args[i])
 		}
 		if found&allowed == 0 || o.has(excluded&^found) {
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
 		o.given |= found
 	}
@@ -65,15 +66,15 @@ func (o *options) parse(args [][]byte, allowed option) error {
 
 func plainOption(word []byte) (found, excluded option) {
 	switch {
-	case engine.Is(word, "NX"):
+	case spec.Is(word, "NX"):
 		return ifMissing, presenceOptions
-	case engine.Is(word, "XX"):
+	case spec.Is(word, "XX"):
 		return ifPresent, presenceOptions
-	case engine.Is(word, "GET"):
+	case spec.Is(word, "GET"):
 		return returnsOld, 0
-	case engine.Is(word, "KEEPTTL"):
+	case spec.Is(word, "KEEPTTL"):
 		return keepsDeadline, deadlineOptions
-	case engine.Is(word, "PERSIST"):
+	case spec.Is(word, "PERSIST"):
 		return persists, deadlineOptions
 	}
 	return 0, 0
@@ -84,7 +85,7 @@ func (o *options) deadline(c *engine.Call) (int64, error) {
 	if !o.has(expires) {
 		return value.NoDeadline, nil
 	}
-	n, err := engine.Int(o.time)
+	n, err := spec.Int(o.time)
 	if err != nil {
 		return 0, err
 	}
@@ -105,7 +106,7 @@ func (o *options) admits(k *engine.Key) bool {
 
 // logSet logs a key's new text, with the deadline that the options gave it.
 func (o *options) logSet(c *engine.Call, k *engine.Key, text []byte) {
-	if o.given == expires && o.unit == engine.PXAT && c.Command.Name == "SET" {
+	if o.given == expires && o.unit == spec.PXAT && c.Command.Name == "SET" {
 		return // the command is its own effect
 	}
 	o.logText(c, k.Name, text, k.Deadline)

@@ -2,18 +2,19 @@ package strs
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
 
 var rangeCommands = []engine.Command{
-	{Name: "APPEND", Arity: 3, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: engine.KeyAt(1, engine.RW|engine.Insert), Run: appendText,
+	{Name: "APPEND", Arity: 3, Group: spec.StringGroup, Flags: writes | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Run: appendText,
 		Since: "2.0.0", Syntax: "key value", Summary: "Adds bytes to the end of a string, which may be missing."},
-	{Name: "SETRANGE", Arity: 4, Group: engine.StringGroup, Flags: writes, Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: setrange,
+	{Name: "SETRANGE", Arity: 4, Group: spec.StringGroup, Flags: writes, Keys: spec.KeyAt(1, spec.RW|spec.Update), Run: setrange,
 		Since: "2.2.0", Syntax: "key offset value", Summary: "Writes bytes at an offset, padding the string with zeros to reach it."},
-	{Name: "GETRANGE", Arity: 4, Group: engine.StringGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: getrange,
+	{Name: "GETRANGE", Arity: 4, Group: spec.StringGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: getrange,
 		Since: "2.4.0", Syntax: "key start end", Summary: "Reads part of a string."},
-	{Name: "SUBSTR", Arity: 4, Group: engine.StringGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readKey, Run: getrange,
+	{Name: "SUBSTR", Arity: 4, Group: spec.StringGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readKey, Run: getrange,
 		Since: "1.0.0", Syntax: "key start end", Summary: "The old name of GETRANGE."},
 }
 
@@ -31,12 +32,12 @@ func appendText(c *engine.Call) error {
 }
 
 func setrange(c *engine.Call) error {
-	offset, err := engine.Int(c.Args[2])
+	offset, err := spec.Int(c.Args[2])
 	if err != nil {
 		return err
 	}
 	if offset < 0 {
-		return engine.Error("ERR offset is out of range")
+		return spec.Error("ERR offset is out of range")
 	}
 	k, err := c.FindAs(c.Args[1], value.String)
 	switch {
@@ -51,7 +52,7 @@ func setrange(c *engine.Call) error {
 
 func writeAt(c *engine.Call, k *engine.Key, offset int64, text []byte, event string) error {
 	if offset > min(c.MaxStringSize(), str.MaxLen)-int64(len(text)) {
-		return engine.Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
+		return spec.Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
 	}
 	s := str.Of(c.Edit(k))
 	s.Write(text, int(offset))
@@ -61,11 +62,11 @@ func writeAt(c *engine.Call, k *engine.Key, offset int64, text []byte, event str
 }
 
 func getrange(c *engine.Call) error {
-	start, err := engine.Int(c.Args[2])
+	start, err := spec.Int(c.Args[2])
 	if err != nil {
 		return err
 	}
-	end, err := engine.Int(c.Args[3])
+	end, err := spec.Int(c.Args[3])
 	if err != nil {
 		return err
 	}

@@ -3,37 +3,38 @@ package strs
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 )
 
 var setCommands = []engine.Command{
-	{Name: "SET", Arity: -3, Group: engine.StringGroup, Flags: writes | engine.Quick, Run: set,
-		Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Update|engine.VariableFlags), FindKeys: setKeys,
+	{Name: "SET", Arity: -3, Group: spec.StringGroup, Flags: writes | spec.Quick, Run: set,
+		Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update|spec.VariableFlags), FindKeys: setKeys,
 		Since: "1.0.0", Syntax: "key value [NX | XX | " + comparisonSyntax + "] [GET] [" + timeSyntax + " | KEEPTTL]",
 		Summary: "Stores a string in place of whatever the key held."},
-	{Name: "SETNX", Arity: 3, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: engine.KeyAt(1, engine.OW|engine.Insert), Run: setnx,
+	{Name: "SETNX", Arity: 3, Group: spec.StringGroup, Flags: writes | spec.Fast, Keys: spec.KeyAt(1, spec.OW|spec.Insert), Run: setnx,
 		Since: "1.0.0", Syntax: "key value", Summary: "Stores a string if the key is missing."},
-	{Name: "SETEX", Arity: 4, Group: engine.StringGroup, Flags: writes | engine.Quick, Keys: overwrittenKey, Run: setex(engine.EX),
+	{Name: "SETEX", Arity: 4, Group: spec.StringGroup, Flags: writes | spec.Quick, Keys: overwrittenKey, Run: setex(spec.EX),
 		Since: "2.0.0", Syntax: "key seconds value", Summary: "Stores a string that lives for so many seconds."},
-	{Name: "PSETEX", Arity: 4, Group: engine.StringGroup, Flags: writes | engine.Quick, Keys: overwrittenKey, Run: setex(engine.PX),
+	{Name: "PSETEX", Arity: 4, Group: spec.StringGroup, Flags: writes | spec.Quick, Keys: overwrittenKey, Run: setex(spec.PX),
 		Since: "2.6.0", Syntax: "key milliseconds value", Summary: "Stores a string that lives for so many milliseconds."},
-	{Name: "GETSET", Arity: 3, Group: engine.StringGroup, Flags: writes | engine.Fast, Keys: updatedKey, Run: getset,
+	{Name: "GETSET", Arity: 3, Group: spec.StringGroup, Flags: writes | spec.Fast, Keys: updatedKey, Run: getset,
 		Since: "1.0.0", Syntax: "key value", Summary: "Stores a string, and returns the one that it replaces."},
 }
 
 var (
-	overwrittenKey = engine.KeyAt(1, engine.OW|engine.Update)
+	overwrittenKey = spec.KeyAt(1, spec.OW|spec.Update)
 
-	setKeyRead        = []engine.KeyArg{{Index: 1, Flags: engine.RW | engine.Access | engine.Update}}
-	setKeyCompared    = []engine.KeyArg{{Index: 1, Flags: engine.RW | engine.Update}}
-	setKeyOverwritten = []engine.KeyArg{{Index: 1, Flags: engine.OW | engine.Update}}
+	setKeyRead        = []spec.KeyArg{{Index: 1, Flags: spec.RW | spec.Access | spec.Update}}
+	setKeyCompared    = []spec.KeyArg{{Index: 1, Flags: spec.RW | spec.Update}}
+	setKeyOverwritten = []spec.KeyArg{{Index: 1, Flags: spec.OW | spec.Update}}
 )
 
 // setKeys tells ACLs that SET needs leave to read only if it shows the old value.
-func setKeys(args [][]byte) []engine.KeyArg {
+func setKeys(args [][]byte) []spec.KeyArg {
 	keys := setKeyOverwritten
 	for _, arg := range args[3:] {
-		if engine.Is(arg, "GET") {
+		if spec.Is(arg, "GET") {
 			return setKeyRead
 		}
 		if comparisonNamed(arg) != 0 {
@@ -56,7 +57,7 @@ func set(c *engine.Call) error {
 	return setWith(c, &o, c.Args[2])
 }
 
-func setex(unit engine.TimeUnit) func(*engine.Call) error {
+func setex(unit spec.TimeUnit) func(*engine.Call) error {
 	return func(c *engine.Call) error {
 		return setWith(c, &options{given: expires, unit: unit, time: c.Args[2]}, c.Args[3])
 	}
@@ -75,7 +76,7 @@ func setWith(c *engine.Call, o *options, text []byte) error {
 	}
 	admitted := o.admits(k)
 	if (o.has(returnsOld) || (admitted && o.has(ifCompared))) && k.Exists() && k.Type() != value.String {
-		return engine.ErrWrongType
+		return spec.ErrWrongType
 	}
 	if admitted && o.has(ifCompared) {
 		if admitted, err = o.comparison.holds(k, o.operand); err != nil {

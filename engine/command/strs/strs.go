@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
 )
@@ -17,13 +18,13 @@ var Commands = slices.Concat(getCommands, setCommands, multiCommands, compareCom
 	counterCommands, increxCommands, lcsCommands)
 
 const (
-	reads  = engine.ReadOnly | engine.Fast
-	writes = engine.Write | engine.Grows
+	reads  = spec.ReadOnly | spec.Fast
+	writes = spec.Write | spec.Grows
 )
 
 var (
-	readKey    = engine.KeyAt(1, engine.RO|engine.Access)
-	updatedKey = engine.KeyAt(1, engine.RW|engine.Access|engine.Update)
+	readKey    = spec.KeyAt(1, spec.RO|spec.Access)
+	updatedKey = spec.KeyAt(1, spec.RW|spec.Access|spec.Update)
 )
 
 // Words of the commands that are logged in place of others.

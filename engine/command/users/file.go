@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/acl"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // load makes the users that the settings or their ACL file define.
@@ -101,7 +102,7 @@ func (g *guard) define(users map[string]*acl.User, words []string) error {
 	return nil
 }
 
-const errNoFile engine.Error = "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the " +
+const errNoFile spec.Error = "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the " +
 	"ACL SETUSER command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file set) in order to store " +
 	"users in the Redis configuration."
 

@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/acl"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 const defaultUser = "default"
@@ -42,7 +43,7 @@ func guardOf(c *engine.Call) (*guard, error) {
 	if g, ok := c.Engine().Guard().(*guard); ok {
 		return g, nil
 	}
-	return nil, engine.Error("ERR only a server has users")
+	return nil, spec.Error("ERR only a server has users")
 }
 
 func (g *guard) put(user *acl.User) {
@@ -85,7 +86,7 @@ func (g *guard) isOpen() bool {
 	return user.Enabled() && !user.NeedsPassword()
 }
 
-const errProtected engine.Error = "DENIED Redis is running in protected mode because protected mode is enabled and no password " +
+const errProtected spec.Error = "DENIED Redis is running in protected mode because protected mode is enabled and no password " +
 	"is set for the default user. In this mode connections are only accepted from the loopback interface. To accept others, " +
 	"give the default user a password with requirepass or ACL SETUSER; or, if nobody untrusted can reach this port, " +
 	"set protected-mode to no."
@@ -109,7 +110,7 @@ func (g *guard) Authenticate(client *engine.Client, name, password []byte) error
 	user := g.users[string(name)]
 	if user == nil || !user.Accepts(password) {
 		g.note(client, denial{acl.ByPassword, engine.AtTopLevel, client.LastCommand.FullName(), string(name)})
-		return engine.Error("WRONGPASS invalid username-password pair or user is disabled.")
+		return spec.Error("WRONGPASS invalid username-password pair or user is disabled.")
 	}
 	actAs(client, user)
 	client.Stranger = false
@@ -137,7 +138,7 @@ func (g *guard) Authorize(client *engine.Client, cmd *engine.Command, args [][]b
 	}
 	switch context {
 	case engine.InScript:
-		return engine.Error("ERR ACL failure in script: " + text)
+		return spec.Error("ERR ACL failure in script: " + text)
 	case engine.InTransaction:
 		text = "ACLs rules changed between the moment the transaction was accumulated and the EXEC call. " +
 			"This command is no longer allowed for the following reason: no permission to " + [...]string{
@@ -147,7 +148,7 @@ func (g *guard) Authorize(client *engine.Client, cmd *engine.Command, args [][]b
 		}[verdict.Reason]
 	case engine.AtTopLevel, engine.AsQuestion:
 	}
-	return engine.Error("NOPERM " + text)
+	return spec.Error("NOPERM " + text)
 }
 
 func objectOf(verdict acl.Verdict, cmd *engine.Command, args [][]byte) string {

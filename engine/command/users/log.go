@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/acl"
 	"github.com/cairn/cairn/engine/command/connection"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // denialLog is ACL LOG, newest first.
@@ -62,12 +63,12 @@ func showLog(c *engine.Call, g *guard) (err error) {
 	switch {
 	case len(c.Args) > 3:
 		return c.SubcommandError()
-	case len(c.Args) == 3 && engine.Is(c.Args[2], "RESET"):
+	case len(c.Args) == 3 && spec.Is(c.Args[2], "RESET"):
 		g.log.entries = nil
 		c.Out.OK()
 		return nil
 	case len(c.Args) == 3:
-		if count, err = engine.Int(c.Args[2]); err != nil {
+		if count, err = spec.Int(c.Args[2]); err != nil {
 			return err
 		}
 	}

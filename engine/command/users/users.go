@@ -12,25 +12,26 @@ import (
 	"github.com/cairn/cairn/engine/acl"
 	"github.com/cairn/cairn/engine/command/connection"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 const (
-	asks    = engine.NoScript | engine.Loading | engine.Stale | engine.NoData
-	manages = asks | engine.Admin
+	asks    = spec.NoScript | spec.Loading | spec.Stale | spec.NoData
+	manages = asks | spec.Admin
 
-	errSpacesInName engine.Error = "ERR Usernames can't contain spaces or null characters"
+	errSpacesInName spec.Error = "ERR Usernames can't contain spaces or null characters"
 )
 
-var everywhere = []string{engine.TipToAllNodes, engine.TipAllSucceeded}
+var everywhere = []string{spec.TipToAllNodes, spec.TipAllSucceeded}
 
 // Commands are the family's rows.
 var Commands = []engine.Command{
 	{
-		Name: "AUTH", Arity: -2, Group: engine.ConnectionGroup, Flags: connection.Opening, Run: secret(1, guarded(auth)),
+		Name: "AUTH", Arity: -2, Group: spec.ConnectionGroup, Flags: connection.Opening, Run: secret(1, guarded(auth)),
 		Since: "1.0.0", Syntax: "[username] password", Summary: "Makes the connection act as a user.",
 	},
 	{
-		Name: "ACL", Arity: -2, Group: engine.ServerGroup, Since: "6.0.0", Summary: "Looks at and changes users.",
+		Name: "ACL", Arity: -2, Group: spec.ServerGroup, Since: "6.0.0", Summary: "Looks at and changes users.",
 		Sub: []engine.Command{
 			{
 				Name: "SETUSER", Arity: -3, Flags: manages, Run: secret(2, guarded(setUser)), Tips: everywhere,
@@ -97,11 +98,11 @@ func auth(c *engine.Call, g *guard) error {
 	name := []byte(defaultUser)
 	switch {
 	case len(c.Args) > 3:
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	case len(c.Args) == 3:
 		name = c.Args[1]
 	case !g.users[defaultUser].NeedsPassword():
-		return engine.Error("ERR AUTH <password> called without any password configured for the default user. " +
+		return spec.Error("ERR AUTH <password> called without any password configured for the default user. " +
 			"Are you sure your configuration is correct?")
 	}
 	err := g.Authenticate(c.Client, name, c.Args[len(c.Args)-1])
@@ -134,7 +135,7 @@ func setUser(c *engine.Call, g *guard) error {
 
 func deleteUsers(c *engine.Call, g *guard) error {
 	if slices.ContainsFunc(c.Args[2:], func(name []byte) bool { return string(name) == defaultUser }) {
-		return engine.Error("ERR The 'default' user cannot be removed")
+		return spec.Error("ERR The 'default' user cannot be removed")
 	}
 	before := len(g.users)
 	for _, name := range c.Args[2:] {
@@ -205,7 +206,7 @@ func listCategory(c *engine.Call) error {
 	}
 	category := strings.ToLower(string(c.Args[2]))
 	if !slices.Contains(acl.Categories(), category) {
-		return engine.Errorf("ERR Unknown category '%s'", engine.Quote(c.Args[2]))
+		return spec.Errorf("ERR Unknown category '%s'", spec.Quote(c.Args[2]))
 	}
 	var names []string
 	for _, cmd := range c.Engine().Commands().All() {
@@ -223,12 +224,12 @@ func makePassword(c *engine.Call) (err error) {
 	case len(c.Args) > 3:
 		return c.SubcommandError()
 	case len(c.Args) == 3:
-		if bits, err = engine.Int(c.Args[2]); err != nil {
+		if bits, err = spec.Int(c.Args[2]); err != nil {
 			return err
 		}
 	}
 	if bits <= 0 || bits > 4096 {
-		return engine.Error("ERR ACL GENPASS argument must be the number of bits for the output password, a positive number up to 4096")
+		return spec.Error("ERR ACL GENPASS argument must be the number of bits for the output password, a positive number up to 4096")
 	}
 	random := make([]byte, (bits+7)/8)
 	_, _ = rand.Read(random) // documented never to fail
@@ -242,9 +243,9 @@ func dryRun(c *engine.Call, g *guard) error {
 	cmd, err := c.Engine().Resolve(args)
 	switch {
 	case user == nil:
-		return engine.Errorf("ERR User '%s' not found", engine.Quote(c.Args[2]))
+		return spec.Errorf("ERR User '%s' not found", spec.Quote(c.Args[2]))
 	case cmd == nil:
-		return engine.Errorf("ERR Command '%s' not found", engine.Quote(args[0]))
+		return spec.Errorf("ERR Command '%s' not found", spec.Quote(args[0]))
 	case err != nil:
 		return err
 	}

@@ -7,13 +7,14 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
 var (
-	readsInputs   = engine.KeysCountedAt(1, engine.RO|engine.Access)
-	storesOutcome = engine.KeyAt(1, engine.OW|engine.Update).And(engine.KeysCountedAt(2, engine.RO|engine.Access))
+	readsInputs   = spec.KeysCountedAt(1, spec.RO|spec.Access)
+	storesOutcome = spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeysCountedAt(2, spec.RO|spec.Access))
 )
 
 const (
@@ -22,19 +23,19 @@ const (
 )
 
 var algebraCommands = []engine.Command{
-	{Name: "ZUNION", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsInputs, Run: union.reply,
+	{Name: "ZUNION", Arity: -3, Group: spec.SortedSetGroup, Flags: spec.ReadOnly, Keys: readsInputs, Run: union.reply,
 		Since: "6.2.0", Syntax: weightedSyntax + " [WITHSCORES]", Summary: "Lists the members that are in any input, by their combined scores."},
-	{Name: "ZUNIONSTORE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows, Keys: storesOutcome, Run: union.store,
+	{Name: "ZUNIONSTORE", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Grows, Keys: storesOutcome, Run: union.store,
 		Since: "2.0.0", Syntax: "destination " + weightedSyntax, Summary: "Replaces a key with what ZUNION would list."},
-	{Name: "ZINTER", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsInputs, Run: intersection.reply,
+	{Name: "ZINTER", Arity: -3, Group: spec.SortedSetGroup, Flags: spec.ReadOnly, Keys: readsInputs, Run: intersection.reply,
 		Since: "6.2.0", Syntax: weightedSyntax + " [WITHSCORES]", Summary: "Lists the members that are in every input, by their combined scores."},
-	{Name: "ZINTERSTORE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows, Keys: storesOutcome, Run: intersection.store,
+	{Name: "ZINTERSTORE", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Grows, Keys: storesOutcome, Run: intersection.store,
 		Since: "2.0.0", Syntax: "destination " + weightedSyntax, Summary: "Replaces a key with what ZINTER would list."},
-	{Name: "ZINTERCARD", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsInputs, Run: zintercard,
+	{Name: "ZINTERCARD", Arity: -3, Group: spec.SortedSetGroup, Flags: spec.ReadOnly, Keys: readsInputs, Run: zintercard,
 		Since: "7.0.0", Syntax: inputsSyntax + " [LIMIT limit]", Summary: "Counts the members that are in every input."},
-	{Name: "ZDIFF", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly, Keys: readsInputs, Run: difference.reply,
+	{Name: "ZDIFF", Arity: -3, Group: spec.SortedSetGroup, Flags: spec.ReadOnly, Keys: readsInputs, Run: difference.reply,
 		Since: "6.2.0", Syntax: inputsSyntax + " [WITHSCORES]", Summary: "Lists the members that only the first input has."},
-	{Name: "ZDIFFSTORE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows, Keys: storesOutcome, Run: difference.store,
+	{Name: "ZDIFFSTORE", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Grows, Keys: storesOutcome, Run: difference.store,
 		Since: "6.2.0", Syntax: "destination " + inputsSyntax, Summary: "Replaces a key with what ZDIFF would list."},
 }
 
@@ -67,20 +68,20 @@ type combination struct {
 
 // parse takes the number of inputs, their keys and options.
 func (q *combination) parse(c *engine.Call, args [][]byte) error {
-	n, err := engine.Int(args[0])
+	n, err := spec.Int(args[0])
 	switch {
 	case err != nil:
 		return err
 	case n < 1:
-		return engine.Errorf("ERR at least 1 input key is needed for '%s' command", c.Command.FullName())
+		return spec.Errorf("ERR at least 1 input key is needed for '%s' command", c.Command.FullName())
 	case n >= int64(len(args)):
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	q.inputs = make([]input, n)
 	for i, name := range args[1 : 1+n] {
 		k := c.FindSource(name)
 		if k.Exists() && k.Type() != value.ZSet && k.Type() != value.Set {
-			return engine.ErrWrongType
+			return spec.ErrWrongType
 		}
 		q.inputs[i] = input{k.Value, 1}
 		c.Done(k)
@@ -104,26 +105,26 @@ func (q *combination) parse(c *engine.Call, args [][]byte) error {
 func (q *combination) parseOption(word []byte, rest [][]byte) (used int, err error) {
 	weighs := q.operator != difference && q.delivery != counted
 	switch {
-	case weighs && engine.Is(word, "WEIGHTS") && len(rest) >= len(q.inputs):
+	case weighs && spec.Is(word, "WEIGHTS") && len(rest) >= len(q.inputs):
 		for i := range q.inputs {
 			var ok bool
 			q.inputs[i].weight, ok = number.ParseFloat(rest[i])
 			if !ok {
-				return 0, engine.Error("ERR weight value is not a float")
+				return 0, spec.Error("ERR weight value is not a float")
 			}
 		}
 		return len(q.inputs), nil
-	case weighs && engine.Is(word, "AGGREGATE") && len(rest) > 0:
+	case weighs && spec.Is(word, "AGGREGATE") && len(rest) > 0:
 		q.aggregate, err = parseAggregate(rest[0])
 		return 1, err
-	case q.delivery == listed && engine.Is(word, "WITHSCORES"):
+	case q.delivery == listed && spec.Is(word, "WITHSCORES"):
 		q.withScores = true
 		return 0, nil
-	case q.delivery == counted && engine.Is(word, "LIMIT") && len(rest) > 0:
-		q.limit, err = engine.IntBetween(rest[0], 0, math.MaxInt64, "ERR LIMIT can't be negative")
+	case q.delivery == counted && spec.Is(word, "LIMIT") && len(rest) > 0:
+		q.limit, err = spec.IntBetween(rest[0], 0, math.MaxInt64, "ERR LIMIT can't be negative")
 		return 1, err
 	}
-	return 0, engine.ErrSyntax
+	return 0, spec.ErrSyntax
 }
 
 // answer runs write, outside the lock if the inputs are large.

@@ -3,7 +3,7 @@ package zsets
 import (
 	"math"
 
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/set"
@@ -55,11 +55,11 @@ const (
 
 func parseAggregate(arg []byte) (aggregate, error) {
 	for a, word := range [...]string{sum: "SUM", lowest: "MIN", highest: "MAX", sumOfWeights: "COUNT"} {
-		if engine.Is(arg, word) {
+		if spec.Is(arg, word) {
 			return aggregate(a), nil
 		}
 	}
-	return 0, engine.ErrSyntax
+	return 0, spec.ErrSyntax
 }
 
 // weigh is NaN for zero times infinity.

@@ -3,6 +3,7 @@ package zsets
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
@@ -43,7 +44,7 @@ func (e *end) parse(m measure, arg []byte) (err error) {
 	e.open = len(arg) > 0 && arg[0] == '('
 	switch {
 	case m == byRank:
-		e.rank, err = engine.Int(arg)
+		e.rank, err = spec.Int(arg)
 	case m == byScore:
 		if e.open {
 			arg = arg[1:]
@@ -51,14 +52,14 @@ func (e *end) parse(m measure, arg []byte) (err error) {
 		var ok bool
 		e.score, ok = number.ParseBound(arg)
 		if !ok {
-			err = engine.Error("ERR min or max is not a float")
+			err = spec.Error("ERR min or max is not a float")
 		}
 	case e.open || len(arg) > 0 && arg[0] == '[':
 		e.member = arg[1:]
 	case string(arg) == "-" || string(arg) == "+":
 		e.sign = arg[0]
 	default:
-		err = engine.Error("ERR min or max not valid string range item")
+		err = spec.Error("ERR min or max not valid string range item")
 	}
 	return err
 }
@@ -66,7 +67,7 @@ func (e *end) parse(m measure, arg []byte) (err error) {
 // locate finds the interval in z. In reverse, ranks count from the highest score.
 func (in *interval) locate(z *zset.ZSet, reverse bool) span {
 	if in.measure == byRank {
-		from, to := engine.Span(in.low.rank, in.high.rank, z.Len())
+		from, to := spec.Span(in.low.rank, in.high.rank, z.Len())
 		return span{0, z.Len(), reverse}.limit(int64(from), int64(to-from))
 	}
 	from := in.low.countBelow(z, in.measure, in.low.open)

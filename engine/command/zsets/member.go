@@ -6,30 +6,31 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
 var memberCommands = []engine.Command{
-	{Name: "ZADD", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows | engine.Fast,
-		Keys: engine.KeyAt(1, engine.RW|engine.Update), Run: zadd, Warm: warm(zset.ToScore),
+	{Name: "ZADD", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Grows | spec.Fast,
+		Keys: spec.KeyAt(1, spec.RW|spec.Update), Run: zadd, Warm: warm(zset.ToScore),
 		Since: "1.2.0", Syntax: "key [NX | XX] [GT | LT] [CH] [INCR] score member [score member ...]",
 		Summary: "Gives members their scores, adding those that are new."},
-	{Name: "ZINCRBY", Arity: 4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows | engine.Fast,
-		Keys: engine.KeyAt(1, engine.RW|engine.Access|engine.Update), Run: zincrby, Warm: warm(zset.ToChange),
+	{Name: "ZINCRBY", Arity: 4, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Grows | spec.Fast,
+		Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update), Run: zincrby, Warm: warm(zset.ToChange),
 		Since: "1.2.0", Syntax: "key increment member", Summary: "Adds to a member's score, which starts from zero."},
-	{Name: "ZCARD", Arity: 2, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
-		Keys: engine.KeyAt(1, engine.RO), Run: zcard,
+	{Name: "ZCARD", Arity: 2, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Fast,
+		Keys: spec.KeyAt(1, spec.RO), Run: zcard,
 		Since: "1.2.0", Syntax: "key", Summary: "Counts the members."},
-	{Name: "ZSCORE", Arity: 3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
+	{Name: "ZSCORE", Arity: 3, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Fast,
 		Keys: readsKey, Run: zscore, Warm: warm(zset.ToRead),
 		Since: "1.2.0", Syntax: "key member", Summary: "Gives a member's score."},
-	{Name: "ZMSCORE", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
+	{Name: "ZMSCORE", Arity: -3, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Fast,
 		Keys: readsKey, Run: zmscore, Warm: warm(zset.ToRead),
 		Since: "6.2.0", Syntax: "key member [member ...]", Summary: "Gives the score of each member named."},
-	{Name: "ZRANK", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
+	{Name: "ZRANK", Arity: -3, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Fast,
 		Keys: readsKey, Run: zrank(false), Warm: warm(zset.ToRead),
 		Since: "2.0.0", Syntax: "key member [WITHSCORE]", Summary: "Gives a member's place, counted from the lowest score."},
-	{Name: "ZREVRANK", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast,
+	{Name: "ZREVRANK", Arity: -3, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Fast,
 		Keys: readsKey, Run: zrank(true), Warm: warm(zset.ToRead),
 		Since: "2.0.0", Syntax: "key member [WITHSCORE]", Summary: "Gives a member's place, counted from the highest score."},
 }
@@ -40,17 +41,17 @@ type AddOptions struct{ NX, XX, GT, LT, CH, Incr bool }
 // take sets the flag that arg names, if it names one.
 func (o *AddOptions) take(arg []byte) bool {
 	switch {
-	case engine.Is(arg, "NX"):
+	case spec.Is(arg, "NX"):
 		o.NX = true
-	case engine.Is(arg, "XX"):
+	case spec.Is(arg, "XX"):
 		o.XX = true
-	case engine.Is(arg, "GT"):
+	case spec.Is(arg, "GT"):
 		o.GT = true
-	case engine.Is(arg, "LT"):
+	case spec.Is(arg, "LT"):
 		o.LT = true
-	case engine.Is(arg, "CH"):
+	case spec.Is(arg, "CH"):
 		o.CH = true
-	case engine.Is(arg, "INCR"):
+	case spec.Is(arg, "INCR"):
 		o.Incr = true
 	default:
 		return false
@@ -68,18 +69,18 @@ func parseAndAdd(c *engine.Call, o AddOptions) error {
 	}
 	switch {
 	case len(pairs) == 0 || len(pairs)%2 != 0:
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	case o.NX && o.XX:
-		return engine.Error("ERR XX and NX options at the same time are not compatible")
+		return spec.Error("ERR XX and NX options at the same time are not compatible")
 	case o.GT && o.LT || o.NX && (o.GT || o.LT):
-		return engine.Error("ERR GT, LT, and/or NX options at the same time are not compatible")
+		return spec.Error("ERR GT, LT, and/or NX options at the same time are not compatible")
 	case o.Incr && len(pairs) > 2:
-		return engine.Error("ERR INCR option supports a single increment-element pair")
+		return spec.Error("ERR INCR option supports a single increment-element pair")
 	}
 	var few [4]zset.Entry
 	entries := few[:0]
 	for ; len(pairs) > 0; pairs = pairs[2:] {
-		score, err := engine.Float(pairs[0])
+		score, err := spec.Float(pairs[0])
 		if err != nil {
 			return err
 		}
@@ -104,7 +105,7 @@ func Add(c *engine.Call, entries []zset.Entry, o AddOptions) error {
 		if o.Incr && p.Found && !o.NX {
 			e.Score += p.Score
 			if math.IsNaN(e.Score) {
-				return engine.Error("ERR resulting score is not a number (NaN)")
+				return spec.Error("ERR resulting score is not a number (NaN)")
 			}
 		}
 		admitted = o.admits(p, e.Score)
@@ -199,8 +200,8 @@ func zrank(reverse bool) func(*engine.Call) error {
 		if len(c.Args) > 4 {
 			return c.ArityError()
 		}
-		if withScore && !engine.Is(c.Args[3], "WITHSCORE") {
-			return engine.ErrSyntax
+		if withScore && !spec.Is(c.Args[3], "WITHSCORE") {
+			return spec.ErrSyntax
 		}
 		_, z, err := Find(c, c.Args[1])
 		if err != nil {

@@ -3,29 +3,30 @@ package zsets
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/popping"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
 const (
-	pops    = engine.Write | engine.Shrinks
-	takenBy = engine.RW | engine.Access | engine.Delete
+	pops    = spec.Write | spec.Shrinks
+	takenBy = spec.RW | spec.Access | spec.Delete
 )
 
 var popCommands = []engine.Command{
-	{Name: "ZPOPMIN", Arity: -2, Group: engine.SortedSetGroup, Flags: pops | engine.Fast, Keys: engine.KeyAt(1, takenBy), Run: bottom.pop,
+	{Name: "ZPOPMIN", Arity: -2, Group: spec.SortedSetGroup, Flags: pops | spec.Fast, Keys: spec.KeyAt(1, takenBy), Run: bottom.pop,
 		Since: "5.0.0", Syntax: "key [count]", Summary: "Removes and gives the members with the lowest scores."},
-	{Name: "ZPOPMAX", Arity: -2, Group: engine.SortedSetGroup, Flags: pops | engine.Fast, Keys: engine.KeyAt(1, takenBy), Run: top.pop,
+	{Name: "ZPOPMAX", Arity: -2, Group: spec.SortedSetGroup, Flags: pops | spec.Fast, Keys: spec.KeyAt(1, takenBy), Run: top.pop,
 		Since: "5.0.0", Syntax: "key [count]", Summary: "Removes and gives the members with the highest scores."},
-	{Name: "BZPOPMIN", Arity: -3, Group: engine.SortedSetGroup, Flags: pops | engine.Blocking | engine.Fast,
-		Keys: engine.KeysFrom(1, -2, 1, takenBy), Run: bottom.popOrBlock,
+	{Name: "BZPOPMIN", Arity: -3, Group: spec.SortedSetGroup, Flags: pops | spec.Blocking | spec.Fast,
+		Keys: spec.KeysFrom(1, -2, 1, takenBy), Run: bottom.popOrBlock,
 		Since: "5.0.0", Syntax: "key [key ...] timeout", Summary: "Pops the lowest member of the first key that has one, or waits for one."},
-	{Name: "BZPOPMAX", Arity: -3, Group: engine.SortedSetGroup, Flags: pops | engine.Blocking | engine.Fast,
-		Keys: engine.KeysFrom(1, -2, 1, takenBy), Run: top.popOrBlock,
+	{Name: "BZPOPMAX", Arity: -3, Group: spec.SortedSetGroup, Flags: pops | spec.Blocking | spec.Fast,
+		Keys: spec.KeysFrom(1, -2, 1, takenBy), Run: top.popOrBlock,
 		Since: "5.0.0", Syntax: "key [key ...] timeout", Summary: "Pops the highest member of the first key that has one, or waits for one."},
-	{Name: "ZMPOP", Arity: -4, Group: engine.SortedSetGroup, Flags: pops, Keys: engine.KeysCountedAt(1, takenBy), Run: zmpop,
+	{Name: "ZMPOP", Arity: -4, Group: spec.SortedSetGroup, Flags: pops, Keys: spec.KeysCountedAt(1, takenBy), Run: zmpop,
 		Since: "7.0.0", Syntax: inputsSyntax + " <MIN | MAX> [COUNT count]", Summary: "Pops members from the first key that has any."},
-	{Name: "BZMPOP", Arity: -5, Group: engine.SortedSetGroup, Flags: pops | engine.Blocking, Keys: engine.KeysCountedAt(2, takenBy), Run: bzmpop,
+	{Name: "BZMPOP", Arity: -5, Group: spec.SortedSetGroup, Flags: pops | spec.Blocking, Keys: spec.KeysCountedAt(2, takenBy), Run: bzmpop,
 		Since: "7.0.0", Syntax: "timeout " + inputsSyntax + " <MIN | MAX> [COUNT count]", Summary: "ZMPOP that waits while all the keys are empty."},
 }
 
@@ -43,12 +44,12 @@ var (
 
 func parseSide(arg []byte) (*side, error) {
 	switch {
-	case engine.Is(arg, "MIN"):
+	case spec.Is(arg, "MIN"):
 		return bottom, nil
-	case engine.Is(arg, "MAX"):
+	case spec.Is(arg, "MAX"):
 		return top, nil
 	}
-	return nil, engine.ErrSyntax
+	return nil, spec.ErrSyntax
 }
 
 func (s *side) span(k *engine.Key, count int64) span {
@@ -66,10 +67,10 @@ func (s *side) take(c *engine.Call, k *engine.Key, taken span) {
 func (s *side) pop(c *engine.Call) (err error) {
 	count, l := int64(1), flat
 	if len(c.Args) > 3 {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	if len(c.Args) == 3 {
-		if count, err = engine.Positive(c.Args[2]); err != nil {
+		if count, err = spec.Positive(c.Args[2]); err != nil {
 			return err
 		}
 		l = layoutFor(c, true)

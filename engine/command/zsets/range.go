@@ -2,32 +2,33 @@ package zsets
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
 var rangeCommands = []engine.Command{
-	{Name: "ZRANGE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: rangeQuery{modern: true}.reply,
+	{Name: "ZRANGE", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey, Run: rangeQuery{modern: true}.reply,
 		Since: "1.2.0", Syntax: "key start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count] [WITHSCORES]",
 		Summary: "Lists the members between two ranks, scores or names."},
-	{Name: "ZRANGESTORE", Arity: -5, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Grows,
-		Keys: engine.KeyAt(1, engine.OW|engine.Update).And(engine.KeyAt(2, engine.RO|engine.Access)), Run: zrangestore,
+	{Name: "ZRANGESTORE", Arity: -5, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Grows,
+		Keys: spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeyAt(2, spec.RO|spec.Access)), Run: zrangestore,
 		Since: "6.2.0", Syntax: "dst src min max [BYSCORE | BYLEX] [REV] [LIMIT offset count]",
 		Summary: "Replaces a key with what ZRANGE would list."},
-	{Name: "ZREVRANGE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: rangeQuery{reverse: true}.reply,
+	{Name: "ZREVRANGE", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey, Run: rangeQuery{reverse: true}.reply,
 		Since: "1.2.0", Syntax: "key start stop [WITHSCORES]", Summary: "The older spelling of ZRANGE with REV."},
-	{Name: "ZRANGEBYSCORE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: rangeQuery{measure: byScore}.reply,
+	{Name: "ZRANGEBYSCORE", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey, Run: rangeQuery{measure: byScore}.reply,
 		Since: "1.0.5", Syntax: "key min max [WITHSCORES] [LIMIT offset count]", Summary: "The older spelling of ZRANGE with BYSCORE."},
-	{Name: "ZREVRANGEBYSCORE", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey,
+	{Name: "ZREVRANGEBYSCORE", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey,
 		Run:   rangeQuery{measure: byScore, reverse: true}.reply,
 		Since: "2.2.0", Syntax: "key max min [WITHSCORES] [LIMIT offset count]", Summary: "The older spelling of ZRANGE with BYSCORE and REV."},
-	{Name: "ZRANGEBYLEX", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: rangeQuery{measure: byLex}.reply,
+	{Name: "ZRANGEBYLEX", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey, Run: rangeQuery{measure: byLex}.reply,
 		Since: "2.8.9", Syntax: "key min max [LIMIT offset count]", Summary: "The older spelling of ZRANGE with BYLEX."},
-	{Name: "ZREVRANGEBYLEX", Arity: -4, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey,
+	{Name: "ZREVRANGEBYLEX", Arity: -4, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey,
 		Run:   rangeQuery{measure: byLex, reverse: true}.reply,
 		Since: "2.8.9", Syntax: "key max min [LIMIT offset count]", Summary: "The older spelling of ZRANGE with BYLEX and REV."},
-	{Name: "ZCOUNT", Arity: 4, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast, Keys: readsKey, Run: count(byScore),
+	{Name: "ZCOUNT", Arity: 4, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Fast, Keys: readsKey, Run: count(byScore),
 		Since: "2.0.0", Syntax: "key min max", Summary: "Counts the members between two scores."},
-	{Name: "ZLEXCOUNT", Arity: 4, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Fast, Keys: readsKey, Run: count(byLex),
+	{Name: "ZLEXCOUNT", Arity: 4, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Fast, Keys: readsKey, Run: count(byLex),
 		Since: "2.8.9", Syntax: "key min max", Summary: "Counts the members between two names, where all scores are equal."},
 }
 
@@ -44,31 +45,31 @@ type rangeQuery struct {
 func (q *rangeQuery) parseOptions(args [][]byte) (err error) {
 	for q.count = -1; len(args) > 0; args = args[1:] {
 		switch word := args[0]; {
-		case engine.Is(word, "WITHSCORES") && !q.stores:
+		case spec.Is(word, "WITHSCORES") && !q.stores:
 			q.withScores = true
-		case engine.Is(word, "LIMIT") && len(args) > 2:
-			if q.offset, err = engine.Int(args[1]); err != nil {
+		case spec.Is(word, "LIMIT") && len(args) > 2:
+			if q.offset, err = spec.Int(args[1]); err != nil {
 				return err
 			}
-			if q.count, err = engine.Int(args[2]); err != nil {
+			if q.count, err = spec.Int(args[2]); err != nil {
 				return err
 			}
 			args = args[2:]
-		case engine.Is(word, "REV") && q.modern && !q.reverse:
+		case spec.Is(word, "REV") && q.modern && !q.reverse:
 			q.reverse = true
-		case engine.Is(word, "BYSCORE") && q.modern && q.measure == byRank:
+		case spec.Is(word, "BYSCORE") && q.modern && q.measure == byRank:
 			q.measure = byScore
-		case engine.Is(word, "BYLEX") && q.modern && q.measure == byRank:
+		case spec.Is(word, "BYLEX") && q.modern && q.measure == byRank:
 			q.measure = byLex
 		default:
-			return engine.ErrSyntax
+			return spec.ErrSyntax
 		}
 	}
 	if q.count != -1 && q.measure == byRank {
-		return engine.Error("ERR syntax error, LIMIT is only supported in combination with either BYSCORE or BYLEX")
+		return spec.Error("ERR syntax error, LIMIT is only supported in combination with either BYSCORE or BYLEX")
 	}
 	if q.withScores && q.measure == byLex {
-		return engine.Error("ERR syntax error, WITHSCORES not supported in combination with BYLEX")
+		return spec.Error("ERR syntax error, WITHSCORES not supported in combination with BYLEX")
 	}
 	return nil
 }

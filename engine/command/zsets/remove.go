@@ -2,23 +2,24 @@ package zsets
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
-var deletesFromKey = engine.KeyAt(1, engine.RW|engine.Delete)
+var deletesFromKey = spec.KeyAt(1, spec.RW|spec.Delete)
 
 var removalCommands = []engine.Command{
-	{Name: "ZREM", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Shrinks | engine.Fast,
+	{Name: "ZREM", Arity: -3, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Shrinks | spec.Fast,
 		Keys: deletesFromKey, Run: zrem, Warm: warm(zset.ToChange),
 		Since: "1.2.0", Syntax: "key member [member ...]", Summary: "Removes the members named."},
-	{Name: "ZREMRANGEBYRANK", Arity: 4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Shrinks, Keys: deletesFromKey,
+	{Name: "ZREMRANGEBYRANK", Arity: 4, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Shrinks, Keys: deletesFromKey,
 		Run:   removeRange(byRank, "zremrangebyrank"),
 		Since: "2.0.0", Syntax: "key start stop", Summary: "Removes the members between two ranks."},
-	{Name: "ZREMRANGEBYSCORE", Arity: 4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Shrinks, Keys: deletesFromKey,
+	{Name: "ZREMRANGEBYSCORE", Arity: 4, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Shrinks, Keys: deletesFromKey,
 		Run:   removeRange(byScore, "zremrangebyscore"),
 		Since: "1.2.0", Syntax: "key min max", Summary: "Removes the members between two scores."},
-	{Name: "ZREMRANGEBYLEX", Arity: 4, Group: engine.SortedSetGroup, Flags: engine.Write | engine.Shrinks, Keys: deletesFromKey,
+	{Name: "ZREMRANGEBYLEX", Arity: 4, Group: spec.SortedSetGroup, Flags: spec.Write | spec.Shrinks, Keys: deletesFromKey,
 		Run:   removeRange(byLex, "zremrangebylex"),
 		Since: "2.8.9", Syntax: "key min max", Summary: "Removes the members between two names, where all scores are equal."},
 }

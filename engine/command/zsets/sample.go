@@ -8,16 +8,17 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
 var samplingCommands = []engine.Command{
-	{Name: "ZRANDMEMBER", Arity: -2, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: zrandmember,
+	{Name: "ZRANDMEMBER", Arity: -2, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey, Run: zrandmember,
 		Since: "6.2.0", Syntax: "key [count [WITHSCORES]]", Tips: []string{"nondeterministic_output"},
 		Summary: "Gives random members: distinct ones, unless count is negative."},
-	{Name: "ZSCAN", Arity: -3, Group: engine.SortedSetGroup, Flags: engine.ReadOnly | engine.Quick, Keys: readsKey, Run: zscan,
+	{Name: "ZSCAN", Arity: -3, Group: spec.SortedSetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: readsKey, Run: zscan,
 		Since: "2.8.0", Syntax: "key cursor [MATCH pattern] [COUNT count]", Tips: []string{"nondeterministic_output"},
 		Summary: "Goes through the members and their scores, a few at a time."},
 }

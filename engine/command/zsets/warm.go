@@ -1,8 +1,8 @@
 package zsets
 
 import (
-	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/zset"
 )
@@ -26,7 +26,7 @@ func entryOf(args [][]byte, intent zset.Intent) zset.Entry {
 	e := zset.Entry{Member: args[len(args)-1]}
 	switch {
 	case len(args) == 3:
-	case engine.Is(e.Member, "WITHSCORE"):
+	case spec.Is(e.Member, "WITHSCORE"):
 		e.Member = args[2]
 	case intent == zset.ToScore:
 		e.Score, _ = number.ParseFloat(args[len(args)-2]) // A bad score only warms the wrong place.

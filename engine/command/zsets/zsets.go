@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/zset"
 )
@@ -16,7 +17,7 @@ import (
 // Commands are the rows of the sorted-set group.
 var Commands = slices.Concat(memberCommands, rangeCommands, removalCommands, popCommands, algebraCommands, samplingCommands)
 
-var readsKey = engine.KeyAt(1, engine.RO|engine.Access)
+var readsKey = spec.KeyAt(1, spec.RO|spec.Access)
 
 // Find looks up a sorted set, which is empty if the key is missing.
 func Find(c *engine.Call, name []byte) (*engine.Key, *zset.ZSet, error) {
@@ -28,7 +29,7 @@ func Find(c *engine.Call, name []byte) (*engine.Key, *zset.ZSet, error) {
 func FindSource(c *engine.Call, name []byte) (*zset.ZSet, error) {
 	k := c.FindSource(name)
 	if k.Exists() && k.Type() != value.ZSet {
-		return nil, engine.ErrWrongType
+		return nil, spec.ErrWrongType
 	}
 	return zset.Of(&k.Value), nil
 }

@@ -1,5 +1,5 @@
-// Package tandem lets two steps of a long job run on two cores.
-package tandem
+// Package pipeline lets two steps of a long job run on two cores.
+package pipeline
 
 import "sync"
 

@@ -1,4 +1,4 @@
-package engine
+package spec
 
 // The hints that COMMAND INFO gives to clients which spread commands over several servers.
 const (

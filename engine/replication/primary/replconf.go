@@ -8,21 +8,22 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 const maxHostLength = 255
 
 func replconf(c *engine.Call) error {
 	if len(c.Args)%2 == 0 {
-		return engine.ErrSyntax
+		return spec.ErrSyntax
 	}
 	for args := c.Args[1:]; len(args) > 0; args = args[2:] {
 		// These two belong to the stream, and get no reply.
-		if engine.Is(args[0], "ACK") {
+		if spec.Is(args[0], "ACK") {
 			acknowledge(c.Client.Replica(), args[1:])
 			return nil
 		}
-		if engine.Is(args[0], "GETACK") {
+		if spec.Is(args[0], "GETACK") {
 			return nil
 		}
 		if err := note(c.Client.Offer(), args[0], args[1]); err != nil {
@@ -36,7 +37,7 @@ func replconf(c *engine.Call) error {
 func acknowledge(r *engine.Replica, args [][]byte) {
 	applied, ok := number.ParseInt(args[0])
 	var synced int64
-	if ok && len(args) > 2 && engine.Is(args[1], "FACK") {
+	if ok && len(args) > 2 && spec.Is(args[1], "FACK") {
 		synced, ok = number.ParseInt(args[2])
 	}
 	if ok && r != nil {
@@ -45,9 +46,9 @@ func acknowledge(r *engine.Replica, args [][]byte) {
 }
 
 func note(offer *replication.Offer, option, arg []byte) error {
-	switch engine.Word(option) {
+	switch spec.Word(option) {
 	case "LISTENING-PORT":
-		port, err := engine.IntBetween(arg, 0, math.MaxUint16, "")
+		port, err := spec.IntBetween(arg, 0, math.MaxUint16, "")
 		if err == nil {
 			offer.Port = int(port)
 		}
@@ -55,26 +56,26 @@ func note(offer *replication.Offer, option, arg []byte) error {
 	case "IP-ADDRESS":
 		return noteHost(offer, arg)
 	case "CAPA":
-		offer.TakesMark = offer.TakesMark || engine.Is(arg, "EOF")
-		offer.TakesNewID = offer.TakesNewID || engine.Is(arg, "PSYNC2")
-		offer.IsCairn = offer.IsCairn || engine.Is(arg, "CAIRN")
+		offer.TakesMark = offer.TakesMark || spec.Is(arg, "EOF")
+		offer.TakesNewID = offer.TakesNewID || spec.Is(arg, "PSYNC2")
+		offer.IsCairn = offer.IsCairn || spec.Is(arg, "CAIRN")
 	case "VERSION":
 		major, _, _ := bytes.Cut(arg, []byte("."))
-		n, err := engine.IntBetween(major, 0, math.MaxUint8, "ERR Unrecognized version format")
+		n, err := spec.IntBetween(major, 0, math.MaxUint8, "ERR Unrecognized version format")
 		offer.ValkeyMajor = int(n)
 		return err
 	case "RDB-ONLY":
-		n, err := engine.IntBetween(arg, 0, 1, "")
+		n, err := spec.IntBetween(arg, 0, 1, "")
 		offer.OnlyFile = err == nil && n == 1
 		return err
 	case "RDB-FILTER-ONLY":
 		return noteFilter(offer, arg)
 	case "RDB-NO-COMPRESS", "RDB-NO-CHECKSUM":
 		// The file is never compressed, and its checksum costs little.
-		_, err := engine.IntBetween(arg, 0, 1, "")
+		_, err := spec.IntBetween(arg, 0, 1, "")
 		return err
 	default:
-		return engine.Errorf("ERR Unrecognized REPLCONF option: %s", engine.Quote(option))
+		return spec.Errorf("ERR Unrecognized REPLCONF option: %s", spec.Quote(option))
 	}
 	return nil
 }
@@ -82,10 +83,10 @@ func note(offer *replication.Offer, option, arg []byte) error {
 func noteHost(offer *replication.Offer, host []byte) error {
 	switch {
 	case len(host) > maxHostLength:
-		return engine.Errorf("ERR REPLCONF ip-address provided by replica instance is too long: %d bytes", len(host))
+		return spec.Errorf("ERR REPLCONF ip-address provided by replica instance is too long: %d bytes", len(host))
 	case bytes.ContainsFunc(host, func(r rune) bool { return r <= ' ' || r > '~' || r == ',' || r == '=' }):
 		// It would add fields to the replica's line in INFO, which Sentinel trusts.
-		return engine.Error("ERR REPLCONF ip-address is not a host name or an address")
+		return spec.Error("ERR REPLCONF ip-address is not a host name or an address")
 	}
 	offer.Host = string(host)
 	return nil
@@ -96,7 +97,7 @@ func noteFilter(offer *replication.Offer, filters []byte) error {
 	for filter := range strings.FieldsSeq(string(filters)) {
 		libraries = strings.EqualFold(filter, "functions")
 		if !libraries {
-			return engine.Errorf("ERR Unsupported rdb-filter-only option: %s", engine.Quote([]byte(filter)))
+			return spec.Errorf("ERR Unsupported rdb-filter-only option: %s", spec.Quote([]byte(filter)))
 		}
 	}
 	offer.NoKeys = true

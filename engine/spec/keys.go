@@ -1,4 +1,4 @@
-package engine
+package spec
 
 import "github.com/cairn/cairn/engine/number"
 
@@ -75,27 +75,23 @@ type KeyArg struct {
 	Flags KeyFlag
 }
 
-// AppendKeys appends the keys among args, which have the command's arity.
-// ok is false if a count or a keyword promises keys that are not there.
-func (cmd *Command) AppendKeys(keys []KeyArg, args [][]byte) (_ []KeyArg, ok bool) {
-	if cmd.FindKeys != nil {
-		return append(keys, cmd.FindKeys(args)...), true
-	}
-	for i := range cmd.Keys {
-		spec := &cmd.Keys[i]
-		first, last, ok := spec.span(args)
+// Append appends the keys among args. ok is false if a count or a keyword promises keys that are not there.
+func (s KeySpecs) Append(keys []KeyArg, args [][]byte) (_ []KeyArg, ok bool) {
+	for i := range s {
+		one := &s[i]
+		first, last, ok := one.Span(args)
 		if !ok {
 			return keys, false
 		}
-		for at := first; at <= last && spec.Flags&NotKey == 0; at += spec.Step {
-			keys = append(keys, KeyArg{at, spec.Flags})
+		for at := first; at <= last && one.Flags&NotKey == 0; at += one.Step {
+			keys = append(keys, KeyArg{at, one.Flags})
 		}
 	}
 	return keys, true
 }
 
-// span returns the indexes of the first and the last key; there is none if last is below first.
-func (s *KeySpec) span(args [][]byte) (first, last int, ok bool) {
+// Span returns the indexes of the first and the last key; there is none if last is below first.
+func (s *KeySpec) Span(args [][]byte) (first, last int, ok bool) {
 	first = s.Index
 	if s.Keyword != "" {
 		first = s.afterKeyword(args)

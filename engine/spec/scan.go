@@ -1,4 +1,4 @@
-package engine
+package spec
 
 import (
 	"math"
@@ -15,13 +15,13 @@ type ScanOptions struct {
 	NoValues      bool
 }
 
-// ScanOptions parses the words after the cursor, as the running command's group allows them.
-func (c *Call) ScanOptions(args [][]byte) (ScanOptions, error) {
+// ParseScan parses the words after the cursor, as the command's group allows them.
+func ParseScan(group Group, args [][]byte) (ScanOptions, error) {
 	options := ScanOptions{Count: 10}
 	for ; len(args) > 0; args = args[1:] {
 		word := args[0]
 		if Is(word, "NOVALUES") {
-			if c.Command.Group != HashGroup {
+			if group != HashGroup {
 				return options, Error("ERR NOVALUES option can only be used in HSCAN")
 			}
 			options.NoValues = true
@@ -33,7 +33,7 @@ func (c *Call) ScanOptions(args [][]byte) (ScanOptions, error) {
 			return options, ErrSyntax
 		case Is(word, "MATCH"):
 			options.Pattern = append([]byte{}, args[0]...)
-		case Is(word, "TYPE") && c.Command.Group == GenericGroup:
+		case Is(word, "TYPE") && group == GenericGroup:
 			options.Type = append([]byte{}, args[0]...)
 		case Is(word, "COUNT"):
 			count, err := Int(args[0])

@@ -4,27 +4,28 @@ package primary
 import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/spec"
 )
 
-const syncFlags = engine.Admin | engine.NoScript | engine.NoAsyncLoading | engine.NoMulti | engine.NoData
+const syncFlags = spec.Admin | spec.NoScript | spec.NoAsyncLoading | spec.NoMulti | spec.NoData
 
 // Commands are the family's rows.
 var Commands = []engine.Command{
 	{
-		Name: "PSYNC", Arity: -3, Group: engine.ServerGroup, Flags: syncFlags, Run: psync,
+		Name: "PSYNC", Arity: -3, Group: spec.ServerGroup, Flags: syncFlags, Run: psync,
 		Since: "2.8.0", Syntax: "replicationid offset", Summary: "Makes the connection a replica's, from where it left off if that is possible.",
 	},
 	{
-		Name: "SYNC", Arity: 1, Group: engine.ServerGroup, Flags: syncFlags, Run: syncAll,
+		Name: "SYNC", Arity: 1, Group: spec.ServerGroup, Flags: syncFlags, Run: syncAll,
 		Since: "1.0.0", Summary: "Sends all the data as an RDB file, and then every write.",
 	},
 	{
-		Name: "REPLCONF", Arity: -1, Group: engine.ServerGroup, Run: replconf,
-		Flags: engine.Admin | engine.NoScript | engine.Loading | engine.Stale | engine.AllowBusy | engine.NoData,
+		Name: "REPLCONF", Arity: -1, Group: spec.ServerGroup, Run: replconf,
+		Flags: spec.Admin | spec.NoScript | spec.Loading | spec.Stale | spec.AllowBusy | spec.NoData,
 		Since: "3.0.0", Syntax: "[option value ...]", Summary: "Tells a primary about a replica, and how far it has got.",
 	},
 	{
-		Name: "FAILOVER", Arity: -1, Group: engine.ServerGroup, Flags: engine.Admin | engine.NoScript | engine.Stale | engine.NoData, Run: failover,
+		Name: "FAILOVER", Arity: -1, Group: spec.ServerGroup, Flags: spec.Admin | spec.NoScript | spec.Stale | spec.NoData, Run: failover,
 		Since: "6.2.0", Syntax: "[TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]",
 		Summary: "Holds writes back until a replica has them all, and then changes places with it.",
 	},
@@ -33,10 +34,10 @@ var Commands = []engine.Command{
 func checkSource(c *engine.Call) error {
 	e := c.Engine()
 	if e.FailingOver() {
-		return engine.Error("NOMASTERLINK Can't SYNC while failing over")
+		return spec.Error("NOMASTERLINK Can't SYNC while failing over")
 	}
 	if link := e.Upstream(); link != nil && (link.Status().State != replication.LinkUp || !e.History().State().Active) {
-		return engine.Error("NOMASTERLINK Can't SYNC while not connected with my master")
+		return spec.Error("NOMASTERLINK Can't SYNC while not connected with my master")
 	}
 	return nil
 }
@@ -50,8 +51,8 @@ func syncAll(c *engine.Call) error {
 }
 
 func psync(c *engine.Call) error {
-	next, err := engine.Int(c.Args[2])
-	if err == nil && len(c.Args) > 3 && engine.Is(c.Args[3], "FAILOVER") {
+	next, err := spec.Int(c.Args[2])
+	if err == nil && len(c.Args) > 3 && spec.Is(c.Args[3], "FAILOVER") {
 		err = takeOver(c)
 	}
 	if err == nil {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/replication"
@@ -31,7 +32,7 @@ type fullSync struct {
 	replica *engine.Replica
 	out     *resp.Writer
 
-	file, writes *replication.Spool
+	file, writes *spool.Spool
 	workers      sync.WaitGroup
 	// based is closed once base is set, and written once fileErr is.
 	based, written chan struct{}
@@ -45,7 +46,7 @@ type fullSync struct {
 func beginFullSync(c *engine.Call) *engine.Replica {
 	e := c.Engine()
 	s := &fullSync{
-		engine: e, file: replication.NewSpool(e.NewScratch), writes: replication.NewSpool(e.NewScratch),
+		engine: e, file: spool.New(e.NewScratch), writes: spool.New(e.NewScratch),
 		based: make(chan struct{}), written: make(chan struct{}), caughtUp: make(chan struct{}),
 	}
 	e.Stats().FullSyncs++
@@ -164,7 +165,7 @@ func (s *fullSync) sendFile() error {
 }
 
 // drain sends what the spool holds, until it is empty.
-func (s *fullSync) drain(spool *replication.Spool) error {
+func (s *fullSync) drain(spool *spool.Spool) error {
 	for {
 		piece, err := spool.Next(s.out.Buf)
 		if err != nil || len(piece) == 0 {

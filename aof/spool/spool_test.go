@@ -1,4 +1,4 @@
-package replication
+package spool
 
 import (
 	"bytes"
@@ -45,7 +45,7 @@ func TestASpoolKeepsOrderInLittleMemory(t *testing.T) {
 	t.Log("seed", seed)
 	random := rand.New(rand.NewPCG(seed, 0))
 	d := &drive{open: map[*file]bool{}}
-	s := NewSpool(d.create)
+	s := New(d.create)
 	source := noise(random, 1<<10)
 	source = bytes.Repeat(source, 1+PieceSize/len(source))
 	var unread []byte
@@ -78,7 +78,7 @@ func TestASpoolKeepsOrderInLittleMemory(t *testing.T) {
 
 func TestASpoolFindsDamage(t *testing.T) {
 	d := &drive{open: map[*file]bool{}}
-	s := NewSpool(d.create)
+	s := New(d.create)
 	_, _ = s.Write(make([]byte, spoolMemory))
 	_, _ = s.Write([]byte("on disk"))
 	for f := range d.open {
@@ -91,4 +91,11 @@ func TestASpoolFindsDamage(t *testing.T) {
 	if err == nil {
 		t.Error("the damaged bytes were delivered")
 	}
+}
+func noise(random *rand.Rand, most int) []byte {
+	data := make([]byte, 1+random.IntN(most))
+	for i := range data {
+		data[i] = byte(random.Uint32())
+	}
+	return data
 }

@@ -1,6 +1,7 @@
-package engine
+package spec
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/cairn/cairn/engine/resp"
@@ -13,7 +14,7 @@ type Error string
 func (e Error) Error() string { return string(e) }
 
 // Relayed is an error reply that has been counted already, as when a script passes on a command's.
-type Relayed string //nolint:errname // it reads as engine.Relayed(text), beside engine.Error
+type Relayed string //nolint:errname // it reads as spec.Relayed(text), beside spec.Error
 
 func (e Relayed) Error() string { return string(e) }
 
@@ -43,15 +44,28 @@ const maxQuoted = 128
 // Quote returns as much of an argument as Redis shows in an error.
 func Quote(arg []byte) []byte { return resp.CutAtNUL(arg, maxQuoted) }
 
-// ArityError is the reply to a number of arguments that the row's Arity lets through but is wrong.
-func (c *Call) ArityError() error { return c.Command.arityError() }
-
-// ExpireTimeError is the reply to a deadline that is out of range.
-func (c *Call) ExpireTimeError() error {
-	return Errorf("ERR invalid expire time in '%s' command", c.Command.fullName)
+// UnknownCommand is the reply to a name that the table does not have.
+func UnknownCommand(args [][]byte) error {
+	var shown []byte
+	for _, arg := range args[1:] {
+		if len(shown) >= maxQuoted {
+			break
+		}
+		shown = fmt.Appendf(shown, "'%s' ", resp.CutAtNUL(arg, maxQuoted-len(shown)))
+	}
+	if len(args) == 1 {
+		return Errorf("ERR unknown command '%s'", Quote(args[0]))
+	}
+	return Errorf("ERR unknown command '%s', with args beginning with: %s", Quote(args[0]), shown)
 }
 
-// SubcommandError is the reply to a subcommand whose arguments make no sense.
-func (c *Call) SubcommandError() error {
-	return Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", Quote(c.Args[1]), c.Command.top().Name)
+// ErrorText is the reply for an error.
+func ErrorText(err error) string {
+	if _, coded := errors.AsType[Error](err); coded {
+		return err.Error()
+	}
+	if _, coded := errors.AsType[resp.ProtocolError](err); coded {
+		return err.Error()
+	}
+	return "ERR " + err.Error()
 }

@@ -1,4 +1,5 @@
-package replication
+// Package spool keeps data that does not fit in memory in scratch files.
+package spool
 
 import (
 	"bytes"
@@ -64,8 +65,8 @@ type extent struct {
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
-// NewSpool returns an empty spool.
-func NewSpool(newScratch func() (Scratch, error)) *Spool {
+// New returns an empty spool.
+func New(newScratch func() (Scratch, error)) *Spool {
 	return &Spool{newScratch: newScratch, filled: make(chan struct{}, 1), read: make(chan struct{}, 1)}
 }
 

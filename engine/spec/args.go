@@ -1,10 +1,9 @@
-package engine
+package spec
 
 import (
 	"math"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/cairn/cairn/engine/number"
 )
@@ -115,45 +114,6 @@ func (u TimeUnit) Deadline(n, now int64) (deadline int64, ok bool) {
 	return n*u.Millis + now, n*u.Millis <= math.MaxInt64-now
 }
 
-const (
-	errNegativeTimeout Error = "ERR timeout is negative"
-	errHugeTimeout     Error = "ERR timeout is out of range"
-)
-
-// TimeoutSeconds parses a blocking command's timeout, which may have a fraction. Zero is for ever.
-func (c *Call) TimeoutSeconds(arg []byte) (time.Duration, error) {
-	seconds, ok := number.ParseFloat(arg)
-	millis := math.Ceil(seconds * 1000)
-	switch {
-	case !ok:
-		return 0, Error("ERR timeout is not a float or out of range")
-	case millis >= math.MaxInt64:
-		return 0, errHugeTimeout
-	case millis < 0:
-		return 0, errNegativeTimeout
-	}
-	return c.timeout(int64(millis))
-}
-
-// TimeoutMillis parses a timeout in whole milliseconds. Zero is for ever.
-func (c *Call) TimeoutMillis(arg []byte) (time.Duration, error) {
-	millis, ok := number.ParseInt(arg)
-	if !ok {
-		return 0, Error("ERR timeout is not an integer or out of range")
-	}
-	return c.timeout(millis)
-}
-
-func (c *Call) timeout(millis int64) (time.Duration, error) {
-	switch {
-	case millis < 0:
-		return 0, errNegativeTimeout
-	case millis > math.MaxInt64-c.Now:
-		return 0, errHugeTimeout
-	}
-	return time.Duration(min(millis, math.MaxInt64/int64(time.Millisecond))) * time.Millisecond, nil
-}
-
 // Cursor parses the cursor of the SCAN family.
 func Cursor(arg []byte) (uint64, error) {
 	cursor, err := strconv.ParseUint(strings.TrimPrefix(string(arg), "+"), 10, 64)
@@ -161,13 +121,4 @@ func Cursor(arg []byte) (uint64, error) {
 		return 0, Error("ERR invalid cursor")
 	}
 	return cursor, nil
-}
-
-// Database parses the number of a database.
-func (c *Call) Database(arg []byte) (int, error) {
-	db, err := IntBetween(arg, math.MinInt32, math.MaxInt32, "")
-	if err == nil && (db < 0 || db >= int64(len(c.engine.databases))) {
-		err = ErrNoSuchDB
-	}
-	return int(db), err
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
@@ -27,22 +28,22 @@ type fileWriter struct {
 	engine  *engine.Engine
 	replica *engine.Replica
 	base    *engine.Baseline
-	spool   *replication.Spool
+	spool   *spool.Spool
 	out     rdb.Encoder
 	formats rdb.Version
 	key     rdb.Key
 
 	// large values wait for the end of their slice. While one is written, aside holds the keys that must follow it.
 	large      []keyspace.Item
-	aside      *replication.Spool
+	aside      *spool.Spool
 	inLarge    bool
 	unattended int
 	// diskless says that the spools use memory for want of a disk, so that the walker must keep to the replica's pace.
 	diskless bool
 }
 
-func writeFile(e *engine.Engine, r *engine.Replica, base *engine.Baseline, spool *replication.Spool) error {
-	w := &fileWriter{engine: e, replica: r, base: base, spool: spool, aside: replication.NewSpool(e.NewScratch)}
+func writeFile(e *engine.Engine, r *engine.Replica, base *engine.Baseline, file *spool.Spool) error {
+	w := &fileWriter{engine: e, replica: r, base: base, spool: file, aside: spool.New(e.NewScratch)}
 	defer w.aside.Close()
 	w.out = rdb.WriteTo(w)
 	w.begin(e.Time())
@@ -146,7 +147,7 @@ func (w *fileWriter) hasLeft() bool {
 }
 
 // put writes to one of the two spools.
-func (w *fileWriter) put(spool *replication.Spool, data []byte) (int, error) {
+func (w *fileWriter) put(spool *spool.Spool, data []byte) (int, error) {
 	n, err := spool.Write(data)
 	if !errors.Is(err, engine.ErrMemoryOnly) {
 		return n, err
@@ -219,7 +220,7 @@ func (w *fileWriter) Write(data []byte) (int, error) {
 			return 0, errLeft
 		}
 		n, err := w.put(w.spool, data)
-		if !errors.Is(err, replication.ErrNoRoom) || !w.replica.TakesMark || w.base.Cut != nil && w.base.Cut.Pressed() {
+		if !errors.Is(err, spool.ErrNoRoom) || !w.replica.TakesMark || w.base.Cut != nil && w.base.Cut.Pressed() {
 			return n, err
 		}
 		w.spool.AwaitRoom(5 * patience)

@@ -6,8 +6,8 @@ import (
 	"io"
 	"runtime/metrics"
 
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/rdb"
 )
 
@@ -23,7 +23,7 @@ type intake struct {
 	staged *engine.Engine
 	// source is what is left of the file.
 	source io.Reader
-	spool  *replication.Spool
+	spool  *spool.Spool
 	// claim is nil until the old data has left.
 	claim Claim
 	// The value that is being built is not in staged yet. It began at about these counts.
@@ -33,7 +33,7 @@ type intake struct {
 func (f *follower) newIntake(file *transfer) *intake {
 	return &intake{
 		follower: f, file: file, source: file, staged: f.store.NewEngine(),
-		spool: replication.NewSpool(f.Engine().NewScratch),
+		spool: spool.New(f.Engine().NewScratch),
 	}
 }
 
@@ -93,7 +93,7 @@ func (in *intake) makeRoom() error {
 
 // spoolRest moves the file to the spool, up to its end or a piece that the spool does not take, which it returns.
 func (in *intake) spoolRest() (unspooled []byte, err error) {
-	piece := make([]byte, replication.PieceSize)
+	piece := make([]byte, spool.PieceSize)
 	for {
 		n, err := io.ReadFull(in.file, piece)
 		if in.file.failure != nil {
@@ -124,7 +124,7 @@ func (in *intake) close() {
 
 // spoolReader empties a spool that is written no more. Its failure is one of the transfer, and not of the data.
 type spoolReader struct {
-	spool         *replication.Spool
+	spool         *spool.Spool
 	file          *transfer
 	piece, unread []byte
 }

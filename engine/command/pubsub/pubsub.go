@@ -1,5 +1,5 @@
-// Package messages holds the commands of publish and subscribe.
-package messages
+// Package pubsub holds the commands of publish and subscribe.
+package pubsub
 
 import (
 	"maps"
@@ -7,57 +7,58 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/glob"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 const (
-	asks       = engine.PubSub | engine.Loading | engine.Stale | engine.NoData
-	subscribes = asks | engine.NoScript | engine.Subscribed
+	asks       = spec.PubSub | spec.Loading | spec.Stale | spec.NoData
+	subscribes = asks | spec.NoScript | spec.Subscribed
 	// A message waits for the disk, but the count of its receivers need not. Sentinel
 	// publishes on the connection that it pings on, and would take a brief stall for death.
-	publishes = asks | engine.Fast | engine.MayWrite
+	publishes = asks | spec.Fast | spec.MayWrite
 )
 
 // usualConfirmation is the bytes that confirm a subscription to a short name.
 const usualConfirmation = 56
 
-var shardChannels = engine.KeysFrom(1, -1, 1, engine.NotKey)
+var shardChannels = spec.KeysFrom(1, -1, 1, spec.NotKey)
 
 // Commands are the family's rows.
 var Commands = []engine.Command{
 	{
-		Name: "SUBSCRIBE", Arity: -2, Group: engine.PubSubGroup, Flags: subscribes | engine.Grows, Run: subscribe(engine.Channels),
+		Name: "SUBSCRIBE", Arity: -2, Group: spec.PubSubGroup, Flags: subscribes | spec.Grows, Run: subscribe(engine.Channels),
 		Since: "2.0.0", Syntax: "channel [channel ...]", Summary: "Receives the messages of channels.",
 	},
 	{
-		Name: "PSUBSCRIBE", Arity: -2, Group: engine.PubSubGroup, Flags: subscribes | engine.Grows, Run: subscribe(engine.Patterns),
+		Name: "PSUBSCRIBE", Arity: -2, Group: spec.PubSubGroup, Flags: subscribes | spec.Grows, Run: subscribe(engine.Patterns),
 		Since: "2.0.0", Syntax: "pattern [pattern ...]", Summary: "Receives the messages of all channels that match patterns.",
 	},
 	{
-		Name: "SSUBSCRIBE", Arity: -2, Group: engine.PubSubGroup, Flags: subscribes | engine.Grows, Keys: shardChannels, Run: subscribe(engine.ShardChannels),
+		Name: "SSUBSCRIBE", Arity: -2, Group: spec.PubSubGroup, Flags: subscribes | spec.Grows, Keys: shardChannels, Run: subscribe(engine.ShardChannels),
 		Since: "7.0.0", Syntax: "shardchannel [shardchannel ...]", Summary: "Receives the messages of shard channels.",
 	},
 	{
-		Name: "UNSUBSCRIBE", Arity: -1, Group: engine.PubSubGroup, Flags: subscribes, Run: unsubscribe(engine.Channels),
+		Name: "UNSUBSCRIBE", Arity: -1, Group: spec.PubSubGroup, Flags: subscribes, Run: unsubscribe(engine.Channels),
 		Since: "2.0.0", Syntax: "[channel ...]", Summary: "Leaves some channels, or all.",
 	},
 	{
-		Name: "PUNSUBSCRIBE", Arity: -1, Group: engine.PubSubGroup, Flags: subscribes, Run: unsubscribe(engine.Patterns),
+		Name: "PUNSUBSCRIBE", Arity: -1, Group: spec.PubSubGroup, Flags: subscribes, Run: unsubscribe(engine.Patterns),
 		Since: "2.0.0", Syntax: "[pattern ...]", Summary: "Leaves some patterns, or all.",
 	},
 	{
-		Name: "SUNSUBSCRIBE", Arity: -1, Group: engine.PubSubGroup, Flags: subscribes, Keys: shardChannels, Run: unsubscribe(engine.ShardChannels),
+		Name: "SUNSUBSCRIBE", Arity: -1, Group: spec.PubSubGroup, Flags: subscribes, Keys: shardChannels, Run: unsubscribe(engine.ShardChannels),
 		Since: "7.0.0", Syntax: "[shardchannel ...]", Summary: "Leaves some shard channels, or all.",
 	},
 	{
-		Name: "PUBLISH", Arity: 3, Group: engine.PubSubGroup, Flags: publishes, Run: publish(engine.Channels),
+		Name: "PUBLISH", Arity: 3, Group: spec.PubSubGroup, Flags: publishes, Run: publish(engine.Channels),
 		Since: "2.0.0", Syntax: "channel message", Summary: "Sends a message to a channel's subscribers, and counts them.",
 	},
 	{
-		Name: "SPUBLISH", Arity: 3, Group: engine.PubSubGroup, Flags: publishes, Keys: engine.KeyAt(1, engine.NotKey), Run: publish(engine.ShardChannels),
+		Name: "SPUBLISH", Arity: 3, Group: spec.PubSubGroup, Flags: publishes, Keys: spec.KeyAt(1, spec.NotKey), Run: publish(engine.ShardChannels),
 		Since: "7.0.0", Syntax: "shardchannel message", Summary: "Sends a message to a shard channel's subscribers, and counts them.",
 	},
 	{
-		Name: "PUBSUB", Arity: -2, Group: engine.PubSubGroup, Since: "2.8.0", Summary: "Looks at subscriptions.",
+		Name: "PUBSUB", Arity: -2, Group: spec.PubSubGroup, Since: "2.8.0", Summary: "Looks at subscriptions.",
 		Sub: []engine.Command{
 			{
 				Name: "CHANNELS", Arity: -2, Flags: asks, Run: listChannels(engine.Channels),
@@ -86,7 +87,7 @@ type handler = func(*engine.Call) error
 func subscribe(kind engine.ChannelKind) handler {
 	return func(c *engine.Call) error {
 		if kind == engine.ShardChannels && c.Nested() {
-			return engine.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
+			return spec.Error("ERR SSUBSCRIBE isn't allowed for a DENY BLOCKING client")
 		}
 		c.Client.ExpectSubscriptions(kind, len(c.Args)-1)
 		c.Out.Buf = slices.Grow(c.Out.Buf, (len(c.Args)-1)*usualConfirmation)
