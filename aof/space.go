@@ -128,7 +128,9 @@ func (w *Writer) makeSegment(number uint64, first *frameHeader, size, fallback i
 func (w *Writer) MakeSpare() { _ = w.supply() }
 
 // Rotate starts a new segment if the active one holds a record and a spare is
-// ready. Called before a snapshot's cut, it lets the snapshot cover all older segments.
+// ready. It is called before a snapshot's cut, so that the snapshot covers all
+// older segments. For a replica's full sync it is called after the snapshot is
+// written, so that the break goes into a new segment.
 func (w *Writer) Rotate() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()

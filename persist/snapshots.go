@@ -240,8 +240,8 @@ func (s *Snapshots) canExtend(a aims, before *status) bool {
 	return !a.has(onCommand) && !isRead || s.checkLayers(before.newest, a.checkSource(), s.checkRunning)
 }
 
-// beginSegment comes before a cut, so that the snapshot covers all earlier segments, which can then
-// be compressed or removed. Only an erasure waits until that is possible.
+// beginSegment comes before a cut, or before the break of a full sync. The snapshot then covers all earlier
+// segments, which can be compressed or removed. Only an erasure waits until that is possible.
 func (s *Snapshots) beginSegment(erases bool, lastSeq uint64) error {
 	if erases {
 		if err := s.syncLog(lastSeq); err != nil {

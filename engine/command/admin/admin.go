@@ -49,10 +49,10 @@ var serverCommands = []engine.Command{
 		Name: "TIME", Arity: 1, Flags: anyTime | spec.Fast | spec.NoData, Run: tellTime, Tips: unpredictable,
 		Since: "2.6.0", Summary: "Returns the Unix time in seconds and microseconds.",
 	},
-	{Name: "MONITOR", Arity: 1, Flags: operates | anyTime, Run: monitor, Since: "1.0.0", Summary: "Streams every command that the server runs."},
+	{Name: "MONITOR", Arity: 1, Flags: operates | anyTime, Run: monitor, Since: "1.0.0", Summary: "Shows every command as the server runs it."},
 	{
 		Name: "ROLE", Arity: 1, Flags: spec.NoScript | anyTime | spec.Fast | spec.NoData, Categories: privileged, Run: role,
-		Since: "2.8.12", Summary: "Says that the server is a primary.",
+		Since: "2.8.12", Summary: "Says whether the server is a primary or a replica, with its offset and its replicas or its primary.",
 	},
 	{
 		Name: "MODULE", Arity: -2, Since: "4.0.0", Summary: "Looks at modules, of which Cairn loads none.",

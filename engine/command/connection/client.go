@@ -39,7 +39,7 @@ var clientRow = engine.Command{
 		},
 		{
 			Name: "PAUSE", Arity: -3, Flags: others, Run: pause,
-			Since: "3.0.0", Syntax: "milliseconds [WRITE | ALL]", Summary: "Holds back writes, or all commands, for a time.",
+			Since: "3.0.0", Syntax: "milliseconds [WRITE | ALL]", Summary: "Postpones writes, or all commands, for a time.",
 		},
 		{Name: "UNPAUSE", Arity: 2, Flags: others, Run: unpause, Since: "6.2.0", Summary: "Ends a pause of writes."},
 		{
@@ -49,7 +49,7 @@ var clientRow = engine.Command{
 		{Name: "REPLY", Arity: 3, Flags: own, Run: setReplies, Since: "3.2.0", Syntax: "<ON | OFF | SKIP>", Summary: "Turns replies off or on."},
 		{
 			Name: "NO-EVICT", Arity: 3, Flags: others, Run: func(c *engine.Call) error { return setSwitch(c, &c.Client.NoEvict) },
-			Since: "7.0.0", Syntax: "<ON | OFF>", Summary: "Sets the connection's e flag. Cairn evicts no connection in any case.",
+			Since: "7.0.0", Syntax: "<ON | OFF>", Summary: "Spares the connection when clients are closed to free memory.",
 		},
 		{
 			Name: "NO-TOUCH", Arity: 3, Flags: own, Run: func(c *engine.Call) error { return setSwitch(c, &c.Client.NoTouch) },

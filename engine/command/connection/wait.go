@@ -17,7 +17,7 @@ var waitCommands = []engine.Command{
 	{
 		Name: "WAITAOF", Arity: 4, Flags: spec.Blocking, Categories: spec.ConnectionCategory, Run: waitForDisk,
 		Tips:  []string{spec.TipToAllShards, spec.TipMin},
-		Since: "7.2.0", Syntax: "numlocal numreplicas timeout", Summary: "Waits until the connection's writes would survive a power cut.",
+		Since: "7.2.0", Syntax: "numlocal numreplicas timeout", Summary: "Waits until the connection's writes are fsynced here, on so many replicas, or both.",
 	},
 }
 

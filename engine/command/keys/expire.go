@@ -10,7 +10,7 @@ import (
 var expireCommands = []engine.Command{
 	expireRow("EXPIRE", "1.0.0", "seconds", spec.EX, "Gives a key so many seconds to live."),
 	expireRow("PEXPIRE", "2.6.0", "milliseconds", spec.PX, "Gives a key so many milliseconds to live."),
-	expireRow("EXPIREAT", "1.2.0", "unix-time-seconds", spec.EXAT, "Gives a key a deadline in Unix seconds."),
+	expireRow("EXPIREAT", "1.2.0", "unix-time-seconds", spec.EXAT, "Gives a key a deadline, the time at which its TTL ends, in Unix seconds."),
 	expireRow("PEXPIREAT", "2.6.0", "unix-time-milliseconds", spec.PXAT, "Gives a key a deadline in Unix milliseconds."),
 	deadlineRow("TTL", "1.0.0", spec.EX, "Returns the seconds that a key has left."),
 	deadlineRow("PTTL", "2.6.0", spec.PX, "Returns the milliseconds that a key has left."),

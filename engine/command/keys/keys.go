@@ -56,7 +56,7 @@ var basicCommands = []engine.Command{
 	{
 		Name: "COPY", Arity: -3, Flags: spec.Write | spec.Grows, Run: copyKey,
 		Keys:  spec.KeyAt(1, spec.RO|spec.Access).And(spec.KeyAt(2, spec.OW|spec.Update)),
-		Since: "6.2.0", Syntax: "source destination [DB destination-db] [REPLACE]", Summary: "Copies a key's value and deadline.",
+		Since: "6.2.0", Syntax: "source destination [DB destination-db] [REPLACE]", Summary: "Copies a key's value and TTL.",
 	},
 }
 

@@ -20,7 +20,7 @@ var migrateRow = engine.Command{
 	Name: "MIGRATE", Arity: -6, Flags: spec.Write, Categories: dangerous, Run: migrate, FindKeys: findMigrated,
 	Keys:  spec.KeyAt(3, migrated).And(spec.KeySpecs{{Flags: migrated | spec.Incomplete, Keyword: "KEYS", Index: -2, Last: -1, Step: 1}}),
 	Tips:  []string{spec.TipUnpredictable},
-	Since: "2.6.0", Summary: "Moves keys to another server. No other command runs meanwhile.",
+	Since: "2.6.0", Summary: "Moves keys to another server. No other command runs while they are sent.",
 	Syntax: "host port key destination-db timeout [COPY] [REPLACE] [AUTH password | AUTH2 username password] [KEYS key [key ...]]",
 }
 

@@ -27,7 +27,7 @@ var Commands = []engine.Command{
 	{
 		Name: "FAILOVER", Arity: -1, Group: spec.ServerGroup, Flags: spec.Admin | spec.NoScript | spec.Stale | spec.NoData, Run: failover,
 		Since: "6.2.0", Syntax: "[TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]",
-		Summary: "Holds writes back until a replica has them all, and then changes places with it.",
+		Summary: "Postpones writes until a replica has them all, and then changes places with it.",
 	},
 }
 

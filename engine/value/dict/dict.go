@@ -1,4 +1,4 @@
-// Package dict is the hash table behind large sets, hashes and sorted sets.
+// Package dict is the hash table behind large sets and hashes.
 //
 // It is an extendible hash table. A key's hash gives its position. The
 // position's top bits pick a slot of the directory, which names a page; the
