@@ -40,7 +40,7 @@ func (l *largeValues) release(index int, w io.Writer) error {
 
 func (s *sorter) emitLarge(headKey []byte, index uint32) error {
 	return s.table.stream(headKey, s.large.all[index].deadline, func(w io.Writer) error {
-		return s.large.release(int(index), &attentiveWriter{Writer: w, sorter: s})
+		return s.large.release(int(index), s.attentive(w))
 	})
 }
 
@@ -49,7 +49,7 @@ func (s *sorter) emitLarge(headKey []byte, index uint32) error {
 func (s *sorter) spillLargeValues() error {
 	for l := &s.large; l.checked < len(l.all); l.checked++ {
 		if l.all[l.checked].bucket > s.next {
-			if err := l.release(l.checked, &attentiveWriter{Writer: l.scratch, sorter: s}); err != nil {
+			if err := l.release(l.checked, s.attentive(l.scratch)); err != nil {
 				return err
 			}
 			l.all[l.checked].spilled = l.scratch.endExtent()
@@ -58,22 +58,10 @@ func (s *sorter) spillLargeValues() error {
 	return s.large.scratch.flush()
 }
 
-// attentiveWriter collects what is set aside after every piece of a payload. Writers
-// wait when that is too much, and must not have to wait for the end of a huge value.
-type attentiveWriter struct {
-	io.Writer
-	sorter  *sorter
-	unheard int // bytes since the last collection
-}
-
-func (w *attentiveWriter) Write(data []byte) (int, error) {
-	w.unheard += len(data)
-	if w.unheard > pieceSize {
-		w.unheard = 0
-		w.sorter.content.Walker.SetAside(w.sorter.visit)
-		if w.sorter.err != nil {
-			return 0, w.sorter.err
-		}
-	}
-	return w.Writer.Write(data)
+// attentive files what writers set aside in the buckets, while a payload is written to w.
+func (s *sorter) attentive(w io.Writer) io.Writer {
+	return &keyspace.AttentiveWriter{To: w, Attend: func() error {
+		s.content.Walker.SetAside(s.visit)
+		return s.err
+	}}
 }

@@ -18,9 +18,8 @@ import (
 const (
 	// patience is how long the walker waits for the replica after each slice, before it uses the disk.
 	patience = 2 * time.Millisecond
-	// While a value above largeValue is written, what writers set aside is collected after every attendEvery bytes.
-	largeValue  = 256 << 10
-	attendEvery = 512 << 10
+	// While a value above largeValue is written, the walker attends to what writers set aside.
+	largeValue = 256 << 10
 )
 
 // fileWriter turns a baseline into an RDB file, in the order in which the cut yields keys.
@@ -34,10 +33,9 @@ type fileWriter struct {
 	key     rdb.Key
 
 	// large values wait for the end of their slice. While one is written, aside holds the keys that must follow it.
-	large      []keyspace.Item
-	aside      *spool.Spool
-	inLarge    bool
-	unattended int
+	large   []keyspace.Item
+	aside   *spool.Spool
+	inLarge bool
 	// diskless says that the spools use memory for want of a disk, so that the walker must keep to the replica's pace.
 	diskless bool
 }
@@ -45,7 +43,7 @@ type fileWriter struct {
 func writeFile(e *engine.Engine, r *engine.Replica, base *engine.Baseline, file *spool.Spool) error {
 	w := &fileWriter{engine: e, replica: r, base: base, spool: file, aside: spool.New(e.NewScratch)}
 	defer w.aside.Close()
-	w.out = rdb.WriteTo(w)
+	w.out = rdb.WriteTo(&keyspace.AttentiveWriter{To: w, Attend: w.attend})
 	w.begin(e.Time())
 	if base.Cut != nil {
 		err := w.keys()
@@ -176,7 +174,8 @@ func (w *fileWriter) largeValues() (err error) {
 	var piece []byte
 	for len(w.large) > 0 && w.out.Err() == nil {
 		item := w.large[0]
-		w.large[0], w.large = keyspace.Item{}, w.large[1:]
+		w.large[0] = keyspace.Item{}
+		w.large = w.large[1:]
 		w.inLarge = true
 		w.encode(&w.out, &item)
 		w.inLarge = false
@@ -191,8 +190,19 @@ func (w *fileWriter) largeValues() (err error) {
 	return nil
 }
 
-// attend collects what writers have set aside. They wait when that is too much, and must not wait for the end of a huge value.
+// attend has work only inside a large value. Between small ones, the next slice of the walk brings what was set aside.
 func (w *fileWriter) attend() error {
+	if !w.inLarge {
+		return nil
+	}
+	if err := w.spoolSetAside(); err != nil {
+		return err
+	}
+	return w.keepPace(w.spoolSetAside)
+}
+
+// spoolSetAside keeps what writers have set aside until the large value has ended, since a key cannot go inside another.
+func (w *fileWriter) spoolSetAside() error {
 	keys := rdb.AppendTo(nil)
 	keys.BeginRecords(w.formats)
 	w.base.Cut.SetAside(func(item *keyspace.Item) { w.add(&keys, item) })
@@ -205,16 +215,6 @@ func (w *fileWriter) attend() error {
 
 // Write takes the encoder's output. If the disk has no room, it waits for the replica for as long as that holds up nobody else.
 func (w *fileWriter) Write(data []byte) (int, error) {
-	w.unattended += len(data)
-	if w.inLarge && w.unattended > attendEvery {
-		w.unattended = 0
-		if err := w.attend(); err != nil {
-			return 0, err
-		}
-		if err := w.keepPace(w.attend); err != nil {
-			return 0, err
-		}
-	}
 	for {
 		if w.hasLeft() {
 			return 0, errLeft
