@@ -1,16 +1,20 @@
 package aof
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"math"
 	"slices"
+
+	"github.com/cairn/cairn/aof/pipeline"
 )
 
 const (
 	// A parcel is large enough that handing it over costs little, and small enough to stay in the CPU's cache.
 	parcelCommands = 2048
-	parcelsInUse   = 4
+	// Few parcels may wait, because each can keep a frame of any size alive.
+	waitingParcels = 3
 	replayBatch    = 512
 )
 
@@ -21,72 +25,50 @@ type parcel struct {
 	weight  int    // the size of all those frames, copied or not
 }
 
-// Replay calls apply with all the wanted commands, some hundred at a time and
-// in order, while another goroutine reads and decodes ahead. They are valid during
-// the call. It returns nil at the end of the log. Before it returns damage, it has
+// Replay calls apply with all the wanted commands, some hundred at a time and in order.
+// The calls are made on another goroutine, while this one reads and decodes ahead. The commands are
+// valid during the call. Replay returns nil at the end of the log. Before it returns damage, it has
 // applied every record that precedes it; after Skip it can be called again.
 func (r *Reader) Replay(apply func([]Command) error) error {
-	empty := make(chan *parcel, parcelsInUse)
-	full := make(chan *parcel, parcelsInUse)
-	stop := make(chan struct{})
-	for range parcelsInUse {
-		empty <- new(parcel)
+	parcels := pipeline.Queue[parcel]{Depth: waitingParcels}
+	deliver := func(p *parcel) error { return p.deliver(r.after, apply) }
+	readErr := r.pack(&parcels.Filling, func() error { return parcels.Pass(deliver) })
+	if err := parcels.Wait(); err != nil || errors.Is(readErr, io.EOF) {
+		return err
 	}
-	var readErr error
-	go func() {
-		defer close(full)
-		readErr = r.pack(<-empty, func(p *parcel) *parcel {
-			full <- p
-			select {
-			case <-stop:
-				return nil
-			case p = <-empty:
-				return p
-			}
-		})
-	}()
-	var err error
-	for p := range full {
-		if err != nil {
-			continue // the reader is stopping
-		}
-		if err = p.deliver(r.after, apply); err != nil {
-			close(stop)
-			continue
-		}
-		empty <- p
-	}
-	if err == nil && !errors.Is(readErr, io.EOF) {
-		return readErr
-	}
-	return err
+	return readErr
 }
 
-// pack fills parcels until the log ends or exchange returns nil.
-func (r *Reader) pack(p *parcel, exchange func(*parcel) *parcel) error {
-	for p != nil {
+// pack fills p until reading or pass fails. pass sends p on its way, and leaves an empty parcel in its place.
+func (r *Reader) pack(p *parcel, pass func() error) error {
+	for {
 		frame, err := r.Next()
 		if err != nil {
-			exchange(p)
-			return err
+			return cmp.Or(pass(), err)
 		}
 		if p.weight+len(frame.Records) > windowSize || len(p.commands) >= parcelCommands {
-			p = exchange(p)
-			if p == nil {
-				break
-			}
-		}
-		limit := p.adopt(&frame)
-		for d := frame.decoder(); p != nil; p = exchange(p) {
-			if err := d.decode(&p.commandList, limit); err != nil {
+			if err := pass(); err != nil {
 				return err
 			}
-			if len(d.rest) == 0 {
-				break
-			}
+		}
+		if err := p.add(frame, pass); err != nil {
+			return err
 		}
 	}
-	return nil
+}
+
+// add decodes a frame, which may fill several parcels.
+func (p *parcel) add(frame Frame, pass func() error) error {
+	limit := p.adopt(&frame)
+	d := frame.decoder()
+	for {
+		if err := d.decode(&p.commandList, limit); err != nil || len(d.rest) == 0 {
+			return err
+		}
+		if err := pass(); err != nil {
+			return err
+		}
+	}
 }
 
 // adopt makes the frame's bytes outlive the next read, and returns how many commands the parcel should take.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/cairn/cairn/aof/pipeline"
 	"github.com/cairn/cairn/engine/keyspace"
-	"github.com/cairn/cairn/engine/pipeline"
 	"github.com/cairn/cairn/engine/value"
 )
 

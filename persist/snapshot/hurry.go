@@ -5,7 +5,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/cairn/cairn/engine/pipeline"
+	"github.com/cairn/cairn/aof/pipeline"
 )
 
 // A snapshot in a hurry takes three goroutines: one walks and sorts, one builds

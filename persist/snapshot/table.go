@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn/aof/disk"
-	"github.com/cairn/cairn/engine/pipeline"
+	"github.com/cairn/cairn/aof/pipeline"
 )
 
 // The formats are named, so that a newer Pebble does not change what is written.

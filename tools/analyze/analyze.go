@@ -3,8 +3,11 @@
 package analyze
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
+	"github.com/cairn/cairn/aof/pipeline"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/tools/analyze/footprint"
 	"github.com/cairn/cairn/tools/source"
@@ -12,9 +15,9 @@ import (
 
 const (
 	// longestName is how much of a key's name is kept.
-	longestName = 1024
-	batchKeys   = 1024
-	batches     = 4
+	longestName    = 1024
+	batchKeys      = 1024
+	waitingBatches = 3
 )
 
 // SourceOptions is what a source must be opened with.
@@ -66,39 +69,25 @@ func New(options Options) *Analysis {
 
 // Add reads a source that was opened with SourceOptions.
 func (a *Analysis) Add(src *source.Source) error {
-	full := make(chan *batch, batches)
-	empty := make(chan *batch, batches)
-	counted := make(chan struct{})
-	for range batches {
-		empty <- &batch{keys: make([]key, 0, batchKeys)}
-	}
-	go func() {
-		defer close(counted)
-		for b := range full {
-			a.count(b)
-			b.keys = b.keys[:0]
-			b.names = b.names[:0]
-			empty <- b
-		}
-	}()
-	b, started := <-empty, time.Now()
-	send := func() {
+	batches := pipeline.Queue[batch]{Depth: waitingBatches}
+	b := &batches.Filling
+	started := time.Now()
+	pass := func() error {
 		b.nowMs = src.Time.UnixMilli()
 		if src.Time.IsZero() {
 			b.nowMs = started.UnixMilli()
 		}
-		full <- b
+		return batches.Pass(a.count)
 	}
 	err := src.Walk(func(k *source.Key) error {
 		if len(b.keys) == batchKeys {
-			send()
-			b = <-empty
+			if err := pass(); err != nil {
+				return err
+			}
 		}
 		return a.measure(k, b)
 	})
-	send()
-	close(full)
-	<-counted
+	err = cmp.Or(err, pass(), batches.Wait())
 	a.sources = append(a.sources, src.Info)
 	return err
 }
@@ -106,7 +95,7 @@ func (a *Analysis) Add(src *source.Source) error {
 func (a *Analysis) measure(from *source.Key, b *batch) error {
 	start := len(b.names)
 	b.names = append(b.names, from.Name[:min(len(from.Name), longestName)]...)
-	b.keys = b.keys[:len(b.keys)+1]
+	b.keys = slices.Grow(b.keys, batchKeys-len(b.keys))[:len(b.keys)+1]
 	k := &b.keys[len(b.keys)-1]
 	v := from.Value
 	k.Key, k.nameLen, k.of, k.typeName, k.encoding = from.Key, len(from.Name), v.Type(), v.TypeName(), from.Encoding()
@@ -118,7 +107,8 @@ func (a *Analysis) measure(from *source.Key, b *batch) error {
 	return err
 }
 
-func (a *Analysis) count(b *batch) {
+// count adds a batch to the tallies, and empties it.
+func (a *Analysis) count(b *batch) error {
 	for i := range b.keys {
 		k := &b.keys[i]
 		a.counts.add(k, b.nowMs)
@@ -133,4 +123,7 @@ func (a *Analysis) count(b *batch) {
 			}
 		}
 	}
+	b.keys = b.keys[:0]
+	b.names = b.names[:0]
+	return nil
 }
