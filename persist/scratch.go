@@ -1,7 +1,6 @@
 package persist
 
 import (
-	"errors"
 	"fmt"
 	"syscall"
 
@@ -14,7 +13,7 @@ import (
 const scratchStep = 8 << 20
 
 type scratch struct {
-	disk.File
+	spool.Scratch
 	directory *Directory
 	allowed   int64
 }
@@ -22,14 +21,11 @@ type scratch struct {
 // NewScratch makes a file without a name. It refuses to grow into the space that the log, snapshots and history need.
 func (d *Directory) NewScratch() (spool.Scratch, error) {
 	name := d.join(SnapshotsName, "sync-"+replication.NewID()+disk.TempSuffix)
-	file, err := d.FS.Create(name)
+	file, err := spool.Create(d.FS, name)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.FS.Remove(name); err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &scratch{File: file, directory: d}, nil
+	return &scratch{Scratch: file, directory: d}, nil
 }
 
 func (s *scratch) WriteAt(data []byte, offset int64) (int, error) {
@@ -44,5 +40,5 @@ func (s *scratch) WriteAt(data []byte, offset int64) (int, error) {
 		}
 		s.allowed = end + scratchStep
 	}
-	return s.File.WriteAt(data, offset)
+	return s.Scratch.WriteAt(data, offset)
 }

@@ -1,13 +1,9 @@
-// Package spool keeps data that does not fit in memory in scratch files.
 package spool
 
 import (
 	"bytes"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"io"
-	"slices"
 	"sync"
 	"time"
 )
@@ -23,47 +19,36 @@ const (
 // ErrNoRoom says that a spool's memory is full, and that the disk did not take the bytes either.
 var ErrNoRoom = errors.New("no room to hold data for a replica")
 
-// Scratch is a file without a name, whose space is freed by Close.
-type Scratch interface {
-	io.ReaderAt
-	io.WriterAt
-	io.Closer
-}
-
 // Spool is a pipe between two goroutines whose writer need not wait: what
 // does not fit in a little memory goes through scratch files.
 type Spool struct {
 	newScratch func() (Scratch, error)
 	// file belongs to the writer.
-	file *spoolFile
+	file *sharedFile
 	// charge, unless nil, says that memory stands in for the files, and is told how much.
 	charge       func(bytes int64)
 	filled, read chan struct{}
 
 	mu sync.Mutex
-	// memory is older than all of the extents.
-	memory  bytes.Buffer
-	extents []extent
-	size    int64
+	// memory is older than all of the pieces.
+	memory bytes.Buffer
+	pieces []piece
+	size   int64
 }
 
-type spoolFile struct {
-	Scratch
-	size int64
-	// users counts its unread extents, and the writer.
+type sharedFile struct {
+	*File
+	// users counts its unread pieces, and the writer. The Spool's lock guards it.
 	users int
 }
 
-type extent struct {
-	file     *spoolFile
-	offset   int64
-	length   int
-	checksum uint32
+// piece is one write that did not go to the Spool's memory.
+type piece struct {
+	Extent
+	file *sharedFile
 	// data has the bytes if there is no file.
 	data []byte
 }
-
-var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // New returns an empty spool.
 func New(newScratch func() (Scratch, error)) *Spool {
@@ -86,7 +71,7 @@ func (s *Spool) Len() int64 {
 
 // Write adds all of data, or nothing and fails with ErrNoRoom. An empty spool always has room.
 func (s *Spool) Write(data []byte) (int, error) {
-	if !s.hold(data) {
+	if !s.keepInMemory(data) {
 		if err := s.Spill(data); err != nil {
 			return 0, fmt.Errorf("%w: %w", ErrNoRoom, err)
 		}
@@ -95,10 +80,10 @@ func (s *Spool) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (s *Spool) hold(data []byte) bool {
+func (s *Spool) keepInMemory(data []byte) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.extents) > 0 || s.size >= spoolMemory {
+	if len(s.pieces) > 0 || s.size >= spoolMemory {
 		return false
 	}
 	s.memory.Write(data)
@@ -116,44 +101,39 @@ func (s *Spool) IsFull() bool { return s.Len() >= spoolMemory }
 func (s *Spool) Spill(data []byte) error {
 	if s.charge != nil {
 		s.charge(int64(len(data)))
-		s.add(extent{length: len(data), data: bytes.Clone(data)})
+		s.add(piece{Extent: Extent{Length: int64(len(data))}, data: bytes.Clone(data)})
 		return nil
 	}
-	if s.file == nil || s.file.size > max(leastFileSize, s.Len()/4) {
-		scratch, err := s.newScratch()
-		if err != nil {
-			return err
-		}
+	if s.file == nil || s.file.Len() > max(leastFileSize, s.Len()/4) {
 		s.release(s.file)
-		s.file = &spoolFile{Scratch: scratch, users: 1}
+		// Without a buffer, the reader may load a piece while the next is written.
+		s.file = &sharedFile{File: NewFile(s.newScratch, 0), users: 1}
 	}
-	e := extent{file: s.file, offset: s.file.size, length: len(data), checksum: crc32.Checksum(data, castagnoli)}
-	if _, err := e.file.WriteAt(data, e.offset); err != nil {
+	if _, err := s.file.Write(data); err != nil {
 		return err
 	}
-	e.file.size += int64(len(data))
-	s.add(e)
+	s.add(piece{Extent: s.file.EndExtent(), file: s.file})
 	return nil
 }
 
-func (s *Spool) add(e extent) {
+func (s *Spool) add(p piece) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if e.file != nil {
-		e.file.users++
+	if p.file != nil {
+		p.file.users++
 	}
-	s.extents = append(s.extents, e)
-	s.size = s.size + int64(e.length)
+	s.pieces = append(s.pieces, p)
+	s.size += p.Length
 }
 
-func (s *Spool) free(e extent) {
-	if e.file == nil {
-		s.charge(-int64(e.length))
+func (s *Spool) free(p piece) {
+	if p.file == nil {
+		s.charge(-p.Length)
 	}
-	s.release(e.file)
+	s.release(p.file)
 }
 
-func (s *Spool) release(file *spoolFile) {
+func (s *Spool) release(file *sharedFile) {
 	if file == nil {
 		return
 	}
@@ -189,42 +169,30 @@ func (s *Spool) Filled() <-chan struct{} { return s.filled }
 func (s *Spool) Next(dst []byte) ([]byte, error) {
 	defer signal(s.read)
 	s.mu.Lock()
-	if s.memory.Len() > 0 || len(s.extents) == 0 {
+	if s.memory.Len() > 0 || len(s.pieces) == 0 {
 		defer s.mu.Unlock()
-		piece := s.memory.Next(PieceSize)
-		s.size -= int64(len(piece))
-		return append(dst, piece...), nil
+		data := s.memory.Next(PieceSize)
+		s.size -= int64(len(data))
+		return append(dst, data...), nil
 	}
-	e := s.extents[0]
-	s.extents[0] = extent{}
-	s.extents = s.extents[1:]
-	s.size = s.size - int64(e.length)
+	p := s.pieces[0]
+	s.pieces[0] = piece{}
+	s.pieces = s.pieces[1:]
+	s.size -= p.Length
 	s.mu.Unlock()
-	defer s.free(e)
-	return e.appendTo(dst)
-}
-
-func (e extent) appendTo(dst []byte) ([]byte, error) {
-	if e.file == nil {
-		return append(dst, e.data...), nil
+	defer s.free(p)
+	if p.file == nil {
+		return append(dst, p.data...), nil
 	}
-	grown := slices.Grow(dst, e.length)[:len(dst)+e.length]
-	data := grown[len(dst):]
-	if n, err := e.file.ReadAt(data, e.offset); n < len(data) {
-		return dst, fmt.Errorf("read a scratch file at byte %d: %w", e.offset, err)
-	}
-	if crc32.Checksum(data, castagnoli) != e.checksum {
-		return dst, fmt.Errorf("a scratch file is damaged at byte %d", e.offset)
-	}
-	return grown, nil
+	return p.file.Load(dst, p.Extent)
 }
 
 // Close frees the files. Neither the writer nor the reader may be using the spool.
 func (s *Spool) Close() {
-	for _, e := range s.extents {
-		s.free(e)
+	for _, p := range s.pieces {
+		s.free(p)
 	}
 	s.release(s.file)
-	s.extents = nil
+	s.pieces = nil
 	s.file = nil
 }

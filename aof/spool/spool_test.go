@@ -25,7 +25,9 @@ func (d *drive) create() (Scratch, error) {
 	return f, nil
 }
 
-func (f *file) ReadAt(p []byte, offset int64) (int, error) { return copy(p, f.data[offset:]), nil }
+func (f *file) ReadAt(p []byte, offset int64) (int, error) {
+	return bytes.NewReader(f.data).ReadAt(p, offset)
+}
 
 func (f *file) WriteAt(p []byte, offset int64) (int, error) {
 	if f.full {
@@ -88,7 +90,7 @@ func TestASpoolFindsDamage(t *testing.T) {
 	for err == nil && s.Len() > 0 {
 		_, err = s.Next(nil)
 	}
-	if err == nil {
+	if !errors.Is(err, ErrDamaged) {
 		t.Error("the damaged bytes were delivered")
 	}
 }

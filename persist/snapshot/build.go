@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine/keyspace"
 )
 
@@ -121,11 +122,14 @@ func (b *Builder) addLayer(d *Descriptor, content Content) error {
 
 func (b *Builder) fill(t *table, keys []int64, content Content) error {
 	s := &sorter{content: content, table: t, budget: b.budget}
-	s.scratch = &scratch{fsys: b.fsys, path: filepath.Join(b.temp, "scratch-small"), proceed: b.proceed}
-	s.large.scratch = &scratch{fsys: b.fsys, path: filepath.Join(b.temp, "scratch-large"), proceed: b.proceed}
+	s.scratch = b.newScratch("scratch-small")
+	s.large.scratch = b.newScratch("scratch-large")
 	s.layOut(keys)
 	err := s.run()
-	return errors.Join(err, s.scratch.remove(), s.large.scratch.remove())
+	if errors.Is(err, spool.ErrDamaged) {
+		err = fmt.Errorf("%s: %w", b.temp, err)
+	}
+	return errors.Join(err, s.scratch.Close(), s.large.scratch.Close())
 }
 
 // writeCatalog writes Pebble's own files and the descriptor. All are written

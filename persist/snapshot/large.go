@@ -3,6 +3,7 @@ package snapshot
 import (
 	"io"
 
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
@@ -12,14 +13,14 @@ import (
 type largeValues struct {
 	all     []largeValue
 	checked int // how many were considered for the scratch file
-	scratch *scratch
+	scratch *spool.File
 }
 
 type largeValue struct {
 	bucket   int
 	deadline int64
 	frozen   value.Value
-	spilled  extent // once frozen is given up
+	spilled  spool.Extent // once frozen is given up
 }
 
 func (l *largeValues) add(bucket int, item *keyspace.Item) (index uint32) {
@@ -32,7 +33,8 @@ func (l *largeValues) add(bucket int, item *keyspace.Item) (index uint32) {
 func (l *largeValues) release(index int, w io.Writer) error {
 	large := l.all[index]
 	if !large.frozen.Exists() {
-		return l.scratch.copyTo(w, large.spilled)
+		_, err := io.Copy(w, l.scratch.Reader(large.spilled))
+		return err
 	}
 	l.all[index].frozen.Clear()
 	return codec.WriteDump(w, &large.frozen)
@@ -52,10 +54,10 @@ func (s *sorter) spillLargeValues() error {
 			if err := l.release(l.checked, s.attentive(l.scratch)); err != nil {
 				return err
 			}
-			l.all[l.checked].spilled = l.scratch.endExtent()
+			l.all[l.checked].spilled = l.scratch.EndExtent()
 		}
 	}
-	return s.large.scratch.flush()
+	return nil
 }
 
 // attentive files what writers set aside in the buckets, while a payload is written to w.

@@ -7,6 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/value/codec"
 )
@@ -26,7 +27,7 @@ type sorter struct {
 	held    []byte        // the records in the buckets
 	budget  int           // for held
 	waiting []byte        // room for dropDrained
-	scratch *scratch
+	scratch *spool.File
 
 	batch []byte   // the records of the bucket that is being drained
 	order []uint64 // of those: position, then offset in batch
@@ -37,7 +38,7 @@ type sorter struct {
 // bucket is two chains of records, each from the newest to the oldest.
 type bucket struct {
 	newest  uint32 // one more than its offset in held, or 0
-	spilled extent
+	spilled spool.Extent
 }
 
 type bucketRange struct {

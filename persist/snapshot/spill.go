@@ -1,46 +1,40 @@
 package snapshot
 
 import (
-	"bufio"
 	"encoding/binary"
-	"errors"
-	"fmt"
-	"io"
-	"slices"
+	"path/filepath"
 
-	"github.com/cairn/cairn/aof/disk"
-	"github.com/cairn/cairn/persist/sealed"
+	"github.com/cairn/cairn/aof/spool"
 )
 
-// extent is a range of the scratch file. Its checksum keeps bytes that the
-// disk lost from entering the table, where they would get a sound one.
-type extent struct {
-	offset, length int64
-	checksum       uint32
+// A bucket's extent in the scratch file begins with a link to the one before it, so that memory has only the newest.
+//
+//	| offset:8 | length:8 | checksum:4 | records |
+const linkSize = 20
+
+func appendLink(dst []byte, e spool.Extent) []byte {
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(e.Offset))
+	dst = binary.LittleEndian.AppendUint64(dst, uint64(e.Length))
+	return binary.LittleEndian.AppendUint32(dst, e.Checksum)
 }
 
-// A bucket's extent begins with the one before it, so that memory holds only the newest.
-const extentSize = 20
-
-func (e extent) appendTo(dst []byte) []byte {
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(e.offset))
-	dst = binary.LittleEndian.AppendUint64(dst, uint64(e.length))
-	return binary.LittleEndian.AppendUint32(dst, e.checksum)
-}
-
-func parseExtent(b []byte) extent {
-	return extent{int64(binary.LittleEndian.Uint64(b)), int64(binary.LittleEndian.Uint64(b[8:])), binary.LittleEndian.Uint32(b[16:])}
+func parseLink(b []byte) spool.Extent {
+	return spool.Extent{
+		Offset:   int64(binary.LittleEndian.Uint64(b)),
+		Length:   int64(binary.LittleEndian.Uint64(b[8:])),
+		Checksum: binary.LittleEndian.Uint32(b[16:]),
+	}
 }
 
 // spillBuckets empties held into the scratch file.
 func (s *sorter) spillBuckets() error {
-	link := make([]byte, 0, extentSize)
+	link := make([]byte, 0, linkSize)
 	for i := s.next; i < len(s.buckets); i++ {
 		b := &s.buckets[i]
 		if b.newest == 0 {
 			continue
 		}
-		_, err := s.scratch.Write(b.spilled.appendTo(link))
+		_, err := s.scratch.Write(appendLink(link, b.spilled))
 		for at := b.newest; at != 0 && err == nil; {
 			r := record(s.held[at-1:])
 			_, err = s.scratch.Write(r[:r.size()])
@@ -49,93 +43,50 @@ func (s *sorter) spillBuckets() error {
 		if err != nil {
 			return err
 		}
-		*b = bucket{spilled: s.scratch.endExtent()}
+		*b = bucket{spilled: s.scratch.EndExtent()}
 	}
 	s.held = s.held[:0]
-	return s.scratch.flush()
+	return nil
 }
 
 // reload appends the records of a chain of extents to batch, and enlists them.
-func (s *sorter) reload(e extent) error {
-	for e.length > 0 {
+func (s *sorter) reload(e spool.Extent) (err error) {
+	for e.Length > 0 {
 		start := len(s.batch)
-		s.batch = slices.Grow(s.batch, int(e.length))[:start+int(e.length)]
-		if err := s.scratch.read(s.batch[start:], e); err != nil {
+		if s.batch, err = s.scratch.Load(s.batch, e); err != nil {
 			return err
 		}
-		for at := start + extentSize; at < len(s.batch); at += record(s.batch[at:]).size() {
+		for at := start + linkSize; at < len(s.batch); at += record(s.batch[at:]).size() {
 			s.enlist(at)
 		}
-		e = parseExtent(s.batch[start:])
+		e = parseLink(s.batch[start:])
 	}
 	return nil
 }
 
-// scratch is an append-only file that is made when it is first needed, and never synced.
-type scratch struct {
-	fsys    disk.FS
-	path    string
-	proceed func() error
-	handle  disk.File
-	buffer  *bufio.Writer
-	open    extent // what was written since the last endExtent
+// newScratch returns a scratch file in the snapshot's directory.
+func (b *Builder) newScratch(name string) *spool.File {
+	create := func() (spool.Scratch, error) {
+		scratch, err := spool.Create(b.fsys, filepath.Join(b.temp, name))
+		if err != nil {
+			return nil, err
+		}
+		return pacedScratch{scratch, b.proceed}, nil
+	}
+	return spool.NewFile(create, writeBufferSize)
 }
 
-func (s *scratch) Write(data []byte) (n int, err error) {
-	if s.handle == nil {
-		if s.handle, err = s.fsys.Create(s.path); err != nil {
-			return 0, err
-		}
-		s.buffer = bufio.NewWriterSize(s.handle, writeBufferSize)
-	}
-	if end := s.open.offset + s.open.length; end/ChunkSize != (end+int64(len(data)))/ChunkSize {
+// pacedScratch asks proceed before each chunk, as every other file of a snapshot does.
+type pacedScratch struct {
+	spool.Scratch
+	proceed func() error
+}
+
+func (s pacedScratch) WriteAt(data []byte, offset int64) (int, error) {
+	if offset/ChunkSize != (offset+int64(len(data)))/ChunkSize {
 		if err := s.proceed(); err != nil {
 			return 0, err
 		}
 	}
-	s.open.length += int64(len(data))
-	s.open.checksum = sealed.Checksum(s.open.checksum, data)
-	return s.buffer.Write(data)
-}
-
-func (s *scratch) endExtent() extent {
-	ended := s.open
-	s.open = extent{offset: ended.offset + ended.length}
-	return ended
-}
-
-func (s *scratch) flush() error {
-	if s.handle == nil {
-		return nil
-	}
-	return s.buffer.Flush()
-}
-
-func (s *scratch) read(dst []byte, e extent) error {
-	if n, err := s.handle.ReadAt(dst, e.offset); n < len(dst) {
-		return err
-	}
-	return s.check(e, sealed.Checksum(0, dst))
-}
-
-func (s *scratch) copyTo(w io.Writer, e extent) error {
-	sum := sealed.NewHash()
-	if _, err := io.Copy(io.MultiWriter(w, sum), io.NewSectionReader(s.handle, e.offset, e.length)); err != nil {
-		return err
-	}
-	return s.check(e, sum.Sum32())
-}
-
-func (s *scratch) check(e extent, checksum uint32) error {
-	if checksum != e.checksum {
-		return fmt.Errorf("%s is %w at byte %d", s.path, ErrDamaged, e.offset)
-	}
-	return nil
-}
-
-func (s *scratch) remove() error {
-	if s.handle == nil {
-		return nil
-	}
-	return errors.Join(s.handle.Close(), s.fsys.Remove(s.path))
+	return s.Scratch.WriteAt(data, offset)
 }

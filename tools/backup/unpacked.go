@@ -10,7 +10,7 @@ import (
 	"syscall"
 
 	"github.com/cairn/cairn/aof/disk"
-	"github.com/cairn/cairn/tools/spool"
+	"github.com/cairn/cairn/aof/spool"
 )
 
 // Unpacked is the real file system, but with a backup's files as a read-only folder at one path. They lie
@@ -21,7 +21,7 @@ type Unpacked struct {
 
 	dir     string
 	entries map[string]*entry // by path
-	data    spool.Buffer
+	data    spool.File
 }
 
 type entry struct {

@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cairn/cairn/tools/jsonl"
+	"github.com/cairn/cairn/tools/partitions"
 	"github.com/cairn/cairn/tools/source"
-	"github.com/cairn/cairn/tools/spool"
 )
 
 // sortedBytes is about how much memory the changes take that are reported in one sorted run.
@@ -113,7 +113,7 @@ func (t *table) fill(src *source.Source, deadlines bool) error {
 func (c *comparison) matchAll(before, after *table) (err error) {
 	var old, current []byte
 	unmatched := map[string]record{}
-	for partition := range spool.Parts {
+	for partition := range partitions.Count {
 		if old, err = before.Load(old[:0], partition); err != nil {
 			return err
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cairn/cairn/rdb"
-	"github.com/cairn/cairn/tools/spool"
+	"github.com/cairn/cairn/tools/partitions"
 )
 
 // record sums up one key of one source.
@@ -42,7 +42,7 @@ func parseRecord(b []byte) (r record, rest []byte) {
 
 // table holds the records of one source. The sources come in no common order, so they are matched by partitions.
 type table struct {
-	spool.Partitions
+	partitions.Store
 	encoded []byte
 }
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/cairn/cairn/tools/spool"
+	"github.com/cairn/cairn/tools/partitions"
 )
 
 // People edit and join these files, so unlike a server's they do have duplicates.
@@ -27,7 +27,7 @@ func distinct[T any](elements []T, name func(T) Text) error {
 }
 
 // keyIndex notes the line of every key, under a hash of its database and name.
-type keyIndex struct{ spool.Partitions }
+type keyIndex struct{ partitions.Store }
 
 const (
 	keyHashSize = 16
@@ -44,7 +44,7 @@ func (x *keyIndex) add(db uint16, name []byte, line int) error {
 func (x *keyIndex) check() (err error) {
 	var notes []byte
 	lines := map[[keyHashSize]byte]uint64{}
-	for partition := range spool.Parts {
+	for partition := range partitions.Count {
 		if notes, err = x.Load(notes[:0], partition); err != nil {
 			return err
 		}

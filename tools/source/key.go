@@ -58,5 +58,5 @@ func (k *Key) Rewind() error {
 // Serialized reads Value to its end, and returns its bytes in Value.Format. It needs Options.Rewind.
 func (k *Key) Serialized() (io.Reader, error) {
 	err := k.Value.Skip()
-	return k.source.spool.Reader(), err
+	return k.source.spool.Reread(), err
 }

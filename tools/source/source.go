@@ -22,11 +22,11 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/recovery/foreign"
-	"github.com/cairn/cairn/tools/spool"
 )
 
 // Stdin is the path that stands for standard input.
@@ -99,7 +99,7 @@ type Source struct {
 	key     Key
 	payload rdb.Decoder
 	again   rdb.Decoder // reads the spool
-	spool   spool.Buffer
+	spool   spool.File
 }
 
 // Open finds out what is at path, by its content and not by its name.

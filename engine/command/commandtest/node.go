@@ -4,7 +4,6 @@ package commandtest
 
 import (
 	"bytes"
-	"os"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -45,11 +44,7 @@ func (n *Node) newScratch() (spool.Scratch, error) {
 	if !n.HasDisk.Load() {
 		return nil, engine.ErrMemoryOnly
 	}
-	file, err := os.CreateTemp("", "scratch")
-	if err != nil {
-		return nil, err
-	}
-	return file, os.Remove(file.Name())
+	return spool.CreateTemp()
 }
 
 func start(t testing.TB, from *Node, settings []string) *Node {
