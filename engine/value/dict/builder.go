@@ -84,7 +84,7 @@ func (d *Dict) measure(stages []stage) bool {
 		at := 0
 		for _, position := range s.positions {
 			next := pack.Skip(s.entries, at, int(d.shape))
-			p := d.pages.at(d.directory.find(position))
+			p := d.pages.At(d.directory.find(position))
 			if p.count == math.MaxUint8-1 || p.starts[buckets] > math.MaxUint16-2*maxInlineEntry {
 				return false
 			}
@@ -99,8 +99,8 @@ func (d *Dict) measure(stages []stage) bool {
 
 // allocatePages turns each bucket's size into its end, from where fill works backwards.
 func (d *Dict) allocatePages() {
-	for index := range d.pages.len {
-		p := d.pages.at(index)
+	for index := range d.pages.Len {
+		p := d.pages.At(index)
 		for b := 1; b < buckets; b++ {
 			p.starts[b] += p.starts[b-1]
 		}
@@ -113,7 +113,7 @@ func (d *Dict) fill(s stage) {
 	at := 0
 	for _, position := range s.positions {
 		next := pack.Skip(s.entries, at, int(d.shape))
-		p := d.pages.at(d.directory.find(position))
+		p := d.pages.At(d.directory.find(position))
 		start := &p.starts[p.bucket(position)]
 		*start -= uint16(next - at)
 		copy(p.data[*start:], s.entries[at:next])
@@ -122,16 +122,16 @@ func (d *Dict) fill(s stage) {
 }
 
 func (b *Builder) keysAreDistinct(d *Dict) bool {
-	for index := range d.pages.len {
-		if p := d.pages.at(index); !b.distinct.Build(p.data, int(p.count), int(d.shape)) {
+	for index := range d.pages.Len {
+		if p := d.pages.At(index); !b.distinct.Build(p.data, int(p.count), int(d.shape)) {
 			return false
 		}
 	}
 	// Stubs differ even where their keys do not, so each must be what its key finds.
-	for index := range d.spills.len {
-		key, _ := pack.Next(d.spills.at(index).entry)
+	for index := range d.spills.Len {
+		key, _ := pack.Next(d.spills.At(index).entry)
 		place, _ := d.find(key)
-		entry := d.pages.at(d.directory.find(place.position)).data[place.from:]
+		entry := d.pages.At(d.directory.find(place.position)).data[place.from:]
 		if !isStub(entry) || stubIndex(entry) != index {
 			return false
 		}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
+	"github.com/cairn/cairn/engine/value/paged"
 )
 
 // Shape is the number of elements in an entry.
@@ -45,8 +46,8 @@ type Dict struct {
 	shape     Shape
 	prefix    prefix
 	directory directory
-	pages     vector[page]
-	spills    vector[spill]
+	pages     paged.Array[page, int, paged.Long]
+	spills    paged.Array[spill, int, paged.Long]
 	spares    spares
 	count     int
 	held      int64 // bytes allocated for pages and spills
@@ -69,7 +70,7 @@ func (d *Dict) Len() int { return d.count }
 
 // Size is the heap that the table holds, in bytes.
 func (d *Dict) Size() int64 {
-	return int64(unsafe.Sizeof(*d)) + d.held + d.directory.size() + d.pages.size() + d.spills.size()
+	return int64(unsafe.Sizeof(*d)) + d.held + d.directory.size() + d.pages.Size() + d.spills.Size()
 }
 
 // Clone is Copy, for value.Object.
@@ -78,7 +79,10 @@ func (d *Dict) Clone() value.Object { return d.Copy() }
 // Copy returns an independent table that shares d's pages until either changes them.
 func (d *Dict) Copy() *Dict {
 	c := *d
-	c.directory, c.pages, c.spills, c.spares = d.directory.share(), d.pages.share(), d.spills.share(), spares{}
+	c.directory = d.directory.share()
+	c.pages = d.pages.Clone()
+	c.spills = d.spills.Clone()
+	c.spares = spares{}
 	return &c
 }
 
@@ -103,7 +107,7 @@ func (s slot) found() bool { return s.from != s.to }
 func (d *Dict) find(key pack.Element) (slot, pack.Element) { return d.findAt(d.position(key), key) }
 
 func (d *Dict) findAt(position uint64, key pack.Element) (slot, pack.Element) {
-	p := d.pages.at(d.directory.find(position))
+	p := d.pages.At(d.directory.find(position))
 	start, end := p.bounds(p.bucket(position))
 	if at := pack.Find(p.data[start:end], key, int(d.shape)); at >= 0 {
 		from := start + at
@@ -114,7 +118,7 @@ func (d *Dict) findAt(position uint64, key pack.Element) (slot, pack.Element) {
 		val, _ := pack.Next(p.data[to:])
 		return slot{position, from, to + len(val)}, val
 	}
-	if d.spills.len > 0 {
+	if d.spills.Len > 0 {
 		return d.findSpilled(p, position, key)
 	}
 	return slot{position, end, end}, nil
@@ -145,15 +149,15 @@ func (d *Dict) Put(key, val pack.Element) bool {
 	for p.overfull() {
 		d.split(index)
 		index = d.directory.find(at.position)
-		p = d.pages.at(index)
+		p = d.pages.At(index)
 	}
 	return !at.found()
 }
 
 // write puts an entry in its slot of a page.
 func (d *Dict) write(index int, at slot, key, val pack.Element) *page {
-	if at.found() && d.spills.len > 0 {
-		d.releaseSpill(d.pages.at(index).data[at.from:])
+	if at.found() && d.spills.Len > 0 {
+		d.releaseSpill(d.pages.At(index).data[at.from:])
 	}
 	var room stub
 	if !fitsInline(key, val) {
@@ -173,7 +177,7 @@ func (d *Dict) Delete(key pack.Element) bool {
 		return false
 	}
 	index := d.directory.find(at.position)
-	d.releaseSpill(d.pages.at(index).data[at.from:])
+	d.releaseSpill(d.pages.At(index).data[at.from:])
 	d.resize(index, at, 0).count--
 	d.count--
 	for d.merge(index) {

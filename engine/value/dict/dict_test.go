@@ -51,15 +51,15 @@ func (m modelled) check(t *testing.T) {
 		t.Fatalf("Len is %d, All gives %d entries, the model has %d, or they differ", m.Len(), len(got), len(m.want))
 	}
 	var held int64
-	for i := range m.pages.len {
-		p := m.pages.at(i)
+	for i := range m.pages.Len {
+		p := m.pages.At(i)
 		held += int64(cap(p.data))
 		if int(p.count)*int(m.shape) != pack.Count(p.data) || int(p.count) > m.fullest {
 			t.Fatalf("page %d miscounts its entries", i)
 		}
 	}
-	for i := range m.spills.len {
-		held += int64(cap(m.spills.at(i).entry))
+	for i := range m.spills.Len {
+		held += int64(cap(m.spills.At(i).entry))
 	}
 	if held != m.held {
 		t.Fatalf("held = %d, want %d", m.held, held)
@@ -171,8 +171,8 @@ func TestDrainingInScanOrderKeepsPagesSmallAndFreesThem(t *testing.T) {
 		for _, key := range keys {
 			d.Delete(pack.Element(key))
 		}
-		if d.pages.len > d.Len()/(maxPageEntries/4)+16 {
-			t.Fatalf("%d pages hold %d keys", d.pages.len, d.Len())
+		if d.pages.Len > d.Len()/(maxPageEntries/4)+16 {
+			t.Fatalf("%d pages hold %d keys", d.pages.Len, d.Len())
 		}
 	}
 	if d.Size() > New(Keys, sample(Keys, "member:")).Size() || d.fullest > maxPageEntries+1 {

@@ -35,7 +35,6 @@ type page struct {
 	span   span
 	starts [buckets + 1]uint16
 	count  uint8
-	owned  bool // no clone shares data; true only counts on an owned shelf
 }
 
 // bucketShift is the number of a position's bits below those of its bucket.
@@ -53,26 +52,18 @@ func exceedsPage(entries, bytes int) bool {
 	return entries > maxPageEntries || bytes > maxPageBytes && entries > minPageEntries
 }
 
-// editPage returns a header that may be changed. Its data may still be shared.
-func (d *Dict) editPage(index int) *page {
-	copied := d.pages.own(index)
-	for i := range copied {
-		copied[i].owned = false
-	}
-	return d.pages.at(index)
-}
-
 // resize makes the slot's entry writable and size bytes long. It keeps the bytes that fit.
 func (d *Dict) resize(index int, place slot, size int) *page {
-	p := d.editPage(index)
+	p, shared := d.pages.Claim(index)
 	growth := size - (place.to - place.from)
-	if total := len(p.data) + growth; p.owned && total <= cap(p.data) && total >= cap(p.data)/2 {
+	if total := len(p.data) + growth; !shared && total <= cap(p.data) && total >= cap(p.data)/2 {
 		p.data = pack.Resize(p.data, place.from, place.to, size)
 	} else {
 		data := d.allocate(total)
 		copy(data, p.data[:place.to])
 		copy(data[place.from+size:], p.data[place.to:])
-		d.setData(p, data)
+		d.release(p.data, shared)
+		p.data = data
 	}
 	if growth != 0 {
 		for b := p.bucket(place.position) + 1; b <= buckets; b++ {
@@ -88,26 +79,23 @@ func (d *Dict) allocate(size int) []byte {
 	return data
 }
 
-// setData gives an editable page new data, which came from allocate.
-func (d *Dict) setData(p *page, data []byte) {
-	d.held -= int64(cap(p.data))
-	if p.owned {
-		d.spares.keep(p.data, d.pages.len)
+// release undoes allocate. Data that a clone shares cannot be reused.
+func (d *Dict) release(data []byte, shared bool) {
+	d.held -= int64(cap(data))
+	if !shared {
+		d.spares.keep(data, d.pages.Len)
 	}
-	p.data = data
-	p.owned = true
 }
 
 // split replaces a page by one for each half of its span.
 func (d *Dict) split(index int) {
-	p := d.editPage(index)
+	p, shared := d.pages.Claim(index)
 	lower := d.half(p, 0)
 	upper := d.half(p, 1)
-	d.setData(p, nil)
+	d.release(p.data, shared)
 	*p = lower
-	d.editPage(d.pages.len - 1)
-	d.pages.push(upper)
-	d.directory.split(upper.span, d.pages.len-1)
+	upperIndex := d.pages.Push(upper)
+	d.directory.split(upper.span, upperIndex)
 }
 
 // half builds the page for one half of p, each of whose buckets becomes two.
@@ -115,7 +103,7 @@ func (d *Dict) half(p *page, side int) page {
 	first := side * buckets / 2
 	base := int(p.starts[first])
 	source := p.data[base:p.starts[first+buckets/2]]
-	h := page{data: d.allocate(len(source)), span: 2*p.span + span(side), owned: true}
+	h := page{data: d.allocate(len(source)), span: 2*p.span + span(side)}
 	for b := 0; b < buckets; b += 2 {
 		start, end := p.bounds(first + b/2)
 		low, high := start-base, end-base
@@ -137,28 +125,28 @@ func (d *Dict) half(p *page, side int) page {
 // merge joins a page with the other half of its parent span if together they
 // would be at most half full, and reports whether it did.
 func (d *Dict) merge(index int) bool {
-	p := d.pages.at(index)
+	p := d.pages.At(index)
 	if p.span == 1 || exceedsPage(2*int(p.count), 2*len(p.data)) {
 		return false
 	}
 	other := d.directory.find((p.span ^ 1).first())
-	q := d.pages.at(other)
+	q := d.pages.At(other)
 	if q.span != p.span^1 || exceedsPage(2*(int(p.count)+int(q.count)), 2*(len(p.data)+len(q.data))) {
 		return false
 	}
 	if p.span > q.span {
 		index, other = other, index
 	}
-	lower := d.editPage(index)
-	upper := d.editPage(other)
-	d.directory.join(upper.span, index)
-	d.absorb(lower, upper)
+	d.directory.join(d.pages.At(other).span, index)
+	d.absorb(index, other)
 	d.dropPage(other)
 	d.directory.trim()
 	return true
 }
 
-func (d *Dict) absorb(lower, upper *page) {
+func (d *Dict) absorb(lowerIndex, upperIndex int) {
+	lower, lowerShared := d.pages.Claim(lowerIndex)
+	upper, upperShared := d.pages.Claim(upperIndex)
 	data := d.allocate(len(lower.data) + len(upper.data))
 	middle := copy(data, lower.data)
 	copy(data[middle:], upper.data)
@@ -171,18 +159,17 @@ func (d *Dict) absorb(lower, upper *page) {
 	lower.span /= 2
 	lower.count += upper.count
 	d.fullest = max(d.fullest, int(lower.count))
-	d.setData(lower, data)
-	d.setData(upper, nil)
+	d.release(lower.data, lowerShared)
+	d.release(upper.data, upperShared)
+	lower.data = data
 }
 
 // dropPage fills an unused header with the last one. Random needs them dense.
 func (d *Dict) dropPage(index int) {
-	last := d.pages.len - 1
-	if moved := *d.editPage(last); index != last {
-		*d.editPage(index) = moved
-		d.directory.assign(moved.span, index)
+	d.pages.Remove(index)
+	if index < d.pages.Len {
+		d.directory.assign(d.pages.At(index).span, index)
 	}
-	d.pages.pop()
 }
 
 // layOut gives a table n empty pages. The spans n to 2n-1 cover every position
@@ -191,7 +178,7 @@ func (d *Dict) layOut(n int) {
 	d.directory = newDirectory(span(2*n - 1).depth())
 	for index := range n {
 		s := span(n + index)
-		d.pages.push(page{span: s, owned: true})
+		d.pages.Push(page{span: s})
 		d.directory.assign(s, index)
 		if s.depth() == d.directory.depth {
 			d.directory.deepest++

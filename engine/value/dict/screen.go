@@ -24,15 +24,15 @@ type screen struct {
 
 // canScreen reports whether a screen of d would pay for so many lookups.
 func (d *Dict) canScreen(lookups int) bool {
-	return d.shape == Keys && d.spills.len == 0 && d.count <= min(maxScreened, lookups*screenedPerLookup)
+	return d.shape == Keys && d.spills.Len == 0 && d.count <= min(maxScreened, lookups*screenedPerLookup)
 }
 
 func (s *screen) build(d *Dict) {
 	width := max(bits.Len(uint(d.count*bitsPerKey)), 6)
 	s.words = append(s.words[:0], make([]uint64, 1<<width/64)...)
 	s.shift = uint(64 - width)
-	for index := range d.pages.len {
-		data := d.pages.at(index).data
+	for index := range d.pages.Len {
+		data := d.pages.At(index).data
 		for at := 0; at < len(data); {
 			end := pack.End(data, at)
 			bit := s.bit(data[:end], end-at)

@@ -20,8 +20,8 @@ func (d *Dict) Sift(other *Dict, wantShared bool, yield func(key pack.Element) b
 	if screened {
 		s.screen.build(other)
 	}
-	for index := range d.pages.len {
-		data := d.pages.at(index).data
+	for index := range d.pages.Len {
+		data := d.pages.At(index).data
 		for at := 0; at < len(data); {
 			if screened {
 				at = s.screen.skip(data, at)

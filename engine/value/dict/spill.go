@@ -33,8 +33,8 @@ func (d *Dict) spill(room *stub, position uint64, key, val pack.Element) (stubKe
 	d.held += int64(cap(entry))
 	room[0] = pack.StubTag
 	binary.LittleEndian.PutUint64(room[1:], position)
-	setStubIndex(room[:], d.spills.len)
-	d.spills.push(spill{entry, position})
+	setStubIndex(room[:], d.spills.Len)
+	d.spills.Push(spill{entry, position})
 	return room[:pack.StubSize], room[pack.StubSize:][:d.shape-1]
 }
 
@@ -45,17 +45,15 @@ func (d *Dict) releaseSpill(entry []byte) {
 		return
 	}
 	index := stubIndex(entry)
-	last := d.spills.len - 1
-	d.held -= int64(cap(d.spills.at(index).entry))
+	last := d.spills.Len - 1
+	d.held -= int64(cap(d.spills.At(index).entry))
 	if index != last {
-		moved := *d.spills.at(last)
+		moved := d.spills.At(last)
 		page := d.directory.find(moved.position)
-		place := d.findStub(d.pages.at(page), moved.position, func(i int) bool { return i == last })
+		place := d.findStub(d.pages.At(page), moved.position, func(i int) bool { return i == last })
 		setStubIndex(d.resize(page, place, place.to-place.from).data[place.from:], index)
-		d.spills.own(index)
-		*d.spills.at(index) = moved
 	}
-	d.spills.pop()
+	d.spills.Remove(index)
 }
 
 // findStub returns the slot of the stub at a position whose spill's index matches.
@@ -73,7 +71,7 @@ func (d *Dict) findStub(p *page, position uint64, matches func(index int) bool) 
 
 func (d *Dict) findSpilled(p *page, position uint64, key pack.Element) (slot, pack.Element) {
 	place := d.findStub(p, position, func(i int) bool {
-		spilled, _ := pack.Next(d.spills.at(i).entry)
+		spilled, _ := pack.Next(d.spills.At(i).entry)
 		return spilled.Equal(key)
 	})
 	if !place.found() {
@@ -86,7 +84,7 @@ func (d *Dict) findSpilled(p *page, position uint64, key pack.Element) (slot, pa
 // read returns the entry at data[at], wherever its bytes are, and the next one's offset.
 func (d *Dict) read(data []byte, at int) (key, val pack.Element, next int) {
 	if isStub(data[at:]) {
-		key, val, _ = pack.Entry(d.spills.at(stubIndex(data[at:])).entry, 0, int(d.shape))
+		key, val, _ = pack.Entry(d.spills.At(stubIndex(data[at:])).entry, 0, int(d.shape))
 		return key, val, at + pack.StubSize + int(d.shape) - 1
 	}
 	return pack.Entry(data, at, int(d.shape))

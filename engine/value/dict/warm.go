@@ -41,7 +41,7 @@ func (w *Warmer) Load(d *Dict) {
 	var places [2 * WarmBatch]*byte
 	positions := w.positions[:w.count]
 	for i, position := range positions {
-		pages[i] = d.pages.at(d.directory.find(position))
+		pages[i] = d.pages.At(d.directory.find(position))
 		places[i] = &pages[i].count
 	}
 	value.Touch(places[:len(positions)])

@@ -123,7 +123,7 @@ func (b *Builder) flush() {
 // its members are distinct. Only those with equal hashes need comparing.
 func (t *tree) finish(promised bool) (distinct bool) {
 	if promised {
-		return t.leaves.len <= maxUnindexedLeaves || t.index.fill(&t.leaves, t.count)
+		return t.leaves.Len <= maxUnindexedLeaves || t.index.fill(&t.leaves, t.count)
 	}
 	if !t.index.fill(&t.leaves, t.count) {
 		return false
@@ -139,7 +139,7 @@ func (t *tree) finish(promised bool) (distinct bool) {
 		}
 		previous = s
 	})
-	if t.leaves.len <= maxUnindexedLeaves {
+	if t.leaves.Len <= maxUnindexedLeaves {
 		t.index = index{}
 	}
 	return distinct

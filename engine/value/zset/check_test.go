@@ -11,19 +11,19 @@ func checkTree(t *testing.T, tr *tree) {
 	t.Helper()
 	c := treeCheck{t: t, tree: tr}
 	count := c.branch(tr.root, seat{parent: noParent}, Entry{Score: math.Inf(-1)})
-	if count != tr.count || c.leaves != tr.leaves.len || c.branches != tr.branches.len || c.bytes != tr.bytes {
+	if count != tr.count || c.leaves != tr.leaves.Len || c.branches != tr.branches.Len || c.bytes != tr.bytes {
 		t.Fatalf("reached %d entries, %d leaves, %d branches, %d bytes; recorded %d, %d, %d, %d",
-			count, c.leaves, c.branches, c.bytes, tr.count, tr.leaves.len, tr.branches.len, tr.bytes)
+			count, c.leaves, c.branches, c.bytes, tr.count, tr.leaves.Len, tr.branches.Len, tr.bytes)
 	}
 	if !tr.index.active() {
-		if tr.leaves.len > maxUnindexedLeaves {
-			t.Fatalf("%d leaves have no index", tr.leaves.len)
+		if tr.leaves.Len > maxUnindexedLeaves {
+			t.Fatalf("%d leaves have no index", tr.leaves.Len)
 		}
 		return
 	}
 	capacity := 0
-	for id := range tr.index.segments.len {
-		capacity += cap(tr.index.segments.at(id).slots)
+	for id := range tr.index.segments.Len {
+		capacity += cap(tr.index.segments.At(id).slots)
 	}
 	if capacity != tr.index.capacity {
 		t.Fatalf("the index has %d slots, and counts %d", capacity, tr.index.capacity)
@@ -47,7 +47,7 @@ type treeCheck struct {
 }
 
 func (c *treeCheck) branch(id uint32, at seat, least Entry) (count int) {
-	b := c.tree.branches.at(id)
+	b := c.tree.branches.At(id)
 	c.branches++
 	if b.seat != at || len(b.links) == 0 || len(b.links) >= maxLinks || len(b.links) != len(b.bounds) {
 		c.t.Fatalf("branch %d under %v: %+v", id, at, b)
@@ -73,7 +73,7 @@ func (c *treeCheck) branch(id uint32, at seat, least Entry) (count int) {
 }
 
 func (c *treeCheck) leaf(id uint32, at seat, least Entry) int {
-	node := c.tree.leaves.at(id)
+	node := c.tree.leaves.At(id)
 	c.leaves++
 	c.bytes += cap(node.leaf)
 	entries := node.leaf.appendEntries(nil)

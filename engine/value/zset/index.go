@@ -59,12 +59,12 @@ func (s *segment) position(want slot) int {
 	return i + slices.Index(s.slots[i:], want)
 }
 
-func (x *index) active() bool { return x.segments.len > 0 }
+func (x *index) active() bool { return x.segments.Len > 0 }
 
 func (x *index) segmentID(hash uint32) uint32 {
-	id := bits.Reverse32(hash) & (1<<bits.Len32(x.segments.len) - 1)
-	lower := id &^ (1 << bits.Len32(x.segments.len) >> 1)
-	if id >= x.segments.len { // compiles to no branch, which could not be predicted
+	id := bits.Reverse32(hash) & (1<<bits.Len32(x.segments.Len) - 1)
+	lower := id &^ (1 << bits.Len32(x.segments.Len) >> 1)
+	if id >= x.segments.Len { // compiles to no branch, which could not be predicted
 		id = lower
 	}
 	return id
@@ -84,12 +84,12 @@ func splitFrom(id uint32) uint32 { return id - 1<<(bits.Len32(id)-1) }
 
 // from returns the slots of a segment, from the first that may have the hash.
 func (x *index) from(hash uint32) []slot {
-	s := x.segments.at(x.segmentID(hash))
+	s := x.segments.At(x.segmentID(hash))
 	return s.slots[s.seek(hash):]
 }
 
 func (x *index) writable(hash uint32) *segment {
-	s, shared := x.segments.claim(x.segmentID(hash))
+	s, shared := x.segments.Claim(x.segmentID(hash))
 	if shared {
 		s.slots = append(make([]slot, 0, cap(s.slots)), s.slots...)
 	}
@@ -103,7 +103,7 @@ func (x *index) add(hash, leafID uint32) {
 	}
 	x.place(s, slotOf(hash, leafID))
 	x.count++
-	if x.count > int(x.segments.len)*segmentLoad {
+	if x.count > int(x.segments.Len)*segmentLoad {
 		x.split()
 	}
 }
@@ -144,7 +144,7 @@ func (x *index) remove(hash, leafID uint32) {
 		x.refill(s, s.depth, s.slots, nil)
 	}
 	x.count--
-	if x.count < int(x.segments.len-1)*segmentLoad/2 {
+	if x.count < int(x.segments.Len-1)*segmentLoad/2 {
 		x.merge()
 	}
 }
@@ -153,7 +153,7 @@ func (x *index) remove(hash, leafID uint32) {
 // It returns the hash to go on from, or zero at the end.
 func (x *index) scan(from uint32, count int, visit func(slot)) uint32 {
 	for {
-		s := x.segments.at(x.segmentID(from))
+		s := x.segments.At(x.segmentID(from))
 		for _, v := range s.slots[s.seek(from):] {
 			if v == vacant {
 				continue

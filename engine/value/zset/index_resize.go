@@ -14,16 +14,16 @@ func (x *index) fill(leaves *table[leafNode], count int) bool {
 	x.count = count
 	segments := uint32(count/segmentLoad + 1)
 	for id := range segments {
-		s := x.segments.edit(x.segments.push(segment{}))
+		s := x.segments.Edit(x.segments.Push(segment{}))
 		depth := depthOf(id, segments)
 		x.reallocate(s, depth, count>>depth)
 		s.slots = s.slots[:0]
 	}
-	for id := range leaves.len {
-		l := leaves.at(id).leaf
+	for id := range leaves.Len {
+		l := leaves.At(id).leaf
 		for i := range l.len() {
 			hash := hashOf(l.member(i))
-			s := x.segments.at(x.segmentID(hash))
+			s := x.segments.At(x.segmentID(hash))
 			s.slots = append(s.slots, slotOf(hash, id))
 			if len(s.slots) > 8*segmentLoad {
 				return false
@@ -33,7 +33,7 @@ func (x *index) fill(leaves *table[leafNode], count int) bool {
 	var gathered []slot
 	x.capacity = 0
 	for id := range segments {
-		s := x.segments.at(id)
+		s := x.segments.At(id)
 		gathered = append(gathered[:0], s.slots...)
 		s.vacate()
 		x.capacity += cap(s.slots)
@@ -45,7 +45,7 @@ func (x *index) fill(leaves *table[leafNode], count int) bool {
 }
 
 func (x *index) split() {
-	s, _ := x.segments.claim(splitFrom(x.segments.len))
+	s, _ := x.segments.Claim(splitFrom(x.segments.Len))
 	slots := s.slots
 	depth := s.depth + 1
 	half := slices.IndexFunc(slots, func(v slot) bool { return v != vacant && v.hash()>>(32-depth)&1 == 1 })
@@ -53,15 +53,15 @@ func (x *index) split() {
 		half = len(slots)
 	}
 	x.refill(s, depth, slots[:half], nil)
-	x.refill(x.segments.edit(x.segments.push(segment{})), depth, slots[half:], nil)
+	x.refill(x.segments.Edit(x.segments.Push(segment{})), depth, slots[half:], nil)
 }
 
 func (x *index) merge() {
-	lastID := x.segments.len - 1
-	upper := x.segments.at(lastID).slots
-	x.segments.remove(lastID)
+	lastID := x.segments.Len - 1
+	upper := x.segments.At(lastID).slots
+	x.segments.Remove(lastID)
 	x.capacity -= cap(upper)
-	s, _ := x.segments.claim(splitFrom(lastID))
+	s, _ := x.segments.Claim(splitFrom(lastID))
 	x.refill(s, s.depth-1, s.slots, upper)
 }
 

@@ -69,15 +69,17 @@ func boundBetween(below, above Entry) bound {
 // newTree returns a tree that owns first as its only leaf.
 func newTree(first leaf) *tree {
 	t := &tree{count: first.len(), bytes: cap(first)}
-	t.leaves.push(leafNode{leaf: first})
-	t.branches.push(branch{links: []link{{0, uint32(t.count)}}, bounds: []bound{{}}, seat: seat{parent: noParent}, overLeaves: true})
+	t.leaves.Push(leafNode{leaf: first})
+	t.branches.Push(branch{links: []link{{0, uint32(t.count)}}, bounds: []bound{{}}, seat: seat{parent: noParent}, overLeaves: true})
 	return t
 }
 
 // Clone implements value.Object.
 func (t *tree) Clone() value.Object {
 	c := *t
-	c.leaves, c.branches, c.index.segments = t.leaves.clone(), t.branches.clone(), t.index.segments.clone()
+	c.leaves = t.leaves.Clone()
+	c.branches = t.branches.Clone()
+	c.index.segments = t.index.segments.Clone()
 	return &c
 }
 
@@ -89,16 +91,16 @@ func (t *tree) Size() int64 {
 		perLeaf   = int(unsafe.Sizeof(leafNode{})) + perLink
 		perBranch = int(unsafe.Sizeof(branch{})) + perLink
 	)
-	indexSize := t.index.capacity*int(unsafe.Sizeof(vacant)) + int(t.index.segments.len)*int(unsafe.Sizeof(segment{}))
-	return int64(int(unsafe.Sizeof(*t)) + t.bytes + int(t.leaves.len)*perLeaf + int(t.branches.len)*perBranch + indexSize)
+	indexSize := t.index.capacity*int(unsafe.Sizeof(vacant)) + int(t.index.segments.Len)*int(unsafe.Sizeof(segment{}))
+	return int64(int(unsafe.Sizeof(*t)) + t.bytes + int(t.leaves.Len)*perLeaf + int(t.branches.Len)*perBranch + indexSize)
 }
 
-func (t *tree) leaf(id uint32) leaf { return t.leaves.at(id).leaf }
+func (t *tree) leaf(id uint32) leaf { return t.leaves.At(id).leaf }
 
 // find returns member's leaf and position, which is -1 if it is absent.
 func (t *tree) find(member []byte, hash uint32) (id uint32, i int) {
 	if !t.index.active() {
-		for id := range t.leaves.len {
+		for id := range t.leaves.Len {
 			if i := t.leaf(id).find(member, hash); i >= 0 {
 				return id, i
 			}
@@ -117,7 +119,7 @@ func (t *tree) find(member []byte, hash uint32) (id uint32, i int) {
 // leafFor returns the leaf where e belongs.
 func (t *tree) leafFor(e Entry) uint32 {
 	for id := t.root; ; {
-		b := t.branches.at(id)
+		b := t.branches.At(id)
 		id = b.links[b.slotFor(e)].id
 		if b.overLeaves {
 			return id
@@ -140,8 +142,8 @@ func (b *branch) slotFor(e Entry) int {
 
 // firstRank is the rank of a leaf's first entry.
 func (t *tree) firstRank(id uint32) (rank int) {
-	for at := t.leaves.at(id).seat; at.parent != noParent; {
-		b := t.branches.at(at.parent)
+	for at := t.leaves.At(id).seat; at.parent != noParent; {
+		b := t.branches.At(at.parent)
 		rank += int(countUnder(b.links[:at.slot]))
 		at = b.seat
 	}
@@ -158,7 +160,7 @@ func countUnder(links []link) (count uint32) {
 // at returns the leaf and position of the entry with the rank.
 func (t *tree) at(rank int) (id uint32, i int) {
 	for under := (link{t.root, uint32(t.count)}); ; {
-		b := t.branches.at(under.id)
+		b := t.branches.At(under.id)
 		under, rank = b.linkAt(rank, int(under.count))
 		if b.overLeaves {
 			return under.id, rank

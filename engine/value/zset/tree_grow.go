@@ -11,7 +11,7 @@ const (
 
 // writableLeaf returns a leaf that no clone shares. Pass what becomes of it to setLeaf.
 func (t *tree) writableLeaf(id uint32) leaf {
-	node, shared := t.leaves.claim(id)
+	node, shared := t.leaves.Claim(id)
 	if shared {
 		t.setLeaf(id, slices.Clone(node.leaf))
 	}
@@ -20,13 +20,13 @@ func (t *tree) writableLeaf(id uint32) leaf {
 
 // setLeaf replaces a leaf's bytes with ones that no clone shares.
 func (t *tree) setLeaf(id uint32, l leaf) {
-	node, _ := t.leaves.claim(id)
+	node, _ := t.leaves.Claim(id)
 	t.bytes += cap(l) - cap(node.leaf)
 	node.leaf = l
 }
 
 func (t *tree) writableBranch(id uint32) *branch {
-	b, shared := t.branches.claim(id)
+	b, shared := t.branches.Claim(id)
 	if shared {
 		b.links, b.bounds = slices.Clone(b.links), slices.Clone(b.bounds)
 	}
@@ -35,7 +35,7 @@ func (t *tree) writableBranch(id uint32) *branch {
 
 // recount adds delta to the counts above a leaf.
 func (t *tree) recount(id uint32, delta int) {
-	for at := t.leaves.at(id).seat; at.parent != noParent; {
+	for at := t.leaves.At(id).seat; at.parent != noParent; {
 		b := t.writableBranch(at.parent)
 		b.links[at.slot].count += uint32(delta)
 		at = b.seat
@@ -73,7 +73,7 @@ func (t *tree) insert(e Entry, hash uint32) {
 // bufferForEnd spares the first or last leaf of a large tree its many small
 // steps of growth.
 func (t *tree) bufferForEnd() []byte {
-	if t.leaves.len <= maxUnindexedLeaves {
+	if t.leaves.Len <= maxUnindexedLeaves {
 		return nil
 	}
 	return allocate(maxLeafSize)
@@ -83,7 +83,7 @@ func (t *tree) bufferForEnd() []byte {
 // after, the entries of a neighbour.
 func (t *tree) attach(neighbourID uint32, l leaf) (id uint32) {
 	neighbour := t.leaf(neighbourID)
-	id = t.leaves.push(leafNode{leaf: l})
+	id = t.leaves.Push(leafNode{leaf: l})
 	t.bytes += cap(l)
 	t.recount(neighbourID, l.len())
 	lower, upper := neighbourID, id
@@ -96,7 +96,7 @@ func (t *tree) attach(neighbourID uint32, l leaf) (id uint32) {
 			t.index.add(hashOf(l.member(i)), id)
 		}
 	}
-	t.seatLeaves(t.leaves.at(neighbourID).seat, lower, upper)
+	t.seatLeaves(t.leaves.At(neighbourID).seat, lower, upper)
 	return id
 }
 
@@ -105,10 +105,10 @@ func (t *tree) splitLeaf(id uint32) {
 	entries := t.leaf(id).appendEntries(buf[:0])
 	upper := newLeaf(nil, entries[len(entries)/2:])
 	t.setLeaf(id, newLeaf(nil, entries[:len(entries)/2]))
-	upperID := t.leaves.push(leafNode{leaf: upper})
+	upperID := t.leaves.Push(leafNode{leaf: upper})
 	t.bytes += cap(upper)
 	t.reindex(upper, id, upperID)
-	t.seatLeaves(t.leaves.at(id).seat, id, upperID)
+	t.seatLeaves(t.leaves.At(id).seat, id, upperID)
 }
 
 // seatLeaves puts two leaves where one was.
@@ -123,7 +123,7 @@ func (t *tree) seatLeaves(at seat, lowerID, upperID uint32) {
 // seatPair puts two links where one was, and splits branches upwards as needed.
 func (t *tree) seatPair(at seat, lower link, between bound, upper link) {
 	if at.parent == noParent {
-		t.root = t.branches.push(branch{links: []link{lower, upper}, bounds: []bound{{}, between}, seat: at})
+		t.root = t.branches.Push(branch{links: []link{lower, upper}, bounds: []bound{{}, between}, seat: at})
 		t.adopt(t.root, 0)
 		return
 	}
@@ -144,19 +144,19 @@ func (t *tree) splitBranch(id uint32) {
 	b.links, b.bounds = slices.Clone(b.links[:half]), slices.Clone(b.bounds[:half])
 	at, lower, between := b.seat, link{id, countUnder(b.links)}, upper.bounds[0]
 	upper.bounds[0] = bound{}
-	upperID := t.branches.push(upper)
+	upperID := t.branches.Push(upper)
 	t.adopt(upperID, 0)
 	t.seatPair(at, lower, between, link{upperID, countUnder(upper.links)})
 }
 
 // adopt tells a branch's children, from a slot on, where they sit.
 func (t *tree) adopt(id uint32, from int) {
-	b := t.branches.at(id)
+	b := t.branches.At(id)
 	for i := from; i < len(b.links); i++ {
 		if at := (seat{id, uint32(i)}); b.overLeaves {
-			t.leaves.edit(b.links[i].id).seat = at
+			t.leaves.Edit(b.links[i].id).seat = at
 		} else {
-			t.branches.edit(b.links[i].id).seat = at
+			t.branches.Edit(b.links[i].id).seat = at
 		}
 	}
 }

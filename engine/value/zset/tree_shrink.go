@@ -35,7 +35,7 @@ func (t *tree) cut(id uint32, from, to int) {
 		return
 	}
 	t.setLeaf(id, nil)
-	if t.leaves.len > 1 {
+	if t.leaves.Len > 1 {
 		t.dropLeaf(id)
 	}
 }
@@ -43,12 +43,12 @@ func (t *tree) cut(id uint32, from, to int) {
 // mergeLeaf joins a leaf that is at most a quarter full to a neighbour with
 // room to spare, if it has one.
 func (t *tree) mergeLeaf(id uint32) {
-	node := t.leaves.at(id)
+	node := t.leaves.At(id)
 	small := node.leaf.shape()
 	if !small.within(1) {
 		return
 	}
-	links := t.branches.at(node.parent).links
+	links := t.branches.At(node.parent).links
 	slot, found := mergeSlot(links, node.slot, func(other link) bool {
 		return small.plus(t.leaf(other.id).shape()).within(3)
 	})
@@ -75,16 +75,16 @@ func mergeSlot(links []link, slot uint32, hasRoom func(link) bool) (lower uint32
 
 // dropLeaf frees a leaf that has been emptied. Other nodes may change their numbers.
 func (t *tree) dropLeaf(id uint32) {
-	at := t.leaves.at(id).seat
+	at := t.leaves.At(id).seat
 	t.unlink(at)
-	t.leaves.remove(id)
-	if t.leaves.len <= maxUnindexedLeaves/2 {
+	t.leaves.Remove(id)
+	if t.leaves.Len <= maxUnindexedLeaves/2 {
 		t.index = index{}
 	}
-	if id < t.leaves.len {
-		moved := t.leaves.at(id)
+	if id < t.leaves.Len {
+		moved := t.leaves.At(id)
 		t.writableBranch(moved.parent).links[moved.slot].id = id
-		t.reindex(moved.leaf, t.leaves.len, id)
+		t.reindex(moved.leaf, t.leaves.Len, id)
 	}
 	t.settleBranch(at.parent)
 }
@@ -103,7 +103,7 @@ func (t *tree) unlink(at seat) {
 
 // settleBranch tidies a branch that has lost a link.
 func (t *tree) settleBranch(id uint32) {
-	switch b := t.branches.at(id); {
+	switch b := t.branches.At(id); {
 	case len(b.links) == 0:
 		t.dropBranch(id)
 	case id == t.root:
@@ -114,10 +114,10 @@ func (t *tree) settleBranch(id uint32) {
 }
 
 func (t *tree) lowerRoot() {
-	for b := t.branches.at(t.root); len(b.links) == 1 && !b.overLeaves; b = t.branches.at(t.root) {
+	for b := t.branches.At(t.root); len(b.links) == 1 && !b.overLeaves; b = t.branches.At(t.root) {
 		old := t.root
 		t.root = b.links[0].id
-		t.branches.edit(t.root).seat = seat{parent: noParent}
+		t.branches.Edit(t.root).seat = seat{parent: noParent}
 		t.freeBranch(old)
 	}
 }
@@ -125,7 +125,7 @@ func (t *tree) lowerRoot() {
 func (t *tree) mergeBranch(small *branch) {
 	parent := t.writableBranch(small.parent)
 	slot, found := mergeSlot(parent.links, small.slot, func(other link) bool {
-		return len(small.links)+len(t.branches.at(other.id).links) <= maxLinks*3/4
+		return len(small.links)+len(t.branches.At(other.id).links) <= maxLinks*3/4
 	})
 	if !found {
 		return
@@ -133,7 +133,7 @@ func (t *tree) mergeBranch(small *branch) {
 	lowerID := parent.links[slot].id
 	upperID := parent.links[slot+1].id
 	lower := t.writableBranch(lowerID)
-	upper := t.branches.at(upperID)
+	upper := t.branches.At(upperID)
 	lower.links = append(lower.links, upper.links...)
 	lower.bounds = append(append(lower.bounds, parent.bounds[slot+1]), upper.bounds[1:]...)
 	parent.bounds[slot+1] = bound{}
@@ -143,10 +143,10 @@ func (t *tree) mergeBranch(small *branch) {
 }
 
 func (t *tree) dropBranch(id uint32) {
-	at := t.branches.at(id).seat
+	at := t.branches.At(id).seat
 	t.unlink(at)
 	t.freeBranch(id)
-	if at.parent == t.branches.len {
+	if at.parent == t.branches.Len {
 		at.parent = id
 	}
 	t.settleBranch(at.parent)
@@ -154,11 +154,11 @@ func (t *tree) dropBranch(id uint32) {
 
 // freeBranch gives an unlinked branch's number to the last branch.
 func (t *tree) freeBranch(id uint32) {
-	t.branches.remove(id)
-	if id == t.branches.len {
+	t.branches.Remove(id)
+	if id == t.branches.Len {
 		return
 	}
-	if at := t.branches.at(id).seat; at.parent == noParent {
+	if at := t.branches.At(id).seat; at.parent == noParent {
 		t.root = id
 	} else {
 		t.writableBranch(at.parent).links[at.slot].id = id

@@ -26,7 +26,7 @@ func (x *index) warm(hashes []uint32) {
 	for len(hashes) > 0 {
 		part := hashes[:min(len(hashes), MaxWarm)]
 		for i, hash := range part {
-			s := x.segments.at(x.segmentID(hash))
+			s := x.segments.At(x.segmentID(hash))
 			home := s.home(hash)
 			places[2*i], places[2*i+1] = (*byte)(unsafe.Pointer(&s.slots[home])), (*byte)(unsafe.Pointer(&s.slots[home+overflowSlots/4]))
 		}

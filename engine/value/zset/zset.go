@@ -197,7 +197,7 @@ func (t *tree) put(p Place, e Entry) {
 		t.remove(p.leafID, p.i, p.hash)
 	}
 	t.insert(e, p.hash)
-	if !t.index.active() && t.leaves.len > maxUnindexedLeaves {
+	if !t.index.active() && t.leaves.Len > maxUnindexedLeaves {
 		t.index.fill(&t.leaves, t.count)
 	}
 }
@@ -252,7 +252,7 @@ func (z *ZSet) keepAllBut(from, to int) {
 func (z *ZSet) shrink() {
 	if z.Len() == 0 {
 		(*value.Value)(z).Clear()
-	} else if t := z.tree(); t != nil && t.leaves.len == 1 && t.leaf(0).shape().within(3) {
+	} else if t := z.tree(); t != nil && t.leaves.Len == 1 && t.leaf(0).shape().within(3) {
 		z.Packed = append(z.Packed[:0], t.leaf(0)...)
 		z.Object = nil
 	}
