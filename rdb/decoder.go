@@ -33,6 +33,8 @@ type Decoder struct {
 	Declared uint64
 	// Module is the name of a module value's type.
 	Module string
+	// ModuleID has that name and the version of the value's encoding.
+	ModuleID ModuleID
 
 	// Clip, unless 0, lets the decoder drop the bytes of an element after that many. It may also be LeaveLong.
 	Clip int
@@ -75,12 +77,17 @@ func (d *Decoder) Next() bool {
 		d.count++
 		return true
 	}
+	d.finish()
+	return false
+}
+
+// finish closes a value that has been read to its end.
+func (d *Decoder) finish() {
 	d.size = d.in.offset() - d.start
 	if d.in.tee != nil {
 		d.in.flushTee()
 		d.in.tee = nil
 	}
-	return false
 }
 
 // Skip reads and checks the rest of the value.
@@ -119,7 +126,7 @@ func (d *Decoder) Len() int64 {
 
 // IsEmpty reports whether a value that was read to its end is a collection
 // without elements. Old files may have them, and servers pass over them.
-func (d *Decoder) IsEmpty() bool { return d.count == 0 && d.Type() >= List && d.Type() <= Hash }
+func (d *Decoder) IsEmpty() bool { return d.count == 0 && traits[d.Type()].vanishes }
 
 // OpenValue starts on a bare value, such as Tee has got.
 func (d *Decoder) OpenValue(f Format, r io.Reader) error {

@@ -9,6 +9,7 @@ import (
 // Encoder writes a payload or a file, in the plain formats. After BeginPayload
 // or BeginKey come as many elements as the shape says: Piece for a string's
 // bytes, Member for a list or a set, Scored, Field, or Node and then StreamState.
+// A module's value is any number of ModuleItem, and then EndModule.
 //
 // The first error of the writer sticks; EndPayload and EndFile return it.
 type Encoder struct {
@@ -45,6 +46,10 @@ func (e *Encoder) begin(s *Shape) {
 	if e.sparse {
 		e.buf = append(e.buf, stringLZF)
 		e.length(s.Compressed)
+	}
+	if s.Type == Module {
+		e.length(uint64(s.Module))
+		return
 	}
 	e.length(s.Len)
 }

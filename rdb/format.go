@@ -35,26 +35,6 @@ func (v Version) Has(since Version) bool {
 	return since <= v
 }
 
-// Type is a data type.
-type Type uint8
-
-// The data types. Values of Module and Array are checked and measured, but yield no elements.
-const (
-	String Type = iota + 1
-	List
-	Set
-	ZSet
-	Hash
-	Stream
-	Module
-	Array
-)
-
-// String is the name that TYPE replies with, or "module".
-func (t Type) String() string {
-	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream", "module", "array"}[t]
-}
-
 // Format is one way to serialize a type. Its low six bits are the type byte.
 type Format uint8
 

@@ -149,7 +149,8 @@ func (r *Reader) readOther(op byte) {
 		in.invalid("function library from a release candidate of Redis 7.0")
 	case opModuleAux:
 		start := in.offset()
-		r.Kind, r.Name = ModuleAuxRecord, moduleName(in.length())
+		r.Kind = ModuleAuxRecord
+		r.Name = ModuleID(in.length()).Name()
 		d.skipModule()
 		r.Count = uint64(in.offset() - start)
 	case opSlotInfo:

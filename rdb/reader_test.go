@@ -50,7 +50,7 @@ func sampleFile(v Version) []byte {
 	if v == Valkey80 {
 		e.Piece([]byte{opDialect, 3, 'j', 'o', 'b', 1, 0, 9})
 	} else {
-		e.Piece([]byte{opDialect, 1, 'm', 'e', 't', 'a', moduleUnsigned, 5, moduleEnd})
+		e.Piece([]byte{opDialect, 1, 'm', 'e', 't', 'a', byte(UnsignedItem), 5, moduleEnd})
 	}
 	e.BeginKey(&Key{DB: 3, Name: []byte("second"), Frequency: 4, HasFrequency: true}, &Shape{Type: Hash, Len: 2, Earliest: 7})
 	e.Field([]byte("a"), []byte("1"), 8)

@@ -2,7 +2,7 @@ package rdb
 
 // Shape is what must be known of a value before it can be written.
 type Shape struct {
-	Type Type // String to Stream
+	Type Type
 	// Len counts a string's bytes, a stream's nodes, or else the elements.
 	Len uint64
 	// Compressed, unless 0, has a string written by Sparse, and is the sum of its parts' SparseSize.
@@ -11,6 +11,8 @@ type Shape struct {
 	Earliest int64
 	// Stream is the state of a stream.
 	Stream *StreamState
+	// Module names the type of a module's value, which has no Len.
+	Module ModuleID
 }
 
 // Oldest is the oldest of Redis's versions, from 11 up, that holds the value.
@@ -36,8 +38,6 @@ func (s *Shape) Fits(v Version) bool {
 	return true
 }
 
-var plainFormats = [...]Format{String: formatString, List: formatList, Set: formatSet, ZSet: formatZSet, Hash: formatHash}
-
 // format is the oldest that holds all of a value that fits version v.
 func (s *Shape) format(v Version) Format {
 	switch {
@@ -45,10 +45,8 @@ func (s *Shape) format(v Version) Format {
 		return formatValkeyHashDeadlines
 	case s.Earliest != 0:
 		return formatHashDeadlines
-	case s.Type != Stream:
-		return plainFormats[s.Type]
-	case v < Version11:
-		return formatStream1
+	case s.Type != Stream || v < Version11:
+		return traits[s.Type].plain
 	}
 	switch s.Stream.since() {
 	case Version14:

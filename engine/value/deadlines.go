@@ -11,13 +11,13 @@ type Flat interface {
 	Bytes() []byte
 }
 
-// Deadlines are those of a HashListpackEx's first fields, in ascending order.
-// Its bytes start with them, so that the keyspace can tell when it is due:
+// Deadlines are those of a value's first fields, in ascending order. The bytes of
+// a HashListpackEx start with them, so that the keyspace can tell when it is due:
 //
 //	count, as a uvarint | deadlines | fields
 type Deadlines []byte
 
-// Deadlines returns those of a HashListpackEx, and where in its bytes they start.
+// Deadlines returns those of a value that lists them, and where in its bytes they start.
 func (v *Value) Deadlines() (list Deadlines, start int) {
 	b := v.Packed
 	if flat, ok := v.Object.(Flat); ok {
@@ -45,11 +45,11 @@ func (d Deadlines) Append(deadline int64) Deadlines {
 }
 
 // MayExpireInParts is a quick test that is true if NextDeadline can be a time.
-func (v *Value) MayExpireInParts() bool { return v.Object != nil || v.Kind == HashListpackEx }
+func (v *Value) MayExpireInParts() bool { return v.Object != nil || v.Kind.listsDeadlines() }
 
 // NextDeadline is a time before which no element of v is due, or NoDeadline.
 func (v *Value) NextDeadline() int64 {
-	if v.Kind == HashListpackEx {
+	if v.Kind.listsDeadlines() {
 		list, _ := v.Deadlines()
 		return list.At(0)
 	}

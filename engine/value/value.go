@@ -1,5 +1,6 @@
 // Package value defines what a key holds. Each type's encodings live in a
-// sub-package; the keyspace stores values without knowing any of them.
+// sub-package, with one Description, and package types has the table of those.
+// The keyspace stores values without knowing any of them.
 package value
 
 // Value is the content of one key, in one of two forms: packed bytes, which

@@ -102,7 +102,7 @@ func TestEveryValueRoundTrips(t *testing.T) {
 		for i := range rapid.SampledFrom([]int{0, 0, 120, 600}).Draw(t, "numbers") {
 			distinct[strconv.Itoa(i)] = true
 		}
-		of := rdb.Type(rapid.IntRange(int(rdb.String), int(rdb.Hash)).Draw(t, "type"))
+		of := rapid.SampledFrom([]rdb.Type{rdb.String, rdb.List, rdb.Set, rdb.ZSet, rdb.Hash}).Draw(t, "type")
 		payload := payloadOf(of, rapid.Bool().Draw(t, "deadlines"), slices.Sorted(maps.Keys(distinct))...)
 		v, err := decoder.Decode(payload)
 		if kind := v.Kind; err == nil && rapid.Bool().Draw(t, "streamed") {

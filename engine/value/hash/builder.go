@@ -33,7 +33,11 @@ func (b *Builder) Reset(limits *value.Limits, sizeHint int) {
 }
 
 // AtLeast rules out the encodings more compact than kind.
-func (b *Builder) AtLeast(kind value.Kind) { b.entries.Kind = max(b.entries.Kind, kind) }
+func (b *Builder) AtLeast(kind value.Kind) {
+	if kind.Outgrows(b.entries.Kind) {
+		b.entries.Kind = kind
+	}
+}
 
 // Add copies a field, whose deadline is value.NoDeadline or from 1 to
 // MaxDeadline. Value reports a repeated field.

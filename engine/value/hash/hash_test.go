@@ -30,6 +30,12 @@ type modelled struct {
 	kind   value.Kind
 }
 
+func (m *modelled) growTo(kind value.Kind) {
+	if m.kind == value.Missing || kind.Outgrows(m.kind) {
+		m.kind = kind
+	}
+}
+
 func (m *modelled) take(name string) (field, bool) {
 	i := slices.IndexFunc(m.fields, func(f field) bool { return f.name == name })
 	if i < 0 {
@@ -47,7 +53,7 @@ func (m *modelled) set(name, val string) bool {
 	} else {
 		m.fields[i].val = val
 	}
-	m.kind = max(m.kind, value.HashListpack)
+	m.growTo(value.HashListpack)
 	if int64(len(m.fields)) > m.limits.HashEntries || int64(max(len(name), len(val))) > m.limits.HashValue {
 		m.kind = value.HashHashtable
 	}
@@ -67,7 +73,7 @@ func (m *modelled) expire(name string, deadline int64) bool {
 	f, had := m.take(name)
 	if had {
 		f.deadline = deadline
-		m.kind = max(m.kind, value.HashListpackEx)
+		m.growTo(value.HashListpackEx)
 		earlier := func(f field) bool { return f.deadline != 0 && f.deadline < deadline }
 		rank := 0
 		for rank < len(m.fields) && earlier(m.fields[rank]) {

@@ -47,7 +47,7 @@ func (a *Algebra) Common(yield func(pack.Element) bool) {
 // Unordered reports whether Any and OnlyInFirst may stand for listing a Union or a
 // Difference: the sets are few, and not all intsets, whose results are sorted.
 func (a *Algebra) Unordered() bool {
-	return len(a.Sets) <= fewSets && slices.ContainsFunc(a.Sets, func(s Set) bool { return s.Kind > value.SetIntset })
+	return len(a.Sets) <= fewSets && slices.ContainsFunc(a.Sets, func(s Set) bool { return s.Kind.Outgrows(value.SetIntset) })
 }
 
 // Any visits the members that are in any set, each once. yield must return true.

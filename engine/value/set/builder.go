@@ -33,7 +33,7 @@ func (b *Builder) Reset(limits *value.Limits, sizeHint int) {
 
 // AtLeast rules out the encodings more compact than kind.
 func (b *Builder) AtLeast(kind value.Kind) {
-	if kind <= b.entries.Kind {
+	if !kind.Outgrows(b.entries.Kind) {
 		return
 	}
 	b.entries.Kind = kind

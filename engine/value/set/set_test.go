@@ -31,11 +31,17 @@ func numerically(a, b string) int {
 	return cmp.Compare(x, y)
 }
 
+func (m *modelled) growTo(kind value.Kind) {
+	if m.kind == value.Missing || kind.Outgrows(m.kind) {
+		m.kind = kind
+	}
+}
+
 func (m *modelled) add(member string) {
 	m.members = append(m.members, member)
-	m.kind = max(m.kind, value.SetIntset)
+	m.growTo(value.SetIntset)
 	if _, isInt := element(member).Int(); !isInt {
-		m.kind = max(m.kind, value.SetListpack)
+		m.growTo(value.SetListpack)
 	}
 	if m.kind == value.SetIntset {
 		rank, _ := slices.BinarySearchFunc(m.members[:len(m.members)-1], member, numerically)
