@@ -74,7 +74,7 @@ type counts struct {
 	databases      map[int]*Totals
 	db             int
 	database       *Totals // of db
-	encodings      [rdb.Array + 1][]encodingTotals
+	encodings      [rdb.TypeLimit][]encodingTotals
 	sizes, lengths doublings
 	expiry, idle   timeline
 }

@@ -60,7 +60,7 @@ func (t *tree) pattern(n *node, path string, approximate bool) *Pattern {
 	p := &Pattern{Pattern: []byte(path), Approximate: approximate || n.approximate, leaf: n.leaf}
 	if l := n.leaf; l != nil {
 		p.Totals, p.Example = l.Totals, l.example
-		for of := rdb.String; of <= rdb.Array; of++ {
+		for _, of := range rdb.Types {
 			if l.types&(1<<of) != 0 {
 				p.Types = append(p.Types, of.String())
 			}

@@ -26,7 +26,7 @@ func (d *digester) digest(k *source.Key) (sum xxh3.Uint128, size int64, err erro
 	v := k.Value
 	d.ordered.Reset()
 	d.unordered = xxh3.Uint128{}
-	if v.Type() > rdb.Stream {
+	if v.Type().IsOpaque() {
 		serialized, err := k.Serialized()
 		if err == nil {
 			size, err = io.Copy(d.ordered, serialized)

@@ -83,16 +83,16 @@ func (w *commandWriter) use(db int) {
 
 // build makes k's value and deadline under the writer's name.
 func (w *commandWriter) build(k *source.Key) (err error) {
-	switch k.Value.Type() {
-	case rdb.String:
+	switch of := k.Value.Type(); {
+	case of == rdb.String:
 		command := "SET"
 		for _, chunk := range w.chunks.of(k.Value, k.Value.Declared) {
 			w.onKey(command).arg(chunk).end()
 			command = "APPEND"
 		}
-	case rdb.Stream:
+	case of == rdb.Stream:
 		err = w.stream(k)
-	case rdb.Module, rdb.Array:
+	case of.IsOpaque():
 		err = w.restore(k)
 	default:
 		w.collection(k.Value)

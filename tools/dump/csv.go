@@ -87,7 +87,7 @@ func (w *csvWriter) elements(v *rdb.Decoder) {
 	if v.Err() != nil {
 		return
 	}
-	if v.Len() == 0 || v.Type() > rdb.Stream {
+	if v.Len() == 0 || v.Type().IsOpaque() {
 		w.write(nil, nil, nil, nil)
 	}
 	if v.Type() == rdb.Stream && len(v.Stream().Groups) > 0 {

@@ -127,7 +127,7 @@ func Write(out io.Writer, src *source.Source, o Options) error {
 			return err
 		}
 		err := w.key(k)
-		if k.Value.Type() > rdb.Stream && o.Format != RESP && !o.NoValues {
+		if k.Value.Type().IsOpaque() && o.Format != RESP && !o.NoValues {
 			src.Omit("values of type "+k.Value.TypeName()+", which only `--format resp` shows", k.Value.Size())
 		}
 		return err

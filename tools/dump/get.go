@@ -58,12 +58,12 @@ func showDeadline(deadline int64, asOf time.Time) string {
 }
 
 func showValue(w *bufio.Writer, v *rdb.Decoder, asOf time.Time) {
-	switch v.Type() {
-	case rdb.String:
+	switch {
+	case v.Type() == rdb.String:
 		for _, chunk := range new(chunker).of(v, v.Declared) {
 			fmt.Fprintf(w, "%q\n", chunk)
 		}
-	case rdb.Module, rdb.Array:
+	case v.Type().IsOpaque():
 		fmt.Fprintln(w, "Cairn cannot show a value of this type.")
 	default:
 		for v.Next() {

@@ -16,9 +16,9 @@ func (x *exporter) key(k *source.Key) error {
 	v := k.Value
 	since := v.Format.Since()
 	switch {
-	case v.Type() > rdb.Stream && !x.has(since):
+	case v.Type().IsOpaque() && !x.has(since):
 		return cmp.Or(v.Skip(), x.drop("values of type "+v.TypeName(), k, v.Size()))
-	case v.Type() > rdb.Stream:
+	case v.Type().IsOpaque():
 		return x.copy(k)
 	case v.Type() == rdb.Stream || since > min(x.result.Version, rdb.Version11) || v.Format.Encoding() == "zipmap":
 		return x.convert(k)

@@ -92,7 +92,7 @@ func parseLine(text []byte) (*line, error) {
 // read appends the payload of the line's key, if it has one.
 func (l *line) read(dst []byte, facts *rdb.Facts) ([]byte, error) {
 	switch {
-	case l.Type == rdb.Module.String() || l.Type == rdb.Array.String():
+	case isOpaque(l.Type):
 		facts.Omit(fmt.Sprintf("keys of type %q, which have no value in JSON", cmp.Or(l.Module, l.Type)), l.Size)
 		return dst, nil
 	case l.Value == nil:
@@ -116,6 +116,10 @@ func (l *line) read(dst []byte, facts *rdb.Facts) ([]byte, error) {
 	}
 	err := e.EndPayload()
 	return e.Bytes(), err
+}
+
+func isOpaque(typeName string) bool {
+	return slices.ContainsFunc(rdb.Types[:], func(t rdb.Type) bool { return t.IsOpaque() && t.String() == typeName })
 }
 
 func (l *line) key() *rdb.Key {

@@ -78,7 +78,7 @@ func (w *Writer) Key(k *rdb.Key, encoding string, v *rdb.Decoder) error {
 	w.raw(encoding)
 	w.raw(`"`)
 	w.usage(k)
-	if !w.NoValues && v.Type() <= rdb.Stream {
+	if !w.NoValues && !v.Type().IsOpaque() {
 		w.value(v)
 	}
 	if err := cmp.Or(w.err, v.Skip()); err != nil {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/value"
-	"github.com/cairn/cairn/engine/value/hash"
+	"github.com/cairn/cairn/engine/value/types"
 )
 
 // Deadlines is what becomes of the deadlines of keys and of hash fields.
@@ -53,8 +53,9 @@ func (a *adjuster) adjust(item *keyspace.Item) {
 		return
 	}
 	item.Deadline = a.move(item.Deadline, math.MaxInt64)
-	if item.Value.Kind.Type() == value.Hash && hash.Of(&item.Value).NextDeadline() != value.NoDeadline {
-		item.Value = a.moveFields(&item.Value)
+	if item.Value.NextDeadline() != value.NoDeadline {
+		parts := types.Of(&item.Value).Parts
+		item.Value = parts.Moved(item.Value, func(deadline int64) int64 { return a.move(deadline, parts.MaxDeadline) })
 	}
 }
 
@@ -67,21 +68,4 @@ func (a *adjuster) move(deadline, latest int64) int64 {
 	default:
 		return min(deadline, latest-delay) + delay
 	}
-}
-
-func (a *adjuster) moveFields(original *value.Value) value.Value {
-	changed := original.Clone()
-	from := hash.Of(original)
-	to := hash.Of(&changed)
-	for field := range from.All {
-		deadline := from.Deadline(field)
-		switch moved := a.move(deadline, hash.MaxDeadline); moved {
-		case deadline:
-		case value.NoDeadline:
-			to.Persist(field)
-		default:
-			to.SetDeadline(field, moved)
-		}
-	}
-	return changed
 }

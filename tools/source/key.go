@@ -6,6 +6,7 @@ import (
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/engine/value/str"
+	"github.com/cairn/cairn/engine/value/types"
 	"github.com/cairn/cairn/rdb"
 )
 
@@ -35,7 +36,7 @@ func (k *Key) Encoding() string {
 		k.builder = codec.NewDecoder(&config.Default().Limits).Exact()
 	}
 	k.encoding = k.Value.Format.Encoding()
-	if k.payload != nil && len(k.payload) <= largestCompact && k.Value.Type() < rdb.Stream {
+	if k.payload != nil && len(k.payload) <= largestCompact && hasChoice(k.Value) {
 		// Reading the value reports any damage.
 		if v, err := k.builder.Decode(k.payload); err == nil {
 			k.encoding = str.KindUnder(len(k.Name), &v).Encoding()
@@ -43,6 +44,9 @@ func (k *Key) Encoding() string {
 	}
 	return k.encoding
 }
+
+// hasChoice reports whether only loading a value tells its encoding. A stream has but one.
+func hasChoice(v *rdb.Decoder) bool { return types.StoredIn(v) != nil && v.Type() != rdb.Stream }
 
 // Rewind opens Value again at its start. It needs Options.Rewind.
 func (k *Key) Rewind() error {

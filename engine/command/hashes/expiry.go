@@ -4,6 +4,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/value/hash"
 	"github.com/cairn/cairn/engine/value/pack"
+	"github.com/cairn/cairn/engine/value/types"
 )
 
 // expiryBatch bounds the fields that one call of ExpireFields removes.
@@ -13,23 +14,9 @@ const expiryBatch = 256
 func ExpireFields(c *engine.Call, k *engine.Key) {
 	t := target{c, k}
 	if t.hasDue() && c.Expiry() == engine.Remove {
-		gone := dueNames(t.hash(), c.Now, expiryBatch)
-		t.edit().DeleteEarliest(len(gone))
+		gone := types.Of(&k.Value).Parts.RemoveDue(c.Edit(k), c.Now, expiryBatch)
 		t.storeExpiry(gone)
 	}
-}
-
-// dueNames returns copies of the names of up to limit fields that are past their deadline.
-func dueNames(h *hash.Hash, now int64, limit int) [][]byte {
-	due := make([][]byte, 0, min(h.CountBefore(now), limit))
-	var space []byte
-	var room pack.Buffer
-	h.Earliest(cap(due), func(field pack.Element) {
-		start := len(space)
-		space = append(space, field.Text(&room)...)
-		due = append(due, space[start:])
-	})
-	return due
 }
 
 // expire removes those of the fields that are past their deadline.

@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/engine/value/str"
+	"github.com/cairn/cairn/engine/value/types"
 	"github.com/cairn/cairn/rdb"
 )
 
@@ -59,7 +60,7 @@ type Meter struct {
 	sampled, long, rest tally
 	room                [8]byte
 	head                [20]byte // of a string: enough for any integer
-	precedents          [rdb.Hash + 1][smallCollection + 1]precedent
+	precedents          [rdb.TypeLimit][smallCollection + 1]precedent
 }
 
 type tally struct{ count, bytes int64 }
@@ -78,12 +79,11 @@ func NewMeter() *Meter {
 func (m *Meter) Measure(k *rdb.Key, in *rdb.Decoder, size *Size) (err error) {
 	*size = Size{}
 	m.in, m.of = in, in.Type()
-	switch m.of {
-	case rdb.String:
+	switch {
+	case m.of == rdb.String:
 		m.measureString(k, size)
-	case rdb.Module, rdb.Array: // Their layout is unknown, and Cairn does not serve them.
-		err = in.Skip()
-		size.Redis = redisKey(k, 0) + in.Size()
+	case m.of.IsOpaque():
+		err = m.measureOpaque(k, size)
 	default:
 		err = m.measureCollection(k, size)
 	}
@@ -114,6 +114,25 @@ func (m *Meter) measureString(k *rdb.Key, size *Size) {
 	size.Cairn = keyspace.Footprint(len(k.Name), k.Deadline, packed, heap)
 	size.Redis = redisString(k, length, isInt)
 	size.Saving = size.Redis - textEntry(int64(len(k.Name))) - textEntry(int64(packed))
+}
+
+// measureOpaque goes by the serialized size for Redis, whose layout is unknown.
+// For Cairn it builds the whole value, if Cairn serves the type.
+func (m *Meter) measureOpaque(k *rdb.Key, size *Size) error {
+	if types.StoredIn(m.in) != nil {
+		var v value.Value
+		if err := m.builder.Build(m.in, &v); err != nil {
+			return err
+		}
+		var heap int64
+		if v.Object != nil {
+			heap = v.Object.Size()
+		}
+		size.Cairn = keyspace.Footprint(len(k.Name), k.Deadline, len(v.Packed), heap)
+	}
+	err := m.in.Skip()
+	size.Redis = redisKey(k, 0) + m.in.Size()
+	return err
 }
 
 func (m *Meter) measureCollection(k *rdb.Key, size *Size) error {
