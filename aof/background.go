@@ -16,7 +16,7 @@ const (
 type background struct {
 	roused, spareWanted, stop chan struct{}
 	running                   sync.WaitGroup
-	supplying, retiring       sync.Mutex // taken before the Writer's lock
+	supplying, retiring       sync.Mutex // see Writer for the order of locks
 
 	// The Writer's lock guards the rest.
 	awake             bool

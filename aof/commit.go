@@ -9,7 +9,26 @@ import (
 	"github.com/cairn/cairn/aof/disk"
 )
 
-// Everything in this file is called with the Writer's lock held, and lets go of it around I/O.
+// A commit has no goroutine of its own, because handing work to one and back would cost more than the write.
+// Whoever needs a record to be safe or synced repeats these steps until it is:
+//
+//  1. If the record is not written and nobody is writing, it writes all that is pending as one frame.
+//  2. If the record is written and nobody is syncing, it syncs all that is written.
+//  3. Otherwise it waits for the one who is at work. Records gather meanwhile, and that makes the group commit.
+//
+// Under Always, a direct write usually does the first two steps in one. What no client waits for is left to keep.
+//
+// These are always true:
+//
+//  1. appended >= written >= safe >= synced, and none of them goes back.
+//  2. One goroutine at most is writing, and one is syncing. Under Always no write begins during a sync.
+//  3. A frame has all the records that were pending, so a crash keeps all or none of those from one Append.
+//  4. A sync counts only for the frames that were written before it began.
+//  5. A frame's header names the last record that was synced when the frame was begun. That is
+//     the witness by which a Reader tells damage from a torn tail.
+//  6. A failed sync ends the log for good, and so does a write that fails for any reason but a full disk.
+//
+// Everything in this file but put is called with the Writer's lock held, and lets go of it around I/O.
 
 // reach writes, syncs or waits until a stage has got to record seq.
 func (w *Writer) reach(stage *atomic.Uint64, seq uint64) error {
@@ -73,20 +92,16 @@ func (w *Writer) write(newSegment bool) {
 	s.end += int64(len(frame))
 	w.writersMemory = cap(frame) + len(w.stage.buf)
 	w.noteRoom()
-	// A direct write syncs only itself, so all before it must be synced already, and so must the space that it takes.
-	direct := w.policy == Always && s.direct != nil && !w.dirty() && s.end+frameHeaderSize <= s.size && len(frame) <= maxDirect
+	how := w.wayFor(frame)
+	put := func() error { return w.put(s, offset, frame, how) }
 
-	put := func() error { return w.put(s, offset, frame, direct) }
-	if s.room() < 0 {
-		put = func() error { return s.writeBeyond(offset, frame) }
-	}
 	w.mu.Unlock()
 	head.put(frame, s.seed(offset))
 	err := put()
 	w.mu.Lock()
 
 	if err != nil {
-		err = w.hold(err, put)
+		err = w.retryWhileFull(err, put)
 	}
 	if cap(frame) <= keptBuffer || len(frame) > cap(frame)/4 {
 		w.unused = frame
@@ -100,22 +115,48 @@ func (w *Writer) write(newSegment bool) {
 	w.written = target
 	w.witnessed = head.synced
 	w.noteRoom()
-	w.advance(target, direct)
+	w.advance(target, how == direct)
 }
 
-func (w *Writer) put(s *segment, offset int64, frame []byte, direct bool) error {
-	if direct {
+// way is how a frame gets into its file.
+type way uint8
+
+const (
+	cached      way = iota // into allocated space, through the page cache
+	direct                 // past the page cache, so that it is synced when the write returns
+	lengthening            // through the page cache, and beyond the allocated space
+)
+
+// wayFor is for a frame that the active segment's end already includes.
+func (w *Writer) wayFor(frame []byte) way {
+	s := w.active
+	// A direct write syncs only itself, so all before it must be synced already, and so must the space that it takes.
+	restIsSynced := !w.dirty() && s.end+frameHeaderSize <= s.size
+	switch {
+	case s.room() < 0:
+		return lengthening
+	case w.policy == Always && s.direct != nil && restIsSynced && len(frame) <= maxDirect:
+		return direct
+	}
+	return cached
+}
+
+func (w *Writer) put(s *segment, offset int64, frame []byte, how way) error {
+	switch how {
+	case direct:
 		return w.stage.write(s, offset, frame)
+	case lengthening:
+		return s.writeBeyond(offset, frame)
 	}
 	_, err := s.file.WriteAt(frame, offset)
 	return err
 }
 
-// hold repeats a write for as long as the disk is full. Its records have been
-// applied, so they cannot be refused any more; their replies wait.
-func (w *Writer) hold(err error, retry func() error) error {
+// retryWhileFull repeats a write for as long as the disk is full, and the frame is stuck
+// meanwhile. Its records have been applied, so they cannot be refused any more; their replies wait.
+func (w *Writer) retryWhileFull(err error, retry func() error) error {
 	for pause := time.Millisecond; disk.IsFull(err) && !w.closing && w.err == nil; pause = min(2*pause, tickInterval) {
-		w.held = err
+		w.stuck = err
 		w.noteTrouble()
 		w.changed.Broadcast()
 		w.mu.Unlock()
@@ -123,7 +164,7 @@ func (w *Writer) hold(err error, retry func() error) error {
 		err = retry()
 		w.mu.Lock()
 	}
-	w.held = nil
+	w.stuck = nil
 	w.noteTrouble()
 	return err
 }
@@ -172,25 +213,6 @@ func (w *Writer) advance(target progress, synced bool) {
 	}
 	w.changed.Broadcast()
 }
-
-// rotate switches to the spare, which costs no I/O. Without one, the active segment's file just grows.
-func (w *Writer) rotate() {
-	if !w.canRotate() {
-		return
-	}
-	old := w.active
-	old.to = w.written
-	old.endedMs = w.timeMs
-	w.retired = append(w.retired, old)
-	w.active = w.spare
-	w.spare = nil
-	w.active.from = w.written
-	w.active.begunMs = w.timeMs
-	w.planSpare(old)
-	w.rouse()
-}
-
-func (w *Writer) canRotate() bool { return w.spare != nil && w.written.seq > w.active.from.seq }
 
 func (w *Writer) fail(err error) {
 	if w.err == nil {

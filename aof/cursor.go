@@ -125,7 +125,7 @@ func (c *cursor) frame() (frameHeader, []byte, error) {
 	if err := c.fill(size); err != nil || int64(len(c.buf)) < size {
 		return head, nil, err
 	}
-	if !head.holds(c.buf[frameHeaderSize:size], seed) {
+	if !head.matches(c.buf[frameHeaderSize:size], seed) {
 		return head, nil, nil
 	}
 	return head, c.buf[:size], nil

@@ -124,8 +124,8 @@ func parseFrameHeader(b []byte, seed uint32) (frameHeader, bool) {
 	}, true
 }
 
-// holds reports whether records are those that the header was written for.
-func (h frameHeader) holds(records []byte, seed uint32) bool {
+// matches reports whether records are those that the header was written for.
+func (h frameHeader) matches(records []byte, seed uint32) bool {
 	return crc32.Update(seed, castagnoli, records) == h.checksum
 }
 

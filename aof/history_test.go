@@ -10,7 +10,7 @@ import (
 )
 
 func TestPruneKeepsEveryLaterRecord(t *testing.T) {
-	fsys, w := history(t)
+	fsys, w := writtenLog(t)
 	check(t, w.Rotate())
 	for seq := range uint64(31) {
 		check(t, w.Prune(seq))
@@ -26,7 +26,7 @@ func TestPruneKeepsEveryLaterRecord(t *testing.T) {
 }
 
 func TestCompressTakesOnlyCoveredSegmentsAndLeavesNoLitter(t *testing.T) {
-	fsys, w := history(t)
+	fsys, w := writtenLog(t)
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := w.Compress(ended, 20); err == nil || len(files(t, fsys, disk.TempSuffix)) > 0 {
@@ -46,7 +46,7 @@ func TestCompressTakesOnlyCoveredSegmentsAndLeavesNoLitter(t *testing.T) {
 }
 
 func TestExportMakesAClosedLog(t *testing.T) {
-	fsys, w := history(t)
+	fsys, w := writtenLog(t)
 	commit(t, w, 6, 1<<20)
 	for _, after := range []uint64{0, 17, 36} {
 		r, err := OpenReader(fsys, testDir, testID, after)

@@ -7,19 +7,19 @@ import (
 
 // A mark is a replica's bookkeeping: a record of one command with the cause Mark, which changes no key.
 //
-//	POSITION id offset   the data is the primary's up to that byte of its stream, which has selected the mark's database
+//	POSITION id offset   the data is the primary's up to that byte of its feed, which has selected the mark's database
 //	BREAK generation     a full sync has replaced the data with that snapshot. It is the first record of its frame
 const (
 	positionMark = "POSITION"
 	breakMark    = "BREAK"
 )
 
-// Position is a place in a primary's stream of writes.
+// Position is a place in a primary's feed, the writes that it sends to its replicas.
 type Position struct {
-	// ID names the primary's history, and Offset counts its bytes so far.
+	// ID names the feed, and Offset counts its bytes so far.
 	ID     string `json:"id"`
 	Offset int64  `json:"offset"`
-	// DB is the database that the stream has selected.
+	// DB is the database that the feed has selected.
 	DB int `json:"db"`
 }
 

@@ -14,8 +14,8 @@ import (
 	"github.com/cairn/cairn/aof/disk/sim"
 )
 
-// history writes 30 records, in two runs and several segments, of which the first is compressed.
-func history(t testing.TB) (*sim.FS, *Writer) {
+// writtenLog writes 30 records, in two runs and several segments, of which the first is compressed.
+func writtenLog(t testing.TB) (*sim.FS, *Writer) {
 	t.Helper()
 	fsys := sim.New(1)
 	w := create(t, testOptions(fsys, EverySec))
@@ -52,7 +52,7 @@ func eachHarm(t *testing.T, fsys *sim.FS, try func(harmed *sim.FS, path string))
 }
 
 func TestOneHarmedFileGivesAllRecordsOrDamageThatNamesIt(t *testing.T) {
-	fsys, w := history(t)
+	fsys, w := writtenLog(t)
 	try := func(harmed *sim.FS, path string) {
 		end, err := read(t, harmed, testDir, 0)
 		if damage := asDamage(err); err == nil && end.Seq != 30 || err != nil && (damage == nil || !strings.HasPrefix(path, damage.Path)) {
@@ -139,7 +139,7 @@ func TestPagesLostByAFailedSyncAreWrittenAgain(t *testing.T) {
 }
 
 func TestDamageBeforeTheWantedRecordsIsOnlyAFlaw(t *testing.T) {
-	fsys, w := history(t)
+	fsys, w := writtenLog(t)
 	check(t, w.Close())
 	flip(t, fsys, segmentPath(3), prefixSize+100)
 	if end := mustRead(t, fsys, 16, 30); len(end.Flaws) != 1 {
@@ -150,7 +150,7 @@ func TestDamageBeforeTheWantedRecordsIsOnlyAFlaw(t *testing.T) {
 }
 
 func TestSkipSavesWhatFollowsDamage(t *testing.T) {
-	fsys, _ := history(t)
+	fsys, _ := writtenLog(t)
 	flip(t, fsys, segmentPath(3), prefixSize+100)
 	r, err := OpenReader(fsys, testDir, ID{}, 0)
 	check(t, err)
@@ -167,7 +167,7 @@ func TestSkipSavesWhatFollowsDamage(t *testing.T) {
 }
 
 func TestALogThatIsNotTheWantedOneIsRefused(t *testing.T) {
-	fsys, w := history(t)
+	fsys, w := writtenLog(t)
 	check(t, w.Close())
 	if _, err := read(t, fsys, "/elsewhere", 0); !errors.Is(err, ErrNoLog) {
 		t.Errorf("without a log: %v", err)
@@ -191,7 +191,7 @@ func TestALogThatIsNotTheWantedOneIsRefused(t *testing.T) {
 }
 
 func TestAReadErrorIsNotTakenForTheEnd(t *testing.T) {
-	fsys, _ := history(t)
+	fsys, _ := writtenLog(t)
 	for nth := int64(1); ; nth++ {
 		failed := false
 		fail := sim.FailOnce(nth, syscall.EIO, func(sim.Op) bool { return true })
@@ -240,7 +240,7 @@ func TestReplayTakesFramesOfAnySizeAndStopsWhenTold(t *testing.T) {
 
 // FuzzReader replaces one file of a log. Whatever is read must be right, and a log that is accepted must be fit to go on.
 func FuzzReader(f *testing.F) {
-	fsys, _ := history(f)
+	fsys, _ := writtenLog(f)
 	paths := files(f, fsys, "")
 	for i, path := range paths {
 		data, err := disk.ReadFile(fsys, path)

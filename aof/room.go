@@ -13,9 +13,28 @@ import (
 )
 
 // A record that has been appended cannot be refused any more: its write has been applied, so all who might see
-// that must wait until it is on the disk. So the log says beforehand how much it is sure to take. That is the space that
-// is allocated for the next frame, in the active segment or else in the spare, less a reserve for deletions. For
-// more than that, Reserve lengthens the segment first.
+// that must wait until it is on the disk. Were a full disk found only by writing, reads would stop as well.
+// So the engine asks before it applies a write:
+//
+//  1. Admit says whether the log takes writes at all. While nothing is wrong, that is one atomic load.
+//  2. Room says how many bytes it is sure to take: the space that is allocated for the next frame, in the active
+//     segment or else in the spare, less the pending records and less the reserve.
+//  3. For more than that, Reserve has another goroutine lengthen the segment, and waits a little for it.
+//
+// The reserve is allocated space that Room never counts, so that clients can delete their way out of a full disk.
+//
+// These are always true:
+//
+//  1. Room is stored anew, under the Writer's lock, after each change to the segments or to what is pending.
+//  2. Reserve sets nothing aside for its caller. The answer stays good because only one caller at a
+//     time appends, under the engine lock.
+//  3. At most one growth is under way, and all callers share its deadline. So a slow disk keeps the engine
+//     lock for longPatience at most for each growth, however many clients ask.
+//  4. Where every write takes new space, as on a copy-on-write disk, Room is also no more than the free space
+//     that was last seen, less what has been written since.
+//
+// A frame can still find the disk full, since the engine does not wait for ever for an answer, and
+// other programs take free space too. The frame is then stuck: see retryWhileFull.
 
 // ErrNotYet means that the disk has yet to say whether it has the room that was asked for.
 var ErrNotYet = errors.New("the log is waiting for room")
@@ -36,6 +55,42 @@ type growth struct {
 	// These are set before done is closed, under the Writer's lock.
 	err   error
 	ended time.Time
+}
+
+// Admit returns the reason why no new write may be applied, such as a full disk.
+// It refuses while half of the smallest segment is still free, for writes under way and for deletions.
+func (w *Writer) Admit() error { return w.admit(false) }
+
+// AdmitDeletion is Admit for a write that only deletes, and may use most of the reserve.
+func (w *Writer) AdmitDeletion() error { return w.admit(true) }
+
+func (w *Writer) admit(deletes bool) error {
+	if !w.troubled.Load() {
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.err != nil {
+		return w.err
+	}
+	least := w.smallest / 2
+	starved := w.starved
+	if deletes {
+		least = w.smallest / 16
+		starved = nil
+	}
+	if w.stuck == nil && starved == nil && w.active != nil && w.active.room()-int64(len(w.pending)) >= least {
+		return nil
+	}
+	if cause := cmp.Or(w.stuck, starved, w.shortage); cause != nil {
+		return fmt.Errorf("the log has no room: %w", cause)
+	}
+	return nil
+}
+
+func (w *Writer) noteTrouble() {
+	w.troubled.Store(w.err != nil || w.stuck != nil || w.shortage != nil || w.starved != nil)
+	w.noteRoom()
 }
 
 // Room is how many more bytes of records the log is sure to take. It needs no lock.
@@ -84,7 +139,7 @@ func (w *Writer) Reserve(bytes int64, canWait bool) error {
 	if fresh && w.opts.Manual {
 		w.grow(g)
 	}
-	// Patience is for each attempt and not for each caller, who holds up all others meanwhile.
+	// Patience is for each attempt and not for each caller, who keeps all others waiting meanwhile.
 	select {
 	case <-g.done:
 	case <-time.After(patience - time.Since(g.began)):

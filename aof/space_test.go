@@ -56,7 +56,7 @@ func TestARecordBeyondTheReserveWaitsForRoom(t *testing.T) {
 		if w.Safe() != 1 || !disk.IsFull(w.AdmitDeletion()) {
 			t.Fatalf("%d records are safe, and AdmitDeletion says %v", w.Safe(), w.AdmitDeletion())
 		}
-		check(t, w.Rotate()) // neither may wait for the held frame
+		check(t, w.Rotate()) // neither may wait for the stuck frame
 		check(t, w.Prune(0))
 		mustRead(t, fsys.AfterKill(1), 0, 1)
 		fsys.SetCapacity(0)

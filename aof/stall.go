@@ -6,7 +6,7 @@ import "time"
 type Pending struct {
 	// Commit is the age of the operation that new records must wait for before they are safe.
 	Commit time.Duration
-	// Sync is the age of the running sync, which holds up no record unless the policy is Always.
+	// Sync is the age of the running sync, which delays no record unless the policy is Always.
 	Sync time.Duration
 }
 

@@ -37,10 +37,25 @@ type progress struct {
 	frames uint64 // in this run, empty ones included
 }
 
-// Writer appends to a log. Its methods are safe for concurrent use.
+// Writer appends to a log. Its methods are safe for concurrent use. A record passes through four stages:
 //
-// There is no goroutine on a commit's path. Whoever needs a record written or
-// synced does it, for all that has been appended, unless someone else is at it.
+//	appended  It has its number and lies in the Writer's memory. The end of the process loses it.
+//	written   The kernel has it. It survives the end of the process, but not a power cut.
+//	safe      It may be acknowledged, or shown to any client. Under Always that is once it is synced,
+//	          and under the other policies once it is written.
+//	synced    It survives a power cut.
+//
+// commit.go says how records advance, rotation.go how segments follow each other, and room.go how a full disk is foreseen.
+//
+// Locks are taken in this order:
+//
+//  1. The engine lock, under which Append, Admit, Room and Reserve are called. The Writer never takes it.
+//  2. supplying, while a segment is made.
+//  3. retiring, while segments are sealed.
+//  4. mu, or a segment's allocating, but never both.
+//
+// Nobody has mu during I/O, so Append never waits for the disk. Options.MakeRoom is
+// called with none of the Writer's locks, because it comes back to Prune.
 type Writer struct {
 	opts Options
 	dir  directory
@@ -77,7 +92,7 @@ type Writer struct {
 
 	shortage error // why there is no spare
 	starved  error // why a copy-on-write disk takes no more, whatever is allocated
-	held     error // why the frame being written is waiting for space
+	stuck    error // why the frame being written is waiting for space
 	err      error // why nothing more can be written
 	closing  bool
 
@@ -167,8 +182,8 @@ func (w *Writer) Stats() Stats {
 	if w.spare != nil {
 		stats.Unused += w.spare.room()
 	}
-	if w.held != nil {
-		stats.Shortage = w.held
+	if w.stuck != nil {
+		stats.Shortage = w.stuck
 	}
 	return stats
 }

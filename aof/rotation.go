@@ -8,8 +8,22 @@ import (
 	"github.com/cairn/cairn/aof/disk"
 )
 
-// The log's reserve is space that is already allocated: the rest of the active
-// segment, and the spare. Only when no spare can be made does it run down.
+// Rotation takes the log from one segment to the next, and costs a commit no I/O. A segment passes through four states:
+//
+//	spare    supply has made it in the background. It has no frame yet.
+//	active   Frames go to it. write made it so, because a frame did not fit in the one before, or because Rotate asked.
+//	retired  It has all its frames, but they may not be synced, so sync still covers it.
+//	sealed   retire has synced it, written its seal, cut off its unused space and closed it.
+//
+// These are always true:
+//
+//  1. A frame lies in one segment. If it does not fit and there is no spare, the active segment's file grows.
+//  2. A segment's name, header and space are durable before it gets a record, so a commit never syncs a directory.
+//  3. A segment is retired only if it has a record, so no two segments of one run begin with the same one.
+//  4. While the log is open, a segment is sealed only after the first frame of the next is synced. That frame
+//     says where the log goes on, so the log stays whole if the sealed segment is pruned.
+//  5. Prune and Compress touch only segments that retire has finished with, or that an earlier run left.
+
 const (
 	smallestSegment = 4 << 20
 	largestSegment  = 32 << 20
@@ -19,42 +33,6 @@ const (
 	// Writing zeros first doubles the traffic, which pays only while frames are smaller than this.
 	zeroingLimit = 64 << 10
 )
-
-// Admit returns the reason why no new write may be applied, such as a full disk.
-// It refuses while half of the smallest segment is still free, for writes under way and for deletions.
-func (w *Writer) Admit() error { return w.admit(false) }
-
-// AdmitDeletion is Admit for a write that only deletes, and may use most of the reserve.
-func (w *Writer) AdmitDeletion() error { return w.admit(true) }
-
-func (w *Writer) admit(deletes bool) error {
-	if !w.troubled.Load() {
-		return nil
-	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	if w.err != nil {
-		return w.err
-	}
-	least := w.smallest / 2
-	starved := w.starved
-	if deletes {
-		least = w.smallest / 16
-		starved = nil
-	}
-	if w.held == nil && starved == nil && w.active != nil && w.active.room()-int64(len(w.pending)) >= least {
-		return nil
-	}
-	if cause := cmp.Or(w.held, starved, w.shortage); cause != nil {
-		return fmt.Errorf("the log has no room: %w", cause)
-	}
-	return nil
-}
-
-func (w *Writer) noteTrouble() {
-	w.troubled.Store(w.err != nil || w.held != nil || w.shortage != nil || w.starved != nil)
-	w.noteRoom()
-}
 
 // sizeSegments sets the bounds of a segment's size.
 func (w *Writer) sizeSegments() {
@@ -92,7 +70,7 @@ func (w *Writer) supply() error {
 	if w.err != nil || w.closing || w.spare != nil {
 		return nil
 	}
-	err := w.held // space that turns up goes to the held frame first
+	err := w.stuck // space that turns up goes to the stuck frame first
 	if w.active == nil {
 		err = w.begin()
 	}
@@ -127,14 +105,14 @@ func (w *Writer) makeSegment(number uint64, first *frameHeader, size, fallback i
 // MakeSpare waits until there is a spare for Rotate, unless the disk has no room for one.
 func (w *Writer) MakeSpare() { _ = w.supply() }
 
-// Rotate starts a new segment if the active one holds a record and a spare is
-// ready. It is called before a snapshot's cut, so that the snapshot covers all
-// older segments. For a replica's full sync it is called after the snapshot is
-// written, so that the break goes into a new segment.
+// Rotate starts a new segment, so that all earlier ones can be pruned once a snapshot covers their records. It is called
+// before the cut of a snapshot, but for a full sync only after its snapshot is written, just before the break is logged.
+//
+// It does nothing if the active segment has no record, if no spare is ready, or while a frame is stuck on a full disk.
 func (w *Writer) Rotate() error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	for w.err == nil && w.held == nil && w.active != nil && !w.canWrite() {
+	for w.err == nil && w.stuck == nil && w.active != nil && !w.canWrite() {
 		w.changed.Wait()
 	}
 	if w.canWrite() && w.canRotate() {
@@ -143,13 +121,33 @@ func (w *Writer) Rotate() error {
 	return w.err
 }
 
+// rotate switches to the spare, which costs no I/O. Without one, the active segment's file just grows.
+// The lock is held, by the goroutine that is about to write a frame.
+func (w *Writer) rotate() {
+	if !w.canRotate() {
+		return
+	}
+	old := w.active
+	old.to = w.written
+	old.endedMs = w.timeMs
+	w.retired = append(w.retired, old)
+	w.active = w.spare
+	w.spare = nil
+	w.active.from = w.written
+	w.active.begunMs = w.timeMs
+	w.planSpare(old)
+	w.rouse()
+}
+
+func (w *Writer) canRotate() bool { return w.spare != nil && w.written.seq > w.active.from.seq }
+
 // retire seals and closes the segments that have been written to their end.
 func (w *Writer) retire() error {
 	w.retiring.Lock()
 	defer w.retiring.Unlock()
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	// A held frame may be waiting for the space that our caller is about to free.
+	// A stuck frame may be waiting for the space that our caller is about to free.
 	for w.err == nil && len(w.retired) > 0 && w.written.frames > w.retired[0].to.frames {
 		s := w.retired[0]
 		// The next segment's first frame is synced too, so that the log stays whole if this one is pruned.
