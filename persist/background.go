@@ -39,7 +39,9 @@ func (s *Snapshots) sleep(d time.Duration) error {
 	}
 }
 
-// Steer asks for a snapshot if one is due, and slows the writers if they outrun one.
+// Steer is the scheduler, and runs ten times a second. It gives the writers their share of the disk (see budget.go),
+// slows them if they outrun a snapshot, and asks for one if none is running and outlook.due finds a reason.
+// It never needs the lock taking, since writers depend on it for room while a snapshot is written.
 func (s *Snapshots) Steer() {
 	// The time comes first, so that a write is never taken for later than it was.
 	now := s.Clock()
@@ -52,11 +54,11 @@ func (s *Snapshots) Steer() {
 	o := outlook{
 		changes: progress.Changes, logGrowth: s.Log.Stats().Bytes - st.logAtCut, freeSpace: l.Free, spareRunsOut: l.wantsSnapshot(),
 		sinceSaved: now.Sub(st.saved), sinceTried: now.Sub(st.ended), lastTook: st.took, lastFailed: st.failures > 0, rotten: st.rotten,
-		saveFailed: st.saveFailures > 0, baseSize: orEmpty(st.newest).Size(), holdsDeleted: s.history.erasureDue(progress.Seq),
+		saveFailed: st.saveFailures > 0, baseSize: orEmpty(st.newest).Size(), hasDeleted: s.history.erasureDue(progress.Seq),
 	}
 	if s.dumps.keepsFile() {
 		o.dumpReplaced = st.replacedAt > st.dumpAge.seq || progress.LastFlush.All && progress.LastFlush.Seq > st.dumpAge.seq
-		o.dumpHoldsDeleted = st.dump != nil && st.dumpAge.staleFor(now) >= s.history.timetable().rewriteAfter()
+		o.dumpHasDeleted = st.dump != nil && st.dumpAge.staleFor(now) >= s.history.timetable().rewriteAfter()
 	}
 	s.throttled.Store(running && o.outrun(s.Engine.Config()))
 	if reason, a := o.due(s.Engine.Config()); reason != "" && !running {

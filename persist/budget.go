@@ -17,7 +17,7 @@ import (
 //  3. Writers get the spare bit by bit as that snapshot advances, and wait when they have used their share.
 //  4. If even then there is none, the data has outgrown the disk. Writes are refused, and deletions make room.
 //
-// Where the room is lost already, as to another program, holding writers back gains nothing, and the log may use all.
+// Where the room is lost already, as to another program, slowing writers gains nothing, and the log may use all.
 
 const (
 	// diskFactor times the data's size is enough for two snapshots, and a log between them that is worth the second.

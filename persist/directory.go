@@ -7,6 +7,8 @@
 //	snapshots/G-S one for each generation that is kept; see package snapshot
 //	undo/G-S      the state before a flush or a full sync; see Undo
 //	DUMPS         which RDB file is Cairn's own; see DumpRecord
+//
+// Snapshots gives the steps of a snapshot and the order of locks, and Claim the steps of a full sync.
 package persist
 
 import (

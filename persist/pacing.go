@@ -16,7 +16,7 @@ import (
 const errOutgrown spec.Error = "MISCONF Errors writing to the AOF file: the data has outgrown the disk, whose free space is kept " +
 	"for the next snapshot. Delete keys, lower maxmemory or add space."
 
-// pace is how Steer holds writers to the budget. The engine reads it without a lock.
+// pace is how Steer keeps writers to the budget. The engine reads it without a lock.
 type pace struct {
 	// credit is what is left of granted.
 	credit, granted atomic.Int64
@@ -32,14 +32,14 @@ func (p *pace) grant(bytes int64) {
 	p.credit.Store(bytes)
 }
 
-// holdsBack lets through one write that is larger than a whole grant if no more is to come, or it would wait for ever.
-func (p *pace) holdsBack(bytes int64) bool {
+// mustWait lets through one write that is larger than a whole grant if no more is to come, or it would wait for ever.
+func (p *pace) mustWait(bytes int64) bool {
 	credit := p.credit.Load()
-	holds := bytes > credit && (p.relieved.Load() || bytes <= p.granted.Load() || credit < 0)
-	if holds {
+	waits := bytes > credit && (p.relieved.Load() || bytes <= p.granted.Load() || credit < 0)
+	if waits {
 		p.waited.Store(true)
 	}
-	return holds
+	return waits
 }
 
 // diskStatus is what Steer has last seen of the disk.
@@ -211,7 +211,7 @@ func (l pacedLog) Admit() error {
 func (l pacedLog) Room() int64 { return min(l.Writer.Room(), l.snapshots.pace.credit.Load()) }
 
 func (l pacedLog) Reserve(bytes int64, canWait bool) error {
-	if canWait && l.snapshots.pace.holdsBack(bytes) {
+	if canWait && l.snapshots.pace.mustWait(bytes) {
 		return aof.ErrNotYet
 	}
 	return l.Writer.Reserve(bytes, canWait)

@@ -14,7 +14,22 @@ import (
 	"github.com/cairn/cairn/persist/snapshot"
 )
 
-// Claim is the right to replace the engine's data. No snapshot is taken while it is held.
+// Claim is the right to replace the engine's data with that of a full sync. It is the lock Snapshots.taking, so no
+// snapshot is taken while it lasts, and it must be got before the engine lock and before the engine's cut.
+//
+// A replica loads the new data into a second engine. It gets the claim after that, or earlier if the old data
+// must leave memory to make room: a snapshot would then take the emptiness for the data. Replace has these steps:
+//
+//  1. It writes the second engine as a snapshot at the log's last record.
+//  2. It rotates and syncs the log, keeps the old state apart for an undo, and publishes the snapshot.
+//  3. In one section of the engine lock, adopt swaps the data and logs a break that names the snapshot.
+//  4. It syncs the break, and only then lets the history prune the old data.
+//
+// A rename and a record cannot be made durable together, so one of them must decide. These are always true:
+//
+//  1. The break decides. A start that finds the snapshot without its break takes it for Abandoned, and recovers the old data.
+//  2. The break is the very next record after the snapshot's. If the log has grown meanwhile, adopt fails and the snapshot is removed.
+//  3. The old files stay until the break is synced, so a crash at any step recovers all of the old data or all of the new.
 type Claim struct{ snapshots *Snapshots }
 
 // Claim waits for the snapshot that is being taken, if any.

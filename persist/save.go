@@ -22,7 +22,7 @@ const errSaveFailed spec.Error = "MISCONF Redis is configured to save RDB snapsh
 type saveStatus struct {
 	saved        time.Time // when the last one ended, or else the start
 	lastSave     time.Time // the same, as LASTSAVE tells it
-	heldBack     bool      // whether the two differ
+	lastSaveLags bool      // whether the two differ
 	saveTook     time.Duration
 	saves        int64
 	saveFailures int64 // in a row
@@ -99,9 +99,9 @@ func (st *status) recordSave(now time.Time, isAwaited bool, err error) {
 	st.saveFailures = 0
 	st.saves++
 	// A backup job sends BGSAVE and waits for LASTSAVE to move. A save that was cut before it asked must not pass
-	// for its own. But if BGSAVE keeps coming, LASTSAVE is held back only every other time.
-	st.heldBack = isAwaited && !st.heldBack
-	if !st.heldBack {
+	// for its own. But if BGSAVE keeps coming, LASTSAVE lags only every other time.
+	st.lastSaveLags = isAwaited && !st.lastSaveLags
+	if !st.lastSaveLags {
 		st.lastSave = now
 	}
 }

@@ -38,10 +38,10 @@ type outlook struct {
 	spareRunsOut bool
 	saveFailed   bool
 	rotten       bool
-	// holdsDeleted says that the newest snapshot and its log must be replaced if deleted data is to go in time.
-	holdsDeleted bool
+	// hasDeleted says that the newest snapshot and its log must be replaced if deleted data is to go in time.
+	hasDeleted bool
 	// The RDB file is from before a FLUSHALL or a full sync, or must likewise be replaced.
-	dumpReplaced, dumpHoldsDeleted bool
+	dumpReplaced, dumpHasDeleted bool
 }
 
 // due returns the reason to take a snapshot now, or "".
@@ -58,7 +58,7 @@ func (o *outlook) due(c *config.Config) (reason string, a aims) {
 		return "damaged snapshot", 0
 	case o.spareRunsOut:
 		return "short disk", 0
-	case o.holdsDeleted && rested:
+	case o.hasDeleted && rested:
 		return "deleted data", 0
 	}
 	return o.growthDue(c), 0
@@ -66,7 +66,7 @@ func (o *outlook) due(c *config.Config) (reason string, a aims) {
 
 func (o *outlook) saveDue(c *config.Config) string {
 	switch {
-	case o.dumpHoldsDeleted:
+	case o.dumpHasDeleted:
 		return "deleted data in the RDB file"
 	case len(c.Save) == 0:
 		return ""

@@ -46,11 +46,11 @@ func (s *scrubber) scrub(d *snapshot.Descriptor) {
 func (s *Snapshots) checkLayers(d *snapshot.Descriptor, source snapshot.Source, pause func() error) (sound bool) {
 	sound = true
 	for _, layer := range d.Layers {
-		holds := func(other *snapshot.Descriptor) bool { return indexOfLayer(other, layer.Generation) >= 0 }
+		hasLayer := func(other *snapshot.Descriptor) bool { return indexOfLayer(other, layer.Generation) >= 0 }
 		// By now d may be pruned. What matters is the newest snapshot's link to the layer.
-		if now := s.currentStatus().newest; holds(now) {
+		if now := s.currentStatus().newest; hasLayer(now) {
 			err := now.Layers[indexOfLayer(now, layer.Generation)].Check(s.Directory.FS, now.Path, source, pause)
-			s.judge(err, holds)
+			s.judge(err, hasLayer)
 			sound = sound && err == nil
 		}
 	}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
-	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/persist/snapshot"
 )
@@ -35,8 +34,37 @@ type Options struct {
 	Dumps DumpRecord
 }
 
-// Snapshots takes a node's snapshots, one at a time, and looks after their history.
-// It implements engine.Snapshots.
+// Snapshots takes a node's snapshots, one at a time, and looks after their history. It implements engine.Snapshots.
+//
+// Commands and Steer only queue a request, so that neither waits for the snapshot. One goroutine serves
+// the queue with take, which Take and TakeLast also run for themselves:
+//
+//  1. It takes all requests so far, and joins their aims.
+//  2. It chooses between a full snapshot and a layer on the newest, plans the room for that, and rotates the log.
+//  3. It cuts the keyspace and writes the snapshot under a temporary name, while clients go on.
+//  4. It syncs the log up to the cut, keeps the state before any flush apart, and publishes the snapshot by a rename.
+//  5. It writes the RDB file if that is an aim, prunes the history, and answers the requests.
+//
+// These are always true:
+//
+//  1. A request succeeds only through a snapshot that was cut after it was made.
+//  2. No snapshot is published before the log is synced up to its cut. Otherwise a power cut
+//     could leave a snapshot that is ahead of the log.
+//  3. The history hears only of published snapshots, and never gives up the newest one or the log after it.
+//     So a failed snapshot loses no write.
+//  4. A layer is built only on the snapshot of the cut just before its own, since a cut knows only what has
+//     changed since that one. After a failure, or rot, the next snapshot is full.
+//
+// Locks are taken in this order:
+//
+//  1. Volatile.working, on a server that began as memory-only.
+//  2. taking, for a whole snapshot or a Claim.
+//  3. The right to the engine's one cut.
+//  4. The engine lock, for a moment at a time. So whoever has it must never wait for a snapshot.
+//  5. mending, or history.yielding and then history.working. Their owners use the disk, but never take the engine lock,
+//     because a writer that has it may be waiting in the log's Reserve for history to be given up.
+//  6. mu, history.news, Volatile.mu or volatileLog.mu, which guard only memory.
+//  7. The locks of aof.Writer.
 type Snapshots struct {
 	Options
 	history *history
@@ -159,106 +187,6 @@ func (s *Snapshots) pursue(a aims, lastSeq uint64) (isPublished bool, err error)
 		s.Engine.NoteSaved(j.changes)
 	}
 	return true, err
-}
-
-// syncLog does not keep the server from stopping while the log waits for room.
-func (s *Snapshots) syncLog(seq uint64) error {
-	return syncUnless(s.Log, seq, func() error {
-		if s.stopping.Load() {
-			return s.Log.AdmitDeletion()
-		}
-		return s.checkRunning()
-	})
-}
-
-// attempted is what a snapshot's cut has shown.
-type attempted struct {
-	logAtCut int64
-	changes  int64
-	flush    engine.Flush
-}
-
-func (s *Snapshots) attempt(a aims, lastSeq uint64) (at attempted, published *snapshot.Descriptor, err error) {
-	if s.ctx.Err() != nil {
-		return at, nil, ErrStopped
-	}
-	erases := a.has(toErase) || s.history.erasureDue(lastSeq)
-	before := s.currentStatus()
-	s.generation++
-	memory := s.Engine.Progress().Bytes
-	l := s.ledger(&before, memory)
-	j := &job{engine: s.Engine, generation: s.generation, clock: s.Clock}
-	size := l.likely()
-	frees := l.snapshot + l.log
-	if !erases && !l.wantsFull() && s.canExtend(a, &before) {
-		j.base = before.newest
-		size = min(size, l.log)
-		frees = l.log
-	} else if l.fits() {
-		size = min(l.need(), l.Free+l.history)
-	}
-	j.wrote, j.proceed = s.beginTask(l, size, frees-l.promised())
-	defer s.endTask()
-	if a.has(onCommand) {
-		err = s.mendIdentity()
-	}
-	if err == nil {
-		err = s.beginSegment(erases, lastSeq)
-	}
-	if err != nil {
-		return at, nil, err
-	}
-	j.cut = func(cut *engine.Cut) uint64 {
-		at = attempted{s.Log.Stats().Bytes, cut.Changes, cut.LastFlush}
-		return cut.Seq
-	}
-	j.ready = func(d *snapshot.Descriptor) error {
-		if at.flush.Seq <= orEmpty(before.newest).Since() {
-			at.flush = engine.Flush{}
-		}
-		return s.secure(d, at.flush.Time)
-	}
-	published, err = s.Directory.write(j)
-	if err == nil {
-		s.history.add(published)
-	}
-	if err != nil && j.base != nil && !disk.IsFull(err) {
-		s.checkLayers(j.base, snapshot.FromCache, s.checkRunning) // A stop must know if they are the cause.
-	}
-	if err == nil && j.base == nil && memory >= leastGrowth {
-		s.change(func(st *status) { st.ratio = float64(published.Size()) / float64(memory) })
-	}
-	return at, published, err
-}
-
-// canExtend reports whether the next snapshot may be a layer on the newest.
-func (s *Snapshots) canExtend(a aims, before *status) bool {
-	if before.newest == nil || before.rotten || before.failures > 0 || !worthExtending(before.newest, s.Engine.Progress()) {
-		return false
-	}
-	isRead := a.has(toSave) && s.dumps.keepsFile()
-	return !a.has(onCommand) && !isRead || s.checkLayers(before.newest, a.checkSource(), s.checkRunning)
-}
-
-// beginSegment comes before a cut, or before the break of a full sync. The snapshot then covers all earlier
-// segments, which can be compressed or removed. Only an erasure waits until that is possible.
-func (s *Snapshots) beginSegment(erases bool, lastSeq uint64) error {
-	if erases {
-		if err := s.syncLog(lastSeq); err != nil {
-			return err
-		}
-		s.Log.MakeSpare()
-	}
-	return s.Log.Rotate()
-}
-
-// secure is the last step before a snapshot is published. flushed is the time of a flush that it would put out of reach, or zero.
-func (s *Snapshots) secure(d *snapshot.Descriptor, flushed time.Time) error {
-	err := s.syncLog(d.Seq)
-	if err == nil {
-		err = s.history.keepApart(d, flushed)
-	}
-	return err
 }
 
 func (s *Snapshots) checkRunning() error {

@@ -9,7 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/value/codec"
 )
 
-// largeValues are the payloads that are streamed, and so are never in a record.
+// largeValues are the payloads that are written piece by piece, and so are never in a record.
 type largeValues struct {
 	all     []largeValue
 	checked int // how many were considered for the scratch file
@@ -41,13 +41,13 @@ func (l *largeValues) release(index int, w io.Writer) error {
 }
 
 func (s *sorter) emitLarge(headKey []byte, index uint32) error {
-	return s.table.stream(headKey, s.large.all[index].deadline, func(w io.Writer) error {
+	return s.table.setLarge(headKey, s.large.all[index].deadline, func(w io.Writer) error {
 		return s.large.release(int(index), s.attentive(w))
 	})
 }
 
 // spillLargeValues gives up the values that lie beyond the walker's bucket.
-// Held on to, each would keep alive all that its writers have replaced.
+// If they were kept, each would keep alive all that its writers have replaced.
 func (s *sorter) spillLargeValues() error {
 	for l := &s.large; l.checked < len(l.all); l.checked++ {
 		if l.all[l.checked].bucket > s.next {

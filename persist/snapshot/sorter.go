@@ -24,8 +24,8 @@ type sorter struct {
 
 	buckets []bucket
 	layout  []bucketRange // per database
-	held    []byte        // the records in the buckets
-	budget  int           // for held
+	filed   []byte        // the records in the buckets
+	budget  int           // for filed
 	waiting []byte        // room for dropDrained
 	scratch *spool.File
 
@@ -37,7 +37,7 @@ type sorter struct {
 
 // bucket is two chains of records, each from the newest to the oldest.
 type bucket struct {
-	newest  uint32 // one more than its offset in held, or 0
+	newest  uint32 // one more than its offset in filed, or 0
 	spilled spool.Extent
 }
 
@@ -78,13 +78,13 @@ func (r record) body() []byte  { return r[r.keyEnd():r.size()] }
 // More buckets make each smaller to sort, but also each visit to the scratch file. The square root balances the two.
 func wantedBuckets(size int64) int64 { return int64(math.Sqrt(float64(size >> 10))) }
 
-// budgetFor makes what the walker has put in its own bucket a small part of what is held.
+// budgetFor makes what the walker has put in its own bucket a small part of what is filed.
 func budgetFor(size int64) int {
 	return max(leastBudget, int(min(bucketsPerBudget*size/(wantedBuckets(size)+1), mostBudget)))
 }
 
 // WorkingMemory is about what a snapshot of so many bytes of data takes while it is written: the
-// records that are held, half as much again for those that are moved or sorted, and a chunk that is read back.
+// records that are filed, half as much again for those that are moved or sorted, and a chunk that is read back.
 func WorkingMemory(size int64) int64 { return min(int64(budgetFor(size)), size)*3/2 + ChunkSize }
 
 // layOut makes the buckets for databases with that many keys.
@@ -101,7 +101,7 @@ func (s *sorter) layOut(keys []int64) {
 	if s.budget == 0 {
 		s.budget = budgetFor(size)
 	}
-	s.held = make([]byte, 0, min(int64(s.budget), size)+2*largeValueSize)
+	s.filed = make([]byte, 0, min(int64(s.budget), size)+2*largeValueSize)
 }
 
 // run moves the whole cut to the table.
@@ -136,40 +136,40 @@ func (s *sorter) bucketOf(db int, position uint32) int {
 
 func (s *sorter) add(item *keyspace.Item) error {
 	index := s.bucketOf(item.DB, item.Position)
-	start := len(s.held)
-	held := append(s.held, make([]byte, recordHeaderSize)...)
-	held = appendHeadKey(held, item.DB, item.Position, item.Key)
-	keyEnd := len(held)
+	start := len(s.filed)
+	filed := append(s.filed, make([]byte, recordHeaderSize)...)
+	filed = appendHeadKey(filed, item.DB, item.Position, item.Key)
+	keyEnd := len(filed)
 	kind := smallRecord
 	switch {
 	case item.Deleted:
 		kind = deletionRecord
 	case item.Value.Object != nil && item.Value.Object.Size() > largeValueSize:
-		kind, held = largeRecord, binary.LittleEndian.AppendUint32(held, s.large.add(index, item))
+		kind, filed = largeRecord, binary.LittleEndian.AppendUint32(filed, s.large.add(index, item))
 	default:
-		held = codec.AppendDump(appendHeadPrefix(held, item.Deadline), &item.Value)
+		filed = codec.AppendDump(appendHeadPrefix(filed, item.Deadline), &item.Value)
 	}
-	header := held[start:]
+	header := filed[start:]
 	b := &s.buckets[index]
 	binary.LittleEndian.PutUint32(header, b.newest)
 	binary.LittleEndian.PutUint32(header[4:], uint32(keyEnd-start-recordHeaderSize))
-	binary.LittleEndian.PutUint32(header[8:], uint32(len(held)-keyEnd))
+	binary.LittleEndian.PutUint32(header[8:], uint32(len(filed)-keyEnd))
 	header[12] = kind
-	s.held = held
+	s.filed = filed
 	b.newest = uint32(start) + 1
-	if len(held) > s.budget && !s.dropDrained() {
+	if len(filed) > s.budget && !s.dropDrained() {
 		return s.spillBuckets()
 	}
 	return nil
 }
 
-// dropDrained keeps in held only the records that still wait, if they are few, and reports whether it did.
+// dropDrained keeps in filed only the records that still wait, if they are few, and reports whether it did.
 // Where nobody writes, those are just the walker's own bucket, and no scratch file is needed.
 func (s *sorter) dropDrained() bool {
 	size := 0
 	for _, b := range s.buckets[s.next:] {
-		for at := b.newest; at != 0; at = record(s.held[at-1:]).older() {
-			size += record(s.held[at-1:]).size()
+		for at := b.newest; at != 0; at = record(s.filed[at-1:]).older() {
+			size += record(s.filed[at-1:]).size()
 		}
 	}
 	if size > s.budget/2 {
@@ -181,14 +181,14 @@ func (s *sorter) dropDrained() bool {
 		at := b.newest
 		b.newest = 0
 		for at != 0 {
-			r := record(s.held[at-1:])
+			r := record(s.filed[at-1:])
 			start := len(s.waiting)
 			s.waiting = append(s.waiting, r[:r.size()]...)
 			binary.LittleEndian.PutUint32(s.waiting[start:], b.newest)
 			b.newest, at = uint32(start)+1, r.older()
 		}
 	}
-	s.held = append(s.held[:0], s.waiting...)
+	s.filed = append(s.filed[:0], s.waiting...)
 	return true
 }
 
@@ -197,7 +197,7 @@ func (s *sorter) drain(b *bucket) error {
 	s.batch = s.batch[:0]
 	s.order = s.order[:0]
 	for at := b.newest; at != 0; {
-		r := record(s.held[at-1:])
+		r := record(s.filed[at-1:])
 		offset := len(s.batch)
 		s.batch, at = append(s.batch, r[:r.size()]...), r.older()
 		s.enlist(offset)

@@ -26,7 +26,7 @@ func parseLink(b []byte) spool.Extent {
 	}
 }
 
-// spillBuckets empties held into the scratch file.
+// spillBuckets empties filed into the scratch file.
 func (s *sorter) spillBuckets() error {
 	link := make([]byte, 0, linkSize)
 	for i := s.next; i < len(s.buckets); i++ {
@@ -36,7 +36,7 @@ func (s *sorter) spillBuckets() error {
 		}
 		_, err := s.scratch.Write(appendLink(link, b.spilled))
 		for at := b.newest; at != 0 && err == nil; {
-			r := record(s.held[at-1:])
+			r := record(s.filed[at-1:])
 			_, err = s.scratch.Write(r[:r.size()])
 			at = r.older()
 		}
@@ -45,7 +45,7 @@ func (s *sorter) spillBuckets() error {
 		}
 		*b = bucket{spilled: s.scratch.EndExtent()}
 	}
-	s.held = s.held[:0]
+	s.filed = s.filed[:0]
 	return nil
 }
 

@@ -80,8 +80,8 @@ func (t *table) delete(headKey []byte) error {
 	return t.add(headKey, sstable.InternalKeyKindDelete, nil)
 }
 
-// stream adds a key whose payload may be of any size.
-func (t *table) stream(headKey []byte, deadline int64, writePayload func(io.Writer) error) error {
+// setLarge adds a key whose payload may be of any size.
+func (t *table) setLarge(headKey []byte, deadline int64, writePayload func(io.Writer) error) error {
 	t.values++
 	p := &t.pieces
 	*p = pieceWriter{table: t, headKey: headKey, key: append(p.key[:0], headKey...), value: appendHeadPrefix(p.value[:0], deadline)}
