@@ -28,6 +28,13 @@ type Encoder struct {
 // AppendTo returns an encoder that appends to dst. Bytes gives the result.
 func AppendTo(dst []byte) Encoder { return Encoder{buf: dst, start: len(dst)} }
 
+// Reset is AppendTo in place.
+func (e *Encoder) Reset(dst []byte) {
+	*e = Encoder{}
+	e.buf = dst
+	e.start = len(dst)
+}
+
 // WriteTo returns an encoder that writes to w, in bounded memory.
 func WriteTo(w io.Writer) Encoder { return Encoder{w: w} }
 

@@ -9,9 +9,7 @@ import (
 // Description is all that the code outside a type's package and commands knows of the type.
 // Snapshots, restarts, DUMP, RESTORE, full syncs, imports, DEBUG DIGEST and the tools go by it.
 //
-// It has no function for a value's size, which the value itself tells: the length of Packed,
-// or Object.Size. Its functions take a Value and not a pointer, because the compiler
-// moves to the heap whatever is passed by pointer to a function that it cannot see.
+// It has no function for a value's size, which the value itself tells: the length of Packed, or Object.Size.
 type Description struct {
 	Type Type
 
@@ -21,18 +19,18 @@ type Description struct {
 	// writes. A Decoder gets values of every version, and rejects those it does not know.
 	Module rdb.ModuleID
 
-	// Shape is what an encoder must be told before Encode. It may leave out Type and Module.
-	Shape func(v Value) rdb.Shape
+	// Shape is what an encoder must be told before Encode. It repeats Stored and Module.
+	Shape func(v *Value) rdb.Shape
 	// Encode writes the elements. It stops once the encoder has failed. It runs
 	// outside the lock, on a clone, and must not write to the value.
-	Encode func(e *rdb.Encoder, v Value)
+	Encode func(e *rdb.Encoder, v *Value)
 	// NewDecoder returns a Decoder for one goroutine.
 	NewDecoder func() Decoder
 
 	// DigestNumber is Redis's number for the type, with which its digest starts.
 	DigestNumber uint32
 	// Digest takes in the content, as Redis does, whatever the encoding.
-	Digest func(d Digester, v Value)
+	Digest func(d Digester, v *Value)
 
 	// Parts is nil unless elements can have deadlines of their own.
 	Parts *Parts
@@ -87,5 +85,5 @@ type Parts struct {
 	// earliest first, and returns their names. At least one must be due.
 	RemoveDue func(v *Value, now int64, limit int) [][]byte
 	// Moved returns a copy in which each deadline is what move makes of it, which may be NoDeadline.
-	Moved func(v Value, move func(deadline int64) int64) Value
+	Moved func(v *Value, move func(deadline int64) int64) Value
 }

@@ -19,6 +19,7 @@ import (
 type sorter struct {
 	content Content
 	table   *table
+	encoder codec.Encoder
 	next    int // the first bucket that is not in the table yet
 	err     error
 
@@ -147,7 +148,7 @@ func (s *sorter) add(item *keyspace.Item) error {
 	case item.Value.Object != nil && item.Value.Object.Size() > largeValueSize:
 		kind, filed = largeRecord, binary.LittleEndian.AppendUint32(filed, s.large.add(index, item))
 	default:
-		filed = codec.AppendDump(appendHeadPrefix(filed, item.Deadline), &item.Value)
+		filed = s.encoder.AppendDump(appendHeadPrefix(filed, item.Deadline), &item.Value)
 	}
 	header := filed[start:]
 	b := &s.buckets[index]

@@ -55,7 +55,7 @@ func (a *adjuster) adjust(item *keyspace.Item) {
 	item.Deadline = a.move(item.Deadline, math.MaxInt64)
 	if item.Value.NextDeadline() != value.NoDeadline {
 		parts := types.Of(&item.Value).Parts
-		item.Value = parts.Moved(item.Value, func(deadline int64) int64 { return a.move(deadline, parts.MaxDeadline) })
+		item.Value = parts.Moved(&item.Value, func(deadline int64) int64 { return a.move(deadline, parts.MaxDeadline) })
 	}
 }
 

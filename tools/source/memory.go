@@ -47,6 +47,7 @@ func (s *Source) walkEngine(e *engine.Engine, only []byte) (err error) {
 	cut := e.Cut(true)
 	defer cut.Close(false)
 	s.Libraries = cut.Libraries
+	var encoder codec.Encoder
 	var payload []byte
 	var done int64
 	visit := func(item *keyspace.Item) {
@@ -60,7 +61,7 @@ func (s *Source) walkEngine(e *engine.Engine, only []byte) (err error) {
 			err = s.visitLarge(k, encoding, item.Value)
 			return
 		}
-		payload = codec.AppendDump(payload[:0], &item.Value)
+		payload = encoder.AppendDump(payload[:0], &item.Value)
 		err = s.visitPayload(k, encoding, payload, nil)
 	}
 	for more := true; more && err == nil; {

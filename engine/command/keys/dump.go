@@ -31,8 +31,14 @@ var dumpCommands = []engine.Command{
 // payloadBytesPerElement is how many bytes of a value are as much work to encode or decode as one element.
 const payloadBytesPerElement = 16
 
+// dumper is what DUMP reuses.
+type dumper struct {
+	codec.Encoder
+	payload []byte
+}
+
 var (
-	payloads = sync.Pool{New: func() any { return new([]byte) }}
+	dumpers  = sync.Pool{New: func() any { return new(dumper) }}
 	decoders = sync.Pool{New: func() any { return new(codec.Decoder) }}
 )
 
@@ -42,10 +48,10 @@ func dump(c *engine.Call) error {
 	case !k.Exists():
 		c.Out.Null()
 	case k.Value.Object == nil || !c.Long(int(k.Value.Object.Size()/payloadBytesPerElement)):
-		payload := payloads.Get().(*[]byte)
-		*payload = codec.AppendDump((*payload)[:0], &k.Value)
-		c.Out.Bulk(*payload)
-		payloads.Put(payload)
+		d := dumpers.Get().(*dumper)
+		d.payload = d.AppendDump(d.payload[:0], &k.Value)
+		c.Out.Bulk(d.payload)
+		dumpers.Put(d)
 	default:
 		frozen := k.Value.Clone()
 		c.Stream(func(w *resp.Writer) {

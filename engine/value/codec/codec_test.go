@@ -167,11 +167,14 @@ var smallPayloads = map[string][]byte{
 
 func TestSmallValuesDoNotAllocate(t *testing.T) {
 	decoder := NewDecoder(defaults)
+	encoder := new(Encoder)
 	buf := make([]byte, 0, 1024)
+	var v value.Value
 	for name, payload := range smallPayloads {
 		if n := testing.AllocsPerRun(20, func() {
-			v, err := decoder.Decode(payload)
-			if err != nil || len(AppendDump(buf, &v)) != len(payload) {
+			var err error
+			v, err = decoder.Decode(payload)
+			if err != nil || len(encoder.AppendDump(buf, &v)) != len(payload) {
 				t.Fatal(name, err)
 			}
 		}); n > 0 {
@@ -197,6 +200,7 @@ func FuzzDecode(f *testing.F) {
 func BenchmarkCodec(b *testing.B) {
 	for _, name := range slices.Sorted(maps.Keys(smallPayloads)) {
 		decoder := NewDecoder(defaults)
+		encoder := new(Encoder)
 		buf := make([]byte, 0, 1024)
 		var v value.Value
 		b.Run("decode/"+name, func(b *testing.B) {
@@ -207,7 +211,7 @@ func BenchmarkCodec(b *testing.B) {
 		b.Run("encode/"+name, func(b *testing.B) {
 			v, _ = decoder.Decode(smallPayloads[name])
 			for b.Loop() {
-				AppendDump(buf, &v)
+				encoder.AppendDump(buf, &v)
 			}
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/str"
 	"github.com/cairn/cairn/engine/value/types"
 	"github.com/cairn/cairn/rdb"
 )
@@ -19,6 +20,7 @@ type Decoder struct {
 	value.Decoding
 
 	payload rdb.Decoder
+	digits  [8]byte
 	// byType are made when they are first needed.
 	byType [value.TypeLimit]value.Decoder
 }
@@ -66,6 +68,13 @@ func (d *Decoder) buildPayload(v *value.Value) error {
 // Build sets v to a value that has just been opened. An empty collection,
 // which only a file may hold, gives a missing value.
 func (d *Decoder) Build(in *rdb.Decoder, v *value.Value) error {
+	// The commonest value, a string in one piece, is worth a way without a call through the table.
+	if in.Type() == rdb.String {
+		if text, ok := in.WholeString(); ok {
+			str.Of(v).Set(text, d.digits[:], 0)
+			return in.Err()
+		}
+	}
 	described := types.StoredIn(in)
 	if described == nil {
 		return fmt.Errorf("%s is %w", in.TypeName(), ErrUnsupported)

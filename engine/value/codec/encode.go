@@ -5,7 +5,6 @@ package codec
 
 import (
 	"io"
-	"sync"
 
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/value"
@@ -15,27 +14,21 @@ import (
 	"github.com/cairn/cairn/rdb"
 )
 
-// encoders spare AppendDump an allocation: one that is passed to a type's Encode cannot be on the stack.
-var encoders = sync.Pool{New: func() any { return new(rdb.Encoder) }}
+// Encoder makes payloads without allocating, for one goroutine. The zero Encoder is ready.
+type Encoder struct {
+	// out is kept here because it cannot be on the stack: the compiler does not know what a type's Encode does with it.
+	out rdb.Encoder
+}
 
 // AppendDump appends the payload of a value that exists.
-func AppendDump(dst []byte, v *value.Value) []byte {
-	var digits pack.Buffer
-	if text, short := shortString(v, &digits); short {
-		e := rdb.AppendTo(dst)
-		e.BeginPayload(&rdb.Shape{Type: rdb.String, Len: uint64(len(text))})
-		e.Piece(text)
-		_ = e.EndPayload() // There is no writer that could fail.
-		return e.Bytes()
-	}
-	e := encoders.Get().(*rdb.Encoder)
-	*e = rdb.AppendTo(dst)
-	_ = dump(e, v) // There is no writer that could fail.
-	dst = e.Bytes()
-	*e = rdb.Encoder{}
-	encoders.Put(e)
-	return dst
+func (e *Encoder) AppendDump(dst []byte, v *value.Value) []byte {
+	e.out.Reset(dst)
+	_ = dump(&e.out, v) // There is no writer that could fail.
+	return e.out.Bytes()
 }
+
+// AppendDump is Encoder.AppendDump for a caller who can afford an allocation.
+func AppendDump(dst []byte, v *value.Value) []byte { return new(Encoder).AppendDump(dst, v) }
 
 // WriteDump writes the payload of a value that exists, in bounded memory.
 func WriteDump(w io.Writer, v *value.Value) error {
@@ -44,9 +37,15 @@ func WriteDump(w io.Writer, v *value.Value) error {
 }
 
 func dump(e *rdb.Encoder, v *value.Value) error {
-	shape := ShapeOf(v)
-	e.BeginPayload(&shape)
-	Encode(e, v)
+	var digits pack.Buffer
+	if text, short := shortString(v, &digits); short {
+		e.BeginPayload(&rdb.Shape{Type: rdb.String, Len: uint64(len(text))})
+		e.Piece(text)
+	} else {
+		shape := ShapeOf(v)
+		e.BeginPayload(&shape)
+		Encode(e, v)
+	}
 	return e.EndPayload()
 }
 
@@ -73,13 +72,7 @@ func shortString(v *value.Value, digits *pack.Buffer) (text []byte, ok bool) {
 }
 
 // ShapeOf is what an encoder must be told before Encode.
-func ShapeOf(v *value.Value) rdb.Shape {
-	described := types.Of(v)
-	shape := described.Shape(*v)
-	shape.Type = described.Stored
-	shape.Module = described.Module
-	return shape
-}
+func ShapeOf(v *value.Value) rdb.Shape { return types.Of(v).Shape(v) }
 
 // Encode writes the elements of a value, into a payload or a file. It stops once the encoder has failed.
-func Encode(e *rdb.Encoder, v *value.Value) { types.Of(v).Encode(e, *v) }
+func Encode(e *rdb.Encoder, v *value.Value) { types.Of(v).Encode(e, v) }

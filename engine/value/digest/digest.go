@@ -46,7 +46,7 @@ func (d *Digest) AddKey(name []byte, v *value.Value, deadline int64) {
 func (d *Digest) AddValue(v *value.Value, deadline int64) {
 	described := types.Of(v)
 	d.mixNumber(described.DigestNumber)
-	described.Digest(d, *v)
+	described.Digest(d, v)
 	if deadline != value.NoDeadline {
 		d.Add([]byte("!!expire!!"))
 	}

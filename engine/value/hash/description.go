@@ -18,13 +18,13 @@ var Description = value.Description{
 	Parts:        &value.Parts{MaxDeadline: MaxDeadline, RemoveDue: removeDue, Moved: moved},
 }
 
-func storedShape(v value.Value) rdb.Shape {
-	h := Of(&v)
-	return rdb.Shape{Len: uint64(h.Len()), Earliest: h.NextDeadline()}
+func storedShape(v *value.Value) rdb.Shape {
+	h := Of(v)
+	return rdb.Shape{Type: rdb.Hash, Len: uint64(h.Len()), Earliest: h.NextDeadline()}
 }
 
-func encode(e *rdb.Encoder, v value.Value) {
-	h := Of(&v)
+func encode(e *rdb.Encoder, v *value.Value) {
+	h := Of(v)
 	var fieldDigits, valueDigits pack.Buffer
 	h.AllTimed(func(field, val pack.Element, deadline int64) bool {
 		e.Field(field.Text(&fieldDigits), val.Text(&valueDigits), deadline)
@@ -57,9 +57,9 @@ func (d *decoder) Decode(in *rdb.Decoder, how *value.Decoding) value.Value {
 	return v
 }
 
-func digest(d value.Digester, v value.Value) {
+func digest(d value.Digester, v *value.Value) {
 	var fieldDigits, valueDigits pack.Buffer
-	Of(&v).AllTimed(func(field, val pack.Element, deadline int64) bool {
+	Of(v).AllTimed(func(field, val pack.Element, deadline int64) bool {
 		d.AddPair(field.Text(&fieldDigits), val.Text(&valueDigits), deadline != value.NoDeadline)
 		return true
 	})
@@ -80,10 +80,10 @@ func removeDue(v *value.Value, now int64, limit int) [][]byte {
 	return names
 }
 
-func moved(v value.Value, move func(deadline int64) int64) value.Value {
+func moved(v *value.Value, move func(deadline int64) int64) value.Value {
 	changed := v.Clone()
 	to := Of(&changed)
-	Of(&v).AllTimed(func(field, _ pack.Element, deadline int64) bool {
+	Of(v).AllTimed(func(field, _ pack.Element, deadline int64) bool {
 		if deadline == value.NoDeadline {
 			return true
 		}

@@ -17,12 +17,12 @@ var Description = value.Description{
 	Digest:       digest,
 }
 
-func storedShape(v value.Value) rdb.Shape {
-	return rdb.Shape{Len: uint64(Of(&v).Len())}
+func storedShape(v *value.Value) rdb.Shape {
+	return rdb.Shape{Type: rdb.List, Len: uint64(Of(v).Len())}
 }
 
-func encode(e *rdb.Encoder, v value.Value) {
-	l := Of(&v)
+func encode(e *rdb.Encoder, v *value.Value) {
+	l := Of(v)
 	var digits pack.Buffer
 	l.Runs(0, l.Len(), func(run []byte) bool {
 		for len(run) > 0 {
@@ -52,9 +52,9 @@ func (d *decoder) Decode(in *rdb.Decoder, how *value.Decoding) value.Value {
 	return d.builder.Value()
 }
 
-func digest(d value.Digester, v value.Value) {
+func digest(d value.Digester, v *value.Value) {
 	var room pack.Buffer
-	for element := range Of(&v).All() {
+	for element := range Of(v).All() {
 		d.Mix(element.Text(&room))
 	}
 }

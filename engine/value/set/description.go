@@ -18,12 +18,12 @@ var Description = value.Description{
 	Digest:       digest,
 }
 
-func storedShape(v value.Value) rdb.Shape {
-	return rdb.Shape{Len: uint64(Of(&v).Len())}
+func storedShape(v *value.Value) rdb.Shape {
+	return rdb.Shape{Type: rdb.Set, Len: uint64(Of(v).Len())}
 }
 
-func encode(e *rdb.Encoder, v value.Value) {
-	s := Of(&v)
+func encode(e *rdb.Encoder, v *value.Value) {
+	s := Of(v)
 	var digits pack.Buffer
 	if s.IsIntset() {
 		ints := s.Ints()
@@ -62,9 +62,9 @@ func (d *decoder) Decode(in *rdb.Decoder, how *value.Decoding) value.Value {
 	return v
 }
 
-func digest(d value.Digester, v value.Value) {
+func digest(d value.Digester, v *value.Value) {
 	var room pack.Buffer
-	for member := range Of(&v).All {
+	for member := range Of(v).All {
 		d.Add(member.Text(&room))
 	}
 }

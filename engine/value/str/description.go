@@ -16,13 +16,13 @@ var Description = value.Description{
 	Digest:       digest,
 }
 
-func storedShape(v value.Value) rdb.Shape {
-	s := Of(&v)
-	return rdb.Shape{Len: uint64(s.Len()), Compressed: s.CompressedSize()}
+func storedShape(v *value.Value) rdb.Shape {
+	s := Of(v)
+	return rdb.Shape{Type: rdb.String, Len: uint64(s.Len()), Compressed: s.CompressedSize()}
 }
 
-func encode(e *rdb.Encoder, v value.Value) {
-	s := Of(&v)
+func encode(e *rdb.Encoder, v *value.Value) {
+	s := Of(v)
 	if e.IsSparse() {
 		s.Runs(func(text []byte, zeros int) bool {
 			e.Sparse(text, zeros)
@@ -41,9 +41,6 @@ type decoder struct {
 }
 
 func (d *decoder) Decode(in *rdb.Decoder, _ *value.Decoding) value.Value {
-	if text, ok := in.WholeString(); ok {
-		return Make(text, d.builder.room[:])
-	}
 	d.builder.Reset()
 	for in.Next() {
 		_, _ = d.builder.Write(in.Member) // It never fails.
@@ -52,6 +49,6 @@ func (d *decoder) Decode(in *rdb.Decoder, _ *value.Decoding) value.Value {
 	return d.builder.Value()
 }
 
-func digest(d value.Digester, v value.Value) {
-	d.Mix(Of(&v).Bytes(nil))
+func digest(d value.Digester, v *value.Value) {
+	d.Mix(Of(v).Bytes(nil))
 }

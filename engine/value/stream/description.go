@@ -19,14 +19,14 @@ var Description = value.Description{
 	Digest:       digest,
 }
 
-func storedShape(v value.Value) rdb.Shape {
-	s := Of(&v)
-	return rdb.Shape{Len: uint64(s.NodeCount()), Stream: s.State()}
+func storedShape(v *value.Value) rdb.Shape {
+	s := Of(v)
+	return rdb.Shape{Type: rdb.Stream, Len: uint64(s.NodeCount()), Stream: s.State()}
 }
 
 // encode keeps the nodes as they are, so that approximate trimming does the same after loading.
-func encode(e *rdb.Encoder, v value.Value) {
-	s := Of(&v)
+func encode(e *rdb.Encoder, v *value.Value) {
+	s := Of(v)
 	var (
 		node   rdb.StreamNode
 		fields [][]byte
@@ -74,9 +74,9 @@ func (d *decoder) Decode(in *rdb.Decoder, how *value.Decoding) value.Value {
 	return d.builder.Value(in.Stream())
 }
 
-func digest(d value.Digester, v value.Value) {
+func digest(d value.Digester, v *value.Value) {
 	var room pack.Buffer
-	s := Of(&v)
+	s := Of(v)
 	s.Each(s.Whole(), func(e Entry) bool {
 		d.Mix(fmt.Appendf(nil, "%d.%d", e.ID.Ms, e.ID.Seq))
 		for name, val := range e.Fields {

@@ -18,12 +18,12 @@ var Description = value.Description{
 	Digest:       digest,
 }
 
-func storedShape(v value.Value) rdb.Shape {
-	return rdb.Shape{Len: uint64(Of(&v).Len())}
+func storedShape(v *value.Value) rdb.Shape {
+	return rdb.Shape{Type: rdb.ZSet, Len: uint64(Of(v).Len())}
 }
 
-func encode(e *rdb.Encoder, v value.Value) {
-	z := Of(&v)
+func encode(e *rdb.Encoder, v *value.Value) {
+	z := Of(v)
 	z.All(func(member []byte, score float64) bool {
 		e.Scored(member, score)
 		return e.Err() == nil
@@ -49,9 +49,9 @@ func (d *decoder) Decode(in *rdb.Decoder, how *value.Decoding) value.Value {
 	return v
 }
 
-func digest(d value.Digester, v value.Value) {
+func digest(d value.Digester, v *value.Value) {
 	var room pack.Buffer
-	for member, score := range Of(&v).All {
+	for member, score := range Of(v).All {
 		d.AddPair(member, number.AppendDigits(room[:0], score), false)
 	}
 }
