@@ -66,10 +66,10 @@ func decodeBothWays(t testing.TB, payload []byte) (string, error) {
 		return describe(&d), d.ClosePayload()
 	}
 	whole, err := decode(func(d *Decoder) error { return d.OpenPayload(payload) })
-	streamed, streamErr := decode(func(d *Decoder) error { return d.OpenPayloadFrom(iotest.OneByteReader(bytes.NewReader(payload))) })
-	draft := len(payload) > 0 && payload[0] == byte(formatHashDeadlinesDraft) && streamErr != nil
-	if !draft && ((err == nil) != (streamErr == nil) || err == nil && whole != streamed) {
-		t.Fatalf("%x\nwhole:    %.300q, %v\nstreamed: %.300q, %v", payload, whole, err, streamed, streamErr)
+	piecewise, piecewiseErr := decode(func(d *Decoder) error { return d.OpenPayloadFrom(iotest.OneByteReader(bytes.NewReader(payload))) })
+	preGA := len(payload) > 0 && payload[0] == byte(formatHashDeadlinesPreGA) && piecewiseErr != nil
+	if !preGA && ((err == nil) != (piecewiseErr == nil) || err == nil && whole != piecewise) {
+		t.Fatalf("%x\nwhole:    %.300q, %v\nstreamed: %.300q, %v", payload, whole, err, piecewise, piecewiseErr)
 	}
 	return whole, err
 }
@@ -178,9 +178,9 @@ func TestTrailerIsChecked(t *testing.T) {
 		want    error
 	}{{flipped, ErrChecksum}, {sealed(t, "00 0161 0f00"), ErrVersion}, {sealed(t, "00 0161 5100"), ErrVersion}} {
 		var d Decoder
-		streamErr := errors.Join(d.OpenPayloadFrom(bytes.NewReader(c.payload)), d.ClosePayload())
-		if err := d.OpenPayload(c.payload); !errors.Is(err, c.want) || !errors.Is(streamErr, c.want) {
-			t.Errorf("%x: got %v and %v, want %v", c.payload, err, streamErr, c.want)
+		piecewiseErr := errors.Join(d.OpenPayloadFrom(bytes.NewReader(c.payload)), d.ClosePayload())
+		if err := d.OpenPayload(c.payload); !errors.Is(err, c.want) || !errors.Is(piecewiseErr, c.want) {
+			t.Errorf("%x: got %v and %v, want %v", c.payload, err, piecewiseErr, c.want)
 		}
 	}
 }

@@ -79,16 +79,16 @@ func TestPayloadsRoundTrip(t *testing.T) {
 		if shape.Type == Hash {
 			shape.Earliest = rapid.Int64Range(0, 1).Draw(t, "deadlines") * rapid.Int64Range(1, 1<<46).Draw(t, "earliest")
 		}
-		var streamed bytes.Buffer
+		var piecewise bytes.Buffer
 		appending := AppendTo([]byte("kept"))
-		writing := WriteTo(&streamed)
+		writing := WriteTo(&piecewise)
 		want := encode(&appending, shape, texts, score, step)
 		encode(&writing, shape, texts, score, step)
-		if !bytes.Equal(appending.Bytes(), append([]byte("kept"), streamed.Bytes()...)) {
+		if !bytes.Equal(appending.Bytes(), append([]byte("kept"), piecewise.Bytes()...)) {
 			t.Fatal("the two encoders differ")
 		}
 		var d Decoder
-		if err := d.OpenPayloadFrom(&streamed); err != nil {
+		if err := d.OpenPayloadFrom(&piecewise); err != nil {
 			t.Fatal(err)
 		}
 		if got := describe(&d); d.ClosePayload() != nil || got != want {

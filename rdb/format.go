@@ -61,8 +61,8 @@ const (
 	formatStream2
 	formatSetListpack
 	formatStream3
-	formatHashDeadlinesDraft
-	formatHashListpackExDraft
+	formatHashDeadlinesPreGA
+	formatHashListpackExPreGA
 	formatHashDeadlines
 	formatHashListpackEx
 	formatStream4
@@ -110,8 +110,8 @@ func init() {
 		formatStream2:             {Stream, "stream", 10, listpack, (*d).openStream, (*d).nextEntry},
 		formatSetListpack:         {Set, "listpack", 11, listpack, (*d).openPacked, (*d).nextPackedMember},
 		formatStream3:             {Stream, "stream", 11, listpack, (*d).openStream, (*d).nextEntry},
-		formatHashDeadlinesDraft:  {Hash, "hashtable", 12, 0, (*d).openDeadlines, (*d).nextDeadlineField},
-		formatHashListpackExDraft: {Hash, "listpackex", 12, listpack, (*d).openPackedDeadlines, (*d).nextPackedDeadlineField},
+		formatHashDeadlinesPreGA:  {Hash, "hashtable", 12, 0, (*d).openDeadlines, (*d).nextDeadlineField},
+		formatHashListpackExPreGA: {Hash, "listpackex", 12, listpack, (*d).openPackedDeadlines, (*d).nextPackedDeadlineField},
 		formatHashDeadlines:       {Hash, "hashtable", 12, 0, (*d).openDeadlines, (*d).nextDeadlineField},
 		formatHashListpackEx:      {Hash, "listpackex", 12, listpack, (*d).openPackedDeadlines, (*d).nextPackedDeadlineField},
 		formatStream4:             {Stream, "stream", 13, listpack, (*d).openStream, (*d).nextEntry},
@@ -146,7 +146,7 @@ const (
 	opDialect       = 243 // key metadata in Redis 8.6, a slot import in Valkey 9
 	opSlotInfo      = 244
 	opFunction      = 245
-	opFunctionDraft = 246
+	opFunctionPreGA = 246
 	opModuleAux     = 247
 	opIdle          = 248
 	opFrequency     = 249

@@ -9,7 +9,7 @@ import (
 // list or a set, or a huge value of a hash's field, to be read through Long.
 const LeaveLong = -1
 
-const longestHeld = 3 << 20
+const longestWhole = 3 << 20
 
 // longText is the open end of an element.
 type longText struct {

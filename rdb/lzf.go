@@ -8,7 +8,7 @@ import "encoding/binary"
 //	nnnddddd dddddddd            n+2 bytes again, from d+1 back
 //	111ddddd nnnnnnnn dddddddd   n+9 bytes again, from d+1 back
 const (
-	lzfHistory      = 8 << 10 // how far back a token reaches
+	lzfReach        = 8 << 10 // how far back a token reaches
 	lzfLongestToken = 33
 	lzfLongestMatch = 264
 	// lzfRoom is what inflate needs free to take a token, as it copies whole words.

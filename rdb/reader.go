@@ -145,7 +145,7 @@ func (r *Reader) readOther(op byte) {
 		r.Kind, r.Name, r.Text = AuxRecord, string(d.readCopy()), d.readCopy()
 	case opFunction:
 		r.Kind, r.Text = FunctionRecord, d.readCopy()
-	case opFunctionDraft:
+	case opFunctionPreGA:
 		in.invalid("function library from a release candidate of Redis 7.0")
 	case opModuleAux:
 		start := in.offset()

@@ -90,8 +90,8 @@ func (d *Decoder) SkipZeros() (count int) {
 		count += lzfLongestMatch
 	}
 	if count > 0 {
-		fresh := min(count, lzfHistory)
-		kept := copy(t.inflated, t.inflated[max(0, len(t.inflated)-(lzfHistory-fresh)):])
+		fresh := min(count, lzfReach)
+		kept := copy(t.inflated, t.inflated[max(0, len(t.inflated)-(lzfReach-fresh)):])
 		t.inflated = t.inflated[:kept+fresh]
 		clear(t.inflated[kept:])
 	}

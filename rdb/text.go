@@ -73,7 +73,7 @@ func (d *Decoder) inflatePiece() []byte {
 		return nil
 	}
 	out := t.inflated[:windowSize]
-	start := copy(out, t.inflated[max(0, len(t.inflated)-lzfHistory):])
+	start := copy(out, t.inflated[max(0, len(t.inflated)-lzfReach):])
 	src := in.buf[in.pos:]
 	end, read, ok := inflate(out, start, src[:min(uint64(len(src)), t.compressed)])
 	in.pos += read
@@ -103,7 +103,7 @@ func (d *Decoder) read(scratch *[]byte, clip int) ([]byte, int64) {
 
 func (d *Decoder) readLong(scratch *[]byte, clip int) ([]byte, int64) {
 	n := d.openText()
-	if clip == LeaveLong && n > longestHeld {
+	if clip == LeaveLong && n > longestWhole {
 		return nil, d.leaveOpen()
 	}
 	p := d.piece()

@@ -45,7 +45,7 @@ type Cut struct {
 type copies struct {
 	records []byte
 	objects []value.Object
-	// frozen is what the objects weigh for the walker, which encodes small ones at once and streams the others.
+	// frozen is what the objects weigh for the walker, which encodes small ones at once and the others in pieces.
 	frozen int
 }
 

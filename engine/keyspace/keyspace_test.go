@@ -12,7 +12,7 @@ import (
 	"github.com/cairn/cairn/engine/value"
 )
 
-type held struct {
+type content struct {
 	text     string
 	deadline int64
 }
@@ -23,11 +23,11 @@ type counter struct{ n int }
 func (c *counter) Clone() value.Object { return &counter{c.n} }
 func (c *counter) Size() int64         { return 8 }
 
-func describe(v *value.Value, deadline int64) held {
+func describe(v *value.Value, deadline int64) content {
 	if c, ok := v.Object.(*counter); ok {
-		return held{fmt.Sprint("counter ", c.n), deadline}
+		return content{fmt.Sprint("counter ", c.n), deadline}
 	}
-	return held{string(v.Packed), deadline}
+	return content{string(v.Packed), deadline}
 }
 
 // world is one database and a map that must always agree with it.
@@ -35,14 +35,14 @@ type world struct {
 	*testing.T
 	random *rand.Rand
 	space  *Space
-	model  map[string]held
+	model  map[string]content
 	// names is how many keys the writes choose from; deletes is their percentage among them.
 	names, deletes int
 }
 
 func newWorld(t *testing.T, seed uint64) *world {
 	t.Logf("seed %d", seed)
-	w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), space: New(1, seed), model: map[string]held{}, names: 40_000}
+	w := &world{T: t, random: rand.New(rand.NewPCG(seed, 0)), space: New(1, seed), model: map[string]content{}, names: 40_000}
 	t.Cleanup(func() { w.space.Flush(0) })
 	return w
 }
@@ -96,7 +96,7 @@ func (w *world) checkAll() {
 }
 
 // snapshot walks a cut under writes, and applies it to what the earlier cuts gave.
-func (w *world) snapshot(saved map[string]held, abandon bool) {
+func (w *world) snapshot(saved map[string]content, abandon bool) {
 	cut := w.space.Cut(false)
 	want := maps.Clone(w.model)
 	if cut.Full {
@@ -135,7 +135,7 @@ func (w *world) snapshot(saved map[string]held, abandon bool) {
 
 func TestChainsOfCutsEqualTheModel(t *testing.T) {
 	w := newWorld(t, 1027)
-	saved := map[string]held{}
+	saved := map[string]content{}
 	for round := range 16 {
 		w.deletes = []int{5, 30, 10, 97}[round%4]
 		w.write([]int{60_000, 500, 5000, 90_000}[round%4])
@@ -179,7 +179,7 @@ func TestWalksSurviveGrowthAndShrinkage(t *testing.T) {
 			cursor = table.Scan(cursor, 1500, func(key Summary) { seen[string(key.Name)]++ })
 			more = more && walk.Next(&names)
 			w.write(4000)
-			maps.DeleteFunc(stayed, func(name string, _ held) bool { _, exists := w.model[name]; return !exists })
+			maps.DeleteFunc(stayed, func(name string, _ content) bool { _, exists := w.model[name]; return !exists })
 		}
 		walk.Close()
 		var got []string
@@ -273,7 +273,7 @@ func TestDeletingGivesMemoryBack(t *testing.T) {
 		e.Value = value.Value{Kind: value.StringRaw, Packed: make([]byte, 50)}
 		table.Put(e)
 	}
-	full := w.space.Usage().HeldBytes
+	full := w.space.Usage().ReservedBytes
 	for id := range w.names {
 		if id%10 != 0 {
 			table.Delete(entry(id))
@@ -282,7 +282,7 @@ func TestDeletingGivesMemoryBack(t *testing.T) {
 	for more := true; more; {
 		more = w.space.Compact()
 	}
-	if left := w.space.Usage().HeldBytes; left > full/5 || !entry(70).Exists() {
+	if left := w.space.Usage().ReservedBytes; left > full/5 || !entry(70).Exists() {
 		t.Errorf("a tenth of the keys hold %d of %d bytes", left, full)
 	}
 }

@@ -6,7 +6,7 @@ import "github.com/cairn/cairn/engine/value"
 // pointers, so they hold an index into this list.
 type objects struct {
 	// blocks grow one at a time, so that no insert copies the whole list.
-	blocks [][]heldObject
+	blocks [][]listedObject
 	free   []uint32
 	issued uint32
 	bytes  int64
@@ -16,7 +16,7 @@ type objects struct {
 	pinned map[uint32]*pinned
 }
 
-type heldObject struct {
+type listedObject struct {
 	object value.Object
 	// These are what was added to the totals: the object may have changed since.
 	size, expiring int64
@@ -24,7 +24,7 @@ type heldObject struct {
 
 const objectsPerBlock = 256
 
-func (o *objects) at(index uint32) *heldObject {
+func (o *objects) at(index uint32) *listedObject {
 	return &o.blocks[index/objectsPerBlock][index%objectsPerBlock]
 }
 
@@ -37,7 +37,7 @@ func (o *objects) add(v *value.Value) (index uint32) {
 	} else {
 		index = o.issued
 		if index%objectsPerBlock == 0 {
-			o.blocks = append(o.blocks, make([]heldObject, objectsPerBlock))
+			o.blocks = append(o.blocks, make([]listedObject, objectsPerBlock))
 		}
 		o.issued++
 	}
@@ -47,26 +47,26 @@ func (o *objects) add(v *value.Value) (index uint32) {
 
 // set puts an object in the place of another, of none, or of itself as it was.
 func (o *objects) set(index uint32, v *value.Value) {
-	held := heldObject{object: v.Object, size: v.Object.Size()}
+	listed := listedObject{object: v.Object, size: v.Object.Size()}
 	if v.NextDeadline() != value.NoDeadline {
-		held.expiring = 1
+		listed.expiring = 1
 	}
 	place := o.at(index)
 	if len(o.pinned) > 0 {
 		o.noteChange(index, place.object == v.Object)
 	}
-	o.bytes = o.bytes + held.size - place.size
-	o.expiring = o.expiring + held.expiring - place.expiring
-	*place = held
+	o.bytes = o.bytes + listed.size - place.size
+	o.expiring = o.expiring + listed.expiring - place.expiring
+	*place = listed
 }
 
 func (o *objects) remove(handle []byte) {
 	index := le.Uint32(handle)
-	held := o.at(index)
+	listed := o.at(index)
 	if len(o.pinned) > 0 {
 		o.noteChange(index, false)
 	}
-	o.bytes = o.bytes - held.size
-	o.expiring = o.expiring - held.expiring
-	*held, o.free = heldObject{}, append(o.free, index)
+	o.bytes = o.bytes - listed.size
+	o.expiring = o.expiring - listed.expiring
+	*listed, o.free = listedObject{}, append(o.free, index)
 }

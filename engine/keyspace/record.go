@@ -21,7 +21,7 @@ const (
 	kindMask     = 0x1f
 	hasDeadline  = 1 << 5
 	wideDeadline = 1 << 6
-	holdsObject  = 1 << 7
+	hasObject    = 1 << 7
 
 	shortHeader = 6
 	longHeader  = 14
@@ -76,7 +76,7 @@ func (r record) key() []byte {
 }
 
 func (r record) kind() value.Kind { return value.Kind(r[0] & kindMask) }
-func (r record) isObject() bool   { return r[0]&holdsObject != 0 }
+func (r record) isObject() bool   { return r[0]&hasObject != 0 }
 func (r record) access() uint32   { return le.Uint32(r) >> 8 }
 
 func (r record) setAccess(clock uint32) { le.PutUint32(r, uint32(r[0])|clock<<8) }

@@ -20,7 +20,7 @@ func TestDeletingInHashOrderResizesRarelyAndGivesRoomBack(t *testing.T) {
 				e := w.find(fmt.Sprint("key:", i))
 				e.Value = value.Value{Kind: value.StringRaw, Packed: []byte("v")}
 				table.Put(e)
-				w.model[string(e.Name)], entries = held{text: "v"}, append(entries, e)
+				w.model[string(e.Name)], entries = content{text: "v"}, append(entries, e)
 			}
 			slices.SortFunc(entries, func(a, b *Entry) int { return direction * cmp.Compare(a.Hash, b.Hash) })
 

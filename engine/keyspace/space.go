@@ -97,9 +97,9 @@ type Usage struct {
 	Keys int64
 	// ChangedKeys counts the keys written or deleted since the last cut: all, if the next must be full.
 	ChangedKeys int64
-	// Bytes is the memory in use. HeldBytes adds the holes between records;
+	// Bytes is the memory in use. ReservedBytes adds the holes between records;
 	// HeapBytes is the part of both that is on Go's heap.
-	Bytes, HeldBytes, HeapBytes int64
+	Bytes, ReservedBytes, HeapBytes int64
 }
 
 // Usage adds up the databases.
@@ -108,7 +108,7 @@ func (s *Space) Usage() (u Usage) {
 		u.Keys += t.keys
 		u.ChangedKeys += t.changed
 		u.Bytes += t.memory.Used() + t.objects.bytes
-		u.HeldBytes += t.memory.Held() + t.objects.bytes
+		u.ReservedBytes += t.memory.Held() + t.objects.bytes
 		u.HeapBytes += t.memory.OnHeap() + t.objects.bytes
 	}
 	if s.needsFull {

@@ -224,7 +224,7 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 	var handle [handleSize]byte
 	if e.Value.Object != nil {
 		le.PutUint32(handle[:], t.replaceObject(old, oldAt, &e.Value))
-		flags = flags | holdsObject
+		flags = flags | hasObject
 		body = handle[:]
 	} else if old != nil {
 		t.forget(old, oldAt)

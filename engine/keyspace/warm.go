@@ -58,21 +58,21 @@ func (t *Table) Warm(hints []Hint) {
 
 // touchObjects goes on to the objects that the records hold, again a step at a time.
 func (t *Table) touchObjects(slots []slot) {
-	var held [MaxHints]*heldObject
+	var listed [MaxHints]*listedObject
 	n, last := 0, slot(0)
 	for _, one := range slots {
 		if r := t.record(one); r.isObject() && one != last {
-			held[n], n, last = t.objects.at(le.Uint32(r[r.layout().value:])), n+1, one
+			listed[n], n, last = t.objects.at(le.Uint32(r[r.layout().value:])), n+1, one
 		}
 	}
 	var sum int64
-	for _, one := range held[:n] {
+	for _, one := range listed[:n] {
 		sum += one.size
 	}
-	for _, one := range held[:n] {
+	for _, one := range listed[:n] {
 		sum += one.object.Size() // for its loads of the object's own fields
 	}
-	for _, one := range held[:n] {
+	for _, one := range listed[:n] {
 		if object, ok := one.object.(value.Warmable); ok {
 			sum += int64(object.Warm())
 		}

@@ -53,7 +53,7 @@ func isUnusual(k *key) bool {
 func (k *key) isJava() bool  { return k.Java || bytes.HasPrefix(k.Name, footprint.JavaMagic) }
 func (k *key) isTable() bool { return k.encoding == "hashtable" || k.encoding == "skiplist" }
 
-func heldIf(concerned func(*key) bool) func(*key) int64 {
+func takenIf(concerned func(*key) bool) func(*key) int64 {
 	return func(k *key) int64 {
 		if concerned(k) {
 			return k.Redis
@@ -88,21 +88,21 @@ func newChecks(limits *value.Limits, limit int) []check {
 
 func sizeChecks() []check {
 	return []check{{
-		Finding: Finding{Kind: "huge-key", Title: "Keys over 1 MB", Stake: Held,
+		Finding: Finding{Kind: "huge-key", Title: "Keys over 1 MB", Stake: Taken,
 			Remedy: "Split each over several keys. Redis serves nobody else while it reads, moves or frees one; delete it with UNLINK."},
-		stake: heldIf(func(k *key) bool { return k.Redis > hugeKey }), note: describe,
+		stake: takenIf(func(k *key) bool { return k.Redis > hugeKey }), note: describe,
 	}, {
-		Finding: Finding{Kind: "huge-string", Title: "Strings over 100 kB", Stake: Held,
+		Finding: Finding{Kind: "huge-string", Title: "Strings over 100 kB", Stake: Taken,
 			Remedy: "Keep such objects in a file or object store, and cache a reference or the parts that are read."},
-		stake: heldIf(func(k *key) bool { return k.of == rdb.String && k.Elements > hugeString }), note: describe,
+		stake: takenIf(func(k *key) bool { return k.of == rdb.String && k.Elements > hugeString }), note: describe,
 	}, {
-		Finding: Finding{Kind: "big-string", Title: "Strings of 10 to 100 kB", Stake: Held,
+		Finding: Finding{Kind: "big-string", Title: "Strings of 10 to 100 kB", Stake: Taken,
 			Remedy: "Compress them in the client, or make each a hash whose fields can be read alone."},
-		stake: heldIf(func(k *key) bool { return k.of == rdb.String && k.Elements > bigString && k.Elements <= hugeString }), note: describe,
+		stake: takenIf(func(k *key) bool { return k.of == rdb.String && k.Elements > bigString && k.Elements <= hugeString }), note: describe,
 	}, {
-		Finding: Finding{Kind: "big-collection", Title: "Collections over 5,000 elements", Stake: Held,
+		Finding: Finding{Kind: "big-collection", Title: "Collections over 5,000 elements", Stake: Taken,
 			Remedy: "Trim them or spread them over several keys, and read them by range or with HSCAN, SSCAN or ZSCAN, never whole."},
-		stake: heldIf(func(k *key) bool { return k.isCollection() && k.Elements > bigCollection }), note: describe,
+		stake: takenIf(func(k *key) bool { return k.isCollection() && k.Elements > bigCollection }), note: describe,
 	}, {
 		Finding: Finding{Kind: "long-name", Title: "Names over 256 bytes", Stake: Saved,
 			Remedy: "Keep a readable prefix and replace the rest by a hash of it: 64 bytes are enough."},
@@ -145,9 +145,9 @@ func encodingChecks(limits *value.Limits) []check {
 			Remedy: "Raise set-max-intset-entries to a few thousand and split larger sets by range, or use a bitmap if the numbers are dense."},
 		stake: savedIf(func(k *key) bool { return k.Integers && k.Table && !isNear(k) }), note: describe,
 	}, {
-		Finding: Finding{Kind: "java", Title: "Java-serialized names and values", Stake: Held,
+		Finding: Finding{Kind: "java", Title: "Java-serialized names and values", Stake: Taken,
 			Remedy: "Use a string serializer for names, and JSON or Protocol Buffers for values: they are smaller, readable, and safe to load."},
-		stake: heldIf((*key).isJava),
+		stake: takenIf((*key).isJava),
 		note: func(k *key) string {
 			if k.Java {
 				return describe(k)

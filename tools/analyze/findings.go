@@ -47,9 +47,9 @@ func (a *Analysis) findings(root *Pattern, leaves []*Pattern) []Finding {
 }
 
 func patternFindings(leaves []*Pattern) []Finding {
-	never := Finding{Kind: "no-deadline", Title: "Patterns with no deadline", Stake: Held,
+	never := Finding{Kind: "no-deadline", Title: "Patterns with no deadline", Stake: Taken,
 		Remedy: "If these are cached data, give them a time to live: a volatile eviction policy never removes them."}
-	lost := Finding{Kind: "lost-deadline", Title: "Keys that lack the deadline of their pattern", Stake: Held,
+	lost := Finding{Kind: "lost-deadline", Title: "Keys that lack the deadline of their pattern", Stake: Taken,
 		Remedy: "Look for a SET without EX or KEEPTTL, or an EXPIRE sent apart from its write. EXPIRE with NX repairs the keys."}
 	tiny := Finding{Kind: "tiny-strings", Title: "Swarms of tiny strings", Stake: Saved,
 		Remedy: "Make them fields of hashes of about a hundred each, chosen by a part of the id, which Redis packs into one allocation."}
@@ -70,7 +70,7 @@ func patternFindings(leaves []*Pattern) []Finding {
 }
 
 func spellings(root *Pattern) Finding {
-	f := Finding{Kind: "spellings", Title: "One namespace spelt several ways", Stake: Held,
+	f := Finding{Kind: "spellings", Title: "One namespace spelt several ways", Stake: Taken,
 		Remedy: "Build names in one place in the code. Readers of one spelling miss what was written under another."}
 	f.addSpellings(root)
 	return f

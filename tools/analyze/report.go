@@ -100,7 +100,7 @@ type Finding struct {
 	Title       string `json:"title"`
 	Keys        int64  `json:"keys"`
 	Bytes       int64  `json:"bytes"`
-	Stake       string `json:"stake"` // what Bytes are: Held or Saved
+	Stake       string `json:"stake"` // what Bytes are: Taken or Saved
 	Approximate bool   `json:"approximate,omitempty"`
 	Remedy      string `json:"remedy"`
 	Cases       []Case `json:"cases"` // the worst ones
@@ -108,7 +108,7 @@ type Finding struct {
 
 // What a finding's bytes are.
 const (
-	Held  = "held"
+	Taken = "held"
 	Saved = "to save"
 )
 

@@ -46,7 +46,7 @@ func (d *dueSeconds) add(k *key) {
 
 func (d *dueSeconds) finding() Finding {
 	f := Finding{
-		Kind: "mass-expiry", Title: "Many keys due in the same second", Stake: Held, Approximate: d.shared,
+		Kind: "mass-expiry", Title: "Many keys due in the same second", Stake: Taken, Approximate: d.shared,
 		Remedy: "Add a random part to each time to live, so that the misses do not all reach the backend at once.",
 	}
 	hours := map[int64]int64{}

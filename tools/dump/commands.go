@@ -138,10 +138,10 @@ func (w *commandWriter) collection(v *rdb.Decoder) {
 }
 
 // lastArg adds the end of an element. If the decoder has left that unread, it ends the command too.
-func (w *commandWriter) lastArg(v *rdb.Decoder, held []byte) {
+func (w *commandWriter) lastArg(v *rdb.Decoder, whole []byte) {
 	long, length := v.Long()
 	if length == 0 {
-		w.arg(held)
+		w.arg(whole)
 		return
 	}
 	w.args.BeginBulk(int(length))

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// draftSuffix ends the name under which a value is built. What precedes it keeps it within a user's patterns.
-	draftSuffix = ":cairn-dump-draft"
+	// temporarySuffix ends the name under which a value is built. What precedes it keeps it within a user's patterns.
+	temporarySuffix = ":cairn-dump-draft"
 	// largestInTransaction keeps one from holding up a server for so long that Sentinel takes it for dead.
 	largestInTransaction = 32 << 20
 )
@@ -27,20 +27,20 @@ func (w missingWriter) key(k *source.Key) error {
 	if k.Value.Type() == rdb.String && k.Value.Declared <= chunkSize {
 		return w.shortString(k)
 	}
-	if err := w.draft(k); err != nil {
+	if err := w.buildAside(k); err != nil {
 		return err
 	}
-	// A draft that is past its deadline is gone. Within the reply to EXEC, that counts as no error.
+	// A temporary key that is past its deadline is gone. Within the reply to EXEC, that counts as no error.
 	w.onKey("RENAMENX").arg(k.Name).end()
 	w.onKey("UNLINK").end()
 	w.word("EXEC").end()
 	return w.err
 }
 
-// draft makes the key under another name, and leaves a transaction open. It takes that transaction
+// buildAside makes the key under another name, and leaves a transaction open. It takes that transaction
 // or else one command, so that a refusal, an eviction or a cut connection leaves no part of a value.
-func (w missingWriter) draft(k *source.Key) error {
-	w.name = slices.Concat(k.Name, []byte(draftSuffix))
+func (w missingWriter) buildAside(k *source.Key) error {
+	w.name = slices.Concat(k.Name, []byte(temporarySuffix))
 	if err := k.Value.Skip(); err != nil {
 		return err
 	}

@@ -96,10 +96,10 @@ func (w *csvWriter) elements(v *rdb.Decoder) {
 }
 
 // writeEach gives the end of an element a row, or one for each chunk if the decoder has left it unread.
-func (w *csvWriter) writeEach(v *rdb.Decoder, held []byte, row func(text []byte)) {
+func (w *csvWriter) writeEach(v *rdb.Decoder, whole []byte, row func(text []byte)) {
 	long, length := v.Long()
 	if length == 0 {
-		row(held)
+		row(whole)
 		return
 	}
 	for _, chunk := range w.chunks.of(long, uint64(length)) {

@@ -141,12 +141,12 @@ func (w *Writer) textFrom(text io.Reader, length uint64) {
 	w.raw(closeBase64)
 }
 
-// lastText writes the end of an element, which is held unless the decoder has left it unread.
-func (w *Writer) lastText(v *rdb.Decoder, held []byte) {
+// lastText writes the end of an element, which is whole unless the decoder has left it unread.
+func (w *Writer) lastText(v *rdb.Decoder, whole []byte) {
 	if long, length := v.Long(); length > 0 {
 		w.textFrom(long, uint64(length))
 	} else {
-		w.text(held)
+		w.text(whole)
 	}
 }
 

@@ -9,7 +9,7 @@
 //		return k.Value.Err()
 //	})
 //
-// Reading changes nothing. RDB files and snapshots are streamed in bounded
+// Reading changes nothing. RDB files and snapshots are read in bounded
 // memory; what has a log is replayed in memory first.
 package source
 
@@ -34,7 +34,7 @@ const Stdin = "-"
 
 // Options say how to read a source.
 type Options struct {
-	// Snapshot streams the newest snapshot of a data directory or a backup, or
+	// Snapshot reads only the newest snapshot of a data directory or a backup, or
 	// the base of an AOF, in place of replaying the log that follows it.
 	Snapshot bool
 	// Until rewinds a data directory or a backup. Any other source, and Snapshot, allow only the zero Until.

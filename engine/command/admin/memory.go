@@ -77,7 +77,7 @@ func memoryFields(c *engine.Call, f *fields) {
 	f.int("used_memory_overhead", used-usage.Bytes)
 	f.int("used_memory_dataset", usage.Bytes)
 	f.int("allocator_allocated", usage.Bytes)
-	f.int("allocator_active", usage.HeldBytes)
+	f.int("allocator_active", usage.ReservedBytes)
 	f.bytes("maxmemory", c.Config().MaxMemory)
 	f.text("maxmemory_policy", c.Config().MaxMemoryPolicy.String())
 	f.bytes("cgroup_memory_limit", e.ContainerLimit())
@@ -125,7 +125,7 @@ func memoryReport(c *engine.Call) error {
 		"%d keys take %d bytes, of which %d are large values on Go's heap.\n"+
 			"Gaps between records take %d bytes; they are closed when they pass a twentieth.\n"+
 			"Clients' buffers take %d bytes.\n",
-		usage.Keys, usage.Bytes, usage.HeapBytes, usage.HeldBytes-usage.Bytes, e.ClientMemory()))
+		usage.Keys, usage.Bytes, usage.HeapBytes, usage.ReservedBytes-usage.Bytes, e.ClientMemory()))
 	return nil
 }
 

@@ -77,8 +77,8 @@ func contents(payload []byte) (elements []string, err error) {
 func checkRoundTrip(t rapid.TB, payload []byte, v *value.Value) {
 	t.Helper()
 	dumped := AppendDump([]byte("x"), v)[1:]
-	var streamed bytes.Buffer
-	if err := WriteDump(&streamed, v); err != nil || !bytes.Equal(streamed.Bytes(), dumped) {
+	var piecewise bytes.Buffer
+	if err := WriteDump(&piecewise, v); err != nil || !bytes.Equal(piecewise.Bytes(), dumped) {
 		t.Fatalf("WriteDump differs from AppendDump: %v", err)
 	}
 	want, _ := contents(payload)
@@ -105,9 +105,9 @@ func TestEveryValueRoundTrips(t *testing.T) {
 		of := rapid.SampledFrom([]rdb.Type{rdb.String, rdb.List, rdb.Set, rdb.ZSet, rdb.Hash}).Draw(t, "type")
 		payload := payloadOf(of, rapid.Bool().Draw(t, "deadlines"), slices.Sorted(maps.Keys(distinct))...)
 		v, err := decoder.Decode(payload)
-		if kind := v.Kind; err == nil && rapid.Bool().Draw(t, "streamed") {
+		if kind := v.Kind; err == nil && rapid.Bool().Draw(t, "piecewise") {
 			if v, err = decoder.DecodeFrom(iotest.HalfReader(bytes.NewReader(payload))); v.Kind != kind {
-				t.Fatalf("kind %d when streamed, %d when whole", v.Kind, kind)
+				t.Fatalf("kind %d when piecewise, %d when whole", v.Kind, kind)
 			}
 		}
 		if err != nil {

@@ -50,7 +50,7 @@ type Dict struct {
 	spills    paged.Array[spill, int, paged.Long]
 	spares    spares
 	count     int
-	held      int64 // bytes allocated for pages and spills
+	allocated int64 // bytes, for pages and spills
 	fullest   int   // no page has more entries
 }
 
@@ -70,7 +70,7 @@ func (d *Dict) Len() int { return d.count }
 
 // Size is the heap that the table holds, in bytes.
 func (d *Dict) Size() int64 {
-	return int64(unsafe.Sizeof(*d)) + d.held + d.directory.size() + d.pages.Size() + d.spills.Size()
+	return int64(unsafe.Sizeof(*d)) + d.allocated + d.directory.size() + d.pages.Size() + d.spills.Size()
 }
 
 // Clone is Copy, for value.Object.

@@ -50,19 +50,19 @@ func (m modelled) check(t *testing.T) {
 	if !maps.Equal(got, m.want) || m.Len() != len(m.want) {
 		t.Fatalf("Len is %d, All gives %d entries, the model has %d, or they differ", m.Len(), len(got), len(m.want))
 	}
-	var held int64
+	var allocated int64
 	for i := range m.pages.Len {
 		p := m.pages.At(i)
-		held += int64(cap(p.data))
+		allocated += int64(cap(p.data))
 		if int(p.count)*int(m.shape) != pack.Count(p.data) || int(p.count) > m.fullest {
 			t.Fatalf("page %d miscounts its entries", i)
 		}
 	}
 	for i := range m.spills.Len {
-		held += int64(cap(m.spills.At(i).entry))
+		allocated += int64(cap(m.spills.At(i).entry))
 	}
-	if held != m.held {
-		t.Fatalf("held = %d, want %d", m.held, held)
+	if allocated != m.allocated {
+		t.Fatalf("allocated = %d, want %d", m.allocated, allocated)
 	}
 }
 

@@ -75,13 +75,13 @@ func (d *Dict) resize(index int, place slot, size int) *page {
 
 func (d *Dict) allocate(size int) []byte {
 	data := d.spares.take(size)
-	d.held += int64(cap(data))
+	d.allocated += int64(cap(data))
 	return data
 }
 
 // release undoes allocate. Data that a clone shares cannot be reused.
 func (d *Dict) release(data []byte, shared bool) {
-	d.held -= int64(cap(data))
+	d.allocated -= int64(cap(data))
 	if !shared {
 		d.spares.keep(data, d.pages.Len)
 	}

@@ -30,7 +30,7 @@ func fitsInline(key, val pack.Element) bool { return len(key)+len(val) <= maxInl
 // spill stores an entry apart, and returns the key and value that stand for it.
 func (d *Dict) spill(room *stub, position uint64, key, val pack.Element) (stubKey, stubVal pack.Element) {
 	entry := slices.Concat(key, val)
-	d.held += int64(cap(entry))
+	d.allocated += int64(cap(entry))
 	room[0] = pack.StubTag
 	binary.LittleEndian.PutUint64(room[1:], position)
 	setStubIndex(room[:], d.spills.Len)
@@ -46,7 +46,7 @@ func (d *Dict) releaseSpill(entry []byte) {
 	}
 	index := stubIndex(entry)
 	last := d.spills.Len - 1
-	d.held -= int64(cap(d.spills.At(index).entry))
+	d.allocated -= int64(cap(d.spills.At(index).entry))
 	if index != last {
 		moved := d.spills.At(last)
 		page := d.directory.find(moved.position)

@@ -21,7 +21,7 @@ type Warmer struct {
 }
 
 // WorthWarming reports whether d, which may be nil, is too large to stay cached.
-func (d *Dict) WorthWarming() bool { return d != nil && d.held > cachedBytes }
+func (d *Dict) WorthWarming() bool { return d != nil && d.allocated > cachedBytes }
 
 // Add notes a key of d, and reports whether there is room for another.
 func (w *Warmer) Add(d *Dict, key pack.Element) bool {

@@ -40,7 +40,7 @@ func (b *Builder) Add(text []byte) {
 	// The element gets a node of its own, since it would bloat the builder's buffer.
 	n := b.addNode()
 	n.buffer = pack.Append(newBuffer(size), text)
-	b.chain.held += n.held()
+	b.chain.allocated += n.allocated()
 }
 
 // AddInt appends an integer.
@@ -70,7 +70,7 @@ func (b *Builder) flush(seal bool) {
 	if n.table == nil {
 		n.buffer = append(n.buffer, run...)
 	}
-	b.chain.held += n.held()
+	b.chain.allocated += n.allocated()
 	b.packed = b.packed[:headerSize]
 }
 

@@ -21,10 +21,10 @@ type chain struct {
 	limit limit
 	tail  tailSizes
 	// only is the first backing, which spares a list of one node a cache miss.
-	only    [1]node
-	backing []node
-	held    int    // the bytes that the nodes refer to
-	spare   *spare // made when a node is first given up
+	only      [1]node
+	backing   []node
+	allocated int    // the bytes that the nodes refer to
+	spare     *spare // made when a node is first given up
 }
 
 // spare is what a queue's leaving node hands to the next one that arrives.
@@ -44,7 +44,7 @@ func (c *chain) share(from, to int) *chain {
 		if !c.nodes[i].shared {
 			c.nodes[i].shared = true
 		}
-		clone.held += c.nodes[i].held()
+		clone.allocated += c.nodes[i].allocated()
 	}
 	clone.backing = slices.Clone(c.nodes[from:to])
 	clone.nodes = clone.backing
@@ -54,9 +54,9 @@ func (c *chain) share(from, to int) *chain {
 
 // Size implements value.Object.
 func (c *chain) Size() int64 {
-	size := int(unsafe.Sizeof(*c)) + len(c.backing)*int(unsafe.Sizeof(node{})) + c.held + cap(c.tail.sizes)
+	size := int(unsafe.Sizeof(*c)) + len(c.backing)*int(unsafe.Sizeof(node{})) + c.allocated + cap(c.tail.sizes)
 	if c.spare != nil {
-		size += cap(c.spare.buffer) + c.spare.table.held()
+		size += cap(c.spare.buffer) + c.spare.table.allocated()
 	}
 	return int64(size)
 }
@@ -71,7 +71,7 @@ func (c *chain) Warm() (sum byte) {
 	if sizes := c.tail.sizes; len(sizes) > 0 && len(back.buffer) > 0 {
 		sum += sizes[len(sizes)-1] + back.buffer[max(len(back.buffer)-8, 0)]
 	}
-	return sum + byte(c.held)
+	return sum + byte(c.allocated)
 }
 
 func (c *chain) len() int {
@@ -141,7 +141,7 @@ func (c *chain) push(end End, text []byte) {
 // extend adds an empty node at one end, for an element of the given size.
 func (c *chain) extend(end End, size int) {
 	// A node that takes the place of one that left belongs to a queue, and will soon be read.
-	if flowing := c.spare != nil && c.spare.buffer != nil && c.held < maxFlowing; len(c.nodes) > openDepth && !flowing {
+	if flowing := c.spare != nil && c.spare.buffer != nil && c.allocated < maxFlowing; len(c.nodes) > openDepth && !flowing {
 		c.close(c.inward(end, openDepth-1))
 	}
 	// In a long list, the new node is likely to fill as its neighbour did.
@@ -207,7 +207,7 @@ func (c *chain) adopt(run []byte, count, weight int) {
 	n.buffer = slices.Clone(run)
 	n.count = int32(count)
 	n.weight = weight
-	c.held += n.held()
+	c.allocated += n.allocated()
 }
 
 // pop removes an element. It stays readable until the chain's next change.

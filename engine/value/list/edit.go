@@ -114,7 +114,7 @@ func (c *chain) split(i, at int) {
 	left.buffer = kept
 	left.count = int32(at)
 	left.weight = left.weight - right.weight
-	c.held += left.held() + right.held()
+	c.allocated += left.allocated() + right.allocated()
 }
 
 // mergeAround tries the pairs near a node, in the order that Redis does.

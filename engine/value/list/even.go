@@ -11,7 +11,7 @@ import (
 // An even table's elements all have one size, as ids, times and tokens do.
 // It keeps the bits that differ anywhere among them: none of a fixed word, four
 // of a digit, five of a lower-case letter. The elements are cut into columns,
-// and each part of the table is a stream of bits, column after column.
+// and each part of the table is a run of bits, column after column.
 
 const (
 	// columnSize leaves room in a word to shift a column to any bit of the stream.

@@ -35,20 +35,20 @@ func (p *pair) check(t *testing.T) {
 	if l.Object == nil {
 		return
 	}
-	c, held := l.chain(), 0
+	c, allocated := l.chain(), 0
 	for i := range c.nodes {
 		n := &c.nodes[i]
 		if run := n.appendRun(nil, 0, int(n.count)); n.count == 0 || weighRun(run) != n.weight {
 			t.Fatalf("node %d of %d elements weighs %d, not %d", i, n.count, weighRun(run), n.weight)
 		}
-		held += n.held()
+		allocated += n.allocated()
 	}
-	if held != c.held || (l.Kind == value.ListListpack && len(c.nodes) != 1) {
-		t.Fatalf("%d nodes of a %s hold %d bytes, not %d", len(c.nodes), l.Kind.Encoding(), held, c.held)
+	if allocated != c.allocated || (l.Kind == value.ListListpack && len(c.nodes) != 1) {
+		t.Fatalf("%d nodes of a %s hold %d bytes, not %d", len(c.nodes), l.Kind.Encoding(), allocated, c.allocated)
 	}
 }
 
-// trial is one random history of a list and its clones.
+// trial is one random series of changes to a list and its clones.
 type trial struct {
 	*rand.Rand
 	t      *testing.T

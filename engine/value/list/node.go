@@ -42,7 +42,7 @@ func (n *node) part(from, count int) []byte {
 	return run[:pack.Skip(run, 0, count)]
 }
 
-func (n *node) held() int { return cap(n.buffer) + n.table.held() }
+func (n *node) allocated() int { return cap(n.buffer) + n.table.allocated() }
 
 // room is how many bytes may be written at one end as the node stands.
 func (n *node) room(end End) int {
@@ -89,7 +89,7 @@ func (n *node) place(buffer []byte, end End, margin int) {
 
 // rebuffer is place for a buffer that the node did not have before.
 func (c *chain) rebuffer(n *node, buffer []byte, end End, margin int) {
-	c.held += cap(buffer) - cap(n.buffer)
+	c.allocated += cap(buffer) - cap(n.buffer)
 	n.place(buffer, end, margin)
 	n.shared = false
 }
@@ -109,7 +109,7 @@ func (c *chain) allocate(size int) []byte {
 
 // release takes n's bytes from it, and keeps them as spares if they are its own.
 func (c *chain) release(n *node) {
-	c.held -= n.held()
+	c.allocated -= n.allocated()
 	if !n.shared && cap(n.buffer) <= maxSpare {
 		if c.spare == nil {
 			c.spare = new(spare)
@@ -131,7 +131,7 @@ func (c *chain) open(n *node) {
 	buffer := n.table.appendRun(c.allocate(int(n.table.size)+wordSlack), 0, int(n.count))
 	c.release(n)
 	n.buffer = buffer
-	c.held += n.held()
+	c.allocated += n.allocated()
 }
 
 // close puts a node that is unlikely to change in its smallest form.
@@ -155,5 +155,5 @@ func (c *chain) close(n *node) {
 	c.release(n)
 	n.buffer = sealed.buffer
 	n.table = sealed.table
-	c.held += n.held()
+	c.allocated += n.allocated()
 }

@@ -68,7 +68,7 @@ func tabulate(run []byte, count int, reused *table) *table {
 	return t
 }
 
-func (t *table) held() int {
+func (t *table) allocated() int {
 	if t == nil {
 		return 0
 	}

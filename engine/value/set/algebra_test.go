@@ -22,34 +22,34 @@ func sortedMembers(s *set.Set) (members []string) {
 // randomSets returns sets of every encoding, and for each member which of them have it, as bits.
 func randomSets(rng *rand.Rand) ([]set.Set, map[string]int) {
 	sets := make([]set.Set, 1+rng.IntN(6))
-	holders := map[string]int{}
+	owners := map[string]int{}
 	span, usual := []int{8, 100, 900}[rng.IntN(3)], []string{"", "user:"}[rng.IntN(2)]
 	for i := range sets {
 		prefixes := [][]string{{usual}, {usual}, {usual, usual, "", "u"}}[rng.IntN(3)]
 		for range []int{0, 3, span / 2, span, 2 * span}[rng.IntN(5)] {
 			member := prefixes[rng.IntN(len(prefixes))] + strconv.Itoa((rng.IntN(span)-4)*4099)
 			sets[i].Add(element(member), defaults)
-			holders[member] |= 1 << i
+			owners[member] |= 1 << i
 		}
 	}
-	return sets, holders
+	return sets, owners
 }
 
 func TestAlgebraFollowsTheModelAndLeavesItsOperandsAlone(t *testing.T) {
 	var a set.Algebra
 	for seed := range uint64(400) {
-		sets, holders := randomSets(rand.New(rand.NewPCG(seed, 0)))
+		sets, owners := randomSets(rand.New(rand.NewPCG(seed, 0)))
 		before := sortedMembers(&sets[0])
 		for name, op := range map[string]struct {
 			run   func(*value.Limits) value.Value
-			keeps func(holders int) bool
+			keeps func(owners int) bool
 		}{
 			"intersection": {a.Intersection, func(h int) bool { return h == 1<<len(sets)-1 }},
 			"union":        {a.Union, func(int) bool { return true }},
 			"difference":   {a.Difference, func(h int) bool { return h == 1 }},
 		} {
 			var want []string
-			for member, h := range holders {
+			for member, h := range owners {
 				if op.keeps(h) {
 					want = append(want, member)
 				}

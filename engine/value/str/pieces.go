@@ -17,9 +17,9 @@ var zeros [PieceSize]byte
 
 // pieces is the form of a long string.
 type pieces struct {
-	table  []piece // table[i] starts at offset i × PieceSize
-	length int
-	held   int // the capacity of all pieces
+	table     []piece // table[i] starts at offset i × PieceSize
+	length    int
+	allocated int // the capacity of all pieces
 }
 
 // piece holds its part of the text up to the last byte that was written. The
@@ -44,13 +44,13 @@ func (p *pieces) Clone() value.Object {
 			p.table[i].shared = true
 		}
 	}
-	return &pieces{table: slices.Clone(p.table), length: p.length, held: p.held}
+	return &pieces{table: slices.Clone(p.table), length: p.length, allocated: p.allocated}
 }
 
 // Size implements value.Object. It includes what the zeros will cost, so that
 // a memory limit also bounds the files, the full syncs and the restart of sparse strings.
 func (p *pieces) Size() int64 {
-	return int64(int(unsafe.Sizeof(*p)) + cap(p.table)*int(unsafe.Sizeof(piece{})) + p.held + p.costOfZeros())
+	return int64(int(unsafe.Sizeof(*p)) + cap(p.table)*int(unsafe.Sizeof(piece{})) + p.allocated + p.costOfZeros())
 }
 
 func (p *pieces) span(offset int) []byte {
@@ -81,9 +81,9 @@ func (p *pieces) write(text []byte, offset int) {
 		// Zeros at the end matter only where they replace something.
 		replaced := min(len(part), len(target.text)-within)
 		if needed := max(replaced, len(trimZeros(part))); needed > 0 {
-			p.held -= cap(target.text)
+			p.allocated -= cap(target.text)
 			target.write(part[:needed], within)
-			p.held += cap(target.text)
+			p.allocated += cap(target.text)
 		}
 		text = text[len(part):]
 		offset = offset + len(part)

@@ -12,7 +12,7 @@ func mayBeSparse(length int) bool { return length > MaxPacked && length <= rdb.L
 
 // costOfZeros is what the text that no piece holds will take in a payload, or after a restart.
 func (p *pieces) costOfZeros() int {
-	absent := max(p.length-p.held, 0)
+	absent := max(p.length-p.allocated, 0)
 	if mayBeSparse(p.length) {
 		return absent / rdb.ZerosPerByte
 	}

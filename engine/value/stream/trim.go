@@ -78,16 +78,16 @@ func (s *Stream) Release(id ID, policy Policy, acked func(group []byte, id ID)) 
 	case Acked:
 		return !s.isUnread(id) && !s.IsPending(id)
 	case DelRef:
-		var holders []name
+		var waiting []name
 		for g := range s.Groups {
 			if g.pending.get(id) != nil {
-				holders = append(holders, g.Name)
+				waiting = append(waiting, g.Name)
 			}
 		}
-		for _, holder := range holders {
-			s.EditGroup(holder).Ack(id)
+		for _, group := range waiting {
+			s.EditGroup(group).Ack(id)
 			if acked != nil {
-				acked(holder, id)
+				acked(group, id)
 			}
 		}
 	case KeepRef:

@@ -131,7 +131,7 @@ func (t *tree) finish(promised bool) (distinct bool) {
 	distinct = true
 	previous := vacant
 	t.index.scan(0, t.count, func(s slot) {
-		if distinct && previous.holds(s.hash()) {
+		if distinct && previous.matches(s.hash()) {
 			t.positionsOf(s, func(l leaf, i int) {
 				firstID, first := t.find(l.member(i), s.hash())
 				distinct = distinct && firstID == s.leafID() && first == i

@@ -40,8 +40,8 @@ func slotOf(hash, leafID uint32) slot { return slot(hash)<<32 | slot(leafID) }
 func (s slot) hash() uint32           { return uint32(s >> 32) }
 func (s slot) leafID() uint32         { return uint32(s) }
 
-// holds reports whether the slot is taken by a member with the hash.
-func (s slot) holds(hash uint32) bool { return s.hash() == hash && s != vacant }
+// matches reports whether the slot is taken by a member with the hash.
+func (s slot) matches(hash uint32) bool { return s.hash() == hash && s != vacant }
 
 func (s *segment) home(hash uint32) int { return int(uint64(hash<<s.depth) * uint64(s.homes) >> 32) }
 

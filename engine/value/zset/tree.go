@@ -107,7 +107,7 @@ func (t *tree) find(member []byte, hash uint32) (id uint32, i int) {
 		}
 		return 0, -1
 	}
-	for slots := t.index.from(hash); slots[0].holds(hash); slots = slots[1:] {
+	for slots := t.index.from(hash); slots[0].matches(hash); slots = slots[1:] {
 		l := t.leaf(slots[0].leafID())
 		if i := l.find(member, hash); i >= 0 {
 			return slots[0].leafID(), i
@@ -170,7 +170,7 @@ func (t *tree) at(rank int) (id uint32, i int) {
 
 // linkAt counts from the nearer end of b's total entries, so that the highest
 // scores are as quick to reach as the lowest.
-func (b *branch) linkAt(rank, total int) (holder link, rankWithin int) {
+func (b *branch) linkAt(rank, total int) (containing link, rankWithin int) {
 	if rank < total/2 {
 		i := 0
 		for ; rank >= int(b.links[i].count); i++ {

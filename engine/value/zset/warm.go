@@ -85,7 +85,7 @@ func (z *ZSet) Warm(entries []Entry, intent Intent) {
 	t.index.warm(hashes[:len(entries)])
 	n := 0
 	for _, hash := range hashes[:len(entries)] {
-		if s := t.index.from(hash)[0]; s.holds(hash) {
+		if s := t.index.from(hash)[0]; s.matches(hash) {
 			ids[n], hashes[n] = s.leafID(), hash
 			n++
 		}
