@@ -78,13 +78,13 @@ func (s *Stream) Release(id ID, policy Policy, acked func(group []byte, id ID)) 
 	case Acked:
 		return !s.isUnread(id) && !s.IsPending(id)
 	case DelRef:
-		var waiting []name
+		var pendingIn []name
 		for g := range s.Groups {
 			if g.pending.get(id) != nil {
-				waiting = append(waiting, g.Name)
+				pendingIn = append(pendingIn, g.Name)
 			}
 		}
-		for _, group := range waiting {
+		for _, group := range pendingIn {
 			s.EditGroup(group).Ack(id)
 			if acked != nil {
 				acked(group, id)

@@ -53,6 +53,17 @@ func TestEveryTypeHasANameARowAndAKind(t *testing.T) {
 	}
 }
 
+func TestEveryShapeAgreesWithItsRow(t *testing.T) {
+	for _, row := range rows {
+		if row.Type == value.Stream { // An empty stream exists, so a missing key does not read as one.
+			continue
+		}
+		if shape := row.Shape(new(value.Value)); shape.Type != row.Stored || shape.Module != row.Module {
+			t.Errorf("a %v is written as a %v of module %x, and read as a %v of module %x", row.Type, shape.Type, shape.Module, row.Stored, row.Module)
+		}
+	}
+}
+
 func TestEveryRowIsFoundFromItsStoredType(t *testing.T) {
 	for _, row := range rows {
 		e := rdb.AppendTo(nil)
