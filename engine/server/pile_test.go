@@ -178,7 +178,8 @@ func TestUnreadRepliesKeepFewOldValuesAndAreChargedForThem(t *testing.T) {
 		}
 		other.awaitAtLeast(list, "omem", size)
 		other.awaitAtLeast("INFO memory", "mem_clients_normal", size)
-		other.expectAtMost("INFO memory", "mem_clients_normal", 10*size)
+		// Eight replies may pin their values, and a quarter as much may be produced ahead. Their buffers come on top.
+		other.expectAtMost("INFO memory", "mem_clients_normal", 12*size)
 		for i := range count {
 			if got := slow.receive(); len(got) != size || i == 0 && got[0] != 'a' {
 				t.Fatalf("reply %d is %.10q, of %d bytes", i, got, len(got))
