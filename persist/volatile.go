@@ -66,8 +66,8 @@ func (v *Volatile) Close() {
 	v.background.Wait()
 }
 
-// Hold returns the snapshots, or nil while there are none. That does not change until release is called.
-func (v *Volatile) Hold() (s *Snapshots, release func()) {
+// PinSnapshots returns the snapshots, or nil while there are none. That does not change until release is called.
+func (v *Volatile) PinSnapshots() (s *Snapshots, release func()) {
 	v.awaitTurn()
 	v.working.Lock()
 	s = v.durable.Load()
@@ -167,7 +167,7 @@ func (v *Volatile) Request(done func(error)) {
 }
 
 func (v *Volatile) serveSaves() {
-	s, release := v.Hold()
+	s, release := v.PinSnapshots()
 	var waiting []func(error)
 	v.change(func() { waiting, v.saves = v.saves, nil })
 	save := v.Save
@@ -228,7 +228,7 @@ func (v *Volatile) Rewrite() {
 // Erase implements engine.Snapshots.
 func (v *Volatile) Erase(done func(error)) {
 	go func() {
-		s, release := v.Hold()
+		s, release := v.PinSnapshots()
 		defer release()
 		switch {
 		case s != nil:

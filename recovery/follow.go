@@ -29,7 +29,7 @@ func (s syncStore) Load(staged *engine.Engine, file io.Reader, facts *rdb.Facts)
 }
 
 func (s syncStore) Claim() replica.Claim {
-	snapshots, release := s.holdDisk()
+	snapshots, release := s.pinSnapshots()
 	if snapshots == nil {
 		return memoryClaim{s.Engine, release}
 	}

@@ -45,12 +45,12 @@ func (n *Node) loadIntoMemory() error {
 	return nil
 }
 
-// holdDisk returns the node's snapshots, or nil while it is memory-only. That does not change until release is called.
-func (n *Node) holdDisk() (s *persist.Snapshots, release func()) {
+// pinSnapshots returns the node's snapshots, or nil while it is memory-only. That does not change until release is called.
+func (n *Node) pinSnapshots() (s *persist.Snapshots, release func()) {
 	if n.volatile == nil {
 		return n.Snapshots, func() {}
 	}
-	return n.volatile.Hold()
+	return n.volatile.PinSnapshots()
 }
 
 // turnDurable makes the directory beside the clients. Until its last step that is a draft, which a start clears away.

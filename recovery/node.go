@@ -1,5 +1,5 @@
-// Package recovery decides what to trust in a data directory, and assembles a
-// node from it: for the server, the tools and the crash tester alike.
+// Package recovery decides what to trust in a data directory, and loads an
+// engine from it: for package node and for the tools alike.
 //
 //	what is found                                   what is done
 //	nothing of Cairn's or Redis's                   a new, empty directory is made
@@ -36,6 +36,7 @@ import (
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/clock"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/persist"
@@ -47,6 +48,8 @@ type Options struct {
 	FS     disk.FS
 	Logger *slog.Logger
 	Clock  func() time.Time
+	// AfterFunc calls f once Clock has moved on by d. It stands in for time.AfterFunc.
+	AfterFunc func(d time.Duration, f func()) clock.Timer
 	// RandomSeed, unless 0, makes everything random repeatable.
 	RandomSeed uint64
 	// Fatal is called when the log is lost for good.
@@ -101,7 +104,7 @@ func (n *Node) newEngine(hashSeed uint64) {
 		Reread: n.reread, Follow: n.follow,
 		Scratch: n.newScratch,
 		Config:  o.Config, Commands: command.Table(), HashSeed: hashSeed,
-		Logger: o.Logger, Clock: o.Clock, RandomSeed: o.RandomSeed, Fatal: o.Fatal,
+		Logger: o.Logger, Clock: o.Clock, AfterFunc: o.AfterFunc, RandomSeed: o.RandomSeed, Fatal: o.Fatal,
 	})
 }
 
@@ -144,10 +147,17 @@ func (n *Node) makeRoom(bytes int64) {
 }
 
 // Close stops the node without waiting for a snapshot, and leaves proof of where its log ends.
-func (n *Node) Close() (err error) {
+func (n *Node) Close() error {
+	if n.Engine != nil {
+		defer n.Engine.Close()
+	}
+	return n.CloseFiles()
+}
+
+// CloseFiles is Close but for freeing the keys, which Engine.Close does once no client is left to add any.
+func (n *Node) CloseFiles() (err error) {
 	if n.Engine != nil {
 		n.Engine.Stop()
-		defer n.Engine.Close()
 		defer n.Engine.Unlink()()
 	}
 	if n.volatile != nil {

@@ -77,9 +77,9 @@ func startServing(t *testing.T, directives ...string) *testNode {
 	o.Manual = false
 	o.SegmentSize = 0
 	n := m.startWith(o)
-	listener, err := server.Listen(n.Engine)
+	listener, err := server.Listen(n.Engine, server.Options{Loops: 1})
 	must(t, err)
-	go listener.Serve()
+	listener.Start()
 	t.Cleanup(listener.Close)
 	return n
 }

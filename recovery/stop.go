@@ -21,6 +21,12 @@ func (n *Node) PrepareToStop(request engine.Shutdown) bool {
 	return true
 }
 
+// PrepareToClose is PrepareToStop for a node that stops even if its last save fails.
+func (n *Node) PrepareToClose() error {
+	defer n.Engine.Drain()
+	return n.saveLast(engine.Shutdown{})
+}
+
 // saveLast fails if the node must not stop. The log has every write, so a save that nobody asked for is in
 // the way only if it had to replace a damaged snapshot: memory is then the one sound copy.
 func (n *Node) saveLast(request engine.Shutdown) (err error) {
@@ -28,7 +34,7 @@ func (n *Node) saveLast(request engine.Shutdown) (err error) {
 	if request.NoSave || n.Engine.Loading() {
 		return nil
 	}
-	s, release := n.holdDisk()
+	s, release := n.pinSnapshots()
 	defer release()
 	if !request.Save && (s == nil || !s.OwesSave()) {
 		return nil

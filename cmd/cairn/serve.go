@@ -17,9 +17,10 @@ import (
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/monitoring"
 	"github.com/cairn/cairn/engine/server"
+	"github.com/cairn/cairn/engine/transport"
 	"github.com/cairn/cairn/recovery"
+	"github.com/cairn/cairn/recovery/node"
 )
 
 type serveCommand struct {
@@ -89,40 +90,34 @@ func serve(c *config.Config, log *serverLog) (err error) {
 	if err := score.follow(c); err != nil {
 		return err
 	}
-	node, err := recovery.Prepare(recovery.Options{Config: c, Logger: logger, Fatal: func(err error) {
+	transport.RestrictSuites(c.TLS.Suites)
+	exit := func(err error) {
 		// Those who wait for the log must not be answered, and a clean stop would need the log too.
 		logger.Error("the log is lost; exiting", "error", err)
 		log.flush()
 		os.Exit(1)
-	}})
+	}
+	assembly, err := node.Assemble(node.Plan{
+		Options:  recovery.Options{Config: c, Logger: logger, Fatal: exit},
+		Network:  server.Options{Loops: provideForLoops(c), MustListen: true},
+		Profiles: profiles(),
+		OnConfig: []func(*config.Config) error{score.follow, log.follow},
+	})
 	if err != nil {
 		return err
-	}
-	node.Engine.OnConfig(score.follow)
-	node.Engine.OnConfig(log.follow)
-	listener, err := server.Listen(node.Engine)
-	if err != nil {
-		return errors.Join(err, node.Close())
-	}
-	stopHTTP, err := monitoring.Listen(node.Engine)
-	if err != nil {
-		listener.Close()
-		return errors.Join(err, node.Close())
 	}
 	defer writePIDFile(c, logger)()
 
 	var crashes crashLog
 	if err = releaseParent(); err == nil {
 		crashes.follow(c)
-		stopTending := tendProcess(node.Engine, &crashes, &score)
-		go listener.Serve()
-		err = run(node, signals, logger)
+		stopTending := tendProcess(assembly.Parts.Engine, &crashes, &score)
+		defer tendMemory(assembly.Parts.Engine)()
+		err = run(assembly, signals, logger)
 		stopTending()
 	}
 	notifySupervisor(c, logger, "STOPPING=1")
-	node.Engine.Stop()
-	listener.Close()
-	if err = errors.Join(err, stopHTTP(), node.Close()); err == nil {
+	if err = errors.Join(err, assembly.Halt()); err == nil {
 		logger.Info("stopped")
 	}
 	// This is not deferred, since a panic runs deferred calls before it is reported.
@@ -161,11 +156,12 @@ func requestOf(received os.Signal, c *config.Config) engine.Shutdown {
 }
 
 // run loads the data and returns when it is time to stop.
-func run(node *recovery.Node, signals chan os.Signal, logger *slog.Logger) error {
+func run(assembly *node.Assembly, signals chan os.Signal, logger *slog.Logger) error {
+	e := assembly.Parts.Engine
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	loaded := make(chan error, 1)
-	go func() { loaded <- node.Load(ctx) }()
+	go func() { loaded <- assembly.Load(ctx) }()
 	for {
 		var request engine.Shutdown
 		select {
@@ -174,13 +170,13 @@ func run(node *recovery.Node, signals chan os.Signal, logger *slog.Logger) error
 				return err
 			}
 			loaded = nil
-			c := node.Engine.Config()
+			c := e.Config()
 			logger.Info("Ready to accept connections", "port", c.Port)
 			notifySupervisor(c, logger, "READY=1")
 			continue
-		case request = <-node.Engine.ShutdownRequested():
+		case request = <-e.ShutdownRequested():
 		case received := <-signals:
-			request = requestOf(received, node.Engine.Config())
+			request = requestOf(received, e.Config())
 			signal.Stop(signals) // A second signal ends the process at once.
 		}
 		if loaded != nil {
@@ -191,7 +187,7 @@ func run(node *recovery.Node, signals chan os.Signal, logger *slog.Logger) error
 				return err
 			}
 		}
-		if node.PrepareToStop(request) {
+		if assembly.Parts.PrepareToStop(request) {
 			return nil
 		}
 		signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -53,7 +54,8 @@ type pagePool struct {
 	warm, cold []pageID
 	coldIn     [maxChunks]int16
 	// unneeded is the fewest warm pages there have been since the last Trim.
-	unneeded int
+	unneeded  int
+	trimmedAt time.Time
 	// The next page never issued: in a chunk of huge pages, and in one without.
 	nextDense, nextSparse pageID
 	// upcoming, unless 0, starts the chunk of huge pages that follows nextDense's.
@@ -159,14 +161,35 @@ func Resident() int64 {
 	return InUse() + int64(len(pool.warm))*pageSize
 }
 
+// tendInterval is how long a free page stays warm at least, in case it is needed again.
+const tendInterval = 450 * time.Millisecond
+
+// Tend calls Trim if it is time to. Every node of the process calls it often, and pages go no sooner for that.
+func Tend() {
+	pool.mu.Lock()
+	due := time.Since(pool.trimmedAt) >= tendInterval
+	pool.mu.Unlock()
+	if due {
+		Trim()
+	}
+}
+
 // Trim gives the system the free pages that nobody has needed since the last
 // call. It takes a while, so call it with no lock held.
-func Trim() {
-	p := &pool
+func Trim() { pool.trim(false) }
+
+// TrimAll is Trim for all free pages, when no later call may come.
+func TrimAll() { pool.trim(true) }
+
+func (p *pagePool) trim(all bool) {
 	p.mu.Lock()
+	if all {
+		p.unneeded = len(p.warm)
+	}
 	idle := slices.Clone(p.warm[:p.unneeded])
 	p.warm = slices.Delete(p.warm, 0, p.unneeded)
 	p.unneeded = len(p.warm)
+	p.trimmedAt = time.Now()
 	for _, id := range idle {
 		// Otherwise the kernel would fill the gaps again to make huge pages.
 		chunk := id / pagesPerChunk

@@ -63,15 +63,24 @@ func (l *loader) loadLines(path string, lines []string) error {
 	l.source = path
 	defer func() { l.source = outer }()
 	for i, line := range lines {
-		words, err := splitLine(line)
-		if err == nil && len(words) > 0 {
-			err = l.apply(words[0], words[1:])
-		}
-		if err != nil {
+		if err := l.applyLine(line); err != nil {
 			return fmt.Errorf("%s line %d: %w", path, i+1, err)
 		}
 	}
 	return nil
+}
+
+func (l *loader) applyLine(line string) error {
+	words, err := splitLine(line)
+	if err != nil || len(words) == 0 {
+		return err
+	}
+	return l.apply(words[0], words[1:])
+}
+
+// isStatement reports whether a name is one of those that have no row in the table, since they set no value.
+func isStatement(name string) bool {
+	return name == "include" || name == "user" || name == "rename-command"
 }
 
 const errArgCount = reason("wrong number of arguments")
@@ -89,7 +98,7 @@ func (l *loader) apply(name string, args []string) error {
 		l.addUser(args)
 	case name == "rename-command" && len(args) == 2:
 		l.Renames = append(l.Renames, Rename{args[0], args[1]})
-	case name == "include" || name == "user" || name == "rename-command":
+	case isStatement(name):
 		err = errArgCount
 	case name == "loadmodule":
 		err = reason("Cairn cannot load modules")

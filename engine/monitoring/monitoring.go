@@ -7,8 +7,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"net/http/pprof"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -23,7 +23,8 @@ import (
 const maxConnections = 16
 
 // Listen serves the port that the engine's settings name, if any, until stop is called.
-func Listen(e *engine.Engine) (stop func() error, err error) {
+// profiles, unless nil, serves /debug/pprof/.
+func Listen(e *engine.Engine, profiles http.Handler) (stop func() error, err error) {
 	settings := e.Config()
 	if settings.HTTPPort == 0 {
 		return func() error { return nil }, nil
@@ -33,19 +34,23 @@ func Listen(e *engine.Engine) (stop func() error, err error) {
 		return nil, fmt.Errorf("http-port: %w", err)
 	}
 	server := &http.Server{
-		Handler: routes(e), ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 5 * time.Second,
+		Handler: routes(e, profiles), ReadHeaderTimeout: 5 * time.Second, IdleTimeout: 5 * time.Second,
 		ErrorLog: slog.NewLogLogger(e.Logger().Handler(), slog.LevelWarn),
 	}
-	go func() {
+	var serving sync.WaitGroup
+	serving.Go(func() {
 		if err := server.Serve(netutil.LimitListener(listener, maxConnections)); !errors.Is(err, http.ErrServerClosed) {
 			e.Logger().Error("the HTTP port has failed", "error", err)
 		}
-	}()
+	})
 	e.Logger().Info("listening for HTTP", "address", listener.Addr())
-	return server.Close, nil
+	return func() error {
+		defer serving.Wait()
+		return server.Close()
+	}, nil
 }
 
-func routes(e *engine.Engine) http.Handler {
+func routes(e *engine.Engine, profiles http.Handler) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(&collector{engine: e}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 
@@ -63,9 +68,8 @@ func routes(e *engine.Engine) http.Handler {
 		}
 		fmt.Fprintln(w, "ready")
 	})
-	// Not pprof's cmdline, since the command line may hold a password.
-	mux.HandleFunc("GET /debug/pprof/", pprof.Index)
-	mux.HandleFunc("GET /debug/pprof/profile", pprof.Profile)
-	mux.HandleFunc("GET /debug/pprof/trace", pprof.Trace)
+	if profiles != nil {
+		mux.Handle("GET /debug/pprof/", profiles)
+	}
 	return mux
 }

@@ -39,8 +39,8 @@ type committer struct {
 func (c *committer) start(l *loop) {
 	c.loop = l
 	c.watch = make(chan struct{}, 1)
-	go c.runBeside()
-	go c.watchInline()
+	l.running.Go(c.runBeside)
+	l.running.Go(c.watchInline)
 }
 
 func (c *committer) stop() {
@@ -75,7 +75,10 @@ func (c *committer) request(seq uint64) bool {
 		return true
 	}
 	l.alert()
-	time.Sleep(stallMemory)
+	select {
+	case <-time.After(stallMemory):
+	case <-l.stopped:
+	}
 	c.stalls.Add(-1)
 	return false
 }
@@ -121,7 +124,7 @@ func (c *committer) watchInline() {
 			if now%2 == 1 {
 				c.stalls.Add(1)
 				if c.inline.CompareAndSwap(now, now+1) {
-					go c.loop.run()
+					c.loop.running.Go(c.loop.run)
 				} else {
 					c.stalls.Add(-1)
 				}

@@ -157,6 +157,10 @@ func (c *loopConn) close() {
 	c.closed = true
 	c.loop.conns[c.fd] = nil
 	c.client.Close()
+	c.closeSocket()
+}
+
+func (c *loopConn) closeSocket() {
 	_ = unix.Close(c.fd) // nothing more was to be sent
 	c.loop.server.open.Add(-1)
 }
@@ -186,5 +190,5 @@ func (c *loopConn) Detach() {
 	}
 	c.registered = false
 	_ = unix.EpollCtl(c.loop.epoll, unix.EPOLL_CTL_DEL, c.fd, nil) // it is registered, so this cannot fail
-	go c.loop.run()
+	c.loop.running.Go(c.loop.run)
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"net"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -61,7 +62,7 @@ func (s *Server) configure(settings *config.Config) error {
 }
 
 func (s *Server) listenAs(settings *config.Config) error {
-	wanted := endpointsOf(settings)
+	wanted := slices.DeleteFunc(endpointsOf(settings), s.isAdopted)
 	old := s.listeners
 	s.listeners = map[endpoint]net.Listener{}
 	for _, at := range wanted {
@@ -88,13 +89,33 @@ func (s *Server) listenAs(settings *config.Config) error {
 		s.engine.Logger().Info("listening", "address", at.address, "tls", at.encrypted)
 		s.listeners[at] = listener
 		if s.serving {
-			s.startAccepting(at, listener)
+			s.startAccepting(listener, at.encrypted)
 		}
 	}
-	if len(s.listeners) == 0 && !s.serving {
-		return errors.New("nothing to listen on: set port, tls-port or unixsocket, and bind")
-	}
 	return nil
+}
+
+// Adopt serves the clients of a listener until Close, which closes it. After Close, the error is net.ErrClosed.
+func (s *Server) Adopt(listener net.Listener) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.isClosed() {
+		return net.ErrClosed
+	}
+	s.engine.Logger().Info("listening", "address", listener.Addr())
+	s.adopted = append(s.adopted, listener)
+	s.startAccepting(listener, false)
+	return nil
+}
+
+// isAdopted reports whether an adopted listener has the endpoint's port. It then stands
+// for all of bind, so that the port directive can name it without opening anything.
+func (s *Server) isAdopted(at endpoint) bool {
+	_, port, _ := net.SplitHostPort(at.address) // a Unix socket has no port
+	return !at.encrypted && slices.ContainsFunc(s.adopted, func(listener net.Listener) bool {
+		tcp, ok := listener.Addr().(*net.TCPAddr)
+		return ok && strconv.Itoa(tcp.Port) == port
+	})
 }
 
 func isUnavailable(err error) bool {

@@ -57,6 +57,8 @@ type loop struct {
 	sleeping atomic.Bool
 	stopping atomic.Bool
 	stopped  chan struct{}
+	// running counts the goroutine that has the loop, those that have lost it, and the committer's.
+	running sync.WaitGroup
 }
 
 func newLoop(s *Server) (*loop, error) {
@@ -70,7 +72,7 @@ func newLoop(s *Server) (*loop, error) {
 		return nil, fmt.Errorf("making an event loop: %w", err)
 	}
 	l.commit.start(l)
-	go l.run()
+	l.running.Go(l.run)
 	return l, nil
 }
 
@@ -247,12 +249,30 @@ func (l *loop) stop() {
 	<-l.stopped
 }
 
-func (l *loop) finish() {
+// wait follows stop. It closes the connections that finish could not: those
+// whose goroutine was still inside a script, and those that came too late to be served.
+func (l *loop) wait() {
+	l.running.Wait()
+	l.closeConnections()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, c := range l.woken {
+		if c.client == nil {
+			c.closeSocket()
+		}
+	}
+}
+
+func (l *loop) closeConnections() {
 	for _, c := range l.conns {
 		if c != nil {
 			c.close()
 		}
 	}
+}
+
+func (l *loop) finish() {
+	l.closeConnections()
 	l.commit.stop()
 	l.mu.Lock()
 	_, _ = unix.Close(l.epoll), unix.Close(int(l.bell)) // neither holds data

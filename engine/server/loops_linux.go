@@ -1,9 +1,7 @@
 package server
 
 import (
-	"cmp"
 	"net"
-	"runtime"
 	"sync/atomic"
 	"syscall"
 
@@ -18,19 +16,13 @@ type loops struct {
 	next atomic.Uint32
 }
 
-func newLoops(s *Server) (*loops, error) {
-	// The engine lock gives more loops little to do, and clients need cores as well.
-	count := cmp.Or(s.engine.Config().IOThreads, min(max(runtime.GOMAXPROCS(0)/2, 1), 4))
-	// A loop and its committer sit in system calls, each on a processor of Go's
-	// that nothing else could use for a while. Even on one core, keep one spare.
-	if needed := 2*count + 1; runtime.GOMAXPROCS(0) < needed {
-		runtime.GOMAXPROCS(needed)
-	}
+func newLoops(s *Server, count int) (*loops, error) {
 	ls := new(loops)
 	for range count {
 		l, err := newLoop(s)
 		if err != nil {
-			ls.close()
+			ls.stop()
+			ls.wait()
 			return nil, err
 		}
 		ls.all = append(ls.all, l)
@@ -40,8 +32,8 @@ func newLoops(s *Server) (*loops, error) {
 
 // adopt takes a socket out of Go's poller and gives it to a loop.
 func (ls *loops) adopt(socket net.Conn, origin engine.Origin) bool {
-	withDescriptor, ok := socket.(syscall.Conn)
-	if !ok {
+	withDescriptor := plainSocket(socket)
+	if withDescriptor == nil || len(ls.all) == 0 {
 		return false
 	}
 	raw, err := withDescriptor.SyscallConn()
@@ -59,9 +51,26 @@ func (ls *loops) adopt(socket net.Conn, origin engine.Origin) bool {
 	return true
 }
 
-func (ls *loops) close() {
+// plainSocket returns nil for a connection that wraps a socket, since a loop would bypass the wrapper.
+func plainSocket(socket net.Conn) syscall.Conn {
+	switch plain := socket.(type) {
+	case *net.TCPConn:
+		return plain
+	case *net.UnixConn:
+		return plain
+	}
+	return nil
+}
+
+func (ls *loops) stop() {
 	for _, l := range ls.all {
 		l.stop()
+	}
+}
+
+func (ls *loops) wait() {
+	for _, l := range ls.all {
+		l.wait()
 	}
 	ls.all = nil
 }

@@ -11,6 +11,7 @@ import (
 // loops is empty: the event loops need epoll, so every connection is served portably.
 type loops struct{}
 
-func newLoops(*Server) (*loops, error)            { return new(loops), nil }
+func newLoops(*Server, int) (*loops, error)       { return new(loops), nil }
 func (*loops) adopt(net.Conn, engine.Origin) bool { return false }
-func (*loops) close()                             {}
+func (*loops) stop()                              {}
+func (*loops) wait()                              {}

@@ -25,9 +25,9 @@ func getBusyBuffer() *[busyBuffer]byte {
 // exists while there is something to write. So reading never waits for writing.
 type portableConn struct {
 	server *Server
-	// stream is socket, or TLS over it.
-	socket, stream net.Conn
-	woken, gone    atomic.Bool
+	// wire is socket, or TLS over it.
+	socket, wire net.Conn
+	woken, gone  atomic.Bool
 
 	mu              sync.Mutex
 	client          *engine.Client
@@ -37,7 +37,7 @@ type portableConn struct {
 }
 
 func (s *Server) servePortably(socket net.Conn, origin engine.Origin, encrypted bool) {
-	c := &portableConn{server: s, socket: socket, stream: socket}
+	c := &portableConn{server: s, socket: socket, wire: socket}
 	c.hasRoom.L = &c.mu
 	if encrypted {
 		secure, name, err := s.handshake(socket)
@@ -46,19 +46,28 @@ func (s *Server) servePortably(socket net.Conn, origin engine.Origin, encrypted 
 			s.drop(socket)
 			return
 		}
-		c.stream = secure
+		c.wire = secure
 		origin.CertifiedName = name
 	}
-	s.mu.Lock()
-	s.portable[c] = struct{}{}
-	if s.isClosed() {
-		_ = socket.Close() // the first read ends the connection
-	}
-	s.mu.Unlock()
-
 	origin.Descriptor = -1
+	if !s.enroll(c) {
+		s.drop(socket)
+		return
+	}
 	c.drive(func() { c.client = s.engine.Connect(c, origin) })
 	c.read()
+}
+
+// enroll counts a connection as running until it is closed. It reports false after Close.
+func (s *Server) enroll(c *portableConn) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.isClosed() {
+		return false
+	}
+	s.portable[c] = struct{}{}
+	s.running.Add(1)
+	return true
 }
 
 func (c *portableConn) read() {
@@ -69,7 +78,7 @@ func (c *portableConn) read() {
 		if busy != nil {
 			buf = busy[:]
 		}
-		n, err := c.stream.Read(buf)
+		n, err := c.wire.Read(buf)
 		if n > 0 {
 			c.drive(func() { c.client.Feed(buf[:n]) })
 			c.awaitRoom()
@@ -108,7 +117,7 @@ func (c *portableConn) drive(step func()) {
 		c.close()
 	} else if !c.writing {
 		c.writing = true
-		go c.write()
+		c.server.running.Go(c.write)
 	}
 }
 
@@ -149,8 +158,15 @@ func (c *portableConn) send(data []byte, awaited uint64) bool {
 	if awaited > 0 {
 		return c.server.engine.Commit(awaited)
 	}
-	_, err := c.stream.Write(data)
+	_, err := c.wire.Write(data)
 	return err == nil
+}
+
+// abandon ends the client, whatever it waits for.
+func (c *portableConn) abandon() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.close()
 }
 
 func (c *portableConn) close() {
@@ -159,11 +175,14 @@ func (c *portableConn) close() {
 	}
 	c.closed = true
 	c.hasRoom.Signal()
-	c.client.Close()
+	if c.client != nil {
+		c.client.Close()
+	}
 	s := c.server
 	// Closing TLS writes, and may wait for that; and CONFIG SET takes s.mu under the engine lock.
 	go func() {
-		s.drop(c.stream)
+		defer s.running.Done()
+		s.drop(c.wire)
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.portable, c)
@@ -182,7 +201,12 @@ func (c *portableConn) Wake() {
 }
 
 // Alive implements engine.Peer.
-func (c *portableConn) Alive() bool { return !c.gone.Load() }
+func (c *portableConn) Alive() bool {
+	if pipe, inProcess := c.socket.(*Pipe); inProcess {
+		return !pipe.IsClosed()
+	}
+	return !c.gone.Load()
+}
 
 // Detach implements engine.Peer. No other connection depends on this one's goroutines.
 func (c *portableConn) Detach() {}

@@ -38,9 +38,10 @@ func onBothDrivers(t *testing.T, settings []string, test func(t *testing.T, r *r
 			t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
 			own := []string{"--port", "0", "--unixsocket", filepath.Join(dir, "default"), "--io-threads", "1"}
 			r := &rig{Node: commandtest.Start(t, append(own, settings...)...), t: t, path: filepath.Join(dir, driver)}
-			s, err := Listen(r.Engine)
+			s, err := Listen(r.Engine, Options{})
 			must(t, err)
-			go s.Serve()
+			s.Start()
+			go tick(s)
 			listener, err := net.Listen("unix", filepath.Join(dir, "portable"))
 			must(t, err)
 			go acceptPortably(s, listener)
@@ -49,9 +50,17 @@ func onBothDrivers(t *testing.T, settings []string, test func(t *testing.T, r *r
 				r.Log.Recover()
 				must(t, listener.Close())
 				s.Close()
+				s.Wait()
 			})
 			test(t, r)
 		})
+	}
+}
+
+func tick(s *Server) {
+	for !s.isClosed() {
+		time.Sleep(engine.TickInterval)
+		s.engine.Tick()
 	}
 }
 

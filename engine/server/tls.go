@@ -40,7 +40,7 @@ func (s *Server) renewCertificates() {
 	defer ticker.Stop()
 	for waited := time.Second; ; waited += time.Second {
 		select {
-		case <-s.closed:
+		case <-s.life.Done():
 			return
 		case <-ticker.C:
 		}
@@ -61,7 +61,7 @@ func (s *Server) renewCertificates() {
 
 // handshake returns the encrypted connection, and the common name of the client's certificate.
 func (s *Server) handshake(socket net.Conn) (secure *tls.Conn, name string, err error) {
-	ctx, cancel := context.WithTimeout(context.Background(), handshakeTimeout)
+	ctx, cancel := context.WithTimeout(s.life, handshakeTimeout)
 	defer cancel()
 	current := s.tls.Load()
 	if current == nil {

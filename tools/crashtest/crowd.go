@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof/disk/sim"
-	"github.com/cairn/cairn/recovery"
+	"github.com/cairn/cairn/recovery/node"
 )
 
 // Each lane has a database of its own, after these two.
@@ -45,11 +45,11 @@ type crowd struct {
 
 func runCrowd(t *tale, target target) (err error) {
 	defer func() { err = target.finish(err) }()
-	twin, err := recovery.Open(nodeOptions(sim.New(0), simulatedConfig("--appendfsync", "no"), t.random))
+	twin, err := openNode(nodeOptions(sim.New(0), simulatedConfig("--appendfsync", "no"), t.random))
 	if err != nil {
 		return err
 	}
-	defer twin.Close()
+	defer twin.Halt()
 	c := &crowd{tale: t, target: target, crowdSize: target.size(), registers: new(registers)}
 	if err := c.prepare(twin); err != nil {
 		return err
@@ -65,7 +65,7 @@ func runCrowd(t *tale, target target) (err error) {
 	return err
 }
 
-func (c *crowd) prepare(twin *recovery.Node) error {
+func (c *crowd) prepare(twin *node.Assembly) error {
 	if err := c.target.start(); err != nil {
 		return err
 	}

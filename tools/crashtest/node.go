@@ -1,6 +1,7 @@
 package crashtest
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -15,6 +16,7 @@ import (
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/recovery"
+	"github.com/cairn/cairn/recovery/node"
 )
 
 const (
@@ -50,7 +52,7 @@ func directives(random *rand.Rand, policy aof.Policy) []string {
 }
 
 func simulatedConfig(args ...string) *config.Config {
-	c, err := config.Load(append([]string{"--dir", simulatedDir}, args...))
+	c, err := config.Load(append([]string{"--dir", simulatedDir, "--port", "0"}, args...))
 	if err != nil {
 		panic(err) // the directives are our own
 	}
@@ -65,10 +67,16 @@ func nodeOptions(fsys *sim.FS, c *config.Config, random *rand.Rand) recovery.Opt
 	}
 }
 
+// openNode starts a node that is reached only from within the process.
+func openNode(options recovery.Options) (*node.Assembly, error) {
+	return node.Start(context.Background(), node.Plan{Options: options})
+}
+
 // localClient is a client within the process.
 type localClient struct{ *engine.Local }
 
-func connect(n *recovery.Node) localClient { return localClient{n.Engine.Local()} }
+// connect gives a client that runs on its caller's goroutine, so that a seed decides the order of all steps.
+func connect(n *node.Assembly) localClient { return localClient{n.Parts.Engine.Local()} }
 
 func (c localClient) exchange(commands ...[]string) ([]resp.Reply, error) {
 	replies := make([]resp.Reply, len(commands))

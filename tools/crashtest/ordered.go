@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/aof/disk/sim"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/recovery"
+	"github.com/cairn/cairn/recovery/node"
 )
 
 const (
@@ -29,7 +30,7 @@ type ordered struct {
 	configs []*config.Config
 
 	fsys           *sim.FS
-	node           *recovery.Node // nil while it recovers
+	node           *node.Assembly // nil while it recovers
 	writer, reader client
 	policy         aof.Policy
 	timeline       *timeline
@@ -103,7 +104,7 @@ func (o *ordered) recover(from crashPoint) error {
 		o.fillDisk()
 	}
 	o.fsys.Intercept(o.intercept)
-	node, err := recovery.Open(o.options(o.fsys, simulatedConfig(directives(o.random, o.policy)...)))
+	node, err := openNode(o.options(o.fsys, simulatedConfig(directives(o.random, o.policy)...)))
 	if err != nil && o.faulted {
 		return err
 	} else if err != nil {
@@ -125,7 +126,7 @@ func (o *ordered) recover(from crashPoint) error {
 func (o *ordered) stopCleanly() {
 	node := o.node
 	o.node = nil
-	if node.Close() == nil {
+	if node.Halt() == nil {
 		o.timeline.syncAll()
 	}
 }
@@ -134,7 +135,7 @@ func (o *ordered) stopCleanly() {
 func (o *ordered) abandonNode() {
 	o.fsys.Intercept(nil)
 	if o.node != nil {
-		_ = o.node.Close() // it may have met a fault
+		_ = o.node.Halt() // it may have met a fault
 		o.node = nil
 	}
 }

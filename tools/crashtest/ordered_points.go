@@ -8,7 +8,6 @@ import (
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/aof/disk/sim"
-	"github.com/cairn/cairn/recovery"
 )
 
 // moment is the live data after one operation.
@@ -97,7 +96,7 @@ func (p crashPoint) judge(recovered state, nowMs int64) error {
 func (o *ordered) takePoint(where string) {
 	t := o.timeline
 	if o.node != nil && !t.recovering {
-		t.believe(o.node.Log.Synced())
+		t.believe(o.node.Parts.Log.Synced())
 	}
 	p := crashPoint{where: where, powerCut: !o.oneIn(4), timeline: t, synced: t.synced, oldest: t.acknowledged, newest: len(t.states) - 1}
 	p.image = crashImage(o.fsys, p.powerCut, o.random.Uint64())
@@ -133,11 +132,11 @@ func (o *ordered) checkPoints() error {
 
 // readBack recovers a disk under other settings, and reads its data.
 func (o *ordered) readBack(fsys *sim.FS) (state, error) {
-	node, err := recovery.Open(o.options(fsys, pick(o.random, o.configs)))
+	node, err := openNode(o.options(fsys, pick(o.random, o.configs)))
 	if err != nil {
 		return nil, err
 	}
-	defer node.Close()
+	defer node.Halt()
 	return readAll(connect(node))
 }
 

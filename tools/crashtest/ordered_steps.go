@@ -45,10 +45,10 @@ func (o *ordered) step() error {
 	case n < 91:
 		return o.takeSnapshot()
 	case n < 95:
-		o.node.Snapshots.Maintain()
+		o.node.Parts.Snapshots.Maintain()
 	case n < 97:
 		o.policy = o.pickPolicy()
-		o.node.Log.SetPolicy(o.policy)
+		o.node.Parts.Log.SetPolicy(o.policy)
 	case o.full:
 		return o.freeDisk()
 	case n == 99:
@@ -61,15 +61,15 @@ func (o *ordered) step() error {
 func (o *ordered) write(op operation) error {
 	o.nowMs.Add(o.random.Int64N(10))
 	before := o.timeline.last()
-	seq := o.node.Engine.Progress().Seq
+	seq := o.node.Parts.Engine.Progress().Seq
 	o.logWrites = 0
 	o.timeline.running = true
 	replies, _ := o.writer.exchange(op...)
 	o.timeline.running = false
 	reply := replies[len(replies)-1]
-	logged := o.node.Engine.Progress().Seq
+	logged := o.node.Parts.Engine.Progress().Seq
 	o.timeline.add(op, logged)
-	if err := o.node.Log.Commit(logged); err != nil {
+	if err := o.node.Parts.Log.Commit(logged); err != nil {
 		if logged > seq && !reply.IsError() {
 			return failf("%s was acknowledged, though the log failed: %v", op, err)
 		}
@@ -99,11 +99,11 @@ func refused(reply resp.Reply) bool {
 func (o *ordered) tick(times int) error {
 	for range times {
 		o.nowMs.Add(tickMs)
-		o.node.Engine.Tick()
+		o.node.Parts.Engine.Tick()
 		o.logWrites = 0
-		o.node.Log.Tick()
+		o.node.Parts.Log.Tick()
 	}
-	if err := o.node.Log.Commit(o.node.Engine.Progress().Seq); err != nil {
+	if err := o.node.Parts.Log.Commit(o.node.Parts.Engine.Progress().Seq); err != nil {
 		return err
 	}
 	if times >= ticksUntilSynced && o.policy != aof.No && !o.faulted {
@@ -116,7 +116,7 @@ func (o *ordered) tick(times int) error {
 func (o *ordered) takeSnapshot() error {
 	atCut := len(o.timeline.states) - 1
 	o.snapshot = true
-	err := o.node.Snapshots.Take()
+	err := o.node.Parts.Snapshots.Take()
 	o.snapshot = false
 	if err == nil {
 		o.timeline.synced = max(o.timeline.synced, atCut)
@@ -138,7 +138,7 @@ func (o *ordered) freeDisk() error {
 	if err := o.tick(1); err != nil || o.faulted {
 		return err
 	}
-	if err := o.node.Log.Admit(); err != nil {
+	if err := o.node.Parts.Log.Admit(); err != nil {
 		return failf("Writes are still refused when the disk has room again: %v", err)
 	}
 	return nil

@@ -9,7 +9,7 @@ import (
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk/sim"
 	"github.com/cairn/cairn/engine/resp"
-	"github.com/cairn/cairn/recovery"
+	"github.com/cairn/cairn/recovery/node"
 )
 
 // simulatedTarget is a node with all its goroutines on a simulated disk. A crash
@@ -19,7 +19,7 @@ type simulatedTarget struct {
 	fsys    *sim.FS
 	image   *sim.FS // as the last crash left it
 	policy  aof.Policy
-	node    *recovery.Node
+	node    *node.Assembly
 	crashed *atomic.Bool
 }
 
@@ -36,7 +36,7 @@ func (s *simulatedTarget) start() (err error) {
 	s.fsys, s.policy, s.crashed = s.image.AfterKill(0), s.pickPolicy(), new(atomic.Bool)
 	options := nodeOptions(s.fsys, simulatedConfig(directives(s.random, s.policy)...), s.random)
 	options.Manual = false
-	if s.node, err = recovery.Open(options); err != nil {
+	if s.node, err = openNode(options); err != nil {
 		return failf("After a crash, the server refuses to start: %v", err)
 	}
 	return nil
@@ -44,7 +44,7 @@ func (s *simulatedTarget) start() (err error) {
 
 func (s *simulatedTarget) stop() {
 	if s.node != nil {
-		_ = s.node.Close() // its disk is no longer the story's
+		_ = s.node.Halt() // its disk is no longer the story's
 		s.node = nil
 	}
 }
@@ -80,7 +80,7 @@ func (s *simulatedTarget) crash() {
 		if n := operations.Add(1); n == crashAt {
 			strike()
 		} else if n == snapshotAt {
-			node.Snapshots.Request(nil)
+			node.Parts.Snapshots.Request(nil)
 		}
 		return nil
 	})

@@ -1,9 +1,11 @@
-package server
+package main
 
 import (
 	"math"
 	"testing"
 )
+
+const mebibyte = 1 << 20
 
 func TestTheRuntimeGetsWhatTheCeilingLeavesButAlwaysSomeHeadroom(t *testing.T) {
 	heap := heapState{live: 320 * mebibyte, overhead: 20 * mebibyte}

@@ -1,19 +1,33 @@
-package server
+package main
 
 import (
+	"context"
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
 
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/arena"
 )
 
-// minSurplus is the least unused heap that is worth a collection of its own.
-const minSurplus = 4 << 20
+const (
+	// minSurplus is the least unused heap that is worth a collection of its own.
+	minSurplus = 4 << 20
+	// releaseInterval is how often the heap is compared with the data.
+	releaseInterval = 500 * time.Millisecond
+)
 
-// keepCeiling has a goroutine of its own, since a tick waits for a long script, which may be what fills the memory.
-func (s *Server) keepCeiling(c *container) {
+// tendMemory keeps the memory of the process close to what its one engine needs.
+func tendMemory(e *engine.Engine) (stop func()) {
+	ctx, stop := context.WithCancel(context.Background())
+	limits := &container{engine: e}
+	limits.follow()
+	go keepCeiling(ctx, limits)
+	go releaseHeap(ctx, e)
+	return stop
+}
+
+// keepCeiling never takes the engine lock, since a long script may have it, and may be what fills the memory.
+func keepCeiling(ctx context.Context, c *container) {
 	ticker := time.NewTicker(engine.TickInterval)
 	defer ticker.Stop()
 	collector := theCollector()
@@ -28,11 +42,11 @@ func (s *Server) keepCeiling(c *container) {
 			gaps = readHeapState().gaps
 			collected = collector.ran
 		}
-		s.engine.NoteHeapGaps(gaps)
+		c.engine.NoteHeapGaps(gaps)
 		// An operator who sets GOGC has chosen the headroom, and only the kernel's limit goes before that.
 		collector.stayBelow(c.ceiling(collector.tunesPercent))
 		select {
-		case <-s.closed:
+		case <-ctx.Done():
 			return
 		case <-collected:
 		case <-ticker.C:
@@ -41,21 +55,17 @@ func (s *Server) keepCeiling(c *container) {
 	}
 }
 
-func (s *Server) keepHouse() {
-	ticker := time.NewTicker(engine.TickInterval)
+func releaseHeap(ctx context.Context, e *engine.Engine) {
+	ticker := time.NewTicker(releaseInterval)
 	defer ticker.Stop()
 	var heap heapKeeper
-	for tick := 0; ; tick++ {
+	for {
 		select {
-		case <-s.closed:
+		case <-ctx.Done():
 			return
 		case <-ticker.C:
 		}
-		s.engine.Tick()
-		if tick%5 == 0 {
-			arena.Trim()
-			heap.release(s.engine.HeapBytes())
-		}
+		heap.release(e.HeapBytes())
 	}
 }
 
