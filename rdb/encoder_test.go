@@ -72,7 +72,7 @@ var anyText = rapid.Custom(func(t *rapid.T) []byte {
 
 func TestPayloadsRoundTrip(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		shape := Shape{Type: Type(rapid.IntRange(int(String), int(Stream)).Draw(t, "type"))}
+		shape := Shape{Type: rapid.SampledFrom([]Type{String, List, Set, ZSet, Hash, Stream}).Draw(t, "type")}
 		texts := rapid.SliceOfN(anyText, 1, 4).Draw(t, "texts")
 		score := rapid.SampledFrom([]float64{0, 0.1, math.Inf(-1)}).Draw(t, "score")
 		step := rapid.Uint64Range(1, 1<<61).Draw(t, "step")

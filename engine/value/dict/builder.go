@@ -62,7 +62,7 @@ func (b *Builder) Add(key, val pack.Element) {
 // Finish returns the table, or false if a key was added twice.
 func (b *Builder) Finish() (*Dict, bool) {
 	d := b.table
-	stages := append(b.full, b.open) //nolint:gocritic // b.full is dropped next
+	stages := append(b.full, b.open) // b.full is dropped next.
 	b.table = nil
 	b.full = nil
 	fullPages := max(d.count*100/maxPageEntries, min(b.bytes*100/maxPageBytes, d.count*100/minPageEntries))
