@@ -4,12 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"time"
 
-	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/arena"
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/monitoring"
 	"github.com/cairn/cairn/engine/server"
 	"github.com/cairn/cairn/recovery"
 )
@@ -41,79 +38,51 @@ func Start(ctx context.Context, plan Plan) (*Assembly, error) {
 		return nil, err
 	}
 	if err := a.Load(ctx); err != nil {
-		return nil, errors.Join(err, a.halt(arena.TrimAll))
+		a.halt(arena.TrimAll)
+		return nil, errors.Join(err, a.Close())
 	}
 	if !a.manual {
-		a.supervisor.Go(a.supervise)
+		a.supervisor.Go(func() { a.supervise(a.Parts.Engine.ShutdownRequested()) })
 	}
 	return a, nil
 }
 
 // Assemble locks the directory and opens the ports. Load and Halt must follow. It is for Cairn's own programs.
-func Assemble(plan Plan) (_ *Assembly, err error) {
+func Assemble(plan Plan) (*Assembly, error) {
 	n := &Node{done: make(chan struct{})}
 	n.life, n.end = context.WithCancelCause(context.Background())
 	if plan.Fatal == nil {
 		plan.Fatal = n.loseLog
 	}
-	if n.parts, err = recovery.Prepare(plan.Options); err != nil {
+	m, err := newMachine(plan)
+	if err != nil {
 		return nil, err
 	}
-	e := n.parts.Engine
-	for _, follow := range plan.OnConfig {
-		e.OnConfig(follow)
-	}
-	if n.server, err = server.Listen(e, plan.Network); err != nil {
-		return nil, errors.Join(err, n.parts.Close())
-	}
-	if n.stopHTTP, err = monitoring.Listen(e, plan.Profiles); err != nil {
-		n.server.Close()
-		n.server.Wait()
-		return nil, errors.Join(err, n.parts.Close())
-	}
-	return &Assembly{Node: n, Parts: n.parts, manual: plan.Manual}, nil
+	n.machine.Store(m)
+	return &Assembly{Node: n, Parts: m.parts, manual: plan.Manual}, nil
 }
 
 // Load begins to serve, and recovers the data. Clients get -LOADING if that takes a while. It gives up when ctx ends.
 func (a *Assembly) Load(ctx context.Context) error {
 	if !a.manual {
-		a.server.Start()
-		a.ticker.Go(a.keepTicking)
+		a.machine.Load().start(a.life)
 	}
-	return a.parts.Load(ctx)
-}
-
-func (n *Node) keepTicking() {
-	ticker := time.NewTicker(engine.TickInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-n.life.Done():
-			return
-		case <-ticker.C:
-		}
-		n.tick()
-		arena.Tend()
-	}
-}
-
-func (n *Node) tick() {
-	n.ticking.Lock()
-	defer n.ticking.Unlock()
-	n.parts.Engine.Tick()
+	return a.Parts.Load(ctx)
 }
 
 // CatchUp does at once the work that has come due, for a caller that has moved the clock.
-func (a *Assembly) CatchUp() { a.tick() }
+func (a *Assembly) CatchUp() {
+	if m, err := a.running(); err == nil {
+		m.catchUp()
+	}
+}
 
 // Disconnect drops all clients and leaves the files as they are, as the first step of a crash. Halt must follow.
-func (a *Assembly) Disconnect() { a.stop(a.disconnect) }
+func (a *Assembly) Disconnect() { a.stop((*machine).disconnect) }
 
 // Halt is Close without the last save and the wait for replicas. It leaves the arenas' free
 // pages with the process, which is about to exit or to start the next node.
-func (a *Assembly) Halt() error { return a.halt(func() {}) }
-
-func (n *Node) halt(trim func()) error {
-	n.stop(func() { n.release(nil, trim) })
-	return n.Close()
+func (a *Assembly) Halt() error {
+	a.halt(func() {})
+	return a.Close()
 }

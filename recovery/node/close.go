@@ -14,10 +14,10 @@ import (
 //
 // It may be called again, and on a node that has closed itself. The result is always the same.
 func (n *Node) Close() error {
-	n.stop(func() {
+	n.stop(func(m *machine) {
 		var err error
 		if n.life.Err() == nil {
-			err = n.parts.PrepareToClose()
+			err = m.parts.PrepareToClose()
 		}
 		n.release(err, arena.TrimAll)
 	})
@@ -46,58 +46,49 @@ func (n *Node) isDone() bool {
 }
 
 // stop runs one attempt to stop at a time, and none on a node that is closed.
-func (n *Node) stop(attempt func()) {
+func (n *Node) stop(attempt func(*machine)) {
 	n.closing.Lock()
 	defer n.closing.Unlock()
-	if !n.isDone() {
-		attempt()
+	if m := n.machine.Load(); m != nil {
+		attempt(m)
 	}
 }
 
 // supervise closes the node when a client asks for that, or the log is lost.
-func (n *Node) supervise() {
+func (n *Node) supervise(requests <-chan engine.Shutdown) {
 	for !n.isDone() {
 		select {
-		case request := <-n.parts.Engine.ShutdownRequested():
-			n.stop(func() { n.shutDown(request) })
+		case request := <-requests:
+			n.stop(func(m *machine) {
+				if m.parts.PrepareToStop(request) {
+					n.release(nil, arena.TrimAll)
+				}
+			})
 		case <-n.life.Done():
-			n.stop(func() { n.release(nil, arena.TrimAll) })
+			n.halt(arena.TrimAll)
 		}
-	}
-}
-
-func (n *Node) shutDown(request engine.Shutdown) {
-	if n.parts.PrepareToStop(request) {
-		n.release(nil, arena.TrimAll)
 	}
 }
 
 // loseLog may be called under the engine lock, so it leaves the closing to the supervisor.
 func (n *Node) loseLog(err error) {
-	n.parts.Engine.Logger().Error("the log is lost; closing the node", "error", err)
+	if m, closed := n.running(); closed == nil {
+		m.parts.Engine.Logger().Error("the log is lost; closing the node", "error", err)
+	}
 	n.end(fmt.Errorf("%w: %w: %w", ErrClosed, ErrLogLost, err))
 }
 
-// disconnect ends all serving. The engine stops first, so that nothing is acknowledged from here on.
-func (n *Node) disconnect() {
-	n.parts.Engine.Stop()
-	n.server.Close()
+// halt closes the node without the last save and the wait for replicas.
+func (n *Node) halt(trim func()) {
+	n.stop(func(*machine) { n.release(nil, trim) })
 }
 
 // release frees all that the node has. earlier is a failure on the way here, and trim sees to the arenas' free pages.
-//
-// The order matters. A client's goroutine may be waiting for the log, so the files close before
-// the clients are awaited. A client may still add a key, so the keys are freed after that.
 func (n *Node) release(earlier error, trim func()) {
 	n.end(ErrClosed)
-	n.disconnect()
-	n.idle.close()
-	err := errors.Join(earlier, n.stopHTTP(), n.parts.CloseFiles())
-	n.server.Wait()
-	n.ticker.Wait()
-	n.parts.Engine.Close()
+	m := n.machine.Swap(nil)
+	n.failure = errors.Join(earlier, m.dismantle())
 	trim()
-	n.failure = err
 	if cause := context.Cause(n.life); errors.Is(cause, ErrLogLost) {
 		n.failure = cause
 	}

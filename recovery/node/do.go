@@ -21,19 +21,23 @@ const maxIdle = 16
 // need a [Session], and SUBSCRIBE, MONITOR and CLIENT TRACKING need a client on [Node.Dial].
 //
 // If ctx ends first, Do returns its error. A command that blocks is then given up, and any other may still take effect.
-func (n *Node) Do(ctx context.Context, args ...string) (reply Reply, err error) {
-	if err := checkCommand(n.parts.Engine.Config(), args, anyConnection); err != nil {
+func (n *Node) Do(ctx context.Context, args ...string) (Reply, error) {
+	m, err := n.running()
+	if err != nil {
 		return Reply{}, err
 	}
-	s := n.idle.take()
+	if err := checkCommand(m.parts.Engine.Config(), args, anyConnection); err != nil {
+		return Reply{}, err
+	}
+	s := m.idle.take()
 	if s == nil {
 		if s, err = n.Session(ctx); err != nil {
 			return Reply{}, err
 		}
 	}
-	reply, err = s.call(ctx, args)
+	reply, err := s.call(ctx, args)
 	if isReusableAfter(err) {
-		n.idle.put(s)
+		m.idle.put(s)
 	} else {
 		_ = s.Close()
 	}
@@ -53,7 +57,6 @@ func isReusableAfter(err error) bool {
 type idleSessions struct {
 	mu       sync.Mutex
 	sessions []*Session
-	closed   bool
 }
 
 // take returns nil if there is none. It passes over those that timeout or CLIENT KILL has ended.
@@ -74,17 +77,9 @@ func (idle *idleSessions) take() *Session {
 func (idle *idleSessions) put(s *Session) {
 	idle.mu.Lock()
 	defer idle.mu.Unlock()
-	if idle.closed || len(idle.sessions) == maxIdle {
+	if len(idle.sessions) == maxIdle {
 		_ = s.Close()
 		return
 	}
 	idle.sessions = append(idle.sessions, s)
-}
-
-// close only forgets the sessions, since the server has hung up on them.
-func (idle *idleSessions) close() {
-	idle.mu.Lock()
-	defer idle.mu.Unlock()
-	idle.closed = true
-	idle.sessions = nil
 }

@@ -18,18 +18,22 @@ import (
 // The node treats it as a client on loopback: it starts as the default user, shows in CLIENT LIST, and
 // counts against maxclients. It has buffers and deadlines as a socket has, so pipelines of any length work.
 func (n *Node) Dial(ctx context.Context, _, _ string) (net.Conn, error) {
-	pipe, err := n.dial(ctx)
+	m, err := n.running()
+	if err != nil {
+		return nil, err
+	}
+	pipe, err := n.dial(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	return pipe, nil
 }
 
-func (n *Node) dial(ctx context.Context) (*server.Pipe, error) {
+func (n *Node) dial(ctx context.Context, m *machine) (*server.Pipe, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	pipe, err := n.server.Dial()
+	pipe, err := m.server.Dial()
 	if err != nil {
 		return nil, n.explain(err)
 	}
@@ -56,15 +60,18 @@ func (n *Node) Listen(address string) (net.Addr, error) {
 //
 // If the port directive is 0, it becomes the listener's TCP port, which INFO then shows and a replica announces.
 func (n *Node) ListenOn(listener net.Listener) error {
-	if err := n.server.Adopt(listener); err != nil {
+	m, err := n.running()
+	if err == nil {
+		err = m.server.Adopt(listener)
+	}
+	if err != nil {
 		return errors.Join(n.explain(err), listener.Close())
 	}
 	tcp, ok := listener.Addr().(*net.TCPAddr)
 	if !ok {
 		return nil
 	}
-	var err error
-	n.parts.Engine.Locked(0, func(c *engine.Call) { err = namePort(c, tcp.Port) })
+	m.parts.Engine.Locked(0, func(c *engine.Call) { err = namePort(c, tcp.Port) })
 	return err
 }
 

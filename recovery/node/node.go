@@ -15,30 +15,35 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/server"
 	"github.com/cairn/cairn/recovery"
 )
 
 // Node is a running server. Its methods are safe for concurrent use.
 type Node struct {
-	parts    *recovery.Node
-	server   *server.Server
-	stopHTTP func() error
-	idle     idleSessions
+	// machine is nil once the node is closed.
+	machine atomic.Pointer[machine]
 
 	// life ends when the node begins to close, and its cause is what Err returns.
-	life context.Context
-	end  context.CancelCauseFunc
-	// ticking lets one goroutine at a time do the engine's own work.
-	ticking            sync.Mutex
-	ticker, supervisor sync.WaitGroup
+	life       context.Context
+	end        context.CancelCauseFunc
+	supervisor sync.WaitGroup
 
 	// closing is locked for the whole of an attempt to stop. done is closed, and failure set, once one has succeeded.
 	closing sync.Mutex
 	done    chan struct{}
 	failure error
+}
+
+// running returns the machine, or the reason why the node is closed.
+func (n *Node) running() (*machine, error) {
+	m := n.machine.Load()
+	if err := context.Cause(n.life); err != nil {
+		return nil, err
+	}
+	return m, nil
 }
 
 // Options are the choices that no directive makes. The zero value is ready for use.

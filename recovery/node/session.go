@@ -23,12 +23,16 @@ type Session struct {
 
 // Session connects a client, which the caller must close. It acts as the default user, and gives requirepass by itself.
 func (n *Node) Session(ctx context.Context) (*Session, error) {
-	pipe, err := n.dial(ctx)
+	m, err := n.running()
+	if err != nil {
+		return nil, err
+	}
+	pipe, err := n.dial(ctx, m)
 	if err != nil {
 		return nil, err
 	}
 	s := &Session{node: n, pipe: pipe, replies: bufio.NewReader(pipe)}
-	if settings := n.parts.Engine.Config(); settings.RequirePass != "" {
+	if settings := m.parts.Engine.Config(); settings.RequirePass != "" {
 		// If ACL SETUSER has changed the password since, the session stays unauthenticated, and its commands say so.
 		if _, err := s.exchange(ctx, []string{nameInUse(settings, "AUTH"), settings.RequirePass}); err != nil {
 			return nil, errors.Join(err, s.Close())
@@ -40,7 +44,11 @@ func (n *Node) Session(ctx context.Context) (*Session, error) {
 // Do is [Node.Do] on this connection. Calls from several goroutines take turns. If ctx ends
 // before the reply has come, the session is closed. Commands that lead to messages are refused.
 func (s *Session) Do(ctx context.Context, args ...string) (Reply, error) {
-	if err := checkCommand(s.node.parts.Engine.Config(), args, ownConnection); err != nil {
+	m, err := s.node.running()
+	if err != nil {
+		return Reply{}, err
+	}
+	if err := checkCommand(m.parts.Engine.Config(), args, ownConnection); err != nil {
 		return Reply{}, err
 	}
 	return s.call(ctx, args)
