@@ -55,7 +55,7 @@ func TestBlocksKeepTheirBytesThroughCompaction(t *testing.T) {
 	a.Drop()
 	Trim()
 	Trim()
-	if InUse() != before || len(pool.warm) != 0 {
-		t.Errorf("%d bytes in use and %d warm pages after dropping everything", InUse()-before, len(pool.warm))
+	if InUse() != before || Resident() != before {
+		t.Errorf("%d bytes in use and %d resident after dropping everything", InUse()-before, Resident()-before)
 	}
 }

@@ -54,8 +54,9 @@ type pagePool struct {
 	warm, cold []pageID
 	coldIn     [maxChunks]int16
 	// unneeded is the fewest warm pages there have been since the last Trim.
-	unneeded  int
-	trimmedAt time.Time
+	unneeded int
+	// tending says that a call of tend is to come, as one is while there are warm pages.
+	tending bool
 	// The next page never issued: in a chunk of huge pages, and in one without.
 	nextDense, nextSparse pageID
 	// upcoming, unless 0, starts the chunk of huge pages that follows nextDense's.
@@ -139,6 +140,7 @@ func (p *pagePool) put(ids ...pageID) {
 	defer p.mu.Unlock()
 	p.inUse.Add(-pageSize * int64(len(ids)))
 	p.warm = append(p.warm, ids...)
+	p.tendLater()
 }
 
 // mapChunk maps more than a chunk, to align it. That leaves a system page or more after it, for Overread.
@@ -164,21 +166,27 @@ func Resident() int64 {
 // tendInterval is how long a free page stays warm at least, in case it is needed again.
 const tendInterval = 450 * time.Millisecond
 
-// Tend calls Trim if it is time to. Every node of the process calls it often, and pages go no sooner for that.
-func Tend() {
-	pool.mu.Lock()
-	due := time.Since(pool.trimmedAt) >= tendInterval
-	pool.mu.Unlock()
-	if due {
-		Trim()
+// tendLater needs p.mu. The pool sees to itself, since pages may be freed after the last node has closed.
+func (p *pagePool) tendLater() {
+	if !p.tending && len(p.warm) > 0 {
+		p.tending = true
+		time.AfterFunc(tendInterval, p.tend)
 	}
+}
+
+func (p *pagePool) tend() {
+	p.trim(false)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.tending = false
+	p.tendLater()
 }
 
 // Trim gives the system the free pages that nobody has needed since the last
 // call. It takes a while, so call it with no lock held.
 func Trim() { pool.trim(false) }
 
-// TrimAll is Trim for all free pages, when no later call may come.
+// TrimAll is Trim for all free pages, for a caller that knows they will not be needed soon.
 func TrimAll() { pool.trim(true) }
 
 func (p *pagePool) trim(all bool) {
@@ -189,7 +197,6 @@ func (p *pagePool) trim(all bool) {
 	idle := slices.Clone(p.warm[:p.unneeded])
 	p.warm = slices.Delete(p.warm, 0, p.unneeded)
 	p.unneeded = len(p.warm)
-	p.trimmedAt = time.Now()
 	for _, id := range idle {
 		// Otherwise the kernel would fill the gaps again to make huge pages.
 		chunk := id / pagesPerChunk

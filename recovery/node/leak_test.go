@@ -190,7 +190,7 @@ func TestANodeLeavesTheProcessAlone(t *testing.T) {
 	n := open(t, "io-threads 32", "maxmemory 64mb")
 	fill(t, n)
 	expect(t, n, "FLUSHALL", "OK")
-	// Only the node's own ticks can give these pages back.
+	// These pages go back although nothing of cmd/cairn runs here.
 	for began := time.Now(); arena.Resident() > arena.InUse(); time.Sleep(10 * time.Millisecond) {
 		if time.Since(began) > patience {
 			t.Fatal("the free pages stay with the process")

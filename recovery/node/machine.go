@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/arena"
 	"github.com/cairn/cairn/engine/monitoring"
 	"github.com/cairn/cairn/engine/server"
 	"github.com/cairn/cairn/recovery"
@@ -60,9 +59,8 @@ func (m *machine) start(life context.Context) {
 			case <-life.Done():
 				return
 			case <-ticker.C:
+				m.tick()
 			}
-			m.tick()
-			arena.Tend()
 		}
 	})
 }

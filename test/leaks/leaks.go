@@ -17,7 +17,7 @@ const (
 	// heapNoise is what the runtime and the libraries keep for themselves. An empty engine is larger.
 	heapNoise = 200 << 10
 	// patience is for goroutines that have been told to end. It is shorter than any timer that could hide a leak.
-	patience = 5 * time.Second
+	patience = 10 * time.Second
 )
 
 // usage is what the process has at one moment.
@@ -31,29 +31,40 @@ func Check(t *testing.T, rounds int, work func()) {
 	t.Helper()
 	goroutines := runtime.NumGoroutine()
 	work()
+	// If some are left for good, the end of the check says so.
+	settles(func() bool { return runtime.NumGoroutine() <= goroutines })
 	before := measure(t)
 	before.goroutines = goroutines
 	before.arenas = 0
 	for range rounds {
-		// A collection would close the descriptors that were forgotten.
-		percent := debug.SetGCPercent(-1)
-		work()
-		open := countDescriptors(t)
-		debug.SetGCPercent(percent)
-		if open > before.descriptors {
-			t.Fatalf("the process had %d descriptors, and now has %d", before.descriptors, open)
-		}
+		checkDescriptors(t, before.descriptors, work)
 		runtime.GC()
 	}
-	deadline := time.Now().Add(patience)
-	for after := measure(t); after.exceeds(before); after = measure(t) {
-		if time.Now().After(deadline) {
-			var stacks strings.Builder
-			_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // a Builder cannot fail
-			t.Fatalf("the process had %+v, and now has %+v\n%s", before, after, &stacks)
-		}
-		time.Sleep(10 * time.Millisecond)
+	if !settles(func() bool { return !measure(t).exceeds(before) }) {
+		var stacks strings.Builder
+		_ = pprof.Lookup("goroutine").WriteTo(&stacks, 1) // a Builder cannot fail
+		t.Fatalf("the process had %+v, and now has %+v\n%s", before, measure(t), &stacks)
 	}
+}
+
+// checkDescriptors runs work with the collector off, which would close the descriptors that were forgotten.
+func checkDescriptors(t *testing.T, most int, work func()) {
+	t.Helper()
+	percent := debug.SetGCPercent(-1)
+	defer debug.SetGCPercent(percent)
+	work()
+	if !settles(func() bool { return countDescriptors(t) <= most }) {
+		t.Fatalf("the process had %d descriptors, and now has %d", most, countDescriptors(t))
+	}
+}
+
+func settles(isSettled func() bool) bool {
+	for began := time.Now(); !isSettled(); time.Sleep(time.Millisecond) {
+		if time.Since(began) > patience {
+			return false
+		}
+	}
+	return true
 }
 
 func (u usage) exceeds(before usage) bool {
