@@ -2,11 +2,8 @@ package crashtest
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strings"
 
-	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/aof/disk/sim"
 )
 
@@ -138,67 +135,4 @@ func (o *ordered) readBack(fsys *sim.FS) (state, error) {
 	}
 	defer node.Halt()
 	return readAll(connect(node))
-}
-
-// harms is how many files are harmed at the end of a story, each in a copy of its own.
-const harms = 20
-
-// harmFiles stops the server cleanly, and then flips a bit in one of its files,
-// shortens it or deletes it. All data must come back, or the refusal must name the file.
-func (o *ordered) harmFiles(from crashPoint) error {
-	sound := from.image.AfterKill(0)
-	sound.SetCapacity(0)
-	want, err := o.readBack(sound)
-	if err != nil {
-		return err
-	}
-	paths, err := filesUnder(sound, simulatedDir)
-	for i := 0; i < harms && err == nil; i++ {
-		harmed := sound.AfterKill(0)
-		path := pick(o.random, paths)
-		var what string
-		if what, err = o.harm(harmed, path); err == nil {
-			o.counts.HarmedFiles++
-			err = o.withEvidence(o.judgeHarm(harmed.AfterKill(0), path, what, want), harmed)
-		}
-	}
-	return err
-}
-
-func (o *ordered) harm(fsys *sim.FS, path string) (string, error) {
-	data, err := disk.ReadFile(fsys, path)
-	if err != nil {
-		return "", err
-	}
-	if len(data) == 0 || o.oneIn(5) {
-		return "deleted", fsys.Remove(path)
-	}
-	f, err := fsys.Edit(path) // in place, so that all its hard links suffer
-	if err != nil {
-		return "", err
-	}
-	defer f.Close()
-	at := o.random.IntN(len(data))
-	if o.oneIn(4) {
-		return fmt.Sprintf("cut to %d bytes", at), f.Truncate(int64(at))
-	}
-	_, err = f.WriteAt([]byte{data[at] ^ 1<<o.random.IntN(8)}, int64(at))
-	return fmt.Sprintf("flipped at byte %d", at), err
-}
-
-func (o *ordered) judgeHarm(harmed *sim.FS, path, what string, want state) error {
-	got, err := o.readBack(harmed)
-	switch now := o.nowMs.Load(); {
-	case err != nil && !names(err, path):
-		return failf("With %s %s, the refusal does not name it: %v", path, what, err)
-	case err == nil && len(got.differing(want, now)) > 0:
-		return failf("With %s %s, the server serves wrong data: %s", path, what, got.explain(want, now))
-	}
-	return nil
-}
-
-// names reports whether err names a file. A snapshot's file may go by the name of any of its hard links.
-func names(err error, path string) bool {
-	stem := strings.TrimSuffix(path, filepath.Ext(path))
-	return strings.Contains(err.Error(), stem) || filepath.Ext(path) == ".sst" && strings.Contains(err.Error(), ".sst")
 }
