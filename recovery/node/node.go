@@ -48,7 +48,8 @@ func (n *Node) running() (*machine, error) {
 
 // Options are the choices that no directive makes. The zero value is ready for use.
 type Options struct {
-	// Logger gets the node's messages. With nil they are dropped.
+	// Logger gets the node's messages. With nil they are dropped. Commands may
+	// wait while it is called, so its handler must be quick, and must not use the node.
 	Logger *slog.Logger
 }
 
