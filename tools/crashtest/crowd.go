@@ -49,7 +49,7 @@ func runCrowd(t *tale, target target) (err error) {
 	if err != nil {
 		return err
 	}
-	defer twin.Halt()
+	defer func() { _ = twin.Halt() }() // nothing reads its disk again
 	c := &crowd{tale: t, target: target, crowdSize: target.size(), registers: new(registers)}
 	if err := c.prepare(twin); err != nil {
 		return err

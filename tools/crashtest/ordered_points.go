@@ -133,6 +133,6 @@ func (o *ordered) readBack(fsys *sim.FS) (state, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer node.Halt()
+	defer func() { _ = node.Halt() }() // its disk may be harmed
 	return readAll(connect(node))
 }
