@@ -12,7 +12,9 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo de
 LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 # The packages in which goroutines share memory.
-CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/... ./rdb ./tools/diff
+CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/... ./rdb ./tools/diff ./test/cairntest
+# Slow cases of replication that run the same goroutines as their siblings do.
+REPEATS := FromAPeerThroughCairn/(redis-|valkey)|WithinMaxmemory/records|RandomCommands/valkey
 
 .PHONY: build run test race lint cross fuzz crash bench docs dist clean
 
@@ -26,8 +28,11 @@ run: build
 test:
 	CGO_ENABLED=0 go test ./...
 
+# Under -race, test/harness builds the server that way too, and a race in one of its processes fails the test.
 race:
 	go test -race -short $(CONCURRENT)
+	go test -race -skip '$(REPEATS)' ./test/replication
+	go test -race -skip '$(REPEATS)' -run 'Replica|Role' ./test/blackbox ./test/durability ./test/differential
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }

@@ -42,6 +42,11 @@ var BuildCairn = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	dir := filepath.Join(root, "bin", "test")
+	cgo := "CGO_ENABLED=0"
+	if Race {
+		dir = filepath.Join(dir, "race")
+		cgo = "CGO_ENABLED=1"
+	}
 	if err := errors.Join(dependOnSources(root), os.MkdirAll(dir, 0o755)); err != nil {
 		return "", err
 	}
@@ -54,9 +59,9 @@ var BuildCairn = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	binary := filepath.Join(dir, "cairn")
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./cmd/cairn")
+	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", Race), "-o", binary, "./cmd/cairn")
 	build.Dir = root
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Env = append(os.Environ(), cgo)
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building cairn: %w\n%s", err, out)
 	}
@@ -108,11 +113,14 @@ func Missing(t testing.TB, reason error) {
 	t.Skip(reason)
 }
 
-// Cairn returns the path of the built binary.
+// Cairn returns the path of the built binary. Under Race, a race in any of its processes fails the test.
 func Cairn(t testing.TB) string {
 	t.Helper()
 	binary, err := BuildCairn()
 	Check(t, err)
+	if Race {
+		return watchForRaces(t, binary)
+	}
 	return binary
 }
 

@@ -37,7 +37,7 @@ func TestASecondFullSyncStaysWithinMaxmemory(t *testing.T) {
 				replica.Must("DEL", "key:1")
 			}
 			expectSyncs(t, primary, 2, 0)
-			if peak := peakMemory(t, node); peak > limit*115/100+40e6 {
+			if peak := peakMemory(t, node); peak > limit*115/100+40e6 && !harness.Race {
 				t.Errorf("the replica took %d MB", peak/1e6)
 			}
 		})
@@ -69,7 +69,7 @@ func TestSparseBitmapsCostLittleInASyncAndARestart(t *testing.T) {
 	replica.Expect(":4294967295", "BITPOS", "bit", "1")
 	replica.Expect(":4", "BITCOUNT", "difference")
 	replica.Expect(":100000001", "STRLEN", "difference")
-	if peak := max(peakMemory(t, node), peakMemory(t, follower)); peak > 100e6 {
+	if peak := max(peakMemory(t, node), peakMemory(t, follower)); peak > 100e6 && !harness.Race {
 		t.Errorf("a server took %d MB", peak/1e6)
 	}
 }
