@@ -37,6 +37,12 @@ func (m *machine) api(version string) *lua.Table {
 	return t
 }
 
+// setAPI gives the table both its names: Redis's and Valkey's.
+func setAPI(globals, api *lua.Table) {
+	globals.SetField("redis", api.Value())
+	globals.SetField("server", api.Value())
+}
+
 // withConstants adds what the redis table has even while a library loads.
 func withConstants(version string, functions lualib.Functions) *lua.Table {
 	t := functions.Table()
@@ -183,7 +189,7 @@ func errorReply(c lua.Call) lua.Value {
 	if len(c.Args) != 1 || c.Arg(1).Kind() != lua.StringKind {
 		return errorTable(badReplyArgs)
 	}
-	text := strings.TrimPrefix(untilNUL(c.Text(1)), "-")
+	text := strings.TrimPrefix(lua.UntilNUL(c.Text(1)), "-")
 	code, message, hasCode := strings.Cut(text, " ")
 	if !hasCode {
 		code = "ERR"

@@ -204,10 +204,10 @@ func (c *Cache) compile(s *Cached, limits Limits) error {
 }
 
 func compileWithin(memory int64, source, chunk string) (lua.Value, error) {
-	if longest := memory / lua.TreeBytesPerByte; int64(len(source)) > longest {
+	if longest := memory / lua.CodeBytesPerByte; int64(len(source)) > longest {
 		return lua.Nil, refuse("script-max-memory allows sources of up to %d bytes", longest)
 	}
-	return lua.Compile(source, chunk)
+	return lua.Compile(source, "@"+chunk)
 }
 
 func (c *Cache) dropCode(s *Cached) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/script/lua"
 )
 
 // Flags are what a script or a function declares about itself.
@@ -45,7 +46,7 @@ func (f Flags) Names() (names []string) {
 
 // cutShebang splits the first line into words. The body keeps the line break, so that line numbers stay true.
 func cutShebang(source string) (words [][]byte, body string, ok bool) {
-	end := strings.IndexByte(untilNUL(source), '\n')
+	end := strings.IndexByte(lua.UntilNUL(source), '\n')
 	if end < 0 {
 		return nil, "", false
 	}

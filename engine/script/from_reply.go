@@ -117,8 +117,8 @@ func (r *replyReader) counted(kind byte, n int) lua.Value {
 }
 
 func (r *replyReader) keyed(n int, value func() lua.Value) lua.Value {
-	r.state.Take(lua.TableBytes + 2*n*lua.ValueBytes)
-	t := lua.NewTable(n)
+	r.state.Take(lua.TableBytes + 2*n*lua.NodeBytes)
+	t := new(lua.Table)
 	for range n {
 		if key, v := r.value(), value(); !key.IsNil() {
 			t.Set(key, v)

@@ -5,7 +5,6 @@ package script
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/script/lua"
@@ -72,7 +71,7 @@ func newMachine(version string, takesArgs bool) *machine {
 	m := &machine{takesArgs: takesArgs}
 	m.Supervisor, m.main = m, lua.NewNative(m.runAndReply)
 	lualib.Open(&m.State)
-	m.Globals.SetField("redis", m.api(version).Value())
+	setAPI(m.Globals, m.api(version))
 	m.Globals.Meta = strict
 	return m
 }
@@ -199,20 +198,14 @@ func failureOf(t *lua.Table) *ReplyError {
 	if !ok {
 		text = "ERR unknown error"
 	}
-	return &ReplyError{Text: untilNUL(text), Counted: t.Field(countedMark).Truthy()}
+	return &ReplyError{Text: lua.UntilNUL(text), Counted: t.Field(countedMark).Truthy()}
 }
 
 func explain(raised *lua.Error) *ReplyError {
 	if t := raised.Value.Table(); t != nil {
 		return failureOf(t)
 	}
-	return &ReplyError{Text: "ERR " + untilNUL(raised.Value.String())}
-}
-
-// untilNUL is as much of a string as Redis sees, where it takes it for a C string.
-func untilNUL(text string) string {
-	text, _, _ = strings.Cut(text, "\x00")
-	return text
+	return &ReplyError{Text: "ERR " + lua.UntilNUL(raised.Value.String())}
 }
 
 // refusal is an error in Redis's words, without its code.

@@ -143,7 +143,7 @@ var waiting = []string{
 	"return (function(...) run() return (...)() end)(make())",
 	"return coroutine.wrap(function() local v = make() coroutine.wrap(run)() return v() end)()",
 	"local co = coroutine.wrap(function() local v = make() coroutine.yield() return v() end) co() run() return co()",
-	"local t, once = {make(), 0}, true table.sort(t, function() t[1] = nil if once then once = false run() end end) return t[1]()",
+	"local t = {make(), 0} table.sort(t, function(a, b) t[1], b = nil run() return true end) return t[2]()",
 }
 
 func TestAWaitingValueKeepsItsCoroutine(t *testing.T) {

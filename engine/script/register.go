@@ -25,7 +25,8 @@ func (m *machine) register(host Host, library *Library, body, version string) er
 	r := &registration{machine: m, library: library, names: map[string]bool{}, bodies: new(lua.Table)}
 	api := withConstants(version, lualib.Functions{"register_function": r.registerFunction, "log": m.log})
 	ordinary := m.Globals
-	few := lua.Record("redis", api.Value()).Table()
+	few := new(lua.Table)
+	setAPI(few, api)
 	api.Meta, few.Meta, few.ReadOnly = strict, strict, true
 
 	m.host = host
@@ -86,8 +87,8 @@ func (f *Function) readNamed(c lua.Call) {
 			f.body = v
 		case "flags":
 			check(c, v.Table() != nil, "flags argument to redis.register_function must be a table representing function flags")
-			for _, flag := range v.Table().Items() {
-				check(c, f.Flags.add(strings.ToLower(flag.Text())), "unknown flag given")
+			for i := range v.Table().Leading() {
+				check(c, f.Flags.add(strings.ToLower(v.Table().At(i+1).Text())), "unknown flag given")
 			}
 		default:
 			check(c, false, "unknown argument given to redis.register_function")

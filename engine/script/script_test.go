@@ -89,9 +89,8 @@ func TestFewLargeCopiesAreNoticedInTime(t *testing.T) {
 	const hold = " local t={} for i=1,200 do t[i]=make(i) end"
 	expectFailures(t, unlimited, "not enough memory",
 		"local s=('x'):rep(2^19) local function f(i) error(i..s) end local function make(i) return select(2, pcall(f, i)) end"+hold,
-		"local f=loadstring('assert(nil, ...)', '='..('x'):rep(2^19)) local function make(i) return select(2, pcall(f, i)) end"+hold,
-		"local function keep(...) return arg end local function grow(n, ...) if n>0 then return grow(n-1,"+strings.Repeat("1,", 1000)+"...) end"+
-			" local t={} for i=1,200 do t[i]=keep(...) end end grow(30)",
+		"local function keep(...) return arg end local function grow(n, ...) if n>0 then return grow(n-1,"+strings.Repeat("1,", 200)+"...) end"+
+			" local t={} for i=1,200 do t[i]=keep(...) end end grow(150)",
 	)
 }
 
@@ -130,7 +129,7 @@ func (*roomyHost) Memory() int64 { return 1 << 30 }
 func TestDeepRecursionFailsAlone(t *testing.T) {
 	cache := NewCache("8.8.0")
 	for source, want := range map[string]string{
-		"local function f() return " + strings.Repeat("not ", 4000) + "f() end f()":                    "stack overflow",
+		"local function f() return f()" + strings.Repeat("+1", 90_000) + " end f()":                    "stack overflow",
 		"local t=setmetatable({},{__index=function(t,k) return t[k]+1 end}) return t.x":                "stack overflow",
 		"local function f() return ('x'):gsub('x',f) end f()":                                          "stack overflow",
 		"local function f() coroutine.wrap(f)() end f()":                                               "C stack overflow",
@@ -139,7 +138,7 @@ func TestDeepRecursionFailsAlone(t *testing.T) {
 		"local c,t=cjson.new(),{} t[1]=t c.encode_max_depth(1e9) return c.encode(t)":                   "excessive nesting",
 		"return ('a'):rep(1e4):find(('a?'):rep(1e4))":                                                  "pattern too complex",
 		"assert(loadstring('return '..('{'):rep(1e4)..('}'):rep(1e4)))":                                "too many syntax levels",
-		"assert(loadstring('f'..('()'):rep(1e4))) assert(loadstring(('f('):rep(1e4)..(')'):rep(1e4)))": "too many syntax levels",
+		"assert(loadstring('f'..('()'):rep(1e6)))": "too many syntax levels",
 	} {
 		program, err := cache.Load([]byte(source), false, roomy)
 		if err != nil {

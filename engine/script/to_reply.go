@@ -1,7 +1,6 @@
 package script
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/cairn/cairn/engine/script/lua"
@@ -37,9 +36,9 @@ var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
 // replyTable writes the type that a special field names, or else an array.
 func (m *machine) replyTable(t *lua.Table, depth int) {
 	if text, ok := m.textField(t, "err"); ok {
-		m.out.Error(untilNUL(text))
+		m.out.Error(lua.UntilNUL(text))
 	} else if text, ok := m.textField(t, "ok"); ok {
-		m.out.Status(untilNUL(text))
+		m.out.Status(lua.UntilNUL(text))
 	} else if double := t.Field("double"); double.Kind() == lua.NumberKind {
 		m.out.Double(double.Float())
 	} else if digits, ok := m.textField(t, "big_number"); ok {
@@ -51,7 +50,7 @@ func (m *machine) replyTable(t *lua.Table, depth int) {
 	} else if members := t.Field("set").Table(); members != nil {
 		m.replyKeys(members, false, depth)
 	} else {
-		m.replyItems(t.Items(), depth)
+		m.replyItems(t, depth)
 	}
 }
 
@@ -68,7 +67,7 @@ func (m *machine) verbatim(t *lua.Table) (format, text string, ok bool) {
 	}
 	format, hasFormat := m.textField(parts, "format")
 	text, hasText := m.textField(parts, "string")
-	return (untilNUL(format) + "   ")[:3], text, hasFormat && hasText
+	return (lua.UntilNUL(format) + "   ")[:3], text, hasFormat && hasText
 }
 
 func (m *machine) replyKeys(t *lua.Table, withValues bool, depth int) {
@@ -90,12 +89,10 @@ func (m *machine) replyKeys(t *lua.Table, withValues bool, depth int) {
 }
 
 // replyItems stops at the first nil.
-func (m *machine) replyItems(items []lua.Value, depth int) {
-	if end := slices.Index(items, lua.Nil); end >= 0 {
-		items = items[:end]
-	}
-	m.out.Array(len(items))
-	for _, item := range items {
-		m.reply(item, depth)
+func (m *machine) replyItems(t *lua.Table, depth int) {
+	count := t.Leading()
+	m.out.Array(count)
+	for i := range count {
+		m.reply(t.At(i+1), depth)
 	}
 }

@@ -16,9 +16,10 @@ type code struct {
 	// sharedParams are those that a closure captures.
 	sharedParams []*local
 	variadic     bool
-	// arg is Lua 5.1's table of varargs, if the function reads it.
-	arg   *local
-	slots int
+	// arg is Lua 5.1's table of varargs, if the function reads it. It is nil in one that also has "...".
+	fillsArg bool
+	arg      *local
+	slots    int
 	// weight stands for the Go stack that one call takes.
 	weight int
 
@@ -94,17 +95,26 @@ func (s *State) resize(size int) {
 	s.stack = s.stack[:size]
 }
 
+// callable is the function at stack[callee]. For any other value, it first inserts the __call handler there.
+func (s *State) callable(callee int, at *site) *Function {
+	if f := s.stack[callee].Function(); f != nil {
+		return f
+	}
+	f := s.Metamethod(s.stack[callee], "__call").Function()
+	if f == nil {
+		s.failOperand(at, 0, "call", s.stack[callee])
+	}
+	s.stack = slices.Insert(s.stack, callee, f.Value())
+	return f
+}
+
 // call runs stack[callee] on the values above it, and leaves its results in stack[first:].
 func (s *State) call(callee int, at *site) (first int) {
 	f := s.stack[callee].Function()
-	from := callee + 1
 	if f == nil {
-		f = s.Metamethod(s.stack[callee], "__call").Function()
-		if f == nil {
-			s.failOperand(at, 0, "call", s.stack[callee])
-		}
-		s.stack = slices.Insert(s.stack, callee, f.Value())
+		f = s.callable(callee, at)
 	}
+	from := callee + 1
 	if len(s.calls) >= maxCalls || s.load > maxLoad || from > maxStack {
 		s.failAt(at, "stack overflow")
 	}
@@ -135,6 +145,7 @@ func (s *State) interpret(f *Function, from int, at *site) (first int) {
 		}
 		f = s.stack[first].Function()
 		s.slide(from-1, first)
+		s.calls[len(s.calls)-1].tailCalls++
 		s.step(at)
 	}
 }
@@ -157,10 +168,18 @@ func (s *State) enter(f *Function, from int) {
 		param.declare(s, s.stack[s.base+param.slot])
 	}
 	if code.arg != nil {
-		arg := NewArray(slices.Clone(s.extraArgs()))
-		arg.SetField("n", Int(s.varargs))
-		code.arg.declare(s, arg.Value())
+		code.arg.declare(s, s.argTable(code))
 	}
+}
+
+func (s *State) argTable(code *code) Value {
+	if !code.fillsArg {
+		return Nil
+	}
+	arg := NewTable(1)
+	arg.setItems(0, s.extraArgs())
+	arg.SetField("n", Int(s.varargs))
+	return arg.Value()
 }
 
 func (s *State) extraArgs() []Value { return s.stack[s.base-s.varargs : s.base] }

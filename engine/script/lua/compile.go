@@ -1,130 +1,86 @@
 package lua
 
-import (
-	"slices"
-	"strings"
+import "fmt"
 
-	"github.com/yuin/gopher-lua/ast"
-)
-
+// Lua's limits. Only the first two protect Cairn, but a script that passes here should pass in Redis too.
 const (
-	maxLocals  = 200  // as in Lua
-	maxNesting = 5000 // of the tree, in which a+b+c nests as (a+b)+c does
+	maxLevels    = 200
+	maxLocals    = 200
+	maxUpvalues  = 60
+	maxRegisters = 249
 )
 
-// TreeBytesPerByte is about the most memory that compiling takes for each byte of source.
-const TreeBytesPerByte = 128
+// maxHeight bounds the nesting of closures, in which a+b+c nests as (a+b)+c does. Lua has no such limit.
+const maxHeight = 100_000
 
-// Compile turns source into a function. chunk is its name in error messages.
-func Compile(source, chunk string) (_ Value, err error) {
+// CodeBytesPerByte is about the most memory that compiling takes for each byte of source.
+const CodeBytesPerByte = 128
+
+// Compile turns source into a function, or gives a SyntaxError. name is the chunk's, as loadstring takes it.
+//
+// There is no syntax tree: each construct becomes a closure as soon as it has been read. So the
+// compiler knows what Lua's does at the same token, and can give the same errors and line numbers.
+func Compile(source, name string) (_ Value, err error) {
 	defer func() {
-		if raised := recover(); raised != nil {
-			err = asError(raised)
+		raised := recover()
+		if failure, ok := raised.(SyntaxError); ok {
+			err = failure
+		} else if raised != nil {
+			panic(raised)
 		}
 	}()
-	c := newCompiler(&unit{chunk: chunk}, nil)
-	c.code.bytes += len(chunk)
+	whole := &unit{chunk: shownName(name, nameBytes)}
+	whole.scanner = scanner{name: shownName(name, syntaxNameBytes), rest: source, line: 1}
+	c := newCompiler(whole, nil, 0)
+	c.code.bytes += len(whole.chunk)
 	c.code.variadic = true
-	var body []statement
-	for source != "" {
-		tree, length, err := parseFirst(source, chunk, c.linesBefore)
-		if err != nil {
-			return Nil, err
-		}
-		body = c.appendStatements(body, tree)
-		c.linesBefore += strings.Count(source[:length], "\n")
-		source = source[length:]
-	}
-	c.code.body = sequence(body)
+	c.advance()
+	c.body()
+	c.expect(endToken)
 	return (&Function{code: c.code}).Value(), nil
 }
 
 // compiler compiles one function.
 type compiler struct {
 	*unit
-	outer    *compiler
-	code     *code
-	visible  []*local
+	outer *compiler
+	code  *code
+	// firstLine is where the function starts, or 0 for the chunk itself.
+	firstLine int
+
+	visible  []binding
+	upvalues []string // the names of the captures
 	captures []capture
-	loops    int
-	nesting  int
+	// locals is how many Lua would count, which has hidden ones in a counting loop.
+	// registers adds the values that Lua would be holding for unfinished operations.
+	locals, registers int
+
+	loops int
+	// height is how deep the closures nest that have been made in the innermost open construct.
+	height      int
+	usesVarargs bool
+	// zero is the first of 0 and -0 that the function uses. Lua keeps them as one constant.
+	zero Value
 }
 
-func newCompiler(source *unit, outer *compiler) *compiler {
-	return &compiler{unit: source, outer: outer, code: &code{chunk: source.chunk, bytes: functionBytes}}
+func newCompiler(source *unit, outer *compiler, firstLine int) *compiler {
+	return &compiler{unit: source, outer: outer, firstLine: firstLine, code: &code{chunk: source.chunk, bytes: functionBytes}}
 }
 
-// local is a variable in a function's frame.
-type local struct {
-	name string
-	slot int
-	// read is the expression for its value, once there is one.
-	read expression
-	used bool
-	// shared is true if a closure captures the variable, whose slot then holds a box.
-	shared bool
+func (c *compiler) body() {
+	c.code.body = c.statements()
+	c.code.weight = c.height
 }
 
-// declare starts a new life of the variable, apart from closures made in an earlier one.
-func (l *local) declare(s *State, v Value) {
-	if l.shared {
-		v = boxed(v)
-	}
-	s.stack[s.base+l.slot] = v
-}
-
-func (l *local) place(s *State) *Value {
-	slot := &s.stack[s.base+l.slot]
-	if l.shared {
-		return slot.box()
-	}
-	return slot
-}
-
-// capture is where a new closure finds an upvalue: in a local of the function
-// around it, or else among that function's upvalues.
-type capture struct {
-	name    string
-	local   *local
-	upvalue int
-}
-
-func (c *compiler) function(params []string, variadic bool, body []ast.Stmt) *code {
-	declared := c.declare(1, params...)
-	c.code.params = len(params)
-	c.code.variadic = variadic
-	var arg *local
-	if variadic {
-		arg = c.declare(1, "arg")[0]
-	}
-	c.code.body = c.statements(body)
-	for _, param := range declared {
-		if param.shared {
-			c.code.sharedParams = append(c.code.sharedParams, param)
-		}
-		if !param.used {
-			c.code.bytes -= localBytes // Nothing keeps it.
-		}
-	}
-	if arg != nil && arg.used {
-		c.code.arg = arg
-	}
-	return c.code
-}
-
-func (c *compiler) closure(node *ast.FunctionExpr, method bool) expression {
-	params := node.ParList.Names
-	if method {
-		params = append([]string{"self"}, params...)
-	}
-	inner := newCompiler(c.unit, c)
-	inner.nesting = c.nesting
-	code := inner.function(params, node.ParList.HasVargs, node.Stmts)
-	code.weight -= c.nesting
+// closure compiles a function from its parameters on.
+func (c *compiler) closure(line int, isMethod bool) term {
+	inner := newCompiler(c.unit, c, line)
+	inner.function(isMethod)
+	code := inner.code
 	captures := inner.captures
 	c.code.inner = append(c.code.inner, code)
-	c.code.bytes += cap(captures) * originBytes
-	return func(s *State) Value {
+	c.code.bytes += operationBytes + cap(captures)*captureBytes
+	return c.computed(func(s *State) Value {
 		s.fuel--
 		f := &Function{code: code, upvalues: make([]*Value, len(captures))}
 		for i, from := range captures {
@@ -135,88 +91,100 @@ func (c *compiler) closure(node *ast.FunctionExpr, method bool) expression {
 			}
 		}
 		return f.Value()
-	}
+	})
 }
 
-func (c *compiler) declare(line int, names ...string) []*local {
-	if len(c.visible)+len(names) > maxLocals {
-		c.fail(line, "function has more than 200 local variables")
-	}
-	c.code.bytes += len(names) * localBytes
-	declared := make([]*local, len(names))
-	for i, name := range names {
-		declared[i] = &local{name: name, slot: len(c.visible)}
-		c.visible = append(c.visible, declared[i])
-	}
-	c.code.slots = max(c.code.slots, len(c.visible))
-	return declared
-}
-
-// scope returns the function that forgets the variables declared from here on.
-func (c *compiler) scope() (end func()) {
-	before := len(c.visible)
-	return func() { c.visible = c.visible[:before] }
-}
-
-// resolve finds a name among the locals, then the upvalues. ok is false for a global.
-func (c *compiler) resolve(name string) (found capture, ok bool) {
-	for _, l := range slices.Backward(c.visible) {
-		if l.name == name {
-			l.used = true
-			return capture{name: name, local: l}, true
+func (c *compiler) function(isMethod bool) {
+	declared := c.declare(c.parameters(isMethod)...)
+	c.body()
+	c.expectClosing("end", "function", c.firstLine)
+	c.code.params = len(declared)
+	if c.code.variadic {
+		c.code.params--
+		if arg := declared[c.code.params]; arg.used {
+			c.code.arg = arg
+			c.code.fillsArg = !c.usesVarargs
 		}
 	}
-	upvalue := slices.IndexFunc(c.captures, func(from capture) bool { return from.name == name })
-	if upvalue < 0 && c.outer != nil {
-		if from, ok := c.outer.resolve(name); ok {
-			if from.local != nil {
-				from.local.shared = true
-			}
-			upvalue = len(c.captures)
-			c.captures = append(c.captures, from)
+	for i, param := range declared {
+		if param.shared && i < c.code.params {
+			c.code.sharedParams = append(c.code.sharedParams, param)
+		}
+		if !param.used {
+			c.code.bytes -= localBytes // Nothing keeps it.
 		}
 	}
-	return capture{name: name, upvalue: upvalue}, upvalue >= 0
 }
 
-// descend counts one level of the tree, until the function that it returns is called.
-func (c *compiler) descend(node ast.PositionHolder) (ascend func()) {
-	c.nesting++
-	if c.nesting > maxNesting {
-		c.fail(node.Line(), "chunk has too many syntax levels")
+// parameters ends with Lua 5.1's arg, if the function takes varargs.
+func (c *compiler) parameters(isMethod bool) (names []string) {
+	c.expect("(")
+	if isMethod {
+		names = c.withLocal(names, "self")
 	}
-	c.code.weight = max(c.code.weight, c.nesting)
-	return func() { c.nesting-- }
-}
-
-func (c *compiler) site(node ast.PositionHolder, operands ...ast.Expr) *site {
-	origins := make([]origin, 0, 2)
-	for _, operand := range operands {
-		origins = append(origins, c.origin(operand))
-	}
-	return c.siteOf(node.Line(), origins...)
-}
-
-func (c *compiler) origin(node ast.Expr) origin {
-	switch node := node.(type) {
-	case *ast.IdentExpr:
-		switch found, ok := c.resolve(node.Value); {
-		case !ok:
-			return origin{"global", node.Value}
-		case found.local == nil:
-			return origin{"upvalue", node.Value}
+	for more := c.token.kind != ")"; more; more = !c.code.variadic && c.accept(",") {
+		switch {
+		case c.token.kind == nameToken:
+			names = c.withLocal(names, c.expectName())
+		case c.accept("..."):
+			names = c.withLocal(names, "arg")
+			c.code.variadic = true
+		default:
+			c.refuse("<name> or '...' expected")
 		}
-		return origin{"local", node.Value}
-	case *ast.AttrGetExpr:
-		if key, constant := node.Key.(*ast.StringExpr); constant {
-			return origin{"field", key.Value}
-		}
-		return origin{"field", "?"}
 	}
-	return origin{}
+	c.expect(")")
+	return names
 }
 
-func (c *compiler) fail(line int, message string) {
-	at := c.siteOf(line)
-	panic(&Error{String(at.prefix() + message), at.position()})
+// enter opens a block or an expression, and returns what leave needs.
+func (c *compiler) enter() (outerHeight int) {
+	c.level++
+	if c.level > maxLevels {
+		c.failNesting()
+	}
+	return c.measure()
+}
+
+func (c *compiler) leave(outerHeight int) {
+	c.level--
+	c.measured(outerHeight)
+}
+
+// measure starts to find the height of a construct, which measured then sets beside that of its siblings.
+func (c *compiler) measure() (outerHeight int) {
+	outerHeight = c.height
+	c.height = 0
+	return outerHeight
+}
+
+func (c *compiler) measured(outerHeight int) { c.height = max(c.height, outerHeight) }
+
+// nest counts a closure that runs those made before it.
+func (c *compiler) nest() {
+	c.height++
+	if c.height > maxHeight {
+		c.failNesting()
+	}
+}
+
+func (c *compiler) failNesting() { c.fail("chunk has too many syntax levels") }
+
+// reserve counts values for which Lua would take registers. Its caller gives them back.
+func (c *compiler) reserve(count int) {
+	c.registers += count
+	if c.registers > maxRegisters {
+		c.refuse("function or expression too complex")
+	}
+}
+
+func (c *compiler) checkLimit(count, limit int, what string) {
+	if count <= limit {
+		return
+	}
+	function := "main function"
+	if c.firstLine > 0 {
+		function = fmt.Sprintf("function at line %d", c.firstLine)
+	}
+	c.fail(fmt.Sprintf("%s has more than %d %s", function, limit, what))
 }

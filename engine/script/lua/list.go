@@ -1,7 +1,5 @@
 package lua
 
-import "github.com/yuin/gopher-lua/ast"
-
 // list is expressions of which the last may give any number of values.
 type list struct {
 	singles []expression
@@ -10,34 +8,26 @@ type list struct {
 	varargs bool
 }
 
-// expressions lets go of each node once it is compiled, so that the tree shrinks as the code grows.
-func (c *compiler) expressions(nodes []ast.Expr) []expression {
-	compiled := make([]expression, len(nodes))
-	for i, node := range nodes {
-		compiled[i] = c.expression(node)
-		nodes[i] = nil
+// leading reads expressions between commas, and leaves the last one for ended.
+func (c *compiler) leading() (singles []expression, last term) {
+	last = c.expression()
+	for c.accept(",") {
+		singles = append(singles, c.stacked(last))
+		last = c.expression()
 	}
-	return compiled
+	return singles, last
 }
 
-func (c *compiler) list(nodes []ast.Expr) list {
-	if len(nodes) == 0 {
-		return list{}
-	}
-	last := len(nodes) - 1
-	if call, ok := nodes[last].(*ast.FuncCallExpr); ok && !call.AdjustRet {
-		return list{singles: c.expressions(nodes[:last]), call: c.call(call)}
-	}
-	if dots, ok := nodes[last].(*ast.Comma3Expr); ok && !dots.AdjustRet {
-		c.checkVariadic(dots)
-		return list{singles: c.expressions(nodes[:last]), varargs: true}
-	}
-	return list{singles: c.expressions(nodes)}
-}
-
-func (c *compiler) checkVariadic(node ast.Expr) {
-	if !c.code.variadic {
-		c.fail(node.Line(), "cannot use '...' outside a vararg function near '...'")
+func (c *compiler) ended(singles []expression, last term) list {
+	switch last.form {
+	case callForm:
+		c.nest()
+		return list{singles: singles, call: last.call}
+	case varargsForm:
+		c.reserve(1)
+		return list{singles: singles, varargs: true}
+	default:
+		return list{singles: append(singles, c.stacked(last))}
 	}
 }
 
@@ -64,15 +54,45 @@ type callSite struct {
 	at     *site
 }
 
-func (c *compiler) call(node *ast.FuncCallExpr) *callSite {
-	defer c.descend(node)()
-	c.code.bytes += callBytes
-	if node.Func != nil {
-		return &callSite{callee: c.expression(node.Func), args: c.list(node.Args), at: c.site(node, node.Func)}
+func (c *compiler) methodCall(receiver term) term {
+	c.advance()
+	name := c.expectName()
+	call := &callSite{callee: c.stacked(receiver), method: c.field(name, c.site(receiver.from))}
+	c.reserve(1)
+	return c.call(call, origin{"method", name})
+}
+
+// call reads the arguments of a call.
+func (c *compiler) call(call *callSite, callee origin) term {
+	line := c.line
+	switch c.token.kind {
+	case "(":
+		call.args = c.parenthesized()
+	case "{", stringToken:
+		outerHeight := c.measure()
+		call.args = c.ended(nil, c.simple())
+		c.measured(outerHeight)
+	default:
+		c.refuse("function arguments expected")
 	}
-	at := c.siteOf(node.Line(), origin{"method", node.Method})
-	method := c.field(node.Method, c.site(node, node.Receiver))
-	return &callSite{callee: c.expression(node.Receiver), method: method, args: c.list(node.Args), at: at}
+	c.nest()
+	c.code.bytes += callBytes
+	call.at = c.siteOn(line, callee)
+	return term{form: callForm, call: call}
+}
+
+func (c *compiler) parenthesized() list {
+	line := c.line
+	if line != c.lastLine {
+		c.refuse("ambiguous syntax (function call x new statement)")
+	}
+	c.advance()
+	if c.accept(")") {
+		return list{}
+	}
+	singles, last := c.leading()
+	c.expectClosing(")", "(", line)
+	return c.ended(singles, last)
 }
 
 // prepare leaves the function at stack[callee], and its arguments above.

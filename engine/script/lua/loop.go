@@ -1,20 +1,18 @@
 package lua
 
-import "github.com/yuin/gopher-lua/ast"
-
 // loop is the body of a loop.
 type loop struct {
 	body statement
 	at   *site
 }
 
-// loop compiles a body in the current scope, which its caller ends.
-func (c *compiler) loop(node ast.Stmt, body []ast.Stmt) *loop {
+// loop reads a body in the current scope, which its caller ends.
+func (c *compiler) loop(at *site) *loop {
 	c.loops++
-	defer func() { c.loops-- }()
+	body := c.statements()
+	c.loops--
 	c.code.bytes += statementBytes
-	at := c.site(node) // The body's variables are not in scope between turns.
-	return &loop{c.statements(body), at}
+	return &loop{body, at}
 }
 
 // turn runs the body once. If that ends the loop, outcome is how the loop ends.
@@ -32,10 +30,12 @@ func (f flow) outsideLoop() flow {
 	return f
 }
 
-func (c *compiler) whileLoop(node *ast.WhileStmt) statement {
+func (c *compiler) whileLoop(line int) statement {
 	defer c.scope()()
-	condition := c.expression(node.Condition)
-	l := c.loop(node, node.Stmts)
+	condition := c.condition()
+	c.expect("do")
+	l := c.loop(c.siteOn(line))
+	c.expectClosing("end", "while", line)
 	return func(s *State) flow {
 		for condition(s).Truthy() {
 			if outcome, ended := l.turn(s); ended {
@@ -46,10 +46,11 @@ func (c *compiler) whileLoop(node *ast.WhileStmt) statement {
 	}
 }
 
-func (c *compiler) repeatLoop(node *ast.RepeatStmt) statement {
+func (c *compiler) repeatLoop(line int) statement {
 	defer c.scope()()
-	l := c.loop(node, node.Stmts)
-	condition := c.expression(node.Condition)
+	l := c.loop(c.siteOn(line))
+	c.expectClosing("until", "repeat", line)
+	condition := c.condition()
 	return func(s *State) flow {
 		for {
 			if outcome, ended := l.turn(s); ended || condition(s).Truthy() {
@@ -59,14 +60,41 @@ func (c *compiler) repeatLoop(node *ast.RepeatStmt) statement {
 	}
 }
 
-func (c *compiler) countingLoop(node *ast.NumberForStmt) statement {
+// hiddenLocals is how many variables of a for loop no script can name.
+const hiddenLocals = 3
+
+func (c *compiler) forLoop(line int) statement {
 	defer c.scope()()
-	bounds := list{singles: []expression{c.expression(node.Init), c.expression(node.Limit), c.constant(Int(1))}}
-	if node.Step != nil {
-		bounds.singles[2] = c.expression(node.Step)
+	first := c.expectName()
+	var read func(names []string) statement
+	switch c.token.kind {
+	case "=":
+		read = c.countingLoop
+	case ",", "in":
+		read = c.iteratingLoop
+	default:
+		c.refuse("'=' or 'in' expected")
 	}
-	counter := c.declare(node.Line(), node.Name)[0]
-	l := c.loop(node, node.Stmts)
+	c.code.bytes += listBytes
+	compiled := read(c.withLocal(make([]string, hiddenLocals), first))
+	c.expectClosing("end", "for", line)
+	return compiled
+}
+
+func (c *compiler) countingLoop(names []string) statement {
+	c.expect("=")
+	initial := c.stacked(c.expression())
+	c.expect(",")
+	limit := c.stacked(c.expression())
+	step := constantTerm(Int(1))
+	if c.accept(",") {
+		step = c.expression()
+	}
+	bounds := list{singles: []expression{initial, limit, c.stacked(step)}}
+	c.expect("do")
+	c.locals += hiddenLocals // They are Go's variables, and need no slots.
+	counter := c.declare(names[hiddenLocals])[0]
+	l := c.loop(c.site())
 	return func(s *State) flow {
 		given := s.Release(bounds.push(s))
 		i := l.bound(s, given[0], "initial value")
@@ -93,13 +121,19 @@ func (l *loop) bound(s *State, v Value, role string) float64 {
 	return f
 }
 
-func (c *compiler) iteratingLoop(node *ast.GenericForStmt) statement {
-	defer c.scope()()
-	values := c.list(node.Exprs)
-	// As in Lua, variables that no script can name keep the iterator alive.
-	hidden := c.declare(node.Line(), "(for generator)", "(for state)", "(for control)")
-	locals := c.declare(node.Line(), node.Names...)
-	l := c.loop(node, node.Stmts)
+func (c *compiler) iteratingLoop(names []string) statement {
+	for c.accept(",") {
+		names = c.withLocal(names, c.expectName())
+	}
+	c.expect("in")
+	line := c.line
+	values := c.ended(c.leading())
+	c.expect("do")
+	declared := c.declare(names...)
+	// The hidden variables keep the iterator alive.
+	hidden := declared[:hiddenLocals]
+	locals := declared[hiddenLocals:]
+	l := c.loop(c.siteOn(line, origin{generator, "(for generator)"}))
 	return func(s *State) flow {
 		from := values.push(s)
 		s.declareAll(hidden, from)
@@ -123,7 +157,8 @@ type iterator struct {
 	// table is set if the loop is a plain pairs, which sets pairs too, or ipairs.
 	table *Table
 	pairs bool
-	place cursor
+	// place is how far the table has been gone through.
+	place int
 }
 
 func (it *iterator) begin(s *State) {
@@ -147,11 +182,13 @@ func (it *iterator) advance(s *State, at *site) (more bool) {
 		s.stack[it.slot+2] = control
 		return !control.IsNil()
 	case it.pairs:
-		key, v := it.place.next(it.table)
+		key, v, place := s.next(it.table, s.stack[it.slot+2], it.place, at)
+		it.place = place
+		s.stack[it.slot+2] = key
 		s.stack = append(s.stack, key, v)
 	default:
-		it.place.item++
-		s.stack = append(s.stack, Int(it.place.item), it.table.At(it.place.item))
+		it.place++
+		s.stack = append(s.stack, Int(it.place), it.table.At(it.place))
 	}
 	return !s.stack[from+1].IsNil()
 }

@@ -57,6 +57,9 @@ func (s *State) step(at *site) {
 	}
 }
 
+// read counts the work of hashing or comparing a value, which is little but for a long string.
+func (s *State) read(v Value) { s.fuel -= len(v.Text()) / bytesPerStep }
+
 // Spend counts work on size bytes.
 func (s *State) Spend(size int) {
 	s.fuel -= 1 + size/bytesPerStep

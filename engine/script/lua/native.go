@@ -55,7 +55,8 @@ func (s *State) ReleaseAsArray(mark int) *Table { return NewArray(slices.Clone(s
 // ReleaseAsFields makes a table of what it releases: keys and values in turn.
 func (s *State) ReleaseAsFields(mark int) *Table {
 	fields := s.Release(mark)
-	t := NewTable(len(fields) / 2)
+	// Redis starts from an empty table, and how that grows decides the order. Only the memory is taken at once.
+	t := &Table{nodes: make([]node, 0, ceilPowerOfTwo(min(len(fields)/2, 2*smallNodes)))}
 	for i := 0; i < len(fields); i += 2 {
 		s.Store(t, fields[i], fields[i+1])
 	}

@@ -44,7 +44,7 @@ func ParseNumber(text string) (float64, bool) {
 			return float64(n), true
 		}
 	}
-	text = strings.Trim(text, Spaces)
+	text = strings.Trim(UntilNUL(text), Spaces)
 	if text == "" || strings.Contains(text, "_") {
 		return 0, false
 	}

@@ -2,8 +2,9 @@ package lua
 
 import (
 	"math"
-	"strconv"
 	"strings"
+
+	"github.com/cairn/cairn/engine/script/rounded"
 )
 
 // maxChain bounds a chain of __index or __newindex tables.
@@ -36,6 +37,7 @@ func (s *State) callHandler(handler Value, at *site, args ...Value) Value {
 func (s *State) Index(object, key Value) Value { return s.index(object, key, nil) }
 
 func (s *State) index(object, key Value, at *site) Value {
+	s.read(key)
 	for hops := range maxChain {
 		t := object.Table()
 		if t != nil {
@@ -70,11 +72,14 @@ func (s *State) assign(object, key, v Value, at *site) {
 		case t != nil && (handler.IsNil() || t.ReadOnly || !t.Get(key).IsNil()):
 			s.store(t, key, v, at)
 			return
-		case handler.is(FunctionKind):
-			s.callHandler(handler, at, object, key, v)
-			return
+		case t != nil:
+			s.store(t, key, Nil, at) // Lua makes room for the key before it looks for a handler.
 		case handler.IsNil():
 			s.failOperand(at, hops, "index", object)
+		}
+		if handler.is(FunctionKind) {
+			s.callHandler(handler, at, object, key, v)
+			return
 		}
 		object = handler
 	}
@@ -91,7 +96,8 @@ func (s *State) store(t *Table, key, v Value, at *site) {
 	} else if key.isNumber() && math.IsNaN(key.Float()) {
 		s.failAt(at, "table index is NaN")
 	}
-	t.Set(key, v)
+	s.read(key)
+	s.fuel -= t.Set(key, v)
 }
 
 func (s *State) checkWritable(t *Table, at *site) {
@@ -126,6 +132,7 @@ var (
 	addition       = &operator{"__add", func(a, b float64) float64 { return a + b }}
 	subtraction    = &operator{"__sub", func(a, b float64) float64 { return a - b }}
 	multiplication = &operator{"__mul", func(a, b float64) float64 { return a * b }}
+	division       = &operator{"__div", func(a, b float64) float64 { return a / b }}
 	remainder      = &operator{"__mod", modulo}
 )
 
@@ -136,18 +143,9 @@ var operators = map[string]*operator{
 	"+": addition,
 	"-": subtraction,
 	"*": multiplication,
-	"/": {"__div", func(a, b float64) float64 { return a / b }},
+	"/": division,
 	"%": remainder,
-	"^": {"__pow", Pow},
-}
-
-// Pow is the ^ operator. Go's Pow misses large powers of ten, which C's rounds correctly.
-func Pow(a, b float64) float64 {
-	if a == 10 && b == math.Trunc(b) && math.Abs(b) <= 308 {
-		power, _ := ParseNumber("1e" + strconv.Itoa(int(b)))
-		return power
-	}
-	return math.Pow(a, b)
+	"^": {"__pow", rounded.Pow},
 }
 
 var negation = &operator{"__unm", func(a, _ float64) float64 { return -a }}
@@ -190,7 +188,7 @@ func (s *State) ordered(a, b Value, orEqual bool, at *site) bool {
 	case kind == NumberKind:
 		return a.Float() < b.Float() || orEqual && a.Float() == b.Float()
 	case kind == StringKind:
-		s.fuel -= len(a.Text()) / bytesPerStep
+		s.read(a)
 		return a.Text() < b.Text() || orEqual && a.Text() == b.Text()
 	}
 	if handler := s.both(a, b, "__le"); orEqual && !handler.IsNil() {

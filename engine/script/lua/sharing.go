@@ -1,11 +1,13 @@
 package lua
 
+import "strings"
+
 // unit is what the functions of one source share while they are compiled. Long
 // scripts repeat their names and constants, and each is kept once.
 type unit struct {
+	parser
+	// chunk is the source's name in errors at run time.
 	chunk string
-	// linesBefore is how many lines precede the piece of source that is being compiled.
-	linesBefore int
 
 	texts     memo[string, string]
 	constants memo[constantKey, expression]
@@ -41,21 +43,29 @@ func (m *memo[K, V]) get(key K, create func() V) V {
 const (
 	functionBytes  = 144
 	statementBytes = 32
-	operationBytes = 40
+	operationBytes = 24
 	operandBytes   = 8
-	callBytes      = 48
-	targetBytes    = 64
-	localBytes     = 64
+	callBytes      = 64
+	targetBytes    = 80
+	localBytes     = 24
 	constantBytes  = 32
 	fieldBytes     = 32
 	siteBytes      = 24
 	originBytes    = 32
+	captureBytes   = 16
+	pairBytes      = 112
+	listBytes      = 48
+
+	constructorBytes = 96
+	tableFieldBytes  = 24
+	destinationBytes = 48
 )
 
+// text is a copy, which does not keep the source alive.
 func (c *compiler) text(text string) string {
 	return c.texts.get(text, func() string {
 		c.code.bytes += len(text) + granule/2
-		return text
+		return strings.Clone(text)
 	})
 }
 
@@ -66,21 +76,20 @@ func (c *compiler) constant(v Value) expression {
 	}
 	return c.constants.get(key, func() expression {
 		c.code.bytes += constantBytes
-		if v.is(StringKind) {
-			return constant(String(c.text(v.Text())))
-		}
 		return constant(v)
 	})
 }
 
 func (c *compiler) field(name string, at *site) *field {
 	c.code.bytes += fieldBytes
-	return &field{key: String(c.text(name)), at: at}
+	return &field{key: String(c.text(name)), hash: hashText(name), at: at}
 }
 
-// siteOf is the site of an operation whose operands came from those origins.
-func (c *compiler) siteOf(line int, origins ...origin) *site {
-	at := site{code: c.code, line: int32(c.linesBefore + line), inScope: int32(len(c.visible)), operands: c.operands(origins)}
+// site is the place of an operation whose last token has just been taken, and whose operands came from those origins.
+func (c *compiler) site(origins ...origin) *site { return c.siteOn(c.lastLine, origins...) }
+
+func (c *compiler) siteOn(line int, origins ...origin) *site {
+	at := site{code: c.code, line: int32(line), inScope: int32(len(c.visible)), operands: c.operands(origins)}
 	return c.sites.get(at, func() *site {
 		c.code.bytes += siteBytes
 		return new(at)

@@ -1,6 +1,9 @@
 package lua
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // State runs scripts, one at a time.
 type State struct {
@@ -35,6 +38,8 @@ type activeCall struct {
 	base int
 	// taken is the bytes that a native callee holds outside the stack.
 	taken int
+	// tailCalls counts the functions that have given the callee their place.
+	tailCalls int
 }
 
 // frame is the running Lua function. Its variables start at stack[base], and its varargs end there.
@@ -70,6 +75,9 @@ func (at *site) origin(operand int) origin {
 
 // origin names the variable from which an operand came, if it came from one.
 type origin struct{ kind, name string }
+
+// generator is the kind of a for loop's function, which Lua names only when it blames an argument.
+const generator = "generator"
 
 // prefix starts an error message.
 func (at *site) prefix() string {
@@ -149,7 +157,18 @@ func (s *State) Halt(v Value) {
 func (s *State) Fail(format string, args ...any) { s.failAt(s.caller(1), format, args...) }
 
 // Where is the prefix of error(message, level).
-func (s *State) Where(level int) string { return s.caller(level).prefix() }
+// A function that has made a tail call still counts as a level, but has no line.
+func (s *State) Where(level int) string {
+	for _, call := range slices.Backward(s.calls) {
+		level -= 1 + call.tailCalls
+		if level == 0 {
+			return call.at.prefix()
+		} else if level < 0 {
+			break
+		}
+	}
+	return ""
+}
 
 func (s *State) caller(level int) *site {
 	if level < 1 || level > len(s.calls) {
@@ -175,7 +194,7 @@ func (s *State) errorAt(at *site, v Value) *Error {
 
 // failOperand reports that an operation does not apply to one of its operands.
 func (s *State) failOperand(at *site, operand int, action string, v Value) {
-	if from := at.origin(operand); from.kind != "" {
+	if from := at.origin(operand); from.kind != "" && from.kind != generator {
 		s.failAt(at, "attempt to %s %s '%s' (a %s value)", action, from.kind, from.name, v.Kind())
 	}
 	s.failAt(at, "attempt to %s a %s value", action, v.Kind())

@@ -1,11 +1,5 @@
 package lua
 
-import (
-	"slices"
-
-	"github.com/yuin/gopher-lua/ast"
-)
-
 // statement starts with nothing on the stack above the frame. It leaves there
 // only the results of a return, or the function and the arguments of a tail call.
 type statement func(*State) flow
@@ -20,22 +14,24 @@ const (
 	tailCalling
 )
 
-func (c *compiler) block(nodes []ast.Stmt) statement {
+func (c *compiler) block() statement {
 	defer c.scope()()
-	return c.statements(nodes)
+	return c.statements()
 }
 
-func (c *compiler) statements(nodes []ast.Stmt) statement {
-	return sequence(c.appendStatements(nil, nodes))
-}
-
-func (c *compiler) appendStatements(all []statement, nodes []ast.Stmt) []statement {
-	all = slices.Grow(all, len(nodes))
-	for i, node := range nodes {
-		all = append(all, c.statement(node))
-		nodes[i] = nil // The tree shrinks as the code grows.
+// statements reads a block, in the current scope.
+func (c *compiler) statements() statement {
+	defer c.leave(c.enter())
+	var all []statement
+	for last := false; !last && !c.atBlockEnd(); c.accept(";") {
+		last = c.token.kind == "return" || c.token.kind == "break"
+		outerHeight := c.measure()
+		all = append(all, c.statement())
+		c.nest()
+		c.measured(outerHeight)
+		c.registers = c.locals
 	}
-	return all
+	return sequence(all)
 }
 
 func sequence(all []statement) statement {
@@ -55,101 +51,149 @@ func sequence(all []statement) statement {
 	}
 }
 
-func (c *compiler) statement(node ast.Stmt) statement {
-	defer c.descend(node)()
+func (c *compiler) statement() statement {
 	c.code.bytes += statementBytes
-	switch node := node.(type) {
-	case *ast.LocalAssignStmt:
-		return c.declaration(node)
-	case *ast.AssignStmt:
-		return c.assignment(node)
-	case *ast.FuncDefStmt:
-		return c.definition(node)
-	case *ast.FuncCallStmt:
-		call := c.expression(node.Expr)
-		return func(s *State) flow {
-			call(s)
-			return onward
-		}
-	case *ast.DoBlockStmt:
-		return c.block(node.Stmts)
-	case *ast.IfStmt:
-		return c.branch(node)
-	case *ast.WhileStmt:
-		return c.whileLoop(node)
-	case *ast.RepeatStmt:
-		return c.repeatLoop(node)
-	case *ast.NumberForStmt:
-		return c.countingLoop(node)
-	case *ast.GenericForStmt:
-		return c.iteratingLoop(node)
-	case *ast.ReturnStmt:
-		return c.exit(node)
-	case *ast.BreakStmt:
+	switch line := c.line; {
+	case c.token.kind == nameToken:
+		return c.callOrAssignment()
+	case c.accept("local"):
+		return c.declaration()
+	case c.accept("if"):
+		return c.branch(line)
+	case c.accept("return"):
+		return c.exit()
+	case c.accept("for"):
+		return c.forLoop(line)
+	case c.accept("while"):
+		return c.whileLoop(line)
+	case c.accept("repeat"):
+		return c.repeatLoop(line)
+	case c.accept("function"):
+		return c.definition(line)
+	case c.accept("do"):
+		body := c.block()
+		c.expectClosing("end", "do", line)
+		return body
+	case c.accept("break"):
 		if c.loops == 0 {
-			c.fail(node.Line(), "no loop to break")
+			c.refuse("no loop to break")
 		}
 		return func(*State) flow { return breaking }
-	default:
-		c.fail(node.Line(), "Lua 5.1 has no goto and no labels")
-		return nil
+	}
+	return c.callOrAssignment()
+}
+
+func (c *compiler) callOrAssignment() statement {
+	first := c.suffixed()
+	if first.form != callForm {
+		return c.assignment(first)
+	}
+	call := first.call
+	return func(s *State) flow {
+		s.callForOne(call.prepare(s), call.at)
+		return onward
 	}
 }
 
-func (c *compiler) branch(node *ast.IfStmt) statement {
-	condition := c.expression(node.Condition)
-	then := c.block(node.Then)
-	otherwise := c.block(node.Else)
+// condition is value for a term of which only the truth matters.
+func (c *compiler) condition() expression {
+	t := c.expression()
+	if t.isConstant() {
+		t.constant = Bool(t.constant.Truthy())
+	}
+	return c.value(t)
+}
+
+func (c *compiler) branch(line int) statement {
+	type arm struct {
+		condition expression
+		body      statement
+	}
+	var arms []arm
+	for more := true; more; more = c.accept("elseif") {
+		condition := c.condition()
+		c.expect("then")
+		arms = append(arms, arm{condition, c.block()})
+		c.code.bytes += granule
+	}
+	var otherwise statement
+	if c.accept("else") {
+		otherwise = c.block()
+	}
+	c.expectClosing("end", "if", line)
 	return func(s *State) flow {
-		if condition(s).Truthy() {
-			return then(s)
+		for _, each := range arms {
+			if each.condition(s).Truthy() {
+				return each.body(s)
+			}
+		}
+		if otherwise == nil {
+			return onward
 		}
 		return otherwise(s)
 	}
 }
 
-func (c *compiler) exit(node *ast.ReturnStmt) statement {
-	results := c.list(node.Exprs)
+func (c *compiler) exit() statement {
+	if c.atBlockEnd() || c.token.kind == ";" {
+		return func(*State) flow { return returning }
+	}
+	results := c.ended(c.leading())
 	if call := results.call; call != nil && len(results.singles) == 0 {
 		return func(s *State) flow {
 			callee := call.prepare(s)
-			if f := s.stack[callee].Function(); f != nil && f.native == nil {
+			if s.callable(callee, call.at).native == nil {
 				return tailCalling
 			}
 			s.callForAll(callee, call.at)
 			return returning
 		}
 	}
+	c.code.bytes += listBytes
 	return func(s *State) flow {
 		results.push(s)
 		return returning
 	}
 }
 
-func (c *compiler) declaration(node *ast.LocalAssignStmt) statement {
-	// The parser sets a last line only for `local function`, whose body sees its own name.
-	if node.LastLine() != 0 {
-		l := c.declare(node.Line(), node.Names...)[0]
-		function := c.expression(node.Exprs[0])
-		return func(s *State) flow {
-			l.declare(s, Nil)
-			f := function(s)
-			*l.place(s) = f
-			return onward
-		}
+func (c *compiler) declaration() statement {
+	if c.accept("function") {
+		return c.localFunction()
 	}
-	if len(node.Names) == 1 && len(node.Exprs) == 1 {
-		value := c.expression(node.Exprs[0])
-		l := c.declare(node.Line(), node.Names...)[0]
+	var names []string
+	for more := true; more; more = c.accept(",") {
+		names = c.withLocal(names, c.expectName())
+	}
+	var singles []expression
+	last := constantTerm(Nil)
+	if c.accept("=") {
+		singles, last = c.leading()
+	}
+	if len(names) == 1 && len(singles) == 0 {
+		value := c.value(last)
+		l := c.declare(names...)[0]
 		return func(s *State) flow {
 			l.declare(s, value(s))
 			return onward
 		}
 	}
-	values := c.list(node.Exprs)
-	locals := c.declare(node.Line(), node.Names...)
+	c.code.bytes += listBytes
+	values := c.ended(singles, last)
+	locals := c.declare(names...)
 	return func(s *State) flow {
 		s.declareAll(locals, values.push(s))
+		return onward
+	}
+}
+
+// localFunction declares the name first, so that the body sees it.
+func (c *compiler) localFunction() statement {
+	l := c.declare(c.withLocal(nil, c.expectName())...)[0]
+	function := c.value(c.closure(c.line, false))
+	return func(s *State) flow {
+		l.declare(s, Nil)
+		f := function(s)
+		*l.place(s) = f
 		return onward
 	}
 }
@@ -161,105 +205,4 @@ func (s *State) declareAll(locals []*local, from int) {
 		l.declare(s, s.stack[from+i])
 	}
 	s.stack = s.stack[:from]
-}
-
-// target is the left side of an assignment: a variable, or else a key of an object.
-type target struct {
-	variable    capture
-	object, key expression
-	at          *site
-}
-
-func (c *compiler) target(node ast.Expr) *target {
-	if index, ok := node.(*ast.AttrGetExpr); ok {
-		return &target{object: c.expression(index.Object), key: c.expression(index.Key), at: c.site(node, index.Object)}
-	}
-	name := c.origin(node).name
-	if found, ok := c.resolve(name); ok {
-		return &target{variable: found}
-	}
-	return &target{object: func(s *State) Value { return s.Globals.Value() }, key: c.constant(String(name)), at: c.site(node)}
-}
-
-// locate pushes the object and the key.
-func (t *target) locate(s *State) {
-	if t.object == nil {
-		s.stack = append(s.stack, Nil, Nil)
-		return
-	}
-	s.push(t.object(s))
-	s.push(t.key(s))
-}
-
-func (t *target) set(s *State, object, key, v Value) {
-	switch {
-	case t.variable.local != nil:
-		*t.variable.local.place(s) = v
-	case t.object == nil:
-		*s.function.upvalues[t.variable.upvalue] = v
-	default:
-		s.assign(object, key, v, t.at)
-	}
-}
-
-func (c *compiler) assigned(t *target, value expression) statement {
-	if l := t.variable.local; l != nil {
-		return func(s *State) flow {
-			v := value(s)
-			*l.place(s) = v
-			return onward
-		}
-	}
-	c.code.bytes += targetBytes
-	if t.object == nil {
-		return func(s *State) flow {
-			t.set(s, Nil, Nil, value(s))
-			return onward
-		}
-	}
-	return func(s *State) flow {
-		place := s.Hold(t.object(s))
-		s.push(t.key(s))
-		v := value(s)
-		object := s.stack[place]
-		key := s.stack[place+1]
-		s.stack = s.stack[:place]
-		s.assign(object, key, v, t.at)
-		return onward
-	}
-}
-
-func (c *compiler) definition(node *ast.FuncDefStmt) statement {
-	name := node.Name.Func
-	if name == nil {
-		name = &ast.AttrGetExpr{Object: node.Name.Receiver, Key: &ast.StringExpr{Value: node.Name.Method}}
-		name.SetLine(node.Line())
-	}
-	return c.assigned(c.target(name), c.closure(node.Func, node.Name.Func == nil))
-}
-
-// assignment evaluates everything on both sides before it stores anything.
-func (c *compiler) assignment(node *ast.AssignStmt) statement {
-	if len(node.Lhs) == 1 && len(node.Rhs) == 1 {
-		return c.assigned(c.target(node.Lhs[0]), c.expression(node.Rhs[0]))
-	}
-	c.code.bytes += (1 + len(node.Lhs)) * targetBytes
-	targets := make([]*target, len(node.Lhs))
-	for i, left := range node.Lhs {
-		targets[i] = c.target(left)
-	}
-	values := c.list(node.Rhs)
-	return func(s *State) flow {
-		places := len(s.stack)
-		for _, t := range targets {
-			t.locate(s)
-		}
-		from := values.push(s)
-		s.resize(from + len(targets))
-		for i, t := range slices.Backward(targets) {
-			t.set(s, s.stack[places+2*i], s.stack[places+2*i+1], s.stack[from+i])
-		}
-		s.stack = s.stack[:places]
-		return onward
-	}
 }

@@ -1,147 +1,202 @@
 package lua
 
 import (
+	"math"
 	"slices"
 	"unsafe"
 )
 
-// Table is a Lua table. The keys 1 to Len() live in an array, and all others
-// in entries, in the order in which they were first set.
+// Table is a Lua table, laid out slot for slot as Lua 5.1 would lay it out.
+//
+// The language leaves the order of a traversal undefined, and the length of a table with holes.
+// But they follow from the layout, which is the same in every Redis, and they end up in stored
+// data: a script finds a member of a set by encoding the same table again. So nothing here may
+// differ from Lua in which part a key goes to, which node it takes, or when the parts are resized.
+//
+// The keys from 1 to size live in the array part, and all others in the nodes of the hash part.
+// "The Implementation of Lua 5.0" (Ierusalimschy, de Figueiredo and Celes) describes both.
 type Table struct {
-	array   []Value // may have holes, but never ends in one
-	entries []entry // never holds a value for the key Len()+1
-	index   *index  // nil while a scan of entries is faster
+	// array is the start of the array part. The rest of that is nil, as is the slice's spare capacity.
+	array []Value
+	nodes []node // none, or a power of two
+	crowd *crowd // nil while all chains of nodes are short
 	// Meta is the metatable, or nil.
 	Meta *Table
+	// size is the length of the array part, and holes is the number of nils in array.
+	size, holes int32
+	// No node from free on is unused.
+	free int32
 	// ReadOnly makes scripts' changes fail. The methods here do not look at it.
 	ReadOnly bool
 }
 
-// entry keeps its key when its value goes, so that a traversal can go on from it.
-type entry struct{ key, value Value }
-
-type index struct {
-	strings map[string]int
-	others  map[Value]int
+// NewTable makes a table with room for that many keys outside its array part.
+func NewTable(fields int) *Table {
+	count := ceilPowerOfTwo(fields)
+	return &Table{nodes: make([]node, count), free: int32(count)}
 }
 
-const maxScanned = 8
-
-// NewTable makes a table with room for that many keys outside its array.
-func NewTable(fields int) *Table { return &Table{entries: make([]entry, 0, fields)} }
-
-// NewArray makes a table of the items, and keeps the slice.
+// NewArray makes the table that results from setting the items one by one. It keeps the slice.
 func NewArray(items []Value) *Table {
-	t := &Table{array: items}
-	t.trim()
+	t := new(Table)
+	if !slices.Contains(items, Nil) {
+		t.adopt(items)
+		return t
+	}
+	for i, item := range items {
+		t.Set(Int(i+1), item)
+	}
 	return t
 }
 
-// NewArrays is NewArray for items[:split] and items[split:], in one allocation.
+// NewArrays is NewArray for items[:split] and items[split:], in one allocation. No item is nil.
 func NewArrays(items []Value, split int) (first, second *Table) {
-	both := &[2]Table{{array: items[:split:split]}, {array: items[split:]}}
-	both[0].trim()
-	both[1].trim()
+	both := new([2]Table)
+	both[0].adopt(items[:split])
+	both[1].adopt(items[split:])
 	return &both[0], &both[1]
+}
+
+func (t *Table) adopt(items []Value) {
+	t.array = slices.Clip(items)
+	t.size = int32(ceilPowerOfTwo(len(items)))
 }
 
 // Record makes a table of one field.
 func Record(name string, v Value) Value {
 	both := new(struct {
 		Table
-		room [1]entry
+		room [1]node
 	})
-	both.room[0] = entry{String(name), v}
-	both.entries = both.room[:]
+	both.room[0] = node{key: String(name), value: v, hash: hashText(name)}
+	both.nodes = both.room[:]
 	return both.Value()
 }
 
-// Len is the # operator.
-func (t *Table) Len() int { return len(t.array) }
+// Len is the # operator: some n for which t[n] is set, or n is 0, and t[n+1] is not.
+func (t *Table) Len() int {
+	if t.holes == 0 && (len(t.array) < int(t.size) || len(t.nodes) == 0) {
+		return len(t.array) // There is only one such n where the search would look.
+	}
+	return t.searchLen()
+}
 
-// Items is the values of the keys 1 to Len(). It is valid until the table changes.
-func (t *Table) Items() []Value { return t.array }
+func (t *Table) searchLen() int {
+	set := int(t.size)
+	if set > 0 && t.At(set).IsNil() {
+		return t.bisect(0, set)
+	}
+	unset := set + 1
+	for !t.At(unset).IsNil() {
+		set = unset
+		unset *= 2
+		if unset > math.MaxInt32-2 {
+			return t.Leading()
+		}
+	}
+	return t.bisect(set, unset)
+}
+
+func (t *Table) bisect(set, unset int) int {
+	for unset-set > 1 {
+		if middle := (set + unset) / 2; t.At(middle).IsNil() {
+			unset = middle
+		} else {
+			set = middle
+		}
+	}
+	return set
+}
+
+// Leading is the number of items before the first nil.
+func (t *Table) Leading() int {
+	n := 0
+	if t.holes == 0 {
+		n = len(t.array)
+	}
+	for !t.At(n + 1).IsNil() {
+		n++
+	}
+	return n
+}
+
+// Dense is the first n items if they lie side by side and none is nil, and otherwise nil.
+// The caller may put them in another order. It is valid until the table changes.
+func (t *Table) Dense(n int) []Value {
+	if t.holes > 0 || n > len(t.array) {
+		return nil
+	}
+	return t.array[:n]
+}
 
 // At is t[i].
-func (t *Table) At(i int) Value { return t.Get(Int(i)) }
+func (t *Table) At(i int) Value {
+	if uint(i-1) < uint(len(t.array)) {
+		return t.array[i-1]
+	}
+	return t.Get(Int(i))
+}
 
 // Field is t[name].
-func (t *Table) Field(name string) Value { return t.Get(String(name)) }
+func (t *Table) Field(name string) Value { return t.valueAt(t.find(String(name))) }
 
 // SetField is t[name] = v.
 func (t *Table) SetField(name string, v Value) { t.Set(String(name), v) }
 
+// Append is t[#t+1] = v.
+func (t *Table) Append(v Value) { t.Set(Int(t.Len()+1), v) }
+
 // Get is rawget.
 func (t *Table) Get(key Value) Value {
-	if i := arraySlot(key); i < uint(len(t.array)) {
+	switch i := arraySlot(key); {
+	case i < uint(len(t.array)):
 		return t.array[i]
+	case i < uint(t.size):
+		return Nil
 	}
-	if at := t.find(key); at >= 0 {
-		return t.entries[at].value
-	}
-	return Nil
+	return t.valueAt(t.find(key))
 }
 
-// lookup is Get for a string, given where the same expression found it last time.
-func (t *Table) lookup(key Value, hint *int) Value {
-	at := *hint
-	if at >= len(t.entries) || !t.entries[at].key.RawEqual(key) {
-		at = t.find(key)
-		if at < 0 {
-			return Nil
+// Set is rawset, and returns the steps that it spent on resizing. The key is neither nil nor NaN.
+// As in Lua, a missing key takes a node even if its value is nil.
+func (t *Table) Set(key, v Value) (steps int) {
+	i := arraySlot(key)
+	if i == uint(t.size) && len(t.nodes) == 0 {
+		t.extend()
+	}
+	if i < uint(t.size) {
+		t.setItem(int(i), v)
+		return 0
+	}
+	return t.put(key, hashOf(key), v)
+}
+
+// setItem sets a slot of the array part, counted from 0.
+func (t *Table) setItem(i int, v Value) {
+	length := len(t.array)
+	switch {
+	case i >= length && v.IsNil():
+		return
+	case i >= length:
+		if i >= cap(t.array) {
+			t.array = append(make([]Value, 0, t.size), t.array...)
 		}
-		*hint = at
-	}
-	return t.entries[at].value
-}
-
-// Set is rawset. The key is neither nil nor NaN.
-func (t *Table) Set(key, v Value) {
-	switch i, n := arraySlot(key), uint(len(t.array)); {
-	case i < n:
-		t.array[i] = v
-		t.trim()
-	case i == n:
-		t.Append(v)
+		t.array = t.array[:i+1]
+		t.holes += int32(i - length)
+	case t.array[i].IsNil() == v.IsNil():
+	case !v.IsNil():
+		t.holes--
+	case i == length-1:
+		t.array[i] = Nil
+		t.array = t.array[:i]
+		return
 	default:
-		if at := t.find(key); at >= 0 {
-			t.entries[at].value = v
-		} else if !v.IsNil() {
-			t.add(key, v)
-		}
+		t.holes++
 	}
+	t.array[i] = v
 }
 
-// Append is t[#t+1] = v.
-func (t *Table) Append(v Value) {
-	if t.array == nil && !v.IsNil() {
-		t.array = make([]Value, 0, 4)
-	}
-	for ; !v.IsNil(); v = t.take(Int(len(t.array) + 1)) {
-		t.array = append(t.array, v)
-	}
-}
-
-// count adds the table, and what it holds, to a census.
-func (t *Table) count(c *census) {
-	// The two maps of an index are from 44% to 88% full, in slots of 25 bytes.
-	const indexBytes, indexedKeyBytes = 112, 40
-	c.add(TableBytes + cap(t.array)*ValueBytes + cap(t.entries)*int(unsafe.Sizeof(entry{})))
-	if t.index != nil {
-		c.add(indexBytes + len(t.entries)*indexedKeyBytes)
-	}
-	c.values(t.array)
-	for i := range t.entries {
-		e := &t.entries[i]
-		c.key(e.key)
-		c.value(&e.value)
-	}
-	if t.Meta != nil {
-		c.key(t.Meta.Value())
-	}
-}
-
-// arraySlot is where a key would be in an array that was long enough.
+// arraySlot is where a key would be in an array part that was long enough.
 func arraySlot(key Value) uint {
 	if key.isNumber() {
 		if i := int(key.Float()); float64(i) == key.Float() {
@@ -151,78 +206,22 @@ func arraySlot(key Value) uint {
 	return ^uint(0)
 }
 
-func (t *Table) trim() {
-	for n := len(t.array); n > 0 && t.array[n-1].IsNil(); n-- {
-		t.array = t.array[:n-1]
+// count adds the table, and what it holds, to a census.
+func (t *Table) count(c *census) {
+	c.add(TableBytes + cap(t.array)*ValueBytes + cap(t.nodes)*NodeBytes)
+	if t.crowd != nil {
+		c.add(t.crowd.bytes())
+	}
+	c.values(t.array)
+	for i := range t.nodes {
+		n := &t.nodes[i]
+		c.key(n.key)
+		c.value(&n.value)
+	}
+	if t.Meta != nil {
+		c.key(t.Meta.Value())
 	}
 }
 
-func (t *Table) find(key Value) int {
-	if t.index == nil {
-		for at := range t.entries {
-			if t.entries[at].key.RawEqual(key) {
-				return at
-			}
-		}
-		return -1
-	}
-	// The maps hold positions plus one, so that a missing key gives -1.
-	if key.is(StringKind) {
-		return t.index.strings[key.Text()] - 1
-	}
-	return t.index.others[canonical(key)] - 1
-}
-
-// canonical gives -0 the bits of 0, which it equals.
-func canonical(key Value) Value {
-	if key.isNumber() && key.Float() == 0 {
-		return Number(0)
-	}
-	return key
-}
-
-// take removes a number from entries without a trace, for it to join the array.
-func (t *Table) take(key Value) Value {
-	at := t.find(key)
-	if at < 0 {
-		return Nil
-	}
-	if t.index != nil {
-		delete(t.index.others, key)
-	}
-	v := t.entries[at].value
-	t.entries[at] = entry{}
-	return v
-}
-
-func (t *Table) add(key, v Value) {
-	if len(t.entries) == cap(t.entries) {
-		t.makeRoom()
-	}
-	t.entries = append(t.entries, entry{key, v})
-	if t.index != nil {
-		t.index.put(key, len(t.entries)-1)
-	} else if len(t.entries) > maxScanned {
-		t.index = &index{map[string]int{}, map[Value]int{}}
-		for at, e := range t.entries {
-			t.index.put(e.key, at)
-		}
-	}
-}
-
-// makeRoom drops the keys that have no value, and leaves as much room as is in use.
-func (t *Table) makeRoom() {
-	live := slices.DeleteFunc(t.entries, func(e entry) bool { return e.value.IsNil() })
-	if len(live) < len(t.entries) {
-		t.index = nil
-	}
-	t.entries = append(make([]entry, 0, max(4, 2*len(live))), live...)
-}
-
-func (x *index) put(key Value, at int) {
-	if key.is(StringKind) {
-		x.strings[key.Text()] = at + 1
-	} else {
-		x.others[canonical(key)] = at + 1
-	}
-}
+// NodeBytes is the size of a key and its value outside the array part.
+const NodeBytes = int(unsafe.Sizeof(node{}))

@@ -1,6 +1,5 @@
-// Package lua runs Lua 5.1. gopher-lua parses the source; the tree is compiled
-// here to Go closures, because gopher-lua's own machine gives wrong results for
-// ordinary programs (docs/scripting.md lists them) and cannot bound its memory.
+// Package lua runs Lua 5.1, with the results that Redis's gives even where the language leaves them open.
+// A source is compiled to Go closures, and a script's time and memory are bounded.
 package lua
 
 import (

@@ -18,7 +18,10 @@ var base = Functions{
 	"pairs":    func(c lua.Call) lua.Value { return c.Return(lua.Next, c.Table(1).Value(), lua.Nil) },
 	"ipairs":   func(c lua.Call) lua.Value { return c.Return(lua.NextItem, c.Table(1).Value(), lua.Int(0)) },
 	"rawequal": func(c lua.Call) lua.Value { return lua.Bool(c.Any(1).RawEqual(c.Any(2))) },
-	"rawget":   func(c lua.Call) lua.Value { return c.Table(1).Get(c.Any(2)) },
+	"rawget": func(c lua.Call) lua.Value {
+		c.Spend(len(c.Arg(2).Text()))
+		return c.Table(1).Get(c.Any(2))
+	},
 	"rawset": func(c lua.Call) lua.Value {
 		c.Store(c.Table(1), c.Any(2), c.Any(3))
 		return c.Arg(1)
@@ -130,7 +133,7 @@ func toNumber(c lua.Call) lua.Value {
 		}
 		return lua.Nil
 	}
-	digits := strings.ToLower(strings.Trim(c.Text(1), lua.Spaces))
+	digits := strings.ToLower(strings.Trim(lua.UntilNUL(c.Text(1)), lua.Spaces))
 	c.Check(2 <= radix && radix <= 36, 2, "base out of range")
 	// C's strtoul takes a sign, wraps around on a minus, and stops at its largest value.
 	digits, negative := strings.CutPrefix(digits, "-")
@@ -170,24 +173,12 @@ func load(c lua.Call) lua.Value {
 }
 
 func compile(c lua.Call, source, name string) lua.Value {
-	c.Take(len(source) * lua.TreeBytesPerByte)
-	function, err := lua.Compile(source, chunkName(name))
+	c.Take(len(source) * lua.CodeBytesPerByte)
+	function, err := lua.Compile(source, name)
 	if err != nil {
 		return c.Return(lua.Nil, lua.String(err.Error()))
 	}
 	return function
-}
-
-// chunkName is how Lua shows a chunk in errors: as named, or by the start of its source.
-func chunkName(name string) string {
-	const shown = 43
-	if strings.HasPrefix(name, "=") || strings.HasPrefix(name, "@") {
-		return strings.Clone(name[1:])
-	}
-	if end := min(strings.IndexAny(name+"\n", "\r\n"), shown); end < len(name) {
-		name = name[:end] + "..."
-	}
-	return `[string "` + name + `"]`
 }
 
 // collectGarbage only lets go of garbage. Go frees it when it collects the whole server.

@@ -85,7 +85,7 @@ func (item *conversion) apply(c lua.Call, n int) string {
 	case 'e', 'E', 'f', 'g', 'G':
 		return item.float(c.Number(n))
 	case 'c':
-		return item.pad(string([]byte{byte(c.Int(n))}))
+		return lua.UntilNUL(item.pad(string([]byte{byte(c.Int(n))})))
 	case 'q':
 		c.Take(len(c.Text(n)) + len(`000`)*strings.Count(c.Text(n), "\x00"))
 		return `"` + quoting.Replace(c.Text(n)) + `"`
@@ -179,7 +179,7 @@ func (item *conversion) text(s string) string {
 	if item.precision < 0 && len(s) >= 100 {
 		return s
 	}
-	s, _, _ = strings.Cut(s, "\x00")
+	s = lua.UntilNUL(s)
 	if item.precision >= 0 {
 		s = s[:min(len(s), item.precision)]
 	}

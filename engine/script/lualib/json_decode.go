@@ -160,7 +160,7 @@ func (d *jsonDecoder) found(token string, length int, scalar lua.Value) {
 var (
 	// onlyInC starts a number that C reads and JSON does not have.
 	onlyInC = regexp.MustCompile(`^(?i)(\+|-?(0[x\d]|inf|nan))`)
-	cNumber = regexp.MustCompile(`^(?i)[-+]?(0x[\da-f]+(\.[\da-f]*)?(p[-+]?\d+)?|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)`)
+	cNumber = regexp.MustCompile(`^(?i)[-+]?(0x([\da-f]+\.?[\da-f]*|\.[\da-f]+)(p[-+]?\d+)?|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)`)
 )
 
 func (d *jsonDecoder) scanNumber(rest string) {

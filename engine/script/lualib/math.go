@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/cairn/cairn/engine/script/lua"
+	"github.com/cairn/cairn/engine/script/rounded"
 )
 
 func unary(f func(float64) float64) lua.Native {
@@ -33,11 +34,11 @@ func openMath() *lua.Table {
 	random := generator(rand.Uint64())
 	t := Functions{
 		"abs": unary(math.Abs), "ceil": unary(math.Ceil), "floor": unary(math.Floor), "sqrt": unary(math.Sqrt),
-		"sin": unary(math.Sin), "cos": unary(math.Cos), "tan": unary(math.Tan),
-		"asin": unary(math.Asin), "acos": unary(math.Acos), "atan": unary(math.Atan), "atan2": binary(math.Atan2),
+		"sin": unary(rounded.Sin), "cos": unary(rounded.Cos), "tan": unary(rounded.Tan),
+		"asin": unary(rounded.Asin), "acos": unary(rounded.Acos), "atan": unary(rounded.Atan), "atan2": binary(rounded.Atan2),
 		"sinh": unary(math.Sinh), "cosh": unary(math.Cosh), "tanh": unary(math.Tanh),
-		"exp": unary(math.Exp), "log": unary(math.Log), "log10": unary(log10), "pow": binary(lua.Pow),
-		"fmod": binary(math.Mod), "mod": binary(math.Mod), "max": extreme(1), "min": extreme(-1),
+		"exp": unary(rounded.Exp), "log": unary(rounded.Log), "log10": unary(rounded.Log10), "pow": binary(rounded.Pow),
+		"fmod": binary(rounded.Mod), "mod": binary(rounded.Mod), "max": extreme(1), "min": extreme(-1),
 		"deg":    unary(func(f float64) float64 { return f / radiansPerDegree }),
 		"rad":    unary(func(f float64) float64 { return f * radiansPerDegree }),
 		"random": random.draw, "randomseed": random.seed, "frexp": frexp, "modf": modf,
@@ -46,15 +47,6 @@ func openMath() *lua.Table {
 	t.SetField("huge", lua.Number(math.Inf(1)))
 	t.SetField("pi", lua.Number(math.Pi))
 	return t
-}
-
-// log10 is exact for powers of ten, by which scripts count digits. Go's is not.
-func log10(f float64) float64 {
-	estimate := math.Log10(f)
-	if whole := math.Round(estimate); math.Abs(whole) <= 308 && math.Pow10(int(whole)) == f {
-		return whole
-	}
-	return estimate
 }
 
 func frexp(c lua.Call) lua.Value {

@@ -112,8 +112,8 @@ func (p *packer) packTable(t *lua.Table, depth int) {
 	count, largest, isArray := shape(t)
 	if isArray && count == largest {
 		p.putLength(count, packedFixArray, 16, packedArray16, 2)
-		for _, item := range t.Items() {
-			p.pack(item, depth)
+		for i := range count {
+			p.pack(t.At(i+1), depth)
 		}
 		return
 	}

@@ -9,7 +9,7 @@ import (
 // newMatcher reads a subject and a pattern. In Lua 5.1 a pattern ends at a zero byte.
 func newMatcher(c lua.Call) matcher {
 	subject := c.Text(1)
-	pattern, _, _ := strings.Cut(c.Text(2), "\x00")
+	pattern := lua.UntilNUL(c.Text(2))
 	return matcher{Call: c, subject: subject, pattern: pattern}
 }
 

@@ -21,45 +21,61 @@ type member struct {
 // fixedSizes is C's sizes on the 64-bit machines that Redis runs on.
 var fixedSizes = [256]int{'b': 1, 'B': 1, 'x': 1, 'h': 2, 'H': 2, 'f': 4, 'l': 8, 'L': 8, 'T': 8, 'd': 8}
 
-// members reads the format in the first argument.
-func members(c lua.Call) (all []member) {
-	const maxIntSize, maxAlignment = 32, 8
-	format, _, _ := strings.Cut(c.Text(1), "\x00")
-	for alignment, bigEndian := 1, false; format != ""; {
-		m := member{option: format[0], size: fixedSizes[format[0]], alignment: 1, bigEndian: bigEndian}
-		format = format[1:]
-		switch m.option {
+// layout is what is left of the format in the first argument, with the settings made so far.
+type layout struct {
+	lua.Call
+	rest      string
+	alignment int
+	bigEndian bool
+}
+
+func newLayout(c lua.Call) layout { return layout{Call: c, rest: lua.UntilNUL(c.Text(1)), alignment: 1} }
+
+// members reads each option only when its turn comes, so that the first error is the one reported.
+func (l *layout) members(yield func(member) bool) {
+	const maxAlignment = 8
+	for l.rest != "" {
+		option := l.rest[0]
+		l.rest = l.rest[1:]
+		switch option {
 		case ' ':
-			continue
 		case '<', '>':
-			bigEndian = m.option == '>'
-			continue
+			l.bigEndian = option == '>'
 		case '!':
-			alignment, format = leadingNumber(format, maxAlignment)
-			if alignment == 0 || alignment&(alignment-1) != 0 {
-				c.Fail("alignment %d is not a power of 2", alignment)
+			l.alignment, l.rest = leadingNumber(l.rest, maxAlignment)
+			if l.alignment == 0 || l.alignment&(l.alignment-1) != 0 {
+				l.Fail("alignment %d is not a power of 2", l.alignment)
 			}
-			continue
-		case 'i', 'I':
-			m.size, format = leadingNumber(format, 4)
-			if m.size > maxIntSize {
-				c.Fail("integral size %d is larger than limit of %d", m.size, maxIntSize)
-			}
-		case 'c':
-			m.size, format = leadingNumber(format, 1)
-		case 's':
 		default:
-			if m.size == 0 {
-				c.Blame(1, "invalid format option '"+string([]byte{m.option})+"'")
+			if !yield(l.member(option)) {
+				return
 			}
 		}
-		if m.option != 'c' && m.size > 0 {
-			m.alignment = min(m.size, alignment)
-		}
-		c.Take(maxIntSize)
-		all = append(all, m)
 	}
-	return all
+}
+
+func (l *layout) member(option byte) member {
+	const maxIntSize = 32
+	m := member{option: option, size: fixedSizes[option], alignment: 1, bigEndian: l.bigEndian}
+	switch option {
+	case 'i', 'I':
+		m.size, l.rest = leadingNumber(l.rest, 4)
+		if m.size > maxIntSize {
+			l.Fail("integral size %d is larger than limit of %d", m.size, maxIntSize)
+		}
+	case 'c':
+		m.size, l.rest = leadingNumber(l.rest, 1)
+	case 's':
+	default:
+		if m.size == 0 {
+			l.Blame(1, "invalid format option '"+string([]byte{option})+"'")
+		}
+	}
+	if option != 'c' && m.size > 0 {
+		m.alignment = min(m.size, l.alignment)
+	}
+	l.Take(maxIntSize)
+	return m
 }
 
 // padding is the bytes to skip at an offset.
@@ -69,9 +85,9 @@ func (m member) padding(offset int) int {
 
 func packStruct(c lua.Call) lua.Value {
 	out, n := builder{Call: c}, 2
-	all := members(c)
+	all := newLayout(c)
 	c.Args = append(c.Args, lua.Nil) // Redis calls the first missing argument nil.
-	for _, m := range all {
+	for m := range all.members {
 		out.bytes = append(out.bytes, make([]byte, m.padding(len(out.bytes)))...)
 		switch m.option {
 		case 'x':
@@ -133,12 +149,12 @@ func (m member) number(data string) lua.Value {
 }
 
 func unpackStruct(c lua.Call) lua.Value {
-	all := members(c)
+	all := newLayout(c)
 	data := c.Text(2)
 	at := c.IntOr(3, 1) - 1
 	c.Check(at != -1, 3, "offset must be 1 or greater")
 	var results []lua.Value
-	for _, m := range all {
+	for m := range all.members {
 		at += m.padding(at)
 		if m.option == 'c' && m.size == 0 {
 			m.size = previousSize(c, results)
@@ -180,7 +196,8 @@ func previousSize(c lua.Call, results []lua.Value) int {
 
 func structSize(c lua.Call) lua.Value {
 	size := 0
-	for _, m := range members(c) {
+	all := newLayout(c)
+	for m := range all.members {
 		c.Check(m.option != 's', 1, "option 's' has no fixed size")
 		c.Check(m.option != 'c' || m.size > 0, 1, "option 'c0' has no fixed size")
 		size += m.padding(size) + m.size

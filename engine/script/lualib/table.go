@@ -1,11 +1,6 @@
 package lualib
 
-import (
-	"slices"
-	"sort"
-
-	"github.com/cairn/cairn/engine/script/lua"
-)
+import "github.com/cairn/cairn/engine/script/lua"
 
 var tableFunctions = Functions{
 	"concat": concat, "insert": insert, "remove": remove, "sort": sortItems,
@@ -38,14 +33,14 @@ func insert(c lua.Call) lua.Value {
 	t := c.Writable(1)
 	switch len(c.Args) {
 	case 2:
-		t.Append(c.Arg(2))
+		c.Store(t, lua.Int(t.Len()+1), c.Arg(2))
 	case 3:
 		at := c.Int(2)
 		for i := t.Len(); i >= at; i-- {
 			c.Spend(0)
-			t.Set(lua.Int(i+1), t.At(i))
+			c.Store(t, lua.Int(i+1), t.At(i))
 		}
-		t.Set(lua.Int(at), c.Arg(3))
+		c.Store(t, lua.Int(at), c.Arg(3))
 	default:
 		c.Fail("wrong number of arguments to 'insert'")
 	}
@@ -54,35 +49,22 @@ func insert(c lua.Call) lua.Value {
 
 func remove(c lua.Call) lua.Value {
 	t := c.Writable(1)
-	items := t.Items()
-	at := c.IntOr(2, len(items))
-	if at < 1 || at > len(items) {
+	last := t.Len()
+	at := c.IntOr(2, last)
+	if at < 1 || at > last {
 		return c.Return()
 	}
-	removed := items[at-1]
-	c.Spend(copy(items[at-1:], items[at:]))
-	t.Set(lua.Int(len(items)), lua.Nil)
-	return removed
-}
-
-// sortItems sorts a copy, since the comparison may change the table.
-func sortItems(c lua.Call) lua.Value {
-	t, less := c.Writable(1), c.Less
-	if !c.Arg(2).IsNil() {
-		function := c.Of(2, lua.FunctionKind)
-		less = func(a, b lua.Value) bool { return c.Apply(function, a, b).Truthy() }
+	c.Push(t.At(at))
+	if items := t.Dense(last); items != nil {
+		c.Spend(copy(items[at-1:], items[at:]))
+	} else {
+		for ; at < last; at++ {
+			c.Spend(0)
+			c.Store(t, lua.Int(at), t.At(at+1))
+		}
 	}
-	items := slices.Clone(t.Items())
-	mark := c.Hold(lua.NewArray(items).Value())
-	sort.Slice(items, func(i, j int) bool {
-		c.Spend(0)
-		return less(items[i], items[j])
-	})
-	for i, item := range items {
-		t.Set(lua.Int(i+1), item)
-	}
-	c.Release(mark)
-	return c.Return()
+	c.Store(t, lua.Int(last), lua.Nil)
+	return lua.Pushed
 }
 
 func largestKey(c lua.Call) lua.Value {
@@ -99,8 +81,11 @@ func largestKey(c lua.Call) lua.Value {
 func forEach(c lua.Call) lua.Value {
 	t := c.Table(1)
 	visit := c.Of(2, lua.FunctionKind)
-	for key, v := range t.All {
-		if result := c.Apply(visit, key, v); !result.IsNil() {
+	for key, v := c.NextOf(t, lua.Nil); !key.IsNil(); key, v = c.NextOf(t, key) {
+		mark := c.Hold(key)
+		result := c.Apply(visit, key, v)
+		c.Release(mark)
+		if !result.IsNil() {
 			return result
 		}
 	}
