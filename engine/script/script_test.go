@@ -129,16 +129,16 @@ func (*roomyHost) Memory() int64 { return 1 << 30 }
 func TestDeepRecursionFailsAlone(t *testing.T) {
 	cache := NewCache("8.8.0")
 	for source, want := range map[string]string{
-		"local function f() return f()" + strings.Repeat("+1", 90_000) + " end f()":                    "stack overflow",
-		"local t=setmetatable({},{__index=function(t,k) return t[k]+1 end}) return t.x":                "stack overflow",
-		"local function f() return ('x'):gsub('x',f) end f()":                                          "stack overflow",
-		"local function f() coroutine.wrap(f)() end f()":                                               "C stack overflow",
-		"return cmsgpack.unpack(('\\145'):rep(1e5))":                                                   "stack overflow",
-		"local c=cjson.new() c.decode_max_depth(1e9) return c.decode(('['):rep(1e5))":                  "too many nested",
-		"local c,t=cjson.new(),{} t[1]=t c.encode_max_depth(1e9) return c.encode(t)":                   "excessive nesting",
-		"return ('a'):rep(1e4):find(('a?'):rep(1e4))":                                                  "pattern too complex",
-		"assert(loadstring('return '..('{'):rep(1e4)..('}'):rep(1e4)))":                                "too many syntax levels",
-		"assert(loadstring('f'..('()'):rep(1e6)))": "too many syntax levels",
+		"local function f() return f()" + strings.Repeat("+1", 90_000) + " end f()":     "stack overflow",
+		"local t=setmetatable({},{__index=function(t,k) return t[k]+1 end}) return t.x": "stack overflow",
+		"local function f() return ('x'):gsub('x',f) end f()":                           "stack overflow",
+		"local function f() coroutine.wrap(f)() end f()":                                "C stack overflow",
+		"return cmsgpack.unpack(('\\145'):rep(1e5))":                                    "stack overflow",
+		"local c=cjson.new() c.decode_max_depth(1e9) return c.decode(('['):rep(1e5))":   "too many nested",
+		"local c,t=cjson.new(),{} t[1]=t c.encode_max_depth(1e9) return c.encode(t)":    "excessive nesting",
+		"return ('a'):rep(1e4):find(('a?'):rep(1e4))":                                   "pattern too complex",
+		"assert(loadstring('return '..('{'):rep(1e4)..('}'):rep(1e4)))":                 "too many syntax levels",
+		"assert(loadstring('f'..('()'):rep(1e6)))":                                      "too many syntax levels",
 	} {
 		program, err := cache.Load([]byte(source), false, roomy)
 		if err != nil {

@@ -13,9 +13,7 @@ func (c *compiler) binary(symbol string, left term, limit int) term {
 	case "..":
 		return c.chained(left, limit)
 	case "==", "~=", "<", "<=", ">", ">=":
-		x := c.held(left)
-		y := c.held(c.operation(limit))
-		return c.computed(comparison(symbol, c.pair(x, y, c.site())))
+		return c.comparison(symbol, left, limit)
 	}
 	return c.arithmetic(operators[symbol], left, limit)
 }
@@ -41,7 +39,9 @@ func (p *pair) values(s *State) (x, y Value) {
 		x = p.first.compute(s)
 	}
 	y, ok = p.second.known(s)
-	if !ok {
+	if !ok && x.isNumber() {
+		y = p.second.compute(s)
+	} else if !ok {
 		y = s.beside(x, p.second.compute)
 	}
 	if p.swapped {
@@ -50,23 +50,26 @@ func (p *pair) values(s *State) (x, y Value) {
 	return x, y
 }
 
-func comparison(symbol string, p *pair) expression {
+func (c *compiler) comparison(symbol string, left term, limit int) term {
+	first := c.held(left)
+	second := c.held(c.operation(limit))
+	p := c.pair(first, second, c.site())
 	if symbol == "==" || symbol == "~=" {
 		wanted := symbol == "=="
-		return func(s *State) Value {
+		return c.computed(func(s *State) Value {
 			x, y := p.values(s)
 			return Bool(s.equal(x, y, p.at) == wanted)
-		}
+		})
 	}
 	p.swapped = p.swapped != (symbol[0] == '>')
 	orEqual := len(symbol) == 2
-	return func(s *State) Value {
+	return c.computed(func(s *State) Value {
 		x, y := p.values(s)
 		if x.isNumber() && y.isNumber() {
 			return Bool(x.Float() < y.Float() || orEqual && x.Float() == y.Float())
 		}
 		return Bool(s.ordered(x, y, orEqual, p.at))
-	}
+	})
 }
 
 func (c *compiler) arithmetic(op *operator, left term, limit int) term {
@@ -84,7 +87,7 @@ func (c *compiler) arithmetic(op *operator, left term, limit int) term {
 	if left.isNumeral() {
 		x = c.operand(left)
 	}
-	return c.computed(calculation(op, c.pair(x, y, c.site(left.from, right.from))))
+	return c.calculation(op, x, y, c.site(left.from, right.from))
 }
 
 // fold applies an operator while compiling, where Lua does. That shows in the sign of a zero.
@@ -93,8 +96,9 @@ func (op *operator) fold(a, b float64) (result float64, ok bool) {
 	return result, !math.IsNaN(result) && (op != division || b != 0)
 }
 
-func calculation(op *operator, p *pair) expression {
-	return func(s *State) Value {
+func (c *compiler) calculation(op *operator, left, right operand, at *site) term {
+	p := c.pair(left, right, at)
+	return c.computed(func(s *State) Value {
 		// This is values, which is too large for Go to inline in the commonest operation.
 		x, ok := p.first.known(s)
 		if !ok {
@@ -123,7 +127,7 @@ func calculation(op *operator, p *pair) expression {
 			return Number(modulo(x.Float(), y.Float()))
 		}
 		return Number(op.apply(x.Float(), y.Float()))
-	}
+	})
 }
 
 // logical compiles `or`, for which a true left side is decisive, or `and`.

@@ -52,17 +52,6 @@ func (s *State) Release(mark int) []Value {
 // ReleaseAsArray makes a table of what it releases.
 func (s *State) ReleaseAsArray(mark int) *Table { return NewArray(slices.Clone(s.Release(mark))) }
 
-// ReleaseAsFields makes a table of what it releases: keys and values in turn.
-func (s *State) ReleaseAsFields(mark int) *Table {
-	fields := s.Release(mark)
-	// Redis starts from an empty table, and how that grows decides the order. Only the memory is taken at once.
-	t := &Table{nodes: make([]node, 0, ceilPowerOfTwo(min(len(fields)/2, 2*smallNodes)))}
-	for i := 0; i < len(fields); i += 2 {
-		s.Store(t, fields[i], fields[i+1])
-	}
-	return t
-}
-
 // Return adds the last results.
 func (c Call) Return(results ...Value) Value {
 	c.stack = append(c.stack, results...)

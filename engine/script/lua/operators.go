@@ -91,13 +91,22 @@ func (s *State) Store(t *Table, key, v Value) { s.store(t, key, v, nil) }
 
 func (s *State) store(t *Table, key, v Value, at *site) {
 	s.checkWritable(t, at)
+	if !key.isNumber() || math.IsNaN(key.Float()) {
+		s.checkKey(key, at)
+		s.read(key)
+	}
+	s.fuel -= t.Set(key, v)
+}
+
+// CheckKey raises the error for a value that cannot be a key.
+func (s *State) CheckKey(key Value) { s.checkKey(key, nil) }
+
+func (s *State) checkKey(key Value, at *site) {
 	if key.IsNil() {
 		s.failAt(at, "table index is nil")
 	} else if key.isNumber() && math.IsNaN(key.Float()) {
 		s.failAt(at, "table index is NaN")
 	}
-	s.read(key)
-	s.fuel -= t.Set(key, v)
 }
 
 func (s *State) checkWritable(t *Table, at *site) {

@@ -17,6 +17,7 @@ type State struct {
 	// block takes the copies of short strings, and has blockRoom bytes left.
 	block     *[blockBytes]byte
 	blockRoom int
+	layouts   layouts
 
 	halted     *Error
 	running    *Coroutine

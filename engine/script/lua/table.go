@@ -161,6 +161,10 @@ func (t *Table) Get(key Value) Value {
 // As in Lua, a missing key takes a node even if its value is nil.
 func (t *Table) Set(key, v Value) (steps int) {
 	i := arraySlot(key)
+	if i < uint(len(t.array)) && !v.IsNil() && !t.array[i].IsNil() {
+		t.array[i] = v
+		return 0
+	}
 	if i == uint(t.size) && len(t.nodes) == 0 {
 		t.extend()
 	}

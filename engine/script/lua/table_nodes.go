@@ -88,7 +88,7 @@ func (t *Table) search(key Value, hash uint32) int {
 		at := t.home(key, hash)
 		for range maxChained {
 			n := &t.nodes[at]
-			if n.hash == hash && n.key.RawEqual(key) {
+			if n.hash == hash && (n.key == key || n.key.RawEqual(key)) {
 				return at
 			}
 			at = int(n.next) - 1

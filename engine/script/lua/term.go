@@ -32,10 +32,11 @@ func (o *operand) start(s *State) {
 
 // take gives the value of the operand that was started last.
 func (o *operand) take(s *State) Value {
-	if v, ok := o.known(s); ok {
-		return v
+	if o.compute != nil {
+		return s.Release(len(s.stack) - 1)[0]
 	}
-	return s.Release(len(s.stack) - 1)[0]
+	v, _ := o.known(s)
+	return v
 }
 
 // term is an expression that has been read, while its code still depends on what follows:

@@ -30,7 +30,7 @@ var base = Functions{
 
 func assert(c lua.Call) lua.Value {
 	if !c.Any(1).Truthy() {
-		c.Fail("%s", c.TextOr(2, "assertion failed!"))
+		c.Fail("%s", lua.UntilNUL(c.TextOr(2, "assertion failed!")))
 	}
 	return c.Return(c.Args...)
 }

@@ -10,22 +10,39 @@ import (
 	"github.com/cairn/cairn/engine/script/lua"
 )
 
-// The tokens, under the names that cjson's errors give them.
+// jsonToken is a kind of token, or what is wrong with one.
+type jsonToken uint8
+
 const (
-	objectBegin = "T_OBJ_BEGIN"
-	objectEnd   = "T_OBJ_END"
-	arrayBegin  = "T_ARR_BEGIN"
-	arrayEnd    = "T_ARR_END"
-	colon       = "T_COLON"
-	comma       = "T_COMMA"
-	textToken   = "T_STRING"
-	numberToken = "T_NUMBER"
-	boolToken   = "T_BOOLEAN"
-	nullToken   = "T_NULL"
-	endToken    = "T_END"
+	invalidToken jsonToken = iota
+	objectBegin
+	objectEnd
+	arrayBegin
+	arrayEnd
+	colon
+	comma
+	textToken
+	numberToken
+	boolToken
+	nullToken
+	endToken
+	invalidNumber
+	unfinishedText
+	invalidEscape
+	invalidUnicode
 )
 
-var punctuation = [256]string{'{': objectBegin, '}': objectEnd, '[': arrayBegin, ']': arrayEnd, ':': colon, ',': comma, 0: endToken}
+// String is the name that cjson's errors give it.
+func (t jsonToken) String() string {
+	return [...]string{
+		invalidToken: "invalid token", objectBegin: "T_OBJ_BEGIN", objectEnd: "T_OBJ_END", arrayBegin: "T_ARR_BEGIN", arrayEnd: "T_ARR_END",
+		colon: "T_COLON", comma: "T_COMMA", textToken: "T_STRING", numberToken: "T_NUMBER", boolToken: "T_BOOLEAN", nullToken: "T_NULL",
+		endToken: "T_END", invalidNumber: "invalid number", unfinishedText: "unexpected end of string",
+		invalidEscape: "invalid escape code", invalidUnicode: "invalid unicode escape code",
+	}[t]
+}
+
+var punctuation = [256]jsonToken{'{': objectBegin, '}': objectEnd, '[': arrayBegin, ']': arrayEnd, ':': colon, ',': comma, 0: endToken}
 
 // jsonDecoder is not encoding/json, since scripts rely on cjson's ways: bytes
 // that are not UTF-8 pass, numbers are C's, and errors have its words.
@@ -35,7 +52,7 @@ type jsonDecoder struct {
 	source string
 	next   int
 	// The last token read, or what was wrong with it, its offset, and its value if it has one.
-	token  string
+	token  jsonToken
 	start  int
 	scalar lua.Value
 }
@@ -53,7 +70,7 @@ func (s *jsonSettings) decode(c lua.Call) lua.Value {
 	return v
 }
 
-func (d *jsonDecoder) expect(token, described string) {
+func (d *jsonDecoder) expect(token jsonToken, described string) {
 	if d.token != token {
 		d.Fail("Expected %s but found %s at character %d", described, d.token, d.start+1)
 	}
@@ -82,7 +99,7 @@ func (d *jsonDecoder) descend(depth int) int {
 }
 
 // more reads what follows an element.
-func (d *jsonDecoder) more(end, described string) bool {
+func (d *jsonDecoder) more(end jsonToken, described string) bool {
 	d.scan()
 	if d.token == end {
 		return false
@@ -132,7 +149,7 @@ func (d *jsonDecoder) scan() {
 	}
 	d.start = d.next
 	switch c, rest := d.at(d.next), d.source[min(d.next, len(d.source)):]; {
-	case punctuation[c] != "":
+	case punctuation[c] != invalidToken:
 		d.found(punctuation[c], 1, lua.Nil)
 	case c == '"':
 		d.scanText()
@@ -147,11 +164,11 @@ func (d *jsonDecoder) scan() {
 	case d.decodeInvalid == on && onlyInC.MatchString(rest):
 		d.scanNumber(rest)
 	default:
-		d.token = "invalid token"
+		d.token = invalidToken
 	}
 }
 
-func (d *jsonDecoder) found(token string, length int, scalar lua.Value) {
+func (d *jsonDecoder) found(token jsonToken, length int, scalar lua.Value) {
 	d.token = token
 	d.next = d.start + length
 	d.scalar = scalar
@@ -175,7 +192,7 @@ func (d *jsonDecoder) scanNumber(rest string) {
 	}
 	d.found(numberToken, length, lua.Number(f))
 	if !ok || d.decodeInvalid == off && onlyInC.MatchString(rest) {
-		d.token = "invalid number"
+		d.token = invalidNumber
 	}
 }
 
@@ -183,9 +200,10 @@ func (d *jsonDecoder) scanText() {
 	var unescaped []byte
 	copied := d.start + 1
 	for i := copied; ; {
+		i += plainLength(d.source[i:])
 		switch d.at(i) {
 		case 0:
-			d.token = "unexpected end of string"
+			d.token = unfinishedText
 			d.start = i
 			return
 		case '"':
@@ -197,37 +215,48 @@ func (d *jsonDecoder) scanText() {
 			}
 			return
 		case '\\':
-			r, length, problem := d.escape(i)
-			if problem != "" {
-				d.token = problem
+			r, length, outcome := d.escape(i)
+			if outcome != textToken {
+				d.token = outcome
 				d.start = i
 				return
 			}
 			unescaped = utf8.AppendRune(append(unescaped, d.source[copied:i]...), r)
 			i += length
 			copied = i
-		default:
-			i++
 		}
 	}
 }
 
-func (d *jsonDecoder) escape(i int) (r rune, length int, problem string) {
+var endsPlainText = [256]bool{0: true, '"': true, '\\': true}
+
+// plainLength counts the bytes at the start of a string's text that stand for themselves.
+func plainLength(text string) int {
+	for i := range len(text) {
+		if endsPlainText[text[i]] {
+			return i
+		}
+	}
+	return len(text)
+}
+
+// escape gives textToken as its outcome if all is well.
+func (d *jsonDecoder) escape(i int) (r rune, length int, outcome jsonToken) {
 	if letter := strings.IndexByte(jsonLetters, d.at(i+1)); letter >= 0 {
-		return rune(jsonEscaped[letter]), 2, ""
+		return rune(jsonEscaped[letter]), 2, textToken
 	}
 	if d.at(i+1) != 'u' {
-		return 0, 0, "invalid escape code"
+		return 0, 0, invalidEscape
 	}
 	r = d.codeUnit(i)
 	if r >= 0 && !utf16.IsSurrogate(r) {
-		return r, unitLength, ""
+		return r, unitLength, textToken
 	}
 	r = utf16.DecodeRune(r, d.codeUnit(i+unitLength))
 	if r != utf8.RuneError {
-		return r, 2 * unitLength, ""
+		return r, 2 * unitLength, textToken
 	}
-	return 0, 0, "invalid unicode escape code"
+	return 0, 0, invalidUnicode
 }
 
 const unitLength = len(`\u0000`)

@@ -237,8 +237,10 @@ func (u *unpacker) unpackArray(length, depth int) lua.Value {
 func (u *unpacker) unpackMap(length, depth int) lua.Value {
 	mark := u.Mark()
 	for range length {
+		key := u.unpack(depth + 1)
+		u.Push(key)
 		u.Push(u.unpack(depth + 1))
-		u.Push(u.unpack(depth + 1))
+		u.CheckKey(key)
 	}
 	return u.ReleaseAsFields(mark).Value()
 }

@@ -1,6 +1,13 @@
 package lualib
 
-import "github.com/cairn/cairn/engine/script/lua"
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/cairn/cairn/engine/script/lua"
+)
 
 // sorter is table.sort: a quicksort around the median of the first, the middle and the last item.
 //
@@ -19,8 +26,37 @@ func sortItems(c lua.Call) lua.Value {
 	if !c.Arg(2).IsNil() {
 		s.order = c.Of(2, lua.FunctionKind)
 	}
-	s.sort(1, s.table.Len())
+	length := s.table.Len()
+	if items := s.table.Dense(length); s.order.IsNil() && hasOneOrder(items) {
+		s.sortPlain(items)
+	} else {
+		s.sort(1, length)
+	}
 	return c.Return()
+}
+
+// hasOneOrder reports whether any way of sorting the items gives the same result.
+func hasOneOrder(items []lua.Value) bool {
+	for _, v := range items {
+		isPlainNumber := v.Kind() == lua.NumberKind && !math.IsNaN(v.Float()) && v != minusZero
+		if v.Kind() != items[0].Kind() || !isPlainNumber && v.Kind() != lua.StringKind {
+			return false
+		}
+	}
+	return len(items) > 0
+}
+
+var minusZero = lua.Number(math.Copysign(0, -1))
+
+// sortPlain is faster than sort, and no choice of items makes it take quadratic time.
+func (s *sorter) sortPlain(items []lua.Value) {
+	slices.SortFunc(items, func(a, b lua.Value) int {
+		s.Spend(len(a.Text()))
+		if a.Kind() == lua.NumberKind {
+			return cmp.Compare(a.Float(), b.Float())
+		}
+		return strings.Compare(a.Text(), b.Text())
+	})
 }
 
 func (s *sorter) less(a, b lua.Value) bool {

@@ -29,7 +29,9 @@ type layout struct {
 	bigEndian bool
 }
 
-func newLayout(c lua.Call) layout { return layout{Call: c, rest: lua.UntilNUL(c.Text(1)), alignment: 1} }
+func newLayout(c lua.Call) layout {
+	return layout{Call: c, rest: lua.UntilNUL(c.Text(1)), alignment: 1}
+}
 
 // members reads each option only when its turn comes, so that the first error is the one reported.
 func (l *layout) members(yield func(member) bool) {
@@ -187,7 +189,7 @@ func unpackStruct(c lua.Call) lua.Value {
 func previousSize(c lua.Call, results []lua.Value) int {
 	if len(results) > 0 {
 		if size, ok := results[len(results)-1].ToNumber(); ok {
-			return int(lua.Truncate(size))
+			return int(unsigned(size))
 		}
 	}
 	c.Fail("format 'c0' needs a previous size")
