@@ -13,6 +13,8 @@ type Library struct {
 	Name      string
 	Source    []byte
 	Functions []*Function
+	// Unusable is why a stored source does not compile, or nil. Such a library has no functions.
+	Unusable error
 
 	// kept is the code and the variables of the functions. They are counted
 	// again when the functions have done patience times the work of a count.
@@ -141,6 +143,16 @@ func (l *Libraries) Delete(name string) bool {
 
 // Load runs a library's source and adds its functions. On an error nothing changes.
 func (l *Libraries) Load(host Host, source []byte, replace bool) (*Library, error) {
+	return l.load(host, source, replace, false)
+}
+
+// Reload is Load for a source that was accepted once, perhaps by a release that took more than
+// Lua does. If it does not compile, it is kept as Unusable, so that the data beside it still loads.
+func (l *Libraries) Reload(host Host, source []byte, replace bool) (*Library, error) {
+	return l.load(host, source, replace, true)
+}
+
+func (l *Libraries) load(host Host, source []byte, replace, stored bool) (*Library, error) {
 	name, body, err := libraryName(string(source))
 	if err != nil {
 		return nil, err
@@ -152,8 +164,15 @@ func (l *Libraries) Load(host Host, source []byte, replace bool) (*Library, erro
 		l.machine = newMachine(l.version, true)
 	}
 	library := &Library{Name: strings.Clone(name), Source: slices.Clone(source), patience: 1}
-	if err := l.machine.register(host, library, body, l.version); err != nil {
-		return nil, err
+	switch compiled, err := compileWithin(host.Memory(), body, "user_function"); {
+	case err != nil && stored:
+		library.Unusable = err
+	case err != nil:
+		return nil, refuse("Error compiling function: %v", err)
+	default:
+		if err := l.machine.register(host, library, compiled, l.version); err != nil {
+			return nil, err
+		}
 	}
 	library.measure()
 	return library, l.add(map[string]*Library{name: library})

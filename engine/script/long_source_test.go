@@ -6,29 +6,30 @@ import (
 	"testing"
 )
 
-// A long source is parsed in pieces. Each case puts its first line where the first cut is sought.
-func TestALongSourceMeansTheSame(t *testing.T) {
-	filler := strings.Repeat("x = x + 1\n", 1600)
-	long := "--" + strings.Repeat("-", 1000) + "\n"
-	for _, each := range []struct{ tail, want string }{
-		{long + "local function f() return x end\nx = x + 1\nreturn f()", ":1601\r\n"},
-		{"x = nil " + long + "or 5\nreturn x", ":5\r\n"},
-		{"return " + long + "x", ":1600\r\n"},
-		{"x = " + long + "x + 1\nreturn x", ":1601\r\n"},
-		{"if x == 0 then " + long + "x = 1\nend\nreturn x", ":1600\r\n"},
-		{"--[[" + long + "x = 1\n]]\nreturn x", ":1600\r\n"},
-		{"local s = [[" + long + "x = 1\n]]\nreturn x", ":1600\r\n"},
-		{"return 1 " + long + "x = 1", "user_script:1603: unexpected symbol near 'x'"},
-		{long + "x = 1\n" + filler + "error('here')", "user_script:3204: here"},
-		{long + "x = 1\r\n" + filler + "x = = 1", "user_script:3204: unexpected symbol near '='"},
-		{"x = 1\r" + long + "x = 1\n" + filler + "error('here')", "user_script:3205: here"},
-		{long + "x = 1\n" + filler + "if x then", "user_script:3204: unexpected symbol near '<eof>'"},
-		{long + "x = 1\n" + filler + "break", "user_script:3204: no loop to break"},
+// Lua compiles these in a loop. Their closures nest, or would if they were not laid side by side.
+func TestLongChainsRun(t *testing.T) {
+	for source, want := range map[string]string{
+		"local x = 1 return x" + strings.Repeat(" + x", 20_000):                                  ":20001\r\n",
+		"local t = {n = 1} t.t = t return t" + strings.Repeat(".t", 20_000) + ".n":               ":1\r\n",
+		"if false then" + strings.Repeat(" elseif ARGV[1] then", 120_000) + " else return 2 end": ":2\r\n",
+		"local t = {n = 1} return #{" + strings.Repeat("t.n, ", 120_000) + "}":                   ":120000\r\n",
 	} {
-		got := eval(NewCache("8.8.0"), unlimited, "local x = 0\n"+filler+each.tail)
-		if !strings.Contains(got, each.want) {
-			t.Errorf("%.30q ... %q: got %q, want %q", each.tail, each.tail[len(each.tail)-12:], got, each.want)
+		if got := eval(NewCache("8.8.0"), unlimited, source); got != want {
+			t.Errorf("%.40s: got %.100q, want %q", source, got, want)
 		}
+	}
+}
+
+func TestCodeDoesNotKeepItsSource(t *testing.T) {
+	host := new(watchingHost)
+	before := liveHeap()
+	host.expect(t, 100, `local kept, comment = {}, ('-'):rep(1e5)
+		for i = 1, 100 do
+			kept[i] = loadstring('local a = ... return function(b) a.x = {y = b["z"], [[w]]} return g, a:m("s") end ' .. comment .. i)
+		end
+		redis.call('LOOK') return #kept`)
+	if grown := host.heap - before; grown > 4<<20 {
+		t.Errorf("%d bytes are kept", grown)
 	}
 }
 

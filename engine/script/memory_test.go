@@ -216,6 +216,9 @@ func TestCacheCountsItsCode(t *testing.T) {
 		"t = {1, 2, 3, $, name = 'n$', {true, false}}\n",
 		"t[$] = function(KEYS, ARGV) return $ end\n",
 		"-- comment $\n",
+		"x()",
+		"x=x<x..x ",
+		"x,t=x()",
 	} {
 		source := longSource(0, line)
 		cache := NewCache("8.8.0")
@@ -226,6 +229,32 @@ func TestCacheCountsItsCode(t *testing.T) {
 		expectNear(t, line, cache.Usage().Total(), liveHeap()-before)
 		runtime.KeepAlive(cache)
 		runtime.KeepAlive(source)
+	}
+}
+
+func TestTablesAreCounted(t *testing.T) {
+	for _, fill := range []string{
+		"t[i] = i",
+		"t[1e5 - i] = i",
+		"t['key:' .. i] = i",
+		"t[i] = {id = i, name = 'x', seen = true}",
+		"t[i] = {} t[i].id = i",
+		`t[i] = cjson.decode('{"a":1,"b":[1,2,3]}')`,
+		"t[struct.unpack('<d', struct.pack('<II', 1e6 - i, 2^30 + i))] = i",
+	} {
+		libraries := NewLibraries("8.8.0")
+		host := &roomyHost{fakeHost{unlimited}}
+		before := liveHeap()
+		source := "#!lua name=lib\nlocal t = {} redis.register_function('f', function() for i = 1, 2e4 do " + fill + " end end)"
+		if _, err := libraries.Load(host, []byte(source), false); err != nil {
+			t.Fatal(err)
+		}
+		if failure := libraries.Find([]byte("f")).Run(host, nil, 0, new(resp.Writer)); failure != nil {
+			t.Fatal(failure)
+		}
+		libraries.Recount()
+		expectNear(t, fill, libraries.Usage().Total(), liveHeap()-before)
+		runtime.KeepAlive(libraries)
 	}
 }
 

@@ -17,11 +17,7 @@ type registration struct {
 }
 
 // register runs a library's body, which can reach nothing but a small redis table.
-func (m *machine) register(host Host, library *Library, body, version string) error {
-	compiled, err := compileWithin(host.Memory(), body, "user_function")
-	if err != nil {
-		return refuse("Error compiling function: %v", err)
-	}
+func (m *machine) register(host Host, library *Library, compiled lua.Value, version string) error {
 	r := &registration{machine: m, library: library, names: map[string]bool{}, bodies: new(lua.Table)}
 	api := withConstants(version, lualib.Functions{"register_function": r.registerFunction, "log": m.log})
 	ordinary := m.Globals

@@ -118,6 +118,9 @@ func TestEndlessWorkCanBeStopped(t *testing.T) {
 		"while true do coroutine.resume(coroutine.create(function() while true do end end)) end",
 		"return ('a'):rep(50):find(('a*'):rep(50)..'b')",
 		"table.insert({}, -2^52, 1)",
+		"local t={} for i=1,3000 do t[i]=i*7919%1009 end table.sort(t)",
+		"local k,t=('x'):rep(1e5),{a=1,b=1,c=1,d=1,e=1} for i=1,100 do local v=t[k] end",
+		"local t={} for i=1,256 do t[-i]=1 end for i=1,200 do t[-i]=nil t[-i-256]=1 end",
 		"local t={} t[1],t[2]=t,t return t",
 	)
 }
@@ -220,6 +223,16 @@ func BenchmarkRateLimiter(b *testing.B) {
 		if failure := program.Run(host, words, 1, out); failure != nil {
 			b.Fatal(failure)
 		}
+	}
+}
+
+func TestValkeysNameForTheAPI(t *testing.T) {
+	if got := eval(NewCache("8.8.0"), unlimited, "return server == redis and server.call('x')"); got != ":1\r\n" {
+		t.Error(got)
+	}
+	const library = "#!lua name=lib\nserver.register_function('f', function() end)"
+	if _, err := NewLibraries("8.8.0").Load(new(fakeHost), []byte(library), false); err != nil {
+		t.Error(err)
 	}
 }
 

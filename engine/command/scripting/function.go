@@ -65,7 +65,16 @@ func (l *loader) Memory() int64 {
 }
 
 func load(c *engine.Call, into *script.Libraries, source []byte, replace bool) (*script.Library, error) {
-	return into.Load(&loader{host: host{call: c}}, source, replace)
+	body := &loader{host: host{call: c}}
+	if !c.Replaying() {
+		return into.Load(body, source, replace)
+	}
+	library, err := into.Reload(body, source, replace)
+	if err == nil && library.Unusable != nil {
+		c.Engine().Logger().Warn("a stored library is not valid Lua, and has no functions until FUNCTION LOAD REPLACE mends it",
+			"library", library.Name, "error", library.Unusable)
+	}
+	return library, err
 }
 
 // publish hands the sources to the engine, for snapshots, and has the command logged.

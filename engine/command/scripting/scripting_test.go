@@ -25,6 +25,21 @@ func TestReplayLoadsLibraryPastNewLimits(t *testing.T) {
 	node.Replayed("--script-max-memory", "1mb").Expect("FCALL size 0", "4000000")
 }
 
+func TestAStoredLibraryThatIsNotLuaKeepsItsSource(t *testing.T) {
+	const source = "#!lua name=lib\nredis.register_function('f', function() return '\\300' end)"
+	node := commandtest.Start(t)
+	if got := commandtest.Text(node.Do("FUNCTION", "LOAD", source)); !strings.Contains(got, "escape sequence too large") {
+		t.Errorf("a client's load: %s", got)
+	}
+	if err := node.Engine.LoadLibrary([]byte(source)); err != nil {
+		t.Fatal(err)
+	}
+	node.Expect("FCALL f 0", "ERR Function not found")
+	node.Expect("FUNCTION LIST WITHCODE", "[[library_name lib engine LUA functions [] library_code "+source+"]]")
+	node.Do("FUNCTION", "LOAD", "REPLACE", strings.Replace(source, "300", "44", 1))
+	node.Expect("FCALL f 0", ",")
+}
+
 func TestDebugSwitchLetsScriptsRunOnlyDebug(t *testing.T) {
 	node := commandtest.Start(t, "--enable-debug-command", "yes")
 	const (

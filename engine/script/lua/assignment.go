@@ -50,10 +50,12 @@ func (c *compiler) assigned(left term, value expression, line int) statement {
 }
 
 func (c *compiler) definition(line int) statement {
+	defer c.measured(c.measure())
 	name := c.variable()
 	for c.token.kind == "." {
 		name = c.member(name)
 		c.registers = c.locals
+		c.nest()
 	}
 	isMethod := c.token.kind == ":"
 	if isMethod {
@@ -103,7 +105,8 @@ func (c *compiler) assignedAll(left []term, values list) statement {
 	all := make([]destination, len(left))
 	c.code.bytes += len(all) * destinationBytes
 	for i, t := range left {
-		if t = c.asIndex(t); t.form == indexForm {
+		t = c.asIndex(t)
+		if t.form == indexForm {
 			c.code.bytes += targetBytes
 			all[i].index = &target{object: t.operand, key: t.key, at: c.site(t.objectFrom)}
 		} else {

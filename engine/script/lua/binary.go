@@ -56,14 +56,14 @@ func (c *compiler) comparison(symbol string, left term, limit int) term {
 	p := c.pair(first, second, c.site())
 	if symbol == "==" || symbol == "~=" {
 		wanted := symbol == "=="
-		return c.computed(func(s *State) Value {
+		return computed(func(s *State) Value {
 			x, y := p.values(s)
 			return Bool(s.equal(x, y, p.at) == wanted)
 		})
 	}
 	p.swapped = p.swapped != (symbol[0] == '>')
 	orEqual := len(symbol) == 2
-	return c.computed(func(s *State) Value {
+	return computed(func(s *State) Value {
 		x, y := p.values(s)
 		if x.isNumber() && y.isNumber() {
 			return Bool(x.Float() < y.Float() || orEqual && x.Float() == y.Float())
@@ -98,7 +98,7 @@ func (op *operator) fold(a, b float64) (result float64, ok bool) {
 
 func (c *compiler) calculation(op *operator, left, right operand, at *site) term {
 	p := c.pair(left, right, at)
-	return c.computed(func(s *State) Value {
+	return computed(func(s *State) Value {
 		// This is values, which is too large for Go to inline in the commonest operation.
 		x, ok := p.first.known(s)
 		if !ok {
@@ -142,7 +142,7 @@ func (c *compiler) logical(decisive bool, first term, limit int) term {
 	left := c.value(first)
 	second := c.operation(limit)
 	right := c.value(second)
-	result := c.computed(func(s *State) Value {
+	result := computed(func(s *State) Value {
 		if v := left(s); v.Truthy() == decisive {
 			return v
 		}

@@ -80,7 +80,7 @@ func (c *compiler) closure(line int, isMethod bool) term {
 	captures := inner.captures
 	c.code.inner = append(c.code.inner, code)
 	c.code.bytes += operationBytes + cap(captures)*captureBytes
-	return c.computed(func(s *State) Value {
+	return computed(func(s *State) Value {
 		s.fuel--
 		f := &Function{code: code, upvalues: make([]*Value, len(captures))}
 		for i, from := range captures {
@@ -148,6 +148,7 @@ func (c *compiler) enter() (outerHeight int) {
 
 func (c *compiler) leave(outerHeight int) {
 	c.level--
+	c.nest()
 	c.measured(outerHeight)
 }
 
@@ -160,7 +161,7 @@ func (c *compiler) measure() (outerHeight int) {
 
 func (c *compiler) measured(outerHeight int) { c.height = max(c.height, outerHeight) }
 
-// nest counts a closure that runs those made before it.
+// nest counts a closure that runs all those made since measure.
 func (c *compiler) nest() {
 	c.height++
 	if c.height > maxHeight {

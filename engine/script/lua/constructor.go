@@ -53,7 +53,7 @@ func (c *compiler) constructor() term {
 	c.code.bytes += constructorBytes + cap(k.fields)*tableFieldBytes
 	k.items = roundedSize(k.items)
 	k.keyed = roundedSize(k.keyed)
-	return c.computed(k.build)
+	return computed(k.build)
 }
 
 func (k *constructor) addItem(value expression) {

@@ -23,6 +23,7 @@ func (c *compiler) operation(limit int) term {
 		registers := c.registers
 		left = c.binary(symbol, left, toRight)
 		c.registers = registers
+		c.nest()
 	}
 }
 
@@ -59,7 +60,7 @@ func (c *compiler) unary(symbol string, t term) term {
 	c.code.bytes += operationBytes
 	compute := c.value(t)
 	if symbol == "not" {
-		opposite := c.computed(func(s *State) Value { return Bool(!compute(s).Truthy()) })
+		opposite := computed(func(s *State) Value { return Bool(!compute(s).Truthy()) })
 		if !t.shortcut.IsNil() {
 			opposite.shortcut = Bool(!t.shortcut.Truthy())
 		}
@@ -67,9 +68,9 @@ func (c *compiler) unary(symbol string, t term) term {
 	}
 	at := c.site(t.from)
 	if symbol == "#" {
-		return c.computed(func(s *State) Value { return s.length(compute(s), at) })
+		return computed(func(s *State) Value { return s.length(compute(s), at) })
 	}
-	return c.computed(func(s *State) Value {
+	return computed(func(s *State) Value {
 		v := compute(s)
 		return s.arithmetic(negation, v, v, at)
 	})
@@ -104,6 +105,7 @@ func (c *compiler) simple() term {
 
 // suffixed reads a name or an expression in parentheses, and the indexes and calls that follow it.
 func (c *compiler) suffixed() term {
+	defer c.measured(c.measure())
 	t := c.primary()
 	for registers := c.registers; ; c.registers = registers {
 		switch c.token.kind {
@@ -118,6 +120,7 @@ func (c *compiler) suffixed() term {
 		default:
 			return t
 		}
+		c.nest()
 	}
 }
 

@@ -21,7 +21,6 @@ func (c *compiler) leading() (singles []expression, last term) {
 func (c *compiler) ended(singles []expression, last term) list {
 	switch last.form {
 	case callForm:
-		c.nest()
 		return list{singles: singles, call: last.call}
 	case varargsForm:
 		c.reserve(1)
@@ -69,13 +68,10 @@ func (c *compiler) call(call *callSite, callee origin) term {
 	case "(":
 		call.args = c.parenthesized()
 	case "{", stringToken:
-		outerHeight := c.measure()
 		call.args = c.ended(nil, c.simple())
-		c.measured(outerHeight)
 	default:
 		c.refuse("function arguments expected")
 	}
-	c.nest()
 	c.code.bytes += callBytes
 	call.at = c.siteOn(line, callee)
 	return term{form: callForm, call: call}

@@ -25,10 +25,7 @@ func (c *compiler) statements() statement {
 	var all []statement
 	for last := false; !last && !c.atBlockEnd(); c.accept(";") {
 		last = c.token.kind == "return" || c.token.kind == "break"
-		outerHeight := c.measure()
 		all = append(all, c.statement())
-		c.nest()
-		c.measured(outerHeight)
 		c.registers = c.locals
 	}
 	return sequence(all)

@@ -79,11 +79,7 @@ func (t *term) isNumeral() bool { return t.isConstant() && t.constant.isNumber()
 
 func (t *term) isAssignable() bool { return localForm <= t.form && t.form <= indexForm }
 
-// computed makes a term of a closure that runs those made just before it.
-func (c *compiler) computed(compute expression) term {
-	c.nest()
-	return term{operand: operand{compute: compute}}
-}
+func computed(compute expression) term { return term{operand: operand{compute: compute}} }
 
 // fetched is a term as one value. Its errors get the line of the last token taken, as in Lua.
 func (c *compiler) fetched(t term) term {
@@ -96,7 +92,7 @@ func (c *compiler) fetched(t term) term {
 	default:
 		c.code.bytes += operationBytes
 	}
-	result := c.computed(c.fetch(&t))
+	result := computed(c.fetch(&t))
 	result.from = t.from
 	return result
 }
