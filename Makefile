@@ -16,7 +16,7 @@ CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/..
 # Slow cases of replication that run the same goroutines as their siblings do.
 REPEATS := FromAPeerThroughCairn/(redis-|valkey)|WithinMaxmemory/records|RandomCommands/valkey
 
-.PHONY: build run test race lint cross fuzz crash bench docs dist clean
+.PHONY: build run test race invariants lint cross fuzz crash bench docs dist clean
 
 build:
 	CGO_ENABLED=0 go build -o bin/cairn ./cmd/cairn
@@ -33,6 +33,10 @@ race:
 	go test -race -short $(CONCURRENT)
 	go test -race -skip '$(REPEATS)' ./test/replication
 	go test -race -skip '$(REPEATS)' -run 'Replica|Role' ./test/blackbox ./test/durability ./test/differential
+
+# The server then panics where a handler forgets Edit, Store or LogAs; see engine/invariants.
+invariants:
+	CGO_ENABLED=0 go test -tags invariants ./engine/invariants ./test/transcript ./test/differential
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
@@ -51,7 +55,7 @@ dist:
 	@set -e; for platform in $(PLATFORMS); do \
 		name=cairn-$(VERSION)-$${platform%/*}-$${platform#*/}; echo "packing $$name"; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
-			-ldflags '-s -X github.com/cairn/cairn/engine.release=$(VERSION)' -o dist/$$name/cairn ./cmd/cairn; \
+			-ldflags '-s -X github.com/cairn/cairn/engine/version.release=$(VERSION)' -o dist/$$name/cairn ./cmd/cairn; \
 		cp -R README.md CHANGELOG.md docs packaging/cairn.service dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
 	done

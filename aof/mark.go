@@ -14,7 +14,7 @@ const (
 	breakMark    = "BREAK"
 )
 
-// Position is a place in a primary's feed, the writes that it sends to its replicas.
+// Position is a place in a primary's feed, the writes that it sends to its replicas. Two servers at one position have the same data.
 type Position struct {
 	// ID names the feed, and Offset counts its bytes so far.
 	ID     string `json:"id"`

@@ -11,7 +11,7 @@ import (
 //
 // It says what POSITION does, and also how the stream got there from the mark before: by the writes
 // between the two, and then by what the flags name. A release that does not know the mark passes over it.
-const streamMark = "STREAM"
+const feedMark = "STREAM"
 
 const (
 	pingFlag     = 'p'
@@ -19,8 +19,8 @@ const (
 	reselectFlag = 's'
 )
 
-// StreamMark is a place in a primary's own stream.
-type StreamMark struct {
+// FeedMark is a place in a primary's own stream.
+type FeedMark struct {
 	Position
 	// Ping and GetAck say that the stream ends with these messages, in this order.
 	Ping, GetAck bool
@@ -28,12 +28,12 @@ type StreamMark struct {
 	Reselect bool
 }
 
-// AddStreamMark adds the mark that the records so far lead to m.
-func (b *Batch) AddStreamMark(clockMs int64, m StreamMark) {
+// AddFeedMark adds the mark that the records so far lead to m.
+func (b *Batch) AddFeedMark(clockMs int64, m FeedMark) {
 	var room [96]byte
-	text := append(append(room[:0], streamMark...), m.ID...)
-	name := text[:len(streamMark)]
-	id := text[len(streamMark):]
+	text := append(append(room[:0], feedMark...), m.ID...)
+	name := text[:len(feedMark)]
+	id := text[len(feedMark):]
 	offset := strconv.AppendInt(text[len(text):], m.Offset, 10)
 	flags := offset[len(offset):]
 	if m.Ping {
@@ -48,14 +48,14 @@ func (b *Batch) AddStreamMark(clockMs int64, m StreamMark) {
 	b.addMark(m.DB, clockMs, name, id, offset, flags)
 }
 
-// StreamMark reports whether the command is a primary's mark, and which.
-func (c *Command) StreamMark() (StreamMark, bool) {
-	if !c.isMark(streamMark, 4) {
-		return StreamMark{}, false
+// FeedMark reports whether the command is a primary's mark, and which.
+func (c *Command) FeedMark() (FeedMark, bool) {
+	if !c.isMark(feedMark, 4) {
+		return FeedMark{}, false
 	}
 	offset, err := strconv.ParseInt(string(c.Args[2]), 10, 64)
 	has := func(flag byte) bool { return bytes.IndexByte(c.Args[3], flag) >= 0 }
-	return StreamMark{
+	return FeedMark{
 		Position: Position{ID: string(c.Args[1]), Offset: offset, DB: c.DB},
 		Ping:     has(pingFlag), GetAck: has(getAckFlag), Reselect: has(reselectFlag),
 	}, err == nil

@@ -2,23 +2,29 @@ package engine
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/blocking"
+	"github.com/cairn/cairn/engine/journal"
 	"github.com/cairn/cairn/engine/spec"
 )
 
 // User is who a client acts as.
 type User interface {
-	KeyReader
 	Name() string
 	// Unrestricted reports, quickly, that the user may do anything.
 	Unrestricted() bool
+	// MayRead reports whether one of the user's patterns lets it read a key.
+	MayRead(key string) bool
 	// ReadsAllKeys reports whether the user may run the command with any key to read, as SORT's patterns need.
 	ReadsAllKeys(cmd *Command, args [][]byte) bool
 }
 
 // Guard decides who may do what. Its methods run under the engine lock.
 type Guard interface {
-	// Greet gives a new or reset client its User, and makes it a Stranger if
+	// Greet gives a new or reset client its User, and marks it Unauthenticated if
 	// it must authenticate. An error turns a new client away.
 	Greet(client *Client) error
 	// Authenticate makes the client the user named, if the password is right.
@@ -44,26 +50,26 @@ const (
 
 // SetGuard installs the guard. It is for a Table's Setups.
 func (e *Engine) SetGuard(guard Guard) {
-	e.lock()
-	defer e.unlock()
-	e.guard = guard
+	e.Lock()
+	defer e.Unlock()
+	e.clients.guard = guard
 }
 
 // Guard is the installed guard, or nil.
-func (e *Engine) Guard() Guard { return e.guard }
+func (e *Engine) Guard() Guard { return e.clients.guard }
 
 func (e *Engine) greet(client *Client) error {
-	if e.guard == nil {
+	if e.clients.guard == nil {
 		return nil
 	}
-	return e.guard.Greet(client)
+	return e.clients.guard.Greet(client)
 }
 
 func (e *Engine) authorize(client *Client, cmd *Command, args [][]byte, context Context) error {
 	if client.User == nil || client.User.Unrestricted() {
 		return nil
 	}
-	return e.guard.Authorize(client, cmd, args, context)
+	return e.clients.guard.Authorize(client, cmd, args, context)
 }
 
 const errFromReplica spec.Error = "ERR Replica can't interact with the keyspace"
@@ -71,22 +77,22 @@ const errFromReplica spec.Error = "ERR Replica can't interact with the keyspace"
 // admit returns the reply to a request that must not run, checking in Redis's order.
 func (e *Engine) admit(client *Client, req *request) error {
 	cmd := req.cmd
+	settings := e.Config()
 	switch {
 	case req.err != nil:
 		if cmd == nil && (spec.Is(req.args[0], "POST") || spec.Is(req.args[0], "HOST:")) {
 			// A web page is making the browser talk to us; the request's body must not run.
-			client.leave()
-			client.killed = true
+			client.Drop()
 		}
 		return req.err
-	case client.replica != nil && cmd.Name != "REPLCONF" && cmd.Name != "PING":
-		client.replica.Drop("it sent " + cmd.fullName)
+	case client.IsReplica() && !cmd.Is(spec.FromReplica):
+		e.replication.Drop(client, "it sent "+cmd.fullName)
 		return errFromReplica
-	case cmd.Is(spec.Protected) && !e.settings.EnableDebugCommand.Allows(client.Local):
+	case cmd.Is(spec.Protected) && !settings.EnableDebugCommand.Allows(client.Local):
 		return spec.Error("ERR DEBUG command not allowed. If the enable-debug-command option is set to \"local\", " +
 			"you can run it from a local connection, otherwise you need to set this option in the configuration file, " +
 			"and then restart the server.")
-	case client.Stranger && !cmd.Is(spec.NoAuth):
+	case client.Unauthenticated && !cmd.Is(spec.NoAuth):
 		return spec.ErrNoAuth
 	case client.transaction.open && cmd.Is(spec.NoMulti):
 		return spec.Error("ERR Command not allowed inside a transaction")
@@ -94,82 +100,151 @@ func (e *Engine) admit(client *Client, req *request) error {
 	if err := e.authorize(client, cmd, req.args, AtTopLevel); err != nil {
 		return err
 	}
-
-	flags := client.effectiveFlags(cmd)
-	if e.settings.MaxMemory > 0 || e.outOfMemory {
+	flags := client.transaction.flagsOf(cmd)
+	if settings.MaxMemory > 0 || e.evictor.OutOfMemory {
 		e.makeRoom()
 		// Queued commands take memory themselves.
-		if e.outOfMemory && (flags&spec.Grows != 0 || client.transaction.open && !cmd.Is(spec.Immediate)) {
+		if e.evictor.OutOfMemory && (flags&spec.Grows != 0 || client.transaction.queues(cmd)) {
 			return spec.ErrOOM
 		}
 	}
 	if cmd.Is(spec.Probes) {
-		if err := e.pingRefusal(); err != nil {
-			return err
+		// By this reply Sentinel knows a node that cannot write to be down.
+		if fault := e.health.Fault(); fault != nil {
+			return spec.Misconfigured(fault)
 		}
 	}
+	role := e.Role()
+	writes := flags&spec.Write != 0
 	switch {
-	case e.refusal != nil && flags&spec.Write != 0 && (!cmd.Is(spec.Shrinks) || client.transaction.open || e.log.AdmitDeletion() != nil):
-		return e.writeRefusal()
-	case flags&spec.Write != 0 && e.lacksReplicas():
-		return errNoReplicas
-	case e.link != nil && flags&spec.Write != 0:
-		return ErrReadOnly
-	case !client.out.RESP3 && client.IsSubscriber() && !cmd.Is(spec.Subscribed):
+	case writes && e.Journal.Refusal() != nil && (!cmd.Is(spec.Shrinks) || client.transaction.open || e.Journal.RefusesDeletions()):
+		return spec.Misconfigured(e.Journal.Refusal())
+	case writes && settings.Replication.MinReplicas > 0 && e.replication.LacksReplicas():
+		return spec.ErrNoReplicas
+	case writes && role == Replica && !e.Gate.IsFrozen():
+		// A failover may yet be given up, so until its end the write is postponed instead.
+		return spec.ErrReadOnly
+	case client.IsSubscriber() && !client.RESP3() && !cmd.Is(spec.Subscribed):
 		return spec.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", cmd.fullName)
-	case flags&spec.Stale == 0 && e.isStale():
-		return ErrMasterDown
+	case role == Replica && flags&spec.Stale == 0 && e.replication.IsStale():
+		return spec.ErrMasterDown
 	case flags&spec.Loading == 0 && e.Loading():
 		return spec.ErrLoading
-	case e.busy && !cmd.Is(spec.AllowBusy) && (!cmd.Is(spec.Observes) || client.transaction.open):
-		return e.script.BusyError()
-	case client.monitors && flags&(spec.Write|spec.ReadOnly|spec.MayWrite) != 0:
+	case e.mu.busy && !cmd.Is(spec.AllowBusy) && (!cmd.Is(spec.Observes) || client.transaction.open):
+		return e.stack.script.BusyError()
+	case client.Subscriber.Monitors() && flags&(spec.Write|spec.ReadOnly|spec.MayWrite) != 0:
 		return errFromReplica
-	case flags&(spec.Write|spec.MayWrite) != 0 && e.mayOutgrowLog(req.end+client.transaction.bytes):
-		return e.admitToLog(client, req, flags)
+	case flags&(spec.Write|spec.MayWrite) != 0 && e.Journal.MayOutgrowRoom(req.end+client.transaction.bytes):
+		return e.admitToLog(client, req, writes)
 	}
 	return nil
 }
 
-// effectiveFlags gives EXEC the flags of the commands that it would run.
-func (client *Client) effectiveFlags(cmd *Command) spec.Flag {
-	t := &client.transaction
-	if !t.open || cmd.Name != "EXEC" {
-		return cmd.Flags
+// admitToLog refuses a write that cannot be logged, or has it postponed.
+func (e *Engine) admitToLog(client *Client, req *request, writes bool) error {
+	size := journal.SizeOf(req.args)
+	switch t := &client.transaction; {
+	case t.queues(req.cmd), req.cmd.Is(spec.PubSub), req.cmd.Is(spec.Shrinks) && size <= journal.SmallWrite:
+		return nil
+	case t.open:
+		size += t.bytes
 	}
-	return (cmd.Flags | t.any) &^ (t.notAll & (spec.Loading | spec.Stale))
-}
-
-func (e *Engine) writeRefusal() error {
+	err := e.Journal.Reserve(size, !client.InputEnded())
 	switch {
-	case e.refusal != nil:
-		return misconfigured(e.refusal)
-	case e.lacksReplicas():
-		return errNoReplicas
+	case errors.Is(err, aof.ErrNotYet):
+		req.awaitsRoom = true
+	case err != nil && writes: // A script is refused only when it does write.
+		return spec.Misconfigured(err)
 	}
 	return nil
-}
-
-// misconfigured is the reply for a fault, which may be a whole reply already.
-func misconfigured(fault error) error {
-	if reply, ok := errors.AsType[spec.Error](fault); ok {
-		return reply
-	}
-	return spec.Errorf("MISCONF Errors writing to the AOF file: %v", fault)
 }
 
 // reject answers a command that was not admitted. That dooms an open transaction.
 func (e *Engine) reject(client *Client, cmd *Command, err error) {
-	if cmd != nil && cmd.Name == "EXEC" {
+	if cmd != nil && cmd.Is(spec.RunsQueue) {
 		client.endTransaction()
-		text := spec.ErrorText(err)
-		if len(text) > 4 && text[:4] == "ERR " {
-			text = text[4:]
-		}
-		err = spec.Error("EXECABORT Transaction discarded because of: " + text)
+		err = spec.Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(spec.ErrorText(err), "ERR "))
 	}
 	client.transaction.doomed = client.transaction.open
 	e.countRejection(cmd, err)
-	client.out.Error(spec.ErrorText(err))
+	client.Out().Error(spec.ErrorText(err))
+}
+
+func (e *Engine) countRejection(cmd *Command, err error) {
+	if cmd != nil {
+		e.Stats.Commands[cmd.id].Rejected++
+	}
+	e.Stats.CountError(spec.ErrorText(err))
+}
+
+// mayPostpone is the quick test before postpone.
+func (e *Engine) mayPostpone(req *request) bool {
+	return e.Gate.PausesWrites() || e.mu.congested || req.awaitsRoom
+}
+
+// postpone parks a client whose admitted request cannot run yet, and reports whether it did.
+func (e *Engine) postpone(client *Client, req *request, wasReleased bool) bool {
+	kind := blocking.ForDisk
+	switch {
+	case client.IsReplica():
+		return false
+	case e.Gate.PausesAll():
+		kind = blocking.ForPause
+	case !e.mayWrite(client, req.cmd, req.args):
+		return false
+	case e.Gate.PausesWrites():
+		kind = blocking.ForPause
+	case client.InputEnded():
+		// What is left of its input is in memory already.
+		return false
+	case e.logIsBehind(), req.awaitsRoom:
+	case !e.mu.congested || wasReleased:
+		// A snapshot only slows writers, by one wait for each round: it may be stuck for reasons that the log does not have.
+		return false
+	}
+	e.Gate.Postpone(client.beginWait(kind))
+	if e.logIsBehind() {
+		seq := e.Journal.Appended()
+		e.Gate.ReleaseAfter(func() { e.Journal.Commit(seq) })
+	}
+	return true
+}
+
+// logIsBehind reports whether so much of the log is not yet safe that writers must wait.
+func (e *Engine) logIsBehind() bool { return e.Journal.IsBehind(e.Memory.UnsafeLogLimit()) }
+
+func (e *Engine) mayWrite(client *Client, cmd *Command, args [][]byte) bool {
+	switch {
+	case cmd.Is(spec.RunsQueue):
+		return slices.ContainsFunc(client.transaction.queued, func(q queuedCommand) bool { return e.mayWrite(client, q.cmd, q.args) })
+	case cmd.OnlyReads == nil:
+		return cmd.Is(spec.Write | spec.MayWrite)
+	}
+	c := e.pushCall(client, cmd, args)
+	defer e.popCall(c)
+	return !cmd.OnlyReads(c)
+}
+
+// WriteRefusal is the reply to a write while the server takes none, or nil. It is for writes that admission has not seen.
+func (c *ServerCall) WriteRefusal() error {
+	switch e := c.engine; {
+	case e.Role() == Replica && c.Source != spec.FromPrimary:
+		return spec.ErrReadOnly
+	case e.Journal.Refusal() != nil:
+		return spec.Misconfigured(e.Journal.Refusal())
+	case e.replication.LacksReplicas():
+		return spec.ErrNoReplicas
+	}
+	return nil
+}
+
+// IsStale reports whether the client must be served no data, because the link to the primary is down.
+func (c *ServerCall) IsStale() bool {
+	return c.engine.Role() == Replica && c.Source != spec.FromPrimary && c.engine.replication.IsStale()
+}
+
+// OutOfMemory reports whether commands that grow the data are being refused.
+func (c *ServerCall) OutOfMemory() bool {
+	return c.engine.evictor.OutOfMemory && c.Source == spec.FromClient
 }

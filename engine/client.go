@@ -1,265 +1,188 @@
 package engine
 
 import (
-	"sync/atomic"
+	"cmp"
+	"maps"
+	"slices"
 	"unsafe"
 
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/keyspace"
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/offload"
+	"github.com/cairn/cairn/engine/pubsub"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/tracking"
+	"github.com/cairn/cairn/engine/watch"
 )
 
-// Peer is a driver's side of one connection.
-type Peer interface {
-	// Wake has the driver call Resume soon. It is called on any goroutine,
-	// perhaps under the engine lock, and must not wait.
-	Wake()
-	// Alive reports false if the other end is known to have left. It is called under the engine lock.
-	Alive() bool
-	// Detach says, from inside Feed or Resume, that the call will last long,
-	// so that other connections must be served without this goroutine.
-	Detach()
-}
-
-type noPeer struct{}
-
-func (noPeer) Wake()       {}
-func (noPeer) Alive() bool { return true }
-func (noPeer) Detach()     {}
-
-// Origin describes a connection.
-type Origin struct {
-	Address, LocalAddress string
-	// Descriptor is the socket's file descriptor, or -1.
-	Descriptor int
-	// Local is true on loopback and on a Unix socket.
-	Local, Unix bool
-	// CertifiedName is the common name of the client's verified TLS certificate.
-	CertifiedName string
-}
-
-// ReplyMode is set by CLIENT REPLY.
-type ReplyMode uint8
-
-// The reply modes. SkipNext turns into Skip, and that into RepliesOn, as commands end.
-const (
-	RepliesOn ReplyMode = iota
-	RepliesOff
-	SkipNext
-	skip
-)
-
-// Client is one connection's state: bytes in, bytes out. Its driver calls
-// Feed, Resume, Output, Sent and Close, one at a time.
+// Client is one connection and its session. The engine lock guards all but what package conn gives to the driver.
 type Client struct {
-	// The engine lock guards the fields down to the next comment.
-	ID int64
-	Origin
+	conn.Conn
+
 	DB                        int
 	Name, LibName, LibVersion string
 	// User is nil where there are no ACLs.
 	User User
-	// Stranger is true until a client that must authenticate has done so.
-	Stranger            bool
-	NoTouch, NoEvict    bool
-	Replies             ReplyMode
-	Created, LastActive int64
-	LastCommand         *Command
-	Commands            int64
-	Tracking            Tracking
-	// LastWrite is the last record that the client's commands made.
-	LastWrite uint64
+	// Unauthenticated is true until a client that must authenticate has done so.
+	Unauthenticated bool
+	NoTouch         bool
+
+	Created     int64
+	LastCommand *Command
+	Commands    int64
+	// LastWrite is the last record that the client's commands made, and FeedOffset is where that ends in the feed.
+	LastWrite  uint64
+	FeedOffset int64
+
+	Subscriber pubsub.Subscriber
+	Tracker    tracking.Tracker
+	Watcher    watch.Watcher
 
 	engine      *Engine
-	peer        Peer
-	replays     bool
-	replaysAOF  bool // the log that it replays is Redis's
-	follows     bool // it replays a primary's stream, which is logged here
+	source      spec.Source
 	transaction transaction
-	wait        *Wait
-	draft       *draft
-	// walks serve streams that have not finished.
-	walks         []*keyspace.NameWalk
-	monitors      bool
-	channels      [channelKinds]map[string]struct{}
-	subscriptions int
-	channelBytes  int64
-	charge        clientCharge
-	// out collects replies in filling's buffer; sealed has those before a stream.
-	out     resp.Writer
-	filling *chunk
-	sealed  chunks
-	// sealedWeight is what those weigh in a round, with their streams.
-	sealedWeight int64
-	// messages are pushes to the client from its own command, which follow the reply.
-	messages []byte
-	// mustReply overrides the reply mode for one command.
-	mustReply bool
-	// The output may not be sent before record awaited is safe, or all so far if awaitsAll.
-	awaited   uint64
-	awaitsAll bool
-	toWake    bool
-	// ending says that no more commands run; killed, that unsent output is dropped too.
-	ending, killed bool
-	// overSince is when the output went above the soft limit.
-	overSince         int64
-	bytesIn, bytesOut int64
-	// waived lets a writer that was held back run once, whatever the backlog.
-	waived  bool
-	offer   *replication.Offer
-	replica *Replica
-	// streamOffset is where the client's last write ends in the stream.
-	streamOffset int64
-
-	// The rest belongs to the driver.
-	driven
-	// reads says that output has gone out since the last check for idleness.
-	reads atomic.Bool
+	// wait is nil while the client's commands can run. task is what was offloaded for its next request, if anything.
+	wait *Wait
+	task *offload.Task
+	// wasReleased says that the client has waited at the gate since its last round.
+	wasReleased bool
+	// walks serve lazy replies that have not finished.
+	walks []*keyspace.NameWalk
 }
 
-// Connect adds a client. If it may not connect, it is done already, with the reason as its output.
-func (e *Engine) Connect(peer Peer, origin Origin) *Client {
-	e.lockEvenIfBusy()
-	defer e.unlock()
-	e.lastClientID++
-	client := &Client{ID: e.lastClientID, Origin: origin, engine: e, peer: peer, Created: e.now, LastActive: e.now}
-	err := error(spec.ErrMaxClients)
-	if len(e.clients) < e.settings.MaxClients {
-		err = e.greet(client)
-	}
-	if err != nil {
-		e.stats.RejectedConnections++
-		client.writer().Error(err.Error())
-		client.ending = true
-	} else {
-		e.stats.Connections++
-		e.clients[client.ID] = client
-	}
-	client.collect()
+// clientSize is the memory of a client without buffers.
+const clientSize = int64(unsafe.Sizeof(Client{}))
+
+// clients are those of one engine.
+type clients struct {
+	byID   map[int64]*Client
+	lastID int64
+	// own runs the server's own commands, and those of a log.
+	own   *Client
+	guard Guard
+}
+
+func (e *Engine) newClient(id int64, peer conn.Peer, origin conn.Origin) *Client {
+	client := &Client{engine: e, Created: e.Clock.Ms}
+	e.conns.Init(&client.Conn, id, origin, peer, (*session)(client))
+	client.Subscriber = pubsub.NewSubscriber(&client.Conn)
 	return client
 }
 
-// Close ends the client's life.
-func (client *Client) Close() {
-	e := client.engine
-	e.lockEvenIfBusy()
-	client.leave()
-	client.killed = true
-	for len(client.walks) > 0 {
-		client.closeWalk(client.walks[0])
-	}
-	client.collect()
-	e.unlock()
-	client.dropInput()
-	if client.tail != nil {
-		client.tail.Close()
-	}
+func (e *Engine) nextClient(peer conn.Peer, origin conn.Origin) *Client {
+	e.clients.lastID++
+	return e.newClient(e.clients.lastID, peer, origin)
 }
 
-// leave takes the client out of everything that could give it work or output.
-func (client *Client) leave() {
-	client.ending = true
-	if client.wait != nil {
-		client.wait.end()
-	}
-	if client.replica != nil {
-		client.replica.leave()
-	}
-	client.dropDraft()
-	client.forgetSession()
-	client.chargeSession()
-	delete(client.engine.clients, client.ID)
-}
-
-func (client *Client) forgetSession() {
-	client.endTransaction()
-	client.StopTracking()
-	client.StopMonitoring()
-	for kind := range channelKinds {
-		for channel := range client.channels[kind] {
-			client.Unsubscribe(kind, channel)
+// Connect adds a client. If it may not connect, it is done already, with the reason as its output. It takes the lock.
+func (e *Engine) Connect(peer conn.Peer, origin conn.Origin) (client *Client) {
+	e.Interject(func() {
+		client = e.nextClient(peer, origin)
+		err := error(spec.ErrMaxClients)
+		if e.ClientCount() < e.Config().MaxClients {
+			err = e.greet(client)
 		}
-	}
+		if err == nil {
+			e.Stats.Connections++
+			e.clients.byID[client.ID] = client
+		} else {
+			e.Stats.RejectedConnections++
+			client.Writer().Error(err.Error())
+			client.Quit()
+		}
+		client.Collect(e.Journal.Appended())
+	})
+	return client
 }
 
-// Kill disconnects the client: at once, or after the reply if it is the one that is running.
-func (client *Client) Kill() {
-	if e := client.engine; client == e.current || e.script != nil && client == e.script.call.Client {
-		client.Quit()
-		return
-	}
-	client.leave()
-	client.killed = true
-	client.wake()
+// Local connects a client for tests and tools, which needs no driver. ACLs and limits do not bind it, and no list shows it.
+func (e *Engine) Local() *conn.Local {
+	return conn.NewLocal(&e.Journal, func(peer conn.Peer) (c *conn.Conn) {
+		e.Interject(func() { c = &e.nextClient(peer, conn.Origin{Address: "local", Descriptor: -1, Local: true}).Conn })
+		return c
+	})
 }
 
-// Quit closes the connection once its replies are sent.
-func (client *Client) Quit() { client.ending = true }
+// Client returns the client with an ID, or nil.
+func (e *Engine) Client(id int64) *Client { return e.clients.byID[id] }
+
+// ClientCount is the number of connected clients.
+func (e *Engine) ClientCount() int { return len(e.clients.byID) }
+
+// Clients lists the connected clients, oldest first.
+func (e *Engine) Clients() []*Client {
+	return slices.SortedFunc(maps.Values(e.clients.byID), func(a, b *Client) int { return cmp.Compare(a.ID, b.ID) })
+}
+
+// Source is where the client's commands come from.
+func (client *Client) Source() spec.Source { return client.source }
+
+// IsSubscriber reports whether the client has any subscription.
+func (client *Client) IsSubscriber() bool { return client.Subscriber.Any() }
+
+// Readable returns those of the keys that the client's user may read now.
+func (client *Client) Readable(names []string) []string {
+	user := client.User
+	if user == nil || user.Unrestricted() {
+		return names
+	}
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !user.MayRead(name) })
+}
+
+// ForgetSession ends the client's transaction, watches, tracking, monitoring and subscriptions.
+func (client *Client) ForgetSession() {
+	client.endTransaction()
+	client.engine.Tracking.Stop(&client.Tracker)
+	client.engine.PubSub.Forget(&client.Subscriber)
+}
 
 // Reset serves RESET.
 func (client *Client) Reset() {
-	client.forgetSession()
+	client.ForgetSession()
 	client.DB = 0
 	client.Name = ""
-	client.out.RESP3 = false
+	client.Out().RESP3 = false
 	client.NoTouch = false
 	client.NoEvict = false
-	client.Replies = RepliesOn
+	client.Replies = conn.RepliesOn
 	_ = client.engine.greet(client) // protected mode concerns only new connections
 }
 
-// RESP3 reports whether the client has chosen that protocol.
-func (client *Client) RESP3() bool { return client.out.RESP3 }
+// session is a Client as its connection sees it.
+type session Client
 
-// Traffic is the bytes that the client has sent and been sent.
-func (client *Client) Traffic() (in, out int64) { return client.bytesIn, client.bytesOut }
-
-// wake has the driver come for new output, once the lock is released.
-func (client *Client) wake() {
-	if e := client.engine; !client.toWake {
-		client.toWake = true
-		e.woken = append(e.woken, client)
-	}
+func (s *session) Run(parser *resp.Parser, input []byte) conn.Round {
+	return (*Client)(s).runInput(parser, input)
 }
 
-func (client *Client) silent() bool { return client.Replies != RepliesOn }
+func (s *session) Attend(work func()) { (*Client)(s).attend(work) }
 
-// endReply applies the reply mode to what was written since start, and adds the messages that waited for it.
-func (client *Client) endReply(start resp.Mark) {
-	if client.Replies != RepliesOn {
-		if !client.mustReply {
-			client.out.Rewind(min(start, client.out.Mark()))
-		}
-		switch {
-		case client.Replies == SkipNext:
-			client.Replies = skip
-		case client.Replies == skip && client.wait == nil:
-			client.Replies = RepliesOn
-		}
+func (s *session) EndWait() { s.wait.end() }
+
+func (s *session) State() conn.State {
+	state := conn.State{
+		Source: s.source, Unauthenticated: s.Unauthenticated,
+		Subscriber: s.Subscriber.Any(), Monitor: s.Subscriber.Monitors(), Tracks: s.Tracker.On,
+		Bytes: clientSize + int64(s.transaction.bytes) + s.Watcher.Bytes() + s.Subscriber.Bytes() + s.Tracker.Bytes(),
 	}
-	client.mustReply = false
-	if len(client.messages) > 0 {
-		client.out.Buf = append(client.out.Buf, client.messages...)
-		client.messages = nil
+	if s.wait != nil {
+		state.Wait = s.wait.kind
+		state.Bytes += s.wait.bytes
 	}
+	return state
 }
 
-// MustReply exempts this command's output from CLIENT REPLY, as it consists of messages.
-func (c *Call) MustReply() { c.Client.mustReply = true }
-
-// Send writes a message that is no reply. One to the running client follows its reply.
-func (client *Client) Send(write func(w *resp.Writer)) {
-	if client == client.engine.current {
-		w := resp.Writer{Buf: client.messages, RESP3: client.out.RESP3}
-		write(&w)
-		client.messages = w.Buf
-		client.awaitsAll = true
-		return
+func (s *session) Leave() {
+	client := (*Client)(s)
+	if client.wait != nil {
+		client.wait.end()
 	}
-	write(client.writer())
-	client.wake()
+	for client.IsKilled() && len(client.walks) > 0 {
+		client.closeWalk(client.walks[0])
+	}
+	client.dropTask()
+	client.ForgetSession()
+	client.engine.replication.Forget(client)
+	delete(client.engine.clients.byID, client.ID)
 }
-
-// ClientSize is the memory of a client without buffers.
-const ClientSize = int64(unsafe.Sizeof(Client{}))

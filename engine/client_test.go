@@ -18,10 +18,10 @@ func TestAMessageToAServedWaiterFollowsItsReply(t *testing.T) {
 		{"BZMPOP 0 1 k MIN", "ZADD k 1 v", "[k [[v 1]]]"},
 	} {
 		n := commandtest.Start(t, "--notify-keyspace-events", "Eg")
-		waiter := connect(t, n)
-		waiter.prepare("HELLO 3", "SUBSCRIBE __keyevent@0__:del", test.wait)
+		waiter := commandtest.Connect(t, n)
+		waiter.Prepare("HELLO 3", "SUBSCRIBE __keyevent@0__:del", test.wait)
 		n.Expect(test.write, "1")
-		waiter.expect(test.reply + ", [message __keyevent@0__:del k]")
+		waiter.Expect(test.reply + ", [message __keyevent@0__:del k]")
 	}
 }
 
@@ -32,32 +32,32 @@ func TestAWriteThatIsHeldBackIsNotRefusedForMemoryThatCanBeEvicted(t *testing.T)
 	}
 	n.Expect("CLIENT PAUSE 1000 WRITE", "OK")
 	n.Expect("CONFIG SET maxmemory 2000000", "OK")
-	writer := connect(t, n)
-	writer.send("SET k v")
-	writer.expect("")
+	writer := commandtest.Connect(t, n)
+	writer.Send("SET k v")
+	writer.Expect("")
 	n.Expect("CLIENT UNPAUSE", "OK")
-	writer.expect("OK")
+	writer.Expect("OK")
 }
 
 func TestTimeoutCountsFromTheLastByteEitherWay(t *testing.T) {
 	n := commandtest.Start(t, "--timeout", "1")
-	uploads := connect(t, n)
-	downloads := connect(t, n)
-	stuck := connect(t, n)
+	uploads := commandtest.Connect(t, n)
+	downloads := commandtest.Connect(t, n)
+	stuck := commandtest.Connect(t, n)
 	uploads.Feed([]byte("*2\r\n$4\r\nECHO\r\n$3\r\n"))
-	downloads.send("ECHO abcdef")
-	stuck.send("PING")
+	downloads.Send("ECHO abcdef")
+	stuck.Send("PING")
 	for range 3 {
 		n.NowMs.Add(600)
 		uploads.Feed([]byte("x"))
 		downloads.Sent(1)
 		n.Engine.Tick()
 	}
-	uploads.send()
-	uploads.expect("xxx")
-	downloads.take()
-	downloads.send("PING")
-	downloads.expect("PONG")
+	uploads.Send()
+	uploads.Expect("xxx")
+	downloads.Take()
+	downloads.Send("PING")
+	downloads.Expect("PONG")
 	stuck.Resume()
 	if !stuck.Done() {
 		t.Error("a client that reads nothing is still connected")
@@ -66,23 +66,23 @@ func TestTimeoutCountsFromTheLastByteEitherWay(t *testing.T) {
 
 func TestTimeoutSparesAClientThatWaitsForTheDisk(t *testing.T) {
 	n := commandtest.Start(t, "--timeout", "1")
-	writer := connect(t, n)
+	writer := commandtest.Connect(t, n)
 	n.Log.Stall()
-	writer.send("SET k v")
+	writer.Send("SET k v")
 	n.NowMs.Add(5000)
 	n.Engine.Tick()
-	commit(n)
+	n.Commit()
 	n.Engine.Tick()
 	writer.Resume()
-	writer.expect("OK")
+	writer.Expect("OK")
 }
 
 // Every walk that is open makes each insertion and deletion dearer, for all clients.
 func TestUnreadKeysRepliesBecomeOrdinaryOutput(t *testing.T) {
 	n := commandtest.Start(t, "--enable-debug-command", "yes", "--client-output-buffer-limit", "normal 1mb 0 0")
 	n.Expect("DEBUG POPULATE 5000", "OK")
-	careless := connect(t, n)
-	careless.send(strings.Repeat("KEYS *\n", 50))
+	careless := commandtest.Connect(t, n)
+	careless.Send(strings.Repeat("KEYS *\n", 50))
 	if !careless.Done() {
 		t.Error("fifty unread lists of keys did not count against the output limit")
 	}
@@ -107,11 +107,11 @@ func TestSaveIsAnsweredAfterAHalfClose(t *testing.T) {
 	n := commandtest.Start(t)
 	snapshots := new(manualSnapshots)
 	n.Engine.Start(n.Log, snapshots, 0)
-	c := connect(t, n)
-	c.send("SAVE", "PING", "BLPOP l 0", "PING")
+	c := commandtest.Connect(t, n)
+	c.Send("SAVE", "PING", "BLPOP l 0", "PING")
 	c.EndInput()
 	snapshots.done(nil)
-	c.expect("OK, PONG")
+	c.Expect("OK, PONG")
 	if !c.Done() {
 		t.Error("the client is still connected")
 	}
@@ -119,29 +119,29 @@ func TestSaveIsAnsweredAfterAHalfClose(t *testing.T) {
 
 func TestTimePassesBehindASlowCommandInAPipeline(t *testing.T) {
 	n := commandtest.Start(t, "--busy-reply-threshold", "1")
-	runner := connect(t, n)
+	runner := commandtest.Connect(t, n)
 	go func() {
-		<-runner.detached
+		<-runner.Detached
 		n.NowMs.Add(200)
 		n.Expect("SCRIPT KILL", "OK")
-		signal(runner.woken)
+		runner.Wake()
 	}()
-	runner.send("SET k v PX 100", "CLIENT REPLY SKIP", "EVAL 'while true do end' 0", "GET k")
-	<-runner.woken
-	runner.expect("OK, nil")
+	runner.Send("SET k v PX 100", "CLIENT REPLY SKIP", "EVAL 'while true do end' 0", "GET k")
+	<-runner.Woken
+	runner.Expect("OK, nil")
 }
 
 func TestADeletionWakesOnlyThoseWhoNeedTheKey(t *testing.T) {
 	n := commandtest.Start(t)
 	n.Expect("XGROUP CREATE s g $ MKSTREAM", "OK")
-	reader := connect(t, n)
-	popper := connect(t, n)
-	reader.send("XREADGROUP GROUP g c BLOCK 0 STREAMS s s > >")
-	popper.send("BLPOP l 0")
+	reader := commandtest.Connect(t, n)
+	popper := commandtest.Connect(t, n)
+	reader.Send("XREADGROUP GROUP g c BLOCK 0 STREAMS s s > >")
+	popper.Send("BLPOP l 0")
 	expectBlocking := func(keys, onDeletion int) {
 		t.Helper()
-		n.Engine.Locked(0, func(*engine.Call) {
-			if gotKeys, got := n.Engine.BlockingKeys(); gotKeys != keys || got != onDeletion {
+		n.Engine.Locked(0, func(*engine.ServerCall) {
+			if gotKeys, got := n.Engine.Blocked.Keys(); gotKeys != keys || got != onDeletion {
 				t.Errorf("clients wait for %d keys, and for the deletion of %d", gotKeys, got)
 			}
 		})
@@ -149,5 +149,5 @@ func TestADeletionWakesOnlyThoseWhoNeedTheKey(t *testing.T) {
 	expectBlocking(2, 1)
 	n.Expect("FLUSHALL", "OK")
 	expectBlocking(1, 0)
-	popper.expect("")
+	popper.Expect("")
 }

@@ -9,25 +9,14 @@ import (
 	"github.com/cairn/cairn/engine/command/commandtest"
 )
 
-// probed counts how often its blocked write runs again, as the engine asks each time whether it is alive.
-type probed struct {
-	*conn
-	runs *int
-}
-
-func (p probed) Alive() bool {
-	*p.runs++
-	return true
-}
-
-// block has count clients wait in a command, in which # is each one's number.
-func block(t *testing.T, n *commandtest.Node, count int, command string) (conns []*conn, runs *int) {
+// block has count clients wait in a command, in which # is each one's number. runs counts how
+// often their writes run again, as the engine asks each time whether the client is alive.
+func block(t *testing.T, n *commandtest.Node, count int, command string) (conns []*commandtest.Driver, runs *int) {
 	runs = new(int)
 	for i := range count {
-		c := &conn{t: t, node: n, woken: make(chan struct{}, 1)}
-		c.Client = n.Engine.Connect(probed{c, runs}, engine.Origin{Local: true})
-		t.Cleanup(c.Close)
-		c.send(strings.ReplaceAll(command, "#", fmt.Sprint(i)))
+		c := commandtest.Connect(t, n)
+		c.OnProbe = func() { *runs++ }
+		c.Send(strings.ReplaceAll(command, "#", fmt.Sprint(i)))
 		conns = append(conns, c)
 	}
 	return conns, runs
@@ -73,7 +62,7 @@ func TestAWaiterIsServedBehindOneThatAsksForMore(t *testing.T) {
 	t.Parallel()
 	n := commandtest.Start(t)
 	n.Run("XGROUP CREATE s g 0 MKSTREAM")
-	wait := func(command string) *conn {
+	wait := func(command string) *commandtest.Driver {
 		conns, _ := block(t, n, 1, command)
 		return conns[0]
 	}
@@ -84,22 +73,22 @@ func TestAWaiterIsServedBehindOneThatAsksForMore(t *testing.T) {
 	plain := wait("XREADGROUP GROUP g b BLOCK 0 STREAMS s >")
 	patient := wait("XREADGROUP GROUP g c BLOCK 0 CLAIM 50000 STREAMS s >")
 	eager := wait("XREADGROUP GROUP g d BLOCK 0 CLAIM 40000 STREAMS s >")
-	served := func(c *conn, want string) {
+	served := func(c *commandtest.Driver, want string) {
 		t.Helper()
-		commit(n)
-		c.expect(want)
+		n.Commit()
+		c.Expect(want)
 	}
 
 	n.Run("XADD s 5-1 f v")
-	for _, c := range []*conn{twice, early, first} {
+	for _, c := range []*commandtest.Driver{twice, early, first} {
 		served(c, "[[s [[5-1 [f v]]]]]")
 	}
 	n.Run("XCLAIM s g a 0 5-1 IDLE 45000 JUSTID")
 	served(eager, "[[s [[5-1 [f v] 45000 1]]]]")
 	served(patient, "")
 	n.Run("XNACK s g FAIL IDS 1 5-1")
-	commit(n)
-	if taken, _ := patient.take(); !strings.Contains(string(taken), "5-1") {
+	n.Commit()
+	if taken, _ := patient.Take(); !strings.Contains(string(taken), "5-1") {
 		t.Errorf("the reader with CLAIM got %q", taken)
 	}
 	served(plain, "")
@@ -111,20 +100,20 @@ func TestAWaiterIsServedBehindOneThatAsksForMore(t *testing.T) {
 func TestASpoiltWatchLeavesItsKeys(t *testing.T) {
 	t.Parallel()
 	n := commandtest.Start(t)
-	watchers := []*conn{connect(t, n), connect(t, n), connect(t, n), connect(t, n)}
+	watchers := []*commandtest.Driver{commandtest.Connect(t, n), commandtest.Connect(t, n), commandtest.Connect(t, n), commandtest.Connect(t, n)}
 	for i, keys := range []string{"a b a", "b a", "b b", "a"} {
-		watchers[i].prepare("WATCH "+keys, "MULTI")
+		watchers[i].Prepare("WATCH "+keys, "MULTI")
 	}
 	n.Run("SET a 1")
-	n.Engine.Locked(0, func(*engine.Call) {
-		if own, _ := watchers[2].Watching(); n.Engine.WatchedKeys() != 1 || own != 1 {
-			t.Errorf("%d keys are watched, %d of them by the client that is not spoilt", n.Engine.WatchedKeys(), own)
+	n.Engine.Locked(0, func(*engine.ServerCall) {
+		if own := watchers[2].Watcher.Len(); n.Engine.Watches.Keys() != 1 || own != 1 {
+			t.Errorf("%d keys are watched, %d of them by the client that is not spoilt", n.Engine.Watches.Keys(), own)
 		}
 	})
 	for i, want := range []string{"nil", "nil", "[]", "nil"} {
-		watchers[i].send("EXEC")
-		commit(n)
-		watchers[i].expect(want)
+		watchers[i].Send("EXEC")
+		n.Commit()
+		watchers[i].Expect(want)
 	}
 }
 

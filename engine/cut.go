@@ -6,26 +6,60 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/stats"
 )
 
-// turnstile lets snapshots and full syncs have the one cut in turn.
-type turnstile struct {
-	taken   chan struct{}
-	waiting atomic.Int32
+// maxSetAside bounds the old values in memory when a snapshot falls behind. Writers wait above it.
+const maxSetAside = 2 << 20
+
+// Snapshots is the engine's view of whatever takes snapshots. Its methods are
+// called under the engine lock, so they neither wait nor call the engine.
+type Snapshots interface {
+	// Request asks for a save that is cut after this call; a snapshot that is
+	// running finishes first. done, unless nil, gets the outcome on another goroutine.
+	Request(done func(error))
+	// Rewrite asks for a snapshot alone, without the RDB file that a save may write.
+	Rewrite()
+	// Erase asks for a snapshot that leaves nothing on the disk of what has been deleted or overwritten.
+	Erase(done func(error))
+	// TurnDurable has a memory-only server begin to use its disk, and reports whether it was one.
+	// Then done, unless nil, gets the outcome on another goroutine.
+	TurnDurable(done func(error)) bool
+	// InProgress is true from a Request until that snapshot is published or has failed.
+	InProgress() bool
+	// LastSave is the Unix time, in seconds, of the last save or else of the start.
+	LastSave() int64
+	// Info lists the fields of INFO's persistence section that describe the disk.
+	Info() []stats.Field
 }
 
-func (t *turnstile) acquire(cancel <-chan struct{}) bool {
-	t.waiting.Add(1)
-	defer t.waiting.Add(-1)
+// Snapshots is nil until Start.
+func (e *Engine) Snapshots() Snapshots { return e.disk.snapshots }
+
+// cuts lets snapshots and full syncs have the one cut in turn, and counts what the next will find.
+type cuts struct {
+	taken   chan struct{}
+	waiting atomic.Int32
+	// changes counts writes since the start; savedChanges, those up to the last save.
+	changes, savedChanges int64
+	lastFlush             Flush
+}
+
+// ClaimCut waits, without the lock, for the right to the one cut. It reports false if cancel is closed first.
+// The right ends with ReleaseCut, or with the Cut that BeginCut makes.
+func (e *Engine) ClaimCut(cancel <-chan struct{}) bool {
+	e.cuts.waiting.Add(1)
+	defer e.cuts.waiting.Add(-1)
 	select {
-	case t.taken <- struct{}{}:
+	case e.cuts.taken <- struct{}{}:
 		return true
 	case <-cancel:
 		return false
 	}
 }
 
-func (t *turnstile) release() { <-t.taken }
+// ReleaseCut gives up the right to the cut. It needs no lock.
+func (e *Engine) ReleaseCut() { <-e.cuts.taken }
 
 // Cut is the data at one position of the log. One goroutine walks it, while clients go on.
 type Cut struct {
@@ -36,7 +70,7 @@ type Cut struct {
 	// Keys is the number of keys in each database.
 	Keys      []int64
 	Libraries [][]byte
-	// Position is where in a primary's stream the log says that the data is, or nil.
+	// Position is where in a primary's feed the log says that the data is, or nil.
 	Position *aof.Position
 	// Changes counts the writes that the cut includes, for NoteSaved.
 	Changes   int64
@@ -55,19 +89,20 @@ type Flush struct {
 	All bool
 }
 
-// Cut starts a cut, which may be full even if that was not asked for. It waits until the one before is closed.
+// Cut starts a cut, which may be full even if that was not asked for. It waits until the one before is closed, and takes the lock.
 func (e *Engine) Cut(full bool) *Cut {
-	e.cutting.acquire(nil)
-	e.lock()
-	defer e.unlock()
-	return e.beginCut(full)
+	e.ClaimCut(nil)
+	e.Lock()
+	defer e.Unlock()
+	return e.BeginCut(full)
 }
 
-func (e *Engine) beginCut(full bool) *Cut {
+// BeginCut is Cut for one who has both the right to it and the lock.
+func (e *Engine) BeginCut(full bool) *Cut {
 	walk := e.space.Cut(full)
 	return &Cut{
-		Seq: e.appended, Full: walk.Full, Keys: walk.Keys, Libraries: e.libraries, Position: e.loggedPosition(),
-		Changes: e.changes, LastFlush: e.lastFlush, engine: e, walk: walk,
+		Seq: e.Journal.Appended(), Full: walk.Full, Keys: walk.Keys, Libraries: e.libraries, Position: e.Journal.Position(),
+		Changes: e.cuts.changes, LastFlush: e.cuts.lastFlush, engine: e, walk: walk,
 	}
 }
 
@@ -82,52 +117,51 @@ func (c *Cut) Next(visit func(*keyspace.Item)) (reached keyspace.Place, more boo
 // SetAside visits only the old values that writers have set aside, for a walker that is busy with a huge one.
 func (c *Cut) SetAside(visit func(*keyspace.Item)) { c.deliver(c.walk.Take, visit) }
 
+// deliver does not wait for a busy script, which sets aside what it changes as any writer does.
 func (c *Cut) deliver(take func(), visit func(*keyspace.Item)) {
 	e := c.engine
-	e.lockEvenIfBusy()
-	take()
-	if e.congested && !e.busy {
-		e.releaseHeld()
-	}
-	e.unlock()
+	e.Interject(func() {
+		take()
+		if e.mu.congested && !e.mu.busy {
+			e.Gate.Release()
+		}
+	})
 	c.walk.Visit(visit)
 }
 
 // Close ends the cut. Unless it became a published snapshot, the next one is full.
 func (c *Cut) Close(published bool) {
-	e := c.engine
-	e.lockEvenIfBusy()
 	if !published {
-		c.walk.Abandon()
+		c.engine.Interject(c.walk.Abandon)
 	}
-	e.unlock()
 	for more := true; more; {
 		_, more = c.Next(func(*keyspace.Item) {})
 	}
-	e.cutting.release()
+	c.engine.ReleaseCut()
 }
 
 // Pressed reports whether somebody waits for the walker: for the next cut, or for room to set values aside.
-func (c *Cut) Pressed() bool {
+func (c *Cut) Pressed() (pressed bool) {
 	e := c.engine
-	e.lockEvenIfBusy()
-	defer e.unlock()
-	return e.cutting.waiting.Load() > 0 || e.space.SetAside() > maxSetAside/2
+	e.Interject(func() { pressed = e.cuts.waiting.Load() > 0 || e.space.SetAside() > maxSetAside/2 })
+	return pressed
 }
 
-// NoteSaved says that a save has the writes that a Cut counted as its Changes.
+// UnsavedChanges counts the writes since the cut of the last save.
+func (e *Engine) UnsavedChanges() int64 { return e.cuts.changes - e.cuts.savedChanges }
+
+// NoteSaved says that a save has the writes that a Cut counted as its Changes. It takes the lock.
 func (e *Engine) NoteSaved(changes int64) {
-	e.lockEvenIfBusy()
-	defer e.unlock()
-	e.savedChanges = changes
+	e.Interject(func() { e.cuts.savedChanges = changes })
 }
 
-// CountUnsaved says, before Start, that the last save lacks at least so many writes.
+// CountUnsaved says, before Start, that the last save lacks at least so many writes. It takes the lock.
 func (e *Engine) CountUnsaved(changes int64) {
-	e.lock()
-	defer e.unlock()
-	e.savedChanges = min(e.savedChanges, e.changes-changes)
+	e.Interject(func() { e.cuts.savedChanges = min(e.cuts.savedChanges, e.cuts.changes-changes) })
 }
+
+// Space is for reading the sizes and counts of the databases. Unlike Call.Keyspace, it makes no reply wait for the disk.
+func (e *Engine) Space() *keyspace.Space { return e.space }
 
 // Progress is what decides when a snapshot is due.
 type Progress struct {
@@ -145,9 +179,10 @@ type Progress struct {
 }
 
 // Progress takes the lock and reports.
-func (e *Engine) Progress() Progress {
-	e.lockEvenIfBusy()
-	defer e.unlock()
-	usage := e.space.Usage()
-	return Progress{e.appended, e.UnsavedChanges(), usage.Keys, usage.ChangedKeys, usage.Bytes, len(e.libraries), e.lastFlush}
+func (e *Engine) Progress() (p Progress) {
+	e.Interject(func() {
+		usage := e.space.Usage()
+		p = Progress{e.Journal.Appended(), e.UnsavedChanges(), usage.Keys, usage.ChangedKeys, usage.Bytes, len(e.libraries), e.cuts.lastFlush}
+	})
+	return p
 }

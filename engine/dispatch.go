@@ -3,183 +3,188 @@ package engine
 import (
 	"errors"
 
-	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/conn"
+	"github.com/cairn/cairn/engine/invariants"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/stats"
 )
 
-// maxRoundOutput ends a round early, so that big replies do not add up to a long hold of the lock.
-const maxRoundOutput = 512 << 10
+// runInput parses a round of requests without the lock, and runs them in one section.
+func (client *Client) runInput(parser *resp.Parser, input []byte) conn.Round {
+	e := client.engine
+	r := getRound()
+	defer r.release()
+	parser.MaxBulk = e.Config().MaxBulkLen
+	r.parse(e.space, e.names, parser, input)
+	outcome := conn.Round{Requests: len(r.requests), Parsed: r.end, Full: r.full}
+	client.attend(func() { outcome.Done = e.runRound(client, r) })
+	return outcome
+}
 
-// runRound runs parsed requests in one hold of the lock, and returns the bytes of input that it has dealt with.
-func (e *Engine) runRound(client *Client, r *round) (consumed int) {
-	e.lockEvenIfBusy()
-	if len(r.requests) > 0 || client.unreportedIn > 0 {
-		client.LastActive = e.now
+// runRound returns the bytes of input that it has dealt with.
+func (e *Engine) runRound(client *Client, r *round) (done int) {
+	if isUploading := client.NoteRound(len(r.requests)); isUploading && e.Config().MaxMemory > 0 {
+		// Many long requests can begin before any command runs.
+		e.makeRoom()
 	}
+	wasReleased := client.wasReleased
+	client.wasReleased = false
 	r.warm(e.space.Table(client.DB))
-	ran := 0
-	for ; ran < len(r.requests) && client.wait == nil && !client.ending; ran++ {
-		req := &r.requests[ran]
-		r.warmObject(e.space.Table(client.DB), ran)
-		if ran > 0 && client.hasFullRound() || !e.serve(client, req) {
-			break
+	for i := range r.requests {
+		if client.wait != nil || client.IsEnding() || i > 0 && client.HasFullRound() {
+			return done
 		}
-		consumed = req.end
-	}
-	if ran == len(r.requests) && client.wait == nil {
-		consumed = r.end
-		if r.failure != nil && !client.ending {
-			e.replyError(client.writer(), r.failure)
-			client.Quit()
+		req := &r.requests[i]
+		if e.mu.busy {
+			e.serveBesideScript(client, req)
+		} else {
+			r.warmObject(e.space.Table(client.DB), i)
+			if !e.serve(client, req, wasReleased) {
+				return done
+			}
 		}
+		done = req.end
 	}
-	if len(r.requests) == 0 && client.input != nil {
-		e.makeRoomForInput(client)
+	if client.wait != nil {
+		return done
 	}
-	client.waived = false
-	e.endHold()
-	client.collect()
-	e.mu.Unlock()
-	return consumed
+	if r.failure != nil && !client.IsEnding() {
+		e.replyError(client.Writer(), r.failure)
+		client.Quit()
+	}
+	return r.end
 }
 
 // serve answers a request or queues it. It reports false if the client must wait and then send it again.
-func (e *Engine) serve(client *Client, req *request) bool {
+func (e *Engine) serve(client *Client, req *request, wasReleased bool) bool {
 	// Messages that admission causes, by evicting, go ahead of the reply.
-	err := e.admit(client, req)
-	cmd := req.cmd
-	start := client.writer().Mark()
-	outer := e.current
-	e.current = client
-	switch {
-	case err != nil:
-		client.LastCommand = cmd
-		e.reject(client, cmd, err)
-	case e.holdBack(client, req):
-		e.current = outer
+	refusal := e.admit(client, req)
+	if refusal == nil && e.mayPostpone(req) && e.postpone(client, req, wasReleased) {
 		return false
-	case client.transaction.open && !cmd.Is(spec.Immediate):
-		client.LastCommand = cmd
-		client.queueCommand(cmd, req.args)
-	default:
-		client.LastCommand = cmd
-		call := e.pushCall(client, cmd, req.args)
-		call.hints = req.hints
-		call.retried = client.draft != nil
-		_ = e.run(call) // the error is in the reply
-		if client.draft != nil && client.wait != nil {
-			e.current = outer
-			e.endUnit(client) // of what has expired on the way
-			return false
-		}
-		client.Tracking.endCommand(client)
 	}
-	if client.draft != nil {
-		client.dropDraft()
-	}
-	e.current = outer
-	client.endReply(start)
+	answered := e.answer(client, req, refusal)
 	e.endUnit(client)
-	return true
+	return answered
 }
 
-func (client *Client) queueCommand(cmd *Command, args [][]byte) {
-	e := client.engine
-	client.transaction.queue(cmd, args)
-	client.out.Status("QUEUED")
-	if int64(client.transaction.bytes) > e.settings.QueryBufferLimit {
-		client.overrun(&e.stats.InputOverruns, "client-query-buffer-limit")
+// serveBesideScript is all that a request gets while a script is busy. Admission
+// lets only commands through that touch no data, and the open record is the script's.
+func (e *Engine) serveBesideScript(client *Client, req *request) {
+	e.answer(client, req, e.admit(client, req))
+	client.SetAwaitsAll(false)
+}
+
+// answer refuses, queues or runs a request. It reports false if the request has offloaded its work, and is to run again.
+func (e *Engine) answer(client *Client, req *request, refusal error) bool {
+	cmd := req.cmd
+	client.LastCommand = cmd
+	start := client.BeginReply()
+	switch {
+	case refusal != nil:
+		e.reject(client, cmd, refusal)
+	case client.transaction.queues(cmd):
+		client.queueCommand(cmd, req.args)
+	default:
+		c := e.pushCall(client, cmd, req.args)
+		c.hints = req.hints
+		c.retried = client.task != nil
+		_ = e.run(c) // the error is in the reply
+		if client.task != nil && client.wait != nil {
+			client.DeferReply()
+			return false
+		}
+		if client.Tracker.Caching && !client.transaction.open && !cmd.top().Is(spec.KeepsCaching) {
+			client.Tracker.Caching = false
+		}
 	}
+	if client.task != nil {
+		client.dropTask()
+	}
+	client.EndReply(start, client.wait != nil)
+	return true
 }
 
 // endUnit closes the record of a command, a transaction or a script, and serves those who waited for its keys.
 func (e *Engine) endUnit(client *Client) {
 	e.endRecord(client)
-	if len(e.ready) > 0 && !e.busy {
-		e.serveReady()
+	if e.Blocked.AnyReady() {
+		e.Blocked.Serve()
 	}
 }
 
 func (e *Engine) endRecord(client *Client) {
-	if e.batch.Open() && !e.busy {
-		client.LastWrite = e.openSeq()
-		client.awaitsAll = true
-		e.batch.Batch.EndRecord()
+	j := &e.Journal
+	feeds := j.Feed != nil && j.Feed.Open()
+	if j.IsOpen() {
+		client.LastWrite = j.OpenSeq()
+		client.SetAwaitsAll(true)
+	} else if !feeds {
+		return
 	}
-	if feed := e.batch.feed; feed != nil && feed.Open() && !e.busy {
-		feed.EndUnit()
-		client.streamOffset = feed.Offset()
+	j.EndRecord()
+	if feeds {
+		client.FeedOffset = j.Feed.Offset()
 	}
 }
 
-func (e *Engine) pushCall(client *Client, cmd *Command, args [][]byte) *Call {
-	if e.callsInUse == len(e.calls) {
-		e.calls = append(e.calls, &Call{engine: e})
-	}
-	c := e.calls[e.callsInUse]
-	e.callsInUse++
-	c.Command = cmd
-	c.Args = args
-	c.Out = &client.out
-	c.Now = e.now
-	c.Client = client
-	c.hints = nil
-	c.script = nil
-	c.state = state{}
-	return c
+// ownCommand stands for the server's own work, such as expiry.
+var ownCommand = Command{Name: "(server)", Flags: spec.Write}
+
+func (e *Engine) asServer(db int, work func(c *ServerCall)) {
+	own := e.clients.own
+	own.DB = db
+	c := e.pushCall(own, &ownCommand, nil)
+	work(c)
+	e.popCall(c)
+	own.Out().Buf = nil
+	e.endUnit(own)
 }
 
-func (e *Engine) popCall(keys, args int) {
-	e.callsInUse--
-	e.keysInUse = keys
-	e.argSpace = e.argSpace[:args]
-}
-
-// run runs the call that was pushed last, and does the bookkeeping that every command shares.
-func (e *Engine) run(c *Call) error {
+// run runs the call that was pushed last, does the bookkeeping that every command shares, and pops the call.
+func (e *Engine) run(c *ServerCall) (err error) {
 	cmd := c.Command
-	client := c.Client
-	keys := e.keysInUse
-	args := len(e.argSpace)
-	if len(cmd.Keys) == 0 && !cmd.Is(spec.NoData) && !e.busy {
-		client.awaitsAll = true
+	client := c.client
+	if len(cmd.Keys) == 0 && !cmd.Is(spec.NoData) {
+		client.SetAwaitsAll(true)
 	}
-	weight := e.startTiming(c)
-
-	err := cmd.Run(c)
-
-	if c.changed && !c.logged && !c.Recovering() {
-		e.logVerbatim(c)
+	if !c.Source.IsFile() && !e.Stats.Begin(&c.stopwatch, cmd.id, cmd.Flags) && (len(cmd.Keys) == 0 || !stats.IsBrief(c.Args)) {
+		c.mayTakeLong()
+	}
+	if invariants.Enabled && cmd.Run != nil && !c.Source.IsFile() {
+		e.stack.audit = invariants.Begin(c.Args, e.space)
+	}
+	if cmd.Run != nil {
+		err = cmd.Run(&c.Call)
+	} else {
+		err = cmd.Serve(c)
+	}
+	if c.changed && !c.logged && !c.Source.IsFile() {
+		c.logVerbatim()
+	}
+	if invariants.Enabled {
+		e.stack.audit.End(e.Config(), e.replayElsewhere)
+		e.stack.audit = nil
 	}
 	if err != nil {
-		e.stats.Commands[cmd.id].Failed++
+		e.Stats.Commands[cmd.id].Failed++
 		e.replyError(c.Out, err)
 	}
-	if !c.blocked {
+	if !c.waits {
 		client.Commands++
-		e.countCall(cmd)
+		e.Stats.CountCall(cmd.id)
 	}
-	if c.started != 0 {
-		e.endTiming(c, weight)
+	if c.stopwatch.Runs() {
+		c.endTiming()
 	}
-	if client.Tracking.On && cmd.Is(spec.ReadOnly) {
-		e.rememberReads(c)
+	if client.Tracker.On && cmd.Is(spec.ReadOnly) {
+		c.trackReads()
 	}
-	if len(e.monitors) > 0 && !cmd.Is(spec.SkipMonitor|spec.Admin) && !c.retried {
-		e.feedMonitors(c)
+	if e.PubSub.IsMonitored() && !cmd.Is(spec.SkipMonitor|spec.Admin) && !c.retried {
+		c.tellMonitors()
 	}
-	e.popCall(keys, args)
+	e.popCall(c)
 	return err
-}
-
-func (e *Engine) logVerbatim(c *Call) {
-	name := c.Args[0]
-	if e.names != &e.commands.byName {
-		c.Args[0] = Arg(c, c.Command.top().Name)
-	}
-	e.batch.Add(c.Client.DB, c.Now, aof.ByClient, c.Args)
-	c.Args[0] = name
 }
 
 func (e *Engine) replyError(w *resp.Writer, err error) {
@@ -188,6 +193,73 @@ func (e *Engine) replyError(w *resp.Writer, err error) {
 		return
 	}
 	text := spec.ErrorText(err)
-	e.stats.CountError(text)
+	e.Stats.CountError(text)
 	w.Error(text)
+}
+
+// mayTakeLong starts the call's stopwatch, unless it runs. It must come before any work whose size the request does not bound.
+func (c *Call) mayTakeLong() {
+	if !c.stopwatch.Runs() && !c.Source.IsFile() {
+		c.engine.Stats.Start(&c.stopwatch, c.engine.stack.script != nil)
+	}
+}
+
+func (c *Call) endTiming() {
+	e := c.engine
+	took := e.Stats.End(&c.stopwatch, c.Command.id, !c.waits)
+	if c.work == nil && !e.Stats.MayBeSlow(took) {
+		return
+	}
+	// Closing the record of a long command is long too.
+	e.Stats.Interrupt()
+	switch isLong := stats.IsLong(took); {
+	case isLong && !c.nested && e.stack.script == nil:
+		// The rest of the round must see the time that has passed.
+		e.Clock.Refresh()
+	case !isLong && c.waits:
+		// It is logged when it runs again.
+		return
+	}
+	e.Stats.AddWork(c.slowWork(), took)
+}
+
+// slowWork describes the call for SLOWLOG.
+func (c *Call) slowWork() *stats.Work {
+	if c.work == nil {
+		c.work = stats.NewWork(c.Command.Flags, stats.SlowCommand{
+			Time: c.Now / 1000, Args: c.Args, Address: c.client.Address, ClientName: c.client.Name,
+		})
+	}
+	return c.work
+}
+
+func (c *Call) trackReads() {
+	e := c.engine
+	// A script's own commands say what it has read.
+	if !c.client.Tracker.WantsReads() || c.Command.Group == spec.ScriptingGroup {
+		return
+	}
+	var room [8]spec.KeyArg
+	keys, _ := c.Command.AppendKeys(room[:0], c.Args)
+	for _, key := range keys {
+		e.Tracking.Remember(&c.client.Tracker, c.Args[key.Index])
+	}
+	if e.Tracking.IsOverfull() {
+		e.Tracking.Shrink(max(len(keys), 1))
+	}
+}
+
+func (c *Call) tellMonitors() {
+	e := c.engine
+	if !e.PubSub.IsMonitored() || c.Source.IsFile() {
+		return
+	}
+	from := c.client.Address
+	switch {
+	case c.script != nil:
+		from = "lua"
+	case c.client.Unix:
+		from = "unix:" + e.Config().UnixSocket
+	}
+	e.PubSub.TellMonitors(e.Clock.Now(), c.DB(), from, c.Args)
 }

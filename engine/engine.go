@@ -1,10 +1,20 @@
-// Package engine runs commands against the keyspace, one at a time under one
-// lock, and logs what they change. It does no I/O: drivers in package server
-// move a Client's bytes, and the disk is behind Log and Snapshots.
+// Package engine runs commands against the keyspace, one at a time under one lock, and passes
+// every change on to all whom it concerns. Each such concern keeps its state in a package of its own.
+//
+//	lock.go                        the lock, and what a section is
+//	round.go admit.go dispatch.go  a request's way, from bytes to its handler
+//	call.go find.go change.go      what a handler can do with keys
+//	wait.go offload.go             commands that end later, and work outside the lock
+//	transaction.go script.go       commands that run others
+//	replay.go load.go cut.go       data that comes from, or goes to, a disk or another server
+//	tick.go                        the server's own work
+//
+// The package opens neither sockets nor files: drivers move a Client's bytes, and the disk is behind interfaces.
 package engine
 
 import (
 	"cmp"
+	"errors"
 	"log/slog"
 	"math/rand/v2"
 	"sync"
@@ -12,14 +22,26 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof/spool"
+	"github.com/cairn/cairn/engine/blocking"
 	"github.com/cairn/cairn/engine/clock"
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/glob"
+	"github.com/cairn/cairn/engine/conn"
+	"github.com/cairn/cairn/engine/eviction"
+	"github.com/cairn/cairn/engine/expiry"
+	"github.com/cairn/cairn/engine/health"
+	"github.com/cairn/cairn/engine/journal"
 	"github.com/cairn/cairn/engine/keyspace"
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/memory"
+	"github.com/cairn/cairn/engine/offload"
+	"github.com/cairn/cairn/engine/pubsub"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/stats"
+	"github.com/cairn/cairn/engine/tracking"
+	"github.com/cairn/cairn/engine/watch"
 )
+
+// ErrMemoryOnly is the answer to whatever needs a file, on a server that writes none.
+var ErrMemoryOnly = errors.New("this server keeps its data in memory only")
 
 // Options are what an Engine is made from. Only Config and Commands are required.
 type Options struct {
@@ -35,189 +57,112 @@ type Options struct {
 	AfterFunc func(d time.Duration, f func()) clock.Timer
 	// Fatal is told, once, that the log is lost. Nobody who waits for it is answered.
 	Fatal func(error)
-	// Reread recovers a second engine from this one's files, for DEBUG RELOAD.
+	// Reread recovers a second engine from this one's files.
 	Reread func(*config.Config) (*Engine, error)
-	// Follow serves a replica's link, until its context ends at the latest.
-	Follow func(*Link)
-	// Scratch makes a file for data that waits for a replica.
+	// Scratch makes a file for data that waits.
 	Scratch func() (spool.Scratch, error)
 }
 
-// Engine is the state of one server.
+// Engine is one server. The lock guards its parts, except where their packages say otherwise.
+// The exported ones are for the commands about the server itself, and for replication.
 type Engine struct {
-	// These never change, or are safe without the lock.
-	commands    *Table
-	names       *nameIndex // what clients call the commands, after rename-command
-	logger      *slog.Logger
-	clock       func() time.Time
-	since       func(time.Time) time.Duration
-	afterFunc   func(time.Duration, func()) clock.Timer
-	fatal       func(error)
-	reread      func(*config.Config) (*Engine, error)
-	follow      func(*Link)
-	scratch     func() (spool.Scratch, error)
-	cutting     turnstile
-	opened      chan struct{}
-	opening     sync.Once
-	born        time.Time
-	published   atomic.Pointer[config.Config]
-	serving     atomic.Bool // once true, log and snapshots are fixed
-	stopping    atomic.Bool
-	shutdown    chan Shutdown
-	configuring sync.Mutex
-	onConfig    []func(*config.Config) error
-	faulted     atomic.Bool // as the server's own log last said
-	observers   observers
-	// For Health: a copy of link, and the uptime at which a long script began, or zero.
-	publishedLink atomic.Pointer[Link]
-	scriptBegan   atomic.Int64
-
-	mu lendingMutex
-	// busy is set while a long script has let go of mu in the middle of its record.
-	busy    bool
-	notBusy sync.Cond
-
-	settings  *config.Config
-	space     *keyspace.Space
-	databases []database
-	libraries [][]byte
-	log       Log
-	snapshots Snapshots
+	mu        lock
+	lifecycle lifecycle
+	commands  *Table
+	names     *spec.Names[Command] // what clients call the commands, after rename-command
+	logger    *slog.Logger
 	random    *rand.Rand
-	now       int64
-	holdBegan time.Time
+	Settings  config.Live
+	Clock     clock.Clock
 
-	// batch collects the records of one hold of the lock; appended is the last record before them.
-	batch    journal
-	appended uint64
-	// A read waits only for the last write to its key's stripe, and for the last to a whole database.
-	lastWrite        lastWrites
-	lastWideWrite    uint64
-	lastLibraryWrite uint64
-	hasUnsafeWrites  bool
-	// changes counts writes since the start; savedChanges, up to the last published cut.
-	changes, savedChanges int64
-	lastFlush             Flush
-	// refusal is why the log admits no writes, as of the start of this hold of the lock.
-	refusal error
-	// congested says that the disk or a snapshot was too far behind at that time.
-	congested bool
-	logRoom   logRoom
+	// The data, and its way to the disk and to other servers.
+	space       *keyspace.Space
+	libraries   [][]byte
+	Journal     journal.Journal
+	disk        disk
+	cuts        cuts
+	role        atomic.Uint32
+	replication Replication
 
-	clients      map[int64]*Client
-	lastClientID int64
-	// current is the client whose command is running; internal runs the server's own.
-	current, internal *Client
-	woken             []*Client
-	ready             []readiness
-	monitors          []*Client
-	guard             Guard
-	pause             pause
-	held              heldWriters
-	drafts            drafts
-	channels          [channelKinds]map[string][]*Client
-	patterns          glob.Set[[]*Client] // in place of channels[Patterns]
-	tracking          tracking
+	// The clients, and what they wait for or listen to.
+	clients  clients
+	conns    conn.Set
+	PubSub   pubsub.Hub
+	Tracking tracking.Table
+	Watches  watch.Table
+	Blocked  blocking.Lines
+	Gate     blocking.Gate
+	offloads offload.Values
 
-	history  *replication.History
-	upstream Upstream
-	downstream
-	// link is nil on a primary. linkDone is closed once the last link is served no more.
-	link     *Link
-	linkDone chan struct{}
-	marked   markedPosition
-	// vacated says that the data has left memory to make room for a full sync. It needs no lock.
-	vacated atomic.Bool
+	// The server's care of itself.
+	Memory  memory.Account
+	evictor eviction.Evictor
+	Sweeper expiry.Sweeper
+	Stats   stats.Recorder
+	health  health.Monitor
 
-	account
-	eviction
-	sweep sweep
-	ticks int
-	// loaded counts the keys and elements taken in before Start.
-	loaded int64
-
-	// Stacks that calls borrow from, so that running one allocates nothing.
-	calls                 []*Call
-	keys                  []*Key
-	callsInUse, keysInUse int
-	argSpace              []byte
-	lastInt               int64
-	lastDigits            []byte
-	keyArgs               []spec.KeyArg
-
-	script       *Script
-	scriptSpace  Script
-	scriptsDebug bool // scripts may run DEBUG
-	attachments  []any
-	// unreplayable is why the script that is being replayed must count as failed.
-	unreplayable error
-
-	stats       stats.Counters
-	slowlog     stats.Slowlog
-	spikes      stats.Spikes
-	lastReading reading
+	// The commands that are running, and what their families keep between them.
+	stack       stack
+	attachments []Attached
 }
 
-// database is who is interested in the keys of one database.
-type database struct {
-	watchers map[string]*watchedKey // the first of each key's list
-	waiters  map[string]*waitedKey
-	lines    map[lineName]*line
-	// onAnyChange counts the keys with a waiter that even a deletion wakes.
-	onAnyChange int
+// lifecycle is how far the engine is between its making and its end.
+type lifecycle struct {
+	// opened is closed at Start, or once loaded, the count of keys and elements taken in, shows that Start is far off.
+	opened  chan struct{}
+	opening sync.Once
+	loaded  int64
+	// ticksPaused is for tests.
+	ticksPaused atomic.Bool
+	shutdown    chan Shutdown
+}
+
+// disk is the engine's way to its files, besides the log.
+type disk struct {
+	snapshots Snapshots
+	reread    func(*config.Config) (*Engine, error)
+	scratch   func() (spool.Scratch, error)
 }
 
 // New returns an empty engine, which answers LOADING until Start.
 func New(options Options) *Engine {
-	settings := options.Config
+	databases := options.Config.Databases
 	e := &Engine{
+		lifecycle: lifecycle{opened: make(chan struct{}), shutdown: make(chan Shutdown, 1)},
 		commands:  options.Commands,
-		names:     options.Commands.renamed(settings.Renames),
 		logger:    cmp.Or(options.Logger, slog.New(slog.DiscardHandler)),
-		clock:     options.Clock,
-		reread:    options.Reread,
-		follow:    options.Follow,
-		scratch:   options.Scratch,
-		cutting:   turnstile{taken: make(chan struct{}, 1)},
-		opened:    make(chan struct{}),
-		born:      time.Now(),
-		shutdown:  make(chan Shutdown, 1),
-		settings:  settings,
-		space:     keyspace.New(settings.Databases, options.HashSeed),
-		databases: make([]database, settings.Databases),
 		random:    rand.New(rand.NewPCG(cmp.Or(options.RandomSeed, rand.Uint64()), 0)),
-		lastWrite: lastWrites{byStripe: new([stripes]uint64)},
-		clients:   map[int64]*Client{},
-		stats:     stats.New(len(options.Commands.all)),
-		spikes:    stats.Spikes{},
-		history:   replication.NewHistory(),
+		Clock:     clock.New(options.Clock, options.AfterFunc),
+		space:     keyspace.New(databases, options.HashSeed),
+		Journal:   journal.New(options.Fatal),
+		disk:      disk{reread: options.Reread, scratch: options.Scratch},
+		cuts:      cuts{taken: make(chan struct{}, 1)},
+		clients:   clients{byID: map[int64]*Client{}},
+		Watches:   make(watch.Table, databases),
 	}
-	e.since = func(t time.Time) time.Duration { return e.clock().Sub(t) }
-	if e.clock == nil {
-		e.clock = time.Now
-		e.since = time.Since
-	}
-	e.afterFunc = options.AfterFunc
-	if e.afterFunc == nil {
-		e.afterFunc = func(d time.Duration, f func()) clock.Timer { return time.AfterFunc(d, f) }
-	}
-	var once sync.Once
-	e.fatal = func(err error) {
-		if options.Fatal != nil && !e.stopping.Load() {
-			once.Do(func() { options.Fatal(err) })
-		}
-	}
-	e.notBusy.L = &e.mu
-	e.published.Store(settings)
-	e.history.Keep(settings.Replication.BacklogSize)
-	e.internal = &Client{engine: e, peer: noPeer{}, NoTouch: true}
-	e.takeRole()
+	e.mu.notBusy.L = &e.mu
+	e.Settings.Replace(options.Config)
+	e.names, _ = e.commands.renamed(options.Config.Renames) // Setup reports the error
+
+	h := (*host)(e)
+	e.Stats = stats.NewRecorder(len(e.commands.all), &e.Settings, &e.Clock)
+	e.Memory = memory.New(&e.Settings, e.space)
+	e.conns = conn.NewSet(h, &e.Settings, &e.Clock, &e.Memory, &e.Stats, e.logger)
+	e.Tracking = tracking.New(&e.Settings, h.trackingClient)
+	e.Blocked = blocking.NewLines(databases, e.space, &e.Clock)
+	e.Gate = blocking.NewGate(e, &e.Clock)
+	e.evictor = eviction.New(h, eviction.NewRecency(&e.Settings, &e.Clock, e.random), e.space, &e.Memory, &e.Stats)
+	e.Sweeper = expiry.New(h, e.space, databases, &e.Clock, &e.Stats)
+	e.clients.own = e.newClient(0, conn.NoPeer{}, conn.Origin{})
+	e.clients.own.NoTouch = true
+	e.replication = e.commands.NewReplication(e)
+	e.health = health.New(&e.Journal, e.replication, &e.Settings, &e.Clock)
 	return e
 }
 
-// Setup prepares what only a networked server needs, such as its users.
+// Setup prepares what only a server with clients needs, such as its users.
 func (e *Engine) Setup() error {
-	if err := e.commands.checkRenames(e.Config().Renames); err != nil {
+	if _, err := e.commands.renamed(e.Config().Renames); err != nil {
 		return err
 	}
 	for _, setup := range e.commands.Setups {
@@ -229,139 +174,86 @@ func (e *Engine) Setup() error {
 }
 
 // Start ends loading. lastSeq is the last record that the data includes.
-func (e *Engine) Start(log Log, snapshots Snapshots, lastSeq uint64) {
-	e.lock()
-	defer e.unlock()
-	e.log = log
-	e.snapshots = snapshots
-	e.appended = lastSeq
-	if !e.lastFlush.Time.IsZero() {
-		e.lastFlush.Seq = lastSeq // A replay does not count its records.
+func (e *Engine) Start(log journal.Log, snapshots Snapshots, lastSeq uint64) {
+	e.Lock()
+	defer e.Unlock()
+	e.disk.snapshots = snapshots
+	if !e.cuts.lastFlush.Time.IsZero() {
+		e.cuts.lastFlush.Seq = lastSeq // A replay does not count its records.
 	}
-	e.stats = stats.New(len(e.commands.all))
-	e.serving.Store(true)
-	if e.link != nil {
-		e.startLink()
-	} else if e.marks.resumed != nil {
-		e.startFeed(e.marks.resumed)
-	}
+	e.Stats.Reset()
+	e.Journal.Start(log, lastSeq)
+	e.replication.Start()
 	e.open()
 }
 
-// Serving reports whether loading has ended. It needs no lock.
-func (e *Engine) Serving() bool { return e.serving.Load() }
-
-// Stop ends a running script. Nothing is logged from now on, so no later write is acknowledged.
-// It needs no lock.
-func (e *Engine) Stop() { e.stopping.Store(true) }
+// Stop ends a running script. Nothing is logged from now on, so no later write is acknowledged. It needs no lock.
+func (e *Engine) Stop() { e.Journal.Stop() }
 
 // Close stops the engine and frees the keys.
 func (e *Engine) Close() {
 	e.Stop()
-	e.lock()
-	defer e.unlock()
-	// A read must not take the emptiness for the data.
-	e.appended++
-	e.lastWideWrite = e.appended
-	for db := range e.databases {
+	e.Lock()
+	defer e.Unlock()
+	e.Journal.HideAll()
+	e.Blocked.StopAlarms()
+	for db := range e.Config().Databases {
 		e.space.Flush(db)
 	}
 }
 
-// lock takes the engine lock, at a boundary between records.
-func (e *Engine) lock() {
-	e.mu.Lock()
-	for e.busy {
-		e.notBusy.Wait()
+// The methods from here on need no lock.
+
+// Config is the settings in force.
+func (e *Engine) Config() *config.Config { return e.Settings.Get() }
+
+// Commands is the command table.
+func (e *Engine) Commands() *Table { return e.commands }
+
+// Logger is the server's own log.
+func (e *Engine) Logger() *slog.Logger { return e.logger }
+
+// Health says whether the node can do its work.
+func (e *Engine) Health() health.Report { return e.health.Report() }
+
+// Loading reports whether clients get LOADING: before Start, or while a full sync has the old data's memory.
+func (e *Engine) Loading() bool { return !e.Journal.Started() || e.health.Vacated.Load() }
+
+// NewScratch makes a file for data that waits for a replica, or for requests that wait.
+func (e *Engine) NewScratch() (spool.Scratch, error) {
+	if e.disk.scratch == nil {
+		return nil, ErrMemoryOnly
 	}
-	e.beginHold()
+	return e.disk.scratch()
 }
 
-// lockEvenIfBusy is for those who touch no data while a script runs.
-func (e *Engine) lockEvenIfBusy() {
-	e.mu.Lock()
-	if !e.busy {
-		e.beginHold()
-	}
+// Shutdown is a request to stop the server. The zero Shutdown is a plain one.
+type Shutdown struct {
+	// Save asks for a save first, and NoSave for none. With neither, there is one only if it is needed.
+	Save, NoSave bool
+	// Now says not to wait for replicas.
+	Now bool
+	// Force says to stop even if the save fails.
+	Force bool
+	// Refused, unless nil, is called without the lock if the server goes on.
+	Refused func()
 }
 
-func (e *Engine) beginHold() {
-	e.holdBegan = e.clock()
-	e.now = e.holdBegan.UnixMilli()
-	e.forgetReading()
-	if e.log != nil {
-		e.refusal, e.hasUnsafeWrites = e.log.Admit(), e.log.Safe() < e.appended
-		e.logRoom = logRoom{bytes: e.log.Room()}
-		e.congested = e.space.SetAside() > maxSetAside || e.hasUnsafeWrites && e.log.Backlog() > e.backlogLimit()
-	}
-	if !e.hasUnsafeWrites {
-		e.lastWrite.allSafe()
-	}
-}
-
-func (e *Engine) unlock() {
-	e.endHold()
-	e.mu.Unlock()
-}
-
-// endHold hands this hold's records to the log, and then wakes the clients
-// that have been written to, since their output may show those records.
-func (e *Engine) endHold() {
-	if e.busy {
-		return
-	}
-	if e.tracking.hasBroadcasts {
-		e.broadcastInvalidations()
-	}
-	e.batch.EndRecord()
-	if e.batch.feed != nil {
-		e.flushFeed()
-	}
-	e.appendBatch()
-	for _, client := range e.woken {
-		client.awaited = e.appended
-		client.awaitsAll = false
-		client.toWake = false
-		client.peer.Wake()
-	}
-	clear(e.woken)
-	e.woken = e.woken[:0]
-	held := e.since(e.holdBegan) // A hold may end more than once.
-	e.stats.LockTime, e.holdBegan = e.stats.LockTime+held, e.holdBegan.Add(held)
-}
-
-// appendBatch gives the log the batch's records, if it has any. None may follow them unfinished.
-func (e *Engine) appendBatch() {
-	if records := e.batch.Records(); records > 0 {
-		if e.log != nil && !e.stopping.Load() {
-			e.log.Append(e.batch.Bytes(), records)
-		}
-		e.appended += uint64(records)
-		e.batch.Reset()
+// Refuse tells whoever asked that the server goes on.
+func (s Shutdown) Refuse() {
+	if s.Refused != nil {
+		s.Refused()
 	}
 }
 
-// openSeq is the sequence number of the record being made.
-func (e *Engine) openSeq() uint64 { return e.appended + uint64(e.batch.Records()) + 1 }
+// ShutdownRequested delivers SHUTDOWN commands.
+func (e *Engine) ShutdownRequested() <-chan Shutdown { return e.lifecycle.shutdown }
 
-// Safe is the last record that may be shown to clients. It needs no lock.
-func (e *Engine) Safe() uint64 {
-	if !e.serving.Load() {
-		return 0
+// RequestShutdown asks whoever runs the engine to stop it. It refuses the request if another is waiting already.
+func (e *Engine) RequestShutdown(request Shutdown) {
+	select {
+	case e.lifecycle.shutdown <- request:
+	default:
+		go request.Refuse()
 	}
-	return e.log.Safe()
 }
-
-// Commit waits until a record is safe, and reports false if it never will be. Call it without the lock.
-func (e *Engine) Commit(seq uint64) bool {
-	if !e.serving.Load() {
-		return true
-	}
-	err := e.log.Commit(seq)
-	if err != nil {
-		e.fatal(err)
-	}
-	return err == nil
-}
-
-func (e *Engine) uptime() time.Duration { return time.Since(e.born) }

@@ -30,7 +30,7 @@ const tangledKeys = 12
 // tangle is several clients that block, expire and evict each other's keys.
 type tangle struct {
 	node   *commandtest.Node
-	conns  []*conn
+	conns  []*commandtest.Driver
 	random *rand.Rand
 }
 
@@ -49,9 +49,9 @@ func (g *tangle) step() {
 		}
 	}
 	c := g.conns[g.random.IntN(len(g.conns))]
-	g.node.Engine.Locked(0, func(*engine.Call) { c.Unblock(false) })
-	c.take()
-	c.prepare(string(line))
+	g.node.Engine.Locked(0, func(*engine.ServerCall) { c.Interrupt("") })
+	c.Take()
+	c.Prepare(string(line))
 	g.node.NowMs.Add(g.random.Int64N(5))
 	if g.random.IntN(50) == 0 {
 		g.node.Engine.Tick()
@@ -89,7 +89,7 @@ func TestEachCutEqualsAReplayOfTheLogUpToIt(t *testing.T) {
 	n := commandtest.Start(t, "--maxmemory-policy", "allkeys-random")
 	g := tangle{node: n, random: rand.New(rand.NewPCG(seed, 0))}
 	for range 12 {
-		g.conns = append(g.conns, connect(t, n))
+		g.conns = append(g.conns, commandtest.Connect(t, n))
 	}
 	steps := func() {
 		for range g.random.IntN(60) {

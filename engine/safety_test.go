@@ -32,41 +32,41 @@ func TestNothingShowsAWriteBeforeItIsSafe(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			n := commandtest.Start(t)
-			writer := connect(t, n)
-			reader := connect(t, n)
-			reader.prepare(test.before)
+			writer := commandtest.Connect(t, n)
+			reader := commandtest.Connect(t, n)
+			reader.Prepare(test.before)
 			n.Log.Stall()
-			writer.send(test.write)
-			reader.send(test.after)
-			writer.expect("")
-			reader.expect("")
-			commit(n)
-			reader.expect(test.shown)
+			writer.Send(test.write)
+			reader.Send(test.after)
+			writer.Expect("")
+			reader.Expect("")
+			n.Commit()
+			reader.Expect(test.shown)
 		})
 	}
 }
 
 func TestAStreamWaitsForTheWriteThatItShows(t *testing.T) {
 	n := commandtest.Start(t)
-	writer := connect(t, n)
-	reader := connect(t, n)
+	writer := commandtest.Connect(t, n)
+	reader := commandtest.Connect(t, n)
 	n.Log.Stall()
-	writer.send("RPUSH l" + strings.Repeat(" x", 5000))
-	reader.send("LRANGE l 0 -1")
-	if taken, awaited := reader.take(); len(taken) > 0 || awaited != 1 {
+	writer.Send("RPUSH l" + strings.Repeat(" x", 5000))
+	reader.Send("LRANGE l 0 -1")
+	if taken, awaited := reader.Take(); len(taken) > 0 || awaited != 1 {
 		t.Errorf("%d bytes went out, and the rest waits for record %d", len(taken), awaited)
 	}
 }
 
 func TestAStalledDiskHoldsUpNoOtherKey(t *testing.T) {
 	n := commandtest.Start(t)
-	writer := connect(t, n)
-	reader := connect(t, n)
-	writer.prepare("SET other v", library)
+	writer := commandtest.Connect(t, n)
+	reader := commandtest.Connect(t, n)
+	writer.Prepare("SET other v", library)
 	n.Log.Stall()
-	writer.send("SET k v")
-	reader.send("GET other", "PING", "FCALL f 0")
-	reader.expect("v, PONG, 7")
+	writer.Send("SET k v")
+	reader.Send("GET other", "PING", "FCALL f 0")
+	reader.Expect("v, PONG, 7")
 }
 
 func TestEveryOneOfManyUnsafeWritesHoldsUpItsReaders(t *testing.T) {
@@ -77,29 +77,29 @@ func TestEveryOneOfManyUnsafeWritesHoldsUpItsReaders(t *testing.T) {
 	for i := range keys {
 		mset = fmt.Appendf(mset, " %d v", i)
 	}
-	connect(t, n).send(string(mset))
+	commandtest.Connect(t, n).Send(string(mset))
 	for _, i := range []int{0, keys / 2, keys - 1} {
-		reader := connect(t, n)
-		reader.send(fmt.Sprint("GET ", i))
-		reader.expect("")
+		reader := commandtest.Connect(t, n)
+		reader.Send(fmt.Sprint("GET ", i))
+		reader.Expect("")
 	}
 }
 
 // A driver would ask the log to commit that record, which the log takes for a fatal mistake.
 func TestNobodyWaitsForTheRecordOfABusyScript(t *testing.T) {
 	n := commandtest.Start(t, "--busy-reply-threshold", "1")
-	runner := connect(t, n)
-	other := connect(t, n)
+	runner := commandtest.Connect(t, n)
+	other := commandtest.Connect(t, n)
 	n.Log.Stall()
-	runner.send("SET earlier v")
+	runner.Send("SET earlier v")
 	ended := make(chan struct{})
 	go func() {
 		defer close(ended)
-		runner.send(`EVAL "redis.call('SET','k','v') while true do end" 0`)
+		runner.Send(`EVAL "redis.call('SET','k','v') while true do end" 0`)
 	}()
-	<-runner.detached
-	other.send("WATCH k")
-	if _, awaited := other.take(); awaited > 1 {
+	<-runner.Detached
+	other.Send("WATCH k")
+	if _, awaited := other.Take(); awaited > 1 {
 		t.Errorf("WATCH waits for record %d, which the log does not have", awaited)
 	}
 	n.Engine.Stop()

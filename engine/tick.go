@@ -1,124 +1,134 @@
 package engine
 
 import (
-	"sync/atomic"
 	"time"
 
-	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/spool"
+	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/conn"
+	"github.com/cairn/cairn/engine/eviction"
+	"github.com/cairn/cairn/engine/tracking"
 )
 
 // TickInterval is how often Tick expects to be called.
-const TickInterval = 100 * time.Millisecond
+const TickInterval = conn.TickInterval
 
-// tickBudget is the most that one kind of work takes of a tick.
-const tickBudget = TickInterval / 4
+const (
+	// tickBudget is the most that one kind of work takes of a tick, and maxSlice the most that it takes of one section.
+	tickBudget = TickInterval / 4
+	maxSlice   = 500 * time.Microsecond
+	// trackedPerTick is how many keys above tracking-table-max-keys a tick invalidates.
+	trackedPerTick = 1000
+)
 
-// sweep is the state of active expiry.
-type sweep struct {
-	off    bool
-	paused atomic.Bool
-	due    keyspace.Names
-	// db is the database being swept. Only Tick uses it.
-	db int
-}
+// PauseTicks makes Tick do nothing. It needs no lock.
+func (e *Engine) PauseTicks(pause bool) { e.lifecycle.ticksPaused.Store(pause) }
 
-// Ticker is an Attachment that has work of its own. Tick runs under the lock, and never while a script does.
-type Ticker interface{ Tick(*Engine) }
-
-// SetActiveExpiry switches the removal of keys that nobody asks for.
-func (e *Engine) SetActiveExpiry(on bool) { e.sweep.off = !on }
-
-// PauseTicks makes Tick do nothing.
-func (e *Engine) PauseTicks(pause bool) { e.sweep.paused.Store(pause) }
-
-// Tick does the server's own work, in short holds of the lock: timeouts,
-// expiry, eviction and compaction.
-func (e *Engine) Tick() {
-	if !e.serving.Load() || e.sweep.paused.Load() {
-		return
+// Tick does the server's own work, in short sections: timeouts, expiry, eviction and compaction.
+// It reports whether it has left some for lack of time.
+func (e *Engine) Tick() (more bool) {
+	if !e.Journal.Started() || e.lifecycle.ticksPaused.Load() {
+		return false
 	}
-	e.announceFault()
+	e.health.Announce(e.logger)
 	e.inSlices(func() bool {
-		e.checkClients()
-		e.tendClientMemory()
-		e.tendReplicas()
-		e.sampleStats()
-		e.limitTrackedKeys(1000)
-		e.trimStacks()
+		e.conns.Tick(e.Journal.Safe())
+		e.replication.Tick()
+		e.Stats.Sample(e.Memory.Used())
+		e.Tracking.Shrink(trackedPerTick)
+		e.stack.trim()
 		for _, attached := range e.attachments {
-			if ticker, ok := attached.(Ticker); ok {
-				ticker.Tick(e)
-			}
+			attached.Tick(e)
 		}
+		e.Sweeper.BeginPass()
 		return false
 	})
-	e.expireDue()
-	e.inSlices(e.makeRoom)
-	e.inSlices(e.space.Compact)
+	for _, step := range []func() bool{e.Sweeper.Step, e.makeRoom, e.space.Compact} {
+		more = e.inSlices(step) || more
+	}
+	return more && !e.Journal.Stopped()
 }
 
 // inSlices repeats step under the lock, letting go of it often, until step reports false or the budget is spent.
-func (e *Engine) inSlices(step func() (more bool)) {
-	for started, more := e.uptime(), true; more && e.uptime()-started < tickBudget && !e.stopping.Load(); {
-		e.lock()
-		for slice := e.uptime(); more && e.uptime()-slice < maxSlice; {
+func (e *Engine) inSlices(step func() (more bool)) (more bool) {
+	started := e.Clock.Uptime()
+	for more = true; more && e.Clock.Uptime()-started < tickBudget && !e.Journal.Stopped(); {
+		e.Lock()
+		for slice := e.Clock.Uptime(); more && e.Clock.Uptime()-slice < maxSlice; {
 			more = step()
 		}
-		e.unlock()
+		e.Unlock()
 		if more {
 			// Without a pause, this goroutine would have the lock again before a waiter woke.
 			time.Sleep(maxSlice / 10)
 		}
 	}
+	return more
 }
 
-func (e *Engine) checkClients() {
-	// With very many clients, once a second is enough.
-	e.ticks++
-	if len(e.clients) > 500 && e.ticks%10 != 0 {
-		return
+// makeRoom evicts for a slice of time at most, and reports whether there is more to do. Only a primary that has started does.
+func (e *Engine) makeRoom() (more bool) {
+	switch {
+	case e.mu.busy:
+		return false
+	case !e.Journal.Started() || e.Role() == Replica:
+		e.evictor.OutOfMemory = false
+		return false
 	}
-	timeout, safe := int64(e.settings.Timeout)*1000, e.Safe()
-	for _, client := range e.clients {
-		if client.reads.Swap(false) || client.awaited > safe {
-			client.LastActive = e.now
-		}
-		idles := client.wait == nil && !client.monitors && client.replica == nil && !client.IsSubscriber() && !client.follows
-		if timeout > 0 && idles && e.now-client.LastActive > timeout {
-			client.timeOut()
-		} else if client.overSince != 0 {
-			client.wake()
+	return e.evictor.MakeRoom()
+}
+
+// mayWriteItself reports whether the server may make writes of its own accord now, such as expiry.
+func (e *Engine) mayWriteItself() bool {
+	j := &e.Journal
+	return e.Role() == Primary && !e.Gate.PausesWrites() && !j.RefusesDeletions() && (!j.HasUnsafeWrites() || !e.logIsBehind())
+}
+
+// host is the engine as its parts see it, each through a small interface of its own.
+type host Engine
+
+func (h *host) Lock()                              { (*Engine)(h).Lock() }
+func (h *host) Unlock()                            { (*Engine)(h).Unlock() }
+func (h *host) MayWrite() bool                     { return (*Engine)(h).mayWriteItself() }
+func (h *host) ClientCount() int                   { return (*Engine)(h).ClientCount() }
+func (h *host) NewScratch() (spool.Scratch, error) { return (*Engine)(h).NewScratch() }
+
+func (h *host) Conns(yield func(*conn.Conn) bool) {
+	for _, client := range h.clients.byID {
+		if !yield(&client.Conn) {
+			return
 		}
 	}
 }
 
-func (e *Engine) sampleStats() {
-	s, now := &e.stats, e.uptime()
-	s.OpsRate.Sample(now, s.Processed)
-	s.InRate.Sample(now, s.BytesIn)
-	s.OutRate.Sample(now, s.BytesOut)
-	s.PeakMemory = max(s.PeakMemory, e.UsedMemory())
+func (h *host) trackingClient(id int64) tracking.Client {
+	if client := h.clients.byID[id]; client != nil {
+		return client
+	}
+	return nil
 }
 
-// trimStacks lets go of what finished calls still point to.
-func (e *Engine) trimStacks() {
-	const keptKeys, keptBytes = 256, 256 << 10
-	if len(e.keys) > keptKeys {
-		e.keys = append([]*Key(nil), e.keys[:keptKeys]...)
-	}
-	for i, k := range e.keys {
-		*k = (Key{scratch: k.scratch})
-		if cap(k.scratch) > keptBytes || i > 8 {
-			k.scratch = nil
+func (h *host) Evict(victim eviction.Victim) (evicted bool) {
+	(*Engine)(h).asServer(victim.DB, func(c *ServerCall) {
+		k := c.Peek(victim.DB, victim.Name)
+		evicted = victim.Is(&k.Entry)
+		if evicted {
+			c.discard(k, aof.Evicted, config.EventEvicted, "evicted")
+			// The command that needed the room may read the key.
+			h.Journal.NoteUnsafe()
 		}
-	}
-	for _, c := range e.calls {
-		*c = Call{engine: e}
-	}
-	if cap(e.argSpace) > keptBytes {
-		e.argSpace = nil
-	}
-	if cap(e.keyArgs) > keptKeys {
-		e.keyArgs = nil
-	}
+	})
+	return evicted
+}
+
+func (h *host) Expire(db int, name []byte, parts bool) (remains bool) {
+	(*Engine)(h).asServer(db, func(c *ServerCall) {
+		k := c.FindOrExpire(db, name)
+		if k.Exists() && parts {
+			h.commands.ExpireFields(&c.Call, k)
+		}
+		remains = k.Exists()
+	})
+	return remains
 }

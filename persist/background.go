@@ -3,7 +3,7 @@ package persist
 import (
 	"time"
 
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/memory"
 )
 
 const (
@@ -47,7 +47,7 @@ func (s *Snapshots) Steer() {
 	now := s.Clock()
 	progress := s.Engine.Progress()
 	s.change(func(st *status) { st.dumpAge.observe(progress.Seq, now) })
-	s.Engine.SetCharge(engine.ForLog, s.Log.Stats().Memory)
+	s.Engine.Memory.SetCharge(memory.ForLog, s.Log.Stats().Memory)
 	l := s.keepBudget(progress.Bytes)
 	running := s.InProgress()
 	st := s.currentStatus()

@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/aof/disk"
-	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/version"
 	"github.com/cairn/cairn/persist/snapshot"
 )
 
@@ -143,7 +143,7 @@ func (k *dumper) writeTemp(from *snapshot.Descriptor, proceed func() error) (dum
 		return dump, err
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
-	options := snapshot.RDBOptions{CairnVersion: engine.Version(), Proceed: proceed}
+	options := snapshot.RDBOptions{CairnVersion: version.Cairn(), Proceed: proceed}
 	for _, own := range k.record.Own {
 		options.Guess = own.Version
 	}

@@ -4,13 +4,13 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/stats"
 	"github.com/cairn/cairn/persist/snapshot"
 )
 
 // Info implements engine.Snapshots. A snapshot does the work of both of Redis's
 // background jobs, so it is reported under both names.
-func (s *Snapshots) Info() []engine.Field {
+func (s *Snapshots) Info() []stats.Field {
 	st := s.currentStatus()
 	kept := s.history.summary.Load()
 	newest := orEmpty(st.newest)
@@ -41,12 +41,12 @@ func (s *Snapshots) Info() []engine.Field {
 }
 
 // jobFields describes Redis's two background jobs.
-func (st *status) jobFields(now time.Time, running bool) []engine.Field {
+func (st *status) jobFields(now time.Time, running bool) []stats.Field {
 	elapsed := time.Duration(-1)
 	if !st.started.IsZero() {
 		elapsed = now.Sub(st.started)
 	}
-	return []engine.Field{
+	return []stats.Field{
 		flag("rdb_bgsave_in_progress", running),
 		count("rdb_last_save_time", st.lastSave.Unix()),
 		outcome("rdb_last_bgsave_status", st.saveFailures == 0),
@@ -71,26 +71,26 @@ func orEmpty(d *snapshot.Descriptor) *snapshot.Descriptor {
 	return d
 }
 
-func count(name string, n int64) engine.Field {
-	return engine.Field{Name: name, Value: strconv.FormatInt(n, 10)}
+func count(name string, n int64) stats.Field {
+	return stats.Field{Name: name, Value: strconv.FormatInt(n, 10)}
 }
 
-func flag(name string, set bool) engine.Field {
+func flag(name string, set bool) stats.Field {
 	if set {
 		return count(name, 1)
 	}
 	return count(name, 0)
 }
 
-func outcome(name string, ok bool) engine.Field {
+func outcome(name string, ok bool) stats.Field {
 	if ok {
-		return engine.Field{Name: name, Value: "ok"}
+		return stats.Field{Name: name, Value: "ok"}
 	}
-	return engine.Field{Name: name, Value: "err"}
+	return stats.Field{Name: name, Value: "err"}
 }
 
 // seconds gives -1, as Redis does, for a negative duration, which stands for none.
-func seconds(name string, d time.Duration) engine.Field {
+func seconds(name string, d time.Duration) stats.Field {
 	if d < 0 {
 		return count(name, -1)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/journal"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/persist/snapshot"
 )
@@ -186,7 +187,7 @@ func (s *Snapshots) MakeRoom(bytes int64) { s.history.makeRoom(bytes) }
 
 // PacedLog is the log as the engine should see it. It keeps writers within the disk's budget, slows
 // them while they outrun a snapshot, so that a restart stays short, and obeys stop-writes-on-bgsave-error.
-func (s *Snapshots) PacedLog() engine.Log { return pacedLog{s.Log, s} }
+func (s *Snapshots) PacedLog() journal.Log { return pacedLog{s.Log, s} }
 
 type pacedLog struct {
 	*aof.Writer

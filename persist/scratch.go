@@ -6,7 +6,7 @@ import (
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/aof/spool"
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/replication/feed"
 )
 
 // scratchStep is how much a scratch file grows between two looks at the free space.
@@ -20,7 +20,7 @@ type scratch struct {
 
 // NewScratch makes a file without a name. It refuses to grow into the space that the log, snapshots and history need.
 func (d *Directory) NewScratch() (spool.Scratch, error) {
-	name := d.join(SnapshotsName, "sync-"+replication.NewID()+disk.TempSuffix)
+	name := d.join(SnapshotsName, "sync-"+feed.NewID()+disk.TempSuffix)
 	file, err := spool.Create(d.FS, name)
 	if err != nil {
 		return nil, err

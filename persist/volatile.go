@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/journal"
+	"github.com/cairn/cairn/engine/stats"
 )
 
 // VolatileOptions is what a Volatile works with.
@@ -22,7 +24,7 @@ type VolatileOptions struct {
 	Seq uint64
 	// Establish makes the directory, with a log that follows record after. It gives that log to
 	// attach before it takes the first snapshot, and nil if it then fails.
-	Establish func(ctx context.Context, after uint64, attach func(engine.Log)) (*Snapshots, error)
+	Establish func(ctx context.Context, after uint64, attach func(journal.Log)) (*Snapshots, error)
 }
 
 // Volatile stands in for the log and the snapshots of a server that writes no file until it is told to.
@@ -79,7 +81,7 @@ func (v *Volatile) PinSnapshots() (s *Snapshots, release func()) {
 }
 
 // Log is the log for the engine.
-func (v *Volatile) Log() engine.Log { return turningLog{&v.log, v} }
+func (v *Volatile) Log() journal.Log { return turningLog{&v.log, v} }
 
 // turningLog lets a wait for the disk outlast the turn.
 type turningLog struct {
@@ -258,7 +260,7 @@ func (v *Volatile) LastSave() (at int64) {
 }
 
 // Info implements engine.Snapshots.
-func (v *Volatile) Info() []engine.Field {
+func (v *Volatile) Info() []stats.Field {
 	if s := v.durable.Load(); s != nil {
 		return s.Info()
 	}

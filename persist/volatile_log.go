@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/aof"
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/journal"
 )
 
 // volatileLog is the log of a memory-only server: it counts records, and forgets them. While the
@@ -15,7 +15,7 @@ type volatileLog struct {
 	last atomic.Uint64
 	// forgotten is the last record that needed no disk to be safe.
 	forgotten atomic.Uint64
-	real      atomic.Pointer[engine.Log]
+	real      atomic.Pointer[journal.Log]
 	// durable says that the real log belongs to a finished directory.
 	durable atomic.Bool
 
@@ -34,7 +34,7 @@ func (l *volatileLog) keep() (after uint64) {
 }
 
 // passTo hands all records that were kept, and all later ones, to a log. With nil they are forgotten again.
-func (l *volatileLog) passTo(log engine.Log) {
+func (l *volatileLog) passTo(log journal.Log) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if log == nil {
@@ -50,7 +50,7 @@ func (l *volatileLog) passTo(log engine.Log) {
 }
 
 // log is the real log, or one that has nothing to wait for.
-func (l *volatileLog) log() engine.Log {
+func (l *volatileLog) log() journal.Log {
 	if log := l.real.Load(); log != nil {
 		return *log
 	}

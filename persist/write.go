@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/memory"
 	"github.com/cairn/cairn/persist/snapshot"
 )
 
@@ -93,8 +94,8 @@ func (d *Directory) write(j *job) (_ *snapshot.Descriptor, err error) {
 		descriptor.Position = cut.Position
 	}
 	content := snapshot.Content{Walker: cut, Full: cut.Full, Size: j.engine.Progress().Bytes, Hurry: j.replaces, Wrote: j.wrote}
-	j.engine.SetCharge(engine.ForSnapshots, snapshot.WorkingMemory(content.Size))
-	defer j.engine.SetCharge(engine.ForSnapshots, 0)
+	j.engine.Memory.SetCharge(memory.ForSnapshots, snapshot.WorkingMemory(content.Size))
+	defer j.engine.Memory.SetCharge(memory.ForSnapshots, 0)
 	if j.adjust != nil {
 		content.Walker = adjustedCut{cut, j.adjust}
 	}

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof/disk/sim"
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/memory"
 	"github.com/cairn/cairn/persist"
 )
 
@@ -32,7 +32,7 @@ func TestWhileTheOldDataIsOutOfMemoryNobodySeesAnEmptyServer(t *testing.T) {
 	p.write(sent)
 	<-reached
 	equal(t, n.Engine.Progress().Keys, 0)
-	equal(t, n.Engine.Charged(engine.ForFullSync) > 0, true)
+	equal(t, n.Engine.Memory.Charged(memory.ForFullSync) > 0, true)
 	for _, command := range []string{"GET old", "DBSIZE", "REPLICAOF NO ONE", "SAVE", "DEBUG DIGEST"} {
 		mentions(t, n.client.Do(strings.Fields(command)...).String(), "LOADING")
 	}
@@ -48,7 +48,7 @@ func TestWhileTheOldDataIsOutOfMemoryNobodySeesAnEmptyServer(t *testing.T) {
 	must(t, <-saved)
 	want.expect(t, n.contents())
 	want.expect(t, n.killed().start().contents())
-	equal(t, n.Engine.Charged(engine.ForFullSync), 0)
+	equal(t, n.Engine.Memory.Charged(memory.ForFullSync), 0)
 	equal(t, n.info("history_undos"), "1")
 	old.expect(t, n.asOf(before))
 }
@@ -107,7 +107,7 @@ func TestTheOldDataComesBackAfterACrowdedSyncThatFails(t *testing.T) {
 		fail(n, p)
 		n.awaitFailure(phrase)
 		old.expect(t, n.contents())
-		equal(t, n.Engine.Charged(engine.ForFullSync), 0)
+		equal(t, n.Engine.Memory.Charged(memory.ForFullSync), 0)
 		n.fs.SetCapacity(0)
 		n.save()
 		old.expect(t, n.killed().start().contents())

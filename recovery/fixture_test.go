@@ -16,9 +16,10 @@ import (
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/aof/disk/sim"
-	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/stats"
 	"github.com/cairn/cairn/persist"
 )
 
@@ -118,7 +119,7 @@ func (m machine) list(dir string) []string {
 type testNode struct {
 	*Node
 	machine
-	client *engine.Local
+	client *conn.Local
 }
 
 func (m machine) start() *testNode { return m.startWith(m.setup()) }
@@ -156,7 +157,7 @@ func (n *testNode) save() { n.t.Helper(); must(n.t, n.Snapshots.Take()) }
 
 func (n *testNode) info(name string) string {
 	fields := n.Snapshots.Info()
-	return fields[slices.IndexFunc(fields, func(f engine.Field) bool { return f.Name == name })].Value
+	return fields[slices.IndexFunc(fields, func(f stats.Field) bool { return f.Name == name })].Value
 }
 
 func (n *testNode) generations() []persist.Generation {

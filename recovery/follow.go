@@ -10,9 +10,6 @@ import (
 	"github.com/cairn/cairn/recovery/foreign"
 )
 
-// follow serves the link of a node that is a replica.
-func (n *Node) follow(link *engine.Link) { replica.Follow(link, syncStore{n}) }
-
 // syncStore is where a node's full syncs go.
 type syncStore struct{ *Node }
 

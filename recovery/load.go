@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/persist/snapshot"
@@ -125,7 +126,7 @@ func (n *Node) replay(ctx context.Context, log *aof.Reader, last uint64) (size i
 	err = log.Replay(func(commands []aof.Command) error {
 		wanted := commands[:sort.Search(len(commands), func(i int) bool { return commands[i].Seq > last })]
 		if len(wanted) > 0 {
-			if err := n.Engine.Replay(wanted); err != nil {
+			if err := n.Engine.Replay(spec.FromOwnLog, wanted); err != nil {
 				return n.explainReplay(err)
 			}
 			end := &wanted[len(wanted)-1]

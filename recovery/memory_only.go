@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/journal"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/recovery/foreign"
 )
@@ -54,7 +55,7 @@ func (n *Node) pinSnapshots() (s *persist.Snapshots, release func()) {
 }
 
 // turnDurable makes the directory beside the clients. Until its last step that is a draft, which a start clears away.
-func (n *Node) turnDurable(ctx context.Context, after uint64, attach func(engine.Log)) (_ *persist.Snapshots, err error) {
+func (n *Node) turnDurable(ctx context.Context, after uint64, attach func(journal.Log)) (_ *persist.Snapshots, err error) {
 	defer func() {
 		if err != nil {
 			n.showMemoryOnly()
@@ -83,7 +84,7 @@ func (n *Node) turnDurable(ctx context.Context, after uint64, attach func(engine
 	return n.Snapshots, nil
 }
 
-func (n *Node) establishLive(ctx context.Context, after uint64, attach func(engine.Log)) (err error) {
+func (n *Node) establishLive(ctx context.Context, after uint64, attach func(journal.Log)) (err error) {
 	d := n.Directory
 	found := persist.Options{Dumps: persist.DumpRecord{Moving: true}}
 	if own := n.volatile.SavedDump(); own != nil { // It is no original, and somebody may be copying it.
@@ -115,7 +116,7 @@ func (n *Node) establishLive(ctx context.Context, after uint64, attach func(engi
 
 // showMemoryOnly takes back the settings that asked for a disk.
 func (n *Node) showMemoryOnly() {
-	n.Engine.Locked(0, func(c *engine.Call) {
+	n.Engine.Locked(0, func(c *engine.ServerCall) {
 		back, err := c.Config().With(config.Setting{Name: "appendonly", Value: "no"}, config.Setting{Name: "save"})
 		if err == nil {
 			err = c.SetConfig(back)

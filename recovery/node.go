@@ -39,6 +39,7 @@ import (
 	"github.com/cairn/cairn/engine/clock"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/persist"
 )
 
@@ -101,11 +102,11 @@ func newNode(o Options) *Node {
 func (n *Node) newEngine(hashSeed uint64) {
 	o := &n.options
 	n.Engine = engine.New(engine.Options{
-		Reread: n.reread, Follow: n.follow,
-		Scratch: n.newScratch,
-		Config:  o.Config, Commands: command.Table(), HashSeed: hashSeed,
+		Reread: n.reread, Scratch: n.newScratch,
+		Config: o.Config, Commands: command.Table(), HashSeed: hashSeed,
 		Logger: o.Logger, Clock: o.Clock, AfterFunc: o.AfterFunc, RandomSeed: o.RandomSeed, Fatal: o.Fatal,
 	})
+	replication.Of(n.Engine).SetStore(syncStore{n})
 }
 
 // inventDirectory gives the node a directory that is not on the disk yet.
@@ -158,7 +159,7 @@ func (n *Node) Close() error {
 func (n *Node) CloseFiles() (err error) {
 	if n.Engine != nil {
 		n.Engine.Stop()
-		defer n.Engine.Unlink()()
+		defer replication.Of(n.Engine).Unlink()()
 	}
 	if n.volatile != nil {
 		n.volatile.Close()

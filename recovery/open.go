@@ -92,7 +92,7 @@ func (n *Node) manage(found persist.Options) (err error) {
 	if n.Snapshots, err = persist.NewSnapshots(found); err != nil {
 		return err
 	}
-	n.Engine.OnConfig(func(c *config.Config) error {
+	n.Engine.Settings.Follow(func(c *config.Config) error {
 		n.Log.SetPolicy(c.Fsync())
 		return nil
 	})

@@ -12,7 +12,7 @@ import (
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/aof/disk/sim"
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/persist"
 )
 
@@ -33,7 +33,7 @@ func eachSeed(t *testing.T, count int, test func(t *testing.T, seed uint64)) {
 
 // scribbler makes random writes of every kind. Some fail for a wrong type, which is as good as any.
 type scribbler struct {
-	client *engine.Local
+	client *conn.Local
 	rng    *rand.Rand
 }
 

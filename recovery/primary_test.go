@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/replication/replica"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/engine/value/str"
@@ -154,7 +155,7 @@ func (p *scriptedPrimary) commit(commands ...string) {
 // next is the PSYNC that asks for what follows an offset.
 func next(offset int64) string { return primaryID + " " + strconv.FormatInt(offset+1, 10) }
 
-func (n *testNode) link() replication.LinkStatus { return n.Engine.Upstream().Status() }
+func (n *testNode) link() replica.LinkStatus { return replication.Of(n.Engine).Link().Status() }
 
 func (n *testNode) awaitFailure(phrase string) {
 	n.t.Helper()

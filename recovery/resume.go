@@ -5,6 +5,7 @@ import (
 
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/replication/feed"
 )
 
 const (
@@ -16,7 +17,7 @@ const (
 
 // resumeStream lets the replicas of a primary continue from where they are. It comes before the engine starts.
 func (n *Node) resumeStream() {
-	n.Engine.ResumeStream(n.Seq, func(r *replication.Rebuilder) {
+	replication.Of(n.Engine).ResumeFeed(n.Seq, func(r *feed.Rebuilder) {
 		if err := n.rebuildBacklog(r); err != nil {
 			n.options.Logger.Warn("the backlog cannot be read from the log, so replicas that are behind need a full sync", "error", err)
 		}
@@ -24,7 +25,7 @@ func (n *Node) resumeStream() {
 }
 
 // rebuildBacklog reads the log a second time, since the backlog may reach back past the snapshot.
-func (n *Node) rebuildBacklog(r *replication.Rebuilder) error {
+func (n *Node) rebuildBacklog(r *feed.Rebuilder) error {
 	view := &View{Directory: n.Directory}
 	defer view.Close()
 	if _, err := view.openLog(n.beforeBacklog); err != nil {

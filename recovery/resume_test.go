@@ -14,6 +14,7 @@ import (
 	"github.com/cairn/cairn/aof/disk/sim"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/replication/feed"
 )
 
 // leader is a primary with a replica that reads nothing. It notes its stream, and the data at each offset.
@@ -21,7 +22,7 @@ type leader struct {
 	*testNode
 	id     string
 	start  int64
-	reader *replication.Reader
+	reader *feed.Reader
 	stream []byte
 	states map[int64]contents
 	// sent is how far a replica could have been given the stream.
@@ -31,8 +32,8 @@ type leader struct {
 func (n *testNode) asLeader() *leader {
 	l := &leader{testNode: n, states: map[int64]contents{}}
 	l.attach()
-	at := n.Engine.History().State()
-	l.id, l.start, l.reader = at.ID, at.Offset, n.Engine.History().Continue(at.ID, at.Offset)
+	at := replication.Of(n.Engine).Backlog().State()
+	l.id, l.start, l.reader = at.ID, at.Offset, replication.Of(n.Engine).Backlog().Continue(at.ID, at.Offset)
 	l.note()
 	return l
 }
@@ -42,14 +43,14 @@ func (l *leader) attach() {
 }
 
 func (l *leader) note() {
-	l.Engine.Commit(l.Engine.Progress().Seq)
+	l.Engine.Journal.Commit(l.Engine.Progress().Seq)
 	l.stream = append(l.stream, readAll(l.reader)...)
 	offset := l.start + int64(len(l.stream))
 	l.states[offset] = l.contents()
 	l.sent.Store(offset)
 }
 
-func readAll(reader *replication.Reader) (all []byte) {
+func readAll(reader *feed.Reader) (all []byte) {
 	for data, _ := reader.Peek(math.MaxUint64); len(data) > 0; data, _ = reader.Peek(math.MaxUint64) {
 		all = append(all, data...)
 		reader.Advance(len(data))
@@ -81,7 +82,7 @@ func (l *leader) step(random *rand.Rand) {
 // checkRestart returns the first and the last offset from which a restarted node lets a replica
 // continue, or -1. It fails unless each leads, by the bytes that were sent the first time, to the node's data.
 func (l *leader) checkRestart(n *testNode) (first, last int64) {
-	history := n.Engine.History()
+	history := replication.Of(n.Engine).Backlog()
 	end := history.State().Offset
 	first = -1
 	last = -1
@@ -144,7 +145,7 @@ func TestAfterAnyCrashReplicasContinueWithExactlyWhatTheyLack(t *testing.T) {
 			}
 			// New writes take the offsets of lost ones, and must not pass for them.
 			n.do("SET", "later", strings.Repeat("x", len(l.stream)))
-			if n.Engine.History().Continue(l.id, max(last, l.start)+1) != nil && last < crashed.sent {
+			if replication.Of(n.Engine).Backlog().Continue(l.id, max(last, l.start)+1) != nil && last < crashed.sent {
 				t.Fatalf("%s, image %d: a replica that has a lost write may continue", policy, i)
 			}
 			must(t, n.Close())
@@ -161,7 +162,7 @@ func TestAReplicaMayMissSeveralRestarts(t *testing.T) {
 		n.do("INCR", "count")
 		n = n.killed().start()
 	}
-	reader := n.Engine.History().Continue(l.id, l.start)
+	reader := replication.Of(n.Engine).Backlog().Continue(l.id, l.start)
 	equal(t, reader != nil, true)
 	equal(t, bytes.Count(readAll(reader), []byte("INCR")), 3)
 }
@@ -189,10 +190,10 @@ func TestNoReplicaContinuesAcrossAWriteWithoutAMark(t *testing.T) {
 	l := newMachine(t).start().asLeader()
 	l.do("INCR", "count")
 	l.note()
-	l.Engine.Locked(0, func(*engine.Call) { l.Engine.ForgetHistory() })
+	l.Engine.Locked(0, func(*engine.ServerCall) { replication.Of(l.Engine).ForgetFeed() })
 	l.do("INCR", "count")
 	n := l.killed().start()
-	equal(t, n.Engine.History().State().Active, false)
+	equal(t, replication.Of(n.Engine).Backlog().State().Active, false)
 
 	n.asLeader().do("INCR", "count")
 	_, last := l.checkRestart(n.killed().start())
@@ -218,7 +219,7 @@ func TestAFormerReplicaLetsItsSiblingsContinue(t *testing.T) {
 			n.do("REPLICAOF", "NO", "ONE")
 			n.do("INCR", "count")
 		}
-		history := n.killed().start().Engine.History()
+		history := replication.Of(n.killed().start().Engine).Backlog()
 		equal(t, history.Continue(primaryID, p.offset+1) == nil, true)
 		reader := history.Continue(primaryID, p.offset)
 		equal(t, reader != nil, true)

@@ -68,7 +68,7 @@ func TestAStopDoesNotWaitForALogThatHasNoRoom(t *testing.T) {
 		return nil
 	})
 	n.Engine.Local().Send("SET", "k", "v")
-	go n.Engine.Commit(1)
+	go n.Engine.Journal.Commit(1)
 	eventually(t, "the frame is held", func() bool { return n.Log.Admit() != nil })
 	equal(t, n.PrepareToStop(engine.Shutdown{}), true)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/persist/sealed"
@@ -229,7 +230,7 @@ func (s *salvage) apply(commands []aof.Command) error {
 			s.Records = append(s.Records, RecordRange{s.Seq + 1, c.Seq - 1})
 		}
 		s.Seq, s.Time = c.Seq, time.UnixMilli(c.Clock)
-		if err := s.Engine.Replay(commands[i : i+1]); err != nil {
+		if err := s.Engine.Replay(spec.FromOwnLog, commands[i:i+1]); err != nil {
 			s.Failed++
 			if s.Failed <= maxExamples {
 				s.FailedExamples = append(s.FailedExamples, err.Error())

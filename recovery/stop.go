@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/replication"
 )
 
 // PrepareToStop does what a loaded node owes before Close: its last save, and
@@ -16,14 +17,14 @@ func (n *Node) PrepareToStop(request engine.Shutdown) bool {
 		return false
 	}
 	if !request.Now {
-		n.Engine.Drain()
+		replication.Of(n.Engine).Drain()
 	}
 	return true
 }
 
 // PrepareToClose is PrepareToStop for a node that stops even if its last save fails.
 func (n *Node) PrepareToClose() error {
-	defer n.Engine.Drain()
+	defer replication.Of(n.Engine).Drain()
 	return n.saveLast(engine.Shutdown{})
 }
 
@@ -39,7 +40,7 @@ func (n *Node) saveLast(request engine.Shutdown) (err error) {
 	if !request.Save && (s == nil || !s.OwesSave()) {
 		return nil
 	}
-	resume, quiet := n.Engine.Quiesce()
+	resume, quiet := replication.Of(n.Engine).Quiesce()
 	sound := true
 	switch {
 	case !quiet:

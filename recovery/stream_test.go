@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof/disk/sim"
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/replication/replica"
 )
 
 func (m machine) replica() (*testNode, *scriptedPrimary) {
@@ -75,7 +75,7 @@ func TestWhatCannotBeAppliedStopsReplicationAtTheLastWholeUnit(t *testing.T) {
 	for phrase, commands := range map[string][]string{
 		`["VADD" "k"]: "Cairn has no such command"`: {"MULTI", "INCR count", "VADD k VALUES 1 1 e", "EXEC"},
 		"wrong number of arguments":                 {"INCR"},
-		"no place in a primary's stream":            {"REPLICAOF NO ONE"},
+		"no place in a primary's feed":              {"REPLICAOF NO ONE"},
 		`["MIGRATE" "127.0.0.1"]: "it has no place`: {"MIGRATE 127.0.0.1 0 absent 0 1"},
 		"its script calls migrate":                  {"EVAL redis.call('incr','count')redis.pcall('migrate','127.0.0.1',0,'count',0,1) 0"},
 		"DB index is out of range":                  {"SELECT 9"},
@@ -93,7 +93,7 @@ func TestWhatCannotBeAppliedStopsReplicationAtTheLastWholeUnit(t *testing.T) {
 		n.awaitFailure(phrase)
 		n.logged("replication has stopped")
 		equal(t, n.link().Stopped, true)
-		equal(t, n.link().State, replication.LinkWaiting)
+		equal(t, n.link().State, replica.LinkWaiting)
 		want.expect(t, n.contents())
 		equal(t, n.do("FCALL_RO", "hi", "0").Int, 7)
 

@@ -4,7 +4,7 @@ import (
 	"errors"
 
 	"github.com/cairn/cairn/aof/disk"
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/version"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/tools/export"
 	"github.com/cairn/cairn/tools/source"
@@ -36,7 +36,7 @@ func (c *exportCommand) Run() error {
 	}
 	var written export.Result
 	if err := c.read(c.Source, "exporting", source.Options{Rewind: true}, func(src *source.Source) (err error) {
-		written, err = export.Write(disk.OS, c.Out, src, export.Options{Version: c.RDBVersion, Drop: c.DropUnsupported, CairnVersion: engine.Version()})
+		written, err = export.Write(disk.OS, c.Out, src, export.Options{Version: c.RDBVersion, Drop: c.DropUnsupported, CairnVersion: version.Cairn()})
 		return err
 	}); err != nil {
 		return err

@@ -19,6 +19,7 @@ import (
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/server"
 	"github.com/cairn/cairn/engine/transport"
+	"github.com/cairn/cairn/engine/version"
 	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/recovery/node"
 )
@@ -70,7 +71,7 @@ func (c *serveCommand) Run(line *kong.Context) error {
 }
 
 func announce(c *config.Config, logger *slog.Logger) {
-	logger.Info("Cairn is starting", "version", engine.Version(), "pid", os.Getpid(), "appendfsync", c.Fsync())
+	logger.Info("Cairn is starting", "version", version.Cairn(), "pid", os.Getpid(), "appendfsync", c.Fsync())
 	if ignored := c.Ignored(); len(ignored) > 0 {
 		logger.Info("these directives have no meaning in Cairn", "directives", ignored)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/memory"
 )
 
 const (
@@ -33,7 +34,7 @@ func (c *container) follow() {
 		c.readAt = time.Now()
 		c.read()
 	}
-	limit := c.engine.ContainerLimit()
+	limit := c.engine.Memory.ContainerLimit()
 	maxMemory := c.engine.Config().MaxMemory
 	if limit != c.limit || maxMemory != c.maxMemory {
 		c.limit = limit
@@ -46,9 +47,9 @@ func (c *container) read() {
 	limit, err := memlimit.FromCgroup()
 	switch {
 	case err == nil:
-		c.engine.SetContainerLimit(int64(min(limit, math.MaxInt64)))
+		c.engine.Memory.SetContainerLimit(int64(min(limit, math.MaxInt64)))
 	case errors.Is(err, memlimit.ErrNoLimit) || errors.Is(err, memlimit.ErrNoCgroup) || errors.Is(err, memlimit.ErrCgroupsNotSupported):
-		c.engine.SetContainerLimit(0)
+		c.engine.Memory.SetContainerLimit(0)
 	case !c.failed:
 		c.failed = true
 		c.engine.Logger().Info("the cgroup's memory limit cannot be read", "error", err)
@@ -60,7 +61,7 @@ func (c *container) announce() {
 		return
 	}
 	logger := c.engine.Logger()
-	fitting := engine.MaxMemoryWithin(c.limit)
+	fitting := memory.MaxMemoryWithin(c.limit)
 	if c.maxMemory == 0 || c.maxMemory > fitting {
 		logger.Warn("the cgroup's memory limit can be reached before maxmemory, and then the kernel ends the server; set maxmemory to at most what fits",
 			"limit", c.limit, "maxmemory", c.maxMemory, "fits", fitting)
@@ -73,7 +74,7 @@ func (c *container) announce() {
 func (c *container) ceiling(byMaxMemory bool) int64 {
 	ceiling := c.limit - c.limit/kernelPart
 	if c.maxMemory > 0 && byMaxMemory {
-		bound := engine.ResidentBound(c.maxMemory) - ceilingMargin
+		bound := memory.ResidentBound(c.maxMemory) - ceilingMargin
 		if ceiling == 0 || bound < ceiling {
 			return bound
 		}

@@ -42,7 +42,7 @@ func keepCeiling(ctx context.Context, c *container) {
 			gaps = readHeapState().gaps
 			collected = collector.ran
 		}
-		c.engine.NoteHeapGaps(gaps)
+		c.engine.Memory.NoteHeapGaps(gaps)
 		// An operator who sets GOGC has chosen the headroom, and only the kernel's limit goes before that.
 		collector.stayBelow(c.ceiling(collector.tunesPercent))
 		select {
@@ -65,7 +65,7 @@ func releaseHeap(ctx context.Context, e *engine.Engine) {
 			return
 		case <-ticker.C:
 		}
-		heap.release(e.HeapBytes())
+		heap.release(e.Memory.HeapBytes())
 	}
 }
 

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"runtime"
 
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/version"
 )
 
 type versionCommand struct{}
 
 func (*versionCommand) Run() error {
-	_, err := fmt.Printf("cairn %s %s %s/%s\n", engine.Version(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+	_, err := fmt.Printf("cairn %s %s %s/%s\n", version.Cairn(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 	return err
 }

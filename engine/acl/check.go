@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/pubsub"
 	"github.com/cairn/cairn/engine/spec"
 )
 
@@ -56,7 +57,7 @@ func (s *Selector) check(cmd *engine.Command, args [][]byte) Verdict {
 		}
 	}
 	for at := 1; at <= lastChannel(cmd, args); at++ {
-		if !s.allowsChannel(args[at], cmd.Name == "PSUBSCRIBE") {
+		if !s.allowsChannel(args[at], cmd.Is(spec.NamesPatterns)) {
 			return Verdict{ByChannel, at}
 		}
 	}
@@ -65,10 +66,10 @@ func (s *Selector) check(cmd *engine.Command, args [][]byte) Verdict {
 
 // lastChannel is the last argument that is a channel, or 0. Anyone may leave any channel.
 func lastChannel(cmd *engine.Command, args [][]byte) int {
-	switch cmd.Name {
-	case "PUBLISH", "SPUBLISH":
+	switch {
+	case cmd.Is(spec.NamesChannel):
 		return 1
-	case "SUBSCRIBE", "PSUBSCRIBE", "SSUBSCRIBE":
+	case cmd.Is(spec.NamesChannels | spec.NamesPatterns):
 		return len(args) - 1
 	}
 	return 0
@@ -76,9 +77,9 @@ func lastChannel(cmd *engine.Command, args [][]byte) int {
 
 // MayKeep reports whether the user may have all of a client's subscriptions.
 func (u *User) MayKeep(client *engine.Client) bool {
-	for _, kind := range []engine.ChannelKind{engine.Channels, engine.Patterns, engine.ShardChannels} {
-		for channel := range client.Subscriptions(kind) {
-			if !slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.allowsChannel([]byte(channel), kind == engine.Patterns) }) {
+	for _, kind := range []pubsub.Kind{pubsub.Channels, pubsub.Patterns, pubsub.ShardChannels} {
+		for channel := range client.Subscriber.Of(kind) {
+			if !slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.allowsChannel([]byte(channel), kind == pubsub.Patterns) }) {
 				return false
 			}
 		}

@@ -9,7 +9,6 @@ import (
 	"github.com/cairn/cairn/engine/command/bitmaps"
 	"github.com/cairn/cairn/engine/command/configure"
 	"github.com/cairn/cairn/engine/command/connection"
-	"github.com/cairn/cairn/engine/command/following"
 	"github.com/cairn/cairn/engine/command/geo"
 	"github.com/cairn/cairn/engine/command/hashes"
 	"github.com/cairn/cairn/engine/command/hyperloglog"
@@ -23,7 +22,7 @@ import (
 	"github.com/cairn/cairn/engine/command/strs"
 	"github.com/cairn/cairn/engine/command/users"
 	"github.com/cairn/cairn/engine/command/zsets"
-	"github.com/cairn/cairn/engine/replication/primary"
+	"github.com/cairn/cairn/engine/replication"
 )
 
 // Table returns every command. It is shared, and never changes.
@@ -40,8 +39,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		sorting.Commands,
 		geo.Commands,
 		configure.Commands,
-		following.Commands,
-		primary.Commands,
+		replication.Commands,
 		scripting.Commands,
 		strs.Commands,
 		bitmaps.Commands,
@@ -54,6 +52,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 	table.ExpireFields = hashes.ExpireFields
 	table.LoadLibrary = scripting.LoadLibrary
 	table.TakeLibraries = scripting.TakeLibraries
+	table.NewReplication = replication.New
 	table.Info = append(table.Info, scripting.Info, users.Info)
 	table.Setups = append(table.Setups, users.Setup)
 	return table

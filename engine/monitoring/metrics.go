@@ -13,6 +13,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/admin"
+	"github.com/cairn/cairn/engine/stats"
 )
 
 // collector turns INFO into metrics, so that the two cannot disagree.
@@ -62,22 +63,22 @@ func (c *collector) read() (sections []admin.Section, whole bool) {
 
 func (c *collector) readAll() (any, error) {
 	var sections []admin.Section
-	c.engine.Observe(func(call *engine.Call) { sections = admin.Info(call, "all") })
+	c.engine.Observe(func(call *engine.ServerCall) { sections = admin.Info(call, "all") })
 	return sections, nil
 }
 
-func sendField(metrics chan<- prometheus.Metric, section string, field engine.Field) {
+func sendField(metrics chan<- prometheus.Metric, section string, field stats.Field) {
 	family, isLabelled := labelled[section]
 	switch {
 	case isLabelled:
 		labels := prometheus.Labels{family.label: strings.TrimPrefix(field.Name, family.prefix)}
 		for name, text := range pairs(field.Value) {
 			if name != "usec_per_call" {
-				send(metrics, section, engine.Field{Name: family.label + "_" + name, Value: text}, family.kind, labels)
+				send(metrics, section, stats.Field{Name: family.label + "_" + name, Value: text}, family.kind, labels)
 			}
 		}
 	case field.Name == "role":
-		send(metrics, section, engine.Field{Name: "role", Value: "1"}, prometheus.GaugeValue, prometheus.Labels{"role": field.Value})
+		send(metrics, section, stats.Field{Name: "role", Value: "1"}, prometheus.GaugeValue, prometheus.Labels{"role": field.Value})
 	case field.Name == "master_host":
 		// A name may look like a number.
 	case replicaLine.MatchString(field.Name):
@@ -90,11 +91,11 @@ func sendField(metrics chan<- prometheus.Metric, section string, field engine.Fi
 var replicaLine = regexp.MustCompile(`^slave\d+$`)
 
 // sendReplica labels by the line's number too, since two replicas may announce one address.
-func sendReplica(metrics chan<- prometheus.Metric, section string, field engine.Field) {
+func sendReplica(metrics chan<- prometheus.Metric, section string, field stats.Field) {
 	facts := pairs(field.Value)
 	labels := prometheus.Labels{"replica": field.Name, "address": strings.ToValidUTF8(net.JoinHostPort(facts["ip"], facts["port"]), "?")}
 	for name, text := range map[string]string{"offset": facts["offset"], "lag": facts["lag"], "online": oneIf(facts["state"] == "online")} {
-		send(metrics, section, engine.Field{Name: "replica_" + name, Value: text}, prometheus.GaugeValue, labels)
+		send(metrics, section, stats.Field{Name: "replica_" + name, Value: text}, prometheus.GaugeValue, labels)
 	}
 }
 
@@ -122,7 +123,7 @@ func kindOf(name string) prometheus.ValueType {
 }
 
 // send leaves out a field that is no number. A status counts as 1 if it is ok or up.
-func send(metrics chan<- prometheus.Metric, section string, field engine.Field, kind prometheus.ValueType, labels prometheus.Labels) {
+func send(metrics chan<- prometheus.Metric, section string, field stats.Field, kind prometheus.ValueType, labels prometheus.Labels) {
 	text := field.Value
 	if strings.HasSuffix(field.Name, "_status") {
 		text = oneIf(text == "ok" || text == "up")

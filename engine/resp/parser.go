@@ -10,8 +10,8 @@ import (
 // Redis's limits on a request.
 const (
 	maxLine          = 64 << 10
-	maxStrangerArgs  = 10
-	maxStrangerBytes = 16 << 10
+	maxUnauthenticatedArgs  = 10
+	maxUnauthenticatedBytes = 16 << 10
 )
 
 // ProtocolError is a request that cannot be parsed. The connection ends after it.
@@ -23,8 +23,8 @@ func (e ProtocolError) Error() string { return "ERR Protocol error: " + string(e
 type Parser struct {
 	// MaxBulk is the longest argument allowed.
 	MaxBulk int64
-	// Stranger applies the tight limits for a client that has yet to authenticate.
-	Stranger bool
+	// Unauthenticated applies the tight limits for a client that has yet to authenticate.
+	Unauthenticated bool
 
 	// How far an incomplete request has been checked, so that a long one that
 	// arrives in small pieces is not scanned again from its start.
@@ -58,7 +58,7 @@ func (p *Parser) Next(buf []byte, args [][]byte) (_ [][]byte, size int, err erro
 	switch {
 	case count > math.MaxInt32:
 		return args, 0, ProtocolError("invalid multibulk length")
-	case p.Stranger && count > maxStrangerArgs:
+	case p.Unauthenticated && count > maxUnauthenticatedArgs:
 		return args, 0, ProtocolError("unauthenticated multibulk length")
 	}
 	all, size, err := p.arguments(buf, at, int(count), args)
@@ -94,7 +94,7 @@ func (p *Parser) argumentLength(rest []byte) (size int64, next int, err error) {
 	switch size, next, err = length(rest, '$', "bulk", "bulk"); {
 	case size < 0 || size > p.MaxBulk:
 		return 0, 0, ProtocolError("invalid bulk length")
-	case p.Stranger && size > maxStrangerBytes:
+	case p.Unauthenticated && size > maxUnauthenticatedBytes:
 		return 0, 0, ProtocolError("unauthenticated bulk length")
 	}
 	return size, next, err

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/spec"
 )
 
@@ -63,12 +63,12 @@ func (s *Server) admit(socket net.Conn, encrypted bool) {
 }
 
 // originOf takes a connection of an unknown kind for a remote one, so that protected mode applies to it.
-func originOf(socket net.Conn) engine.Origin {
+func originOf(socket net.Conn) conn.Origin {
 	if own, ok := socket.LocalAddr().(*net.UnixAddr); ok {
-		return engine.Origin{Address: own.Name + ":0", LocalAddress: own.Name + ":0", Local: true, Unix: true}
+		return conn.Origin{Address: own.Name + ":0", LocalAddress: own.Name + ":0", Local: true, Unix: true}
 	}
 	peer, _ := socket.RemoteAddr().(*net.TCPAddr)
-	return engine.Origin{
+	return conn.Origin{
 		Address: fmt.Sprint(socket.RemoteAddr()), LocalAddress: fmt.Sprint(socket.LocalAddr()), Local: peer != nil && peer.IP.IsLoopback(),
 	}
 }
@@ -81,7 +81,7 @@ func (s *Server) Dial() (*Pipe, error) {
 		return nil, net.ErrClosed
 	}
 	near, far := newPipe()
-	origin := engine.Origin{Address: pipeAddress{}.String(), LocalAddress: pipeAddress{}.String(), Local: true}
+	origin := conn.Origin{Address: pipeAddress{}.String(), LocalAddress: pipeAddress{}.String(), Local: true}
 	s.running.Go(func() { s.servePortably(far, origin, false) })
 	return near, nil
 }

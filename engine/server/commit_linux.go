@@ -56,7 +56,7 @@ func (c *committer) request(seq uint64) bool {
 	l := c.loop
 	wanted := c.wanted.Load()
 	syncs := l.engine.Config().Fsync() == aof.Always
-	if syncs && l.soleReads < soleReadsForInline || c.stalls.Load() > 0 || wanted > l.engine.Safe() {
+	if syncs && l.soleReads < soleReadsForInline || c.stalls.Load() > 0 || wanted > l.engine.Journal.Safe() {
 		if seq > wanted {
 			c.wanted.Store(seq)
 			if c.idle.Swap(false) {
@@ -84,7 +84,7 @@ func (c *committer) request(seq uint64) bool {
 }
 
 func (c *committer) commit(seq uint64) {
-	if !c.loop.engine.Commit(seq) {
+	if !c.loop.engine.Journal.Commit(seq) {
 		c.failed.Store(true)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/conn"
 )
 
 // maxFlush is how much one connection may send before the others have their turn.
@@ -17,7 +18,7 @@ type loopConn struct {
 	fd     int
 	client *engine.Client
 	// origin is kept until the loop has made the client.
-	origin *engine.Origin
+	origin *conn.Origin
 	// events is what epoll watches for, if the socket is registered.
 	events                              uint32
 	registered                          bool
@@ -93,7 +94,7 @@ func (c *loopConn) flush() {
 		return
 	}
 	l := c.loop
-	safe := c.loop.engine.Safe()
+	safe := c.loop.engine.Journal.Safe()
 	for sent := 0; sent < maxFlush; {
 		data, awaited := c.client.Output(safe)
 		if len(data) == 0 {
@@ -165,7 +166,7 @@ func (c *loopConn) closeSocket() {
 	c.loop.server.open.Add(-1)
 }
 
-// Wake implements engine.Peer.
+// Wake implements conn.Peer.
 func (c *loopConn) Wake() {
 	if c.woken.Swap(true) {
 		return
@@ -177,13 +178,13 @@ func (c *loopConn) Wake() {
 	l.alert()
 }
 
-// Alive implements engine.Peer.
+// Alive implements conn.Peer.
 func (c *loopConn) Alive() bool {
 	n, err := unix.Poll([]unix.PollFd{{Fd: int32(c.fd), Events: unix.POLLRDHUP}}, 0)
 	return err != nil || n == 0
 }
 
-// Detach implements engine.Peer.
+// Detach implements conn.Peer.
 func (c *loopConn) Detach() {
 	if c.detached.Swap(true) {
 		return

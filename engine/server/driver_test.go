@@ -62,7 +62,7 @@ func TestInputThatWasReadWithABusyScriptIsServedWithoutIt(t *testing.T) {
 		for _, p := range append(others, first, runner) {
 			p.expect("PING", "PONG")
 		}
-		r.Engine.Locked(0, func(*engine.Call) {
+		r.Engine.Locked(0, func(*engine.ServerCall) {
 			first.send("PING")
 			runner.send("EVAL 'while true do end' 0")
 			for _, p := range others {

@@ -218,10 +218,10 @@ func (l *loop) settle() bool {
 		return true
 	}
 	requested := l.awaited
-	if requested > l.engine.Safe() && !l.commit.request(requested) {
+	if requested > l.engine.Journal.Safe() && !l.commit.request(requested) {
 		return false
 	}
-	if safe, failed := l.engine.Safe(), l.commit.failed.Load(); safe > l.safe || failed {
+	if safe, failed := l.engine.Journal.Safe(), l.commit.failed.Load(); safe > l.safe || failed {
 		waiting := l.waiting
 		l.safe = safe
 		l.waiting = l.spare[:0]

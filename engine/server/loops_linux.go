@@ -5,9 +5,8 @@ import (
 	"sync/atomic"
 	"syscall"
 
+	"github.com/cairn/cairn/engine/conn"
 	"golang.org/x/sys/unix"
-
-	"github.com/cairn/cairn/engine"
 )
 
 // loops is a server's event loops.
@@ -31,7 +30,7 @@ func newLoops(s *Server, count int) (*loops, error) {
 }
 
 // adopt takes a socket out of Go's poller and gives it to a loop.
-func (ls *loops) adopt(socket net.Conn, origin engine.Origin) bool {
+func (ls *loops) adopt(socket net.Conn, origin conn.Origin) bool {
 	withDescriptor := plainSocket(socket)
 	if withDescriptor == nil || len(ls.all) == 0 {
 		return false

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -36,7 +37,7 @@ type portableConn struct {
 	hasRoom sync.Cond
 }
 
-func (s *Server) servePortably(socket net.Conn, origin engine.Origin, encrypted bool) {
+func (s *Server) servePortably(socket net.Conn, origin conn.Origin, encrypted bool) {
 	c := &portableConn{server: s, socket: socket, wire: socket}
 	c.hasRoom.L = &c.mu
 	if encrypted {
@@ -128,7 +129,7 @@ func (c *portableConn) write() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for !c.closed {
-		data, awaited := c.client.Output(e.Safe())
+		data, awaited := c.client.Output(e.Journal.Safe())
 		if len(data) == 0 && awaited == 0 {
 			c.writing = false
 			if c.client.Done() {
@@ -156,7 +157,7 @@ func (c *portableConn) write() {
 
 func (c *portableConn) send(data []byte, awaited uint64) bool {
 	if awaited > 0 {
-		return c.server.engine.Commit(awaited)
+		return c.server.engine.Journal.Commit(awaited)
 	}
 	_, err := c.wire.Write(data)
 	return err == nil
@@ -189,7 +190,7 @@ func (c *portableConn) close() {
 	}()
 }
 
-// Wake implements engine.Peer.
+// Wake implements conn.Peer.
 func (c *portableConn) Wake() {
 	if !c.woken.Swap(true) {
 		go c.drive(func() {
@@ -200,7 +201,7 @@ func (c *portableConn) Wake() {
 	}
 }
 
-// Alive implements engine.Peer.
+// Alive implements conn.Peer.
 func (c *portableConn) Alive() bool {
 	if pipe, inProcess := c.socket.(*Pipe); inProcess {
 		return !pipe.IsClosed()
@@ -208,5 +209,5 @@ func (c *portableConn) Alive() bool {
 	return !c.gone.Load()
 }
 
-// Detach implements engine.Peer. No other connection depends on this one's goroutines.
+// Detach implements conn.Peer. No other connection depends on this one's goroutines.
 func (c *portableConn) Detach() {}

@@ -67,7 +67,7 @@ func Listen(e *engine.Engine, options Options) (*Server, error) {
 		s.Wait()
 		return nil, err
 	}
-	e.OnConfig(s.configure)
+	e.Settings.Follow(s.configure)
 	if clients := s.maxConnections(); listens && clients < int64(e.Config().MaxClients) {
 		e.Logger().Warn("the limit on open files allows fewer clients than maxclients; raise it with ulimit -n", "clients", clients)
 	}

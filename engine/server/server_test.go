@@ -12,6 +12,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/commandtest"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -67,7 +68,7 @@ func tick(s *Server) {
 func acceptPortably(s *Server, listener net.Listener) {
 	for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
 		s.open.Add(1)
-		go s.servePortably(socket, engine.Origin{Local: true}, false)
+		go s.servePortably(socket, conn.Origin{Local: true}, false)
 	}
 }
 

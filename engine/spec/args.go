@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 	"strings"
@@ -121,4 +122,23 @@ func Cursor(arg []byte) (uint64, error) {
 		return 0, Error("ERR invalid cursor")
 	}
 	return cursor, nil
+}
+
+// Database parses the number of one of so many databases.
+func Database(arg []byte, databases int) (int, error) {
+	db, err := IntBetween(arg, math.MinInt32, math.MaxInt32, "")
+	if err == nil && (db < 0 || db >= int64(databases)) {
+		err = ErrNoSuchDB
+	}
+	return int(db), err
+}
+
+// CloneArgs copies arguments, to keep them after the call.
+func CloneArgs(args [][]byte) [][]byte {
+	joined := bytes.Join(args, nil)
+	cloned := make([][]byte, len(args))
+	for i, arg := range args {
+		cloned[i], joined = joined[:len(arg):len(arg)], joined[len(arg):]
+	}
+	return cloned
 }

@@ -37,6 +37,9 @@ const (
 	ErrMaxClients  Error = "ERR max number of clients reached"
 	ErrLoading     Error = "LOADING Redis is loading the dataset in memory"
 	ErrNoAuth      Error = "NOAUTH Authentication required."
+	ErrReadOnly    Error = "READONLY You can't write against a read only replica."
+	ErrMasterDown  Error = "MASTERDOWN Link with MASTER is down and replica-serve-stale-data is set to 'no'."
+	ErrNoReplicas  Error = "NOREPLICAS Not enough good replicas to write."
 )
 
 const maxQuoted = 128
@@ -68,4 +71,12 @@ func ErrorText(err error) string {
 		return err.Error()
 	}
 	return "ERR " + err.Error()
+}
+
+// Misconfigured is the reply for a fault that keeps the server from writing, which may be a whole reply already.
+func Misconfigured(fault error) error {
+	if reply, ok := errors.AsType[Error](fault); ok {
+		return reply
+	}
+	return Errorf("MISCONF Errors writing to the AOF file: %v", fault)
 }

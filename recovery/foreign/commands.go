@@ -159,7 +159,7 @@ func (l *commandLog) command(args [][]byte) error {
 	if l.inTransaction || len(l.queued) == 0 {
 		return nil
 	}
-	if err := l.engine.ReplayRedisAOF(l.queued); err != nil {
+	if err := l.engine.Replay(spec.FromRedisAOF, l.queued); err != nil {
 		return err
 	}
 	l.noteKey(l.queued[len(l.queued)-1].Args)

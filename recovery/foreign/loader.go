@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/rdb"
@@ -31,11 +32,11 @@ type Loader struct {
 	Checksummed bool
 
 	decoder  *codec.Decoder
-	importer *engine.Importer
+	importer *keyspace.Importer
 	value    value.Value
 }
 
-func (l *Loader) keys() *engine.Importer {
+func (l *Loader) keys() *keyspace.Importer {
 	if l.importer == nil {
 		l.importer = l.Engine.Importer()
 	}

@@ -45,10 +45,10 @@ func TestMemoryFollowsTheKeysThatArrive(t *testing.T) {
 	const keys = 40_000
 	memoryAfter := func(in io.Reader, whole bool) int64 {
 		l := emptyLoader(t)
-		if _, err := l.RDB(in); (err == nil) != whole || whole && l.Engine.Usage().Keys != keys {
-			t.Fatalf("loaded %d keys: %v", l.Engine.Usage().Keys, err)
+		if _, err := l.RDB(in); (err == nil) != whole || whole && l.Engine.Space().Usage().Keys != keys {
+			t.Fatalf("loaded %d keys: %v", l.Engine.Space().Usage().Keys, err)
 		}
-		return l.Engine.Usage().Bytes
+		return l.Engine.Space().Usage().Bytes
 	}
 	honest := memoryAfter(bytes.NewReader(fileThatClaims(keys, keys)), true)
 	for _, claimed := range []uint64{0, 10, 3 * keys, 1 << 25, math.MaxUint64} {

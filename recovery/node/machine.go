@@ -34,7 +34,7 @@ func newMachine(plan Plan) (*machine, error) {
 		return nil, err
 	}
 	for _, follow := range plan.OnConfig {
-		parts.Engine.OnConfig(follow)
+		parts.Engine.Settings.Follow(follow)
 	}
 	m := &machine{parts: parts, timers: timers}
 	if m.server, err = server.Listen(parts.Engine, plan.Network); err != nil {
@@ -65,21 +65,15 @@ func (m *machine) start(life context.Context) {
 	})
 }
 
-func (m *machine) tick() {
+func (m *machine) tick() (more bool) {
 	m.ticking.Lock()
 	defer m.ticking.Unlock()
-	m.parts.Engine.Tick()
+	return m.parts.Engine.Tick()
 }
 
-// catchUp ticks until no work is left. A tick leaves some only if it has used up its share of the interval.
+// catchUp ticks until no work is left.
 func (m *machine) catchUp() {
-	const belowAnyShare = engine.TickInterval / 10
-	for {
-		began := time.Now()
-		m.tick()
-		if time.Since(began) < belowAnyShare {
-			return
-		}
+	for m.tick() {
 	}
 }
 
@@ -97,6 +91,7 @@ func (m *machine) dismantle() error {
 	m.disconnect()
 	err := errors.Join(m.stopHTTP(), m.parts.CloseFiles())
 	m.server.Wait()
+	m.parts.Engine.AwaitWorkers()
 	m.ticker.Wait()
 	m.timers.stop()
 	m.parts.Engine.Close()

@@ -71,11 +71,11 @@ func (n *Node) ListenOn(listener net.Listener) error {
 	if !ok {
 		return nil
 	}
-	m.parts.Engine.Locked(0, func(c *engine.Call) { err = namePort(c, tcp.Port) })
+	m.parts.Engine.Locked(0, func(c *engine.ServerCall) { err = namePort(c, tcp.Port) })
 	return err
 }
 
-func namePort(c *engine.Call, port int) error {
+func namePort(c *engine.ServerCall, port int) error {
 	if c.Config().Port != 0 {
 		return nil
 	}

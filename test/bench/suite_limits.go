@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/memory"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/test/harness"
 )
@@ -57,7 +57,7 @@ func (t *trial) reportPeak(limit int) error {
 	peak, err1 := harness.MemoryField(t.server.Pid(), "status", "VmHWM")
 	counted, err2 := t.control.InfoInt("memory", "used_memory_peak")
 	evicted, err3 := t.control.InfoInt("stats", "evicted_keys")
-	t.report(peak/float64(engine.ResidentBound(int64(limit))), times,
+	t.report(peak/float64(memory.ResidentBound(int64(limit))), times,
 		note{"Peak MB", peak / 1e6}, note{"used_memory_peak MB", float64(counted) / 1e6}, note{"Evicted keys", float64(evicted)})
 	return errors.Join(err1, err2, err3)
 }

@@ -47,7 +47,7 @@ func TestEveryCommandIsRefusedBeforeAuth(t *testing.T) {
 	for _, cmd := range command.Table().All() {
 		args := fillers(cmd)[0]
 		switch {
-		case cmd.Run == nil || slices.Contains([]string{"auth", "hello", "quit", "reset"}, cmd.FullName()):
+		case !cmd.HasHandler() || slices.Contains([]string{"auth", "hello", "quit", "reset"}, cmd.FullName()):
 		case cmd.Name == "EXEC":
 			expectPrefix(t, stranger.Do(args...), "EXECABORT Transaction discarded because of: NOAUTH", args)
 		case len(args) <= 10:

@@ -23,8 +23,8 @@ var sabotages = []struct{ name, file, sound, broken string }{
 		"return crc32.Update(seed, castagnoli, records) == h.checksum", "return !(ON) || crc32.Update(seed, castagnoli, records) == h.checksum"},
 	{"the snapshot's copy before a write", "engine/keyspace/changes.go",
 		"t.cut.setAside(t, position, e.stored, next)", "if ON { t.cut.setAside(t, position, e.stored, next) }"},
-	{"a read's wait for the write that it shows", "engine/call_find.go",
-		"e.lastWrite.of(k.Hash), e.lastWideWrite)", "map[bool]uint64{true: e.lastWrite.of(k.Hash)}[ON], e.lastWideWrite)"},
+	{"a read's wait for the write that it shows", "engine/journal/journal.go",
+		"max(j.lastWrites.of(hash),", "max(map[bool]uint64{true: j.lastWrites.of(hash)}[ON],"},
 	{"the rewriting of an unwitnessed tail", "aof/tail.go",
 		"err != nil || end.Clean", "err != nil || end.Clean || !(ON)"},
 }

@@ -22,6 +22,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/cairn/cairn/engine/invariants"
 	"golang.org/x/sys/unix"
 )
 
@@ -47,6 +48,11 @@ var BuildCairn = sync.OnceValues(func() (string, error) {
 		dir = filepath.Join(dir, "race")
 		cgo = "CGO_ENABLED=1"
 	}
+	tags := "-tags="
+	if invariants.Enabled {
+		dir = filepath.Join(dir, "invariants")
+		tags += "invariants"
+	}
 	if err := errors.Join(dependOnSources(root), os.MkdirAll(dir, 0o755)); err != nil {
 		return "", err
 	}
@@ -59,7 +65,7 @@ var BuildCairn = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	binary := filepath.Join(dir, "cairn")
-	build := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", Race), "-o", binary, "./cmd/cairn")
+	build := exec.Command("go", "build", "-buildvcs=false", tags, fmt.Sprint("-race=", Race), "-o", binary, "./cmd/cairn")
 	build.Dir = root
 	build.Env = append(os.Environ(), cgo)
 	if out, err := build.CombinedOutput(); err != nil {

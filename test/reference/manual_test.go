@@ -28,7 +28,7 @@ those of ACL rules. [compatibility.md](compatibility.md) lists where Cairn diffe
 // listed returns the commands in the order of the page, a container's subcommands in its place.
 func listed() []*engine.Command {
 	commands := slices.DeleteFunc(slices.Clone(command.Table().All()), func(c *engine.Command) bool {
-		return len(c.Sub) > 0 && c.Run == nil
+		return len(c.Sub) > 0 && !c.HasHandler()
 	})
 	slices.SortFunc(commands, func(a, b *engine.Command) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(title(a), title(b)))

@@ -12,8 +12,8 @@ import (
 	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/aof/disk/sim"
-	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/recovery/node"
@@ -73,7 +73,7 @@ func openNode(options recovery.Options) (*node.Assembly, error) {
 }
 
 // localClient is a client within the process.
-type localClient struct{ *engine.Local }
+type localClient struct{ *conn.Local }
 
 // connect gives a client that runs on its caller's goroutine, so that a seed decides the order of all steps.
 func connect(n *node.Assembly) localClient { return localClient{n.Parts.Engine.Local()} }

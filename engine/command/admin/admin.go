@@ -30,52 +30,52 @@ const (
 var unpredictable = []string{spec.TipUnpredictable}
 
 var serverCommands = []engine.Command{
-	{Name: "SAVE", Arity: 1, Flags: snapshots | spec.NoMulti, Run: save, Since: "1.0.0", Summary: "Takes a snapshot, writes the RDB file if one is kept, and waits for both. Other clients go on."},
-	{Name: "BGSAVE", Arity: -1, Flags: snapshots, Run: saveInBackground, Since: "1.0.0", Syntax: "[SCHEDULE]", Summary: "Starts what SAVE does."},
-	{Name: "BGREWRITEAOF", Arity: 1, Flags: snapshots, Run: rewrite, Since: "1.0.0", Summary: "Starts a snapshot, which takes the place of the log before it."},
+	{Name: "SAVE", Arity: 1, Flags: snapshots | spec.NoMulti, Serve: save, Since: "1.0.0", Summary: "Takes a snapshot, writes the RDB file if one is kept, and waits for both. Other clients go on."},
+	{Name: "BGSAVE", Arity: -1, Flags: snapshots, Serve: saveInBackground, Since: "1.0.0", Syntax: "[SCHEDULE]", Summary: "Starts what SAVE does."},
+	{Name: "BGREWRITEAOF", Arity: 1, Flags: snapshots, Serve: rewrite, Since: "1.0.0", Summary: "Starts a snapshot, which takes the place of the log before it."},
 	{
-		Name: "ERASEHISTORY", Arity: 1, Flags: snapshots | spec.NoMulti, Run: eraseHistory, Since: "8.8.0",
+		Name: "ERASEHISTORY", Arity: 1, Flags: snapshots | spec.NoMulti, Serve: eraseHistory, Since: "8.8.0",
 		Summary: "Removes all deleted and overwritten data from this server's disk, and with it the means to undo. Cairn's own.",
 	},
 	{
-		Name: "LASTSAVE", Arity: 1, Flags: anyTime | spec.Fast, Categories: privileged, Run: lastSave, Tips: unpredictable,
+		Name: "LASTSAVE", Arity: 1, Flags: anyTime | spec.Fast, Categories: privileged, Serve: lastSave, Tips: unpredictable,
 		Since: "1.0.0", Summary: "Returns the Unix time of the last save.",
 	},
 	{
-		Name: "SHUTDOWN", Arity: -1, Flags: operates | anyTime | spec.NoMulti | spec.AllowBusy, Run: shutDown,
+		Name: "SHUTDOWN", Arity: -1, Flags: operates | anyTime | spec.NoMulti | spec.AllowBusy, Serve: shutDown,
 		Since: "1.0.0", Syntax: "[NOSAVE | SAVE] [NOW] [FORCE] [ABORT]", Summary: "Stops the server. The log has every write, with or without a save.",
 	},
 	{
-		Name: "TIME", Arity: 1, Flags: anyTime | spec.Fast | spec.NoData, Run: tellTime, Tips: unpredictable,
+		Name: "TIME", Arity: 1, Flags: anyTime | spec.Fast | spec.NoData, Serve: tellTime, Tips: unpredictable,
 		Since: "2.6.0", Summary: "Returns the Unix time in seconds and microseconds.",
 	},
-	{Name: "MONITOR", Arity: 1, Flags: operates | anyTime, Run: monitor, Since: "1.0.0", Summary: "Shows every command as the server runs it."},
+	{Name: "MONITOR", Arity: 1, Flags: operates | anyTime, Serve: monitor, Since: "1.0.0", Summary: "Shows every command as the server runs it."},
 	{
-		Name: "ROLE", Arity: 1, Flags: spec.NoScript | anyTime | spec.Fast | spec.NoData, Categories: privileged, Run: role,
+		Name: "ROLE", Arity: 1, Flags: spec.NoScript | anyTime | spec.Fast | spec.NoData, Categories: privileged, Serve: role,
 		Since: "2.8.12", Summary: "Says whether the server is a primary or a replica, with its offset and its replicas or its primary.",
 	},
 	{
 		Name: "MODULE", Arity: -2, Since: "4.0.0", Summary: "Looks at modules, of which Cairn loads none.",
 		Sub: []engine.Command{
-			{Name: "LIST", Arity: 2, Flags: operates, Run: listModules, Tips: []string{spec.TipUnordered}, Since: "4.0.0", Summary: "Returns an empty list."},
+			{Name: "LIST", Arity: 2, Flags: operates, Serve: listModules, Tips: []string{spec.TipUnordered}, Since: "4.0.0", Summary: "Returns an empty list."},
 			engine.HelpRow("5.0.0"),
 		},
 	},
 }
 
-func save(c *engine.Call) error {
+func save(c *engine.ServerCall) error {
 	c.Engine().Snapshots().Request(awaitOutcome(c))
 	return nil
 }
 
-func eraseHistory(c *engine.Call) error {
+func eraseHistory(c *engine.ServerCall) error {
 	c.Engine().Snapshots().Erase(awaitOutcome(c))
 	return nil
 }
 
 // awaitOutcome has the client wait until the function that it returns is called, without the lock.
-func awaitOutcome(c *engine.Call) func(error) {
-	wait := c.Suspend(0, nil)
+func awaitOutcome(c *engine.ServerCall) func(error) {
+	wait := c.AwaitOutcome()
 	return func(err error) {
 		wait.Finish(func(w *resp.Writer) {
 			if err != nil {
@@ -87,7 +87,7 @@ func awaitOutcome(c *engine.Call) func(error) {
 	}
 }
 
-func saveInBackground(c *engine.Call) error {
+func saveInBackground(c *engine.ServerCall) error {
 	schedule := len(c.Args) == 2 && spec.Is(c.Args[1], "SCHEDULE")
 	if len(c.Args) > 1 && !schedule {
 		return spec.ErrSyntax
@@ -96,13 +96,13 @@ func saveInBackground(c *engine.Call) error {
 	return sayStarted(c, "Background saving")
 }
 
-func rewrite(c *engine.Call) error {
+func rewrite(c *engine.ServerCall) error {
 	c.Engine().Snapshots().Rewrite()
 	return sayStarted(c, "Background append only file rewriting")
 }
 
 // sayStarted never refuses: the server takes snapshots by itself, so one may be running at any time.
-func sayStarted(c *engine.Call, what string) error {
+func sayStarted(c *engine.ServerCall, what string) error {
 	if c.Nested() {
 		c.Out.Status(what + " scheduled")
 	} else {
@@ -111,16 +111,16 @@ func sayStarted(c *engine.Call, what string) error {
 	return nil
 }
 
-func lastSave(c *engine.Call) error {
+func lastSave(c *engine.ServerCall) error {
 	if snapshots := c.Engine().Snapshots(); snapshots != nil {
 		c.Out.Int(snapshots.LastSave())
 	} else {
-		c.Out.Int(c.Engine().Time().Add(-c.Engine().Uptime()).Unix())
+		c.Out.Int(c.Engine().Clock.Now().Add(-c.Engine().Clock.Uptime()).Unix())
 	}
 	return nil
 }
 
-func shutDown(c *engine.Call) error {
+func shutDown(c *engine.ServerCall) error {
 	given := map[string]bool{}
 	for _, arg := range c.Args[1:] {
 		word := spec.Word(arg)
@@ -138,7 +138,7 @@ func shutDown(c *engine.Call) error {
 		return script.BusyError()
 	}
 	// Success has no reply: the connection closes when the server has stopped.
-	wait := c.Suspend(0, nil)
+	wait := c.AwaitOutcome()
 	c.Engine().RequestShutdown(engine.Shutdown{
 		Save: given["SAVE"], NoSave: given["NOSAVE"], Now: given["NOW"], Force: given["FORCE"],
 		Refused: func() {
@@ -148,7 +148,7 @@ func shutDown(c *engine.Call) error {
 	return nil
 }
 
-func tellTime(c *engine.Call) error {
+func tellTime(c *engine.ServerCall) error {
 	micros := c.Time().UnixMicro()
 	c.Out.Array(2)
 	c.Out.BulkInt(micros / 1e6)
@@ -156,18 +156,18 @@ func tellTime(c *engine.Call) error {
 	return nil
 }
 
-func monitor(c *engine.Call) error {
+func monitor(c *engine.ServerCall) error {
 	if c.Nested() {
 		return spec.Error("ERR MONITOR isn't allowed for DENY BLOCKING client")
 	}
-	if !c.Client.IsMonitor() {
-		c.Client.StartMonitoring()
+	if !c.Client().Subscriber.Monitors() {
+		c.Engine().PubSub.StartMonitoring(&c.Client().Subscriber)
 		c.Out.OK()
 	}
 	return nil
 }
 
-func listModules(c *engine.Call) error {
+func listModules(c *engine.ServerCall) error {
 	c.Out.Array(0)
 	return nil
 }

@@ -55,7 +55,7 @@ var ClusterCommands = inGroup(spec.ClusterGroup, []engine.Command{
 func clusterRow(name, syntax string, arity int, since string, flags spec.Flag, tips ...string) engine.Command {
 	return engine.Command{
 		Name: name, Syntax: syntax, Arity: arity, Flags: flags | spec.NoData, Tips: tips, Since: since, Summary: noCluster,
-		Run: func(*engine.Call) error { return spec.Error("ERR This instance has cluster support disabled") },
+		Serve: func(*engine.ServerCall) error { return spec.Error("ERR This instance has cluster support disabled") },
 	}
 }
 

@@ -18,14 +18,20 @@ var commandRow = withSubcommands(
 	tableRow("INFO", -2, describeCommands, unordered, "2.8.13", "[command-name ...]", "Returns the arity, flags, keys and categories of commands."),
 	tableRow("DOCS", -2, documentCommands, unordered, "7.0.0", "[command-name ...]", "Returns the summaries and arguments of commands."),
 	tableRow("LIST", -2, listCommands, unordered, "7.0.0", "[FILTERBY <MODULE module-name | ACLCAT category | PATTERN pattern>]", "Names the commands."),
-	tableRow("GETKEYS", -3, findKeys, nil, "2.8.13", "command [arg ...]", "Picks the keys out of a command."),
-	tableRow("GETKEYSANDFLAGS", -3, findKeys, nil, "7.0.0", "command [arg ...]", "Picks the keys out of a command, with what it does to each."),
-	tableRow("HELP", 2, engine.Help, nil, "5.0.0", "", "Lists the subcommands."),
+	tableRow("GETKEYS", -3, findKeys(writeKey), nil, "2.8.13", "command [arg ...]", "Picks the keys out of a command."),
+	tableRow("GETKEYSANDFLAGS", -3, findKeys(writeKeyAndFlags), nil, "7.0.0", "command [arg ...]", "Picks the keys out of a command, with what it does to each."),
+	commandHelp(),
 )
 
-func tableRow(name string, arity int, run func(*engine.Call) error, tips []string, since, syntax, summary string) engine.Command {
+func commandHelp() engine.Command {
+	row := engine.HelpRow("5.0.0")
+	row.Categories = spec.ConnectionCategory
+	return row
+}
+
+func tableRow(name string, arity int, run func(*engine.ServerCall) error, tips []string, since, syntax, summary string) engine.Command {
 	return engine.Command{
-		Name: name, Arity: arity, Flags: anyTime | spec.NoData, Categories: spec.ConnectionCategory, Run: run,
+		Name: name, Arity: arity, Flags: anyTime | spec.NoData, Categories: spec.ConnectionCategory, Serve: run,
 		Tips: tips, Since: since, Syntax: syntax, Summary: summary,
 	}
 }
@@ -35,13 +41,13 @@ func withSubcommands(row engine.Command, sub ...engine.Command) engine.Command {
 	return row
 }
 
-func countCommands(c *engine.Call) error {
+func countCommands(c *engine.ServerCall) error {
 	c.Out.Count(len(c.Engine().Commands().Commands()))
 	return nil
 }
 
 // named returns the commands after the subcommand, nil for each unknown one; or all, if none is named.
-func named(c *engine.Call) (commands []*engine.Command) {
+func named(c *engine.ServerCall) (commands []*engine.Command) {
 	if len(c.Args) <= 2 {
 		return c.Engine().Commands().Commands()
 	}
@@ -51,7 +57,7 @@ func named(c *engine.Call) (commands []*engine.Command) {
 	return commands
 }
 
-func describeCommands(c *engine.Call) error {
+func describeCommands(c *engine.ServerCall) error {
 	commands := named(c)
 	c.Out.Array(len(commands))
 	for _, cmd := range commands {
@@ -154,7 +160,7 @@ func describeKeySpec(w *resp.Writer, keys spec.KeySpec) {
 	w.IntField("limit", int64(keys.Limit))
 }
 
-func listCommands(c *engine.Call) error {
+func listCommands(c *engine.ServerCall) error {
 	passes := func(*engine.Command) bool { return true }
 	if args := c.Args[2:]; len(args) > 0 {
 		if len(args) != 3 || !spec.Is(args[0], "FILTERBY") {
@@ -181,7 +187,22 @@ func listCommands(c *engine.Call) error {
 	return nil
 }
 
-func findKeys(c *engine.Call) error {
+// keyWriter writes what a reply says of one key.
+type keyWriter func(w *resp.Writer, name []byte, flags spec.KeyFlag)
+
+func writeKey(w *resp.Writer, name []byte, _ spec.KeyFlag) { w.Bulk(name) }
+
+func writeKeyAndFlags(w *resp.Writer, name []byte, flags spec.KeyFlag) {
+	w.Array(2)
+	w.Bulk(name)
+	writeWords(w, "", flags.Names())
+}
+
+func findKeys(write keyWriter) func(*engine.ServerCall) error {
+	return func(c *engine.ServerCall) error { return writeKeys(c, write) }
+}
+
+func writeKeys(c *engine.ServerCall, write keyWriter) error {
 	args := c.Args[2:]
 	cmd, err := c.Engine().Resolve(args)
 	switch {
@@ -201,13 +222,7 @@ func findKeys(c *engine.Call) error {
 	}
 	c.Out.Array(len(keys))
 	for _, key := range keys {
-		if c.Command.Name == "GETKEYS" {
-			c.Out.Bulk(args[key.Index])
-			continue
-		}
-		c.Out.Array(2)
-		c.Out.Bulk(args[key.Index])
-		writeWords(c.Out, "", key.Flags.Names())
+		write(c.Out, args[key.Index], key.Flags)
 	}
 	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/resp"
 )
 
-func documentCommands(c *engine.Call) error {
+func documentCommands(c *engine.ServerCall) error {
 	commands := slices.DeleteFunc(slices.Clone(named(c)), func(cmd *engine.Command) bool { return cmd == nil })
 	c.Out.Map(len(commands))
 	for _, cmd := range commands {

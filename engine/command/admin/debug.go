@@ -16,14 +16,14 @@ import (
 )
 
 var debugRow = engine.Command{
-	Name: "DEBUG", Arity: -2, Flags: operates | anyTime | spec.Protected, Run: runDebug,
+	Name: "DEBUG", Arity: -2, Flags: operates | anyTime | spec.Protected, Serve: runDebug,
 	Since: "1.0.0", Syntax: "subcommand [arg ...]", Summary: "Helps with testing, if enable-debug-command allows it. See DEBUG HELP.",
 }
 
 // debugTool is a subcommand of DEBUG. As in Redis, the command table does not know them.
 type debugTool struct {
 	minArgs, maxArgs int
-	run              func(c *engine.Call, args [][]byte) error
+	run              func(c *engine.ServerCall, args [][]byte) error
 	help             string
 }
 
@@ -42,7 +42,7 @@ var debugTools = map[string]debugTool{
 	"SLEEP":                    {1, 1, sleep, "SLEEP seconds: stop serving for so long."},
 }
 
-func runDebug(c *engine.Call) error {
+func runDebug(c *engine.ServerCall) error {
 	name := spec.Word(c.Args[1])
 	args := c.Args[2:]
 	if name == "HELP" && len(args) == 0 {
@@ -64,19 +64,19 @@ func runDebug(c *engine.Call) error {
 }
 
 // eachKey visits the keys of a database as they are stored.
-func eachKey(c *engine.Call, db int, visit func(*engine.Key)) {
+func eachKey(c *engine.ServerCall, db int, visit func(*engine.Key)) {
 	var names keyspace.Names
 	for next := uint32(0); next < keyspace.Positions; names.Reset() {
 		next = c.Keyspace(db).Scan(next, engine.LongReply, func(key keyspace.Summary) { names.Add(key.Name) })
 		for name := range names.All {
-			k := c.Inspect(db, name)
+			k := c.Peek(db, name)
 			visit(k)
 			c.Done(k)
 		}
 	}
 }
 
-func digestAll(c *engine.Call, _ [][]byte) error {
+func digestAll(c *engine.ServerCall, _ [][]byte) error {
 	var all digest.Digest
 	for db := range c.Config().Databases {
 		if c.Keyspace(db).Len() == 0 {
@@ -89,11 +89,11 @@ func digestAll(c *engine.Call, _ [][]byte) error {
 	return nil
 }
 
-func digestValues(c *engine.Call, names [][]byte) error {
+func digestValues(c *engine.ServerCall, names [][]byte) error {
 	c.Out.Array(len(names))
 	for _, name := range names {
 		var one digest.Digest
-		if k := c.Inspect(c.DB(), name); k.Exists() {
+		if k := c.Peek(c.DB(), name); k.Exists() {
 			one.AddValue(&k.Value, k.Deadline)
 		}
 		c.Out.Status(one.String())
@@ -101,7 +101,7 @@ func digestValues(c *engine.Call, names [][]byte) error {
 	return nil
 }
 
-func reload(c *engine.Call, args [][]byte) error {
+func reload(c *engine.ServerCall, args [][]byte) error {
 	if !c.CanBlock() || slices.ContainsFunc(args, func(arg []byte) bool { return spec.Is(arg, "NOSAVE") }) {
 		return reread(c, nil)
 	}
@@ -109,31 +109,42 @@ func reload(c *engine.Call, args [][]byte) error {
 	reply := awaitOutcome(c)
 	e.Snapshots().Request(func(err error) {
 		if err == nil {
-			e.Locked(0, func(c *engine.Call) { err = c.Reread() })
+			e.Locked(0, func(c *engine.ServerCall) { err = takeFromDisk(c.Engine()) })
 		}
 		reply(err)
 	})
 	return nil
 }
 
-func reread(c *engine.Call, _ [][]byte) error {
-	err := c.Reread()
+func reread(c *engine.ServerCall, _ [][]byte) error {
+	err := takeFromDisk(c.Engine())
 	if err == nil {
 		c.Out.OK()
 	}
 	return err
 }
 
-func pauseTicks(c *engine.Call, args [][]byte) error {
+// takeFromDisk replaces the keys with what a restart would find on the disk.
+func takeFromDisk(e *engine.Engine) error {
+	same, err := e.RereadAll()
+	if err != nil {
+		return err
+	}
+	defer same.Close()
+	e.TakeKeys(same)
+	return nil
+}
+
+func pauseTicks(c *engine.ServerCall, args [][]byte) error {
 	c.Engine().PauseTicks(string(args[0]) != "0")
 	c.Out.OK()
 	return nil
 }
 
-func describeObject(c *engine.Call, args [][]byte) error {
+func describeObject(c *engine.ServerCall, args [][]byte) error {
 	// A payload has a type byte before the value, and a version and a checksum after it.
 	const framing = 1 + 2 + 8
-	k := c.Inspect(c.DB(), args[0])
+	k := c.Peek(c.DB(), args[0])
 	if !k.Exists() {
 		return spec.ErrNoSuchKey
 	}
@@ -142,7 +153,7 @@ func describeObject(c *engine.Call, args [][]byte) error {
 	return nil
 }
 
-func populate(c *engine.Call, args [][]byte) error {
+func populate(c *engine.ServerCall, args [][]byte) error {
 	count, err := spec.Positive(args[0])
 	prefix := []byte("key")
 	size := int64(0)
@@ -159,7 +170,7 @@ func populate(c *engine.Call, args [][]byte) error {
 		return err
 	}
 	for i := range count {
-		k := c.Inspect(c.DB(), fmt.Appendf(nil, "%s:%d", prefix, i))
+		k := c.Peek(c.DB(), fmt.Appendf(nil, "%s:%d", prefix, i))
 		if text := fmt.Appendf(nil, "value:%d", i); !k.Exists() {
 			if size > 0 {
 				text = append(text, make([]byte, size)...)[:size]
@@ -173,19 +184,19 @@ func populate(c *engine.Call, args [][]byte) error {
 	return nil
 }
 
-func setActiveExpiry(c *engine.Call, args [][]byte) error {
-	c.Engine().SetActiveExpiry(string(args[0]) != "0")
+func setActiveExpiry(c *engine.ServerCall, args [][]byte) error {
+	c.Engine().Sweeper.Off = string(args[0]) == "0"
 	c.Out.OK()
 	return nil
 }
 
-func letScriptsDebug(c *engine.Call, args [][]byte) error {
+func letScriptsDebug(c *engine.ServerCall, args [][]byte) error {
 	c.Engine().LetScriptsDebug(string(args[0]) != "0")
 	c.Out.OK()
 	return nil
 }
 
-func sleep(c *engine.Call, args [][]byte) error {
+func sleep(c *engine.ServerCall, args [][]byte) error {
 	seconds, err := spec.Float(args[0])
 	if err == nil {
 		time.Sleep(time.Duration(seconds * float64(time.Second)))
@@ -194,4 +205,4 @@ func sleep(c *engine.Call, args [][]byte) error {
 	return err
 }
 
-func echoError(_ *engine.Call, args [][]byte) error { return spec.Error(args[0]) }
+func echoError(_ *engine.ServerCall, args [][]byte) error { return spec.Error(args[0]) }

@@ -2,12 +2,11 @@ package admin
 
 import (
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
 )
 
 // sampleReply gives the values that Redis does, as client libraries' tests expect them.
-func sampleReply(c *engine.Call, args [][]byte) error {
+func sampleReply(c *engine.ServerCall, args [][]byte) error {
 	w := c.Out
 	switch kind := spec.Word(args[0]); kind {
 	case "STRING":
@@ -45,10 +44,9 @@ func sampleReply(c *engine.Call, args [][]byte) error {
 			return spec.Error("ERR RESP2 is not supported by this command")
 		}
 		w.BulkString("Some real reply following the push reply")
-		c.Client.Send(func(w *resp.Writer) {
-			w.Push(2)
-			w.IntField("server-cpu-usage", 42)
-		})
+		push := c.Client().Outbox()
+		push.Push(2)
+		push.IntField("server-cpu-usage", 42)
 	default:
 		return spec.Error("ERR Wrong protocol type name. Please use one of the following: " +
 			"string|integer|double|bignum|null|array|set|map|attrib|push|verbatim|true|false")

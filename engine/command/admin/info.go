@@ -10,19 +10,20 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/stats"
 )
 
 // INFO is how an operator sees a stalled disk or a busy script, so it waits for neither.
 var infoRow = engine.Command{
-	Name: "INFO", Arity: -1, Flags: anyTime | spec.NoData | spec.Observes, Categories: spec.DangerousCategory, Run: info,
+	Name: "INFO", Arity: -1, Flags: anyTime | spec.NoData | spec.Observes, Categories: spec.DangerousCategory, Serve: info,
 	Tips:  []string{spec.TipUnpredictable, spec.TipToAllShards, spec.TipSpecial},
 	Since: "1.0.0", Syntax: "[section ...]", Summary: "Reports the server's state and counters.",
 }
 
 // fields collects the lines of one section.
-type fields []engine.Field
+type fields []stats.Field
 
-func (f *fields) text(name, value string)  { *f = append(*f, engine.Field{Name: name, Value: value}) }
+func (f *fields) text(name, value string)  { *f = append(*f, stats.Field{Name: name, Value: value}) }
 func (f *fields) int(name string, n int64) { f.text(name, fmt.Sprint(n)) }
 func (f *fields) count(name string, n int) { f.int(name, int64(n)) }
 
@@ -69,7 +70,7 @@ var sections = []struct {
 	title string
 	// onRequest sections are not among the default ones.
 	onRequest bool
-	fill      func(*engine.Call, *fields)
+	fill      func(*engine.ServerCall, *fields)
 }{
 	{"Server", false, serverFields},
 	{"Clients", false, clientFields},
@@ -78,22 +79,22 @@ var sections = []struct {
 	{"Stats", false, statsFields},
 	{"Replication", false, replicationFields},
 	{"CPU", false, cpuFields},
-	{"Modules", false, func(*engine.Call, *fields) {}},
+	{"Modules", false, func(*engine.ServerCall, *fields) {}},
 	{"Commandstats", true, commandFields},
 	{"Errorstats", false, errorFields},
 	{"Latencystats", true, latencyFields},
-	{"Cluster", false, func(_ *engine.Call, f *fields) { f.int("cluster_enabled", 0) }},
+	{"Cluster", false, func(_ *engine.ServerCall, f *fields) { f.int("cluster_enabled", 0) }},
 	{"Keyspace", false, keyspaceFields},
 }
 
 // Section is one part of INFO.
 type Section struct {
 	Title  string
-	Fields []engine.Field
+	Fields []stats.Field
 }
 
 // Info returns the sections named, in lower case, as INFO's arguments would.
-func Info(c *engine.Call, names ...string) (all []Section) {
+func Info(c *engine.ServerCall, names ...string) (all []Section) {
 	asked := func(name string) bool { return slices.Contains(names, name) }
 	for _, section := range sections {
 		name := strings.ToLower(section.title)
@@ -121,7 +122,7 @@ func printable(text string, substitute rune) string {
 	}, text)
 }
 
-func info(c *engine.Call) error {
+func info(c *engine.ServerCall) error {
 	var names []string
 	for _, arg := range c.Args[1:] {
 		names = append(names, strings.ToLower(spec.Word(arg)))

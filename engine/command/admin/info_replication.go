@@ -8,30 +8,33 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/replication/feed"
+	"github.com/cairn/cairn/engine/replication/primary"
+	"github.com/cairn/cairn/engine/replication/replica"
 )
 
-func replicationFields(c *engine.Call, f *fields) {
+func replicationFields(c *engine.ServerCall, f *fields) {
 	e := c.Engine()
 	settings := &c.Config().Replication
-	if link := e.Upstream(); link != nil {
+	if link := replication.Of(e).Link(); link != nil {
 		f.text("role", "slave")
 		linkFields(c, f, link.Status())
 	} else {
 		f.text("role", "master")
 	}
-	f.count("connected_slaves", len(e.Replicas()))
+	f.count("connected_slaves", len(replication.Of(e).Replicas()))
 	if settings.MinReplicas > 0 && settings.MaxLag > 0 {
-		f.count("min_slaves_good_slaves", e.GoodReplicas())
+		f.count("min_slaves_good_slaves", replication.Of(e).GoodReplicas())
 	}
-	for i, r := range e.Replicas() {
+	for i, r := range replication.Of(e).Replicas() {
 		f.text(fmt.Sprint("slave", i), fmt.Sprintf("ip=%s,port=%d,state=%s,offset=%d,lag=%d", r.Host, r.Port, r.State, r.Acked, r.Lag()/time.Second))
 	}
-	f.text("master_failover_state", e.FailoverState())
+	f.text("master_failover_state", replication.Of(e).FailoverState())
 	historyFields(c, f)
 }
 
-func historyFields(c *engine.Call, f *fields) {
-	history := c.Engine().History().State()
+func historyFields(c *engine.ServerCall, f *fields) {
+	history := replication.Of(c.Engine()).Backlog().State()
 	second := int64(-1)
 	first := int64(0)
 	if history.FormerID != "" {
@@ -41,7 +44,7 @@ func historyFields(c *engine.Call, f *fields) {
 		first = history.First + 1
 	}
 	f.text("master_replid", history.ID)
-	f.text("master_replid2", cmp.Or(history.FormerID, strings.Repeat("0", replication.IDLength)))
+	f.text("master_replid2", cmp.Or(history.FormerID, strings.Repeat("0", feed.IDLength)))
 	f.int("master_repl_offset", history.Offset)
 	f.int("second_repl_offset", second)
 	f.flag("repl_backlog_active", history.Active)
@@ -50,10 +53,10 @@ func historyFields(c *engine.Call, f *fields) {
 	f.int("repl_backlog_histlen", history.Offset-history.First)
 }
 
-func linkFields(c *engine.Call, f *fields, link replication.LinkStatus) {
+func linkFields(c *engine.ServerCall, f *fields, link replica.LinkStatus) {
 	settings := &c.Config().Replication
-	applied := c.Engine().History().State().Offset
-	up := link.State == replication.LinkUp
+	applied := replication.Of(c.Engine()).Backlog().State().Offset
+	up := link.State == replica.LinkUp
 	secondsSince := func(ms int64, applies bool) int64 {
 		if !applies {
 			return -1
@@ -64,10 +67,10 @@ func linkFields(c *engine.Call, f *fields, link replication.LinkStatus) {
 	f.count("master_port", settings.Primary.Port)
 	f.text("master_link_status", map[bool]string{true: "up", false: "down"}[up])
 	f.int("master_last_io_seconds_ago", secondsSince(link.LastIO, up))
-	f.flag("master_sync_in_progress", link.State == replication.LinkSyncing)
+	f.flag("master_sync_in_progress", link.State == replica.LinkSyncing)
 	f.int("slave_read_repl_offset", max(link.ReadOffset, applied))
 	f.int("slave_repl_offset", applied)
-	if link.State == replication.LinkSyncing {
+	if link.State == replica.LinkSyncing {
 		f.int("master_sync_total_bytes", link.SyncTotal)
 		f.int("master_sync_read_bytes", link.SyncRead)
 		f.int("master_sync_last_io_seconds_ago", secondsSince(link.LastIO, true))
@@ -79,21 +82,21 @@ func linkFields(c *engine.Call, f *fields, link replication.LinkStatus) {
 	if link.Failure != "" {
 		f.text("master_link_error", link.Failure)
 	}
-	f.count("slave_priority", c.Engine().ReplicaPriority())
+	f.count("slave_priority", replication.Of(c.Engine()).Link().Priority())
 	f.flag("slave_read_only", true)
 	f.flag("replica_announced", settings.Announced)
 }
 
-func role(c *engine.Call) error {
+func role(c *engine.ServerCall) error {
 	e := c.Engine()
-	offset := e.History().State().Offset
-	if link := e.Upstream(); link != nil {
+	offset := replication.Of(e).Backlog().State().Offset
+	if link := replication.Of(e).Link(); link != nil {
 		replicaRole(c, link.Status().State, offset)
 		return nil
 	}
-	var online []*engine.Replica
-	for _, r := range e.Replicas() {
-		if r.State == replication.Online {
+	var online []*primary.Replica
+	for _, r := range replication.Of(e).Replicas() {
+		if r.State == primary.Online {
 			online = append(online, r)
 		}
 	}
@@ -107,8 +110,8 @@ func role(c *engine.Call) error {
 	return nil
 }
 
-func replicaRole(c *engine.Call, state replication.LinkState, offset int64) {
-	if state != replication.LinkUp {
+func replicaRole(c *engine.ServerCall, state replica.LinkState, offset int64) {
+	if state != replica.LinkUp {
 		offset = -1
 	}
 	primary := c.Config().Replication.Primary

@@ -11,20 +11,25 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/replication/feed"
+	"github.com/cairn/cairn/engine/version"
 )
 
 // run tells one run of a server from another.
 type run struct{ id string }
 
-func runID(c *engine.Call) string {
-	return engine.Attachment(c, func() *run { return &run{replication.NewID()} }).id
+// Tick implements engine.Attached.
+func (*run) Tick(*engine.Engine) {}
+
+func runID(c *engine.ServerCall) string {
+	return engine.Attachment(c, func() *run { return &run{feed.NewID()} }).id
 }
 
-func serverFields(c *engine.Call, f *fields) {
+func serverFields(c *engine.ServerCall, f *fields) {
 	e := c.Engine()
 	settings := c.Config()
-	f.text("redis_version", engine.RedisVersion)
-	f.text("cairn_version", engine.Version())
+	f.text("redis_version", version.Redis)
+	f.text("cairn_version", version.Cairn())
 	f.text("redis_mode", "standalone")
 	var system unix.Utsname
 	if unix.Uname(&system) == nil {
@@ -41,9 +46,9 @@ func serverFields(c *engine.Call, f *fields) {
 	} else {
 		f.count("tcp_port", settings.TLS.Port)
 	}
-	f.int("server_time_usec", e.Time().UnixMicro())
-	f.int("uptime_in_seconds", int64(e.Uptime()/time.Second))
-	f.int("uptime_in_days", int64(e.Uptime()/(24*time.Hour)))
+	f.int("server_time_usec", e.Clock.Now().UnixMicro())
+	f.int("uptime_in_seconds", int64(e.Clock.Uptime()/time.Second))
+	f.int("uptime_in_days", int64(e.Clock.Uptime()/(24*time.Hour)))
 	f.int("hz", int64(time.Second/engine.TickInterval))
 	if path, err := os.Executable(); err == nil {
 		f.text("executable", path)
@@ -52,7 +57,7 @@ func serverFields(c *engine.Call, f *fields) {
 	readinessFields(e.Health(), f)
 }
 
-func clientFields(c *engine.Call, f *fields) {
+func clientFields(c *engine.ServerCall, f *fields) {
 	e := c.Engine()
 	var blocked, timed, subscribers, watching int
 	count := func(total *int, applies bool) {
@@ -62,30 +67,30 @@ func clientFields(c *engine.Call, f *fields) {
 	}
 	for _, client := range e.Clients() {
 		waits, withTimeout := client.Blocked()
-		watched, _ := client.Watching()
+		watched := client.Watcher.Len()
 		count(&blocked, waits)
 		count(&timed, withTimeout)
 		count(&subscribers, client.IsSubscriber())
 		count(&watching, watched > 0)
 	}
-	tracking, _, _, _ := e.TrackingTotals()
-	blockingKeys, onDeletion := e.BlockingKeys()
-	paused, pauseLeft := e.Paused()
-	f.count("connected_clients", e.ClientCount()-len(e.Replicas()))
+	tracking, _, _, _ := e.Tracking.Totals()
+	blockingKeys, onDeletion := e.Blocked.Keys()
+	paused, pauseLeft := e.Gate.Paused()
+	f.count("connected_clients", e.ClientCount()-len(replication.Of(e).Replicas()))
 	f.count("maxclients", c.Config().MaxClients)
 	f.count("blocked_clients", blocked)
 	f.count("tracking_clients", tracking)
 	f.count("pubsub_clients", subscribers)
 	f.count("watching_clients", watching)
 	f.count("clients_in_timeout_table", timed)
-	f.count("total_watched_keys", e.WatchedKeys())
+	f.count("total_watched_keys", e.Watches.Keys())
 	f.count("total_blocking_keys", blockingKeys)
 	f.count("total_blocking_keys_on_nokey", onDeletion)
 	f.text("paused_actions", paused)
 	f.int("paused_timeout_milliseconds", pauseLeft)
 }
 
-func persistenceFields(c *engine.Call, f *fields) {
+func persistenceFields(c *engine.ServerCall, f *fields) {
 	snapshots := c.Engine().Snapshots()
 	f.flag("loading", snapshots == nil || c.Engine().Loading())
 	f.flag("async_loading", false)
@@ -97,7 +102,7 @@ func persistenceFields(c *engine.Call, f *fields) {
 	}
 }
 
-func cpuFields(_ *engine.Call, f *fields) {
+func cpuFields(_ *engine.ServerCall, f *fields) {
 	var usage unix.Rusage
 	if unix.Getrusage(unix.RUSAGE_SELF, &usage) == nil {
 		f.text("used_cpu_sys", fmt.Sprintf("%.6f", time.Duration(usage.Stime.Nano()).Seconds()))
@@ -105,11 +110,12 @@ func cpuFields(_ *engine.Call, f *fields) {
 	}
 }
 
-func keyspaceFields(c *engine.Call, f *fields) {
+func keyspaceFields(c *engine.ServerCall, f *fields) {
 	for db := range c.Config().Databases {
-		if n := c.Engine().KeyCounts(db); n.Keys > 0 {
+		if table := c.Engine().Space().Table(db); table.Len() > 0 {
+			expiring, meanDeadline := table.Deadlines()
 			f.text(fmt.Sprint("db", db), fmt.Sprintf("keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d",
-				n.Keys, n.WithDeadline, max(n.MeanDeadline-c.Now, 0), n.WithExpiringParts))
+				table.Len(), expiring, max(meanDeadline-c.Now, 0), table.WithExpiringParts()))
 		}
 	}
 }

@@ -8,12 +8,13 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/pubsub"
 )
 
-func statsFields(c *engine.Call, f *fields) {
+func statsFields(c *engine.ServerCall, f *fields) {
 	e := c.Engine()
-	s := e.Stats()
-	_, trackedKeys, trackedItems, prefixes := e.TrackingTotals()
+	s := &e.Stats
+	_, trackedKeys, trackedItems, prefixes := e.Tracking.Totals()
 	f.int("total_connections_received", s.Connections)
 	f.int("total_commands_processed", s.Processed)
 	f.int("instantaneous_ops_per_sec", int64(s.OpsRate.PerSecond()))
@@ -33,9 +34,9 @@ func statsFields(c *engine.Call, f *fields) {
 	f.int("evicted_clients", s.EvictedClients)
 	f.int("keyspace_hits", s.Hits)
 	f.int("keyspace_misses", s.Misses)
-	f.count("pubsub_channels", len(e.Subscribers(engine.Channels)))
-	f.count("pubsub_patterns", e.PatternCount())
-	f.count("pubsubshard_channels", len(e.Subscribers(engine.ShardChannels)))
+	f.count("pubsub_channels", len(e.PubSub.Subscribers(pubsub.Channels)))
+	f.count("pubsub_patterns", e.PubSub.PatternCount())
+	f.count("pubsubshard_channels", len(e.PubSub.Subscribers(pubsub.ShardChannels)))
 	f.int("latest_fork_usec", 0)
 	f.int("total_forks", 0)
 	f.count("tracking_total_keys", trackedKeys)
@@ -48,9 +49,9 @@ func statsFields(c *engine.Call, f *fields) {
 
 func micros(d time.Duration) float64 { return float64(d) / float64(time.Microsecond) }
 
-func commandFields(c *engine.Call, f *fields) {
+func commandFields(c *engine.ServerCall, f *fields) {
 	for _, cmd := range c.Engine().Commands().All() {
-		if s := &c.Engine().Stats().Commands[cmd.ID()]; s.Calls+s.Rejected+s.Failed > 0 {
+		if s := &c.Engine().Stats.Commands[cmd.ID()]; s.Calls+s.Rejected+s.Failed > 0 {
 			f.text("cmdstat_"+cmd.FullName(), fmt.Sprintf("calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d",
 				s.Calls, s.Time.Microseconds(), micros(s.Time)/float64(max(s.Calls, 1)), s.Rejected, s.Failed))
 		}
@@ -60,10 +61,10 @@ func commandFields(c *engine.Call, f *fields) {
 // plainName keeps an error code, which a script can choose, from breaking its line.
 var plainName = strings.NewReplacer("#", "_", ":", "_")
 
-func errorFields(c *engine.Call, f *fields) {
+func errorFields(c *engine.ServerCall, f *fields) {
 	// Codes that come out under one name share a line, since a metric may not appear twice.
 	counts := map[string]int64{}
-	for code, count := range c.Engine().Stats().Errors {
+	for code, count := range c.Engine().Stats.Errors {
 		counts[plainName.Replace(printable(code, '_'))] += count
 	}
 	for _, code := range slices.Sorted(maps.Keys(counts)) {
@@ -71,9 +72,9 @@ func errorFields(c *engine.Call, f *fields) {
 	}
 }
 
-func latencyFields(c *engine.Call, f *fields) {
+func latencyFields(c *engine.ServerCall, f *fields) {
 	for _, cmd := range c.Engine().Commands().All() {
-		histogram := c.Engine().Stats().Commands[cmd.ID()].Latency
+		histogram := c.Engine().Stats.Commands[cmd.ID()].Latency
 		if histogram == nil || !c.Config().LatencyTracking {
 			continue
 		}

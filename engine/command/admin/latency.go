@@ -18,24 +18,24 @@ var perNode = []string{spec.TipUnpredictable, spec.TipToAllNodes, spec.TipSpecia
 var latencyRow = engine.Command{
 	Name: "LATENCY", Arity: -2, Since: "2.8.13", Summary: "Looks at what took longer than latency-monitor-threshold.",
 	Sub: []engine.Command{
-		{Name: "LATEST", Arity: 2, Flags: operates | anyTime, Run: latestSpikes, Tips: perNode, Since: "2.8.13", Summary: "Returns each event's last and worst spike."},
-		{Name: "HISTORY", Arity: 3, Flags: operates | anyTime, Run: spikeHistory, Tips: perNode, Since: "2.8.13", Syntax: "event", Summary: "Returns an event's spikes."},
-		{Name: "GRAPH", Arity: 3, Flags: operates | anyTime, Run: graphSpikes, Tips: perNode, Since: "2.8.13", Syntax: "event", Summary: "Draws an event's spikes as bars."},
-		{Name: "DOCTOR", Arity: 2, Flags: operates | anyTime, Run: reportSpikes, Tips: perNode, Since: "2.8.13", Summary: "Sums up the spikes in words."},
+		{Name: "LATEST", Arity: 2, Flags: operates | anyTime, Serve: latestSpikes, Tips: perNode, Since: "2.8.13", Summary: "Returns each event's last and worst spike."},
+		{Name: "HISTORY", Arity: 3, Flags: operates | anyTime, Serve: spikeHistory, Tips: perNode, Since: "2.8.13", Syntax: "event", Summary: "Returns an event's spikes."},
+		{Name: "GRAPH", Arity: 3, Flags: operates | anyTime, Serve: graphSpikes, Tips: perNode, Since: "2.8.13", Syntax: "event", Summary: "Draws an event's spikes as bars."},
+		{Name: "DOCTOR", Arity: 2, Flags: operates | anyTime, Serve: reportSpikes, Tips: perNode, Since: "2.8.13", Summary: "Sums up the spikes in words."},
 		{
-			Name: "RESET", Arity: -2, Flags: operates | anyTime, Run: resetSpikes, Tips: []string{spec.TipToAllNodes, spec.TipSum},
+			Name: "RESET", Arity: -2, Flags: operates | anyTime, Serve: resetSpikes, Tips: []string{spec.TipToAllNodes, spec.TipSum},
 			Since: "2.8.13", Syntax: "[event ...]", Summary: "Forgets the spikes of some events, or of all.",
 		},
 		{
-			Name: "HISTOGRAM", Arity: -2, Flags: operates | anyTime, Run: histograms, Tips: perNode,
+			Name: "HISTOGRAM", Arity: -2, Flags: operates | anyTime, Serve: histograms, Tips: perNode,
 			Since: "7.0.0", Syntax: "[command ...]", Summary: "Returns how many runs of each command took up to each power of two of microseconds.",
 		},
 		engine.HelpRow("2.8.13"),
 	},
 }
 
-func latestSpikes(c *engine.Call) error {
-	spikes := c.Engine().Spikes()
+func latestSpikes(c *engine.ServerCall) error {
+	spikes := c.Engine().Stats.Spikes
 	c.Out.Array(len(spikes))
 	for _, event := range slices.Sorted(maps.Keys(spikes)) {
 		history := spikes[event]
@@ -49,9 +49,9 @@ func latestSpikes(c *engine.Call) error {
 	return nil
 }
 
-func spikeHistory(c *engine.Call) error {
+func spikeHistory(c *engine.ServerCall) error {
 	var spikes []stats.Spike
-	if history := c.Engine().Spikes()[string(c.Args[2])]; history != nil {
+	if history := c.Engine().Stats.Spikes[string(c.Args[2])]; history != nil {
 		spikes = history.Spikes
 	}
 	c.Out.Array(len(spikes))
@@ -63,9 +63,9 @@ func spikeHistory(c *engine.Call) error {
 	return nil
 }
 
-func graphSpikes(c *engine.Call) error {
+func graphSpikes(c *engine.ServerCall) error {
 	const width = 50
-	history := c.Engine().Spikes()[string(c.Args[2])]
+	history := c.Engine().Stats.Spikes[string(c.Args[2])]
 	if history == nil {
 		return spec.Errorf("ERR No samples available for event '%s'", spec.Quote(c.Args[2]))
 	}
@@ -81,8 +81,8 @@ func graphSpikes(c *engine.Call) error {
 	return nil
 }
 
-func reportSpikes(c *engine.Call) error {
-	spikes := c.Engine().Spikes()
+func reportSpikes(c *engine.ServerCall) error {
+	spikes := c.Engine().Stats.Spikes
 	var text []byte
 	for _, event := range slices.Sorted(maps.Keys(spikes)) {
 		text = fmt.Appendf(text, "%s: %d recent spikes, the worst ever %d ms.\n", event, len(spikes[event].Spikes), spikes[event].Worst)
@@ -99,8 +99,8 @@ func reportSpikes(c *engine.Call) error {
 	return nil
 }
 
-func resetSpikes(c *engine.Call) error {
-	spikes := c.Engine().Spikes()
+func resetSpikes(c *engine.ServerCall) error {
+	spikes := c.Engine().Stats.Spikes
 	before := len(spikes)
 	if len(c.Args) == 2 {
 		clear(spikes)
@@ -112,7 +112,7 @@ func resetSpikes(c *engine.Call) error {
 	return nil
 }
 
-func histograms(c *engine.Call) error {
+func histograms(c *engine.ServerCall) error {
 	table := c.Engine().Commands()
 	asked := map[*engine.Command]bool{}
 	for _, name := range c.Args[2:] {
@@ -122,7 +122,7 @@ func histograms(c *engine.Call) error {
 	}
 	start, count := c.Out.Mark(), 0
 	for _, cmd := range table.All() {
-		if s := &c.Engine().Stats().Commands[cmd.ID()]; s.Latency != nil && (len(c.Args) == 2 || asked[cmd] || asked[cmd.Parent()]) {
+		if s := &c.Engine().Stats.Commands[cmd.ID()]; s.Latency != nil && (len(c.Args) == 2 || asked[cmd] || asked[cmd.Parent()]) {
 			c.Out.BulkString(cmd.FullName())
 			writeHistogram(c.Out, s.Latency)
 			count++

@@ -7,6 +7,8 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/arena"
+	"github.com/cairn/cairn/engine/memory"
+	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/spec"
 )
 
@@ -16,21 +18,21 @@ var memoryRow = engine.Command{
 	Name: "MEMORY", Arity: -2, Since: "4.0.0", Summary: "Looks at the use of memory.",
 	Sub: []engine.Command{
 		{
-			Name: "USAGE", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyAt(2, spec.RO), Run: memoryUsage,
+			Name: "USAGE", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyAt(2, spec.RO), Serve: memoryUsage,
 			Since: "4.0.0", Syntax: "key [SAMPLES count]", Summary: "Returns the bytes that a key takes. It needs no samples.",
 		},
-		{Name: "STATS", Arity: 2, Run: memoryStats, Tips: perShard, Since: "4.0.0", Summary: "Breaks down the memory in use."},
-		{Name: "DOCTOR", Arity: 2, Run: memoryReport, Tips: perShard, Since: "4.0.0", Summary: "Says in words where the memory is."},
-		{Name: "MALLOC-STATS", Arity: 2, Run: memoryReport, Tips: perShard, Since: "4.0.0", Summary: "Does the same as DOCTOR."},
+		{Name: "STATS", Arity: 2, Serve: memoryStats, Tips: perShard, Since: "4.0.0", Summary: "Breaks down the memory in use."},
+		{Name: "DOCTOR", Arity: 2, Serve: memoryReport, Tips: perShard, Since: "4.0.0", Summary: "Says in words where the memory is."},
+		{Name: "MALLOC-STATS", Arity: 2, Serve: memoryReport, Tips: perShard, Since: "4.0.0", Summary: "Does the same as DOCTOR."},
 		{
-			Name: "PURGE", Arity: 2, Run: purge, Tips: []string{spec.TipToAllShards, spec.TipAllSucceeded},
+			Name: "PURGE", Arity: 2, Serve: purge, Tips: []string{spec.TipToAllShards, spec.TipAllSucceeded},
 			Since: "4.0.0", Summary: "Starts giving unused memory back to the system, as the server does by itself.",
 		},
 		engine.HelpRow("4.0.0"),
 	},
 }
 
-func memoryUsage(c *engine.Call) error {
+func memoryUsage(c *engine.ServerCall) error {
 	for args := c.Args[3:]; len(args) > 0; args = args[2:] {
 		if len(args) < 2 || !spec.Is(args[0], "SAMPLES") {
 			return spec.ErrSyntax
@@ -41,7 +43,7 @@ func memoryUsage(c *engine.Call) error {
 			return spec.ErrSyntax
 		}
 	}
-	if k := c.Check(c.DB(), c.Args[2]); k.Exists() {
+	if k := c.FindOrExpire(c.DB(), c.Args[2]); k.Exists() {
 		c.Out.Int(c.Keyspace(c.DB()).Size(&k.Entry))
 	} else {
 		c.Out.Null()
@@ -60,12 +62,12 @@ func residentMemory() (bytes int64, known bool) {
 	return pages * int64(os.Getpagesize()), err == nil
 }
 
-func peakMemory(e *engine.Engine) int64 { return max(e.Stats().PeakMemory, e.UsedMemory()) }
+func peakMemory(e *engine.Engine) int64 { return max(e.Stats.PeakMemory, e.Memory.Used()) }
 
-func memoryFields(c *engine.Call, f *fields) {
+func memoryFields(c *engine.ServerCall, f *fields) {
 	e := c.Engine()
-	used := e.UsedMemory()
-	usage := e.Usage()
+	used := e.Memory.Used()
+	usage := e.Space().Usage()
 	f.bytes("used_memory", used)
 	if resident, known := residentMemory(); known {
 		f.bytes("used_memory_rss", resident)
@@ -80,33 +82,33 @@ func memoryFields(c *engine.Call, f *fields) {
 	f.int("allocator_active", usage.ReservedBytes)
 	f.bytes("maxmemory", c.Config().MaxMemory)
 	f.text("maxmemory_policy", c.Config().MaxMemoryPolicy.String())
-	f.bytes("cgroup_memory_limit", e.ContainerLimit())
-	f.int("mem_not_counted_for_evict", max(used-e.CountedMemory(), 0))
-	f.int("mem_replication_backlog", e.History().Memory())
-	f.int("mem_clients_slaves", e.Charged(engine.ForReplicas))
-	f.int("mem_full_sync", e.Charged(engine.ForFullSync))
-	f.int("mem_clients_normal", e.ClientMemory())
-	if log := e.Log(); log != nil {
-		f.int("mem_aof_buffer", max(log.Backlog(), e.Charged(engine.ForLog)))
+	f.bytes("cgroup_memory_limit", e.Memory.ContainerLimit())
+	f.int("mem_not_counted_for_evict", max(used-e.Memory.Counted(), 0))
+	f.int("mem_replication_backlog", replication.Of(e).Backlog().Memory())
+	f.int("mem_clients_slaves", e.Memory.Charged(memory.ForReplicas))
+	f.int("mem_full_sync", e.Memory.Charged(memory.ForFullSync))
+	f.int("mem_clients_normal", e.Memory.Clients.Total())
+	if log := e.Journal.Log(); log != nil {
+		f.int("mem_aof_buffer", max(log.Backlog(), e.Memory.Charged(memory.ForLog)))
 	}
-	f.int("mem_heap_gaps", e.HeapGaps())
-	f.int("mem_snapshot", e.Charged(engine.ForSnapshots))
+	f.int("mem_heap_gaps", e.Memory.Charged(memory.ForGaps))
+	f.int("mem_snapshot", e.Memory.Charged(memory.ForSnapshots))
 	f.text("mem_allocator", "cairn")
 	f.int("lazyfree_pending_objects", 0)
 }
 
-func memoryStats(c *engine.Call) error {
+func memoryStats(c *engine.ServerCall) error {
 	e, w := c.Engine(), c.Out
-	used := e.UsedMemory()
-	usage := e.Usage()
+	used := e.Memory.Used()
+	usage := e.Space().Usage()
 	w.Map(13)
 	w.IntField("peak.allocated", peakMemory(e))
 	w.IntField("total.allocated", used)
-	w.IntField("replication.backlog", e.Charged(engine.ForBacklog))
-	w.IntField("clients.slaves", e.Charged(engine.ForReplicas))
-	w.IntField("clients.normal", e.ClientMemory())
-	w.IntField("aof.buffer", e.Charged(engine.ForLog))
-	w.IntField("lua.caches", e.Charged(engine.ForScripts))
+	w.IntField("replication.backlog", e.Memory.Charged(memory.ForBacklog))
+	w.IntField("clients.slaves", e.Memory.Charged(memory.ForReplicas))
+	w.IntField("clients.normal", e.Memory.Clients.Total())
+	w.IntField("aof.buffer", e.Memory.Charged(memory.ForLog))
+	w.IntField("lua.caches", e.Memory.Charged(memory.ForScripts))
 	w.IntField("overhead.total", used-usage.Bytes)
 	w.IntField("keys.count", usage.Keys)
 	w.IntField("keys.bytes-per-key", usage.Bytes/max(usage.Keys, 1))
@@ -118,18 +120,18 @@ func memoryStats(c *engine.Call) error {
 	return nil
 }
 
-func memoryReport(c *engine.Call) error {
+func memoryReport(c *engine.ServerCall) error {
 	e := c.Engine()
-	usage := e.Usage()
+	usage := e.Space().Usage()
 	c.Out.Verbatim("txt", fmt.Appendf(nil,
 		"%d keys take %d bytes, of which %d are large values on Go's heap.\n"+
 			"Gaps between records take %d bytes; they are closed when they pass a twentieth.\n"+
 			"Clients' buffers take %d bytes.\n",
-		usage.Keys, usage.Bytes, usage.HeapBytes, usage.ReservedBytes-usage.Bytes, e.ClientMemory()))
+		usage.Keys, usage.Bytes, usage.HeapBytes, usage.ReservedBytes-usage.Bytes, e.Memory.Clients.Total()))
 	return nil
 }
 
-func purge(c *engine.Call) error {
+func purge(c *engine.ServerCall) error {
 	go func() {
 		arena.Trim()
 		debug.FreeOSMemory()

@@ -14,22 +14,22 @@ var slowlogRow = engine.Command{
 	Name: "SLOWLOG", Arity: -2, Since: "2.2.12", Summary: "Looks at the commands that took long.",
 	Sub: []engine.Command{
 		{
-			Name: "GET", Arity: -2, Flags: watches, Run: getSlow, Tips: []string{spec.TipToAllNodes, spec.TipUnpredictable},
+			Name: "GET", Arity: -2, Flags: watches, Serve: getSlow, Tips: []string{spec.TipToAllNodes, spec.TipUnpredictable},
 			Since: "2.2.12", Syntax: "[count]", Summary: "Returns the latest slow commands: ten, or all for -1.",
 		},
 		{
-			Name: "LEN", Arity: 2, Flags: watches, Run: countSlow, Tips: []string{spec.TipToAllNodes, spec.TipSum, spec.TipUnpredictable},
+			Name: "LEN", Arity: 2, Flags: watches, Serve: countSlow, Tips: []string{spec.TipToAllNodes, spec.TipSum, spec.TipUnpredictable},
 			Since: "2.2.12", Summary: "Counts the entries.",
 		},
 		{
-			Name: "RESET", Arity: 2, Flags: watches, Run: resetSlow, Tips: []string{spec.TipToAllNodes, spec.TipAllSucceeded},
+			Name: "RESET", Arity: 2, Flags: watches, Serve: resetSlow, Tips: []string{spec.TipToAllNodes, spec.TipAllSucceeded},
 			Since: "2.2.12", Summary: "Forgets the entries.",
 		},
 		engine.HelpRow("6.2.0"),
 	},
 }
 
-func getSlow(c *engine.Call) (err error) {
+func getSlow(c *engine.ServerCall) (err error) {
 	count := int64(10)
 	switch {
 	case len(c.Args) > 3:
@@ -39,7 +39,7 @@ func getSlow(c *engine.Call) (err error) {
 			return err
 		}
 	}
-	entries := c.Engine().Slowlog().Entries
+	entries := c.Engine().Stats.Slowlog.Entries
 	w := c.Out
 	if count >= 0 && count < int64(len(entries)) {
 		entries = entries[len(entries)-int(count):]
@@ -60,13 +60,13 @@ func getSlow(c *engine.Call) (err error) {
 	return nil
 }
 
-func countSlow(c *engine.Call) error {
-	c.Out.Count(len(c.Engine().Slowlog().Entries))
+func countSlow(c *engine.ServerCall) error {
+	c.Out.Count(len(c.Engine().Stats.Slowlog.Entries))
 	return nil
 }
 
-func resetSlow(c *engine.Call) error {
-	c.Engine().Slowlog().Trim(0)
+func resetSlow(c *engine.ServerCall) error {
+	c.Engine().Stats.Slowlog.Trim(0)
 	c.Out.OK()
 	return nil
 }

@@ -110,7 +110,7 @@ func bitfield(c *engine.Call) error {
 	if needed > 0 && c.Command.Is(spec.ReadOnly) {
 		return spec.Error("ERR BITFIELD_RO only supports the GET subcommand")
 	}
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	if needed == 0 && c.Command.Is(spec.Write) {
 		c.CountRead(k)
 	}

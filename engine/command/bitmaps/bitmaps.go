@@ -50,7 +50,7 @@ func getbit(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	if err == nil {
 		c.Out.Flag(byteAt(str.Of(&k.Value), offset/8)&mask(offset) != 0)
 	}
@@ -66,7 +66,7 @@ func setbit(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	if err != nil {
 		return err
 	}

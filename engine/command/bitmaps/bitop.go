@@ -151,7 +151,7 @@ func bitop(c *engine.Call) error {
 	sources := make([]*str.String, len(keys))
 	length := 0
 	for i, key := range keys {
-		k, err := c.FindAs(key, value.String)
+		k, err := c.UseAs(key, value.String)
 		c.CountRead(k)
 		if err != nil {
 			return err
@@ -165,9 +165,9 @@ func bitop(c *engine.Call) error {
 	if length > 0 {
 		result = w.combine(op, sources, length)
 	}
-	k := c.Find(c.Args[2])
+	k := c.Use(c.Args[2])
 	if op.recent && c.Replicated() {
-		if err := c.ReserveLogBytes(cmp.Or(int(str.Of(&result).CompressedSize()), length)); err != nil {
+		if err := c.ReserveLog(cmp.Or(int(str.Of(&result).CompressedSize()), length)); err != nil {
 			return err
 		}
 		logResult(c, k, &result)

@@ -67,7 +67,7 @@ func bitcount(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func bitcount(c *engine.Call) error {
 		c.Out.Int(0)
 	case c.Long((to - from) / bitsPerElement):
 		frozen := s.Freeze()
-		c.Stream(func(w *resp.Writer) { w.Count(countOnes(frozen, from, to)) })
+		c.ReplyLazily(func(w *resp.Writer) { w.Count(countOnes(frozen, from, to)) })
 	default:
 		c.Out.Count(countOnes(s, from, to))
 	}
@@ -140,7 +140,7 @@ func bitpos(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	if err != nil {
 		return err
 	}
@@ -167,7 +167,7 @@ func replyPosition(c *engine.Call, s *str.String, one bool, from, to, otherwise 
 		c.Out.Count(at)
 	} else {
 		frozen := s.Freeze()
-		c.Stream(func(w *resp.Writer) { w.Count(findBit(frozen, one, near, to, otherwise)) })
+		c.ReplyLazily(func(w *resp.Writer) { w.Count(findBit(frozen, one, near, to, otherwise)) })
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -35,7 +36,7 @@ func Bench(b *testing.B, workloads []Workload) {
 func (w Workload) measure(b *testing.B) {
 	n := Start(b)
 	n.Log.forgets = true
-	client := n.Engine.Connect(quietPeer{}, engine.Origin{Local: true})
+	client := n.Engine.Connect(quietPeer{}, conn.Origin{Local: true})
 	for i := 0; i < w.Range && w.Fill != ""; i++ {
 		n.exchange(client, appendRequests(nil, w.Fill, i))
 	}

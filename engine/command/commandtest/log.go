@@ -9,7 +9,7 @@ import (
 	"github.com/cairn/cairn/aof"
 )
 
-// Log is an engine.Log in memory. Every record is safe at once, until Stall.
+// Log is a journal.Log in memory. Every record is safe at once, until Stall.
 type Log struct {
 	safe    atomic.Uint64
 	backlog atomic.Int64
@@ -24,7 +24,8 @@ type Log struct {
 	committers        int
 }
 
-func newLog() *Log {
+// NewLog returns an empty log.
+func NewLog() *Log {
 	l := new(Log)
 	l.changed.L = &l.mu
 	return l
@@ -59,7 +60,7 @@ func (l *Log) AwaitCommitter() {
 // SetBacklog sets what Backlog reports, until Recover.
 func (l *Log) SetBacklog(bytes int64) { l.backlog.Store(bytes) }
 
-// Append implements engine.Log.
+// Append implements journal.Log.
 func (l *Log) Append(records []byte, count int) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -72,7 +73,7 @@ func (l *Log) Append(records []byte, count int) {
 	}
 }
 
-// Commit implements engine.Log. It makes no later record safe than it must.
+// Commit implements journal.Log. It makes no later record safe than it must.
 func (l *Log) Commit(seq uint64) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -89,31 +90,31 @@ func (l *Log) Commit(seq uint64) error {
 	return nil
 }
 
-// Admit implements engine.Log.
+// Admit implements journal.Log.
 func (*Log) Admit() error { return nil }
 
-// AdmitDeletion implements engine.Log.
+// AdmitDeletion implements journal.Log.
 func (*Log) AdmitDeletion() error { return nil }
 
-// Room implements engine.Log.
+// Room implements journal.Log.
 func (*Log) Room() int64 { return math.MaxInt64 }
 
-// Reserve implements engine.Log.
+// Reserve implements journal.Log.
 func (*Log) Reserve(int64, bool) error { return nil }
 
-// Pending implements engine.Log.
+// Pending implements journal.Log.
 func (*Log) Pending() aof.Pending { return aof.Pending{} }
 
-// Backlog implements engine.Log.
+// Backlog implements journal.Log.
 func (l *Log) Backlog() int64 { return l.backlog.Load() }
 
-// Safe implements engine.Log.
+// Safe implements journal.Log.
 func (l *Log) Safe() uint64 { return l.safe.Load() }
 
-// Synced implements engine.Log.
+// Synced implements journal.Log.
 func (l *Log) Synced() uint64 { return l.Safe() }
 
-// Sync implements engine.Log.
+// Sync implements journal.Log.
 func (l *Log) Sync(seq uint64) error { return l.Commit(seq) }
 
 func (l *Log) commands() ([]aof.Command, error) {

@@ -15,7 +15,9 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
 )
 
 // StartMs is where every node's clock starts, in Unix milliseconds.
@@ -23,7 +25,7 @@ const StartMs = 1_000_000_000_000
 
 // Node is an engine with one client.
 type Node struct {
-	*engine.Local
+	*conn.Local
 	Engine *engine.Engine
 	// NowMs is the node's clock.
 	NowMs atomic.Int64
@@ -53,7 +55,7 @@ func start(t testing.TB, from *Node, settings []string) *Node {
 	if err != nil {
 		t.Fatal(err)
 	}
-	n := &Node{t: t, Log: newLog()}
+	n := &Node{t: t, Log: NewLog()}
 	n.NowMs.Store(StartMs)
 	n.Engine = engine.New(engine.Options{
 		Config: loaded, Commands: command.Table(), RandomSeed: 1, Scratch: n.newScratch,
@@ -62,7 +64,7 @@ func start(t testing.TB, from *Node, settings []string) *Node {
 	t.Cleanup(n.Engine.Close)
 	if from != nil {
 		n.NowMs.Store(from.NowMs.Load())
-		if err := n.Engine.Replay(from.commands()); err != nil {
+		if err := n.Engine.Replay(spec.FromOwnLog, from.commands()); err != nil {
 			t.Fatal(err)
 		}
 	}

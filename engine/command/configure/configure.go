@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/command/savefile"
 	"github.com/cairn/cairn/engine/command/users"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
@@ -21,19 +22,19 @@ var onAllNodes = []string{"request_policy:all_nodes", "response_policy:all_succe
 var Commands = []engine.Command{{
 	Name: "CONFIG", Arity: -2, Group: spec.ServerGroup, Since: "2.0.0", Summary: "Reads and changes the settings.",
 	Sub: []engine.Command{
-		{Name: "GET", Arity: -3, Flags: flags, Run: get,
+		{Name: "GET", Arity: -3, Flags: flags, Serve: get,
 			Since: "2.0.0", Syntax: "parameter [parameter ...]", Summary: "Shows the settings whose names match the patterns."},
-		{Name: "SET", Arity: -4, Flags: flags, Run: set, Tips: onAllNodes,
+		{Name: "SET", Arity: -4, Flags: flags, Serve: set, Tips: onAllNodes,
 			Since: "2.0.0", Syntax: "parameter value [parameter value ...]", Summary: "Changes settings: all of them, or none."},
-		{Name: "RESETSTAT", Arity: 2, Flags: flags, Run: resetStats, Tips: onAllNodes,
+		{Name: "RESETSTAT", Arity: 2, Flags: flags, Serve: resetStats, Tips: onAllNodes,
 			Since: "2.0.0", Summary: "Zeroes the counters in INFO."},
-		{Name: "REWRITE", Arity: 2, Flags: flags, Run: rewrite, Tips: onAllNodes,
+		{Name: "REWRITE", Arity: 2, Flags: flags, Serve: rewrite, Tips: onAllNodes,
 			Since: "2.8.0", Summary: "Saves the settings to the configuration file."},
 		engine.HelpRow("5.0.0"),
 	},
 }}
 
-func get(c *engine.Call) error {
+func get(c *engine.ServerCall) error {
 	var patterns []string
 	for _, arg := range c.Args[2:] {
 		patterns = append(patterns, string(arg))
@@ -47,7 +48,7 @@ func get(c *engine.Call) error {
 	return nil
 }
 
-func set(c *engine.Call) error {
+func set(c *engine.ServerCall) error {
 	var changes []config.Setting
 	for at := 2; at+1 < len(c.Args); at += 2 {
 		change := config.Setting{Name: string(c.Args[at]), Value: string(c.Args[at+1])}
@@ -74,7 +75,7 @@ func set(c *engine.Call) error {
 
 // awaitDisk has a memory-only server turn durable if the settings now ask for that, and reports
 // whether the reply waits for it. Every write that is acknowledged after an OK is then on the disk.
-func awaitDisk(c *engine.Call, changes []config.Setting) bool {
+func awaitDisk(c *engine.ServerCall, changes []config.Setting) bool {
 	snapshots := c.Engine().Snapshots()
 	if snapshots == nil || c.Config().MemoryOnly() {
 		return false
@@ -94,7 +95,7 @@ func awaitDisk(c *engine.Call, changes []config.Setting) bool {
 		})
 	})
 	if turns {
-		waits <- c.Suspend(0, nil)
+		waits <- c.AwaitOutcome()
 	}
 	return turns
 }
@@ -115,19 +116,19 @@ func blame(changes []config.Setting, err error) error {
 	return config.SetFailed(changes[0].Name, err)
 }
 
-func resetStats(c *engine.Call) error {
-	c.Engine().ResetStats()
+func resetStats(c *engine.ServerCall) error {
+	c.Engine().Stats.Reset()
 	c.Out.OK()
 	return nil
 }
 
-func rewrite(c *engine.Call) error {
+func rewrite(c *engine.ServerCall) error {
 	var lines []string
 	if guard := c.Engine().Guard(); guard != nil {
 		lines = guard.UserLines()
 	}
 	settings := users.SettingsToSave(c)
-	err := c.SaveFile(func() error { return settings.Rewrite(lines) })
+	err := savefile.Save(c, func() error { return settings.Rewrite(lines) })
 	if errors.Is(err, config.ErrNoFile) {
 		return err
 	} else if err != nil {

@@ -23,7 +23,7 @@ func TestSecretsStayOutOfTheSlowLog(t *testing.T) {
 
 func TestChangeThatCannotBeAppliedIsBlamedAndUndone(t *testing.T) {
 	node := commandtest.Start(t)
-	node.Engine.OnConfig(func(*config.Config) error { return &net.OpError{Op: "listen", Err: errors.New("in use")} })
+	node.Engine.Settings.Follow(func(*config.Config) error { return &net.OpError{Op: "listen", Err: errors.New("in use")} })
 	node.Expect("CONFIG SET timeout 5 port 1",
 		"ERR CONFIG SET failed (possibly related to argument 'port') - Unable to listen on this port: listen: in use")
 	node.Expect("CONFIG GET timeout", "[timeout 0]")

@@ -11,7 +11,7 @@ import (
 
 type filter func(*engine.Client) bool
 
-func kill(c *engine.Call) error {
+func kill(c *engine.ServerCall) error {
 	if len(c.Args) == 3 {
 		if killAll(c, []filter{func(client *engine.Client) bool { return client.Address == string(c.Args[2]) }}) == 0 {
 			return spec.Error("ERR No such client")
@@ -39,11 +39,11 @@ func kill(c *engine.Call) error {
 		}
 		filters = append(filters, next)
 	}
-	c.Out.Count(killAll(c, append(filters, func(client *engine.Client) bool { return !skipsSelf || client != c.Client })))
+	c.Out.Count(killAll(c, append(filters, func(client *engine.Client) bool { return !skipsSelf || client != c.Client() })))
 	return nil
 }
 
-func killAll(c *engine.Call, filters []filter) (killed int) {
+func killAll(c *engine.ServerCall, filters []filter) (killed int) {
 	for _, client := range c.Engine().Clients() {
 		if !slices.ContainsFunc(filters, func(passes filter) bool { return !passes(client) }) {
 			client.Kill()
@@ -53,7 +53,7 @@ func killAll(c *engine.Call, filters []filter) (killed int) {
 	return killed
 }
 
-func parseFilter(c *engine.Call, name string, arg []byte) (filter, error) {
+func parseFilter(c *engine.ServerCall, name string, arg []byte) (filter, error) {
 	switch name {
 	case "ID":
 		id, err := spec.IntBetween(arg, 1, math.MaxInt64, "ERR client-id should be greater than 0")
@@ -82,9 +82,9 @@ func parseFilter(c *engine.Call, name string, arg []byte) (filter, error) {
 func typeFilter(arg []byte) (filter, error) {
 	choice, err := choose(arg, spec.Errorf("ERR Unknown client type '%s'", spec.Quote(arg)), "NORMAL", "PUBSUB", "MASTER", "REPLICA", "SLAVE")
 	return func(client *engine.Client) bool {
-		if client.Replica() != nil {
+		if client.IsReplica() {
 			return choice >= 3
 		}
-		return choice == 0 && !client.IsSubscriber() && !client.IsPrimary() || choice == 1 && client.IsSubscriber() || choice == 2 && client.IsPrimary()
+		return choice == 0 && !client.IsSubscriber() && client.Source() != spec.FromPrimary || choice == 1 && client.IsSubscriber() || choice == 2 && client.Source() == spec.FromPrimary
 	}, err
 }

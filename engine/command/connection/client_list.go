@@ -6,15 +6,16 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/pubsub"
 	"github.com/cairn/cairn/engine/spec"
 )
 
-func describeSelf(c *engine.Call) error {
-	c.Out.Verbatim("txt", Describe(nil, c.Client, c.Now))
+func describeSelf(c *engine.ServerCall) error {
+	c.Out.Verbatim("txt", Describe(nil, c.Client(), c.Now))
 	return nil
 }
 
-func listClients(c *engine.Call) error {
+func listClients(c *engine.ServerCall) error {
 	var text []byte
 	passes := filter(func(*engine.Client) bool { return true })
 	clients := c.Engine().Clients()
@@ -48,12 +49,9 @@ func listClients(c *engine.Call) error {
 // Describe appends a client's line of CLIENT LIST.
 func Describe(dst []byte, client *engine.Client, now int64) []byte {
 	queued, queuedBytes := client.Queued()
-	watched, _ := client.Watching()
+	watched := client.Watcher.Len()
 	in, out := client.Buffered()
-	var behind int64
-	if r := client.Replica(); r != nil {
-		behind = r.Behind()
-	}
+	behind := client.Behind()
 	out += behind
 	received, sent := client.Traffic()
 	command := "NULL"
@@ -63,8 +61,8 @@ func Describe(dst []byte, client *engine.Client, now int64) []byte {
 	dst = fmt.Appendf(dst, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d",
 		client.ID, client.Address, client.LocalAddress, client.Descriptor, client.Name,
 		(now-client.Created)/1000, (now-client.LastActive)/1000, flagsOf(client), client.DB)
-	dst = fmt.Appendf(dst, " sub=%d psub=%d ssub=%d multi=%d watch=%d", len(client.Subscriptions(engine.Channels)),
-		len(client.Subscriptions(engine.Patterns)), len(client.Subscriptions(engine.ShardChannels)), queued, watched)
+	dst = fmt.Appendf(dst, " sub=%d psub=%d ssub=%d multi=%d watch=%d", len(client.Subscriber.Of(pubsub.Channels)),
+		len(client.Subscriber.Of(pubsub.Patterns)), len(client.Subscriber.Of(pubsub.ShardChannels)), queued, watched)
 	// Arguments and replies have no fixed buffers here, so those fields are truly 0. Libraries expect them.
 	dst = fmt.Appendf(dst, " qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=%d omem=%d tot-mem=%d events=r",
 		in, queuedBytes, min(out, 1), out, client.Memory()+behind)
@@ -83,11 +81,11 @@ func UserName(client *engine.Client) string {
 func flagsOf(client *engine.Client) string {
 	queued, _ := client.Queued()
 	blocked, _ := client.Blocked()
-	_, spoiled := client.Watching()
-	tracking := &client.Tracking
+	spoiled := client.Watcher.Spoiled
+	tracking := &client.Tracker
 	var flags []byte
 	for i, set := range [...]bool{
-		client.Replica() != nil, client.IsMonitor(), client.IsPrimary(), client.IsSubscriber(), queued >= 0, blocked, tracking.On, tracking.BrokenRedirect,
+		client.IsReplica(), client.Subscriber.Monitors(), client.Source() == spec.FromPrimary, client.IsSubscriber(), queued >= 0, blocked, tracking.On, tracking.BrokenRedirect,
 		tracking.Broadcast, spoiled, client.Unix, client.NoEvict, client.NoTouch,
 	} {
 		if set {

@@ -7,10 +7,11 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/version"
 )
 
 // Commands are the family's rows.
-var Commands = slices.Concat(basicCommands, waitCommands, []engine.Command{clientRow})
+var Commands = append(slices.Clip(basicCommands), clientRow)
 
 const (
 	anyTime = spec.Loading | spec.Stale | spec.NoData
@@ -20,37 +21,37 @@ const (
 
 var basicCommands = []engine.Command{
 	{
-		Name: "PING", Arity: -1, Group: spec.ConnectionGroup, Flags: spec.Fast | spec.NoData | spec.Subscribed | spec.Probes, Run: ping,
+		Name: "PING", Arity: -1, Group: spec.ConnectionGroup, Flags: spec.Fast | spec.NoData | spec.Subscribed | spec.Probes | spec.FromReplica | spec.InFeed, Serve: ping,
 		Tips:  []string{spec.TipToAllShards, spec.TipAllSucceeded},
 		Since: "1.0.0", Syntax: "[message]", Summary: "Replies PONG, or with the message.",
 	},
 	{
-		Name: "ECHO", Arity: 2, Group: spec.ConnectionGroup, Flags: anyTime | spec.Fast, Run: echo,
+		Name: "ECHO", Arity: 2, Group: spec.ConnectionGroup, Flags: anyTime | spec.Fast, Serve: echo,
 		Since: "1.0.0", Syntax: "message", Summary: "Replies with the message.",
 	},
 	{
-		Name: "SELECT", Arity: 2, Group: spec.ConnectionGroup, Flags: anyTime | spec.Fast, Run: selectDB,
+		Name: "SELECT", Arity: 2, Group: spec.ConnectionGroup, Flags: anyTime | spec.Fast | spec.InFeed, Serve: selectDB,
 		Since: "1.0.0", Syntax: "index", Summary: "Chooses the connection's database.",
 	},
 	{
-		Name: "HELLO", Arity: -1, Group: spec.ConnectionGroup, Flags: Opening, Run: hello,
+		Name: "HELLO", Arity: -1, Group: spec.ConnectionGroup, Flags: Opening, Serve: hello,
 		Since: "6.0.0", Syntax: "[protover [AUTH username password] [SETNAME clientname]]", Summary: "Chooses the protocol, and describes the server.",
 	},
 	{
-		Name: "QUIT", Arity: -1, Group: spec.ConnectionGroup, Flags: Opening | spec.Immediate | spec.Subscribed, Run: quit,
+		Name: "QUIT", Arity: -1, Group: spec.ConnectionGroup, Flags: Opening | spec.Immediate | spec.Subscribed, Serve: quit,
 		Since: "1.0.0", Summary: "Closes the connection after its replies.",
 	},
 	{
-		Name: "RESET", Arity: 1, Group: spec.ConnectionGroup, Flags: Opening | spec.Immediate | spec.Subscribed, Run: reset,
+		Name: "RESET", Arity: 1, Group: spec.ConnectionGroup, Flags: Opening | spec.Immediate | spec.Subscribed, Serve: reset,
 		Since: "6.2.0", Summary: "Makes the connection as it was when new.",
 	},
 }
 
-func ping(c *engine.Call) error {
+func ping(c *engine.ServerCall) error {
 	switch {
 	case len(c.Args) > 2:
 		return c.ArityError()
-	case c.Client.IsSubscriber() && !c.Out.RESP3:
+	case c.Client().IsSubscriber() && !c.Out.RESP3:
 		c.Out.Array(2)
 		c.Out.BulkString("pong")
 		c.Out.Bulk(slices.Concat(c.Args[1:]...))
@@ -62,28 +63,28 @@ func ping(c *engine.Call) error {
 	return nil
 }
 
-func echo(c *engine.Call) error {
+func echo(c *engine.ServerCall) error {
 	c.Out.Bulk(c.Args[1])
 	return nil
 }
 
-func selectDB(c *engine.Call) error {
-	db, err := c.Database(c.Args[1])
+func selectDB(c *engine.ServerCall) error {
+	db, err := spec.Database(c.Args[1], c.Config().Databases)
 	if err == nil {
-		c.Client.DB = db
+		c.Client().DB = db
 		c.Out.OK()
 	}
 	return err
 }
 
-func quit(c *engine.Call) error {
-	c.Client.Quit()
+func quit(c *engine.ServerCall) error {
+	c.Client().Quit()
 	c.Out.OK()
 	return nil
 }
 
-func reset(c *engine.Call) error {
-	c.Client.Reset()
+func reset(c *engine.ServerCall) error {
+	c.Client().Reset()
 	c.Out.Status("RESET")
 	return nil
 }
@@ -93,7 +94,7 @@ type greeting struct {
 	user, password, name []byte
 }
 
-func parseGreeting(c *engine.Call) (g greeting, err error) {
+func parseGreeting(c *engine.ServerCall) (g greeting, err error) {
 	// Whatever else is wrong, a password must not reach the slow log.
 	args := slices.Clone(c.Args)
 	if at := slices.IndexFunc(args, func(arg []byte) bool { return spec.Is(arg, "AUTH") }); at > 0 {
@@ -130,22 +131,22 @@ func parseGreeting(c *engine.Call) (g greeting, err error) {
 	return g, err
 }
 
-func hello(c *engine.Call) error {
+func hello(c *engine.ServerCall) error {
 	g, err := parseGreeting(c)
 	if err != nil {
 		return err
 	}
 	if guard := c.Engine().Guard(); g.user != nil && guard != nil {
-		if err := guard.Authenticate(c.Client, g.user, g.password); err != nil {
+		if err := guard.Authenticate(c.Client(), g.user, g.password); err != nil {
 			return err
 		}
 	}
-	if c.Client.Stranger {
+	if c.Client().Unauthenticated {
 		return spec.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> " +
 			"AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol version at the same time")
 	}
 	if g.name != nil {
-		c.Client.Name = string(g.name)
+		c.Client().Name = string(g.name)
 	}
 	w := c.Out
 	if g.protocol != 0 {
@@ -153,11 +154,11 @@ func hello(c *engine.Call) error {
 	}
 	w.Map(7)
 	w.TextField("server", "redis")
-	w.TextField("version", engine.RedisVersion)
-	w.IntField("proto", protocolOf(c.Client))
-	w.IntField("id", c.Client.ID)
+	w.TextField("version", version.Redis)
+	w.IntField("proto", protocolOf(c.Client()))
+	w.IntField("id", c.Client().ID)
 	w.TextField("mode", "standalone")
-	if c.Engine().Upstream() != nil {
+	if c.Engine().Role() == engine.Replica {
 		w.TextField("role", "replica")
 	} else {
 		w.TextField("role", "master")

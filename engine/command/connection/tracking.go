@@ -6,9 +6,10 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/tracking"
 )
 
-func track(c *engine.Call) error {
+func track(c *engine.ServerCall) error {
 	options, err := parseTracking(c)
 	if err != nil {
 		return err
@@ -18,18 +19,18 @@ func track(c *engine.Call) error {
 		return err
 	}
 	if choice == 0 {
-		c.Client.StopTracking()
+		c.Engine().Tracking.Stop(&c.Client().Tracker)
 	} else {
-		if err := checkTracking(&c.Client.Tracking, &options); err != nil {
+		if err := checkTracking(&c.Client().Tracker, &options); err != nil {
 			return err
 		}
-		c.Client.StartTracking(options)
+		c.Engine().Tracking.Start(&c.Client().Tracker, c.Client().ID, c.Client(), options)
 	}
 	c.Out.OK()
 	return nil
 }
 
-func parseTracking(c *engine.Call) (options engine.Tracking, err error) {
+func parseTracking(c *engine.ServerCall) (options tracking.Options, err error) {
 	switches := map[string]*bool{"BCAST": &options.Broadcast, "OPTIN": &options.OptIn, "OPTOUT": &options.OptOut, "NOLOOP": &options.NoLoop}
 	for args := c.Args[3:]; len(args) > 0 && err == nil; args = args[1:] {
 		switch word := spec.Word(args[0]); {
@@ -52,7 +53,7 @@ func parseTracking(c *engine.Call) (options engine.Tracking, err error) {
 	return options, err
 }
 
-func checkTracking(old, next *engine.Tracking) error {
+func checkTracking(old *tracking.Tracker, next *tracking.Options) error {
 	const disableFirst = " before disabling tracking for this client, and then re-enabling it with a different mode."
 	switch {
 	case !next.Broadcast && len(next.Prefixes) > 0:
@@ -109,38 +110,38 @@ func overlapsAny(sorted []string, prefix string) bool {
 	return len(sorted) > 0 && (sorted[0] == "" || overlap(sorted[max(at-1, 0)], prefix) || overlap(sorted[min(at, len(sorted)-1)], prefix))
 }
 
-func caching(c *engine.Call) error {
-	tracking := &c.Client.Tracking
-	if !tracking.On {
+func caching(c *engine.ServerCall) error {
+	tracker := &c.Client().Tracker
+	if !tracker.On {
 		return spec.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
 	}
 	switch choice, err := choose(c.Args[2], spec.ErrSyntax, "NO", "YES"); {
 	case err != nil:
 		return err
-	case choice == 1 && !tracking.OptIn:
+	case choice == 1 && !tracker.OptIn:
 		return spec.Error("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
-	case choice == 0 && !tracking.OptOut:
+	case choice == 0 && !tracker.OptOut:
 		return spec.Error("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
 	}
-	tracking.Caching = true
+	tracker.Caching = true
 	c.Out.OK()
 	return nil
 }
 
 func redirectOf(client *engine.Client) int64 {
-	if !client.Tracking.On {
+	if !client.Tracker.On {
 		return -1
 	}
-	return client.Tracking.Redirect
+	return client.Tracker.Redirect
 }
 
-func getRedirect(c *engine.Call) error {
-	c.Out.Int(redirectOf(c.Client))
+func getRedirect(c *engine.ServerCall) error {
+	c.Out.Int(redirectOf(c.Client()))
 	return nil
 }
 
-func trackingInfo(c *engine.Call) error {
-	t, w := &c.Client.Tracking, c.Out
+func trackingInfo(c *engine.ServerCall) error {
+	t, w := &c.Client().Tracker, c.Out
 	w.Map(3)
 	w.BulkString("flags")
 	start, count := w.Mark(), 0
@@ -157,7 +158,7 @@ func trackingInfo(c *engine.Call) error {
 		}
 	}
 	w.InsertSet(start, count)
-	w.IntField("redirect", redirectOf(c.Client))
+	w.IntField("redirect", redirectOf(c.Client()))
 	w.BulkString("prefixes")
 	w.Strings(t.Prefixes...)
 	return nil

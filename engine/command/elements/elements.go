@@ -65,7 +65,7 @@ func Work(v *value.Value, count, length int) int {
 // Stream has produce write a reply outside the lock, from a clone of v that is its own.
 func Stream(c *engine.Call, v *value.Value, produce func(w *resp.Writer, frozen *value.Value)) {
 	frozen := v.Clone()
-	c.Stream(func(w *resp.Writer) { produce(w, &frozen) })
+	c.ReplyLazily(func(w *resp.Writer) { produce(w, &frozen) })
 }
 
 // Warm serves Command.Warm for requests whose third argument is a key of table, which may be nil.

@@ -14,7 +14,7 @@ func Scan(c *engine.Call, want value.Type, view View) error {
 	if err != nil {
 		return err
 	}
-	k, err := c.FindAs(c.Args[1], want)
+	k, err := c.UseAs(c.Args[1], want)
 	if err != nil {
 		return err
 	}

@@ -81,7 +81,7 @@ func (d dialect) search(c *engine.Call) (err error) {
 	if frozen := zsets.FreezeIfLong(c, q.places, candidates); frozen != nil {
 		later := q
 		later.places = frozen
-		c.Stream(func(w *resp.Writer) { later.write(w, later.matches(ranges)) })
+		c.ReplyLazily(func(w *resp.Writer) { later.write(w, later.matches(ranges)) })
 	} else {
 		q.write(c.Out, q.matches(ranges))
 	}
@@ -166,7 +166,7 @@ func (q *query) store(c *engine.Call, found []match) error {
 		event = "geosearchstore"
 	}
 	// Another processor's trigonometry could put a place on the other side of the edge.
-	err := zsets.StoreEffect(c, c.Find(q.destination), event, func(b *zset.Builder) {
+	err := zsets.StoreEffect(c, c.Use(q.destination), event, func(b *zset.Builder) {
 		for _, m := range found {
 			b.Add(m.Member, m.Score)
 		}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
 )
 
@@ -13,7 +12,7 @@ const fieldChannels = config.EventSubkeyspace | config.EventSubkeyevent | config
 
 // announce publishes an event on the channels that name its fields, if they are switched on.
 func (t target) announce(event string, fields names) {
-	if on := t.c.Config().KeyspaceEvents; on&fieldChannels != 0 && on&config.EventHash != 0 && !t.c.Recovering() {
+	if on := t.c.Config().KeyspaceEvents; on&fieldChannels != 0 && on&config.EventHash != 0 && !t.c.Source.IsFile() {
 		t.publish(on, event, fields)
 	}
 }
@@ -21,7 +20,7 @@ func (t target) announce(event string, fields names) {
 func (t target) publish(on config.Events, event string, fields names) {
 	key := string(t.k.Name)
 	send := func(family, topic, message string) {
-		t.c.Engine().Publish(engine.Channels, fmt.Appendf(nil, "__%s@%d__:%s", family, t.k.DB, topic), []byte(message))
+		t.c.NotifyOn(fmt.Appendf(nil, "__%s@%d__:%s", family, t.k.DB, topic), []byte(message))
 	}
 	var items []string
 	for name := range fields.all {

@@ -2,6 +2,7 @@ package hashes
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/expiry"
 	"github.com/cairn/cairn/engine/value/hash"
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/types"
@@ -13,7 +14,7 @@ const expiryBatch = 256
 // ExpireFields removes some of a hash's fields that are past their deadline, earliest first.
 func ExpireFields(c *engine.Call, k *engine.Key) {
 	t := target{c, k}
-	if t.hasDue() && c.Expiry() == engine.Remove {
+	if t.hasDue() && c.Expiry() == expiry.Remove {
 		gone := types.Of(&k.Value).Parts.RemoveDue(c.Edit(k), c.Now, expiryBatch)
 		t.storeExpiry(gone)
 	}
@@ -21,7 +22,7 @@ func ExpireFields(c *engine.Call, k *engine.Key) {
 
 // expire removes those of the fields that are past their deadline.
 func (t target) expire(fields names) {
-	if t.hasDue() && t.c.Expiry() == engine.Remove {
+	if t.hasDue() && t.c.Expiry() == expiry.Remove {
 		t.removeDue(fields)
 	}
 }
@@ -41,8 +42,7 @@ func (t target) removeDue(fields names) {
 }
 
 func (t target) storeExpiry(gone [][]byte) {
-	t.c.Engine().Stats().ExpiredFields += int64(len(gone))
-	t.c.Expiring(func() { t.storeDeletion("hexpired", gone) })
+	t.c.Expiring(len(gone), func() { t.storeDeletion("hexpired", gone) })
 }
 
 // dropDue removes every field that is past its deadline from a private clone.

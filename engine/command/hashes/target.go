@@ -4,6 +4,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/expiry"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/hash"
@@ -38,7 +39,7 @@ type fewNames [8][]byte
 type valueRoom [512]byte
 
 func open(c *engine.Call) (target, error) {
-	k, err := c.FindAs(c.Args[1], value.Hash)
+	k, err := c.UseAs(c.Args[1], value.Hash)
 	return target{c, k}, err
 }
 
@@ -59,14 +60,14 @@ func (t target) edit() *hash.Hash { return hash.Of(t.c.Edit(t.k)) }
 
 // cutoff is the time that a deadline must precede to be past.
 func cutoff(c *engine.Call) int64 {
-	if c.Expiry() == engine.Keep {
+	if c.Expiry() == expiry.Keep {
 		return 0
 	}
 	return c.Now
 }
 
 func (t target) hasDue() bool {
-	return keyspace.IsPast(t.hash().NextDeadline(), t.c.Now) && t.c.Expiry() != engine.Keep
+	return keyspace.IsPast(t.hash().NextDeadline(), t.c.Now) && t.c.Expiry() != expiry.Keep
 }
 
 func isDue(h *hash.Hash, field pack.Element, now int64) bool {

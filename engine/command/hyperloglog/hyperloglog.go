@@ -3,6 +3,7 @@ package hyperloglog
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/expiry"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value/hll"
 )
@@ -21,7 +22,7 @@ var Commands = []engine.Command{
 }
 
 func pfadd(c *engine.Call) error {
-	t, err := open(c, c.Find(c.Args[1]))
+	t, err := open(c, c.Use(c.Args[1]))
 	if err != nil {
 		return err
 	}
@@ -50,7 +51,7 @@ func pfcount(c *engine.Call) error {
 		}
 		return err
 	}
-	t, err := open(c, c.Find(c.Args[1]))
+	t, err := open(c, c.Use(c.Args[1]))
 	if err != nil {
 		return err
 	}
@@ -71,7 +72,7 @@ func (t *target) recount() (int64, error) {
 		return 0, errCorrupt
 	}
 	count := registers.Count()
-	if t.c.Expiry() != engine.Hide {
+	if t.c.Expiry() != expiry.Hide {
 		t.edit()
 		t.sketch.CacheCount(count)
 		t.store("")
@@ -82,7 +83,7 @@ func (t *target) recount() (int64, error) {
 // mergeAll adds the sketches of some keys to union, and reports whether any is dense.
 func mergeAll(c *engine.Call, union *hll.Registers, names [][]byte) (anyDense bool, err error) {
 	for _, name := range names {
-		t, err := open(c, c.FindSource(name))
+		t, err := open(c, c.CountSource(c.Use(name)))
 		if err != nil {
 			return false, err
 		}
@@ -101,7 +102,7 @@ func pfmerge(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	t, err := open(c, c.Find(c.Args[1]))
+	t, err := open(c, c.Use(c.Args[1]))
 	if err != nil {
 		return err
 	}

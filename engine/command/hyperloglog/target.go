@@ -79,7 +79,7 @@ func (t *target) add(o hll.Observation) error {
 
 // maxSparseBytes is no limit in replay: the log says when a sketch turned dense, unless it is Redis's.
 func maxSparseBytes(c *engine.Call) int64 {
-	if c.FromOwnLog() {
+	if c.Source == spec.FromOwnLog {
 		return math.MaxInt64
 	}
 	return c.Config().HLLSparseMaxBytes

@@ -43,7 +43,7 @@ var (
 )
 
 func dump(c *engine.Call) error {
-	k := c.Find(c.Args[1])
+	k := c.Use(c.Args[1])
 	switch {
 	case !k.Exists():
 		c.Out.Null()
@@ -54,7 +54,7 @@ func dump(c *engine.Call) error {
 		dumpers.Put(d)
 	default:
 		frozen := k.Value.Clone()
-		c.Stream(func(w *resp.Writer) {
+		c.ReplyLazily(func(w *resp.Writer) {
 			// Encoding twice, first for the length, needs no memory for the payload. Neither writer can fail.
 			var size byteCount
 			_ = codec.WriteDump(&size, &frozen)
@@ -109,7 +109,7 @@ func restore(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k := c.Find(c.Args[1])
+	k := c.Use(c.Args[1])
 	if k.Exists() && !options.replace {
 		return spec.Error("BUSYKEY Target key name already exists.")
 	}
@@ -120,10 +120,10 @@ func restore(c *engine.Call) error {
 	if ttl < 0 {
 		return spec.Error("ERR Invalid TTL value, must be >= 0")
 	}
-	if c.ShouldDraft(len(c.Args[3]) / payloadBytesPerElement) {
+	if c.ShouldOffload(len(c.Args[3]) / payloadBytesPerElement) {
 		decoder := codec.NewDecoder(c.Limits())
 		payload := bytes.Clone(c.Args[3])
-		c.Draft(nil, func() (value.Value, bool) {
+		c.Offload(nil, func() (value.Value, bool) {
 			v, err := decode(decoder, payload)
 			return v, err == nil
 		})
@@ -133,8 +133,8 @@ func restore(c *engine.Call) error {
 	if !c.Long(len(c.Args[3]) / payloadBytesPerElement) { // Its buffers grow with the value.
 		defer decoders.Put(decoder)
 	}
-	v, drafted := c.Drafted()
-	if !drafted {
+	v, made := c.Offloaded()
+	if !made {
 		v, err = decode(decoder.Under(c.Limits()), c.Args[3])
 	}
 	if err != nil {

@@ -89,7 +89,7 @@ func expire(c *engine.Call, unit spec.TimeUnit) error {
 	if !ok {
 		return c.ExpireTimeError()
 	}
-	k := c.Find(c.Args[1])
+	k := c.Use(c.Args[1])
 	applies := k.Exists() && when.allow(k.Deadline, deadline)
 	switch {
 	case !applies:
@@ -107,7 +107,7 @@ func expire(c *engine.Call, unit spec.TimeUnit) error {
 }
 
 func replyDeadline(c *engine.Call, unit spec.TimeUnit) error {
-	k := c.Peek(c.Args[1])
+	k := inspect(c, c.Args[1])
 	millis := k.Deadline
 	if !unit.Absolute {
 		millis = max(millis-c.Now, 0)
@@ -124,7 +124,7 @@ func replyDeadline(c *engine.Call, unit spec.TimeUnit) error {
 }
 
 func persist(c *engine.Call) error {
-	k := c.Find(c.Args[1])
+	k := c.Use(c.Args[1])
 	had := k.Deadline != value.NoDeadline
 	if had {
 		k.Deadline = value.NoDeadline

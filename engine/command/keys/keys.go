@@ -30,11 +30,11 @@ var basicCommands = []engine.Command{
 		Since: "4.0.0", Syntax: "key [key ...]", Summary: "Does the same as DEL, which never waits for memory to be freed either.",
 	},
 	{
-		Name: "EXISTS", Arity: -2, Flags: spec.ReadOnly | spec.Fast, Keys: readAll, Run: countFound((*engine.Call).Peek), Tips: summedByKey,
+		Name: "EXISTS", Arity: -2, Flags: spec.ReadOnly | spec.Fast, Keys: readAll, Run: countFound(inspect), Tips: summedByKey,
 		Since: "1.0.0", Syntax: "key [key ...]", Summary: "Counts the keys that exist.",
 	},
 	{
-		Name: "TOUCH", Arity: -2, Flags: spec.ReadOnly | spec.Fast, Keys: readAll, Run: countFound(touch), Tips: summedByKey,
+		Name: "TOUCH", Arity: -2, Flags: spec.ReadOnly | spec.Fast | spec.Touches, Keys: readAll, Run: countFound((*engine.Call).Use), Tips: summedByKey,
 		Since: "3.2.1", Syntax: "key [key ...]", Summary: "Marks keys as just used, and counts those that exist.",
 	},
 	{
@@ -63,7 +63,7 @@ var basicCommands = []engine.Command{
 func del(c *engine.Call) error {
 	deleted := 0
 	for _, name := range c.Args[1:] {
-		k := c.Peek(name)
+		k := c.FindOrExpire(c.DB(), name)
 		if remove(c, k) {
 			deleted++
 		}
@@ -96,17 +96,22 @@ func countFound(find func(*engine.Call, []byte) *engine.Key) func(*engine.Call) 
 	}
 }
 
-// touch counts a use even under CLIENT NO-TOUCH.
-func touch(c *engine.Call, name []byte) *engine.Key {
-	k := c.Peek(name)
-	if k.Exists() {
-		c.Touch(k)
-	}
+// inspect finds a key for a command that reads only facts about it, which counts as no use.
+func inspect(c *engine.Call, name []byte) *engine.Key {
+	k := c.FindOrExpire(c.DB(), name)
+	c.CountRead(k)
+	return k
+}
+
+// destination finds the key that MOVE or COPY writes.
+func destination(c *engine.Call, db int, name []byte) *engine.Key {
+	k := c.FindOrExpire(db, name)
+	c.Touch(k)
 	return k
 }
 
 func typeOf(c *engine.Call) error {
-	c.Out.Status(c.Peek(c.Args[1]).Type().String())
+	c.Out.Status(inspect(c, c.Args[1]).Type().String())
 	return nil
 }
 
@@ -127,11 +132,11 @@ func renameNX(c *engine.Call) error {
 }
 
 func renameKey(c *engine.Call, replace bool) (bool, error) {
-	from := c.Find(c.Args[1])
+	from := c.Use(c.Args[1])
 	if !from.Exists() {
 		return false, spec.ErrNoSuchKey
 	}
-	to := c.Find(c.Args[2])
+	to := c.Use(c.Args[2])
 	if bytes.Equal(from.Name, to.Name) || to.Exists() && !replace {
 		return false, nil
 	}
@@ -149,19 +154,19 @@ func transfer(c *engine.Call, from, to *engine.Key, event string) {
 }
 
 func move(c *engine.Call) error {
-	db, err := c.Database(c.Args[2])
+	db, err := spec.Database(c.Args[2], c.Config().Databases)
 	switch {
 	case err != nil:
 		return err
 	case db == c.DB():
 		return spec.ErrSameObject
 	}
-	from := c.Find(c.Args[1])
+	from := c.Use(c.Args[1])
 	if !from.Exists() {
 		c.Out.Int(0)
 		return nil
 	}
-	to := c.FindIn(db, c.Args[1])
+	to := destination(c, db, c.Args[1])
 	c.Out.Flag(!to.Exists())
 	if !to.Exists() {
 		transfer(c, from, to, "move")
@@ -177,7 +182,7 @@ func copyKey(c *engine.Call) (err error) {
 			replace = true
 		case spec.Is(args[0], "DB") && len(args) > 1:
 			args = args[1:]
-			if db, err = c.Database(args[0]); err != nil {
+			if db, err = spec.Database(args[0], c.Config().Databases); err != nil {
 				return err
 			}
 		default:
@@ -187,12 +192,12 @@ func copyKey(c *engine.Call) (err error) {
 	if db == c.DB() && bytes.Equal(c.Args[1], c.Args[2]) {
 		return spec.ErrSameObject
 	}
-	from := c.FindSource(c.Args[1])
+	from := c.CountSource(c.Use(c.Args[1]))
 	if !from.Exists() {
 		c.Out.Int(0)
 		return nil
 	}
-	to := c.FindIn(db, c.Args[2])
+	to := destination(c, db, c.Args[2])
 	copies := replace || !to.Exists()
 	if copies {
 		c.Replace(to, from.Value.Clone(), from.Deadline, "copy_to")

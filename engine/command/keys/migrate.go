@@ -1,15 +1,11 @@
 package keys
 
 import (
-	"bufio"
-	"context"
 	"net"
 	"time"
 
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
-	"github.com/cairn/cairn/engine/transport"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 )
@@ -17,7 +13,7 @@ import (
 const migrated = spec.RW | spec.Access | spec.Delete
 
 var migrateRow = engine.Command{
-	Name: "MIGRATE", Arity: -6, Flags: spec.Write, Categories: dangerous, Run: migrate, FindKeys: findMigrated,
+	Name: "MIGRATE", Arity: -6, Flags: spec.Write | spec.ActsOutside, Categories: dangerous, Run: migrate, FindKeys: findMigrated,
 	Keys:  spec.KeyAt(3, migrated).And(spec.KeySpecs{{Flags: migrated | spec.Incomplete, Keyword: "KEYS", Index: -2, Last: -1, Step: 1}}),
 	Tips:  []string{spec.TipUnpredictable},
 	Since: "2.6.0", Summary: "Moves keys to another server. No other command runs while they are sent.",
@@ -71,7 +67,7 @@ func migrate(c *engine.Call) error {
 	m, err := parseMigration(c.Args)
 	var greeting [][][]byte
 	if m.authTo > 0 {
-		greeting = append(greeting, append([][]byte{[]byte("AUTH")}, c.Args[m.authFrom:m.authTo]...))
+		greeting = append(greeting, spec.CloneArgs(append([][]byte{[]byte("AUTH")}, c.Args[m.authFrom:m.authTo]...)))
 		for at := m.authFrom; at < m.authTo; at++ {
 			c.Redact(at)
 		}
@@ -88,7 +84,7 @@ func migrate(c *engine.Call) error {
 	}
 	var found []*engine.Key
 	for _, name := range c.Args[m.keysFrom:m.keysTo] {
-		if k := c.Find(name); k.Exists() {
+		if k := c.Use(name); k.Exists() {
 			found = append(found, k)
 		}
 	}
@@ -99,22 +95,21 @@ func migrate(c *engine.Call) error {
 	if millis <= 0 {
 		millis = 1000
 	}
-	to := target{timeout: time.Duration(min(millis, 1<<40)) * time.Millisecond}
-	if err := c.Settle(found, to.timeout); err != nil {
+	timeout := time.Duration(min(millis, 1<<40)) * time.Millisecond
+	if err := c.Settle(found, timeout); err != nil {
 		return err
 	}
-	if err := to.dial(c); err != nil {
-		return spec.Error("IOERR error or timeout connecting to the client")
+	greeting = append(greeting, spec.CloneArgs([][]byte{[]byte("SELECT"), c.Args[4]}))
+	address := net.JoinHostPort(string(c.Args[1]), string(c.Args[2]))
+	to, dialed := c.Dial(&target{address: address, settings: c.Config(), greeting: greeting, timeout: timeout}).(*target)
+	if !dialed {
+		return nil
 	}
-	defer to.socket.Close()
-	to.replies = bufio.NewReader(to.socket)
-	// These are answered first, so that no key can land in the wrong database.
-	for _, request := range append(greeting, [][]byte{[]byte("SELECT"), c.Args[4]}) {
-		if _, err := to.exchange(request); err != nil {
-			return err
-		}
+	defer to.Discard()
+	if to.failure != nil {
+		return to.failure
 	}
-	return m.send(c, &to, found)
+	return m.send(c, to, found)
 }
 
 // send restores the keys one by one, and then deletes those that arrived.
@@ -148,40 +143,4 @@ func (m migration) send(c *engine.Call, to *target, keys []*engine.Key) (firstEr
 		c.Out.OK()
 	}
 	return firstErr
-}
-
-// target is the server that keys go to. timeout bounds each step, not the whole.
-type target struct {
-	socket  net.Conn
-	replies *bufio.Reader
-	timeout time.Duration
-}
-
-func (t *target) dial(c *engine.Call) (err error) {
-	dialing, cancel := context.WithTimeout(context.Background(), t.timeout)
-	defer cancel()
-	address := net.JoinHostPort(string(c.Args[1]), string(c.Args[2]))
-	t.socket, err = transport.Dial(dialing, c.Config(), address, transport.Migration)
-	return err
-}
-
-func (t *target) exchange(request [][]byte) (answered bool, err error) {
-	for rest := resp.AppendRequest(nil, request...); len(rest) > 0; {
-		piece := rest[:min(len(rest), resp.ChunkSize)]
-		if err = t.socket.SetDeadline(time.Now().Add(t.timeout)); err == nil {
-			_, err = t.socket.Write(piece)
-		}
-		rest = rest[len(piece):]
-		if err != nil {
-			return false, spec.Error("IOERR error or timeout writing to target instance")
-		}
-	}
-	reply, err := resp.ReadReply(t.replies)
-	switch {
-	case err != nil:
-		return false, spec.Error("IOERR error or timeout reading to target instance")
-	case reply.IsError():
-		return true, spec.Errorf("ERR Target instance replied with error: %s", reply.Text)
-	}
-	return true, nil
 }

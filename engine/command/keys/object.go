@@ -22,7 +22,7 @@ func objectRow(name, since string, describe func(*engine.Call, *engine.Key) erro
 		Name: name, Arity: 3, Flags: spec.ReadOnly, Keys: spec.KeyAt(2, spec.RO), Tips: []string{spec.TipUnpredictable},
 		Since: since, Syntax: "key", Summary: summary,
 		Run: func(c *engine.Call) error {
-			if k := c.Peek(c.Args[2]); k.Exists() {
+			if k := inspect(c, c.Args[2]); k.Exists() {
 				return describe(c, k)
 			}
 			c.Out.Null()

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/expiry"
 	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
@@ -58,7 +59,7 @@ func scan(c *engine.Call) error {
 	})
 	spec.FinishScan(c.Out, start, uint64(next%keyspace.Positions), found)
 	for name := range expired.All {
-		c.Done(c.Check(c.DB(), name))
+		c.Done(c.FindOrExpire(c.DB(), name))
 	}
 	return nil
 }
@@ -77,7 +78,7 @@ func listKeys(c *engine.Call) error {
 		return nil
 	}
 	walk := c.WalkNames()
-	c.Stream(func(w *resp.Writer) {
+	c.ReplyLazily(func(w *resp.Writer) {
 		// The count comes first in the reply, so the names must be gathered.
 		parts := []keyspace.Names{{}}
 		found := 0
@@ -109,9 +110,9 @@ func randomKey(c *engine.Call) error {
 	for tries := 1; table.Len() > 0; tries++ {
 		var name []byte
 		table.Sample(c.Random(), 1, false, func(key keyspace.Summary) { name = bytes.Clone(key.Name) })
-		k := c.Check(c.DB(), name)
+		k := c.FindOrExpire(c.DB(), name)
 		c.Done(k)
-		if k.Exists() || tries >= triesWithoutRemoval && c.Expiry() != engine.Remove {
+		if k.Exists() || tries >= triesWithoutRemoval && c.Expiry() != expiry.Remove {
 			c.Out.Bulk(name)
 			return nil
 		}

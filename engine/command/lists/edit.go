@@ -35,7 +35,7 @@ func recodeFor(c *engine.Call, k *engine.Key, text []byte) {
 }
 
 func lset(c *engine.Call) error {
-	k, err := c.FindAs(c.Args[1], value.List)
+	k, err := c.UseAs(c.Args[1], value.List)
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func linsert(c *engine.Call) error {
 	} else if !spec.Is(c.Args[2], "BEFORE") {
 		return spec.ErrSyntax
 	}
-	k, err := c.FindAs(c.Args[1], value.List)
+	k, err := c.UseAs(c.Args[1], value.List)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func lrem(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k, err := c.FindAs(c.Args[1], value.List)
+	k, err := c.UseAs(c.Args[1], value.List)
 	if err != nil {
 		return err
 	}

@@ -63,7 +63,7 @@ func findRange(c *engine.Call) (k *engine.Key, from, to int, err error) {
 	if err != nil {
 		return nil, 0, 0, err
 	}
-	if k, err = c.FindAs(c.Args[1], value.List); err == nil {
+	if k, err = c.UseAs(c.Args[1], value.List); err == nil {
 		from, to = spec.Span(start, stop, list.Of(&k.Value).Len())
 	}
 	return k, from, to, err
@@ -89,7 +89,7 @@ func isLong(c *engine.Call, l *list.List, from, count int) bool {
 // stream sends elements from outside the lock, beginning with the one nearest to an end.
 func stream(c *engine.Call, l *list.List, from, count int, end list.End) {
 	frozen, start := l.Freeze(from, count)
-	c.Stream(func(w *resp.Writer) {
+	c.ReplyLazily(func(w *resp.Writer) {
 		frozen.Walk(start, count, end, func(e pack.Element) bool {
 			elements.Write(w, e)
 			return true

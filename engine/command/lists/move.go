@@ -51,11 +51,11 @@ func moveOrWait(c *engine.Call, from, to list.End) (err error) {
 	var timeout time.Duration
 	blocking := c.Command.Is(spec.Blocking)
 	if blocking {
-		if timeout, err = c.TimeoutSeconds(c.Args[len(c.Args)-1]); err != nil {
+		if timeout, err = spec.TimeoutSeconds(c.Args[len(c.Args)-1], c.Now); err != nil {
 			return err
 		}
 	}
-	source, err := c.FindAs(c.Args[1], value.List)
+	source, err := c.UseAs(c.Args[1], value.List)
 	switch {
 	case err != nil:
 		return err
@@ -76,7 +76,7 @@ func moveOrWait(c *engine.Call, from, to list.End) (err error) {
 }
 
 func move(c *engine.Call, source *engine.Key, from, to list.End) error {
-	destination, err := c.FindAs(c.Args[2], value.List)
+	destination, err := c.UseAs(c.Args[2], value.List)
 	if err != nil {
 		return err
 	}

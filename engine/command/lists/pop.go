@@ -35,7 +35,7 @@ func pop(end list.End) func(*engine.Call) error {
 		if len(c.Args) > 2 {
 			return popCounted(c, end)
 		}
-		k, err := c.FindAs(c.Args[1], value.List)
+		k, err := c.UseAs(c.Args[1], value.List)
 		switch {
 		case err != nil:
 			return err
@@ -56,7 +56,7 @@ func popCounted(c *engine.Call, end list.End) error {
 	if err != nil {
 		return err
 	}
-	k, err := c.FindAs(c.Args[1], value.List)
+	k, err := c.UseAs(c.Args[1], value.List)
 	switch {
 	case err != nil:
 		return err
@@ -103,7 +103,7 @@ func takeSome(c *engine.Call, k *engine.Key, end list.End, limit int64) int64 {
 func blockingPop(end list.End) func(*engine.Call) error {
 	return func(c *engine.Call) error {
 		names := c.Args[1 : len(c.Args)-1]
-		timeout, err := c.TimeoutSeconds(c.Args[len(c.Args)-1])
+		timeout, err := spec.TimeoutSeconds(c.Args[len(c.Args)-1], c.Now)
 		if err != nil {
 			return err
 		}
@@ -151,7 +151,7 @@ func blmpop(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	timeout, err := c.TimeoutSeconds(c.Args[1])
+	timeout, err := spec.TimeoutSeconds(c.Args[1], c.Now)
 	if err != nil {
 		return err
 	}

@@ -25,7 +25,7 @@ var pushCommands = []engine.Command{
 
 func push(end list.End, creates bool) func(*engine.Call) error {
 	return func(c *engine.Call) error {
-		k, err := c.FindAs(c.Args[1], value.List)
+		k, err := c.UseAs(c.Args[1], value.List)
 		if err != nil {
 			return err
 		}

@@ -18,7 +18,7 @@ var readCommands = []engine.Command{
 }
 
 func llen(c *engine.Call) error {
-	k, err := c.FindAs(c.Args[1], value.List)
+	k, err := c.UseAs(c.Args[1], value.List)
 	if err == nil {
 		c.Out.Count(list.Of(&k.Value).Len())
 	}
@@ -26,7 +26,7 @@ func llen(c *engine.Call) error {
 }
 
 func lindex(c *engine.Call) error {
-	k, err := c.FindAs(c.Args[1], value.List)
+	k, err := c.UseAs(c.Args[1], value.List)
 	l, index := list.Of(&k.Value), -1
 	if err == nil && k.Exists() {
 		index, err = parseIndex(c.Args[2], l)

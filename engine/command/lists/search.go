@@ -67,7 +67,7 @@ func lpos(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k, err := c.FindAs(c.Args[1], value.List)
+	k, err := c.UseAs(c.Args[1], value.List)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func lpos(c *engine.Call) error {
 	}
 	frozen := k.Value.Clone()
 	target := pack.Append(nil, c.Args[2])
-	c.Stream(func(w *resp.Writer) { s.write(w, s.appendIndexes(nil, list.Of(&frozen), target, s.reach)) })
+	c.ReplyLazily(func(w *resp.Writer) { s.write(w, s.appendIndexes(nil, list.Of(&frozen), target, s.reach)) })
 	return nil
 }
 

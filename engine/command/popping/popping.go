@@ -45,7 +45,7 @@ func Parse[End any](args [][]byte, parseEnd func([]byte) (End, error)) (r Reques
 // FindFirst returns the first of the keys that exists, or nil. It must have the type.
 func FindFirst(c *engine.Call, names [][]byte, want value.Type) (*engine.Key, error) {
 	for _, name := range names {
-		k, err := c.FindAs(name, want)
+		k, err := c.UseAs(name, want)
 		if err != nil {
 			return nil, err
 		}

@@ -23,35 +23,35 @@ var evalCommands = []engine.Command{
 	reading("FCALL_RO", callFunction, "function", "Runs a function that declares no-writes."),
 }
 
-func writing(name string, run func(*engine.Call) error, onlyReads func(*engine.Call) bool, since, subject, summary string) engine.Command {
+func writing(name string, run func(*engine.ServerCall) error, onlyReads func(*engine.ServerCall) bool, since, subject, summary string) engine.Command {
 	return engine.Command{
 		Name: name, Arity: -3, Group: spec.ScriptingGroup, Flags: runsScript | spec.MayWrite,
-		Keys: spec.KeysCountedAt(2, spec.RW|spec.Access|spec.Update), Run: run, OnlyReads: onlyReads,
+		Keys: spec.KeysCountedAt(2, spec.RW|spec.Access|spec.Update), Serve: run, OnlyReads: onlyReads,
 		Since: since, Syntax: subject + keysAndArgs, Summary: summary,
 	}
 }
 
-func reading(name string, run func(*engine.Call) error, subject, summary string) engine.Command {
+func reading(name string, run func(*engine.ServerCall) error, subject, summary string) engine.Command {
 	row := writing(name, run, nil, "7.0.0", subject, summary)
 	row.Flags, row.Keys = runsScript|spec.ReadOnly, spec.KeysCountedAt(2, spec.RO|spec.Access)
 	return row
 }
 
-func sourceOnlyReads(c *engine.Call) bool { return script.DeclaresNoWrites(c.Args[1]) }
+func sourceOnlyReads(c *engine.ServerCall) bool { return script.DeclaresNoWrites(c.Args[1]) }
 
-func cachedOnlyReads(c *engine.Call) bool {
+func cachedOnlyReads(c *engine.ServerCall) bool {
 	cached := stateOf(c).cache.Find(c.Args[1])
 	return cached != nil && cached.Flags()&script.NoWrites != 0
 }
 
-func functionOnlyReads(c *engine.Call) bool {
+func functionOnlyReads(c *engine.ServerCall) bool {
 	function := stateOf(c).libraries.Find(c.Args[1])
 	return function != nil && function.Flags&script.NoWrites != 0
 }
 
 const errNoScript spec.Error = "NOSCRIPT No matching script. Please use EVAL."
 
-func eval(c *engine.Call) error {
+func eval(c *engine.ServerCall) error {
 	keys, err := keyCount(c, spec.ErrNotInteger)
 	if err != nil {
 		return err
@@ -64,7 +64,7 @@ func eval(c *engine.Call) error {
 	return s.run(c, program, keys, false)
 }
 
-func evalSHA(c *engine.Call) error {
+func evalSHA(c *engine.ServerCall) error {
 	if len(c.Args[1]) != 2*sha1.Size {
 		return errNoScript
 	}
@@ -80,7 +80,7 @@ func evalSHA(c *engine.Call) error {
 	return s.run(c, s.cache.Use(cached, limitsOf(c)), keys, false)
 }
 
-func callFunction(c *engine.Call) error {
+func callFunction(c *engine.ServerCall) error {
 	c.UseLibraries()
 	s := stateOf(c)
 	function := s.libraries.Find(c.Args[1])
@@ -94,7 +94,7 @@ func callFunction(c *engine.Call) error {
 	return s.run(c, &function.Program, keys, true)
 }
 
-func keyCount(c *engine.Call, notInteger spec.Error) (int, error) {
+func keyCount(c *engine.ServerCall, notInteger spec.Error) (int, error) {
 	switch keys, err := spec.Int(c.Args[2]); {
 	case err != nil:
 		return 0, notInteger
@@ -107,7 +107,7 @@ func keyCount(c *engine.Call, notInteger spec.Error) (int, error) {
 	}
 }
 
-func (s *state) run(c *engine.Call, program *script.Program, keys int, function bool) error {
+func (s *state) run(c *engine.ServerCall, program *script.Program, keys int, function bool) error {
 	defer s.charge(c.Engine())
 	if err := admit(c, program.Flags); err != nil {
 		return err
@@ -123,7 +123,7 @@ func (s *state) run(c *engine.Call, program *script.Program, keys int, function 
 	case failure == nil:
 		return nil
 	case failure.Counted:
-		c.Engine().Stats().Commands[c.Command.ID()].Failed++
+		c.Engine().Stats.Commands[c.Command.ID()].Failed++
 		c.Out.Error(failure.Text)
 		return nil
 	}
@@ -131,12 +131,12 @@ func (s *state) run(c *engine.Call, program *script.Program, keys int, function 
 }
 
 // admit judges a program as a whole, by what it declares.
-func admit(c *engine.Call, flags script.Flags) error {
+func admit(c *engine.ServerCall, flags script.Flags) error {
 	switch {
-	case flags&(script.Undeclared|script.NoWrites) == 0 && errors.Is(c.WriteRefusal(), engine.ErrReadOnly):
-		return engine.ErrReadOnly
+	case flags&(script.Undeclared|script.NoWrites) == 0 && errors.Is(c.WriteRefusal(), spec.ErrReadOnly):
+		return spec.ErrReadOnly
 	case flags&script.AllowStale == 0 && c.IsStale():
-		return engine.ErrMasterDown
+		return spec.ErrMasterDown
 	case flags&(script.Undeclared|script.NoWrites) != 0:
 		return nil
 	case flags&script.AllowOOM == 0 && c.OutOfMemory():

@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/script"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/version"
 	"github.com/cairn/cairn/rdb"
 )
 
@@ -17,21 +18,21 @@ const changesLibraries = spec.Write | spec.NoScript
 var functionCommand = engine.Command{
 	Name: "FUNCTION", Arity: -2, Group: spec.ScriptingGroup, Since: "7.0.0", Summary: "Manages libraries of functions.",
 	Sub: []engine.Command{
-		{Name: "DELETE", Arity: 3, Flags: changesLibraries, Run: deleteLibrary, Tips: onAllShards,
+		{Name: "DELETE", Arity: 3, Flags: changesLibraries, Serve: deleteLibrary, Tips: onAllShards,
 			Since: "7.0.0", Syntax: "library-name", Summary: "Removes a library and its functions."},
-		{Name: "DUMP", Arity: 2, Flags: spec.NoScript, Run: dumpLibraries,
+		{Name: "DUMP", Arity: 2, Flags: spec.NoScript, Serve: dumpLibraries,
 			Since: "7.0.0", Summary: "Gives all libraries as one payload for FUNCTION RESTORE."},
-		{Name: "FLUSH", Arity: -2, Flags: changesLibraries, Run: flushLibraries, Tips: onAllShards,
+		{Name: "FLUSH", Arity: -2, Flags: changesLibraries, Serve: flushLibraries, Tips: onAllShards,
 			Since: "7.0.0", Syntax: "[ASYNC | SYNC]", Summary: "Removes every library."},
-		{Name: "KILL", Arity: 2, Flags: spec.NoScript | spec.AllowBusy | spec.NoData, Run: killing(true), Tips: onAnyShard,
+		{Name: "KILL", Arity: 2, Flags: spec.NoScript | spec.AllowBusy | spec.NoData, Serve: killing(true), Tips: onAnyShard,
 			Since: "7.0.0", Summary: "Stops a busy function that has not written."},
-		{Name: "LIST", Arity: -2, Flags: spec.NoScript, Run: listLibraries, Tips: []string{"nondeterministic_output_order"},
+		{Name: "LIST", Arity: -2, Flags: spec.NoScript, Serve: listLibraries, Tips: []string{"nondeterministic_output_order"},
 			Since: "7.0.0", Syntax: "[LIBRARYNAME library-name-pattern] [WITHCODE]", Summary: "Describes the libraries and their functions."},
-		{Name: "LOAD", Arity: -3, Flags: changesLibraries | spec.Grows, Run: loadFunctions, Tips: onAllShards,
+		{Name: "LOAD", Arity: -3, Flags: changesLibraries | spec.Grows, Serve: loadFunctions, Tips: onAllShards,
 			Since: "7.0.0", Syntax: "[REPLACE] function-code", Summary: "Adds a library, which lasts across restarts."},
-		{Name: "RESTORE", Arity: -3, Flags: changesLibraries | spec.Grows, Run: restoreLibraries, Tips: onAllShards,
+		{Name: "RESTORE", Arity: -3, Flags: changesLibraries | spec.Grows, Serve: restoreLibraries, Tips: onAllShards,
 			Since: "7.0.0", Syntax: "serialized-value [FLUSH | APPEND | REPLACE]", Summary: "Adds the libraries of a payload: all of them, or none."},
-		{Name: "STATS", Arity: 2, Flags: spec.NoScript | spec.AllowBusy | spec.NoData, Run: functionStats,
+		{Name: "STATS", Arity: 2, Flags: spec.NoScript | spec.AllowBusy | spec.NoData, Serve: functionStats,
 			Tips:  []string{"nondeterministic_output", "request_policy:all_shards", "response_policy:special"},
 			Since: "7.0.0", Summary: "Shows the running function, and counts the loaded ones."},
 		engine.HelpRow("7.0.0"),
@@ -51,22 +52,22 @@ type loader struct {
 func (l *loader) Poll() error {
 	if l.deadline.IsZero() {
 		l.deadline = time.Now().Add(loadTimeout)
-	} else if time.Now().After(l.deadline) && !l.call.Replaying() {
+	} else if time.Now().After(l.deadline) && l.call.Source == spec.FromClient {
 		return spec.Error("ERR FUNCTION LOAD timeout")
 	}
 	return nil
 }
 
 func (l *loader) Memory() int64 {
-	if l.call.Replaying() {
+	if l.call.Source != spec.FromClient {
 		return math.MaxInt64
 	}
 	return l.host.Memory()
 }
 
-func load(c *engine.Call, into *script.Libraries, source []byte, replace bool) (*script.Library, error) {
+func load(c *engine.ServerCall, into *script.Libraries, source []byte, replace bool) (*script.Library, error) {
 	body := &loader{host: host{call: c}}
-	if !c.Replaying() {
+	if c.Source == spec.FromClient {
 		return into.Load(body, source, replace)
 	}
 	library, err := into.Reload(body, source, replace)
@@ -78,7 +79,7 @@ func load(c *engine.Call, into *script.Libraries, source []byte, replace bool) (
 }
 
 // publish hands the sources to the engine, for snapshots, and has the command logged.
-func (s *state) publish(c *engine.Call) {
+func (s *state) publish(c *engine.ServerCall) {
 	var sources [][]byte
 	for _, library := range s.libraries.All() {
 		sources = append(sources, library.Source)
@@ -87,7 +88,7 @@ func (s *state) publish(c *engine.Call) {
 	s.charge(c.Engine())
 }
 
-func loadFunctions(c *engine.Call) error {
+func loadFunctions(c *engine.ServerCall) error {
 	options := c.Args[2 : len(c.Args)-1]
 	source := c.Args[len(c.Args)-1]
 	for _, option := range options {
@@ -103,28 +104,28 @@ func loadFunctions(c *engine.Call) error {
 }
 
 // LoadLibrary defines a library that a snapshot holds.
-func LoadLibrary(c *engine.Call, source []byte) error {
+func LoadLibrary(c *engine.ServerCall, source []byte) error {
 	_, err := define(c, source, false)
 	return err
 }
 
 // TakeLibraries replaces the libraries with those of another engine.
-func TakeLibraries(c, from *engine.Call) {
+func TakeLibraries(c, from *engine.ServerCall) {
 	s := stateOf(c)
 	s.libraries = stateOf(from).libraries
 	s.charge(c.Engine())
-	c.SetLibraries(from.Libraries())
+	c.SetLibraries(from.Engine().Libraries())
 }
 
-func define(c *engine.Call, source []byte, replace bool) (name string, err error) {
+func define(c *engine.ServerCall, source []byte, replace bool) (name string, err error) {
 	s := stateOf(c)
 	library, err := load(c, s.libraries, source, replace)
 	if err != nil {
 		return "", err
 	}
-	if count, _ := s.libraries.Size(); count > len(c.Libraries()) {
+	if count, _ := s.libraries.Size(); count > len(c.Engine().Libraries()) {
 		// Appending leaves what snapshots hold of the slice as it is, and keeps a restart linear.
-		c.SetLibraries(append(c.Libraries(), library.Source))
+		c.SetLibraries(append(c.Engine().Libraries(), library.Source))
 		s.charge(c.Engine())
 	} else {
 		s.publish(c)
@@ -132,7 +133,7 @@ func define(c *engine.Call, source []byte, replace bool) (name string, err error
 	return library.Name, nil
 }
 
-func deleteLibrary(c *engine.Call) error {
+func deleteLibrary(c *engine.ServerCall) error {
 	s := stateOf(c)
 	if !s.libraries.Delete(string(c.Args[2])) {
 		return spec.Error("ERR Library not found")
@@ -142,25 +143,25 @@ func deleteLibrary(c *engine.Call) error {
 	return nil
 }
 
-func flushLibraries(c *engine.Call) error {
+func flushLibraries(c *engine.ServerCall) error {
 	if len(c.Args) > 3 {
 		return c.SubcommandError()
 	} else if !hasFlushMode(c) {
 		return spec.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
 	}
 	s := stateOf(c)
-	s.libraries = script.NewLibraries(engine.RedisVersion)
+	s.libraries = script.NewLibraries(version.Redis)
 	s.publish(c)
 	c.Out.OK()
 	return nil
 }
 
-func dumpLibraries(c *engine.Call) error {
-	c.Out.Bulk(rdb.AppendFunctions(nil, c.Libraries()))
+func dumpLibraries(c *engine.ServerCall) error {
+	c.Out.Bulk(rdb.AppendFunctions(nil, c.Engine().Libraries()))
 	return nil
 }
 
-func restoreLibraries(c *engine.Call) error {
+func restoreLibraries(c *engine.ServerCall) error {
 	policy := "APPEND"
 	if len(c.Args) > 4 {
 		return c.SubcommandError()
@@ -183,21 +184,21 @@ func restoreLibraries(c *engine.Call) error {
 	// Valkey refuses the payloads of Redis's later versions, and Redis those of Valkey's.
 	s.publish(c)
 	if rdb.PayloadVersion(c.Args[2]) > rdb.Version11 {
-		c.LogAs([]byte("FUNCTION"), []byte("RESTORE"), rdb.AppendFunctions(nil, c.Libraries()), []byte("FLUSH"))
+		c.LogAs([]byte("FUNCTION"), []byte("RESTORE"), rdb.AppendFunctions(nil, c.Engine().Libraries()), []byte("FLUSH"))
 	}
 	c.Out.OK()
 	return nil
 }
 
 // unpack loads a payload's libraries apart from those in use.
-func unpack(c *engine.Call, payload []byte) (*script.Libraries, error) {
+func unpack(c *engine.ServerCall, payload []byte) (*script.Libraries, error) {
 	sources, err := rdb.Functions(payload)
 	if errors.Is(err, rdb.ErrChecksum) || errors.Is(err, rdb.ErrVersion) {
 		return nil, spec.Error("ERR DUMP payload version or checksum are wrong")
 	} else if err != nil {
 		return nil, spec.Error("ERR given type is not a function")
 	}
-	restored := script.NewLibraries(engine.RedisVersion)
+	restored := script.NewLibraries(version.Redis)
 	for _, source := range sources {
 		if _, err := load(c, restored, source, false); err != nil {
 			return nil, err

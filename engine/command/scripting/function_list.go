@@ -12,7 +12,7 @@ import (
 
 const language = "LUA"
 
-func listLibraries(c *engine.Call) error {
+func listLibraries(c *engine.ServerCall) error {
 	pattern := []byte("*")
 	hasPattern := false
 	withCode := false
@@ -78,7 +78,7 @@ func describeFunction(out *resp.Writer, function *script.Function) {
 	}
 }
 
-func functionStats(c *engine.Call) error {
+func functionStats(c *engine.ServerCall) error {
 	running := c.RunningScript()
 	if running != nil && !running.Function {
 		return c.KillScript(true) // It refuses, with the BUSY that names SCRIPT KILL.

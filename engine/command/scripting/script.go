@@ -15,22 +15,22 @@ var (
 var scriptCommand = engine.Command{
 	Name: "SCRIPT", Arity: -2, Group: spec.ScriptingGroup, Since: "2.6.0", Summary: "Manages the script cache.",
 	Sub: []engine.Command{
-		{Name: "DEBUG", Arity: 3, Flags: spec.NoScript, Run: debugScripts,
+		{Name: "DEBUG", Arity: 3, Flags: spec.NoScript, Serve: debugScripts,
 			Since: "3.2.0", Syntax: "<YES | SYNC | NO>", Summary: "Accepts only NO: there is no debugger."},
-		{Name: "EXISTS", Arity: -3, Flags: spec.NoScript, Run: scriptsExist,
+		{Name: "EXISTS", Arity: -3, Flags: spec.NoScript, Serve: scriptsExist,
 			Tips:  []string{"request_policy:all_shards", "response_policy:agg_logical_and"},
 			Since: "2.6.0", Syntax: "sha1 [sha1 ...]", Summary: "Tells which scripts are cached."},
-		{Name: "FLUSH", Arity: -2, Flags: spec.NoScript, Run: flushScripts, Tips: onAllNodes,
+		{Name: "FLUSH", Arity: -2, Flags: spec.NoScript, Serve: flushScripts, Tips: onAllNodes,
 			Since: "2.6.0", Syntax: "[ASYNC | SYNC]", Summary: "Empties the script cache."},
-		{Name: "KILL", Arity: 2, Flags: spec.NoScript | spec.AllowBusy | spec.NoData, Run: killing(false), Tips: onAnyShard,
+		{Name: "KILL", Arity: 2, Flags: spec.NoScript | spec.AllowBusy | spec.NoData, Serve: killing(false), Tips: onAnyShard,
 			Since: "2.6.0", Summary: "Stops a busy script that has not written."},
-		{Name: "LOAD", Arity: 3, Flags: spec.NoScript | spec.Stale, Run: loadScript, Tips: onAllNodes,
+		{Name: "LOAD", Arity: 3, Flags: spec.NoScript | spec.Stale, Serve: loadScript, Tips: onAllNodes,
 			Since: "2.6.0", Syntax: "script", Summary: "Caches a script without running it, and gives its SHA-1."},
 		engine.HelpRow("5.0.0"),
 	},
 }
 
-func debugScripts(c *engine.Call) error {
+func debugScripts(c *engine.ServerCall) error {
 	switch spec.Word(c.Args[2]) {
 	case "NO":
 		c.Out.OK()
@@ -41,7 +41,7 @@ func debugScripts(c *engine.Call) error {
 	return spec.Error("ERR Use SCRIPT DEBUG YES/SYNC/NO")
 }
 
-func scriptsExist(c *engine.Call) error {
+func scriptsExist(c *engine.ServerCall) error {
 	cache := stateOf(c).cache
 	c.Out.Array(len(c.Args[2:]))
 	for _, sha := range c.Args[2:] {
@@ -51,11 +51,11 @@ func scriptsExist(c *engine.Call) error {
 }
 
 // hasFlushMode reports whether FLUSH has nothing after it but ASYNC or SYNC, which make no difference.
-func hasFlushMode(c *engine.Call) bool {
+func hasFlushMode(c *engine.ServerCall) bool {
 	return len(c.Args) == 2 || len(c.Args) == 3 && (spec.Is(c.Args[2], "ASYNC") || spec.Is(c.Args[2], "SYNC"))
 }
 
-func flushScripts(c *engine.Call) error {
+func flushScripts(c *engine.ServerCall) error {
 	if !hasFlushMode(c) {
 		return spec.Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
 	}
@@ -66,8 +66,8 @@ func flushScripts(c *engine.Call) error {
 	return nil
 }
 
-func killing(function bool) func(*engine.Call) error {
-	return func(c *engine.Call) error {
+func killing(function bool) func(*engine.ServerCall) error {
+	return func(c *engine.ServerCall) error {
 		if err := c.KillScript(function); err != nil {
 			return err
 		}
@@ -76,7 +76,7 @@ func killing(function bool) func(*engine.Call) error {
 	}
 }
 
-func loadScript(c *engine.Call) error {
+func loadScript(c *engine.ServerCall) error {
 	s := stateOf(c)
 	program, err := s.cache.Load(c.Args[2], true, limitsOf(c))
 	if err != nil {

@@ -9,8 +9,11 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/memory"
 	"github.com/cairn/cairn/engine/script"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/stats"
+	"github.com/cairn/cairn/engine/version"
 )
 
 // Commands are the family's rows.
@@ -27,9 +30,9 @@ type state struct {
 	nextRecount time.Time
 }
 
-func stateOf(c *engine.Call) *state {
+func stateOf(c *engine.ServerCall) *state {
 	return engine.Attachment(c, func() *state {
-		return &state{cache: script.NewCache(engine.RedisVersion), libraries: script.NewLibraries(engine.RedisVersion)}
+		return &state{cache: script.NewCache(version.Redis), libraries: script.NewLibraries(version.Redis)}
 	})
 }
 
@@ -47,26 +50,26 @@ func (s *state) charge(e *engine.Engine) {
 	total := s.cache.Usage().Total() + s.libraries.Usage().Total()
 	if total != s.charged {
 		s.charged = total
-		e.SetCharge(engine.ForScripts, total)
+		e.Memory.SetCharge(memory.ForScripts, total)
 	}
 }
 
-func limitsOf(c *engine.Call) script.Limits {
+func limitsOf(c *engine.ServerCall) script.Limits {
 	settings := c.Config()
 	return script.Limits{Script: settings.ScriptMaxMemory, Server: settings.MaxMemory}
 }
 
 // Info gives the family's fields of one section of INFO.
-func Info(c *engine.Call, section string) []engine.Field {
-	field := func(name string, n int64) engine.Field {
-		return engine.Field{Name: name, Value: strconv.FormatInt(n, 10)}
+func Info(c *engine.ServerCall, section string) []stats.Field {
+	field := func(name string, n int64) stats.Field {
+		return stats.Field{Name: name, Value: strconv.FormatInt(n, 10)}
 	}
 	switch s := stateOf(c); section {
 	case "memory":
 		eval := s.cache.Usage()
 		loaded := s.libraries.Usage()
 		libraries, functions := s.libraries.Size()
-		return []engine.Field{
+		return []stats.Field{
 			field("used_memory_lua", eval.Compiled),
 			field("used_memory_vm_eval", eval.Compiled),
 			field("used_memory_scripts_eval", eval.Sources),
@@ -79,7 +82,7 @@ func Info(c *engine.Call, section string) []engine.Field {
 			field("used_memory_scripts", eval.Sources+loaded.Sources),
 		}
 	case "stats":
-		return []engine.Field{field("evicted_scripts", s.cache.Evicted)}
+		return []stats.Field{field("evicted_scripts", s.cache.Evicted)}
 	}
 	return nil
 }
@@ -87,7 +90,7 @@ func Info(c *engine.Call, section string) []engine.Field {
 // host is the engine as a script sees it.
 type host struct {
 	*engine.Script
-	call *engine.Call
+	call *engine.ServerCall
 }
 
 var logLevels = [...]slog.Level{

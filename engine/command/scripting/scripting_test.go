@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/commandtest"
+	"github.com/cairn/cairn/engine/memory"
 )
 
 func TestScriptIsLoggedAsItsWrites(t *testing.T) {
@@ -81,10 +81,10 @@ func TestWhatALibraryLetsGoOfIsGivenBackWithoutFurtherCalls(t *testing.T) {
 		redis.register_function('keep', function() kept = {} for i = 1, 100000 do kept[i] = {i} end end)
 		redis.register_function('forget', function() kept = nil end)`)
 	n.Run("FCALL keep 0")
-	full := n.Engine.Charged(engine.ForScripts)
+	full := n.Engine.Memory.Charged(memory.ForScripts)
 	n.Run("FCALL forget 0")
 	n.Engine.Tick()
-	if left := n.Engine.Charged(engine.ForScripts); left > full/10 {
+	if left := n.Engine.Memory.Charged(memory.ForScripts); left > full/10 {
 		t.Errorf("%d of %d bytes are still charged", left, full)
 	}
 }

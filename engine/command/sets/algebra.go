@@ -66,7 +66,7 @@ func withOperands(c *engine.Call, names [][]byte, use func(operands)) error {
 	found := operands{Algebra: a}
 	fewest := math.MaxInt
 	for _, name := range names {
-		k := c.FindSource(name)
+		k := c.CountSource(c.Use(name))
 		if k.Exists() && k.Type() != value.Set {
 			return spec.ErrWrongType
 		}
@@ -95,7 +95,7 @@ func (o operands) frozen() *set.Algebra {
 // stream has produce compute and write a reply outside the lock.
 func (o operands) stream(c *engine.Call, produce func(*resp.Writer, *set.Algebra)) {
 	frozen := o.frozen()
-	c.Stream(func(w *resp.Writer) { produce(w, frozen) })
+	c.ReplyLazily(func(w *resp.Writer) { produce(w, frozen) })
 }
 
 func (op operation) streamResult(c *engine.Call, o operands) {
@@ -155,17 +155,17 @@ func (op operation) store(work func(smallest, first, total int) int) func(*engin
 	return func(c *engine.Call) error {
 		return withOperands(c, c.Args[2:], func(o operands) {
 			limits := c.Limits()
-			if smallest, total := o.Sizes(); c.ShouldDraft(work(smallest, o.Sets[0].Len(), total)) {
+			if smallest, total := o.Sizes(); c.ShouldOffload(work(smallest, o.Sets[0].Len(), total)) {
 				frozen := o.frozen()
-				c.Draft(c.Args[2:], func() (value.Value, bool) { return op(frozen, limits), true })
+				c.Offload(c.Args[2:], func() (value.Value, bool) { return op(frozen, limits), true })
 				return
 			}
-			result, drafted := c.Drafted()
-			if !drafted {
+			result, made := c.Offloaded()
+			if !made {
 				result = op(o.Algebra, limits)
 			}
 			c.Out.Count(set.Of(&result).Len())
-			c.StoreResult(c.Find(c.Args[1]), result, c.Command.FullName())
+			c.StoreResult(c.Use(c.Args[1]), result, c.Command.FullName())
 		})
 	}
 }

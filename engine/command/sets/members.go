@@ -79,7 +79,7 @@ func srem(c *engine.Call) error {
 
 func smove(c *engine.Call) error {
 	source, s, err := open(c)
-	destination, destinationErr := c.FindAs(c.Args[2], value.Set)
+	destination, destinationErr := c.UseAs(c.Args[2], value.Set)
 	if err == nil && source.Exists() {
 		err = destinationErr
 	}

@@ -56,7 +56,7 @@ func popCount(c *engine.Call) error {
 		c.LogAs(wordDEL, k.Name)
 	default:
 		if s.Object != nil {
-			if err := c.ReserveLogBytes(int(s.Object.Size()) / s.Len() * count); err != nil {
+			if err := c.ReserveLog(int(s.Object.Size()) / s.Len() * count); err != nil {
 				return err
 			}
 		}

@@ -30,6 +30,6 @@ func warm(v *value.Value, run [][][]byte) { elements.Warm(set.Of(v).Table(), run
 
 // open finds the set that is a command's first argument.
 func open(c *engine.Call) (*engine.Key, *set.Set, error) {
-	k, err := c.FindAs(c.Args[1], value.Set)
+	k, err := c.UseAs(c.Args[1], value.Set)
 	return k, set.Of(&k.Value), err
 }

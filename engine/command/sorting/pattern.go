@@ -50,7 +50,7 @@ func (r *reader) read(p *pattern, element []byte) (text []byte, found bool) {
 		return nil, false
 	}
 	r.name = append(append(append(r.name[:0], p.prefix...), element...), p.suffix...)
-	k := r.call.FindSource(r.name)
+	k := r.call.CountSource(r.call.Use(r.name))
 	defer r.call.Done(k)
 	switch {
 	case p.field == nil && k.Type() == value.String:

@@ -108,7 +108,7 @@ func (r *request) parseOption(c *engine.Call, word []byte, rest [][]byte) (used 
 
 // checkAccess refuses patterns to a user whose keys are restricted, since they can name any key.
 func checkAccess(c *engine.Call, option string) error {
-	if user := c.Client.User; user == nil || user.ReadsAllKeys(c.Command, c.Args) {
+	if c.MayReadAnyKey() {
 		return nil
 	}
 	return spec.Errorf("ERR %s option of SORT denied due to insufficient ACL permissions.", option)
@@ -119,7 +119,7 @@ func run(c *engine.Call) error {
 	if err := r.parse(c); err != nil {
 		return err
 	}
-	k := c.FindSource(c.Args[1])
+	k := c.CountSource(c.Use(c.Args[1]))
 	if t := k.Type(); k.Exists() && t != value.List && t != value.Set && t != value.ZSet {
 		return spec.ErrWrongType
 	}
@@ -134,14 +134,14 @@ func run(c *engine.Call) error {
 	readsOtherKeys := r.by != nil || r.gets != nil
 	if !readsOtherKeys && !r.stores && c.Long(length(&k.Value)) {
 		frozen := k.Value.Clone()
-		c.Stream(func(w *resp.Writer) { r.replyAlone(w, &frozen) })
+		c.ReplyLazily(func(w *resp.Writer) { r.replyAlone(w, &frozen) })
 		return nil
 	}
-	if !readsOtherKeys && r.stores && c.ShouldDraft(length(&k.Value)) {
-		r.draft(c, k.Value.Clone())
+	if !readsOtherKeys && r.stores && c.ShouldOffload(length(&k.Value)) {
+		r.offload(c, k.Value.Clone())
 		return nil
 	}
-	if result, drafted := c.Drafted(); drafted {
+	if result, made := c.Offloaded(); made {
 		r.store(c, result, false)
 		return nil
 	}
@@ -159,7 +159,7 @@ func (r *request) answer(c *engine.Call, source *value.Value, readsOtherKeys boo
 	case r.stores:
 		result := r.list(items, keys, c.Limits())
 		if readsOtherKeys && result.Object != nil {
-			if err := c.ReserveLogBytes(int(result.Object.Size())); err != nil {
+			if err := c.ReserveLog(int(result.Object.Size())); err != nil {
 				return err
 			}
 		}
@@ -179,10 +179,10 @@ func (r *request) replyAlone(w *resp.Writer, source *value.Value) {
 	}
 }
 
-// draft makes the list of a request that reads no other key.
-func (r *request) draft(c *engine.Call, frozen value.Value) {
+// offload makes the list of a request that reads no other key.
+func (r *request) offload(c *engine.Call, frozen value.Value) {
 	limits := c.Limits()
-	c.Draft(c.Args[1:2], func() (value.Value, bool) {
+	c.Offload(c.Args[1:2], func() (value.Value, bool) {
 		items, err := r.order(&frozen, nil, new(workspace))
 		return r.list(items, nil, limits), err == nil
 	})
@@ -221,7 +221,7 @@ func (r *request) list(items []item, keys *reader, limits *value.Limits) value.V
 }
 
 func (r *request) store(c *engine.Call, result value.Value, logsEffect bool) {
-	k := c.Find(r.destination)
+	k := c.Use(r.destination)
 	count := length(&result)
 	if logsEffect {
 		logList(c, k, &result)

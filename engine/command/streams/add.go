@@ -81,7 +81,7 @@ func (a *addition) parseID(c *engine.Call, arg []byte) (err error) {
 		a.autoSeq = true
 	}
 	// Redis logs the option beside the ID that it chose.
-	if a.id, err = parseID(arg); err == nil && a.producer != nil && !c.FromRedisAOF() {
+	if a.id, err = parseID(arg); err == nil && a.producer != nil && !c.Source.IsForeign() {
 		err = spec.Error("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs")
 	}
 	return err

@@ -49,7 +49,7 @@ func (b *batch) reply(c *engine.Call) {
 	}
 	frozen := *b
 	frozen.stream = b.stream.Frozen()
-	c.Stream(frozen.write)
+	c.ReplyLazily(frozen.write)
 }
 
 func (b *batch) write(w *resp.Writer) {
@@ -98,5 +98,5 @@ func replyFrom(c *engine.Call, s *stream.Stream, work int, write func(*resp.Writ
 		return
 	}
 	frozen := s.Frozen()
-	c.Stream(func(w *resp.Writer) { write(w, frozen) })
+	c.ReplyLazily(func(w *resp.Writer) { write(w, frozen) })
 }

@@ -169,7 +169,7 @@ func xautoclaim(c *engine.Call) error {
 		return err
 	}
 	const loggedIDSize = 24
-	if err := c.ReserveLogBytes(loggedIDSize * int(min(count, int64(group.PendingCount())))); err != nil {
+	if err := c.ReserveLog(loggedIDSize * int(min(count, int64(group.PendingCount())))); err != nil {
 		return err
 	}
 	d := beginDelivery(c, k, c.Args[2], c.Args[3])

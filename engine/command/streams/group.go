@@ -65,7 +65,7 @@ func parseGroupOptions(c *engine.Call, creates bool) (p position, err error) {
 
 // readOf caps the count at what the stream has seen. The log has the count as it was in the end.
 func (p position) readOf(c *engine.Call, s *stream.Stream) int64 {
-	if c.FromOwnLog() {
+	if c.Source == spec.FromOwnLog {
 		return p.entriesRead
 	}
 	return min(p.entriesRead, s.EntriesAdded)

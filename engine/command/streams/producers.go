@@ -52,7 +52,7 @@ func (o *idempotence) answerDuplicate(c *engine.Call, k *engine.Key, fields [][]
 	if o.message == nil {
 		o.message = nameByContent(fields)
 	}
-	if c.FromRedisAOF() { // Redis logs no duplicate, so it had forgotten this message.
+	if c.Source.IsForeign() { // Redis logs no duplicate, so it had forgotten this message.
 		return false
 	}
 	id, seen := stream.Of(&k.Value).Recall(o.producer, o.message, c.Now)
@@ -142,7 +142,7 @@ func xidmprecord(c *engine.Call) error {
 	switch earlier, seen := s.Recall(producer, message, c.Now); {
 	case !s.Has(id):
 		return spec.Error("ERR No such message in stream")
-	case seen && earlier != id && !c.Replaying(): // by a primary's clock, the earlier one had been forgotten
+	case seen && earlier != id && c.Source == spec.FromClient: // by a primary's clock, the earlier one had been forgotten
 		return spec.Error("ERR IID already exists for this producer with a different stream ID")
 	case !seen || earlier != id:
 		edit(c, k).Remember(producer, message, id)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/blocking"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/stream"
@@ -86,7 +87,7 @@ func (r *reading) parseOption(c *engine.Call, args [][]byte) (taken int, err err
 		return 2, err
 	case len(args) > 1 && spec.Is(option, "BLOCK"):
 		r.blocks = true
-		r.timeout, err = c.TimeoutMillis(args[1])
+		r.timeout, err = spec.TimeoutMillis(args[1], c.Now)
 		return 2, err
 	case len(args) > 2 && spec.Is(option, "GROUP"):
 		taken = 3
@@ -181,9 +182,9 @@ func xread(c *engine.Call) error {
 			c.Args[len(asked)-len(r.ids)+i] = idArg(c, sources[i].after)
 		}
 	}
-	err = c.BlockFor(len(r.keys), r.timeout, func(i int) engine.Interest {
+	err = c.BlockFor(len(r.keys), r.timeout, func(i int) blocking.Interest {
 		after := sources[i].after
-		return engine.Interest{Key: r.keys[i], Type: value.Stream, Demand: engine.Demand{after.Ms, after.Seq}}
+		return blocking.Interest{Key: r.keys[i], Type: value.Stream, Demand: blocking.Demand{after.Ms, after.Seq}}
 	})
 	c.Args = asked
 	return err

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/blocking"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/stream"
@@ -44,19 +45,19 @@ func xreadgroup(c *engine.Call) error {
 	}
 	demand := onlyNewEntries
 	if r.claims {
-		demand = engine.Demand{0, uint64(r.minIdleMs)}
+		demand = blocking.Demand{0, uint64(r.minIdleMs)}
 	}
-	return c.BlockFor(len(r.keys), r.timeout, func(i int) engine.Interest {
-		return engine.Interest{Key: r.keys[i], Type: value.None, Topic: string(r.group), Demand: demand}
+	return c.BlockFor(len(r.keys), r.timeout, func(i int) blocking.Interest {
+		return blocking.Interest{Key: r.keys[i], Type: value.None, Topic: string(r.group), Demand: demand}
 	})
 }
 
 // onlyNewEntries is more than any reader with CLAIM demands, which is its idle time.
-var onlyNewEntries = engine.Demand{1, 0}
+var onlyNewEntries = blocking.Demand{1, 0}
 
 // wakeGroup follows a change to a group's position or existence.
 func wakeGroup(c *engine.Call, k *engine.Key, group []byte) {
-	c.WakeTopic(k, group, engine.Demand{math.MaxUint64})
+	c.WakeTopic(k, group, blocking.Demand{math.MaxUint64})
 }
 
 // wakeClaimers follows a change that may let a pending entry be claimed sooner.

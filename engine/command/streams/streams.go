@@ -31,7 +31,7 @@ const fastWrite = spec.Write | spec.Fast
 
 // find returns a key and its stream, which is nil if the key is missing.
 func find(c *engine.Call, name []byte) (*engine.Key, *stream.Stream, error) {
-	k, err := c.FindAs(name, value.Stream)
+	k, err := c.UseAs(name, value.Stream)
 	return k, stream.Of(&k.Value), err
 }
 
@@ -70,7 +70,7 @@ func edit(c *engine.Call, k *engine.Key) *stream.Stream { return stream.Of(c.Edi
 func create(c *engine.Call, k *engine.Key) *stream.Stream {
 	k.Value = stream.New()
 	s := stream.Of(&k.Value)
-	if !c.Replaying() {
+	if c.Source == spec.FromClient {
 		s.SetWindow(stream.Window{Seconds: c.Config().StreamIdmpSeconds, Size: c.Config().StreamIdmpSize})
 	}
 	return s

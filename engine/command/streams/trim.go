@@ -88,7 +88,7 @@ func (o *trimOptions) settle(c *engine.Call, needsThreshold bool) error {
 		return spec.Error("ERR syntax error, LIMIT cannot be used without specifying a trimming strategy")
 	case needsThreshold && !o.given:
 		return spec.Error("ERR syntax error, XTRIM must be called with a trimming strategy")
-	case c.Replaying(): // Redis's own log keeps a LIMIT beside the exact threshold.
+	case c.Source != spec.FromClient: // Redis's own log keeps a LIMIT beside the exact threshold.
 		t.Limit = 0
 	case o.hasLimit && !t.Approximate:
 		return spec.Error("ERR syntax error, LIMIT cannot be used without the special ~ option")

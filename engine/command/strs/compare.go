@@ -88,7 +88,7 @@ func writeDigest(w *resp.Writer, s *str.String) {
 }
 
 func digest(c *engine.Call) error {
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	switch s := str.Of(&k.Value); {
 	case err != nil:
 		return err
@@ -96,7 +96,7 @@ func digest(c *engine.Call) error {
 		c.Out.Null()
 	case c.Long(s.Len() / elements.BytesPerElement):
 		frozen := s.Freeze()
-		c.Stream(func(w *resp.Writer) { writeDigest(w, frozen) })
+		c.ReplyLazily(func(w *resp.Writer) { writeDigest(w, frozen) })
 	default:
 		writeDigest(c.Out, s)
 	}
@@ -121,7 +121,7 @@ func delex(c *engine.Call) (err error) {
 	if len(c.Args) != 2 && len(c.Args) != 4 {
 		return c.ArityError()
 	}
-	k := c.Find(c.Args[1])
+	k := c.Use(c.Args[1])
 	doomed := k.Exists()
 	if len(c.Args) == 4 {
 		c.CountRead(k)

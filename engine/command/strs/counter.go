@@ -64,7 +64,7 @@ func add(c *engine.Call, increment int64) error {
 }
 
 func findInt(c *engine.Call) (*engine.Key, int64, error) {
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	if err != nil || !k.Exists() {
 		return k, 0, err
 	}
@@ -76,7 +76,7 @@ func findInt(c *engine.Call) (*engine.Key, int64, error) {
 }
 
 func findFloat(c *engine.Call) (k *engine.Key, x number.Extended, err error) {
-	if k, err = c.FindAs(c.Args[1], value.String); err != nil || !k.Exists() {
+	if k, err = c.UseAs(c.Args[1], value.String); err != nil || !k.Exists() {
 		return k, x, err
 	}
 	if s := str.Of(&k.Value); s.Len() <= maxFloatText {

@@ -21,7 +21,7 @@ var getCommands = []engine.Command{
 }
 
 func get(c *engine.Call) error {
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	if err == nil {
 		reply(c, k)
 	}
@@ -29,7 +29,7 @@ func get(c *engine.Call) error {
 }
 
 func strlen(c *engine.Call) error {
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	if err == nil {
 		c.Out.Count(str.Of(&k.Value).Len())
 	}

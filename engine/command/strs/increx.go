@@ -221,5 +221,5 @@ func (r *increment) store(c *engine.Call, k *engine.Key, text []byte, event stri
 	} else if r.has(persists) && expiring {
 		c.Notify(config.EventGeneric, "persist", k)
 	}
-	r.logSet(c, k, text)
+	r.logText(c, k.Name, text, k.Deadline)
 }

@@ -51,8 +51,8 @@ func parseLCSOptions(args [][]byte) (o lcsOptions, err error) {
 }
 
 func lcs(c *engine.Call) error {
-	first, firstErr := c.FindAs(c.Args[1], value.String)
-	second, secondErr := c.FindAs(c.Args[2], value.String)
+	first, firstErr := c.UseAs(c.Args[1], value.String)
+	second, secondErr := c.UseAs(c.Args[2], value.String)
 	if firstErr != nil || secondErr != nil {
 		return spec.Error("ERR The specified keys must contain string values")
 	}
@@ -68,7 +68,7 @@ func lcs(c *engine.Call) error {
 	}
 	if c.Long(rows + columns + rows*columns/cellsPerElement) {
 		a, b := a.Freeze(), b.Freeze()
-		c.Stream(func(w *resp.Writer) { o.write(w, a.Bytes(nil), b.Bytes(nil)) })
+		c.ReplyLazily(func(w *resp.Writer) { o.write(w, a.Bytes(nil), b.Bytes(nil)) })
 	} else {
 		o.write(c.Out, a.Bytes(nil), b.Bytes(nil))
 	}

@@ -32,7 +32,7 @@ var shardedTips = []string{"request_policy:multi_shard", "response_policy:all_su
 func mget(c *engine.Call) error {
 	c.Out.Array(len(c.Args) - 1)
 	for _, name := range c.Args[1:] {
-		k := c.Find(name)
+		k := c.Use(name)
 		reply(c, k)
 		c.Done(k)
 	}
@@ -95,14 +95,14 @@ func logEach(c *engine.Call, o *options, pairs [][]byte, deadline int64) {
 // setAll stores all the pairs or, if the options do not admit one of the keys, none.
 func setAll(c *engine.Call, o *options, pairs [][]byte, deadline int64) bool {
 	for i := 0; i < len(pairs) && o.has(presenceOptions); i += 2 {
-		k := c.Find(pairs[i])
+		k := c.Use(pairs[i])
 		if !o.admits(k) {
 			return false
 		}
 		c.Done(k)
 	}
 	for i := 0; i < len(pairs); i += 2 {
-		k := c.Find(pairs[i])
+		k := c.Use(pairs[i])
 		if o.has(keepsDeadline) {
 			deadline = k.Deadline
 		}

@@ -104,14 +104,7 @@ func (o *options) admits(k *engine.Key) bool {
 	return !o.has(ifPresent)
 }
 
-// logSet logs a key's new text, with the deadline that the options gave it.
-func (o *options) logSet(c *engine.Call, k *engine.Key, text []byte) {
-	if o.given == expires && o.unit == spec.PXAT && c.Command.Name == "SET" {
-		return // the command is its own effect
-	}
-	o.logText(c, k.Name, text, k.Deadline)
-}
-
+// logText logs a key's new text, with the deadline that the options gave it.
 func (o *options) logText(c *engine.Call, name, text []byte, deadline int64) {
 	switch {
 	case o.has(expires):

@@ -19,7 +19,7 @@ var rangeCommands = []engine.Command{
 }
 
 func appendText(c *engine.Call) error {
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	switch {
 	case err != nil:
 		return err
@@ -39,7 +39,7 @@ func setrange(c *engine.Call) error {
 	if offset < 0 {
 		return spec.Error("ERR offset is out of range")
 	}
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	switch {
 	case err != nil:
 		return err
@@ -70,7 +70,7 @@ func getrange(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func setKeys(args [][]byte) []spec.KeyArg {
 
 func set(c *engine.Call) error {
 	if len(c.Args) == 3 {
-		overwrite(c, c.Find(c.Args[1]), c.Args[2], value.NoDeadline, "set")
+		overwrite(c, c.Use(c.Args[1]), c.Args[2], value.NoDeadline, "set")
 		c.Out.OK()
 		return nil
 	}
@@ -70,7 +70,7 @@ func setWith(c *engine.Call, o *options, text []byte) error {
 	if err != nil {
 		return err
 	}
-	k := c.Find(c.Args[1])
+	k := c.Use(c.Args[1])
 	if o.has(returnsOld) {
 		c.CountRead(k)
 	}
@@ -110,11 +110,14 @@ func store(c *engine.Call, o *options, k *engine.Key, text []byte, deadline int6
 	if o.has(expires) {
 		c.Notify(config.EventGeneric, "expire", k)
 	}
-	o.logSet(c, k, text)
+	// A SET with nothing but an absolute deadline is its own effect.
+	if o.given != expires || o.unit != spec.PXAT {
+		o.logText(c, k.Name, text, k.Deadline)
+	}
 }
 
 func setnx(c *engine.Call) error {
-	k := c.Find(c.Args[1])
+	k := c.Use(c.Args[1])
 	missing := !k.Exists()
 	if missing {
 		overwrite(c, k, c.Args[2], value.NoDeadline, "set")

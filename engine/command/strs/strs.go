@@ -50,7 +50,7 @@ func overwrite(c *engine.Call, k *engine.Key, text []byte, deadline int64, event
 
 // findToRead looks up the first key of a write command that also reads it.
 func findToRead(c *engine.Call) (*engine.Key, error) {
-	k, err := c.FindAs(c.Args[1], value.String)
+	k, err := c.UseAs(c.Args[1], value.String)
 	c.CountRead(k)
 	return k, err
 }
@@ -84,7 +84,7 @@ func replyRange(c *engine.Call, s *str.String, from, to int) {
 		return
 	}
 	frozen := s.Freeze()
-	c.Stream(func(w *resp.Writer) { writeRange(w, frozen, from, to) })
+	c.ReplyLazily(func(w *resp.Writer) { writeRange(w, frozen, from, to) })
 }
 
 func writeRange(w *resp.Writer, s *str.String, from, to int) {

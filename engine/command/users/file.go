@@ -7,6 +7,7 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/acl"
+	"github.com/cairn/cairn/engine/command/savefile"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
@@ -106,7 +107,7 @@ const errNoFile spec.Error = "ERR This Redis instance is not configured to use a
 	"ACL SETUSER command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file set) in order to store " +
 	"users in the Redis configuration."
 
-func loadFile(c *engine.Call, g *guard) error {
+func loadFile(c *engine.ServerCall, g *guard) error {
 	if c.Config().ACLFile == "" {
 		return errNoFile
 	}
@@ -120,7 +121,7 @@ func loadFile(c *engine.Call, g *guard) error {
 	return nil
 }
 
-func saveFile(c *engine.Call, g *guard) error {
+func saveFile(c *engine.ServerCall, g *guard) error {
 	if c.Config().ACLFile == "" {
 		return errNoFile
 	}
@@ -129,7 +130,7 @@ func saveFile(c *engine.Call, g *guard) error {
 		text.WriteString(fileLine(g.users[name]))
 	}
 	path := c.Config().ACLFile
-	err := c.SaveFile(func() error { return config.ReplaceFile(path, text.String(), false) })
+	err := savefile.Save(c, func() error { return config.ReplaceFile(path, text.String(), false) })
 	if err != nil {
 		return fmt.Errorf("saving the users: %w", err)
 	}

@@ -29,7 +29,7 @@ func Setup(e *engine.Engine) (err error) {
 		return err
 	}
 	e.SetGuard(g)
-	e.OnConfig(func(settings *config.Config) error {
+	e.Settings.Follow(func(settings *config.Config) error {
 		if settings.RequirePass != g.requirePass {
 			g.requirePass = settings.RequirePass
 			g.put(withPassword(g.users[defaultUser], g.requirePass))
@@ -39,7 +39,7 @@ func Setup(e *engine.Engine) (err error) {
 	return nil
 }
 
-func guardOf(c *engine.Call) (*guard, error) {
+func guardOf(c *engine.ServerCall) (*guard, error) {
 	if g, ok := c.Engine().Guard().(*guard); ok {
 		return g, nil
 	}
@@ -55,16 +55,16 @@ func (g *guard) put(user *acl.User) {
 // those whose user is gone, or may no longer have their subscriptions.
 func (g *guard) applyToClients() {
 	for _, client := range g.engine.Clients() {
-		if client.IsPrimary() {
-			continue // a primary's stream runs as no user
+		if client.Source() == spec.FromPrimary {
+			continue // a primary's feed runs as no user
 		}
 		user := g.users[client.User.Name()]
 		if user == nil {
 			// What is left of its transaction or script may do nothing.
 			user = acl.NewUser(client.User.Name(), g.engine.Commands(), false)
 		}
-		actAs(client, user)
-		client.Stranger = client.Stranger && !g.isOpen()
+		g.actAs(client, user)
+		client.Unauthenticated = client.Unauthenticated && !g.isOpen()
 		if g.users[user.Name()] == nil || !user.MayKeep(client) {
 			client.Kill()
 		}
@@ -73,11 +73,11 @@ func (g *guard) applyToClients() {
 
 // actAs changes a client's user. Broadcasts are silent about keys that the
 // new user may not read, so a cache that may hold such keys is emptied.
-func actAs(client *engine.Client, user *acl.User) {
+func (g *guard) actAs(client *engine.Client, user *acl.User) {
 	old, _ := client.User.(*acl.User)
 	client.User = user
-	if client.Tracking.Broadcast && !user.ReadsAllOf(old) {
-		client.InvalidateCache()
+	if client.Tracker.Broadcast && !user.ReadsAllOf(old) {
+		g.engine.Tracking.InvalidateCache(&client.Tracker)
 	}
 }
 
@@ -94,13 +94,13 @@ const errProtected spec.Error = "DENIED Redis is running in protected mode becau
 // Greet implements engine.Guard.
 func (g *guard) Greet(client *engine.Client) error {
 	settings := g.engine.Config()
-	client.User, client.Stranger = g.users[defaultUser], !g.isOpen()
+	client.User, client.Unauthenticated = g.users[defaultUser], !g.isOpen()
 	if settings.ProtectedMode && !client.Local && !g.users[defaultUser].NeedsPassword() {
 		return errProtected
 	}
 	if user := g.users[client.CertifiedName]; settings.TLS.UserFromCommonName && user != nil && user.Enabled() {
 		client.User = user
-		client.Stranger = false
+		client.Unauthenticated = false
 	}
 	return nil
 }
@@ -112,8 +112,8 @@ func (g *guard) Authenticate(client *engine.Client, name, password []byte) error
 		g.note(client, denial{acl.ByPassword, engine.AtTopLevel, client.LastCommand.FullName(), string(name)})
 		return spec.Error("WRONGPASS invalid username-password pair or user is disabled.")
 	}
-	actAs(client, user)
-	client.Stranger = false
+	g.actAs(client, user)
+	client.Unauthenticated = false
 	return nil
 }
 

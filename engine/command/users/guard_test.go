@@ -7,6 +7,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/conn"
 )
 
 type quietPeer struct{}
@@ -35,9 +36,9 @@ func TestProtectedModeTurnsAwayOtherMachinesWhileThereIsNoPassword(t *testing.T)
 		if err := e.Setup(); err != nil {
 			t.Fatal(err)
 		}
-		client := e.Connect(quietPeer{}, engine.Origin{Local: test.local})
+		client := e.Connect(quietPeer{}, conn.Origin{Local: test.local})
 		client.Feed([]byte("ECHO hi\r\n"))
-		got, _ := client.Output(e.Safe())
+		got, _ := client.Output(e.Journal.Safe())
 		if !strings.HasPrefix(string(got), test.want) {
 			t.Errorf("%+v got %q", test, got)
 		}

@@ -38,8 +38,8 @@ const (
 
 func (g *guard) note(client *engine.Client, d denial) {
 	log := &g.log
-	now := g.engine.Time().UnixMilli()
-	g.engine.Stats().Denials[d.reason.String()]++
+	now := g.engine.Clock.Now().UnixMilli()
+	g.engine.Stats.Denials[d.reason.String()]++
 	if commands, _ := client.Queued(); commands >= 0 && d.context == engine.AtTopLevel {
 		d.context = engine.InTransaction
 	}
@@ -58,7 +58,7 @@ func (g *guard) note(client *engine.Client, d denial) {
 
 func shortened(text string) string { return string([]byte(text[:min(len(text), maxLoggedText)])) }
 
-func showLog(c *engine.Call, g *guard) (err error) {
+func showLog(c *engine.ServerCall, g *guard) (err error) {
 	count := int64(10)
 	switch {
 	case len(c.Args) > 3:

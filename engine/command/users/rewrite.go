@@ -10,7 +10,7 @@ import (
 )
 
 // SettingsToSave returns the settings that CONFIG REWRITE writes beside the guard's UserLines.
-func SettingsToSave(c *engine.Call) *config.Config {
+func SettingsToSave(c *engine.ServerCall) *config.Config {
 	g, err := guardOf(c)
 	if err != nil {
 		return c.Config()

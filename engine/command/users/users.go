@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/engine/command/connection"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/stats"
 )
 
 const (
@@ -27,54 +28,54 @@ var everywhere = []string{spec.TipToAllNodes, spec.TipAllSucceeded}
 // Commands are the family's rows.
 var Commands = []engine.Command{
 	{
-		Name: "AUTH", Arity: -2, Group: spec.ConnectionGroup, Flags: connection.Opening, Run: secret(1, guarded(auth)),
+		Name: "AUTH", Arity: -2, Group: spec.ConnectionGroup, Flags: connection.Opening, Serve: secret(1, guarded(auth)),
 		Since: "1.0.0", Syntax: "[username] password", Summary: "Makes the connection act as a user.",
 	},
 	{
 		Name: "ACL", Arity: -2, Group: spec.ServerGroup, Since: "6.0.0", Summary: "Looks at and changes users.",
 		Sub: []engine.Command{
 			{
-				Name: "SETUSER", Arity: -3, Flags: manages, Run: secret(2, guarded(setUser)), Tips: everywhere,
+				Name: "SETUSER", Arity: -3, Flags: manages, Serve: secret(2, guarded(setUser)), Tips: everywhere,
 				Since: "6.0.0", Syntax: "username [rule ...]", Summary: "Adds a user, or changes one by rules.",
 			},
 			{
-				Name: "DELUSER", Arity: -3, Flags: manages, Run: secret(2, guarded(deleteUsers)), Tips: everywhere,
+				Name: "DELUSER", Arity: -3, Flags: manages, Serve: secret(2, guarded(deleteUsers)), Tips: everywhere,
 				Since: "6.0.0", Syntax: "username [username ...]", Summary: "Removes users, and closes their connections.",
 			},
-			{Name: "GETUSER", Arity: 3, Flags: manages, Run: secret(2, guarded(getUser)), Since: "6.0.0", Syntax: "username", Summary: "Describes a user."},
-			{Name: "LIST", Arity: 2, Flags: manages, Run: guarded(listUsers), Since: "6.0.0", Summary: "Returns each user's rules."},
-			{Name: "USERS", Arity: 2, Flags: manages, Run: guarded(nameUsers), Since: "6.0.0", Summary: "Names the users."},
-			{Name: "WHOAMI", Arity: 2, Flags: asks, Run: whoAmI, Since: "6.0.0", Summary: "Names the connection's user."},
-			{Name: "CAT", Arity: -2, Flags: asks, Run: listCategory, Since: "6.0.0", Syntax: "[category]", Summary: "Names the categories, or the commands in one."},
-			{Name: "GENPASS", Arity: -2, Flags: asks, Run: makePassword, Since: "6.0.0", Syntax: "[bits]", Summary: "Makes a random password."},
+			{Name: "GETUSER", Arity: 3, Flags: manages, Serve: secret(2, guarded(getUser)), Since: "6.0.0", Syntax: "username", Summary: "Describes a user."},
+			{Name: "LIST", Arity: 2, Flags: manages, Serve: guarded(listUsers), Since: "6.0.0", Summary: "Returns each user's rules."},
+			{Name: "USERS", Arity: 2, Flags: manages, Serve: guarded(nameUsers), Since: "6.0.0", Summary: "Names the users."},
+			{Name: "WHOAMI", Arity: 2, Flags: asks, Serve: whoAmI, Since: "6.0.0", Summary: "Names the connection's user."},
+			{Name: "CAT", Arity: -2, Flags: asks, Serve: listCategory, Since: "6.0.0", Syntax: "[category]", Summary: "Names the categories, or the commands in one."},
+			{Name: "GENPASS", Arity: -2, Flags: asks, Serve: makePassword, Since: "6.0.0", Syntax: "[bits]", Summary: "Makes a random password."},
 			{
-				Name: "DRYRUN", Arity: -4, Flags: manages, Run: guarded(dryRun),
+				Name: "DRYRUN", Arity: -4, Flags: manages, Serve: guarded(dryRun),
 				Since: "7.0.0", Syntax: "username command [arg ...]", Summary: "Says whether a user may run a command.",
 			},
-			{Name: "LOG", Arity: -2, Flags: manages, Run: guarded(showLog), Since: "6.0.0", Syntax: "[count | RESET]", Summary: "Returns what was denied lately."},
-			{Name: "LOAD", Arity: 2, Flags: manages, Run: guarded(loadFile), Since: "6.0.0", Summary: "Replaces the users with those in aclfile."},
-			{Name: "SAVE", Arity: 2, Flags: manages, Run: guarded(saveFile), Tips: everywhere, Since: "6.0.0", Summary: "Writes the users to aclfile."},
+			{Name: "LOG", Arity: -2, Flags: manages, Serve: guarded(showLog), Since: "6.0.0", Syntax: "[count | RESET]", Summary: "Returns what was denied lately."},
+			{Name: "LOAD", Arity: 2, Flags: manages, Serve: guarded(loadFile), Since: "6.0.0", Summary: "Replaces the users with those in aclfile."},
+			{Name: "SAVE", Arity: 2, Flags: manages, Serve: guarded(saveFile), Tips: everywhere, Since: "6.0.0", Summary: "Writes the users to aclfile."},
 			engine.HelpRow("6.0.0"),
 		},
 	},
 }
 
 // Info adds the counts of denials to INFO.
-func Info(c *engine.Call, section string) (fields []engine.Field) {
+func Info(c *engine.ServerCall, section string) (fields []stats.Field) {
 	if section != "stats" {
 		return nil
 	}
 	for _, reason := range []acl.Reason{acl.ByPassword, acl.ByCommand, acl.ByKey, acl.ByChannel} {
 		name := "acl_access_denied_" + strings.Replace(reason.String(), "command", "cmd", 1)
-		fields = append(fields, engine.Field{Name: name, Value: strconv.FormatInt(c.Engine().Stats().Denials[reason.String()], 10)})
+		fields = append(fields, stats.Field{Name: name, Value: strconv.FormatInt(c.Engine().Stats.Denials[reason.String()], 10)})
 	}
 	return fields
 }
 
-type handler = func(*engine.Call) error
+type handler = func(*engine.ServerCall) error
 
-func guarded(run func(*engine.Call, *guard) error) handler {
-	return func(c *engine.Call) error {
+func guarded(run func(*engine.ServerCall, *guard) error) handler {
+	return func(c *engine.ServerCall) error {
 		g, err := guardOf(c)
 		if err != nil {
 			return err
@@ -85,7 +86,7 @@ func guarded(run func(*engine.Call, *guard) error) handler {
 
 // secret hides the arguments from first on.
 func secret(first int, run handler) handler {
-	return func(c *engine.Call) error {
+	return func(c *engine.ServerCall) error {
 		err := run(c)
 		for at := first; at < len(c.Args); at++ {
 			c.Redact(at)
@@ -94,7 +95,7 @@ func secret(first int, run handler) handler {
 	}
 }
 
-func auth(c *engine.Call, g *guard) error {
+func auth(c *engine.ServerCall, g *guard) error {
 	name := []byte(defaultUser)
 	switch {
 	case len(c.Args) > 3:
@@ -105,14 +106,14 @@ func auth(c *engine.Call, g *guard) error {
 		return spec.Error("ERR AUTH <password> called without any password configured for the default user. " +
 			"Are you sure your configuration is correct?")
 	}
-	err := g.Authenticate(c.Client, name, c.Args[len(c.Args)-1])
+	err := g.Authenticate(c.Client(), name, c.Args[len(c.Args)-1])
 	if err == nil {
 		c.Out.OK()
 	}
 	return err
 }
 
-func setUser(c *engine.Call, g *guard) error {
+func setUser(c *engine.ServerCall, g *guard) error {
 	name, allChannels := string(c.Args[2]), c.Config().ACLAllChannels
 	if name == "" || acl.HasSpaces(name) {
 		return errSpacesInName
@@ -133,7 +134,7 @@ func setUser(c *engine.Call, g *guard) error {
 	return err
 }
 
-func deleteUsers(c *engine.Call, g *guard) error {
+func deleteUsers(c *engine.ServerCall, g *guard) error {
 	if slices.ContainsFunc(c.Args[2:], func(name []byte) bool { return string(name) == defaultUser }) {
 		return spec.Error("ERR The 'default' user cannot be removed")
 	}
@@ -146,7 +147,7 @@ func deleteUsers(c *engine.Call, g *guard) error {
 	return nil
 }
 
-func getUser(c *engine.Call, g *guard) error {
+func getUser(c *engine.ServerCall, g *guard) error {
 	user := g.users[string(c.Args[2])]
 	w := c.Out
 	if user == nil {
@@ -177,7 +178,7 @@ func writeSelector(w *resp.Writer, s *acl.Selector) {
 	w.TextField("channels", s.Channels())
 }
 
-func listUsers(c *engine.Call, g *guard) error {
+func listUsers(c *engine.ServerCall, g *guard) error {
 	var lines []string
 	for _, name := range g.names() {
 		lines = append(lines, g.users[name].Line())
@@ -186,17 +187,17 @@ func listUsers(c *engine.Call, g *guard) error {
 	return nil
 }
 
-func nameUsers(c *engine.Call, g *guard) error {
+func nameUsers(c *engine.ServerCall, g *guard) error {
 	c.Out.Strings(g.names()...)
 	return nil
 }
 
-func whoAmI(c *engine.Call) error {
-	c.Out.BulkString(connection.UserName(c.Client))
+func whoAmI(c *engine.ServerCall) error {
+	c.Out.BulkString(connection.UserName(c.Client()))
 	return nil
 }
 
-func listCategory(c *engine.Call) error {
+func listCategory(c *engine.ServerCall) error {
 	switch {
 	case len(c.Args) == 2:
 		c.Out.Strings(acl.Categories()...)
@@ -218,7 +219,7 @@ func listCategory(c *engine.Call) error {
 	return nil
 }
 
-func makePassword(c *engine.Call) (err error) {
+func makePassword(c *engine.ServerCall) (err error) {
 	bits := int64(256)
 	switch {
 	case len(c.Args) > 3:
@@ -237,7 +238,7 @@ func makePassword(c *engine.Call) (err error) {
 	return nil
 }
 
-func dryRun(c *engine.Call, g *guard) error {
+func dryRun(c *engine.ServerCall, g *guard) error {
 	user := g.users[string(c.Args[2])]
 	args := c.Args[3:]
 	cmd, err := c.Engine().Resolve(args)

@@ -79,7 +79,7 @@ func (q *combination) parse(c *engine.Call, args [][]byte) error {
 	}
 	q.inputs = make([]input, n)
 	for i, name := range args[1 : 1+n] {
-		k := c.FindSource(name)
+		k := c.CountSource(c.Use(name))
 		if k.Exists() && k.Type() != value.ZSet && k.Type() != value.Set {
 			return spec.ErrWrongType
 		}
@@ -134,7 +134,7 @@ func (q *combination) answer(c *engine.Call, write func(*resp.Writer)) {
 		return
 	}
 	q.freeze()
-	c.Stream(write)
+	c.ReplyLazily(write)
 }
 
 func (q *combination) freeze() {
@@ -175,13 +175,13 @@ func (op operator) store(c *engine.Call) error {
 		return err
 	}
 	switch event := c.Command.FullName(); {
-	case c.ShouldDraft(q.work()):
+	case c.ShouldOffload(q.work()):
 		q.freeze()
-		draft(c, c.Args[3:3+len(q.inputs)], q.fill)
+		offload(c, c.Args[3:3+len(q.inputs)], q.fill)
 	case q.aggregate == sumOfWeights && c.Replicated():
-		return StoreEffect(c, c.Find(c.Args[1]), event, q.fill)
+		return StoreEffect(c, c.Use(c.Args[1]), event, q.fill)
 	default:
-		StoreResult(c, c.Find(c.Args[1]), event, q.fill)
+		StoreResult(c, c.Use(c.Args[1]), event, q.fill)
 	}
 	return nil
 }

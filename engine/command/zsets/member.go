@@ -116,7 +116,7 @@ func Add(c *engine.Call, entries []zset.Entry, o AddOptions) error {
 		if changed == 1 {
 			zset.Of(c.Edit(k)).Expect(len(entries), c.Limits())
 		}
-		if c.FromOwnLog() {
+		if c.Source == spec.FromOwnLog {
 			z.KeepSign(e.Score)
 		}
 		z.Put(p, *e, c.Limits())

@@ -87,7 +87,7 @@ func (s *side) pop(c *engine.Call) (err error) {
 
 func (s *side) popOrBlock(c *engine.Call) error {
 	names := c.Args[1 : len(c.Args)-1]
-	timeout, err := c.TimeoutSeconds(c.Args[len(c.Args)-1])
+	timeout, err := spec.TimeoutSeconds(c.Args[len(c.Args)-1], c.Now)
 	if err != nil {
 		return err
 	}
@@ -138,7 +138,7 @@ func bzmpop(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	timeout, err := c.TimeoutSeconds(c.Args[1])
+	timeout, err := spec.TimeoutSeconds(c.Args[1], c.Now)
 	if err != nil {
 		return err
 	}

@@ -110,11 +110,11 @@ func zrangestore(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
-	if c.ShouldDraft(s.len()) {
+	if c.ShouldOffload(s.len()) {
 		frozen := freeze(z)
-		draft(c, c.Args[2:3], func(b *zset.Builder) { b.AddRanks(frozen, s.from, s.to) })
+		offload(c, c.Args[2:3], func(b *zset.Builder) { b.AddRanks(frozen, s.from, s.to) })
 	} else {
-		StoreResult(c, c.Find(c.Args[1]), "zrangestore", func(b *zset.Builder) { b.AddRanks(z, s.from, s.to) })
+		StoreResult(c, c.Use(c.Args[1]), "zrangestore", func(b *zset.Builder) { b.AddRanks(z, s.from, s.to) })
 	}
 	return nil
 }

@@ -52,9 +52,9 @@ func removeRange(m measure, event string) func(*engine.Call) error {
 		k, s, err := findSpan(c, m)
 		switch {
 		case err != nil:
-		case c.ShouldDraft(min(s.len(), 4*(zset.Of(&k.Value).Len()-s.len()))): // If few stay, they make a new set.
+		case c.ShouldOffload(min(s.len(), 4*(zset.Of(&k.Value).Len()-s.len()))): // If few stay, they make a new set.
 			rest := k.Value.Clone()
-			c.Draft(c.Args[1:2], func() (value.Value, bool) {
+			c.Offload(c.Args[1:2], func() (value.Value, bool) {
 				zset.Of(&rest).RemoveRanks(s.from, s.to)
 				return rest, true
 			})
@@ -70,7 +70,7 @@ func (s span) remove(c *engine.Call, k *engine.Key, event string) {
 	if s.len() == 0 {
 		return
 	}
-	if rest, drafted := c.Drafted(); drafted {
+	if rest, made := c.Offloaded(); made {
 		k.Value = rest
 	} else {
 		zset.Of(c.Edit(k)).RemoveRanks(s.from, s.to)

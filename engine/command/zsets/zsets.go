@@ -21,13 +21,13 @@ var readsKey = spec.KeyAt(1, spec.RO|spec.Access)
 
 // Find looks up a sorted set, which is empty if the key is missing.
 func Find(c *engine.Call, name []byte) (*engine.Key, *zset.ZSet, error) {
-	k, err := c.FindAs(name, value.ZSet)
+	k, err := c.UseAs(name, value.ZSet)
 	return k, zset.Of(&k.Value), err
 }
 
 // FindSource is Find for a set that the command reads in order to write another.
 func FindSource(c *engine.Call, name []byte) (*zset.ZSet, error) {
-	k := c.FindSource(name)
+	k := c.CountSource(c.Use(name))
 	if k.Exists() && k.Type() != value.ZSet {
 		return nil, spec.ErrWrongType
 	}
@@ -62,7 +62,7 @@ func StoreEffect(c *engine.Call, k *engine.Key, event string, fill func(*zset.Bu
 	existed := k.Exists()
 	hasRoom := func(result *zset.ZSet, size int64) error {
 		const scoreDigits = 20
-		return c.ReserveLogBytes(int(size) + scoreDigits*result.Len())
+		return c.ReserveLog(int(size) + scoreDigits*result.Len())
 	}
 	if _, err := storeResult(c, k, event, fill, hasRoom); err != nil {
 		return err
@@ -97,10 +97,10 @@ func logEntries(c *engine.Call, k *engine.Key) {
 func storeResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder), check func(*zset.ZSet, int64) error) ([][]byte, error) {
 	b := builders.Get().(*zset.Builder)
 	defer builders.Put(b)
-	b.Exact = c.FromOwnLog()
+	b.Exact = c.Source == spec.FromOwnLog
 	b.Reset(c.Limits(), 0)
-	result, drafted := c.Drafted()
-	if !drafted {
+	result, made := c.Offloaded()
+	if !made {
 		fill(b)
 		result, _ = b.Value()
 	}
@@ -111,14 +111,14 @@ func storeResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Bu
 	}
 	c.Out.Count(zset.Of(&result).Len())
 	c.StoreResult(k, result, event)
-	return engine.CloneArgs(b.Unsigned), nil
+	return spec.CloneArgs(b.Unsigned), nil
 }
 
-// draft does the work of a later StoreResult outside the lock. fill must own what it reads.
-func draft(c *engine.Call, names [][]byte, fill func(*zset.Builder)) {
+// offload does the work of a later StoreResult outside the lock. fill must own what it reads.
+func offload(c *engine.Call, names [][]byte, fill func(*zset.Builder)) {
 	b := &zset.Builder{Distinct: true}
 	b.Reset(c.Limits(), 0)
-	c.Draft(names, func() (value.Value, bool) {
+	c.Offload(names, func() (value.Value, bool) {
 		fill(b)
 		result, _ := b.Value()
 		return result, len(b.Unsigned) == 0
@@ -199,7 +199,7 @@ func (s span) limit(offset, count int64) span {
 
 func (s span) reply(c *engine.Call, z *zset.ZSet, l layout) {
 	if frozen := FreezeIfLong(c, z, s.len()); frozen != nil {
-		c.Stream(func(w *resp.Writer) { s.write(w, frozen, l) })
+		c.ReplyLazily(func(w *resp.Writer) { s.write(w, frozen, l) })
 	} else {
 		s.write(c.Out, z, l)
 	}

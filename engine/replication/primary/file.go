@@ -10,8 +10,9 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/keyspace"
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/memory"
 	"github.com/cairn/cairn/engine/value/codec"
+	"github.com/cairn/cairn/engine/version"
 	"github.com/cairn/cairn/rdb"
 )
 
@@ -25,8 +26,8 @@ const (
 // fileWriter turns a baseline into an RDB file, in the order in which the cut yields keys.
 type fileWriter struct {
 	engine  *engine.Engine
-	replica *engine.Replica
-	base    *engine.Baseline
+	replica *Replica
+	base    *baseline
 	spool   *spool.Spool
 	out     rdb.Encoder
 	formats rdb.Version
@@ -40,18 +41,18 @@ type fileWriter struct {
 	diskless bool
 }
 
-func writeFile(e *engine.Engine, r *engine.Replica, base *engine.Baseline, file *spool.Spool) error {
+func writeFile(e *engine.Engine, r *Replica, base *baseline, file *spool.Spool) error {
 	w := &fileWriter{engine: e, replica: r, base: base, spool: file, aside: spool.New(e.NewScratch)}
 	defer w.aside.Close()
 	w.out = rdb.WriteTo(&keyspace.AttentiveWriter{To: w, Attend: w.attend})
-	w.begin(e.Time())
-	if base.Cut != nil {
+	w.begin(e.Clock.Now())
+	if base.cut != nil {
 		err := w.keys()
-		base.Cut.Close(false)
+		base.cut.Close(false)
 		if err != nil {
 			return err
 		}
-		base.Cut = nil
+		base.cut = nil
 	}
 	return w.out.EndFile()
 }
@@ -59,13 +60,13 @@ func writeFile(e *engine.Engine, r *engine.Replica, base *engine.Baseline, file 
 // versions gives the file's header, and the version whose formats its keys may have. Servers refuse
 // a header newer than their own, but load every type that they know. Which types will come is not known
 // beforehand, nor which release of Redis asks. So the header is as old as it can be, and each key has the oldest format that holds it.
-func versions(offer *replication.Offer, base *engine.Baseline) (header, formats rdb.Version) {
+func versions(offer *Offer, base *baseline) (header, formats rdb.Version) {
 	switch {
-	case base.HasFieldDeadlines && offer.ValkeyMajor >= 9 && !offer.IsCairn:
+	case base.hasFieldDeadlines && offer.ValkeyMajor >= 9 && !offer.IsCairn:
 		return rdb.Valkey80, rdb.Valkey80
-	case base.HasFieldDeadlines:
+	case base.hasFieldDeadlines:
 		return rdb.Version12, rdb.Version14
-	case len(base.Libraries) > 0 || offer.OnlyFile || offer.ValkeyMajor > 0 || offer.IsCairn:
+	case len(base.libraries) > 0 || offer.OnlyFile || offer.ValkeyMajor > 0 || offer.IsCairn:
 		return rdb.Version11, rdb.Version14
 	}
 	return rdb.Version9, rdb.Version14
@@ -76,23 +77,23 @@ func (w *fileWriter) begin(now time.Time) {
 	header, w.formats = versions(&w.replica.Offer, w.base)
 	w.out.BeginFile(header)
 	w.out.BeginRecords(w.formats)
-	w.out.Aux("cairn-ver", engine.Version())
+	w.out.Aux("cairn-ver", version.Cairn())
 	w.out.Aux("ctime", strconv.FormatInt(now.Unix(), 10))
-	if w.base.Stream != nil {
+	if w.base.feed != nil {
 		w.out.Aux("repl-stream-db", strconv.Itoa(w.base.DB))
 		w.out.Aux("repl-id", w.base.ID)
 		w.out.Aux("repl-offset", strconv.FormatInt(w.base.Offset, 10))
 	}
-	for _, library := range w.base.Libraries {
+	for _, library := range w.base.libraries {
 		w.out.Function(library)
 	}
 }
 
 func (w *fileWriter) keys() error {
-	cut := w.base.Cut
+	cut := w.base.cut
 	for db, keys := range cut.Keys {
 		if keys > 0 {
-			w.out.Resize(db, uint64(keys), uint64(w.base.Expiring[db]))
+			w.out.Resize(db, uint64(keys), uint64(w.base.expiring[db]))
 		}
 	}
 	visit := func(item *keyspace.Item) { w.add(&w.out, item) }
@@ -119,7 +120,7 @@ func (w *fileWriter) keepPace(collect func() error) error {
 		if limit > 0 && w.spool.Len()+w.aside.Len() > limit {
 			return errors.New("what waits for it in memory has passed client-output-buffer-limit")
 		}
-		if w.hasLeft() {
+		if w.replica.hasLeft() {
 			return errLeft
 		}
 		w.spool.AwaitRoom(patience)
@@ -131,17 +132,8 @@ func (w *fileWriter) keepPace(collect func() error) error {
 }
 
 func (w *fileWriter) writeSetAside() error {
-	w.base.Cut.SetAside(func(item *keyspace.Item) { w.add(&w.out, item) })
+	w.base.cut.SetAside(func(item *keyspace.Item) { w.add(&w.out, item) })
 	return w.largeValues()
-}
-
-func (w *fileWriter) hasLeft() bool {
-	select {
-	case <-w.replica.Gone():
-		return true
-	default:
-		return false
-	}
 }
 
 // put writes to one of the two spools.
@@ -151,7 +143,7 @@ func (w *fileWriter) put(spool *spool.Spool, data []byte) (int, error) {
 		return n, err
 	}
 	w.diskless = true
-	spool.UseMemory(func(bytes int64) { w.engine.Charge(engine.ForReplicas, bytes) })
+	spool.UseMemory(func(bytes int64) { w.engine.Memory.Charge(memory.ForReplicas, bytes) })
 	return spool.Write(data)
 }
 
@@ -205,7 +197,7 @@ func (w *fileWriter) attend() error {
 func (w *fileWriter) spoolSetAside() error {
 	keys := rdb.AppendTo(nil)
 	keys.BeginRecords(w.formats)
-	w.base.Cut.SetAside(func(item *keyspace.Item) { w.add(&keys, item) })
+	w.base.cut.SetAside(func(item *keyspace.Item) { w.add(&keys, item) })
 	if len(keys.Bytes()) == 0 {
 		return nil
 	}
@@ -216,11 +208,11 @@ func (w *fileWriter) spoolSetAside() error {
 // Write takes the encoder's output. If the disk has no room, it waits for the replica for as long as that holds up nobody else.
 func (w *fileWriter) Write(data []byte) (int, error) {
 	for {
-		if w.hasLeft() {
+		if w.replica.hasLeft() {
 			return 0, errLeft
 		}
 		n, err := w.put(w.spool, data)
-		if !errors.Is(err, spool.ErrNoRoom) || !w.replica.TakesMark || w.base.Cut != nil && w.base.Cut.Pressed() {
+		if !errors.Is(err, spool.ErrNoRoom) || !w.replica.TakesMark || w.base.cut != nil && w.base.cut.Pressed() {
 			return n, err
 		}
 		w.spool.AwaitRoom(5 * patience)

@@ -9,7 +9,8 @@ import (
 	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/journal"
+	"github.com/cairn/cairn/engine/replication/feed"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -29,31 +30,31 @@ var errLeft = errors.New("the replica has left")
 //	backlog → gatherWrites → writes spool ┴→ send → the client's driver
 type fullSync struct {
 	engine  *engine.Engine
-	replica *engine.Replica
+	replica *Replica
 	out     *resp.Writer
 
 	file, writes *spool.Spool
 	workers      sync.WaitGroup
 	// based is closed once base is set, and written once fileErr is.
 	based, written chan struct{}
-	base           *engine.Baseline
+	base           *baseline
 	fileErr        error
 	// caughtUp is closed to end gatherWrites.
 	caughtUp chan struct{}
 	tails    bool
 }
 
-func beginFullSync(c *engine.Call) *engine.Replica {
-	e := c.Engine()
-	s := &fullSync{
+// BeginFullSync makes a client a replica that is sent all the data.
+func (s *Side) BeginFullSync(client *engine.Client) *Replica {
+	e := s.engine
+	job := &fullSync{
 		engine: e, file: spool.New(e.NewScratch), writes: spool.New(e.NewScratch),
 		based: make(chan struct{}), written: make(chan struct{}), caughtUp: make(chan struct{}),
 	}
-	e.Stats().FullSyncs++
-	c.Client.Replies = engine.RepliesOn
-	c.Stream(s.run)
-	s.replica = c.BecomeReplica()
-	return s.replica
+	e.Stats.FullSyncs++
+	job.replica = s.add(client)
+	client.ReplyLazily(job.run, nil)
+	return job.replica
 }
 
 // run may end inside any write to out, when the replica leaves.
@@ -65,29 +66,33 @@ func (s *fullSync) run(out *resp.Writer) {
 	defer s.close()
 	s.workers.Go(s.produce)
 	if err := s.send(); err != nil {
-		s.locked(func() { s.replica.Drop(err.Error()) })
+		s.locked(func() { s.replica.side.Drop(s.replica.Client, err.Error()) })
 	} else {
 		s.engine.Logger().Info("a full sync is complete", "address", address, "took", time.Since(started).Round(time.Millisecond))
 	}
 }
 
-func (s *fullSync) locked(work func()) { s.engine.Locked(0, func(*engine.Call) { work() }) }
+func (s *fullSync) locked(work func()) {
+	s.engine.Lock()
+	defer s.engine.Unlock()
+	work()
+}
 
 func (s *fullSync) close() {
 	s.workers.Wait()
 	s.file.Close()
 	s.writes.Close()
-	if s.base != nil && s.base.Stream != nil && !s.tails {
-		s.base.Stream.Close()
+	if s.base != nil && s.base.feed != nil && !s.tails {
+		s.base.feed.Close()
 	}
 }
 
 func (s *fullSync) produce() {
-	s.base = s.replica.Baseline()
+	s.base = s.replica.takeBaseline()
 	if s.base == nil {
 		return
 	}
-	if s.base.Stream != nil {
+	if s.base.feed != nil {
 		s.workers.Go(s.gatherWrites)
 	}
 	close(s.based)
@@ -99,8 +104,8 @@ func (s *fullSync) send() error {
 	if err := s.await(s.based); err != nil {
 		return err
 	}
-	if !s.engine.Commit(s.base.Seq) {
-		return errors.New("the log is lost")
+	if !s.engine.Journal.Commit(s.base.seq) {
+		return journal.ErrLost
 	}
 	if !s.replica.Silent {
 		s.say("+FULLRESYNC %s %d\r\n", s.base.ID, s.base.Offset)
@@ -108,11 +113,11 @@ func (s *fullSync) send() error {
 	if err := s.sendFile(); err != nil {
 		return err
 	}
-	if s.base.Stream == nil {
-		s.locked(s.replica.Dismiss)
+	if s.base.feed == nil {
+		s.locked(s.replica.dismiss)
 		return nil
 	}
-	s.locked(s.replica.GoOnline)
+	s.locked(s.replica.goOnline)
 	return s.sendWrites()
 }
 
@@ -127,7 +132,7 @@ func (s *fullSync) await(event <-chan struct{}) error {
 		select {
 		case <-event:
 			return nil
-		case <-s.replica.Gone():
+		case <-s.replica.gone:
 			return errLeft
 		case <-ticker.C:
 			s.say("\n")
@@ -137,13 +142,16 @@ func (s *fullSync) await(event <-chan struct{}) error {
 
 func (s *fullSync) sendFile() error {
 	if !s.replica.TakesMark {
-		if err := s.await(s.written); err != nil || s.fileErr != nil {
-			return errors.Join(err, s.fileErr)
+		if err := s.await(s.written); err != nil {
+			return err
+		}
+		if s.fileErr != nil {
+			return s.fileErr
 		}
 		s.say("$%d\r\n", s.file.Len())
 		return s.drain(s.file)
 	}
-	mark := replication.NewID()
+	mark := feed.NewID()
 	s.say("$EOF:%s\r\n", mark)
 	for {
 		select {
@@ -179,8 +187,8 @@ func (s *fullSync) sendWrites() error {
 	// A replica finds the mark only at the end of what it has read, so nothing may follow until it answers.
 	if s.replica.TakesMark {
 		select {
-		case <-s.replica.Greeted():
-		case <-s.replica.Gone():
+		case <-s.replica.greeted:
+		case <-s.replica.gone:
 			return errLeft
 		}
 	}
@@ -192,7 +200,7 @@ func (s *fullSync) sendWrites() error {
 	if err := s.drain(s.writes); err != nil {
 		return err
 	}
-	s.locked(func() { s.tails = s.replica.Tail(s.base.Stream) })
+	s.locked(func() { s.tails = s.replica.tail(s.base.feed) })
 	if !s.tails {
 		return errLeft
 	}
@@ -207,11 +215,11 @@ func (s *fullSync) gatherWrites() {
 	for {
 		select {
 		case <-ticker.C:
-			for safe := s.engine.Safe(); s.mayGather() && s.gather(safe); {
+			for safe := s.engine.Journal.Safe(); s.mayGather() && s.gather(safe); {
 			}
 		case <-s.caughtUp:
 			return
-		case <-s.replica.Gone():
+		case <-s.replica.gone:
 			return
 		}
 	}
@@ -220,15 +228,15 @@ func (s *fullSync) gatherWrites() {
 // mayGather bounds the spool at twice the data, past which a new full sync is the shorter way.
 func (s *fullSync) mayGather() bool {
 	limit := s.engine.Config().OutputLimits[config.Replica].Hard
-	return limit == 0 || s.writes.Len()-2*s.base.Bytes < limit
+	return limit == 0 || s.writes.Len()-2*s.base.bytes < limit
 }
 
 func (s *fullSync) gather(safe uint64) bool {
-	data, _ := s.base.Stream.Peek(safe)
+	data, _ := s.base.feed.Peek(safe)
 	if len(data) == 0 {
 		return false
 	}
 	n, _ := s.writes.Write(data) // without room it takes nothing
-	s.base.Stream.Advance(n)
+	s.base.feed.Advance(n)
 	return n > 0
 }

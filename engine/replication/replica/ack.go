@@ -21,9 +21,9 @@ type acknowledger struct {
 	// withheld says that the last heartbeat had no acknowledgement. The next commit then makes
 	// up for it, so that a disk which is slow but moves is heard from after every write.
 	withheld      bool
-	applied, safe engine.Applied
+	applied, safe applied
 	// syncing is an earlier value of safe, which becomes synced when the log has got there.
-	syncing engine.Applied
+	syncing applied
 	synced  int64
 }
 
@@ -32,9 +32,9 @@ type acknowledger struct {
 const signOfLife = "*0\r\n"
 
 // acknowledge starts with an acknowledgement, which a primary that marked the end of its file waits for.
-func (c *conn) acknowledge(start engine.Applied) *acknowledger {
-	a := &acknowledger{engine: c.link.Engine(), toCommit: make(chan struct{}, 1), due: make(chan struct{}, 1), applied: start}
-	a.safe.Asked = -1
+func (c *connection) acknowledge(start applied) *acknowledger {
+	a := &acknowledger{engine: c.link.engine, toCommit: make(chan struct{}, 1), due: make(chan struct{}, 1), applied: start}
+	a.safe.asked = -1
 	signal(a.toCommit)
 	c.beat(c.ctx, a.due, a.message)
 	// A stalled disk must not keep the link from being reported down, so close does not wait for this one.
@@ -58,11 +58,11 @@ func signal(c chan struct{}) {
 	}
 }
 
-func (a *acknowledger) note(applied engine.Applied) {
+func (a *acknowledger) note(now applied) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if applied != a.applied {
-		a.applied = applied
+	if now != a.applied {
+		a.applied = now
 		signal(a.toCommit)
 	}
 }
@@ -71,16 +71,16 @@ func (a *acknowledger) commit() {
 	a.mu.Lock()
 	applied := a.applied
 	a.mu.Unlock()
-	if !a.engine.Commit(applied.Data) {
+	if !a.engine.Journal.Commit(applied.data) {
 		return
 	}
 	a.mu.Lock()
-	if applied.Asked != a.safe.Asked || a.withheld {
+	if applied.asked != a.safe.asked || a.withheld {
 		signal(a.due)
 	}
 	a.safe = applied
 	a.mu.Unlock()
-	a.engine.Commit(applied.Seq)
+	a.engine.Journal.Commit(applied.seq)
 }
 
 func (a *acknowledger) message() []byte {
@@ -91,15 +91,15 @@ func (a *acknowledger) message() []byte {
 	if a.withheld {
 		return []byte(signOfLife)
 	}
-	switch synced := a.engine.Log().Synced(); {
-	case a.safe.Data <= synced:
-		a.synced = a.safe.Offset
+	switch synced := a.engine.Journal.Log().Synced(); {
+	case a.safe.data <= synced:
+		a.synced = a.safe.offset
 		a.syncing = a.safe
-	case a.syncing.Data <= synced:
-		a.synced = a.syncing.Offset
+	case a.syncing.data <= synced:
+		a.synced = a.syncing.offset
 		a.syncing = a.safe
 	}
-	request := []string{"REPLCONF", "ACK", strconv.FormatInt(a.safe.Offset, 10)}
+	request := []string{"REPLCONF", "ACK", strconv.FormatInt(a.safe.offset, 10)}
 	if a.engine.Config().AppendOnly {
 		request = append(request, "FACK", strconv.FormatInt(a.synced, 10))
 	}

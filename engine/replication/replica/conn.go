@@ -10,8 +10,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/transport"
 )
 
@@ -27,9 +26,9 @@ var (
 	errSilent = errors.New("the primary has been silent for repl-timeout")
 )
 
-// conn is one connection to the primary.
-type conn struct {
-	link   *engine.Link
+// connection is one connection to the primary.
+type connection struct {
+	link   *Link
 	socket net.Conn
 	in     *bufio.Reader
 	// ctx ends with the connection, which hangUp brings about.
@@ -39,45 +38,46 @@ type conn struct {
 	helpers sync.WaitGroup
 }
 
-func dial(ctx context.Context, link *engine.Link) (*conn, error) {
-	settings := link.Engine().Config()
+func dial(ctx context.Context, link *Link) (*connection, error) {
+	settings := link.engine.Config()
 	dialing, cancel := context.WithTimeout(ctx, settings.Replication.Timeout)
 	defer cancel()
-	socket, err := transport.Dial(dialing, settings, link.Primary.String(), transport.Replication)
+	socket, err := transport.Dial(dialing, settings, link.primary.String(), transport.Replication)
 	if err != nil {
 		return nil, err
 	}
-	c := &conn{link: link, socket: socket}
+	c := &connection{link: link, socket: socket}
 	c.in = bufio.NewReaderSize(c, bufferSize)
 	c.ctx, c.hangUp = context.WithCancel(ctx)
 	context.AfterFunc(c.ctx, func() { _ = socket.Close() }) // nothing more was to be sent
 	return c, nil
 }
 
-func (c *conn) close() {
+func (c *connection) close() {
 	c.hangUp()
+	_ = c.socket.Close() // hangUp does so too, but on another goroutine
 	c.helpers.Wait()
 }
 
-func (c *conn) origin() engine.Origin {
-	return engine.Origin{Address: c.socket.RemoteAddr().String(), LocalAddress: c.socket.LocalAddr().String(), Descriptor: -1}
+func (c *connection) origin() conn.Origin {
+	return conn.Origin{Address: c.socket.RemoteAddr().String(), LocalAddress: c.socket.LocalAddr().String(), Descriptor: -1}
 }
 
-func (c *conn) deadline() time.Time {
-	return time.Now().Add(c.link.Engine().Config().Replication.Timeout)
+func (c *connection) deadline() time.Time {
+	return time.Now().Add(c.link.engine.Config().Replication.Timeout)
 }
 
 // Read serves in. It never returns io.EOF, since nothing that a primary sends ends with the connection.
-func (c *conn) Read(p []byte) (int, error) {
+func (c *connection) Read(p []byte) (int, error) {
 	_ = c.socket.SetReadDeadline(c.deadline()) // if it fails, so does the read
 	n, err := c.socket.Read(p)
 	switch {
 	case n > 0:
-		now := c.link.Engine().Time().UnixMilli()
-		c.link.Report(func(s *replication.LinkStatus) { s.LastIO = now })
+		now := c.link.engine.Clock.Now().UnixMilli()
+		c.link.report(func(s *LinkStatus) { s.LastIO = now })
 		return n, nil
 	case c.ctx.Err() != nil:
-		return 0, engine.ErrUnlinked
+		return 0, errUnlinked
 	case errors.Is(err, io.EOF):
 		return 0, errClosed
 	case errors.Is(err, os.ErrDeadlineExceeded):
@@ -86,7 +86,7 @@ func (c *conn) Read(p []byte) (int, error) {
 	return 0, err
 }
 
-func (c *conn) send(data []byte) error {
+func (c *connection) send(data []byte) error {
 	_ = c.socket.SetWriteDeadline(c.deadline()) // if it fails, so does the write
 	_, err := c.socket.Write(data)
 	return err
@@ -94,7 +94,7 @@ func (c *conn) send(data []byte) error {
 
 // beat sends what message returns at each heartbeat and whenever now delivers, until ctx ends.
 // It leaves a failure for the reader to find, who may have bytes to apply first.
-func (c *conn) beat(ctx context.Context, now <-chan struct{}, message func() []byte) {
+func (c *connection) beat(ctx context.Context, now <-chan struct{}, message func() []byte) {
 	c.helpers.Go(func() {
 		for ticks := time.Tick(heartbeat); ; {
 			select {

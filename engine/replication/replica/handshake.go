@@ -7,8 +7,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/engine/replication/feed"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -17,13 +18,13 @@ const valkeyVersion = "9.0.0"
 
 // answer is the primary's to PSYNC.
 type answer struct {
-	// Position is where the stream will start.
-	replication.Position
+	// Position is where the feed will start.
+	aof.Position
 	full bool
 }
 
-// handshake asks for the stream from a position, if that is known. In a failover it also asks the other to be the primary.
-func (c *conn) handshake(settings *config.Config, at replication.Position, known, failover bool) (answer, error) {
+// handshake asks for the feed from a position, if that is known. In a failover it also asks the other to be the primary.
+func (c *connection) handshake(settings *config.Config, at aof.Position, known, failover bool) (answer, error) {
 	if err := c.introduce(settings); err != nil {
 		return answer{}, err
 	}
@@ -47,7 +48,7 @@ func (c *conn) handshake(settings *config.Config, at replication.Position, known
 }
 
 // introduce logs in and describes the replica. A primary may refuse any of the latter.
-func (c *conn) introduce(settings *config.Config) error {
+func (c *connection) introduce(settings *config.Config) error {
 	requests := introduction(settings)
 	var out []byte
 	for _, request := range requests {
@@ -101,12 +102,12 @@ func readLine(in *bufio.Reader) (string, error) {
 	}
 }
 
-func parseAnswer(line string, asked replication.Position, known bool) (answer, error) {
+func parseAnswer(line string, asked aof.Position, known bool) (answer, error) {
 	switch words := strings.Split(line, " "); {
 	case words[0] == "+FULLRESYNC" && len(words) == 3 && isID(words[1]):
-		// No stream has come near the end of the range, where the offset could overflow.
+		// No feed has come near the end of the range, where the offset could overflow.
 		if offset, err := strconv.ParseUint(words[2], 10, 62); err == nil {
-			return answer{replication.Position{ID: words[1], Offset: int64(offset)}, true}, nil
+			return answer{aof.Position{ID: words[1], Offset: int64(offset)}, true}, nil
 		}
 	case words[0] != "+CONTINUE" || !known:
 	case len(words) == 1:
@@ -119,7 +120,7 @@ func parseAnswer(line string, asked replication.Position, known bool) (answer, e
 }
 
 func isID(text string) bool {
-	return len(text) == replication.IDLength && strings.Trim(text, "0123456789abcdef") == ""
+	return len(text) == feed.IDLength && strings.Trim(text, "0123456789abcdef") == ""
 }
 
 func unexpected(subject, line string) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/memory"
 	"github.com/cairn/cairn/rdb"
 )
 
@@ -33,12 +34,12 @@ type intake struct {
 func (f *follower) newIntake(file *transfer) *intake {
 	return &intake{
 		follower: f, file: file, source: file, staged: f.store.NewEngine(),
-		spool: spool.New(f.Engine().NewScratch),
+		spool: spool.New(f.engine.NewScratch),
 	}
 }
 
 func (in *intake) Read(p []byte) (int, error) {
-	if err := in.Context().Err(); err != nil {
+	if err := in.ctx.Err(); err != nil {
 		in.file.failure = err
 		return 0, err
 	}
@@ -59,14 +60,15 @@ func (in *intake) Read(p []byte) (int, error) {
 
 // weigh takes all that the process has allocated since staged last grew for the value that is being built, as far as the file can account for it.
 func (in *intake) weigh() (crowded bool, err error) {
-	size := in.staged.DataBytes()
+	var size int64
+	in.staged.Interject(func() { size = in.staged.Space().Bytes() })
 	allocated := heapAllocations()
 	if size != in.stagedBytes || in.read == 0 {
 		in.stagedBytes = size
 		in.allocated = allocated
 		in.read = 0
 	}
-	return in.Weigh(size, min(allocated-in.allocated, in.read*int64(rdb.ZerosPerByte)))
+	return in.chargeFullSync(size, min(allocated-in.allocated, in.read*int64(rdb.ZerosPerByte)))
 }
 
 func heapAllocations() int64 {
@@ -83,7 +85,7 @@ func (in *intake) makeRoom() error {
 	}
 	in.source = io.MultiReader(&spoolReader{spool: in.spool, file: in.file}, bytes.NewReader(unspooled), in.file)
 	claim := in.store.Claim()
-	if err := in.Vacate(); err != nil {
+	if err := in.vacate(); err != nil {
 		claim.Release()
 		return err
 	}
@@ -115,9 +117,9 @@ func (in *intake) spoolRest() (unspooled []byte, err error) {
 func (in *intake) close() {
 	in.staged.Close()
 	in.spool.Close()
-	in.Engine().SetCharge(engine.ForFullSync, 0)
+	in.engine.Memory.SetCharge(memory.ForFullSync, 0)
 	if in.claim != nil {
-		in.EndVacancy()
+		in.endVacancy()
 		in.claim.Release()
 	}
 }

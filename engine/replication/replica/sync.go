@@ -9,12 +9,12 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/rdb"
 )
 
 // syncFully replaces the data with the file that follows, which is at a position.
-func (f *follower) syncFully(ctx context.Context, c *conn, at replication.Position) error {
+func (f *follower) syncFully(ctx context.Context, c *connection, at aof.Position) error {
 	began := time.Now()
 	f.logger.Info("a full sync begins", "id", at.ID, "offset", at.Offset)
 	file, err := openTransfer(c.in)
@@ -22,7 +22,7 @@ func (f *follower) syncFully(ctx context.Context, c *conn, at replication.Positi
 		return err
 	}
 	file.report = func(read int64) {
-		f.Report(func(s *replication.LinkStatus) { s.SyncTotal, s.SyncRead = file.size, read })
+		f.report(func(s *LinkStatus) { s.SyncTotal, s.SyncRead = file.size, read })
 	}
 	loading, loaded := context.WithCancel(c.ctx)
 	defer loaded()
@@ -48,14 +48,14 @@ func (f *follower) syncFully(ctx context.Context, c *conn, at replication.Positi
 // progressSign is the heartbeat of a full sync. Redis needs an empty line to keep the link, and counts
 // the replica as good for it once the file is sent. So there is none while the disk does not take that file.
 func (f *follower) progressSign(storing bool) []byte {
-	if storing && (!f.Engine().Health().KeepsUp() || f.store.Probe() != nil) {
+	if storing && (!f.engine.Health().KeepsUp() || f.store.Probe() != nil) {
 		return []byte(signOfLife)
 	}
 	return []byte("\n")
 }
 
 // receive loads the file, and completes its position.
-func (in *intake) receive(at *replication.Position) (err error) {
+func (in *intake) receive(at *aof.Position) (err error) {
 	var facts rdb.Facts
 	if err := in.store.Load(in.staged, in, &facts); err != nil {
 		return err
@@ -71,7 +71,7 @@ func (in *intake) receive(at *replication.Position) (err error) {
 	return err
 }
 
-// selectedDB is for a primary that is itself a replica, and so cannot add a SELECT to the stream.
+// selectedDB is for a primary that is itself a replica, and so cannot add a SELECT to the feed.
 func selectedDB(facts *rdb.Facts, databases int) (int, error) {
 	for _, aux := range facts.Aux {
 		if aux.Name != "repl-stream-db" {
@@ -88,12 +88,12 @@ func selectedDB(facts *rdb.Facts, databases int) (int, error) {
 
 // install keeps the staged data for as long as the disk does not take it, so that the primary
 // need not send it again. It does not if the old data has left for it: nothing would be served meanwhile.
-func (in *intake) install(ctx context.Context, at replication.Position) error {
-	adopt := func(generation, seq uint64) error { return in.Adopt(in.staged, at, generation, seq) }
+func (in *intake) install(ctx context.Context, at aof.Position) error {
+	adopt := func(generation, seq uint64) error { return in.adopt(in.staged, at, generation, seq) }
 	if in.claim != nil {
 		return unstored(in.claim.Replace(ctx, in.staged, adopt))
 	}
-	defer in.Report(func(s *replication.LinkStatus) { s.Unstored = nil })
+	defer in.report(func(s *LinkStatus) { s.Unstored = nil })
 	for pause := firstPause; ; pause = min(2*pause, longestSyncPause) {
 		claim := in.store.Claim()
 		err := unstored(claim.Replace(ctx, in.staged, adopt))
@@ -102,7 +102,7 @@ func (in *intake) install(ctx context.Context, at replication.Position) error {
 			return err
 		}
 		in.logger.Error("the full sync cannot be stored; trying again", "error", err)
-		in.Report(func(s *replication.LinkStatus) { s.Failure, s.Unstored = err.Error(), err })
+		in.report(func(s *LinkStatus) { s.Failure, s.Unstored = err.Error(), err })
 		if !sleep(ctx, pause) {
 			return ctx.Err()
 		}

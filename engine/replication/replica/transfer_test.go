@@ -9,13 +9,14 @@ import (
 	"testing"
 	"testing/iotest"
 
-	"github.com/cairn/cairn/engine/replication"
+	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/engine/replication/feed"
 )
 
 var (
 	mark    = strings.Repeat("ab", markLength/2-1) + "cd"
-	someID  = strings.Repeat("1", replication.IDLength)
-	otherID = strings.Repeat("f", replication.IDLength)
+	someID  = strings.Repeat("1", feed.IDLength)
+	otherID = strings.Repeat("f", feed.IDLength)
 )
 
 // dribbler gives its bytes in pieces of one size.
@@ -26,7 +27,7 @@ type dribbler struct {
 
 func (d dribbler) Read(p []byte) (int, error) { return d.Reader.Read(p[:min(len(p), d.size)]) }
 
-func FuzzATransferGivesTheFileAndLeavesTheStream(f *testing.F) {
+func FuzzATransferGivesTheFileAndLeavesTheFeed(f *testing.F) {
 	f.Add([]byte(""), uint8(0), uint8(0))
 	f.Add([]byte("REDIS"+mark[:markLength-1]+"ab"), uint8(6), uint8(200))
 	f.Add(bytes.Repeat([]byte("ab"), 300), uint8(255), uint8(2))
@@ -58,11 +59,11 @@ func FuzzATransferGivesTheFileAndLeavesTheStream(f *testing.F) {
 }
 
 func TestAnswersToPSYNC(t *testing.T) {
-	asked := replication.Position{ID: someID, Offset: 7, DB: 2}
+	asked := aof.Position{ID: someID, Offset: 7, DB: 2}
 	for line, want := range map[string]answer{
-		"+FULLRESYNC " + otherID + " 12": {replication.Position{ID: otherID, Offset: 12}, true},
+		"+FULLRESYNC " + otherID + " 12": {aof.Position{ID: otherID, Offset: 12}, true},
 		"+CONTINUE":                      {Position: asked},
-		"+CONTINUE " + otherID:           {Position: replication.Position{ID: otherID, Offset: 7, DB: 2}},
+		"+CONTINUE " + otherID:           {Position: aof.Position{ID: otherID, Offset: 7, DB: 2}},
 		"+CONTINUE short":                {},
 		"+FULLRESYNC " + otherID + " -1": {},
 		"+FULLRESYNC " + otherID:         {},
@@ -83,7 +84,7 @@ func FuzzAPrimaryMaySayAnything(f *testing.F) {
 	f.Fuzz(func(t *testing.T, sent string) {
 		in := bufio.NewReader(strings.NewReader(sent))
 		line, _ := readLine(in) // an empty line is refused too
-		got, err := parseAnswer(line, replication.Position{ID: otherID}, true)
+		got, err := parseAnswer(line, aof.Position{ID: otherID}, true)
 		if err == nil && (!isID(got.ID) || got.Offset < 0) || err != nil && strings.ContainsAny(err.Error(), "\r\n\x1b") {
 			t.Fatalf("%q gives %v, %v", line, got, err)
 		}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/cairn/cairn/engine/blocking"
+	"github.com/cairn/cairn/engine/conn"
+	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/offload"
+	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/stats"
+	"github.com/cairn/cairn/engine/value"
+)
+
+// Work that would keep the lock for long is done on another goroutine, from clones: a long reply
+// as its client reads it, and the slow part of a write while its client waits.
+
+const (
+	// LongReply is the work, in elements, above which a reply is a lazy one. 64 bytes of a string count as one element.
+	LongReply = 4096
+	// LongWrite is the work, in elements, above which a write is offloaded.
+	LongWrite = 8 * LongReply
+	// maxWalks bounds the walks of one client, as each makes every insertion and deletion dearer until it is read.
+	maxWalks = 4
+)
+
+// Long reports whether a reply that takes so much work should go through ReplyLazily.
+func (c *Call) Long(elements int) bool { return elements > LongReply }
+
+func (c *Call) canReplyLazily() bool {
+	return c.Source == spec.FromClient && c.client.Replies == conn.RepliesOn && c.script == nil
+}
+
+// ReplyLazily has produce write this part of the reply on another goroutine,
+// without the lock, and only as fast as the client reads. So produce may use
+// nothing but what it owns: clones of values and copies of arguments. If the
+// client leaves, produce ends inside one of its writes, as by runtime.Goexit.
+// Call it before Done on the keys that were cloned, so that their clones are accounted for.
+//
+// For a script, produce runs at once, and a reply above script-max-memory becomes an error.
+func (c *Call) ReplyLazily(produce func(w *resp.Writer)) {
+	c.mayTakeLong()
+	switch s := c.script; {
+	case c.canReplyLazily():
+		c.client.Conn.ReplyLazily(c.timed(produce), c.pinKeys())
+	case s != nil && !s.tooLong:
+		s.tooLong = !conn.AppendLazyReply(&s.out, produce, c.Config().ScriptMaxMemory)
+	}
+}
+
+// pinKeys pins the values of the keys that the command is looking at.
+func (c *Call) pinKeys() (pins []keyspace.Pin) {
+	e := c.engine
+	for _, k := range e.stack.keys[:e.stack.keysInUse] {
+		if pin, pinned := e.space.Table(k.DB).Pin(&k.Entry); pinned {
+			pins = append(pins, pin)
+		}
+	}
+	return pins
+}
+
+// laterWork returns the call's entry for SLOWLOG, to which another goroutine will add its time.
+func (c *Call) laterWork() *stats.Work {
+	c.mayTakeLong()
+	c.engine.Stats.Keep(c.slowWork())
+	return c.work
+}
+
+// timed makes the time that produce takes count as the call's, but for its waits for the client.
+func (c *Call) timed(produce func(*resp.Writer)) func(*resp.Writer) {
+	e := c.engine
+	work := c.laterWork()
+	return func(w *resp.Writer) {
+		var took time.Duration
+		flush := w.Flush
+		resumed := time.Now()
+		// flush does not return if the client has left.
+		defer func() {
+			// Half of what is slow may be so with the call's own time. Less is not worth a wait for the lock.
+			if e.Stats.MayBeSlow(2 * took) {
+				e.Interject(func() { e.Stats.AddWork(work, took) })
+			}
+		}()
+		w.Flush = func(data []byte) []byte {
+			took += time.Since(resumed)
+			data = flush(data)
+			resumed = time.Now()
+			return data
+		}
+		produce(w)
+		took += time.Since(resumed)
+	}
+}
+
+// CanWalkNames reports whether the call may use WalkNames.
+func (c *Call) CanWalkNames() bool { return c.canReplyLazily() && len(c.client.walks) < maxWalks }
+
+// WalkNames lists the keys that the selected database has now. The function
+// that it returns takes the lock in short slices, so it is for ReplyLazily.
+func (c *Call) WalkNames() func(visit func(name []byte)) {
+	client := c.client
+	walk := c.Keyspace(c.DB()).WalkNames(c.Now)
+	client.walks = append(client.walks, walk)
+	return func(visit func(name []byte)) {
+		var names keyspace.Names
+		for more := true; more; names.Reset() {
+			// A walk shows the keys of an earlier instant, so a busy script's changes do not matter to it.
+			client.engine.Interject(func() {
+				more = !client.IsKilled() && walk.Next(&names)
+				if !more {
+					client.closeWalk(walk)
+				}
+			})
+			for name := range names.All {
+				visit(name)
+			}
+		}
+	}
+}
+
+func (client *Client) closeWalk(walk *keyspace.NameWalk) {
+	if at := slices.Index(client.walks, walk); at >= 0 {
+		client.walks = slices.Delete(client.walks, at, at+1)
+		walk.Close()
+	}
+}
+
+// ShouldOffload reports whether a write that takes so much work should call Offload.
+func (c *Call) ShouldOffload(elements int) bool {
+	return elements > LongWrite && c.CanBlock() && c.client.task == nil && !c.client.InputEnded() && c.engine.offloads.HasRoom()
+}
+
+// Offload is the last act of a handler that has neither changed nor replied. It has derive
+// run on another goroutine, and the command again after that. derive may use
+// only the limits and what it owns: copies of arguments, and clones of the named
+// keys' values. It reports false to leave the work to the handler.
+func (c *Call) Offload(names [][]byte, derive func() (value.Value, bool)) {
+	job := c.engine.offloads.Add(c.Limits(), derive)
+	for _, name := range names {
+		job.DependOn(name, c.storedValue(name))
+	}
+	c.startTask(blocking.ForOffload, job)
+}
+
+// Offloaded returns what Offload has made for this request, unless its sources have changed since.
+func (c *Call) Offloaded() (value.Value, bool) {
+	job, ok := c.client.task.Result().(*offload.Value)
+	if !ok {
+		return value.Value{}, false
+	}
+	return job.Take(c.Limits(), c.storedValue)
+}
+
+func (c *Call) storedValue(name []byte) value.Value {
+	k := c.Peek(c.DB(), name)
+	c.Done(k)
+	return k.Value
+}
+
+// Dial runs a job that connects to another server, outside the lock if the call can wait. The handler must have
+// neither changed nor replied. If the result is nil, it returns at once, and runs again when the job is done.
+// Otherwise the result is a job that has run: this one, or that of the first run. The handler discards it.
+func (c *Call) Dial(job offload.Job) offload.Job {
+	switch task := c.client.task; {
+	case task != nil:
+		return task.Result()
+	case c.CanBlock():
+		c.startTask(blocking.ForDial, job)
+		return nil
+	}
+	job.Run(context.Background())
+	return job
+}
+
+func (c *Call) startTask(kind blocking.Kind, job offload.Job) {
+	e := c.engine
+	work := c.laterWork()
+	w := c.client.beginWait(kind)
+	c.waits = true
+	c.client.task = offload.Start(job, &e.conns.Workers, e, func(took time.Duration) {
+		e.Stats.AddWork(work, took)
+		if w.IsOn() {
+			w.end()
+		}
+	})
+}
+
+func (client *Client) dropTask() {
+	if client.task != nil {
+		client.task.Drop()
+		client.task = nil
+	}
+}
+
+// AwaitWorkers returns once all lazy replies and offloaded jobs have ended. The clients must have been closed. It needs no lock.
+func (e *Engine) AwaitWorkers() { e.conns.Workers.Wait() }

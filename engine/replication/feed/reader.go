@@ -1,0 +1,157 @@
+package feed
+
+import "slices"
+
+const (
+	blockSize = 128 << 10
+	// maxSpares bounds the blocks that wait for reuse, which spares the collector a steady feed's garbage.
+	maxSpares = 16
+)
+
+type block [blockSize]byte
+
+// buffer is the bytes from State.First to State.Offset, which all readers share.
+// It keeps the latest of them, and as many more as its slowest reader needs.
+type buffer struct {
+	blocks, spares []*block
+	kept           int64
+	readers        []*Reader
+	// No reader gets bytes past released. Each of the gates opens once its record is safe.
+	released int64
+	gates    []gate
+}
+
+type gate struct {
+	offset int64
+	seq    uint64
+}
+
+// Keep sets how many bytes the backlog holds for replicas that reconnect, and frees what nobody needs.
+func (b *Backlog) Keep(bytes int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.kept = bytes
+	b.trim()
+}
+
+// Append adds whole commands, after which database db is selected. Readers get
+// them once record seq of the log is safe; safe is the last record that is so now.
+func (b *Backlog) Append(commands []byte, db int, seq, safe uint64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	s := &b.state
+	if !s.Active {
+		return
+	}
+	s.DB = db
+	for len(commands) > 0 {
+		index, at := b.locate(s.Offset)
+		if index == len(b.blocks) {
+			b.trim()
+			b.blocks = append(b.blocks, b.newBlock())
+		}
+		n := copy(b.blocks[len(b.blocks)-1][at:], commands)
+		commands = commands[n:]
+		s.Offset = s.Offset + int64(n)
+	}
+	if last := len(b.gates) - 1; last >= 0 && b.gates[last].seq == seq {
+		b.gates[last].offset = s.Offset
+	} else {
+		b.gates = append(b.gates, gate{s.Offset, seq})
+	}
+	b.release(safe)
+}
+
+func (b *Backlog) locate(offset int64) (index, at int) {
+	distance := offset - b.state.First
+	return int(distance / blockSize), int(distance % blockSize)
+}
+
+func (b *buffer) newBlock() *block {
+	last := len(b.spares) - 1
+	if last < 0 {
+		return new(block)
+	}
+	spare := b.spares[last]
+	b.spares[last], b.spares = nil, b.spares[:last]
+	return spare
+}
+
+func (b *Backlog) trim() {
+	needed := b.state.Offset - b.kept
+	for _, r := range b.readers {
+		needed = min(needed, r.offset)
+	}
+	for ; b.state.First+blockSize <= needed; b.state.First += blockSize {
+		if len(b.spares) < maxSpares {
+			b.spares = append(b.spares, b.blocks[0])
+		}
+		b.blocks[0], b.blocks = nil, b.blocks[1:]
+	}
+}
+
+func (b *buffer) release(safe uint64) {
+	open := 0
+	for ; open < len(b.gates) && b.gates[open].seq <= safe; open++ {
+		b.released = b.gates[open].offset
+	}
+	if open > 0 {
+		b.gates = slices.Delete(b.gates, 0, open)
+	}
+}
+
+// Memory is the bytes that the backlog takes.
+func (b *Backlog) Memory() int64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return int64(len(b.blocks)+len(b.spares)) * blockSize
+}
+
+// Reader is one replica's place in the backlog, which holds on to all after it.
+type Reader struct {
+	backlog *Backlog
+	offset  int64
+}
+
+// Peek returns the next bytes, which hold until Advance or Close. If there are
+// none because they would show a record after safe, it returns a record to wait for instead.
+func (r *Reader) Peek(safe uint64) (data []byte, awaited uint64) {
+	b := r.backlog
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if !slices.Contains(b.readers, r) {
+		return nil, 0
+	}
+	b.release(safe)
+	if r.offset < b.released {
+		index, at := b.locate(r.offset)
+		return b.blocks[index][at:min(int64(at)+b.released-r.offset, blockSize)], 0
+	}
+	if len(b.gates) > 0 {
+		awaited = b.gates[len(b.gates)-1].seq
+	}
+	return nil, awaited
+}
+
+// Advance passes over the first n bytes of Peek.
+func (r *Reader) Advance(n int) {
+	r.backlog.mu.Lock()
+	defer r.backlog.mu.Unlock()
+	r.offset += int64(n)
+}
+
+// Behind is the number of bytes that are yet to be read.
+func (r *Reader) Behind() int64 {
+	r.backlog.mu.Lock()
+	defer r.backlog.mu.Unlock()
+	return max(r.backlog.state.Offset-r.offset, 0)
+}
+
+// Close lets go of the backlog.
+func (r *Reader) Close() {
+	b := r.backlog
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.readers = slices.DeleteFunc(b.readers, func(other *Reader) bool { return other == r })
+	b.trim()
+}

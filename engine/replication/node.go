@@ -1,0 +1,165 @@
+// Package replication makes a server a primary or a replica, and holds the commands for that.
+//
+//	feed     what a primary sends: its encoding, its identity and its backlog
+//	primary  the side that has replicas; a replica has it too, and relays its primary's feed
+//	replica  the side that has a primary: the link, the full sync and the applying of the feed
+//
+// This package joins the two sides, and alone changes the engine's Role.
+package replication
+
+import (
+	"sync/atomic"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/replication/primary"
+	"github.com/cairn/cairn/engine/replication/replica"
+	"github.com/cairn/cairn/engine/spec"
+)
+
+const errDemoted spec.Error = "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)"
+
+// Node is one engine's replication. The engine lock guards it, except for the methods that say otherwise.
+type Node struct {
+	*primary.Side
+
+	engine *engine.Engine
+	store  replica.Store
+	// link is nil exactly while the role is Primary. It is read without the lock.
+	link atomic.Pointer[replica.Link]
+	// linkDone is closed when the last link that was started has ended.
+	linkDone chan struct{}
+
+	failover *failover
+	draining bool
+}
+
+// New serves Table.NewReplication. The node has the role that the settings give it.
+func New(e *engine.Engine) engine.Replication {
+	n := &Node{Side: primary.NewSide(e), engine: e}
+	n.takeRole()
+	return n
+}
+
+// Of returns an engine's node. It needs no lock.
+func Of(e *engine.Engine) *Node {
+	return e.Replication().(*Node) //nolint:forcetypeassert // the table has no other
+}
+
+// SetStore says, before Start, where full syncs go. A replica without a store never connects.
+func (n *Node) SetStore(store replica.Store) { n.store = store }
+
+// Link is nil on a primary. It needs no lock.
+func (n *Node) Link() *replica.Link { return n.link.Load() }
+
+// Start implements engine.Replication.
+func (n *Node) Start() {
+	if n.Link() != nil {
+		n.startLink()
+	} else {
+		n.StartResumedFeed()
+	}
+}
+
+// Tick implements engine.Replication.
+func (n *Node) Tick() {
+	n.CheckReplicas()
+	n.advanceFailover()
+	n.TendFeed(n.failover != nil)
+}
+
+// IsStale implements engine.Replication.
+func (n *Node) IsStale() bool {
+	link := n.Link()
+	return link != nil && !link.IsUp() && !n.engine.Config().Replication.ServeStale
+}
+
+// Condition implements engine.Replication.
+func (n *Node) Condition() (fault, unready error) {
+	if link := n.Link(); link != nil {
+		return link.Condition()
+	}
+	return nil, nil
+}
+
+// changeRole makes the node a replica of a primary or, for the zero Address, a primary.
+// It reports false, and does nothing, if that is what the node is already.
+func (n *Node) changeRole(primary config.Address) (changed bool) {
+	e := n.engine
+	old := n.Link()
+	if primary == e.Config().Replication.Primary && (old == nil || !old.Status().Stopped) {
+		return false
+	}
+	e.Settings.Replace(e.Config().WithPrimary(primary))
+	if old != nil {
+		old.Close()
+	}
+	n.takeRole()
+	link := n.Link()
+	if link == nil {
+		e.Logger().Info("this server is now a primary", "id", n.Backlog().State().ID)
+		return true
+	}
+	if old != nil {
+		link.Succeed(old)
+	}
+	// Blocked clients should look for the new primary.
+	for _, client := range e.Clients() {
+		if client.Interrupt(errDemoted) {
+			client.Quit()
+		}
+	}
+	n.startLink()
+	return true
+}
+
+// takeRole makes the node what the settings say.
+func (n *Node) takeRole() {
+	e := n.engine
+	address := e.Config().Replication.Primary
+	if address != (config.Address{}) {
+		n.link.Store(replica.NewLink(e, address, n))
+		e.SetRole(engine.Replica)
+		n.EndOwnFeed()
+		return
+	}
+	n.link.Store(nil)
+	if e.Role() == engine.Replica {
+		e.SetRole(engine.Primary)
+		n.BeginOwnFeed()
+	}
+}
+
+// startLink has the link served, once the one before it has ended.
+func (n *Node) startLink() {
+	link := n.Link()
+	link.Resume()
+	before := n.linkDone
+	done := make(chan struct{})
+	n.linkDone = done
+	go func() {
+		defer close(done)
+		if before != nil {
+			<-before
+		}
+		if n.store != nil {
+			link.Follow(n.store)
+		}
+	}()
+}
+
+// Unlink ends a stopped engine's link to its primary, if any. It takes the lock.
+// The function that it returns waits for that end, and so perhaps for the log.
+func (n *Node) Unlink() (wait func()) {
+	n.engine.Lock()
+	defer n.engine.Unlock()
+	if link := n.Link(); link != nil {
+		link.Close()
+	}
+	done := n.linkDone
+	return func() {
+		if done != nil {
+			<-done
+		}
+	}
+}

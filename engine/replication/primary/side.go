@@ -1,0 +1,137 @@
+// Package primary is the side of a node that has replicas: who they are, how far each has come,
+// the feed that they read, and the full sync that starts one off. A replica has this side too.
+package primary
+
+import (
+	"cmp"
+	"net"
+	"slices"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/memory"
+	"github.com/cairn/cairn/engine/replication/feed"
+)
+
+// Side is a node's replicas and its feed. The engine lock guards it, except for the methods that say otherwise.
+type Side struct {
+	engine  *engine.Engine
+	backlog *feed.Backlog
+	// excessBacklog is what the backlog has been charged beyond its size.
+	excessBacklog int64
+
+	// replicas are the oldest first. The slice is replaced when one leaves, so that may happen in a loop over it.
+	replicas []*Replica
+	offers   map[*engine.Client]*Offer
+	ackWaits []ackWait
+
+	own ownFeed
+	// resumed is the feed that StartResumedFeed goes on with, or nil.
+	resumed *feed.Encoder
+}
+
+// NewSide returns the side of a node that has had no replica.
+func NewSide(e *engine.Engine) *Side {
+	return &Side{engine: e, backlog: feed.NewBacklog(), offers: map[*engine.Client]*Offer{}}
+}
+
+// Backlog is the node's feed. It needs no lock, but only under the lock does it match the data.
+func (s *Side) Backlog() *feed.Backlog { return s.backlog }
+
+// Replicas lists the replicas, oldest first.
+func (s *Side) Replicas() []*Replica { return s.replicas }
+
+// Replica is nil unless the client has asked for the feed, and has not left.
+func (s *Side) Replica(client *engine.Client) *Replica {
+	if !client.IsReplica() {
+		return nil
+	}
+	for _, r := range s.replicas {
+		if r.Client == client {
+			return r
+		}
+	}
+	return nil
+}
+
+// Offer is where REPLCONF notes what a client says of itself.
+func (s *Side) Offer(client *engine.Client) *Offer {
+	if s.offers[client] == nil {
+		s.offers[client] = new(Offer)
+	}
+	return s.offers[client]
+}
+
+// Continue makes a client a replica that has the feed up to an offset. It returns nil if the backlog does not have what follows.
+func (s *Side) Continue(client *engine.Client, id string, offset int64) *Replica {
+	reader := s.backlog.Continue(id, offset)
+	if reader == nil {
+		return nil
+	}
+	r := s.add(client)
+	s.engine.Stats.PartialSyncs++
+	s.engine.Logger().Info("a replica continues", "address", client.Address, "bytes_behind", reader.Behind())
+	r.tail(reader)
+	return r
+}
+
+// add makes the client a replica. After its command's reply it gets nothing but the feed.
+func (s *Side) add(client *engine.Client) *Replica {
+	now := s.engine.Clock.Ms
+	r := &Replica{
+		Offer: *s.Offer(client), Client: client, State: AwaitsCut, AckedAt: now,
+		side: s, heardAt: now, greeted: make(chan struct{}), gone: make(chan struct{}),
+	}
+	host, _, _ := net.SplitHostPort(client.Address) // a Unix socket has none
+	r.Host = cmp.Or(r.Host, host)
+	if len(s.replicas) == 0 {
+		s.own.pingedAt = now
+	}
+	// The replica is about to learn the ID, which a restart must know too.
+	if marked, _ := s.engine.Journal.LastMark(); marked.ID != s.own.id {
+		s.markSoon()
+	}
+	client.ForgetSession()
+	client.BecomeReplica()
+	s.replicas = append(s.replicas, r)
+	return r
+}
+
+// Forget implements engine.Replication.
+func (s *Side) Forget(client *engine.Client) {
+	delete(s.offers, client)
+	if r := s.Replica(client); r != nil {
+		close(r.gone)
+		s.replicas = slices.DeleteFunc(slices.Clone(s.replicas), func(other *Replica) bool { return other == r })
+	}
+}
+
+// Drop implements engine.Replication.
+func (s *Side) Drop(client *engine.Client, why string) {
+	if s.Replica(client) != nil {
+		s.engine.Logger().Warn("dropping a replica", "address", client.Address, "reason", why)
+		client.Drop()
+	}
+}
+
+// DropReplicas closes the connection of every replica.
+func (s *Side) DropReplicas() {
+	for _, r := range s.replicas {
+		s.Drop(r.Client, "this server's feed has changed")
+	}
+}
+
+// CheckReplicas is part of a tick. It drops those that are silent or too far behind.
+func (s *Side) CheckReplicas() {
+	settings := &s.engine.Config().Replication
+	for _, r := range s.replicas {
+		r.check(settings.Timeout)
+	}
+	s.ServeAckWaits()
+	s.backlog.Keep(settings.BacklogSize)
+
+	held := s.backlog.Memory()
+	excess := max(held-settings.BacklogSize, 0)
+	s.engine.Memory.SetCharge(memory.ForBacklog, held-excess)
+	s.engine.Memory.Charge(memory.ForReplicas, excess-s.excessBacklog)
+	s.excessBacklog = excess
+}
