@@ -12,7 +12,7 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo de
 LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 # The packages in which goroutines share memory.
-CONCURRENT := ./aof/... ./engine ./engine/server/... ./persist/... ./recovery/... ./rdb ./tools/diff ./test/cairntest
+CONCURRENT := ./aof/... ./engine ./engine/command/keys ./engine/command/savefile ./engine/replication/... ./engine/server/... ./persist/... ./recovery/... ./rdb ./tools/diff ./test/cairntest
 # Slow cases of replication that run the same goroutines as their siblings do.
 REPEATS := FromAPeerThroughCairn/(redis-|valkey)|WithinMaxmemory/records|RandomCommands/valkey
 
@@ -56,7 +56,7 @@ dist:
 		name=cairn-$(VERSION)-$${platform%/*}-$${platform#*/}; echo "packing $$name"; \
 		CGO_ENABLED=0 GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -trimpath \
 			-ldflags '-s -X github.com/cairn/cairn/engine/version.release=$(VERSION)' -o dist/$$name/cairn ./cmd/cairn; \
-		cp -R README.md CHANGELOG.md docs packaging/cairn.service dist/$$name; \
+		cp -R README.md CHANGELOG.md CONTRIBUTING.md docs packaging/cairn.service dist/$$name; \
 		tar -C dist -czf dist/$$name.tar.gz $$name; rm -r dist/$$name; \
 	done
 	cd dist && shasum -a 256 *.tar.gz > SHA256SUMS

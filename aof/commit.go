@@ -208,7 +208,7 @@ func (w *Writer) advance(target progress, synced bool) {
 	}
 	if (synced || w.policy != Always) && target.seq > w.safe.seq {
 		w.safe = target
-		w.backlog.Store(w.appended.bytes - target.bytes)
+		w.unsafeBytes.Store(w.appended.bytes - target.bytes)
 		w.safeSeq.Store(target.seq)
 	}
 	w.changed.Broadcast()

@@ -62,7 +62,7 @@ type Writer struct {
 
 	// Copies for callers that must not wait for the lock.
 	safeSeq, syncedSeq atomic.Uint64
-	backlog, room      atomic.Int64
+	unsafeBytes, room  atomic.Int64
 	troubled           atomic.Bool // Admit has to look closer
 
 	mu      sync.Mutex // never held during I/O
@@ -114,14 +114,14 @@ func (w *Writer) Append(records []byte, count int) {
 	w.pending = append(w.pending, records...)
 	w.appended.seq += uint64(count)
 	w.appended.bytes += int64(len(records))
-	w.backlog.Store(w.appended.bytes - w.safe.bytes)
+	w.unsafeBytes.Store(w.appended.bytes - w.safe.bytes)
 	w.noteRoom()
 	w.rouse()
 	w.mu.Unlock()
 }
 
-// Backlog is the number of appended bytes that are not safe yet.
-func (w *Writer) Backlog() int64 { return w.backlog.Load() }
+// UnsafeBytes is the number of appended bytes that are not safe yet.
+func (w *Writer) UnsafeBytes() int64 { return w.unsafeBytes.Load() }
 
 // Safe is the last record that may be acknowledged under the fsync policy.
 func (w *Writer) Safe() uint64 { return w.safeSeq.Load() }

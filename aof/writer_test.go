@@ -83,12 +83,12 @@ func TestUncommittedRecordsAreSyncedAndThenTheLogRests(t *testing.T) {
 		fsys := sim.New(1)
 		w := create(t, automatic(fsys, EverySec))
 		add(w, 2*keptBuffer)
-		if w.Backlog() < 2*keptBuffer {
-			t.Errorf("the backlog is %d", w.Backlog())
+		if w.UnsafeBytes() < 2*keptBuffer {
+			t.Errorf("%d bytes are not safe", w.UnsafeBytes())
 		}
 		time.Sleep(1300 * time.Millisecond)
-		if w.Synced() != 1 || w.Backlog() != 0 {
-			t.Fatalf("%d records are synced, and the backlog is %d", w.Synced(), w.Backlog())
+		if w.Synced() != 1 || w.UnsafeBytes() != 0 {
+			t.Fatalf("%d records are synced, and %d bytes are not safe", w.Synced(), w.UnsafeBytes())
 		}
 		time.Sleep(2 * time.Second)
 		synctest.Wait()

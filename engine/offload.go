@@ -45,7 +45,7 @@ func (c *Call) ReplyLazily(produce func(w *resp.Writer)) {
 	c.mayTakeLong()
 	switch s := c.script; {
 	case c.canReplyLazily():
-		c.client.Conn.ReplyLazily(c.timed(produce), c.pinKeys())
+		c.client.ReplyLazily(c.timed(produce), c.pinKeys())
 	case s != nil && !s.tooLong:
 		s.tooLong = !conn.AppendLazyReply(&s.out, produce, c.Config().ScriptMaxMemory)
 	}

@@ -53,7 +53,8 @@ func (e *Engine) Tick() (more bool) {
 // inSlices repeats step under the lock, letting go of it often, until step reports false or the budget is spent.
 func (e *Engine) inSlices(step func() (more bool)) (more bool) {
 	started := e.Clock.Uptime()
-	for more = true; more && e.Clock.Uptime()-started < tickBudget && !e.Journal.Stopped(); {
+	more = true
+	for more && e.Clock.Uptime()-started < tickBudget && !e.Journal.Stopped() {
 		e.Lock()
 		for slice := e.Clock.Uptime(); more && e.Clock.Uptime()-slice < maxSlice; {
 			more = step()

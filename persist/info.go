@@ -21,7 +21,7 @@ func (s *Snapshots) Info() []stats.Field {
 		outcome("aof_last_write_status", s.Log.Admit() == nil && !s.pace.outgrown.Load()),
 		count("aof_current_size", newest.Size()+s.Log.Stats().Bytes-st.logAtCut),
 		count("aof_base_size", newest.Size()),
-		count("aof_buffer_length", s.Log.Backlog()),
+		count("aof_buffer_length", s.Log.UnsafeBytes()),
 		count("log_synced_seq", int64(s.Log.Synced())),
 		count("snapshot_seq", int64(newest.Seq)),
 		count("snapshot_layers", int64(len(newest.Layers))),

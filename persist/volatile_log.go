@@ -76,7 +76,7 @@ func (l *volatileLog) Admit() error         { return l.log().Admit() }
 func (l *volatileLog) AdmitDeletion() error { return l.log().AdmitDeletion() }
 func (l *volatileLog) Room() int64          { return l.log().Room() }
 func (l *volatileLog) Pending() aof.Pending { return l.log().Pending() }
-func (l *volatileLog) Backlog() int64       { return l.log().Backlog() }
+func (l *volatileLog) UnsafeBytes() int64   { return l.log().UnsafeBytes() }
 func (l *volatileLog) Safe() uint64         { return max(l.forgotten.Load(), l.log().Safe()) }
 
 func (l *volatileLog) Reserve(bytes int64, canWait bool) error {
@@ -114,7 +114,7 @@ func (noLog) AdmitDeletion() error      { return nil }
 func (noLog) Room() int64               { return math.MaxInt64 }
 func (noLog) Reserve(int64, bool) error { return nil }
 func (noLog) Pending() aof.Pending      { return aof.Pending{} }
-func (noLog) Backlog() int64            { return 0 }
+func (noLog) UnsafeBytes() int64        { return 0 }
 func (noLog) Safe() uint64              { return 0 }
 func (noLog) Commit(uint64) error       { return nil }
 func (noLog) Synced() uint64            { return 0 }

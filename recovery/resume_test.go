@@ -82,12 +82,12 @@ func (l *leader) step(random *rand.Rand) {
 // checkRestart returns the first and the last offset from which a restarted node lets a replica
 // continue, or -1. It fails unless each leads, by the bytes that were sent the first time, to the node's data.
 func (l *leader) checkRestart(n *testNode) (first, last int64) {
-	history := replication.Of(n.Engine).Backlog()
-	end := history.State().Offset
+	backlog := replication.Of(n.Engine).Backlog()
+	end := backlog.State().Offset
 	first = -1
 	last = -1
 	for offset := range l.states {
-		reader := history.Continue(l.id, offset)
+		reader := backlog.Continue(l.id, offset)
 		if reader == nil {
 			continue
 		}
@@ -219,9 +219,9 @@ func TestAFormerReplicaLetsItsSiblingsContinue(t *testing.T) {
 			n.do("REPLICAOF", "NO", "ONE")
 			n.do("INCR", "count")
 		}
-		history := replication.Of(n.killed().start().Engine).Backlog()
-		equal(t, history.Continue(primaryID, p.offset+1) == nil, true)
-		reader := history.Continue(primaryID, p.offset)
+		backlog := replication.Of(n.killed().start().Engine).Backlog()
+		equal(t, backlog.Continue(primaryID, p.offset+1) == nil, true)
+		reader := backlog.Continue(primaryID, p.offset)
 		equal(t, reader != nil, true)
 		equal(t, bytes.Contains(readAll(reader), []byte("INCR")), promoted)
 	}

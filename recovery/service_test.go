@@ -96,7 +96,7 @@ func TestAStalledDiskHoldsBackOnlyWriters(t *testing.T) {
 			_, release := n.stall(sim.Op.Mutates)
 			n.Snapshots.Request(nil)
 			writer.send("SET", "first", "v")
-			for n.Log.Backlog() == 0 {
+			for n.Log.UnsafeBytes() == 0 {
 				time.Sleep(time.Millisecond)
 			}
 
@@ -105,8 +105,8 @@ func TestAStalledDiskHoldsBackOnlyWriters(t *testing.T) {
 			for range offered {
 				n.Engine.Local().Send("SET", "big", megabyte)
 			}
-			if backlog := n.Log.Backlog(); backlog > offered/2<<20 {
-				t.Errorf("%d bytes wait for the disk", backlog)
+			if unsafeBytes := n.Log.UnsafeBytes(); unsafeBytes > offered/2<<20 {
+				t.Errorf("%d bytes wait for the disk", unsafeBytes)
 			}
 			reader.send("PING").expect("PONG")
 			reader.send("GET", "untouched").expect("v")

@@ -42,7 +42,7 @@ func (n *recordNumber) UnmarshalText(text []byte) error {
 
 // snapshotFlag is part of every subcommand that walks a source's keys.
 type snapshotFlag struct {
-	Snapshot bool `xor:"moment" help:"Stream the newest snapshot of a data directory, backup or AOF, in place of replaying its log in memory."`
+	Snapshot bool `xor:"moment" help:"Read the newest snapshot of a data directory, backup or AOF piece by piece, in place of replaying its log in memory."`
 }
 
 // read runs use on the source at path, with a progress bar unless label is empty.

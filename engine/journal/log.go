@@ -19,8 +19,8 @@ type Log interface {
 	Reserve(bytes int64, canWait bool) error
 	// Pending says how long the disk has been at the current write and sync.
 	Pending() aof.Pending
-	// Backlog is the number of appended bytes that are not safe yet.
-	Backlog() int64
+	// UnsafeBytes is the number of appended bytes that are not safe yet.
+	UnsafeBytes() int64
 	// Safe is the last record that may be acknowledged under the fsync policy.
 	Safe() uint64
 	// Commit returns once seq is safe. An error means that the log is lost for good.

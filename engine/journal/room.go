@@ -48,7 +48,7 @@ func (j *Journal) ReserveNow(bytes int) error {
 }
 
 // IsBehind reports whether more than so many appended bytes are not safe yet.
-func (j *Journal) IsBehind(limit int64) bool { return j.log != nil && j.log.Backlog() > limit }
+func (j *Journal) IsBehind(limit int64) bool { return j.log != nil && j.log.UnsafeBytes() > limit }
 
 // SizeOf is about what a command takes in the log.
 func SizeOf(args [][]byte) (size int) {

@@ -9,7 +9,7 @@ import (
 
 // Redis's limits on a request.
 const (
-	maxLine          = 64 << 10
+	maxLine                 = 64 << 10
 	maxUnauthenticatedArgs  = 10
 	maxUnauthenticatedBytes = 16 << 10
 )

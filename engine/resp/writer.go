@@ -12,7 +12,7 @@ import (
 	"github.com/cairn/cairn/engine/number"
 )
 
-// ChunkSize is about how much a streaming Writer collects before it flushes.
+// ChunkSize is about how much the Writer of a lazy reply collects before it flushes.
 const ChunkSize = 64 << 10
 
 // Writer appends replies to Buf. Types that only RESP3 has are written as
@@ -192,7 +192,7 @@ func (w *Writer) Strings(items ...string) {
 	}
 }
 
-// Mark is a place in a writer's output. A streaming writer has none.
+// Mark is a place in a writer's output. The writer of a lazy reply has none.
 type Mark int
 
 // Mark returns the place of the next reply.

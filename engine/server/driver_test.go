@@ -113,7 +113,7 @@ func TestAWriterThatIsHeldBackIsNotReadAndLosesNothing(t *testing.T) {
 func (r *rig) congest(p *peer) {
 	r.Log.Stall()
 	r.Send("SET", "unsafe", "v")
-	r.Log.SetBacklog(hugeBacklog)
+	r.Log.SetUnsafeBytes(hugeBacklog)
 	p.expect("PING", "PONG")
 }
 

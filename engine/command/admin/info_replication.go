@@ -30,27 +30,27 @@ func replicationFields(c *engine.ServerCall, f *fields) {
 		f.text(fmt.Sprint("slave", i), fmt.Sprintf("ip=%s,port=%d,state=%s,offset=%d,lag=%d", r.Host, r.Port, r.State, r.Acked, r.Lag()/time.Second))
 	}
 	f.text("master_failover_state", replication.Of(e).FailoverState())
-	historyFields(c, f)
+	backlogFields(c, f)
 }
 
-func historyFields(c *engine.ServerCall, f *fields) {
-	history := replication.Of(c.Engine()).Backlog().State()
+func backlogFields(c *engine.ServerCall, f *fields) {
+	backlog := replication.Of(c.Engine()).Backlog().State()
 	second := int64(-1)
 	first := int64(0)
-	if history.FormerID != "" {
-		second = history.FormerOffset + 1
+	if backlog.FormerID != "" {
+		second = backlog.FormerOffset + 1
 	}
-	if history.Active {
-		first = history.First + 1
+	if backlog.Active {
+		first = backlog.First + 1
 	}
-	f.text("master_replid", history.ID)
-	f.text("master_replid2", cmp.Or(history.FormerID, strings.Repeat("0", feed.IDLength)))
-	f.int("master_repl_offset", history.Offset)
+	f.text("master_replid", backlog.ID)
+	f.text("master_replid2", cmp.Or(backlog.FormerID, strings.Repeat("0", feed.IDLength)))
+	f.int("master_repl_offset", backlog.Offset)
 	f.int("second_repl_offset", second)
-	f.flag("repl_backlog_active", history.Active)
+	f.flag("repl_backlog_active", backlog.Active)
 	f.int("repl_backlog_size", c.Config().Replication.BacklogSize)
 	f.int("repl_backlog_first_byte_offset", first)
-	f.int("repl_backlog_histlen", history.Offset-history.First)
+	f.int("repl_backlog_histlen", backlog.Offset-backlog.First)
 }
 
 func linkFields(c *engine.ServerCall, f *fields, link replica.LinkStatus) {

@@ -89,7 +89,7 @@ func memoryFields(c *engine.ServerCall, f *fields) {
 	f.int("mem_full_sync", e.Memory.Charged(memory.ForFullSync))
 	f.int("mem_clients_normal", e.Memory.Clients.Total())
 	if log := e.Journal.Log(); log != nil {
-		f.int("mem_aof_buffer", max(log.Backlog(), e.Memory.Charged(memory.ForLog)))
+		f.int("mem_aof_buffer", max(log.UnsafeBytes(), e.Memory.Charged(memory.ForLog)))
 	}
 	f.int("mem_heap_gaps", e.Memory.Charged(memory.ForGaps))
 	f.int("mem_snapshot", e.Memory.Charged(memory.ForSnapshots))

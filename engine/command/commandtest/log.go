@@ -11,8 +11,8 @@ import (
 
 // Log is a journal.Log in memory. Every record is safe at once, until Stall.
 type Log struct {
-	safe    atomic.Uint64
-	backlog atomic.Int64
+	safe        atomic.Uint64
+	unsafeBytes atomic.Int64
 
 	mu       sync.Mutex
 	changed  sync.Cond
@@ -44,7 +44,7 @@ func (l *Log) Recover() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.stalled = false
-	l.backlog.Store(0)
+	l.unsafeBytes.Store(0)
 	l.changed.Broadcast()
 }
 
@@ -57,8 +57,8 @@ func (l *Log) AwaitCommitter() {
 	}
 }
 
-// SetBacklog sets what Backlog reports, until Recover.
-func (l *Log) SetBacklog(bytes int64) { l.backlog.Store(bytes) }
+// SetUnsafeBytes sets what UnsafeBytes reports, until Recover.
+func (l *Log) SetUnsafeBytes(bytes int64) { l.unsafeBytes.Store(bytes) }
 
 // Append implements journal.Log.
 func (l *Log) Append(records []byte, count int) {
@@ -105,8 +105,8 @@ func (*Log) Reserve(int64, bool) error { return nil }
 // Pending implements journal.Log.
 func (*Log) Pending() aof.Pending { return aof.Pending{} }
 
-// Backlog implements journal.Log.
-func (l *Log) Backlog() int64 { return l.backlog.Load() }
+// UnsafeBytes implements journal.Log.
+func (l *Log) UnsafeBytes() int64 { return l.unsafeBytes.Load() }
 
 // Safe implements journal.Log.
 func (l *Log) Safe() uint64 { return l.safe.Load() }

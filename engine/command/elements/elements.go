@@ -1,5 +1,5 @@
 // Package elements writes the replies that the hash, set and sorted-set commands share:
-// whole collections, scans and random samples, streamed when they are long.
+// whole collections, scans and random samples, lazily when they are long.
 package elements
 
 import (
@@ -62,8 +62,8 @@ func Work(v *value.Value, count, length int) int {
 	return min(count, plenty) * int(1+bytes/int64(max(length, 1))/BytesPerElement)
 }
 
-// Stream has produce write a reply outside the lock, from a clone of v that is its own.
-func Stream(c *engine.Call, v *value.Value, produce func(w *resp.Writer, frozen *value.Value)) {
+// ReplyLazily has produce write a reply outside the lock, from a clone of v that is its own.
+func ReplyLazily(c *engine.Call, v *value.Value, produce func(w *resp.Writer, frozen *value.Value)) {
 	frozen := v.Clone()
 	c.ReplyLazily(func(w *resp.Writer) { produce(w, &frozen) })
 }

@@ -56,16 +56,16 @@ func (s Sample) size(length int) int {
 func (s Sample) Reply(c *engine.Call, v *value.Value, view View) {
 	from := view(v)
 	if c.Long(Work(v, s.size(from.Len()), from.Len())) {
-		s.Stream(c, v, view)
+		s.ReplyLazily(c, v, view)
 	} else {
 		s.write(c.Out, from, c.Random())
 	}
 }
 
-// Stream is Reply outside the lock. view may change the clone that it is given.
-func (s Sample) Stream(c *engine.Call, v *value.Value, view View) {
+// ReplyLazily is Reply outside the lock. view may change the clone that it is given.
+func (s Sample) ReplyLazily(c *engine.Call, v *value.Value, view View) {
 	rng := rand.New(rand.NewPCG(c.Random().Uint64(), c.Random().Uint64()))
-	Stream(c, v, func(w *resp.Writer, frozen *value.Value) { s.write(w, view(frozen), rng) })
+	ReplyLazily(c, v, func(w *resp.Writer, frozen *value.Value) { s.write(w, view(frozen), rng) })
 }
 
 func (s Sample) write(w *resp.Writer, from Collection, rng *rand.Rand) {

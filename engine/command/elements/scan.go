@@ -26,7 +26,7 @@ func Scan(c *engine.Call, want value.Type, view View) error {
 	}
 	collection := view(&k.Value)
 	if c.Long(Work(&k.Value, min(s.options.Count, collection.Len()), collection.Len())) {
-		Stream(c, &k.Value, func(w *resp.Writer, frozen *value.Value) { s.stream(w, view(frozen)) })
+		ReplyLazily(c, &k.Value, func(w *resp.Writer, frozen *value.Value) { s.writeLazily(w, view(frozen)) })
 		return nil
 	}
 	start := c.Out.Mark()
@@ -57,8 +57,8 @@ func (s *scan) run(from Collection, emit func(pack.Element)) (next uint64, n int
 	return next, n
 }
 
-// stream scans twice, because the reply starts with what is known only at its end.
-func (s *scan) stream(w *resp.Writer, from Collection) {
+// writeLazily scans twice, because the reply starts with what is known only at its end.
+func (s *scan) writeLazily(w *resp.Writer, from Collection) {
 	next, n := s.run(from, func(pack.Element) {})
 	w.Array(2)
 	w.BulkInt(int64(next))

@@ -6,7 +6,7 @@ import (
 )
 
 // Redis 7.4 has deadlines of fields but no HSETEX, which it would skip as a replica.
-// So while there is a stream, that command is logged as HSET and HPEXPIREAT.
+// So while there is a feed, that command is logged as HSET and HPEXPIREAT.
 
 func (t target) logSet(pairs names) {
 	var room [16][]byte

@@ -54,20 +54,20 @@ func (t target) replyValues(fields [][]byte) {
 		val := t.get(name)
 		written += len(val)
 		if t.c.Long(written / elements.BytesPerElement) {
-			t.streamValues(fields[i:])
+			t.replyValuesLazily(fields[i:])
 			return
 		}
 		elements.Write(t.c.Out, val)
 	}
 }
 
-func (t target) streamValues(fields [][]byte) {
+func (t target) replyValuesLazily(fields [][]byte) {
 	now := cutoff(t.c)
 	encoded := []byte(nil)
 	for _, name := range fields {
 		encoded = pack.Append(encoded, name)
 	}
-	elements.Stream(t.c, &t.k.Value, func(w *resp.Writer, frozen *value.Value) {
+	elements.ReplyLazily(t.c, &t.k.Value, func(w *resp.Writer, frozen *value.Value) {
 		for h := hash.Of(frozen); len(encoded) > 0; {
 			var field pack.Element
 			field, encoded = pack.Next(encoded)

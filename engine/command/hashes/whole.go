@@ -44,7 +44,7 @@ func (p parts) list(c *engine.Call) error {
 	}
 	now := cutoff(c)
 	if n := t.hash().Len(); c.Long(elements.Work(&t.k.Value, n, n)) {
-		elements.Stream(c, &t.k.Value, func(w *resp.Writer, frozen *value.Value) { p.write(w, hash.Of(frozen), now) })
+		elements.ReplyLazily(c, &t.k.Value, func(w *resp.Writer, frozen *value.Value) { p.write(w, hash.Of(frozen), now) })
 	} else {
 		p.write(c.Out, t.hash(), now)
 	}
@@ -110,7 +110,7 @@ func hrandfield(c *engine.Call) error {
 	ExpireFields(c, t.k)
 	switch now := cutoff(c); {
 	case t.hasDue(): // Too many are due to remove them under the lock.
-		sample.Stream(c, &t.k.Value, func(frozen *value.Value) elements.Collection {
+		sample.ReplyLazily(c, &t.k.Value, func(frozen *value.Value) elements.Collection {
 			dropDue(hash.Of(frozen), now)
 			return view(frozen)
 		})

@@ -144,7 +144,7 @@ func renameKey(c *engine.Call, replace bool) (bool, error) {
 	return true, nil
 }
 
-// transfer moves a value with its deadline and its history of use.
+// transfer moves a value with its deadline and its record of use.
 func transfer(c *engine.Call, from, to *engine.Key, event string) {
 	to.Access = from.Access
 	c.Replace(to, from.Value, from.Deadline, "")

@@ -31,7 +31,7 @@ var searchCommands = []engine.Command{
 
 const (
 	dangerous = spec.KeyspaceCategory | spec.DangerousCategory
-	// maxScanCount bounds one SCAN's hold of the lock. COUNT is only a hint.
+	// maxScanCount bounds how long one SCAN keeps the lock. COUNT is only a hint.
 	maxScanCount = 1 << 15
 )
 

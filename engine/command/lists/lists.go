@@ -86,8 +86,8 @@ func isLong(c *engine.Call, l *list.List, from, count int) bool {
 	return c.Long(count) || c.Long(l.MaxBytes(from, count)/elements.BytesPerElement)
 }
 
-// stream sends elements from outside the lock, beginning with the one nearest to an end.
-func stream(c *engine.Call, l *list.List, from, count int, end list.End) {
+// replyLazily sends elements from outside the lock, beginning with the one nearest to an end.
+func replyLazily(c *engine.Call, l *list.List, from, count int, end list.End) {
 	frozen, start := l.Freeze(from, count)
 	c.ReplyLazily(func(w *resp.Writer) {
 		frozen.Walk(start, count, end, func(e pack.Element) bool {

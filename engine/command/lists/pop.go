@@ -88,7 +88,7 @@ func takeSome(c *engine.Call, k *engine.Key, end list.End, limit int64) int64 {
 	}
 	c.Out.Array(count)
 	if isLong(c, l, from, count) {
-		stream(c, l, from, count, end)
+		replyLazily(c, l, from, count, end)
 		l.Trim(front, back, c.Limits())
 	} else {
 		for range count {

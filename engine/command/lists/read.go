@@ -56,7 +56,7 @@ func lrange(c *engine.Call) error {
 
 func replyElements(c *engine.Call, l *list.List, from, count int) {
 	if isLong(c, l, from, count) {
-		stream(c, l, from, count, list.Front)
+		replyLazily(c, l, from, count, list.Front)
 		return
 	}
 	l.Runs(from, count, func(run []byte) bool {

@@ -92,15 +92,15 @@ func (o operands) frozen() *set.Algebra {
 	return frozen
 }
 
-// stream has produce compute and write a reply outside the lock.
-func (o operands) stream(c *engine.Call, produce func(*resp.Writer, *set.Algebra)) {
+// computeLazily has produce compute and write a reply outside the lock.
+func (o operands) computeLazily(c *engine.Call, produce func(*resp.Writer, *set.Algebra)) {
 	frozen := o.frozen()
 	c.ReplyLazily(func(w *resp.Writer) { produce(w, frozen) })
 }
 
-func (op operation) streamResult(c *engine.Call, o operands) {
+func (op operation) replyLazily(c *engine.Call, o operands) {
 	limits := c.Limits()
-	o.stream(c, func(w *resp.Writer, frozen *set.Algebra) {
+	o.computeLazily(c, func(w *resp.Writer, frozen *set.Algebra) {
 		result := op(frozen, limits)
 		frozen.Release()
 		writeMembers(w, &result)
@@ -139,7 +139,7 @@ func (op operation) reply(unordered listing) func(*engine.Call) error {
 		return withOperands(c, c.Args[1:], func(o operands) {
 			switch {
 			case c.Long(o.work):
-				op.streamResult(c, o)
+				op.replyLazily(c, o)
 			case o.Unordered():
 				unordered.write(c.Out, o.Algebra)
 			default:
@@ -177,7 +177,7 @@ func ofAll(_, _, total int) int         { return total }
 func sinter(c *engine.Call) error {
 	return withOperands(c, c.Args[1:], func(o operands) {
 		if c.Long(o.leastWork) {
-			intersection.streamResult(c, o)
+			intersection.replyLazily(c, o)
 		} else {
 			inAll.write(c.Out, o.Algebra)
 		}
@@ -198,7 +198,7 @@ func sintercard(c *engine.Call) error {
 	}
 	return withOperands(c, c.Args[2:2+count], func(o operands) {
 		if c.Long(o.leastWork) {
-			o.stream(c, func(w *resp.Writer, frozen *set.Algebra) { w.Int(countCommon(frozen, limit)) })
+			o.computeLazily(c, func(w *resp.Writer, frozen *set.Algebra) { w.Int(countCommon(frozen, limit)) })
 		} else {
 			c.Out.Int(countCommon(o.Algebra, limit))
 		}

@@ -33,7 +33,7 @@ func smembers(c *engine.Call) error {
 
 func replyMembers(c *engine.Call, v *value.Value) {
 	if n := set.Of(v).Len(); c.Long(elements.Work(v, n, n)) {
-		elements.Stream(c, v, writeMembers)
+		elements.ReplyLazily(c, v, writeMembers)
 	} else {
 		writeMembers(c.Out, v)
 	}

@@ -34,7 +34,7 @@ func FindSource(c *engine.Call, name []byte) (*zset.ZSet, error) {
 	return zset.Of(&k.Value), nil
 }
 
-// FreezeIfLong returns a copy of z for a stream to read, if going through n of
+// FreezeIfLong returns a copy of z for a lazy reply to read, if going through n of
 // its entries is too much work to do under the lock. Otherwise it returns nil.
 func FreezeIfLong(c *engine.Call, z *zset.ZSet, n int) *zset.ZSet {
 	if !c.Long(elements.Work((*value.Value)(z), n, z.Len())) {

@@ -14,7 +14,7 @@ import (
 // and each part of the table is a run of bits, column after column.
 
 const (
-	// columnSize leaves room in a word to shift a column to any bit of the stream.
+	// columnSize leaves room in a word to shift a column to any bit of the packed.
 	columnSize = 7
 	// wordSlack lets a whole word be read or written at the last byte.
 	wordSlack = 8
@@ -96,14 +96,14 @@ func moveDown(x, moved uint64, by uint) uint64 { return x&^moved | x&moved>>by }
 func moveUp(x, moved uint64, by uint) uint64   { return x&^moved | x<<by&moved }
 
 // gather appends the column's varying bits, of each element of a run, to a
-// stream that holds so many bits already.
-func (c *column) gather(stream []byte, position int, run []byte, size int) {
-	pending := uint64(stream[position/8]) & (1<<(position%8) - 1)
+// string of bits that holds so many bits already.
+func (c *column) gather(packed []byte, position int, run []byte, size int) {
+	pending := uint64(packed[position/8]) & (1<<(position%8) - 1)
 	m := &c.moves
 	for at, bit := c.offset, uint(position); at < len(run); at += size {
 		x := moveDown(moveDown(moveDown(wordAt(run, at)&c.mask, m[0], 1), m[1], 2), m[2], 4)
 		pending |= moveDown(moveDown(moveDown(x, m[3], 8), m[4], 16), m[5], 32) << (bit % 8)
-		binary.LittleEndian.PutUint64(stream[bit/8:], pending)
+		binary.LittleEndian.PutUint64(packed[bit/8:], pending)
 		pending >>= (bit%8 + uint(c.width)) & 0x38
 		bit += uint(c.width)
 	}
@@ -111,10 +111,10 @@ func (c *column) gather(stream []byte, position int, run []byte, size int) {
 
 // scatter undoes gather, for a run in which those bits are clear and which has
 // wordSlack bytes of spare capacity.
-func (c *column) scatter(stream []byte, position int, run []byte, size int) {
+func (c *column) scatter(packed []byte, position int, run []byte, size int) {
 	m := &c.moves
 	for at, bit := c.offset, uint(position); at < len(run); at, bit = at+size, bit+uint(c.width) {
-		x := binary.LittleEndian.Uint64(stream[bit/8:]) >> (bit % 8)
+		x := binary.LittleEndian.Uint64(packed[bit/8:]) >> (bit % 8)
 		x = moveUp(moveUp(moveUp(x, m[5], 32), m[4], 16), m[3], 8)
 		x = moveUp(moveUp(moveUp(x, m[2], 4), m[1], 2), m[0], 1)
 		word := run[at : at+8]

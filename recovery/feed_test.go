@@ -142,7 +142,7 @@ func TestOnlyWhatIsSyncedIsAcknowledgedAsSuch(t *testing.T) {
 	eventually(t, "the sync is reported", func() bool { _, synced := p.ack(); return synced == p.offset })
 }
 
-func TestAFullDiskHoldsTheStreamBack(t *testing.T) {
+func TestAFullDiskDelaysTheFeed(t *testing.T) {
 	const writes = 400
 	m := newMachine(t)
 	p := newPrimary(t)
