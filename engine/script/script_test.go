@@ -107,6 +107,13 @@ func TestGarbageAndSparseKeysAreNotHeld(t *testing.T) {
 	}
 }
 
+func TestAnArrayMayTakeMostOfTheLimit(t *testing.T) {
+	source := "local t={} for i=1,7e5 do t[i]=i end local s=('x'):rep(1e6) collectgarbage() return collectgarbage('count') < 15e3 and #t"
+	if got := eval(NewCache("8.8.0"), unlimited, source); got != ":700000\r\n" {
+		t.Error(got)
+	}
+}
+
 func TestEndlessWorkCanBeStopped(t *testing.T) {
 	expectFailures(t, 3, "stopped",
 		"while true do end",

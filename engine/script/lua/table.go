@@ -183,7 +183,7 @@ func (t *Table) setItem(i int, v Value) {
 		return
 	case i >= length:
 		if i >= cap(t.array) {
-			t.array = append(make([]Value, 0, t.size), t.array...)
+			t.growArray(i + 1)
 		}
 		t.array = t.array[:i+1]
 		t.holes += int32(i - length)

@@ -121,6 +121,13 @@ func (t *Table) resize(size, nodes int) {
 	}
 }
 
+// growArray gives a large array part its memory a quarter at a time, so that a script is not charged for twice what it uses.
+func (t *Table) growArray(least int) {
+	const atOnce = 4096
+	room := min(int(t.size), max(least, atOnce, cap(t.array)*5/4))
+	t.array = append(make([]Value, 0, room), t.array...)
+}
+
 func (t *Table) cutArray(size int) {
 	t.size = int32(size)
 	if cap(t.array) <= max(size, leastRoom) && len(t.array) <= size {

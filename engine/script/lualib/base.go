@@ -137,7 +137,9 @@ func toNumber(c lua.Call) lua.Value {
 	c.Check(2 <= radix && radix <= 36, 2, "base out of range")
 	// C's strtoul takes a sign, wraps around on a minus, and stops at its largest value.
 	digits, negative := strings.CutPrefix(digits, "-")
-	digits = strings.TrimPrefix(digits, "+")
+	if !negative {
+		digits = strings.TrimPrefix(digits, "+")
+	}
 	if radix == 16 {
 		digits = strings.TrimPrefix(digits, "0x")
 	}
