@@ -2,8 +2,10 @@ package invariants
 
 import (
 	"github.com/cairn/cairn/engine/keyspace"
+	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/engine/value/digest"
+	"github.com/cairn/cairn/engine/value/stream"
 )
 
 // checksumSize is that of the CRC which ends a payload.
@@ -31,9 +33,23 @@ func fingerprintOf(entry *keyspace.Entry) (f fingerprint) {
 	f.content.digest.AddValue(v, entry.Deadline)
 	f.content.deadline = entry.Deadline
 	f.content.nextDeadline = v.NextDeadline()
-	payload := codec.AppendDump(nil, v)
+	payload := codec.AppendDump(nil, withoutSeenTimes(v))
 	for _, b := range payload[:len(payload)-checksumSize] {
 		f.payloadBytes[b]++
 	}
 	return f
+}
+
+// withoutSeenTimes leaves out when a stream's consumers last asked. A read that takes no entry changes that, and is not logged for it.
+func withoutSeenTimes(v *value.Value) *value.Value {
+	if v.Kind.Type() != value.Stream {
+		return v
+	}
+	plain := v.Clone()
+	for group := range stream.Of(v).Groups {
+		for consumer := range group.Consumers {
+			stream.Of(&plain).EditGroup(group.Name).See(consumer.Name, 0)
+		}
+	}
+	return &plain
 }
