@@ -65,7 +65,9 @@ func releaseHeap(ctx context.Context, e *engine.Engine) {
 			return
 		case <-ticker.C:
 		}
-		heap.release(e.Memory.HeapBytes())
+		var data int64
+		e.Interject(func() { data = e.Memory.HeapBytes() })
+		heap.release(data)
 	}
 }
 

@@ -2,12 +2,15 @@ package keys_test
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/netip"
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/cairn/cairn/engine/command/commandtest"
@@ -128,9 +131,13 @@ func migrateToSlowTarget(t *testing.T, c *commandtest.Driver, options string) sl
 	return slowTarget{socket, bufio.NewReader(socket)}
 }
 
-// answer returns the next request, or the error of a closed connection.
+// answer returns the next request, or "EOF" once the other end has hung up.
 func (s slowTarget) answer() string {
 	request, err := resp.ReadReply(s.in)
+	if errors.Is(err, syscall.ECONNRESET) {
+		// It has left an answer unread.
+		err = io.EOF
+	}
 	if err != nil {
 		return err.Error()
 	}
