@@ -39,7 +39,7 @@ func TestSessionJSONHasTheSizeThatItsRowNames(t *testing.T) {
 	}
 }
 
-func TestTableComparesMediansWithTheBetterPeer(t *testing.T) {
+func TestTableComparesEachRoundWithTheBetterPeer(t *testing.T) {
 	rounds := func(u unit, values ...float64) (samples []sample) {
 		for _, value := range values {
 			samples = append(samples, sample{name: u.name, value: value, unit: u})
@@ -50,7 +50,7 @@ func TestTableComparesMediansWithTheBetterPeer(t *testing.T) {
 		suite:      suite{goal: goal{mean: 3, floor: 3}},
 		contenders: []contender{{name: "Cairn"}, {name: "Redis"}, {name: "Valkey"}},
 		lines: []line{
-			{rounds(thousandsPerSecond, 900, 100, 800), rounds(thousandsPerSecond, 50), rounds(thousandsPerSecond, 100)},
+			{rounds(thousandsPerSecond, 900, 100, 800), rounds(thousandsPerSecond, 50, 10, 50), rounds(thousandsPerSecond, 100, 12.5, 200)},
 			{rounds(milliseconds, 1.5), rounds(milliseconds, 3), rounds(milliseconds, 30)},
 		},
 	}
@@ -64,5 +64,17 @@ func TestTableComparesMediansWithTheBetterPeer(t *testing.T) {
 		if !strings.Contains(text.String(), want) {
 			t.Errorf("%q is not in\n%s", want, &text)
 		}
+	}
+}
+
+func TestAVariedRoundNamesOneKeyAlikeEverywhere(t *testing.T) {
+	seen := map[string]bool{}
+	for round := range int(shapes) {
+		varied := trial{variation: vary(1, round)}
+		name := varied.firstKey("user:{k}")
+		if seen[name] || name != varied.firstKey("user:{k/8}") || name != varied.firstKey("user:{j}") || varied.firstKey("{k}") != "0" {
+			t.Errorf("round %d names the key %q", round, name)
+		}
+		seen[name] = true
 	}
 }

@@ -7,12 +7,13 @@ import (
 	"io"
 	"net"
 	"sync/atomic"
+	"syscall"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/cairn/cairn/test/harness"
+	"github.com/cairn/cairn/engine/resp"
 )
 
 // A socket is a non-blocking descriptor, used without the Go scheduler's help.
@@ -37,10 +38,18 @@ type client struct {
 	socket
 	counter
 	id      int32
+	session *session // nil without TLS
 	unsent  []byte
 	stalled bool // epoll is watching for room to write
 	due     int  // replies that end the batch in flight, or 0
 	since   time.Duration
+}
+
+func (c *client) receive(buffer []byte) error {
+	if c.session != nil {
+		return c.session.receive(c.socket, &c.counter, buffer)
+	}
+	return c.readFrom(c.socket, buffer)
 }
 
 // A generator drives many connections from one thread. Each has one batch in flight.
@@ -66,18 +75,25 @@ func newGenerator(batches [][]byte, perBatch int) (g *generator, err error) {
 }
 
 // connect adds a client. One with a command only listens after sending it, as a subscriber does.
-func (g *generator) connect(addr string, command ...string) error {
-	conn, err := harness.Dial(addr)
+func (g *generator) connect(at endpoint, command ...string) error {
+	conn, err := net.Dial(at.network, at.address)
 	if err != nil {
 		return err
 	}
 	defer conn.Close() // takes the socket out of the runtime's poller; the duplicate lives on
-	if len(command) > 0 {
-		if _, err := conn.Must(command...); err != nil {
-			return err
+	c := &client{id: int32(len(g.clients))}
+	if at.tls != nil {
+		c.session, err = handshake(conn, at.tls)
+	} else if len(command) > 0 {
+		_, err = conn.Write(resp.AppendRequest(nil, command...))
+		for err == nil && c.replies == 0 {
+			err = c.readFrom(conn, make([]byte, 1<<10))
 		}
 	}
-	raw, err := conn.Conn.(*net.TCPConn).SyscallConn()
+	if err != nil {
+		return err
+	}
+	raw, err := conn.(syscall.Conn).SyscallConn() //nolint:forcetypeassert // every socket is one
 	if err != nil {
 		return err
 	}
@@ -86,7 +102,7 @@ func (g *generator) connect(addr string, command ...string) error {
 	if err := errors.Join(controlErr, err); err != nil {
 		return err
 	}
-	c := &client{socket: socket(duplicate), id: int32(len(g.clients))}
+	c.socket = socket(duplicate)
 	g.clients = append(g.clients, c)
 	if len(command) == 0 {
 		g.idle = append(g.idle, c)
@@ -147,12 +163,15 @@ func (g *generator) run(duration time.Duration) error {
 	return nil
 }
 
-func (g *generator) send(due time.Duration) error {
+func (g *generator) send(due time.Duration) (err error) {
 	c := g.idle[0]
 	g.idle = g.idle[:copy(g.idle, g.idle[1:])]
 	c.unsent, c.due, c.since = g.batches[g.sent%len(g.batches)], c.replies+g.perBatch, due
 	g.sent++
-	return g.flush(c)
+	if c.session != nil {
+		c.unsent, err = c.session.seal(c.unsent)
+	}
+	return errors.Join(err, g.flush(c))
 }
 
 func (g *generator) flush(c *client) error {
@@ -171,7 +190,7 @@ func (g *generator) serve(c *client, buffer []byte, now time.Duration) error {
 			return err
 		}
 	}
-	err := c.readFrom(c.socket, buffer)
+	err := c.receive(buffer)
 	if c.due > 0 && c.replies >= c.due {
 		c.due = 0
 		g.idle = append(g.idle, c)

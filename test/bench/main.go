@@ -3,10 +3,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"flag"
 	"fmt"
 	"log"
+	"math/rand/v2"
 	"os"
 	"regexp"
 	"slices"
@@ -22,6 +24,7 @@ type options struct {
 	duration time.Duration
 	sustain  time.Duration
 	scale    float64
+	seed     uint64
 	byCPU    bool
 	dir      string
 	binary   string
@@ -43,6 +46,7 @@ func main() {
 	flag.DurationVar(&o.duration, "duration", time.Second, "how long one round measures throughput")
 	flag.DurationVar(&o.sustain, "sustain", 10*time.Minute, "how long one round of the sustained suite writes")
 	flag.Float64Var(&o.scale, "scale", 1, "multiplies the numbers of keys and elements")
+	flag.Uint64Var(&o.seed, "seed", 0, "decides how the rounds vary (default: drawn, and printed)")
 	flag.BoolVar(&o.byCPU, "cpu", false, "count commands per second of the server's CPU time, for a busy machine")
 	flag.StringVar(&o.dir, "dir", "", "where the servers keep their data (default: the temporary directory)")
 	flag.StringVar(&o.binary, "binary", "", "the Cairn to measure (default: built from this tree)")
@@ -58,7 +62,7 @@ func main() {
 }
 
 func allSuites() []suite {
-	return slices.Concat(throughputSuites(), familySuites(), snapshotSuites(), replicationSuites(), syncMemorySuites(), memorySuites(), stallSuites(), crowdSuites(), cacheSuites(), limitSuites(), toolSuites(), operationSuites(), scriptSuites(), longSuites())
+	return slices.Concat(throughputSuites(), settingSuites(), familySuites(), snapshotSuites(), replicationSuites(), syncMemorySuites(), memorySuites(), stallSuites(), crowdSuites(), cacheSuites(), limitSuites(), toolSuites(), operationSuites(), scriptSuites(), longSuites())
 }
 
 func listSuites() {
@@ -88,6 +92,12 @@ func run(o *options) error {
 	if o.scale != 1 {
 		fmt.Printf("Numbers of keys and elements are %g times those named.\n\n", o.scale)
 	}
+	o.seed = cmp.Or(o.seed, 1+rand.Uint64N(9999))
+	fmt.Printf("Where rounds vary, under -seed %d they have:\n\n", o.seed)
+	for round := range cmp.Or(o.rounds, usualRounds) {
+		fmt.Printf("%d. %v\n", round+1, vary(o.seed, round))
+	}
+	fmt.Println()
 	var failures error
 	for _, s := range suites {
 		if slices.Contains(o.suites, s.name) || len(o.suites) == 0 && !s.long {

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/cairn/cairn/engine/resp"
 )
@@ -17,11 +18,14 @@ import (
 //
 //	{k}     the operation's key number
 //	{k/8}   that number divided by 8
+//	{j}     another key number, drawn evenly
 //	{r100}  a random number below 100
 //	{d4}    four random digits
 //	{x64}   64 random letters
 //	{z}     a key number that follows Zipf's law
 //	{p}     the trial's payload
+//
+// The round's variation stretches the letters, and shapes a number that follows a colon.
 type script struct {
 	commands [][][]piece // by command and argument
 	keys     int
@@ -32,27 +36,41 @@ type script struct {
 }
 
 type piece struct {
-	text string // literal, if kind is ""
-	kind string
-	n    int
+	text  string // literal, if kind is ""
+	kind  string
+	n     int
+	shape shape
 }
 
-var piecePattern = regexp.MustCompile(`\{(k/|k|r|d|x|z|p)(\d*)\}|.[^{]*`)
+var piecePattern = regexp.MustCompile(`\{(k/|k|j|r|d|x|z|p)(\d*)\}|.[^{]*`)
+
+var letters = sync.OnceValue(func() []byte {
+	random := rand.New(rand.NewPCG(1, 0))
+	all := make([]byte, 4<<20)
+	for i := range all {
+		all[i] = byte('a' + random.IntN(26))
+	}
+	return all
+})
 
 // newScript gives each of a trial's scripts other random numbers, and every contender the same.
 func (t *trial) newScript(text string, keys int) *script {
 	t.scripts++
-	s := &script{keys: keys, payload: t.payload, random: rand.New(rand.NewPCG(1, t.scripts)), letters: make([]byte, 1<<20)}
-	for i := range s.letters {
-		s.letters[i] = byte('a' + s.random.IntN(26))
-	}
+	s := &script{keys: keys, payload: t.payload, random: rand.New(rand.NewPCG(1, t.scripts)), letters: letters()}
 	for command := range strings.SplitSeq(text, " ; ") {
 		var args [][]piece
 		for word := range strings.FieldsSeq(command) {
 			var pieces []piece
 			for _, match := range piecePattern.FindAllStringSubmatch(word, -1) {
 				n, _ := strconv.Atoi(match[2]) // absent in literals, {k}, {z} and {p}
-				pieces = append(pieces, piece{text: match[0], kind: match[1], n: n})
+				p := piece{text: match[0], kind: match[1], n: n}
+				if p.kind == "x" {
+					p.n = stretched(n, t.variation.lengths)
+				}
+				if len(pieces) > 0 && strings.HasSuffix(pieces[len(pieces)-1].text, ":") && p.kind != "d" {
+					p.shape = t.variation.shape
+				}
+				pieces = append(pieces, p)
 			}
 			args = append(args, pieces)
 		}
@@ -88,6 +106,8 @@ func (s *script) appendPiece(dst []byte, p piece, key int) []byte {
 		return append(dst, s.payload...)
 	case "k/":
 		key /= p.n
+	case "j":
+		key = s.random.IntN(s.keys)
 	case "r":
 		key = s.random.IntN(p.n)
 	case "d":
@@ -97,7 +117,14 @@ func (s *script) appendPiece(dst []byte, p piece, key int) []byte {
 		const rest = 1 - 0.99
 		key = int(math.Pow(s.random.Float64()*(math.Pow(float64(s.keys), rest)-1)+1, 1/rest))
 	}
-	return strconv.AppendInt(dst, int64(key), 10)
+	return p.shape.appendID(dst, key)
+}
+
+// firstKey is what a name such as "user:{k}" is for key number 0.
+func (t *trial) firstKey(name string) string {
+	s := t.newScript(name, 1)
+	s.render(nil, 0)
+	return string(s.args[0])
 }
 
 // A fill runs a script once for each key number below count, in order.

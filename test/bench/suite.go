@@ -10,12 +10,15 @@ import (
 	"slices"
 )
 
+const usualRounds = 3
+
 // A suite is one table of results.
 type suite struct {
 	name, title string
 	goal        goal
 	rows        []row
 	unpinned    bool // the server and the client share all cores
+	varied      bool // sizes, names and the number of clients differ between rounds
 	long        bool // runs only when it is named, and for one round
 	// contenders changes who takes part.
 	contenders func([]contender) []contender
@@ -37,7 +40,9 @@ type sample struct {
 	name  string
 	value float64
 	unit  unit
-	notes []note
+	// target is the least ratio that the row asks for, or 0.
+	target float64
+	notes  []note
 }
 
 // A note is a figure that explains a sample.
@@ -88,7 +93,7 @@ func (s suite) run(o *options, machine cores, contenders []contender) (*table, e
 }
 
 func (s suite) runRow(r row, blank trial, contenders []contender) (lines []line, err error) {
-	rounds := cmp.Or(blank.rounds, 3)
+	rounds := cmp.Or(blank.rounds, usualRounds)
 	if s.long {
 		rounds = cmp.Or(blank.rounds, 1)
 	}
@@ -97,7 +102,10 @@ func (s suite) runRow(r row, blank trial, contenders []contender) (lines []line,
 			who := (turn + round) % len(contenders) // nobody is always first
 			t := blank
 			t.contender = contenders[who]
-			if err := errors.Join(r.measure(&t), t.cleanUp()); err != nil {
+			if s.varied {
+				t.variation = vary(t.seed, round)
+			}
+			if err := errors.Join(r.measure(&t), t.end()); err != nil {
 				return nil, fmt.Errorf("%s, %s, %s: %w", s.name, r.name, t.contender.name, err)
 			}
 			for i, result := range t.samples {
@@ -110,4 +118,11 @@ func (s suite) runRow(r row, blank trial, contenders []contender) (lines []line,
 		}
 	}
 	return lines, nil
+}
+
+func varied(suites []suite) []suite {
+	for i := range suites {
+		suites[i].varied = true
+	}
+	return suites
 }

@@ -143,7 +143,7 @@ func bystanderSuite() suite {
 			many, err := t.costsBeside(kind.scene(10))
 			for i, cost := range many {
 				name := fmt.Sprintf("%s: %s", kind.name, families[i].name)
-				t.samples = append(t.samples, sample{name, cost / few[i], times, []note{{"ns a command beside the most", cost}}})
+				t.samples = append(t.samples, sample{name: name, value: cost / few[i], unit: times, notes: []note{{"ns a command beside the most", cost}}})
 			}
 			return err
 		}})

@@ -24,15 +24,15 @@ var (
 )
 
 var keyWorkloads = []workload{
-	{name: "MGET of 5", data: someStrings, script: "MGET key:{k} key:{r170000} key:{r170000} key:{r170000} key:{r170000}", nullsAreFine: true},
-	{name: "MSET of 3", data: someStrings, script: "MSET key:{k} {x45} key:{r170000} {x45} key:{r170000} {x45}"},
+	{name: "MGET of 5", data: someStrings, script: "MGET key:{k} key:{j} key:{j} key:{j} key:{j}", nullsAreFine: true},
+	{name: "MSET of 3", data: someStrings, script: "MSET key:{k} {x45} key:{j} {x45} key:{j} {x45}"},
 	{name: "APPEND, GETRANGE", data: someStrings, script: "APPEND key:{k} {x11} ; GETRANGE key:{k} -19 -1"},
 	{name: "INCRBYFLOAT", keys: 170_000, script: "INCRBYFLOAT total:{k} {r90}.{d2}"},
 	{name: "EXPIRE, TTL", data: someStrings, script: "EXPIRE key:{k} {d5} ; TTL key:{k}"},
 	{name: "COPY, RENAME, DEL", data: someStrings, script: "COPY key:{k} copy:{k} ; RENAME copy:{k} old:{k} ; DEL old:{k}"},
 	{name: "SCAN of 70", data: someStrings, pipeline: fewAtOnce, script: "SCAN {r16000000} COUNT 70"},
 	{name: "DUMP of 36 fields", data: profiles, keys: 4_100, script: "DUMP profile:{k}"},
-	{name: "RESTORE of 36 fields", data: profiles, keys: 4_100, dumped: "profile:0", script: "RESTORE profile:{k} 0 {p} REPLACE"},
+	{name: "RESTORE of 36 fields", data: profiles, keys: 4_100, dumped: "profile:{k}", target: 1.5, script: "RESTORE profile:{k} 0 {p} REPLACE"},
 	{name: "SORT of 230, first 10", data: []fill{{230 * 310, "RPUSH ids:{k/230} {r99999}"}}, keys: 310, pipeline: fewAtOnce,
 		script: "SORT ids:{k} LIMIT 0 10"},
 }
@@ -40,14 +40,23 @@ var keyWorkloads = []workload{
 var bitAndPlaceWorkloads = []workload{
 	{name: "SETBIT, GETBIT in 37 kB", data: bitmaps, keys: 53, script: "SETBIT seen:{k} {r297000} {r2} ; GETBIT seen:{k} {r297000}"},
 	{name: "BITFIELD", data: bitmaps, keys: 53, script: "BITFIELD seen:{k} INCRBY u11 #{r27000} 3 GET i5 {r290000}"},
-	{name: "BITCOUNT of 37 kB", data: bitmaps, keys: 53, script: "BITCOUNT seen:{k}"},
-	{name: "BITOP of 37 kB", data: bitmaps, keys: 53, pipeline: fewAtOnce, script: "BITOP AND both:{k} seen:{k} seen:{r53}"},
 	{name: "PFADD", data: sketches, keys: 31, script: "PFADD visitors:{k} {x9}"},
-	{name: "PFCOUNT of 2 keys", data: sketches, keys: 31, pipeline: fewAtOnce, script: "PFCOUNT visitors:{k} visitors:{r31}"},
 	{name: "GEOADD", data: places, script: "GEOADD places 13.{d5} 52.{d5} place:{k}"},
 	{name: "GEOSEARCH, nearest 7", data: places, pipeline: fewAtOnce,
 		script: "GEOSEARCH places FROMLONLAT 13.{d5} 52.{d5} BYRADIUS 700 m ASC COUNT 7 WITHDIST"},
 }
+
+var (
+	wideBitmaps = []fill{{47 * 9_000, "SETBIT seen:{k/9000} {r480000} 1"}}
+
+	vectorWorkloads = []workload{
+		{name: "BITCOUNT of 60 kB", data: wideBitmaps, keys: 47, script: "BITCOUNT seen:{k}"},
+		{name: "BITOP AND of 60 kB", data: wideBitmaps, keys: 47, pipeline: fewAtOnce, script: "BITOP AND both:{k} seen:{k} seen:{j}"},
+		{name: "BITOP XOR of three", data: wideBitmaps, keys: 47, pipeline: fewAtOnce, script: "BITOP XOR odd:{k} seen:{k} seen:{j} seen:{j}"},
+		{name: "PFCOUNT of three keys", data: sketches, keys: 31, pipeline: fewAtOnce, script: "PFCOUNT visitors:{k} visitors:{j} visitors:{j}"},
+		{name: "PFMERGE of three keys", data: sketches, keys: 31, pipeline: fewAtOnce, script: "PFMERGE all:{k} visitors:{k} visitors:{j} visitors:{j}"},
+	}
+)
 
 var streamAndListWorkloads = []workload{
 	{name: "XRANGE of 17", data: []fill{{130_000, "XADD events {k}-1 user {r100000} action {x12}"}}, script: "XRANGE events {k} + COUNT 17"},
@@ -82,6 +91,9 @@ var sortedSetWorkloads = []workload{
 
 func familySuites() []suite {
 	workloads := slices.Concat(keyWorkloads, bitAndPlaceWorkloads, streamAndListWorkloads, hashAndSetWorkloads, sortedSetWorkloads)
-	return []suite{{name: "families", title: "Every family of commands: 50 clients, pipeline 24 or for long commands 4, everysec",
-		goal: goal{floor: 1}, rows: rowsOf(workloads)}}
+	return []suite{
+		{name: "families", title: "Every family of commands: 50 clients, pipeline 24 or for long commands 4, everysec",
+			goal: goal{floor: 1}, varied: true, rows: rowsOf(workloads)},
+		{name: "bits", title: "Loops over many kilobytes: 50 clients, everysec", goal: goal{floor: 1.3}, varied: true, rows: rowsOf(vectorWorkloads)},
+	}
 }

@@ -167,7 +167,7 @@ func uploads(size, each int) func(*trial) error {
 		if err := t.startLimited(limit, nil); err != nil {
 			return err
 		}
-		letters := string(t.newScript("", 0).letters)
+		letters := string(letters()[:1<<20])
 		var clients errgroup.Group
 		for client := range 50 {
 			clients.Go(func() error {

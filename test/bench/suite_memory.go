@@ -13,7 +13,7 @@ const sessionJSON = `{"user":{d7},"token":"{x26}","role":"member","seen":17{d8}}
 func memorySuites() []suite {
 	const count = 2 * million
 	return []suite{
-		{name: "memory", title: "Resident memory per item, right after loading 2 M", goal: goal{mean: 1.4, floor: 1}, rows: []row{
+		{name: "memory", title: "Resident memory per item, right after loading 2 M", goal: goal{mean: 2, floor: 1.4}, varied: true, rows: []row{
 			memoryRow("87-byte JSON string with a deadline", fill{count, "SET s:{k} " + sessionJSON + " EX 86400"}),
 			memoryRow("counter", fill{count, "INCRBY hits:{k} {r100000}"}),
 			memoryRow("four-field hash", fill{count, "HSET user:{k} name {x8} age {d2} city {x6} visits {r1000}"}),

@@ -14,9 +14,9 @@ import (
 func replicationSuites() []suite {
 	replicated := workload{data: stringKeys, script: "SET key:{k} {x32}", pipeline: 24}
 	return []suite{
-		{name: "full-sync", title: "A full sync between two servers of a kind, on both cores: everysec", goal: goal{mean: 2}, unpinned: true,
-			contenders: withDisklessLoad, rows: []row{{"3 M mixed keys", fullSync}}},
-		{name: "replicated", title: "Writes with one replica, all on both cores: 1 M keys, 50 clients, everysec", goal: goal{mean: 2, floor: 1}, unpinned: true,
+		{name: "full-sync", title: "A full sync between two servers of a kind, on both cores: everysec", goal: goal{mean: 2}, unpinned: true, varied: true,
+			contenders: withDisklessLoad, rows: []row{{"2.4 M mixed keys", fullSync}}},
+		{name: "replicated", title: "Writes with one replica, all on both cores: 1 M keys, 50 clients, everysec", goal: goal{mean: 2, floor: 1}, unpinned: true, varied: true,
 			rows: []row{{"SET, pipeline 24", replicated.withReplica}}},
 	}
 }
@@ -64,7 +64,7 @@ func (t *trial) checkReplica(replica *trial) error {
 
 // fullSync times from REPLICAOF until the link is up, with equal offsets.
 func fullSync(t *trial) error {
-	return t.withPair(mixedKeys(3*million), func(replica *trial) error {
+	return t.withPair(mixedKeys(2_400_000), func(replica *trial) error {
 		elapsed, err1 := timed(func() error { return t.attach(replica) })
 		longer, err2 := timed(replica.awaitRewrite)
 		t.report(inMilliseconds(elapsed), milliseconds, note{"ms until it is on the replica's disk", inMilliseconds(elapsed + longer)})

@@ -18,7 +18,7 @@ func stallSuites() []suite {
 	bigList := []fill{{million, "RPUSH big event:{k}"}}
 	const title = "The longest wait of an unrelated GET, on both cores, "
 	return []suite{
-		{name: "stalls", title: title + "beside a reply of 1 M elements", goal: goal{mean: 10, ceiling: 10}, unpinned: true, rows: []row{
+		{name: "stalls", title: title + "beside a reply of 1 M elements", goal: goal{mean: 10, ceiling: 10}, unpinned: true, varied: true, rows: []row{
 			stallRow("SMEMBERS big", bigSet),
 			stallRow("HGETALL big", bigHash),
 			stallRow("LRANGE big 0 -1", bigList),
@@ -27,7 +27,7 @@ func stallSuites() []suite {
 			stallRow("DUMP big", bigHash),
 			stallRow("SUNION big other", twoSets),
 		}},
-		{name: "upkeep", title: title + "beside other work on 1 M elements", goal: goal{ceiling: 10}, unpinned: true, rows: []row{
+		{name: "upkeep", title: title + "beside other work on 1 M elements", goal: goal{ceiling: 10}, unpinned: true, varied: true, rows: []row{
 			stallRow("SINTER big other", twoSets),
 			stallRow("SDIFF big other", twoSets),
 			stallRow("DEL big", leaderboard),
@@ -36,13 +36,13 @@ func stallSuites() []suite {
 			{"table growth", stallOfGrowth},
 			{"snapshot of a big key that is being written", stallOfSnapshot},
 		}},
-		{name: "bulk", title: title + "beside other commands on 1 M elements", goal: goal{floor: 1}, unpinned: true, rows: []row{
+		{name: "bulk", title: title + "beside other commands on 1 M elements", goal: goal{floor: 1}, unpinned: true, varied: true, rows: []row{
 			stallRow("SINTERCARD 2 big other", twoSets),
 			stallRow("ZUNION 2 big other", twoRankings),
 			stallRow("SORT big ALPHA", bigList),
 			stallRow("COPY big copy", leaderboard),
 			stallRow("LTRIM big 400000 599999", bigList),
-			stallRow("LREM big 0 event:7", bigList),
+			stallRow("LREM big 0 event:{k}", bigList),
 			stallRow("XTRIM big MAXLEN 1000", []fill{{million, "XADD big * event {k}"}}),
 			stallRow("ZREMRANGEBYRANK big 0 499999", leaderboard),
 			stallRow("ZRANGESTORE result big 0 -1", leaderboard),

@@ -52,6 +52,10 @@ var setWorkloads = []workload{
 	{name: "one big set: SISMEMBER", data: bigSet, keys: 2 * million, script: "SISMEMBER big member:{k}"},
 	{name: "one big set: SREM, SADD", data: bigSet, script: "SREM big member:{k} ; SADD big member:{k}"},
 	{name: "small sets: SISMEMBER", data: []fill{{million, "SADD tags:{k/10} tag{r50}"}}, keys: 100_000, script: "SISMEMBER tags:{k} tag{r50}"},
+	{name: "small sets: SADD, SISMEMBER", data: []fill{{million, "SADD tags:{k/25} tag{r60}"}}, keys: 40_000,
+		script: "SADD tags:{k} tag{r60} ; SISMEMBER tags:{j} tag{r60}"},
+	{name: "SINTERCARD of 300", keys: 1_500, script: "SINTERCARD 2 a:{k} b:{j}",
+		data: []fill{{495_000, "SADD a:{k/330} user:{r1700} ; SADD b:{k/330} user:{r1700}"}}},
 	{name: "SINTER of 50 integers", keys: 10_000, script: "SINTER a:{k} b:{k}",
 		data: []fill{{500_000, "SADD a:{k/50} {r500} ; SADD b:{k/50} {r500}"}}},
 	{name: "SINTER of 200 strings", keys: 2_000, script: "SINTER a:{k} b:{k}",
@@ -59,6 +63,8 @@ var setWorkloads = []workload{
 	{name: "leaderboard: ZINCRBY", data: leaderboard, script: "ZINCRBY big {d3} player:{k}"},
 	{name: "leaderboard: ZSCORE", data: leaderboard, script: "ZSCORE big player:{k}"},
 	{name: "leaderboard: ZREVRANK", data: leaderboard, script: "ZREVRANK big player:{k}"},
+	{name: "ZRANK in 5,000", keys: 60, script: "ZRANK board:{k} player:{r5000}", nullsAreFine: true,
+		data: []fill{{900_000, "ZADD board:{k/15000} {r100000} player:{r5000}"}}},
 	{name: "leaderboard: top 10", data: leaderboard, script: "ZRANGE big 0 9 REV WITHSCORES"},
 	{name: "small sorted sets: ZINCRBY", keys: 50_000, script: "ZINCRBY game:{k} {d2} player:{r20}",
 		data: []fill{{million, "ZADD game:{k/20} {r1000} player:{r20}"}}},
@@ -87,21 +93,26 @@ var alwaysWorkloads = []workload{
 	{name: "SET, 1 client", clients: 1, pipeline: 1, script: "SET key:{k} {x32}"},
 	{name: "SET, 50 clients", pipeline: 1, script: "SET key:{k} {x32}"},
 	{name: "SET, pipeline 24", script: "SET key:{k} {x32}"},
-	{name: "1 SET to 3 GETs, pipeline 24", script: "SET key:{k} {x32} ; GET key:{r1000000} ; GET key:{r1000000} ; GET key:{r1000000}", nullsAreFine: true},
+	{name: "1 SET to 3 GETs, pipeline 24", script: "SET key:{k} {x32} ; GET key:{j} ; GET key:{j} ; GET key:{j}", nullsAreFine: true},
 }
 
-func kernelWorkloads() (all []workload) {
-	add := func(name string, clients, keys, size int) {
-		set := fmt.Sprintf("SET key:{k} {x%d}", size)
-		data := []fill{{keys, set}}
-		all = append(all,
-			workload{name: "SET, " + name, clients: clients, pipeline: 1, data: data, script: set},
-			workload{name: "GET, " + name, clients: clients, pipeline: 1, data: data, script: "GET key:{k}"})
+// setAndGet is unpipelined.
+func setAndGet(name string, clients, keys, size int, setTarget float64) []workload {
+	set := fmt.Sprintf("SET key:{k} {x%d}", size)
+	data := []fill{{keys, set}}
+	return []workload{
+		{name: "SET, " + name, clients: clients, pipeline: 1, data: data, script: set, target: setTarget},
+		{name: "GET, " + name, clients: clients, pipeline: 1, data: data, script: "GET key:{k}"},
 	}
-	add("1 client", 1, 200_000, 32)
-	add("50 clients", 50, 200_000, 32)
-	for _, kB := range []int{1, 8, 64} {
-		add(fmt.Sprintf("%d kB", kB), 50, 100_000/kB, kB<<10)
+}
+
+func kernelWorkloads() []workload {
+	return slices.Concat(setAndGet("1 client", 1, 200_000, 32, 0), setAndGet("50 clients", 50, 200_000, 32, 0), setAndGet("1 kB", 50, 100_000, 1<<10, 0))
+}
+
+func bigValueWorkloads() (all []workload) {
+	for _, kB := range []int{8, 40, 200, 1000} {
+		all = append(all, setAndGet(fmt.Sprintf("%d kB", kB), 50, 100_000/kB, kB<<10, 1.2)...)
 	}
 	return all
 }
@@ -133,19 +144,20 @@ func withPeersAgain(contenders []contender, directive, value string) []contender
 func throughputSuites() []suite {
 	always := slices.Clone(alwaysWorkloads)
 	for i := range always {
-		always[i].fsync = "always"
+		always[i].directives = logging("always")
 		always[i].data = stringKeys
 	}
-	return []suite{
-		{name: "strings", title: "Strings: 1 M keys, 50 clients, everysec", goal: goal{mean: 3, floor: 1.5}, rows: rowsOf(stringWorkloads(16, 32))},
+	return varied([]suite{
+		{name: "strings", title: "Strings: 1 M keys, 50 clients, everysec", goal: goal{mean: 2.6, floor: 2}, rows: rowsOf(stringWorkloads(16, 32))},
 		{name: "floor", title: "A command that does nothing: 50 clients", rows: rowsOf([]workload{
 			{name: "PING, pipeline 16", script: "PING", keys: 1, pipeline: 16}, {name: "PING, pipeline 32", script: "PING", keys: 1, pipeline: 32},
 		})},
-		{name: "hashes-lists", title: "Hashes and lists: 50 clients, pipeline 24, everysec", goal: goal{mean: 2, floor: 1.3}, rows: rowsOf(hashAndListWorkloads)},
-		{name: "sets", title: "Sets and sorted sets: 50 clients, pipeline 24, everysec", goal: goal{mean: 2, floor: 1.3}, rows: rowsOf(setWorkloads)},
+		{name: "hashes-lists", title: "Hashes and lists: 50 clients, pipeline 24, everysec", goal: goal{mean: 2.3, floor: 1.9}, rows: rowsOf(hashAndListWorkloads)},
+		{name: "sets", title: "Sets and sorted sets: 50 clients, pipeline 24, everysec", goal: goal{mean: 2.2, floor: 1.7}, rows: rowsOf(setWorkloads)},
 		{name: "applications", title: "Scripts, transactions, streams and messages: 50 clients, pipeline 24, everysec", goal: goal{mean: 1.5, floor: 1}, rows: rowsOf(applicationWorkloads)},
-		{name: "always", title: "With appendfsync always: 1 M keys", goal: goal{mean: 1.5, floor: 1.1}, rows: rowsOf(always)},
-		{name: "kernel", title: "No pipeline, and large values with 50 clients: everysec", goal: goal{mean: 1.05, floor: 0.9}, rows: rowsOf(kernelWorkloads())},
+		{name: "always", title: "With appendfsync always: 1 M keys", goal: goal{mean: 1.8, floor: 1}, rows: rowsOf(always)},
+		{name: "kernel", title: "No pipeline: everysec", goal: goal{floor: 1}, rows: rowsOf(kernelWorkloads())},
+		{name: "big-values", title: "Large strings: 50 clients, no pipeline, everysec", goal: goal{floor: 1}, rows: rowsOf(bigValueWorkloads())},
 		{name: "unpinned", title: "Strings, with server and client sharing both cores", rows: rowsOf(stringWorkloads(24)), unpinned: true, contenders: withIOThreads},
-	}
+	})
 }

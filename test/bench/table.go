@@ -25,10 +25,26 @@ type line [][]sample
 func (l line) medians() []sample {
 	medians := make([]sample, len(l))
 	for i, samples := range l {
-		slices.SortFunc(samples, func(a, b sample) int { return cmp.Compare(a.value, b.value) })
-		medians[i] = samples[(len(samples)-1)/2]
+		sorted := slices.SortedFunc(slices.Values(samples), func(a, b sample) int { return cmp.Compare(a.value, b.value) })
+		medians[i] = sorted[(len(sorted)-1)/2]
 	}
 	return medians
+}
+
+// lead returns the better peer, and the median of Cairn's advantages over it. Only samples of one round compare.
+func (l line) lead() (peer int, ratio float64) {
+	for who := 1; who < len(l); who++ {
+		var ratios []float64
+		for round := range l[0] {
+			ratios = append(ratios, advantage(l[0][round], l[who][round]))
+		}
+		slices.Sort(ratios)
+		if median := ratios[(len(ratios)-1)/2]; peer == 0 || median < ratio {
+			peer = who
+			ratio = median
+		}
+	}
+	return peer, ratio
 }
 
 // advantage returns how many times better a is than b.
@@ -55,11 +71,11 @@ func (t *table) write(w io.Writer) {
 		}
 		noted := medians[:1]
 		if compared {
-			peer := slices.MaxFunc(medians[1:], func(a, b sample) int { return cmp.Compare(advantage(a, b), 1) })
-			ratios = append(ratios, advantage(medians[0], peer))
+			peer, ratio := l.lead()
+			ratios = append(ratios, ratio)
 			own = append(own, medians[0].value)
-			heads, cells = append(heads, "Ratio"), append(cells, fmt.Sprintf("%.2fx", ratios[i]))
-			noted = []sample{medians[0], peer}
+			heads, cells = append(heads, "Ratio"), append(cells, fmt.Sprintf("%.2fx%s", ratio, verdict(medians[0].target, "x", ratio >= medians[0].target)))
+			noted = []sample{medians[0], medians[peer]}
 		}
 		for n, first := range noted[0].notes {
 			head, cell := first.name, figure(first.value)

@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -59,6 +60,11 @@ func logging(policy string) []string {
 	return []string{"--appendonly", "yes", "--appendfsync", policy, "--save", "", "--auto-aof-rewrite-percentage", "0"}
 }
 
+var (
+	ownDefaults = []string{}
+	memoryOnly  = []string{"--appendonly", "no", "--save", ""}
+)
+
 // snapshotsOnly makes the peers restart from a snapshot. Cairn keeps a log even so.
 // Its save point never comes, but without one Cairn would keep no snapshots at all.
 var snapshotsOnly = []string{"--appendonly", "no", "--save", "999999 1", "--auto-aof-rewrite-percentage", "0"}
@@ -69,20 +75,27 @@ type trial struct {
 	contender contender
 	cores     cores
 	rowName   string
+	target    float64
+	variation variation
 	samples   []sample
 	scripts   uint64
 	payload   string
 
 	server  *harness.Server
 	control *harness.Conn
+	// endpoint is zero unless generators connect elsewhere than control does.
+	endpoint endpoint
+	// scratch is the directories that go when the trial ends.
+	scratch []string
 }
 
 func (t *trial) report(value float64, u unit, notes ...note) {
-	t.samples = append(t.samples, sample{name: t.rowName, value: value, unit: u, notes: notes})
+	t.samples = append(t.samples, sample{name: t.rowName, value: value, unit: u, target: t.target, notes: notes})
 }
 
-// scaled applies -scale to a number of keys or elements.
-func (t *trial) scaled(n int) int { return max(1, int(float64(n)*t.scale)) }
+// scaled applies -scale and the variation to a number of keys or elements. It
+// rounds down, so that a number of keys is never more than their elements fill.
+func (t *trial) scaled(n int) int { return max(1, int(float64(n)*t.scale*math.Exp(t.variation.keys))) }
 
 // start replaces the trial's server by a new one that holds the given data.
 func (t *trial) start(directives []string, data ...fill) error {
@@ -126,6 +139,14 @@ func (t *trial) cleanUp() (err error) {
 	err = errors.Join(err, os.RemoveAll(t.server.Dir))
 	t.server = nil
 	t.control = nil
+	return err
+}
+
+func (t *trial) end() error {
+	err := t.cleanUp()
+	for _, dir := range t.scratch {
+		err = errors.Join(err, os.RemoveAll(dir))
+	}
 	return err
 }
 

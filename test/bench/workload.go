@@ -15,19 +15,26 @@ type workload struct {
 	name         string
 	data         []fill
 	lua          string // loaded before the run
-	dumped       string // the key whose payload the script uses
+	dumped       string // the name, such as "user:{k}", of the first key, whose payload the script uses
 	script       string
-	keys         int    // default: the count of the first fill
-	clients      int    // default 50
-	pipeline     int    // commands in a batch
-	fsync        string // default everysec
-	subscribers  int    // of the channel "news"
+	keys         int      // default: the count of the first fill
+	clients      int      // default 50
+	pipeline     int      // commands in a batch
+	directives   []string // default: a log that is synced every second
+	transport    transport
+	target       float64 // the least ratio, if the suite's goal does not say it
+	subscribers  int     // of the channel "news"
 	nullsAreFine bool
 }
 
 func (w workload) row() row {
 	return row{name: w.name, measure: func(t *trial) error {
-		if err := t.start(logging(cmp.Or(w.fsync, "everysec")), w.data...); err != nil {
+		directives := w.directives
+		if directives == nil {
+			directives = logging("everysec")
+		}
+		t.target = w.target
+		if err := t.startOver(w.transport, directives, w.data...); err != nil {
 			return err
 		}
 		rate, notes, err := t.throughput(w)
@@ -64,7 +71,7 @@ func (t *trial) generator(w workload) (*generator, error) {
 		}
 	}
 	if w.dumped != "" {
-		if err := t.keepPayload(w.dumped); err != nil {
+		if err := t.keepPayload(t.firstKey(w.dumped)); err != nil {
 			return nil, err
 		}
 	}
@@ -72,11 +79,16 @@ func (t *trial) generator(w workload) (*generator, error) {
 	if err != nil {
 		return nil, err
 	}
-	for range cmp.Or(w.clients, 50) {
-		err = errors.Join(err, g.connect(t.server.Addr()))
+	at := cmp.Or(t.endpoint, endpoint{network: "tcp", address: t.server.Addr()})
+	clients := cmp.Or(w.clients, 50)
+	if clients > 1 {
+		clients = stretched(clients, t.variation.clients)
+	}
+	for range clients {
+		err = errors.Join(err, g.connect(at))
 	}
 	for range w.subscribers {
-		err = errors.Join(err, g.connect(t.server.Addr(), "SUBSCRIBE", "news"))
+		err = errors.Join(err, g.connect(at, "SUBSCRIBE", "news"))
 	}
 	if err != nil {
 		g.close()
