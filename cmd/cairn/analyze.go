@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/tools/analyze"
 	"github.com/cairn/cairn/tools/analyze/page"
+	"github.com/cairn/cairn/tools/plural"
 	"github.com/cairn/cairn/tools/source"
 )
 
@@ -78,7 +79,7 @@ func (c *analyzeCommand) Run() error {
 			return err
 		}
 		var html bytes.Buffer
-		if err = page.Write(&html, report); err == nil {
+		if err = page.Write(&html, report, c.args()); err == nil {
 			_, err = html.WriteTo(f)
 		}
 		return err
@@ -88,7 +89,7 @@ func (c *analyzeCommand) Run() error {
 	if c.JSON {
 		return c.print(report)
 	}
-	_, err := fmt.Printf("Wrote %s: %s keys, %d findings.\n", c.HTML, analyze.Count(report.Keys), len(report.Findings))
+	_, err := fmt.Printf("Wrote %s: %s, %s.\n", c.HTML, analyze.Counted(report.Keys, "key"), plural.Of(len(report.Findings), "finding"))
 	return err
 }
 

@@ -16,7 +16,8 @@ type getCommand struct {
 	Source string `arg:"" help:"What to read."`
 	Key    string `arg:"" help:"The key's name."`
 	DB     uint16 `name:"db" placeholder:"N" help:"The key's database; 0 by default."`
-	Escape bool   `help:"Read escapes such as \\x00 in KEY, as the tools print them."`
+	Escape bool   `xor:"name" help:"Read escapes such as \\x00 in KEY, as the tools print them."`
+	Digest bool   `xor:"name" help:"KEY is the digest that cairn analyze gives for a name that is too long to keep."`
 	sourceFlags
 	jsonFlag
 }
@@ -54,6 +55,13 @@ func unescape(text string) ([]byte, error) {
 	}
 }
 
+func (c *getCommand) find(src *source.Source, name []byte, visit func(*source.Key) error) (found bool, err error) {
+	if c.Digest {
+		return src.GetByDigest(int(c.DB), c.Key, visit)
+	}
+	return src.Get(int(c.DB), name, visit)
+}
+
 func (c *getCommand) Run() error {
 	name := []byte(c.Key)
 	if c.Escape {
@@ -63,7 +71,7 @@ func (c *getCommand) Run() error {
 		}
 	}
 	return c.read(c.Source, besideOutput("searching"), source.Options{Rewind: !c.JSON}, func(src *source.Source) error {
-		found, err := src.Get(int(c.DB), name, func(k *source.Key) error {
+		found, err := c.find(src, name, func(k *source.Key) error {
 			if c.JSON {
 				return dump.ShowJSON(os.Stdout, k)
 			}
@@ -71,7 +79,7 @@ func (c *getCommand) Run() error {
 		})
 		if err == nil && !found {
 			warnOfOmissions(src)
-			return fmt.Errorf("%s has no key %q in database %d", c.Source, name, c.DB)
+			return fmt.Errorf("%s has no key %q in database %d", src.Path, name, c.DB)
 		}
 		return err
 	})

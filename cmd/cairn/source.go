@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"strconv"
+	"time"
 
 	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/tools/moment"
@@ -75,6 +76,19 @@ type sourceFlags struct {
 func (f sourceFlags) read(path, label string, options source.Options, use func(*source.Source) error) error {
 	options.Until = f.until()
 	return f.snapshotFlag.read(path, label, options, use)
+}
+
+// args are the flags again, for a later command that is to read the same state.
+func (f sourceFlags) args() []string {
+	switch {
+	case f.Snapshot:
+		return []string{"--snapshot"}
+	case f.Before != 0:
+		return []string{"--before", strconv.FormatUint(uint64(f.Before), 10)}
+	case !f.At.IsZero():
+		return []string{"--at", f.At.Format(time.RFC3339Nano)}
+	}
+	return nil
 }
 
 // besideOutput is the label for a subcommand that prints as it reads, which a bar would garble on a terminal.

@@ -51,7 +51,7 @@ func TestAnalyzeMakesEveryFinding(t *testing.T) {
 		"huge-key": {1, "video"}, "huge-string": {1, "video"}, "big-string": {2, hostileName}, "big-collection": {1, "queue"},
 		"no-deadline": {1200, "views:*"}, "lost-deadline": {2, "session:*"}, "mass-expiry": {1500, "2100-01-01T00:00:00Z"},
 		"past-threshold": {1, "ranks"}, "stuck-table": {1, "shrunk"}, "integer-set": {1, "seen"}, "java": {2, "bean"},
-		"long-name": {1, strings.Repeat("long ", 300)[:1024]}, "spellings": {3, "Users:"}, "tiny-strings": {1200, "views:*"},
+		"long-name": {1, strings.Repeat("long ", 300)}, "spellings": {3, "Users:"}, "tiny-strings": {1200, "views:*"},
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf(" got %#v\nwant %#v", got, want)
@@ -61,7 +61,7 @@ func TestAnalyzeMakesEveryFinding(t *testing.T) {
 func TestAnalyzeSummarizesAnySource(t *testing.T) {
 	file := troubled(t)
 	text := cairn(t, "analyze", file)
-	expectAll(t, text, "2,895 keys, 1,500 with a deadline", "user:*:profile", "set hashtable", "> 365 d", `\x1b[2`, "Keys over 1 MB: 1 key")
+	expectAll(t, text, "2,895 keys, 1,500 with a deadline", "user:*:profile", "set hashtable", "> 365 d", `\u202e\t\xff`, "(10 of 2,895)", "Keys over 1 MB: 1 key")
 	if strings.ContainsAny(text, "\x1b\u202e\t\x00") {
 		t.Errorf("control codes in %q", text)
 	}

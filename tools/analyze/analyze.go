@@ -14,9 +14,8 @@ import (
 )
 
 const (
-	// longestName is how much of a key's name is kept.
-	longestName    = 1024
 	batchKeys      = 1024
+	batchNameBytes = 1 << 20
 	waitingBatches = 3
 )
 
@@ -33,7 +32,8 @@ type Options struct {
 type key struct {
 	rdb.Key // its Name may be cut
 	footprint.Size
-	nameLen            int
+	source, nameLen    int
+	digest             string // of a name that may be cut
 	of                 rdb.Type
 	typeName, encoding string
 }
@@ -80,7 +80,7 @@ func (a *Analysis) Add(src *source.Source) error {
 		return batches.Pass(a.count)
 	}
 	err := src.Walk(func(k *source.Key) error {
-		if len(b.keys) == batchKeys {
+		if len(b.keys) == batchKeys || len(b.names) >= batchNameBytes {
 			if err := pass(); err != nil {
 				return err
 			}
@@ -94,12 +94,17 @@ func (a *Analysis) Add(src *source.Source) error {
 
 func (a *Analysis) measure(from *source.Key, b *batch) error {
 	start := len(b.names)
-	b.names = append(b.names, from.Name[:min(len(from.Name), longestName)]...)
+	b.names = append(b.names, startOf(from.Name, longestName)...)
 	b.keys = slices.Grow(b.keys, batchKeys-len(b.keys))[:len(b.keys)+1]
 	k := &b.keys[len(b.keys)-1]
 	v := from.Value
 	k.Key, k.nameLen, k.of, k.typeName, k.encoding = from.Key, len(from.Name), v.Type(), v.TypeName(), from.Encoding()
 	k.Name = b.names[start:]
+	k.source = len(a.sources)
+	k.digest = ""
+	if len(from.Name) > longestExample {
+		k.digest = source.Digest(from.Name)
+	}
 	err := a.meter.Measure(&from.Key, v, &k.Size)
 	if err != nil || v.IsEmpty() {
 		b.keys = b.keys[:len(b.keys)-1]

@@ -39,8 +39,11 @@ func (c *check) add(k *key) {
 
 func (c *check) finding() Finding {
 	f := c.Finding
+	f.AllCases = f.Keys
 	for _, s := range c.worst.sorted() {
-		f.Cases = append(f.Cases, Case{s.key.Name, 1, s.score, fmt.Sprintf("db%d, %s", s.key.DB, c.note(&s.key))})
+		name := s.key.name(longestName)
+		note := fmt.Sprintf("db%d, %s", s.key.DB, c.note(&s.key))
+		f.Cases = append(f.Cases, Case{Name: name.Name, Keys: 1, Bytes: s.score, Note: note, Key: &name})
 	}
 	return f
 }
@@ -73,7 +76,7 @@ func savedIf(concerned func(*key) bool) func(*key) int64 {
 
 func describe(k *key) string {
 	if k.of == rdb.String {
-		return "string of " + Count(k.Elements) + " bytes"
+		return "string of " + Counted(k.Elements, "byte")
 	}
 	return k.typeName + " of " + Count(k.Elements)
 }

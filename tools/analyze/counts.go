@@ -77,6 +77,7 @@ type counts struct {
 	encodings      [rdb.TypeLimit][]encodingTotals
 	sizes, lengths doublings
 	expiry, idle   timeline
+	overdue        Totals
 }
 
 func (c *counts) add(k *key, nowMs int64) {
@@ -89,7 +90,11 @@ func (c *counts) add(k *key, nowMs int64) {
 	if k.isCollection() {
 		c.lengths.add(k, k.Elements)
 	}
-	if k.Deadline != 0 {
+	switch {
+	case k.Deadline == 0:
+	case k.Deadline < nowMs:
+		c.overdue.add(k)
+	default:
 		c.expiry.add(k, k.Deadline-nowMs)
 	}
 	if k.HasIdle {
@@ -155,4 +160,7 @@ func (c *counts) report(r *Report) {
 	}
 	r.Sizes, r.Lengths = c.sizes.groups(Bytes), c.lengths.groups(Count)
 	r.Expiry, r.Idle = c.expiry.groups(), c.idle.groups()
+	if c.overdue.Keys > 0 {
+		r.Expiry = slices.Insert(r.Expiry, 0, Group{"past", c.overdue})
+	}
 }

@@ -23,11 +23,12 @@ func (f *Finding) add(c Case) {
 	f.Keys = f.Keys + c.Keys
 	f.Bytes = f.Bytes + c.Bytes
 	f.Cases = append(f.Cases, c)
+	f.AllCases++
 }
 
-func (f *Finding) addPattern(p *Pattern, keys, bytes int64, note string) {
+func (f *Finding) addPattern(p *Pattern, keys, bytes int64, note string, examples ...KeyName) {
 	f.Approximate = f.Approximate || p.Approximate
-	f.add(Case{p.Pattern, keys, bytes, note})
+	f.add(Case{Name: p.Pattern, Keys: keys, Bytes: bytes, Note: note, Examples: examples})
 }
 
 // findings puts those with the most bytes at stake first.
@@ -58,12 +59,12 @@ func patternFindings(leaves []*Pattern) []Finding {
 		switch persistent := l.Keys - l.Deadlines; {
 		case l.Keys < manyKeys || persistent == 0:
 		case l.Deadlines == 0:
-			never.addPattern(p, persistent, l.persistentBytes, fmt.Sprintf("such as %q", l.example))
+			never.addPattern(p, persistent, l.persistentBytes, "", l.example)
 		case persistent*fewLost <= l.Keys:
-			lost.addPattern(p, persistent, l.persistentBytes, fmt.Sprintf("of %s, such as %q", Count(l.Keys), l.persistent))
+			lost.addPattern(p, persistent, l.persistentBytes, "of "+Count(l.Keys), l.persistent...)
 		}
 		if l.tiny >= swarm {
-			tiny.addPattern(p, l.tiny, l.tinySaving, fmt.Sprintf("such as %q", l.persistent[0]))
+			tiny.addPattern(p, l.tiny, l.tinySaving, "", l.persistent[0])
 		}
 	}
 	return []Finding{never, lost, tiny}

@@ -7,11 +7,12 @@ import (
 
 const (
 	wildcard = '*'
-	// longestPart is the length above which a part of a name is taken for an id.
+	// longestPart is the length above which a part of a name is taken for an id, unless it starts with a word.
 	longestPart = 64
 	// Words of these lengths are ids if they are hexadecimal, or have a digit anywhere.
 	shortestHexID   = 8
 	shortestMixedID = 16
+	shortestWord    = 3
 	// A word may end in this many digits and still be a name, such as v2 or oauth2.
 	versionDigits = 2
 )
@@ -74,8 +75,11 @@ func (s *splitter) next(name []byte) (label, rest []byte, more bool) {
 	ending := name[end:min(end+1, len(name))]
 	rest = name[end+len(ending):]
 	switch {
-	case seen&atSign != 0 || end > longestPart || seen == digit:
+	case seen&atSign != 0 || seen == digit || end > longestPart && !s.startsWithWord(part):
 		s.label = append(s.label[:0], wildcard)
+	case end > longestPart:
+		s.foldWords(part)
+		s.cutLabel()
 	case seen&digit == 0 && (seen&otherLetter != 0 || end < shortestHexID):
 		return name[:end+len(ending)], rest, more
 	default:
@@ -83,6 +87,27 @@ func (s *splitter) next(name []byte) (label, rest []byte, more bool) {
 	}
 	s.label = append(s.label, ending...)
 	return s.label, rest, more
+}
+
+// startsWithWord tells a long part such as Django's views.decorators.cache.cache_page..GET.HASH from a random token.
+func (s *splitter) startsWithWord(part []byte) bool {
+	end := 1
+	for end < longestPart && part[end] >= 'a' && part[end] <= 'z' {
+		end++
+	}
+	return s.classes[part[0]]&letter != 0 && end >= shortestWord && s.classes[part[end]] == punctuation
+}
+
+// cutLabel puts a wildcard in place of the words that do not fit longestPart.
+func (s *splitter) cutLabel() {
+	if len(s.label) <= longestPart {
+		return
+	}
+	end := longestPart
+	for end > 0 && s.classes[s.label[end-1]] != punctuation {
+		end--
+	}
+	s.label = append(s.label[:end], wildcard)
 }
 
 // foldWords makes one wildcard of ids that only punctuation parts, as in a UUID, a date or an address.

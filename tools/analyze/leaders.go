@@ -8,9 +8,10 @@ import (
 
 // top keeps the keys with the highest scores; of equal ones, the first.
 type top struct {
-	limit int
-	floor int64 // a score must be above it
-	kept  []scored
+	limit   int
+	floor   int64 // a score must be above it
+	kept    []scored
+	offered int64
 }
 
 type scored struct {
@@ -19,6 +20,7 @@ type scored struct {
 }
 
 func (t *top) add(k *key, score int64) {
+	t.offered++
 	if score > t.floor {
 		t.keep(k, score)
 	}
@@ -52,7 +54,7 @@ func (t *top) keys() []Key {
 	for _, s := range t.sorted() {
 		k := &s.key
 		keys = append(keys, Key{
-			DB: k.DB, Name: k.Name, NameBytes: k.nameLen, Type: k.typeName, Encoding: k.encoding, Elements: k.Elements,
+			KeyName: k.name(longestName), Type: k.typeName, Encoding: k.encoding, Elements: k.Elements,
 			Deadline: k.Deadline, IdleSeconds: k.IdleSeconds, Frequency: k.Frequency,
 			SerializedBytes: k.Serialized, CairnBytes: k.Cairn, RedisBytes: k.Redis,
 		})
@@ -83,4 +85,5 @@ func (l *leaders) add(k *key) {
 
 func (l *leaders) report(r *Report) {
 	r.Biggest, r.Longest, r.Hottest, r.Idlest = l.biggest.keys(), l.longest.keys(), l.hottest.keys(), l.idlest.keys()
+	r.Ranked = Ranked{Biggest: l.biggest.offered, Longest: l.longest.offered, Hottest: l.hottest.offered, Idlest: l.idlest.offered}
 }

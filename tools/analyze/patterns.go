@@ -12,23 +12,18 @@ import (
 type leaf struct {
 	Totals
 	types   uint16 // a bit for each rdb.Type
-	example []byte
+	example KeyName
 	// Of the keys without a deadline: their bytes, some names, and the tiny strings.
 	persistentBytes  int64
-	persistent       [][]byte
+	persistent       []KeyName
 	tiny, tinySaving int64
 }
 
-const (
-	exampleNames  = 3
-	exampleLength = 200
-)
-
-func exampleOf(k *key) []byte { return bytes.Clone(k.Name[:min(len(k.Name), exampleLength)]) }
+const exampleNames = 3
 
 func (l *leaf) add(k *key) {
 	if l.Keys == 0 {
-		l.example = exampleOf(k)
+		l.example = k.name(longestExample)
 	}
 	l.Totals.add(k)
 	l.types |= 1 << k.of
@@ -37,7 +32,7 @@ func (l *leaf) add(k *key) {
 	}
 	l.persistentBytes += k.Redis
 	if len(l.persistent) < exampleNames {
-		l.persistent = append(l.persistent, exampleOf(k))
+		l.persistent = append(l.persistent, k.name(longestExample))
 	}
 	if k.of == rdb.String && k.Elements <= tinyString && k.nameLen <= tinyString {
 		l.tiny = l.tiny + 1
@@ -59,7 +54,7 @@ func (t *tree) finish() *Pattern { return t.pattern(&t.root, "", false) }
 func (t *tree) pattern(n *node, path string, approximate bool) *Pattern {
 	p := &Pattern{Pattern: []byte(path), Approximate: approximate || n.approximate, leaf: n.leaf}
 	if l := n.leaf; l != nil {
-		p.Totals, p.Example = l.Totals, l.example
+		p.Totals, p.Example = l.Totals, l.example.Name
 		for _, of := range rdb.Types {
 			if l.types&(1<<of) != 0 {
 				p.Types = append(p.Types, of.String())

@@ -23,11 +23,22 @@ type Report struct {
 	Longest []Key `json:"longest"`
 	Hottest []Key `json:"hottest,omitempty"`
 	Idlest  []Key `json:"idlest,omitempty"`
+	// Ranked counts what each list was chosen from.
+	Ranked Ranked `json:"ranked"`
 
 	// Patterns are the biggest leaves of Tree.
 	Patterns []*Pattern `json:"patterns"`
 	Tree     *Pattern   `json:"tree"`
 	Findings []Finding  `json:"findings"`
+}
+
+// Ranked is the length that each of a report's lists would have without a limit.
+type Ranked struct {
+	Biggest  int64 `json:"biggest"`
+	Longest  int64 `json:"longest"`
+	Hottest  int64 `json:"hottest"`
+	Idlest   int64 `json:"idlest"`
+	Patterns int64 `json:"patterns"`
 }
 
 // Totals adds up keys. Serialized bytes are those of the values in the source, and the other two are estimates of memory.
@@ -65,10 +76,7 @@ type Group struct {
 
 // Key is one key of a list.
 type Key struct {
-	DB   int        `json:"db"`
-	Name jsonl.Text `json:"key"`
-	// NameBytes is the length of the whole name, of which Name may be the start.
-	NameBytes       int    `json:"key_bytes"`
+	KeyName
 	Type            string `json:"type"`
 	Encoding        string `json:"encoding"`
 	Elements        int64  `json:"elements"`
@@ -94,6 +102,9 @@ type Pattern struct {
 	leaf *leaf
 }
 
+// ExampleKey is the key of which Example is the name. Only a leaf has one.
+func (p *Pattern) ExampleKey() KeyName { return p.leaf.example }
+
 // Finding is one kind of trouble. Its bytes are estimates for Redis.
 type Finding struct {
 	Kind        string `json:"kind"`
@@ -104,6 +115,7 @@ type Finding struct {
 	Approximate bool   `json:"approximate,omitempty"`
 	Remedy      string `json:"remedy"`
 	Cases       []Case `json:"cases"` // the worst ones
+	AllCases    int64  `json:"all_cases"`
 }
 
 // What a finding's bytes are.
@@ -118,6 +130,9 @@ type Case struct {
 	Keys  int64      `json:"keys"`
 	Bytes int64      `json:"bytes"`
 	Note  string     `json:"note,omitempty"`
+	// Key is set if the case is one key. Any other may have Examples.
+	Key      *KeyName  `json:"key,omitempty"`
+	Examples []KeyName `json:"examples,omitempty"`
 }
 
 // Report ends the analysis.
@@ -129,6 +144,7 @@ func (a *Analysis) Report() *Report {
 	leaves := r.Tree.leaves(nil)
 	sortBiggestFirst(leaves)
 	r.Patterns = append([]*Pattern{}, leaves[:min(len(leaves), a.options.Top)]...)
+	r.Ranked.Patterns = int64(len(leaves))
 	r.Findings = a.findings(r.Tree, leaves)
 	return r
 }

@@ -1,9 +1,6 @@
 package analyze
 
-import (
-	"fmt"
-	"time"
-)
+import "time"
 
 const (
 	// A second is crowded with this many deadlines, if that is also crowding times its hour's mean.
@@ -18,7 +15,7 @@ const (
 // a slot wear each other's count down, so that a crowded one remains.
 type dueSeconds struct {
 	slots    []dueSecond
-	examples map[int64][]byte // by slot
+	examples map[int64]KeyName // by slot
 	shared   bool
 }
 
@@ -27,7 +24,7 @@ type dueSecond struct{ second, keys, bytes int64 }
 func (d *dueSeconds) add(k *key) {
 	if d.slots == nil {
 		d.slots = make([]dueSecond, secondSlots)
-		d.examples = map[int64][]byte{}
+		d.examples = map[int64]KeyName{}
 	}
 	second := k.Deadline / 1000
 	at := second & (secondSlots - 1)
@@ -40,7 +37,7 @@ func (d *dueSeconds) add(k *key) {
 	s.keys = s.keys + 1
 	s.bytes = s.bytes + k.Redis
 	if s.keys == crowdedSecond {
-		d.examples[at] = exampleOf(k)
+		d.examples[at] = k.name(longestExample)
 	}
 }
 
@@ -57,7 +54,8 @@ func (d *dueSeconds) finding() Finding {
 	}
 	for at, example := range d.examples {
 		if s := d.slots[at]; s.keys >= crowdedSecond && s.keys*secondsPerHour >= crowding*hours[s.second/secondsPerHour] {
-			f.add(Case{[]byte(time.Unix(s.second, 0).UTC().Format(time.RFC3339)), s.keys, s.bytes, fmt.Sprintf("such as %q", example)})
+			moment := time.Unix(s.second, 0).UTC().Format(time.RFC3339)
+			f.add(Case{Name: []byte(moment), Keys: s.keys, Bytes: s.bytes, Examples: []KeyName{example}})
 		}
 	}
 	return f

@@ -20,7 +20,7 @@ const (
 
 // Describe is one line about a source.
 func Describe(s source.Info) string {
-	text := Shown([]byte(s.Path), longestName) + ": " + s.Format
+	text := Escaped([]byte(s.Path)) + ": " + s.Format
 	if s.Writer != "" {
 		text += " of " + s.Writer
 	}
@@ -30,7 +30,7 @@ func Describe(s source.Info) string {
 		text += ", " + s.Time.Format(time.RFC3339)
 	}
 	if s.Expired > 0 {
-		text += "; " + Count(s.Expired) + " keys were already due and are left out"
+		text += "; " + "left out as already due: " + Counted(s.Expired, "key")
 	}
 	for _, omission := range s.Omissions {
 		text += "; not counted: " + omission.String()
@@ -52,21 +52,22 @@ func (r *Report) WriteText(out io.Writer) {
 	for _, s := range r.Sources {
 		fmt.Fprintln(w, Describe(s))
 	}
-	fmt.Fprintf(w, "%s keys, %s with a deadline; %s serialized.\nEstimated memory: %s in Cairn, %s in Redis 8.8.\n",
-		Count(r.Keys), Count(r.Deadlines), Bytes(r.SerializedBytes), Bytes(r.CairnBytes), Bytes(r.RedisBytes))
+	fmt.Fprintf(w, "%s, %s with a deadline; %s serialized.\nEstimated memory: %s in Cairn, %s in Redis 8.8.\n",
+		Counted(r.Keys, "key"), Count(r.Deadlines), Bytes(r.SerializedBytes), Bytes(r.CairnBytes), Bytes(r.RedisBytes))
 	if len(r.Databases) > 1 {
 		writeGroups(w, "DATABASE", r.Databases)
 	}
 	writeGroups(w, "TYPE", r.Types)
 	writeGroups(w, "ENCODING", r.Encodings)
-	writeTable(w, "PATTERN\t"+totalsHead, r.Patterns, func(p *Pattern) string {
-		return Shown(p.Pattern, nameWidth) + "\t" + Roughly(p.Approximate) + p.cells()
+	patterns := NewAbridger(nameWidth, r.Patterns, func(p *Pattern) []byte { return p.Pattern })
+	writeTable(w, "PATTERN"+excerpt(len(r.Patterns), r.Ranked.Patterns)+"\t"+totalsHead, r.Patterns, func(p *Pattern) string {
+		return patterns.Shown(p.Pattern) + "\t" + Roughly(p.Approximate) + p.cells()
 	})
 	elements := func(k Key) string { return Count(k.Elements) }
-	writeKeys(w, "BIGGEST", "length", r.Biggest, elements)
-	writeKeys(w, "MOST ELEMENTS", "length", r.Longest, elements)
-	writeKeys(w, "HOTTEST", "frequency", r.Hottest, func(k Key) string { return Count(int64(k.Frequency)) })
-	writeKeys(w, "IDLEST", "idle", r.Idlest, func(k Key) string { return Span(float64(k.IdleSeconds)) })
+	writeKeys(w, "BIGGEST", "length", r.Biggest, r.Ranked.Biggest, elements)
+	writeKeys(w, "MOST ELEMENTS", "length", r.Longest, r.Ranked.Longest, elements)
+	writeKeys(w, "HOTTEST", "frequency", r.Hottest, r.Ranked.Hottest, func(k Key) string { return Count(int64(k.Frequency)) })
+	writeKeys(w, "IDLEST", "idle", r.Idlest, r.Ranked.Idlest, func(k Key) string { return Span(float64(k.IdleSeconds)) })
 	writeBars(w, "SIZE IN REDIS", r.Sizes)
 	writeBars(w, "ELEMENTS", r.Lengths)
 	writeBars(w, "DUE IN", r.Expiry)
@@ -97,10 +98,19 @@ func writeGroups(w io.Writer, title string, groups []Group) {
 	writeTable(w, title+"\t"+totalsHead, groups, func(g Group) string { return g.Name + "\t" + g.cells() })
 }
 
-func writeKeys(w io.Writer, title, column string, keys []Key, cell func(Key) string) {
-	writeTable(w, title+"\tdb\ttype\t"+column+"\tserialized\tin Cairn\tin Redis", keys, func(k Key) string {
+// excerpt follows the title of a list, and says so if the list is cut.
+func excerpt(listed int, all int64) string {
+	if int64(listed) == all {
+		return ""
+	}
+	return " (" + Count(int64(listed)) + " of " + Count(all) + ")"
+}
+
+func writeKeys(w io.Writer, title, column string, keys []Key, all int64, cell func(Key) string) {
+	names := NewAbridger(nameWidth, keys, func(k Key) []byte { return k.Name })
+	writeTable(w, title+excerpt(len(keys), all)+"\tdb\ttype\t"+column+"\tserialized\tin Cairn\tin Redis", keys, func(k Key) string {
 		return fmt.Sprintf("%s\t%d\t%s\t%s\t%s\t%s\t%s",
-			Shown(k.Name, nameWidth), k.DB, k.Type, cell(k), Bytes(k.SerializedBytes), Bytes(k.CairnBytes), Bytes(k.RedisBytes))
+			names.Shown(k.Name), k.DB, k.Type, cell(k), Bytes(k.SerializedBytes), Bytes(k.CairnBytes), Bytes(k.RedisBytes))
 	})
 }
 
@@ -116,20 +126,33 @@ func writeBars(w io.Writer, title string, groups []Group) {
 
 // Summary is how much a finding is about.
 func (f Finding) Summary() string {
-	return fmt.Sprintf("%s%s, %s %s", Roughly(f.Approximate), keyCount(f.Keys), Bytes(f.Bytes), f.Stake)
-}
-
-func keyCount(n int64) string {
-	if n == 1 {
-		return "1 key"
-	}
-	return Count(n) + " keys"
+	return fmt.Sprintf("%s%s, %s %s", Roughly(f.Approximate), Counted(f.Keys, "key"), Bytes(f.Bytes), f.Stake)
 }
 
 func (f *Finding) writeText(w io.Writer) {
 	fmt.Fprintf(w, "\n! %s: %s\n", f.Title, f.Summary())
-	for _, c := range f.Cases[:min(len(f.Cases), shownCases)] {
-		fmt.Fprintf(w, "    %s\t%s\t%s\t%s\n", Shown(c.Name, nameWidth), keyCount(c.Keys), Bytes(c.Bytes), c.Note)
+	cases := f.Cases[:min(len(f.Cases), shownCases)]
+	names := NewAbridger(nameWidth, cases, func(c Case) []byte { return c.Name })
+	for _, c := range cases {
+		fmt.Fprintf(w, "    %s\t%s\t%s\t%s\n", names.Shown(c.Name), Counted(c.Keys, "key"), Bytes(c.Bytes), c.remarks())
+	}
+	if more := f.AllCases - int64(len(cases)); more > 0 {
+		fmt.Fprintf(w, "    and %s more\n", Count(more))
 	}
 	fmt.Fprintf(w, "  %s\n", f.Remedy)
+}
+
+// remarks are the note and the examples.
+func (c *Case) remarks() string {
+	var parts []string
+	if c.Note != "" {
+		parts = append(parts, c.Note)
+	}
+	names := NewAbridger(nameWidth, c.Examples, func(k KeyName) []byte { return k.Name })
+	lead := "such as "
+	for _, example := range c.Examples {
+		parts = append(parts, lead+names.Shown(example.Name))
+		lead = ""
+	}
+	return strings.Join(parts, ", ")
 }

@@ -41,12 +41,16 @@ func seeded(t *testing.T) (rng *rand.Rand, word func() string) {
 }
 
 func TestIDsAreFolded(t *testing.T) {
+	const md5 = "d41d8cd98f00b204e9800998ecf8427e"
 	for name, want := range map[string]string{
 		"": "", ":": ":", "config": "config", "user:42:cart": "user:*:cart", "user_42_cart": "user_*_cart", "order12345": "order*",
 		"api:v2/oauth2|7": "api:v2/oauth2|*", "cache::9": "cache::*", "{user:7}:feed": "{user:*}:feed", "n:-5": "n:-*", "n:5]": "n:*]",
 		"s:550e8400-e29b-41d4-a716-446655440000": "s:*", "s:abcdefab-abcd-4abc-abcd-abcdefabcdef:x": "s:*:x", "t:deadbeefcafe": "t:*",
 		"day:2027-01-02": "day:*", "ip:10.0.0.1": "ip:*", "mail:ann@example.com:inbox": "mail:*:inbox", "job:01ARZ3NDEKTSV4RRFFQ69G5FAV": "job:*",
 		"7_feed": "*_feed", "q:" + strings.Repeat("z", 65): "q:*", "a:b:c:d:e:f:g:h:i:j": "a:b:c:d:e:f:g:*", "café:1": "café:*",
+		":1:views.decorators.cache.cache_page..GET." + md5 + "." + md5 + ".en-us.UTC": ":*:views.decorators.cache.cache_page..GET.*.en-us.UTC",
+		":1:django.contrib.sessions.cached_dbk3x9q2w8e7r6t5y4u1i0opasdfghjklz":        ":*:django.contrib.sessions.cached_*",
+		"q:" + strings.Repeat("select ", 30):                                          "q:" + strings.Repeat("select ", 9) + "*", "t:xK-" + strings.Repeat("aZ_9b", 20): "t:*",
 	} {
 		tr := newTree(":/|")
 		tr.add(named(name))

@@ -3,6 +3,8 @@ package analyze
 import (
 	"strconv"
 	"strings"
+
+	"github.com/cairn/cairn/tools/plural"
 )
 
 // Count writes a number with commas.
@@ -45,15 +47,17 @@ func rounded(x float64) string {
 	return strings.TrimSuffix(strconv.FormatFloat(x, 'f', 1, 64), ".0")
 }
 
-// Shown is a name with Go's escapes for what cannot be printed, cut to about that many characters.
-func Shown(name []byte, longest int) string {
-	if len(name) == 0 {
-		return `""`
+// Counted is a number with commas and its noun: "1 key", "2,000 keys".
+func Counted(n int64, noun string) string { return Count(n) + " " + plural.Noun(n, noun) }
+
+// Share writes a part of a whole in percent. Only nothing is 0%, and only all is 100%.
+func Share(part, whole int64) string {
+	percent := 100 * float64(part) / float64(max(whole, 1))
+	switch {
+	case part > 0 && percent < 0.1:
+		return "<0.1%"
+	case part < whole && percent > 99.9:
+		return ">99.9%"
 	}
-	quoted := strconv.Quote(string(name))
-	text := []rune(strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`))
-	if len(text) > longest {
-		return string(text[:longest]) + "…"
-	}
-	return string(text)
+	return rounded(percent) + "%"
 }

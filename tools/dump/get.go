@@ -11,6 +11,7 @@ import (
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/tools/jsonl"
+	"github.com/cairn/cairn/tools/plural"
 	"github.com/cairn/cairn/tools/source"
 )
 
@@ -73,7 +74,7 @@ func showValue(w *bufio.Writer, v *rdb.Decoder, asOf time.Time) {
 	if v.Type() == rdb.Stream && v.Err() == nil {
 		fmt.Fprintf(w, "last id %v\n", v.Stream().LastID)
 		for _, g := range v.Stream().Groups {
-			fmt.Fprintf(w, "group %q at %v, with %d consumers and %d pending entries\n", g.Name, g.LastID, len(g.Consumers), len(g.Pending))
+			fmt.Fprintf(w, "group %q at %v, with %s and %s\n", g.Name, g.LastID, plural.Of(len(g.Consumers), "consumer"), plural.Of(len(g.Pending), "pending entry"))
 		}
 	}
 }

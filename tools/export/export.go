@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/rdb"
+	"github.com/cairn/cairn/tools/plural"
 	"github.com/cairn/cairn/tools/source"
 )
 
@@ -37,7 +38,7 @@ type Result struct {
 
 // WriteText writes the result for a person to read.
 func (r Result) WriteText(w io.Writer) {
-	fmt.Fprintf(w, "Wrote %s: %v, %d keys, %d function libraries, %d bytes.\n", r.Path, r.Version, r.Keys, r.Libraries, r.Bytes)
+	fmt.Fprintf(w, "Wrote %s: %v, %s, %s, %d bytes.\n", r.Path, r.Version, plural.Of(r.Keys, "key"), plural.Of(r.Libraries, "function library"), r.Bytes)
 	for _, dropped := range r.Dropped {
 		fmt.Fprintf(w, "Dropped: %v\n", dropped)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/persist/snapshot"
 	"github.com/cairn/cairn/recovery"
+	"github.com/cairn/cairn/tools/plural"
 	"github.com/cairn/cairn/tools/source"
 )
 
@@ -87,7 +88,7 @@ func (r *Result) checkSource(path string, o Options) (err error) {
 		r.Notes = append(r.Notes, "it has no checksum, so only its structure was checked")
 	}
 	for _, omission := range src.Omissions {
-		r.Notes = append(r.Notes, fmt.Sprintf("it holds %q, %d times, which Cairn does not serve", omission.What, omission.Count))
+		r.Notes = append(r.Notes, fmt.Sprintf("it holds %q, %s, which Cairn does not serve", omission.What, plural.Of(omission.Count, "time")))
 	}
 	return err
 }
@@ -125,10 +126,10 @@ func (r *Result) WriteText(w io.Writer) {
 	case len(r.Strangers) > 0 && len(r.Problems) == 0:
 		fmt.Fprintf(w, "%s is not damaged, but a server would refuse it, because it did not write %s.\n", r.Source, strings.Join(r.Strangers, " and "))
 	case r.Sound && hasLog:
-		fmt.Fprintf(w, "%s is sound: %d snapshots, the newest with %d keys, and a log of %d records that ends at record %d.\n",
-			r.Source, r.Snapshots, r.Keys, r.Seq+1-r.FirstSeq, r.Seq)
+		fmt.Fprintf(w, "%s is sound: %s, the newest with %s, and a log of %s that ends at record %d.\n",
+			r.Source, plural.Of(r.Snapshots, "snapshot"), plural.Of(r.Keys, "key"), plural.Of(r.Seq+1-r.FirstSeq, "record"), r.Seq)
 	case r.Sound:
-		fmt.Fprintf(w, "%s is sound: %s with %d keys.\n", r.Source, r.Format, r.Keys)
+		fmt.Fprintf(w, "%s is sound: %s with %s.\n", r.Source, r.Format, plural.Of(r.Keys, "key"))
 	case r.forbidden:
 		fmt.Fprintf(w, "%s cannot be checked: run as the user who owns its files.\n", r.Source)
 	case r.Recoverable:

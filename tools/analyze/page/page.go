@@ -10,45 +10,89 @@ import (
 	"github.com/cairn/cairn/tools/analyze"
 )
 
-const nameWidth = 200
-
 var (
 	//go:embed report.html
 	markup string
 	//go:embed report.css
 	style string
-	//go:embed report.js
-	script string
+	//go:embed treemap.js
+	treemapScript string
+	//go:embed tables.js
+	tablesScript string
 )
 
 // The server shares this binary, and should not pay for parsing.
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("report").Funcs(template.FuncMap{
-		"count": analyze.Count, "bytes": analyze.Bytes, "describe": analyze.Describe, "roughly": analyze.Roughly,
-		"shown": func(name []byte) string { return analyze.Shown(name, nameWidth) },
-		"span":  func(seconds uint64) string { return analyze.Span(float64(seconds)) },
+		"count": analyze.Count, "counted": analyze.Counted, "bytes": analyze.Bytes, "describe": analyze.Describe, "roughly": analyze.Roughly,
+		"span": func(seconds uint64) string { return analyze.Span(float64(seconds)) },
 	}).Parse(markup))
 })
 
 type view struct {
 	*analyze.Report
-	Style  template.CSS
-	Script template.JS
-	Map    tile
-	Charts []chart
-	Lists  []list
-	Tables []chart
+	Style   template.CSS
+	Scripts []template.JS
+	Map     tile
+	Charts  []chart
+	Lists   []list
+	Tables  []chart
+
+	sourceFlags []string
+}
+
+// Share is so many bytes' part of the memory in Redis.
+func (v *view) Share(bytes int64) string { return analyze.Share(bytes, v.RedisBytes) }
+
+// sizes are the cells that follow the name in most tables.
+type sizes struct {
+	Redis, Cairn, Serialized int64
+	Share                    string
+}
+
+// Sizes makes them.
+func (v *view) Sizes(redis, cairn, serialized int64) sizes {
+	return sizes{redis, cairn, serialized, v.Share(redis)}
+}
+
+// Excerpt says that a list is cut, or is empty if it is not.
+func (*view) Excerpt(listed int, all int64) string {
+	if int64(listed) == all {
+		return ""
+	}
+	return "The top " + analyze.Count(int64(listed)) + " of " + analyze.Count(all) + ". Only these are sorted; --top lists more."
+}
+
+// PatternNames, and the four that follow, give each column of names its namer.
+func (v *view) PatternNames() namer {
+	return newNamer(v, v.Patterns, func(p *analyze.Pattern) []byte { return p.Pattern })
+}
+
+func (v *view) PatternExamples() namer {
+	return newNamer(v, v.Patterns, func(p *analyze.Pattern) []byte { return p.Example })
+}
+
+func (v *view) KeyNames(keys []analyze.Key) namer {
+	return newNamer(v, keys, func(k analyze.Key) []byte { return k.Name })
+}
+
+func (v *view) CaseNames(cases []analyze.Case) namer {
+	return newNamer(v, cases, func(c analyze.Case) []byte { return c.Name })
+}
+
+func (v *view) ExampleNames(examples []analyze.KeyName) namer {
+	return newNamer(v, examples, func(k analyze.KeyName) []byte { return k.Name })
 }
 
 // chart is a histogram or a table of totals.
 type chart struct {
-	Title  string
-	Groups []analyze.Group
-	most   analyze.Totals
+	Title, Hint string
+	Groups      []analyze.Group
+	most        analyze.Totals
 }
 
-func newChart(title string, groups []analyze.Group) chart {
-	c := chart{Title: title, Groups: groups}
+func newChart(title, hint string, groups []analyze.Group) chart {
+	c := chart{Title: title, Hint: hint, Groups: groups}
 	for _, g := range groups {
 		c.most.Keys = max(c.most.Keys, g.Keys)
 		c.most.RedisBytes = max(c.most.RedisBytes, g.RedisBytes)
@@ -68,41 +112,27 @@ func percent(part, whole int64) int64 { return (part*100 + whole - 1) / whole }
 type list struct {
 	Title           string
 	Keys            []analyze.Key
+	All             int64
 	Frequency, Idle bool // it has that column
 }
 
-// tile is a pattern as the script needs it.
-type tile struct {
-	Name string `json:"name"`
-	analyze.Totals
-	Approximate bool   `json:"approximate,omitempty"`
-	Children    []tile `json:"children,omitempty"`
-}
-
-// newTile passes over the levels that have only one child.
-func newTile(p *analyze.Pattern) tile {
-	for len(p.Children) == 1 && len(p.Pattern) > 0 {
-		p = p.Children[0]
-	}
-	t := tile{Name: analyze.Shown(p.Pattern, nameWidth), Totals: p.Totals, Approximate: p.Approximate}
-	for _, child := range p.Children {
-		t.Children = append(t.Children, newTile(child))
-	}
-	return t
-}
-
-// Write writes the page.
-func Write(w io.Writer, r *analyze.Report) error {
-	return parsed().Execute(w, view{
-		Report: r, Style: template.CSS(style), Script: template.JS(script), Map: newTile(r.Tree),
+// Write writes the page. sourceFlags make `cairn get` read the sources as the analysis did.
+func Write(w io.Writer, r *analyze.Report, sourceFlags []string) error {
+	return parsed().Execute(w, &view{
+		Report: r, Style: template.CSS(style), Scripts: []template.JS{template.JS(treemapScript), template.JS(tablesScript)},
+		Map: newMap(r.Tree), sourceFlags: sourceFlags,
 		Charts: []chart{
-			newChart("Size in Redis", r.Sizes), newChart("Elements in a collection", r.Lengths),
-			newChart("Expiry timeline: due in", r.Expiry), newChart("Idle for", r.Idle),
+			newChart("Size in Redis", "", r.Sizes),
+			newChart("Elements in a collection", "", r.Lengths),
+			newChart("Expiry timeline: due in", "Counted from the source's time, or if it has none, from when this report was made.", r.Expiry),
+			newChart("Idle for", "", r.Idle),
 		},
 		Lists: []list{
-			{Title: "Biggest keys", Keys: r.Biggest}, {Title: "Most elements", Keys: r.Longest},
-			{Title: "Hottest keys", Keys: r.Hottest, Frequency: true}, {Title: "Idlest keys", Keys: r.Idlest, Idle: true},
+			{Title: "Biggest keys", Keys: r.Biggest, All: r.Ranked.Biggest},
+			{Title: "Most elements", Keys: r.Longest, All: r.Ranked.Longest},
+			{Title: "Hottest keys", Keys: r.Hottest, All: r.Ranked.Hottest, Frequency: true},
+			{Title: "Idlest keys", Keys: r.Idlest, All: r.Ranked.Idlest, Idle: true},
 		},
-		Tables: []chart{newChart("Types", r.Types), newChart("Encodings", r.Encodings), newChart("Databases", r.Databases)},
+		Tables: []chart{newChart("Types", "", r.Types), newChart("Encodings", "", r.Encodings), newChart("Databases", "", r.Databases)},
 	})
 }
