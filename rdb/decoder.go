@@ -1,9 +1,6 @@
 package rdb
 
-import (
-	"fmt"
-	"io"
-)
+import "io"
 
 // MaxFieldDeadline is the latest deadline that a hash field can have.
 const MaxFieldDeadline = 1<<48 - 1
@@ -53,6 +50,9 @@ type Decoder struct {
 	node         node
 	stream       streamReader
 	baseDeadline int64
+	templates    map[uint64]*template // of the file
+	template     *template
+	ownTemplate  template
 
 	memberBuf, valueBuf, nodeBuf []byte
 }
@@ -118,7 +118,7 @@ func (d *Decoder) Size() int64 { return d.size }
 
 // Len is the number of elements, or a string's bytes, of a value that was read to its end.
 func (d *Decoder) Len() int64 {
-	if t := d.Type(); t == String || t == Array {
+	if t := d.Type(); t == String || t == Array || t == PathHash {
 		return int64(d.Declared)
 	}
 	return int64(d.count)
@@ -132,7 +132,7 @@ func (d *Decoder) IsEmpty() bool { return d.count == 0 && traits[d.Type()].vanis
 func (d *Decoder) OpenValue(f Format, r io.Reader) error {
 	d.in.resetReader(r)
 	if f.Type() == 0 {
-		d.rejectType(f.code())
+		d.rejectType(newestRedis, f.code())
 	} else {
 		d.open(f)
 	}
@@ -143,13 +143,13 @@ func (d *Decoder) openCode(v Version, code byte) {
 	if f, ok := v.format(code); ok {
 		d.open(f)
 	} else {
-		d.rejectType(code)
+		d.rejectType(v, code)
 	}
 }
 
-func (d *Decoder) rejectType(code byte) {
+func (d *Decoder) rejectType(v Version, code byte) {
 	d.size = 0
-	d.in.invalid(fmt.Sprintf("unknown type %d", code))
+	d.in.invalid(v.unknown(code))
 }
 
 func (d *Decoder) open(f Format) {

@@ -47,7 +47,7 @@ func describe(d *Decoder) string {
 	switch d.Type() {
 	case Stream:
 		fmt.Fprintf(&out, " %v", d.Stream())
-	case Array:
+	case Array, PathHash:
 		fmt.Fprintf(&out, " of %d", d.Len())
 	case Module:
 		fmt.Fprintf(&out, " %s", d.Module)
@@ -67,7 +67,7 @@ func decodeBothWays(t testing.TB, payload []byte) (string, error) {
 	}
 	whole, err := decode(func(d *Decoder) error { return d.OpenPayload(payload) })
 	piecewise, piecewiseErr := decode(func(d *Decoder) error { return d.OpenPayloadFrom(iotest.OneByteReader(bytes.NewReader(payload))) })
-	preGA := len(payload) > 0 && payload[0] == byte(formatHashDeadlinesPreGA) && piecewiseErr != nil
+	preGA := len(payload) > 0 && (payload[0] == byte(formatHashDeadlinesPreGA) || payload[0] == byte(formatHashListpackExPreGA)) && piecewiseErr != nil
 	if !preGA && ((err == nil) != (piecewiseErr == nil) || err == nil && whole != piecewise) {
 		t.Fatalf("%x\nwhole:    %.300q, %v\nstreamed: %.300q, %v", payload, whole, err, piecewise, piecewiseErr)
 	}
@@ -80,7 +80,7 @@ const (
 	noTime   = "0000000000000000"
 )
 
-// Those with version 14 or 80 are as Redis 8.8 and Valkey 9.1 dumped them.
+// Those with version 14 or 80 are as Redis 8.8 and Valkey 9.1 dumped them. Those with 15 or 81 are made by hand.
 var goodPayloads = map[string]string{
 	"00 c2 90eefeff 0b00": "string -70000",
 	"00 00 0b00":          "string ",
@@ -98,8 +98,15 @@ var goodPayloads = map[string]string{
 	"16 01 07 0161 0162 0c00":                                                                                               "hash a=b@7",
 	"1b" + oneEntry + "01 0101 0101 0000 01 00 4064 4064 00 00 00 0e00":                                                     "stream 1-1[a 1] &{1 1-1 1-1 0-0 1 [] {100 100 [] 0 0}}",
 	"0f" + oneEntry + "01 0101 01 0167 0101 00 00 0900":                                                                     "stream 1-1[a 1] &{1 1-1 1-1 0-0 1 [{[103] 1-1 1 [] [] []}] {0 0 [] 0 0}}",
-	"1c 02 01 01 00 03 0178 01 03 0179 0e00":                                                                                "array of 2",
-	"07 81 45e25238df912c00 0205 050161 00 0900":                                                                            "module ReJSON-RL",
+	"1d 00 0c 0c0000000200 0701 816202 ff 0e 0e0000000300 0901 817802 0201 ff 0f00":                                         "hash 7=x@0 b=2@0",
+	"1d 01 01 0161 0c 0c0000000200 0001 817802 ff 0f00":                                                                     "hash a=x@0",
+	"1f 00 0c 0c0000000200 0701 816202 ff 0178 c002 0f00":                                                                   "hash 7=x@0 b=2@0",
+	"1f 01 02 0161 0162 0178 00 0f00":                                                                                       "hash a=x@0 b=@0",
+	"17 02 0170 01 0166 0176 00 02 0166 00 0167 c001 5100":                                                                  "path-hash of 2",
+	"00 0161 1000":                               "string a",
+	"16 01 0161 0162 ffffffffffffffff 5200":      "hash a=b@0",
+	"1c 02 01 01 00 03 0178 01 03 0179 0e00":     "array of 2",
+	"07 81 45e25238df912c00 0205 050161 00 0900": "module ReJSON-RL",
 }
 
 func TestPayloadsDecode(t *testing.T) {
@@ -121,6 +128,12 @@ func TestBadPayloadsAreNamed(t *testing.T) {
 	group := "15" + oneEntry + "01 0101 0101 0000 01 01 0167 0101 01"
 	for _, c := range []struct{ text, want string }{
 		{"08 00", "unknown type 8"},
+		{"21 00", "unknown type 33"},
+		{"20 00 0161", "unknown hash template 0"},
+		{"1f 02 00", "unknown form"},
+		{"1f 01 00", "empty hash"},
+		{"1d 01 01 0161 09 090000000100 0001 ff", "ends within an element"},
+		{"1d 01 01 0161 0d 0d0000000300 0001 0101 0201 ff", "more values"},
 		{"56 00", "unknown type 86"},
 		{"00 0161 00", "bytes after the value"},
 		{"00 82", "unknown encoding"},
@@ -176,12 +189,18 @@ func TestTrailerIsChecked(t *testing.T) {
 	for _, c := range []struct {
 		payload []byte
 		want    error
-	}{{flipped, ErrChecksum}, {sealed(t, "00 0161 0f00"), ErrVersion}, {sealed(t, "00 0161 5100"), ErrVersion}} {
+	}{{flipped, ErrChecksum}, {sealed(t, "00 0161 0000"), ErrVersion}, {sealed(t, "00 0161 e803"), ErrVersion}} {
 		var d Decoder
 		piecewiseErr := errors.Join(d.OpenPayloadFrom(bytes.NewReader(c.payload)), d.ClosePayload())
 		if err := d.OpenPayload(c.payload); !errors.Is(err, c.want) || !errors.Is(piecewiseErr, c.want) {
 			t.Errorf("%x: got %v and %v, want %v", c.payload, err, piecewiseErr, c.want)
 		}
+	}
+}
+
+func TestAChecksumOfZeroIsNone(t *testing.T) {
+	if got, err := decodeBothWays(t, []byte("\x00\x01a\x0f\x00\x00\x00\x00\x00\x00\x00\x00\x00")); got != "string a" || err != nil {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

@@ -1,5 +1,6 @@
 // Package rdb reads and writes Redis's formats: DUMP payloads and RDB files of
-// versions 1 to 14, and Valkey's 80. It imports nothing else of Cairn.
+// versions 1 to 15, and Valkey's 80 and 81. Of later versions it reads what those
+// have. It imports nothing else of Cairn.
 //
 // A [Decoder] yields the elements of one value, whatever its format, and a
 // [Reader] walks a file. An [Encoder] writes both payloads and files.

@@ -56,27 +56,33 @@ func (f *Facts) Omit(what string, bytes int64) {
 // NextKey is like Next, but stops only at keys. It adds the other records to facts.
 func (r *Reader) NextKey(facts *Facts) bool {
 	for r.Next() {
-		switch r.Kind {
-		case KeyRecord:
-			if r.Key.HasMetadata {
-				facts.Omit("metadata that a module has attached to a key", 0)
-			}
+		facts.Note(r)
+		if r.Kind == KeyRecord {
 			return true
-		case AuxRecord:
-			facts.addAux(printable(r.Name), printable(string(r.Text)))
-		case ResizeRecord:
-			if r.OnResize != nil {
-				r.OnResize(r.Key.DB, r.Count)
-			}
-		case FunctionRecord:
-			facts.Libraries = append(facts.Libraries, r.Text)
-		case ModuleAuxRecord:
-			facts.Omit("data of the module "+r.Name+" outside keys", int64(r.Count))
-		case SlotImportRecord:
-			facts.Omit("state of a slot migration", 0)
+		}
+		if r.Kind == ResizeRecord && r.OnResize != nil {
+			r.OnResize(r.Key.DB, r.Count)
 		}
 	}
 	return false
+}
+
+// Note adds what the reader's current record says.
+func (f *Facts) Note(r *Reader) {
+	switch r.Kind {
+	case KeyRecord:
+		if r.Key.HasMetadata {
+			f.Omit("metadata that a module has attached to a key", 0)
+		}
+	case AuxRecord:
+		f.addAux(printable(r.Name), printable(string(r.Text)))
+	case FunctionRecord:
+		f.Libraries = append(f.Libraries, r.Text)
+	case ModuleAuxRecord:
+		f.Omit("data of the module "+r.Name+" outside keys", int64(r.Count))
+	case SlotImportRecord:
+		f.Omit("state of a slot migration", 0)
+	}
 }
 
 func printable(text string) string {

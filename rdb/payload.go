@@ -42,6 +42,9 @@ func PayloadVersion(payload []byte) Version {
 	return Version(binary.LittleEndian.Uint16(payload[len(payload)-trailerSize:]))
 }
 
+// isRightSum takes a stored 0 for no checksum, as Redis does. Its primaries send such payloads to their replicas.
+func isRightSum(stored, sum uint64) bool { return stored == sum || stored == 0 }
+
 // openSealed checks a payload's trailer, and starts on what precedes it.
 func (d *Decoder) openSealed(payload []byte) (Version, error) {
 	n := len(payload) - trailerSize
@@ -49,10 +52,10 @@ func (d *Decoder) openSealed(payload []byte) (Version, error) {
 		return 0, ErrChecksum
 	}
 	v := PayloadVersion(payload)
-	if !v.known() {
+	if !v.readable() {
 		return 0, ErrVersion
 	}
-	if CRC64(0, payload[:n+2]) != binary.LittleEndian.Uint64(payload[n+2:]) {
+	if !isRightSum(binary.LittleEndian.Uint64(payload[n+2:]), CRC64(0, payload[:n+2])) {
 		return 0, ErrChecksum
 	}
 	d.in.resetBytes(payload[:n])
@@ -74,12 +77,12 @@ func (d *Decoder) OpenPayload(payload []byte) error {
 // to be trusted until ClosePayload has checked the version and the checksum.
 func (d *Decoder) OpenPayloadFrom(r io.Reader) error {
 	d.in.resetReader(r)
-	// The version comes last. The one type byte that the dialects share is
-	// Valkey's here, as Redis wrote it only in release candidates.
+	// The version comes last. The type bytes that the dialects share are
+	// Valkey's here, as Redis wrote them only in release candidates.
 	code := d.in.uint8()
 	v := newestRedis
-	if code == formatValkeyHashDeadlines.code() {
-		v = Valkey80
+	if _, shared := newestValkey.format(code); shared {
+		v = newestValkey
 	}
 	d.openCode(v, code)
 	return d.in.err
@@ -109,10 +112,10 @@ func (d *Decoder) ClosePayload() error {
 func (d *Decoder) readTrailer() {
 	in := &d.in
 	v := Version(binary.LittleEndian.Uint16(in.fixed(2)))
-	if f, _ := v.format(d.Format.code()); !v.known() || f != d.Format {
+	if f, _ := v.format(d.Format.code()); !v.readable() || f != d.Format {
 		in.fail(ErrVersion)
 	}
-	if sum := in.sum(); sum != in.uint64() {
+	if sum := in.sum(); !isRightSum(in.uint64(), sum) {
 		in.fail(ErrChecksum)
 	}
 	if in.err != nil || in.pos < len(in.buf) {

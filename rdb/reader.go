@@ -35,6 +35,7 @@ const (
 	ResizeRecord                           // Key.DB and Count, the keys that it claims to have
 	ModuleAuxRecord                        // Name, a module's, and Count, the bytes skipped
 	SlotImportRecord                       // Name, of a migration that was under way
+	templateRecord                         // Text, the names of the fields; the reader keeps it for the hashes that follow
 )
 
 // Reader walks the records of an RDB file. Their bytes are valid until the next call of Next.
@@ -57,6 +58,8 @@ type Reader struct {
 	lastKey []byte // nil before the first
 	inKey   bool
 	ended   bool
+	// A reader that is salvaging leaves the checksum to its Survey. One that is probing must also remember nothing.
+	salvaging, probing bool
 }
 
 // HasHeader reports whether data that starts with these bytes claims to be an RDB file.
@@ -69,14 +72,15 @@ func NewReader(src io.Reader) (*Reader, error) {
 	r := &Reader{}
 	in := &r.Value.in
 	in.resetReader(src)
+	r.Value.templates = map[uint64]*template{}
 	header := string(in.fixed(HeaderSize))
 	number, _ := strconv.ParseUint(strings.TrimLeftFunc(header, unicode.IsLetter), 10, 16)
 	r.Version = Version(number)
 	switch {
 	case !HasHeader([]byte(header)):
 		in.invalid("not an RDB file")
-	case !r.Version.known() || r.Version.String() != header:
-		in.fail(fmt.Errorf("%w %q: the newest known are %v and %v", ErrVersion, header, newestRedis, Valkey80))
+	case !r.Version.readable() || r.Version.String() != header:
+		in.fail(fmt.Errorf("%w %q", ErrVersion, header))
 	}
 	if in.err != nil {
 		return nil, in.err
@@ -97,7 +101,7 @@ func (r *Reader) Next() bool {
 	r.Kind = 0
 	r.Key = Key{DB: r.Key.DB, Name: r.Key.Name[:0]}
 	for r.Kind == 0 && !r.ended && in.err == nil {
-		if op := in.uint8(); op < opDialect {
+		if op := in.uint8(); op < opTemplate {
 			r.readKey(op)
 		} else {
 			r.readOther(op)
@@ -110,7 +114,7 @@ func (r *Reader) readKey(code byte) {
 	d := &r.Value
 	f, ok := r.Version.format(code)
 	if !ok {
-		d.rejectType(code)
+		r.rejectKey(code)
 		return
 	}
 	name, _ := d.read(&d.memberBuf, 0)
@@ -121,6 +125,19 @@ func (r *Reader) readKey(code byte) {
 	r.Key.Name = append(r.Key.Name, name...)
 	r.inKey = d.in.err == nil
 	d.open(f)
+}
+
+// rejectKey names the key of an unknown type, if a short name follows the type byte.
+func (r *Reader) rejectKey(code byte) {
+	in := &r.Value.in
+	if code < lowestOpcode && in.pos < len(in.buf) {
+		ahead := input{buf: in.buf[in.pos:]}
+		if size := ahead.length(); ahead.err == nil && size <= uint64(len(ahead.buf)-ahead.pos) && isText(ahead.buf[ahead.pos:][:size]) {
+			r.Key.Name = append(r.Key.Name, ahead.some(size)...)
+			r.inKey = true
+		}
+	}
+	r.Value.rejectType(r.Version, code)
 }
 
 func (r *Reader) readOther(op byte) {
@@ -155,6 +172,12 @@ func (r *Reader) readOther(op byte) {
 		r.Count = uint64(in.offset() - start)
 	case opSlotInfo:
 		_, _, _ = in.length(), in.length(), in.length() // slot, keys, deadlines
+	case opTemplate:
+		if r.Version.IsValkey() {
+			in.invalid("opcode 242, a write between the keys of a full sync without a fork, which Cairn does not read")
+		} else {
+			r.readTemplate()
+		}
 	case opDialect:
 		r.readDialect()
 	case opEnd:
@@ -172,7 +195,7 @@ func (r *Reader) readSelect() {
 
 func (r *Reader) readDialect() {
 	d, in := &r.Value, &r.Value.in
-	if r.Version == Valkey80 {
+	if r.Version.IsValkey() {
 		r.Kind, r.Name = SlotImportRecord, string(d.readCopy())
 		for range in.count {
 			_, _ = in.length(), in.length() // first and last slot
@@ -189,7 +212,7 @@ func (r *Reader) readDialect() {
 func (r *Reader) readEnd() {
 	in := &r.Value.in
 	r.ended = true
-	if r.Version < 5 {
+	if r.Version < 5 || r.salvaging {
 		return
 	}
 	sum := in.sum()

@@ -99,7 +99,7 @@ func TestDamageIsLocated(t *testing.T) {
 
 func TestHeaders(t *testing.T) {
 	for header, want := range map[string]error{
-		"REDIS0015": ErrVersion, "REDIS0000": ErrVersion, "REDIS0080": ErrVersion, "VALKEY081": ErrVersion,
+		"REDIS0015": nil, "REDIS0016": nil, "REDIS0000": ErrVersion, "REDIS0080": ErrVersion, "VALKEY081": nil, "VALKEY082": nil,
 		"VALKEY011": ErrVersion, "REDIS+011": ErrVersion, "hello, world": ErrFormat, "REDIS0001": nil,
 	} {
 		if _, err := NewReader(strings.NewReader(header)); !errors.Is(err, want) {

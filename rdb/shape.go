@@ -41,7 +41,7 @@ func (s *Shape) Fits(v Version) bool {
 // format is the oldest that holds all of a value that fits version v.
 func (s *Shape) format(v Version) Format {
 	switch {
-	case s.Earliest != 0 && v == Valkey80:
+	case s.Earliest != 0 && v.IsValkey():
 		return formatValkeyHashDeadlines
 	case s.Earliest != 0:
 		return formatHashDeadlines

@@ -13,10 +13,11 @@ const (
 	Stream
 	Module
 	Array
+	PathHash
 )
 
 // Types lists them all, in the order in which reports show them.
-var Types = [...]Type{String, List, Set, ZSet, Hash, Stream, Module, Array}
+var Types = [...]Type{String, List, Set, ZSet, Hash, Stream, Module, Array, PathHash}
 
 // TypeLimit is the length of an array that is indexed by Type.
 const TypeLimit = len(traits)
@@ -30,15 +31,16 @@ var traits = [...]struct {
 	// vanishes says that a key of the type goes with its last element.
 	vanishes bool
 }{
-	0:      {name: "none"},
-	String: {name: "string", plain: formatString},
-	List:   {name: "list", plain: formatList, vanishes: true},
-	Set:    {name: "set", plain: formatSet, vanishes: true},
-	ZSet:   {name: "zset", plain: formatZSet, vanishes: true},
-	Hash:   {name: "hash", plain: formatHash, vanishes: true},
-	Stream: {name: "stream", plain: formatStream1},
-	Module: {name: "module", plain: formatModule, opaque: true},
-	Array:  {name: "array", plain: formatArray, opaque: true},
+	0:        {name: "none"},
+	String:   {name: "string", plain: formatString},
+	List:     {name: "list", plain: formatList, vanishes: true},
+	Set:      {name: "set", plain: formatSet, vanishes: true},
+	ZSet:     {name: "zset", plain: formatZSet, vanishes: true},
+	Hash:     {name: "hash", plain: formatHash, vanishes: true},
+	Stream:   {name: "stream", plain: formatStream1},
+	Module:   {name: "module", plain: formatModule, opaque: true},
+	Array:    {name: "array", plain: formatArray, opaque: true},
+	PathHash: {name: "path-hash", plain: formatValkeyPathHash, opaque: true},
 }
 
 // String is the name that TYPE replies with, or "module".

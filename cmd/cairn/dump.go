@@ -17,7 +17,7 @@ type dumpCommand struct {
 	NoValues     bool        `help:"Write one line for each key, with its sizes and no value."`
 	KeepExisting bool        `help:"With --format resp: write commands that make only the keys that the server lacks."`
 	DB           []int       `name:"db" placeholder:"N" help:"Only these databases."`
-	Type         []string    `enum:"string,list,set,zset,hash,stream,module,array" help:"Only these types."`
+	Type         []string    `enum:"string,list,set,zset,hash,stream,module,array,path-hash" help:"Only these types."`
 	Match        *string     `placeholder:"GLOB" help:"Only keys whose names match."`
 	MinSize      byteSize    `placeholder:"BYTES" help:"Only values at least this big when serialized, such as 10kb."`
 	MaxSize      byteSize    `placeholder:"BYTES" help:"Only values at most this big."`

@@ -13,7 +13,7 @@ import (
 type exportCommand struct {
 	Source          string      `arg:"" help:"What to read."`
 	Out             string      `required:"" placeholder:"FILE.rdb" help:"A new file."`
-	RDBVersion      rdb.Version `name:"rdb-version" placeholder:"N" help:"9 (Redis 5 to 6.2), 11 (Redis 7.2 and every Valkey), 12 (7.4), 13 (8.6), 14 (8.8) or 80 (Valkey 9). By default the oldest from 11 up that holds the data."`
+	RDBVersion      rdb.Version `name:"rdb-version" placeholder:"N" help:"9 (Redis 5 to 6.2), 11 (Redis 7.2 and every Valkey), 12 (7.4), 13 (8.6), 14 (8.8 and 8.10), 80 (Valkey 9) or 81 (Valkey 9.2). By default the oldest from 11 up that holds the data."`
 	DropUnsupported bool        `help:"Leave out what that version cannot hold, in place of stopping."`
 	sourceFlags
 	jsonFlag

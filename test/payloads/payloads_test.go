@@ -125,7 +125,7 @@ func TestRestoreRefusesBadPayloads(t *testing.T) {
 			t.Errorf("%s: %v", name, reply)
 		}
 	}
-	for _, payload := range []string{"", sealed(t, "00 0161 0f00"), "\x00\x01b" + sealed(t, "00 0161 0b00")[3:]} {
+	for _, payload := range []string{"", sealed(t, "00 0161 ffff"), "\x00\x01b" + sealed(t, "00 0161 0b00")[3:]} {
 		c.Expect("-ERR DUMP payload version or checksum are wrong", "RESTORE", "k", "0", payload, "REPLACE")
 	}
 	c.Expect(":2", "SCARD", "k")

@@ -43,7 +43,7 @@ func TestFilesMayBeCompressedPipedOrDamaged(t *testing.T) {
 	for words, contents := range map[string]string{
 		"unexpected end of data; the last good key is": plain[:len(plain)-3],
 		"wrong checksum":                  strings.Replace(plain, "empty name", "empty game", 1),
-		`unknown RDB version "REDIS0015"`: "REDIS0015" + plain[9:],
+		`unknown RDB version "REDIS0x15"`: "REDIS0x15" + plain[9:],
 		"it is empty":                     "",
 		"not an RDB file":                 "name,value\n",
 	} {

@@ -44,7 +44,8 @@ func (w missingWriter) buildAside(k *source.Key) error {
 	if err := k.Value.Skip(); err != nil {
 		return err
 	}
-	if k.Value.Size() > largestInTransaction {
+	// A hash with a template may be nothing without its file, so its bytes make no payload.
+	if k.Value.Size() > largestInTransaction && k.Value.Format.Since() != rdb.Version15 {
 		if err := w.restore(k); err != nil {
 			return err
 		}

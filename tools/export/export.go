@@ -18,7 +18,7 @@ import (
 
 // Options say what file to write.
 type Options struct {
-	// Version is 9, 11 to 14, 80, or 0 for the oldest from 11 up that holds the data.
+	// Version is 9, 11 to 14, 80, 81, or 0 for the oldest from 11 up that holds the data.
 	Version rdb.Version
 	// Drop leaves out what the file cannot hold, where otherwise that is an error.
 	Drop bool
@@ -59,8 +59,8 @@ type exporter struct {
 
 // Write makes a new file at path, whole or not at all, from a source that was opened with Rewind.
 func Write(fsys disk.FS, path string, src *source.Source, options Options) (Result, error) {
-	if v := options.Version; v != 0 && v != rdb.Version9 && v != rdb.Valkey80 && (v < rdb.Version11 || v > rdb.Version14) {
-		return Result{}, fmt.Errorf("cannot write RDB version %d: choose 9, 11, 12, 13, 14 or 80", v)
+	if v := options.Version; v != 0 && v != rdb.Version9 && v != rdb.Valkey80 && v != rdb.Valkey81 && (v < rdb.Version11 || v > rdb.Version14) {
+		return Result{}, fmt.Errorf("cannot write RDB version %d: choose 9, 11, 12, 13, 14, 80 or 81", v)
 	}
 	if err := persist.CheckApart(fsys, path); err != nil {
 		return Result{}, err
@@ -130,12 +130,13 @@ func (x *exporter) drop(what string, k *source.Key, bytes int64) error {
 	if k != nil {
 		what += fmt.Sprintf(", such as key %.200q in database %d", k.Name, k.DB)
 	}
-	return fmt.Errorf("RDB version %d cannot hold %s; choose another `--rdb-version`, or %w", x.Version, what, ErrInexpressible)
+	return fmt.Errorf("RDB version %d cannot hold %s; choose another `--rdb-version`, or %w", x.result.Version, what, ErrInexpressible)
 }
 
 // has reports whether the file can hold what came with version since, and raises its version if it may.
 func (x *exporter) has(since rdb.Version) bool {
-	if x.Version == 0 {
+	// What has been written may be in a format that Valkey's dialect lacks.
+	if x.Version == 0 && !since.IsValkey() {
 		x.result.Version = max(x.result.Version, since)
 	}
 	return x.result.Version.Has(since)

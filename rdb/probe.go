@@ -1,0 +1,183 @@
+package rdb
+
+import (
+	"bytes"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Evidence that records are real, and not bytes inside a value that happen to read as records.
+// A key gives 1, its name as much again for each byte of text up to nameEvidence, and a sound
+// packed node more. So one plain key never convinces, and a dozen with binary names do.
+const (
+	convincing     = 12
+	nameEvidence   = 6
+	packedEvidence = 4
+)
+
+// The deadlines that are believed right after a gap, in Unix milliseconds: from 2009 to 2286.
+const (
+	earliestLikely = 1_230_000_000_000
+	latestLikely   = 10_000_000_000_000
+)
+
+// prober looks for the place at which a damaged file goes on.
+type prober struct {
+	*Survey
+	reader, main *Reader
+	// The file's names that are no text have had these lengths, and these first two bytes.
+	lengths map[int]bool
+	starts  map[[2]byte]bool
+	// firstEnd is where the first record of the latest try ends.
+	firstEnd int64
+	// effort is how many more elements may be read. It keeps a file that is built to mislead from taking quadratic time.
+	effort int64
+}
+
+func newProber(s *Survey, main *Reader) prober {
+	r := s.newReader()
+	r.probing = true
+	r.Value.ShareTemplates(&main.Value)
+	return prober{Survey: s, reader: r, main: main, lengths: map[int]bool{}, starts: map[[2]byte]bool{}, effort: 16*int64(len(s.data)) + 1<<20}
+}
+
+func isText(name []byte) bool {
+	return len(name) > 0 && utf8.Valid(name) && !bytes.ContainsFunc(name, unicode.IsControl)
+}
+
+func (p *prober) learn(name []byte) {
+	if len(name) >= 2 && !isText(name) {
+		p.lengths[len(name)] = true
+		p.starts[[2]byte(name)] = true
+	}
+}
+
+// isUsual reports whether a name is like those that the file has had.
+func (p *prober) isUsual(name []byte) bool {
+	return isText(name) || len(name) >= 2 && (p.lengths[len(name)] || p.starts[[2]byte(name)])
+}
+
+// search returns the first offset before to that convinces, or else to. Only what lies before limit counts.
+//
+// A false record may reach far, and happen to end where a real one starts. So it yields to a convincing run inside it.
+func (p *prober) search(from, to, limit int64) int64 {
+	found := to
+	for at := from; at < to && p.effort > 0; at++ {
+		if p.mayStart(p.data[at:]) && p.convinces(at, limit) {
+			found = at
+			limit = min(limit, p.firstEnd)
+			to = min(to, limit)
+		}
+	}
+	return found
+}
+
+// mayStart spares most offsets a try. It also rules out opcodes that would say something unlikely of a real key after them.
+func (p *prober) mayStart(b []byte) bool {
+	if len(b) < 3 {
+		return b[0] == opEnd
+	}
+	switch b[0] {
+	case opSelect:
+		const usualDatabases = 16
+		return int(b[1]) > p.main.Key.DB && b[1] < usualDatabases || b[2] == opResize
+	case opDeadline:
+		return p.Version < 3
+	case opEnd, opDeadlineMs, opAux, opResize, opSlotInfo, opFunction, opTemplate:
+		return true
+	}
+	f, known := p.Version.format(b[0])
+	return known && p.Version.Has(f.Since()) && b[1] != 0
+}
+
+// convinces reports whether the records from an offset on give enough evidence before limit.
+func (p *prober) convinces(at, limit int64) bool {
+	r := p.reader
+	r.seek(p.data, at)
+	p.firstEnd = at
+	odd := 0 // keys with unusual names
+	startsOdd := false
+	for evidence := 0; evidence < convincing; {
+		if !r.Next() {
+			return r.Err() == nil && p.endsAt(r.Offset()) && r.Offset() <= limit && !startsOdd && p.hasWholeEnd(evidence)
+		}
+		gain := p.evidence(evidence == 0)
+		if gain == 0 || r.Offset() > limit {
+			return false
+		}
+		if r.Kind == KeyRecord && !p.isUsual(r.Key.Name) {
+			odd++
+			startsOdd = startsOdd || evidence == 0
+		}
+		if evidence == 0 {
+			p.firstEnd = r.Offset()
+		}
+		evidence += gain
+	}
+	// A false record may end where a real one starts, and so borrow the evidence of those after it.
+	return !startsOdd || odd >= 3
+}
+
+// reaches reports whether several records lead from one offset up to another, or past it.
+func (p *prober) reaches(from, to int64) bool {
+	const several = 3
+	r := p.reader
+	records := 0
+	for r.seek(p.data, from); r.Offset() < to; records++ {
+		if !r.Next() || p.evidence(false) == 0 || r.Kind == KeyRecord && !p.isUsual(r.Key.Name) {
+			return false
+		}
+	}
+	return records >= several
+}
+
+// hasWholeEnd keeps a byte near the end of a file that was cut short from passing for its end mark.
+func (p *prober) hasWholeEnd(evidence int) bool {
+	return evidence > 0 || p.Version < 5 || int64(len(p.data))-p.reader.Offset() >= ChecksumSize
+}
+
+// evidence reads the rest of the current record. It is 0 for one that cannot be real.
+func (p *prober) evidence(first bool) int {
+	r := p.reader
+	p.effort--
+	switch r.Kind {
+	case KeyRecord:
+		return p.keyEvidence(first)
+	case AuxRecord:
+		return textEvidence([]byte(r.Name))
+	case templateRecord:
+		return textEvidence(r.Text)
+	case FunctionRecord:
+		if bytes.HasPrefix(r.Text, []byte("#!")) {
+			return convincing
+		}
+		return 0
+	}
+	return 1
+}
+
+func (p *prober) keyEvidence(first bool) int {
+	r := p.reader
+	d := &r.Value
+	unlikely := r.Key.Deadline != 0 && (r.Key.Deadline < earliestLikely || r.Key.Deadline > latestLikely)
+	if len(r.Key.Name) == 0 || !p.Version.Has(d.Format.Since()) || first && unlikely {
+		return 0
+	}
+	err := d.Skip()
+	p.effort -= int64(d.count)
+	if err != nil || d.IsEmpty() {
+		return 0
+	}
+	evidence := 1 + textEvidence(r.Key.Name)
+	if layouts[d.Format].packing != 0 {
+		evidence += packedEvidence
+	}
+	return evidence
+}
+
+func textEvidence(name []byte) int {
+	if !isText(name) {
+		return 0
+	}
+	return min(len(name), nameEvidence)
+}

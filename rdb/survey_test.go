@@ -1,0 +1,154 @@
+package rdb
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+)
+
+// laidOut is a file, with the place of each key in it.
+type laidOut struct {
+	data  []byte
+	spans map[string][2]int
+}
+
+func mixedFile(rng *rand.Rand, name func(int) string) laidOut {
+	e := AppendTo(nil)
+	e.BeginFile(Version11)
+	e.Aux("ctime", "1700000000")
+	file := laidOut{spans: map[string][2]int{}}
+	text := func() []byte {
+		b := make([]byte, rng.IntN(40))
+		binary := rng.IntN(4) == 0
+		for i := range b {
+			b[i] = 'a' + byte(rng.IntN(26))
+			if binary {
+				b[i] = byte(rng.IntN(256))
+			}
+		}
+		return b
+	}
+	const keys = 300
+	e.Resize(0, keys, 0)
+	for i := range keys {
+		start := len(e.Bytes())
+		k := &Key{Name: []byte(name(i)), Deadline: int64(rng.IntN(2)) * 1_800_000_000_000}
+		count := uint64(1 + rng.IntN(12))
+		switch of := []Type{String, String, List, Hash}[rng.IntN(4)]; of {
+		case String:
+			value := text()
+			e.BeginKey(k, &Shape{Type: of, Len: uint64(len(value))})
+			e.Piece(value)
+		default:
+			e.BeginKey(k, &Shape{Type: of, Len: count})
+			for range count {
+				if of == Hash {
+					e.Member(text())
+				}
+				e.Member(text())
+			}
+		}
+		file.spans[name(i)] = [2]int{start, len(e.Bytes())}
+	}
+	_ = e.EndFile() // There is no writer that could fail.
+	file.data = e.Bytes()
+	return file
+}
+
+func surveyed(data []byte) (s *Survey, keys map[string]int) {
+	s = NewSurvey(data)
+	keys = map[string]int{}
+	s.Visit(func(r *Reader) error {
+		if r.Kind == KeyRecord {
+			keys[string(r.Key.Name)] = r.Key.DB
+		}
+		return nil
+	}, nil, func(Gap) {})
+	return s, keys
+}
+
+// The next record is found by its looks, so the test bounds how often that goes wrong, over fixed seeds.
+func TestASurveyKeepsTheKeysThatDamageSpares(t *testing.T) {
+	names := map[string]func(int) string{
+		"text":   func(i int) string { return fmt.Sprint("user:", i) },
+		"binary": func(i int) string { return fmt.Sprint("\xac\xed\x00\x05t\x00\x04", i) },
+	}
+	harms := map[string]func(*rand.Rand, []byte) int{
+		"a bit": func(rng *rand.Rand, b []byte) int { b[0] ^= 1 << rng.IntN(8); return 1 },
+		"zeros": func(_ *rand.Rand, b []byte) int { return copy(b, make([]byte, 512)) },
+		"ones":  func(_ *rand.Rand, b []byte) int { return copy(b, bytes.Repeat([]byte{0xFF}, 512)) },
+		"noise": func(rng *rand.Rand, b []byte) int {
+			n, _ := rand.NewChaCha8([32]byte{byte(rng.Uint32()), byte(rng.Uint32())}).Read(b[:512])
+			return n
+		},
+	}
+	const runs = 100
+	for kind, name := range names {
+		for what, harm := range harms {
+			lost, invented := 0, 0
+			for seed := range uint64(runs) {
+				rng := rand.New(rand.NewPCG(seed, 0))
+				file := mixedFile(rng, name)
+				from := 40 + rng.IntN(len(file.data)-600)
+				to := from + harm(rng, file.data[from:])
+				s, keys := surveyed(file.data)
+				if len(s.Gaps) == 0 && !s.WrongChecksum {
+					t.Fatalf("seed %d: %s went unseen", seed, what)
+				}
+				touched := 0
+				for key, span := range file.spans {
+					db, kept := keys[key]
+					delete(keys, key)
+					switch {
+					case span[0] < to && from < span[1] && !kept:
+						touched++
+					case (span[0] >= to || from >= span[1]) && (!kept || db != 0):
+						lost++
+					}
+				}
+				// A damaged key may come back under a damaged name.
+				invented += max(len(keys)-touched, 0)
+			}
+			t.Logf("%s among %s names: %d sound keys lost and %d invented in %d files", what, kind, lost, invented, runs)
+			if lost > runs/10 || invented > runs/10 {
+				t.Errorf("%s among %s names loses or invents too much", what, kind)
+			}
+		}
+	}
+}
+
+func TestASurveyNoticesAHiddenChangeOfDatabase(t *testing.T) {
+	e := AppendTo(nil)
+	e.BeginFile(Version11)
+	var change int
+	for db := range 2 {
+		change = len(e.Bytes())
+		e.Resize(db, 50, 0)
+		for i := range 50 {
+			e.BeginKey(&Key{DB: db, Name: fmt.Append(nil, "key:", db, ":", i)}, &Shape{Type: String, Len: 1})
+			e.Piece([]byte("v"))
+		}
+	}
+	_ = e.EndFile() // There is no writer that could fail.
+	clear(e.Bytes()[change-20 : change+20])
+	if _, keys := surveyed(e.Bytes()); keys["key:0:40"] != 0 || keys["key:1:3"] != 1 || keys["key:1:49"] != 1 {
+		t.Errorf("got %v", keys)
+	}
+}
+
+func FuzzSurvey(f *testing.F) {
+	f.Add(sampleFile(Version14))
+	f.Add(sampleFile(Valkey80))
+	f.Add([]byte("REDIS0015\xf2\x00\x01\x01a\x20\x01k\x00\x01v\xff\x00\x00\x00\x00\x00\x00\x00\x00"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		s, _ := surveyed(data)
+		at := int64(0)
+		for _, gap := range s.Gaps {
+			if gap.From < at || gap.To < gap.From || gap.To > int64(len(data)) {
+				t.Fatalf("gaps %+v in %d bytes", s.Gaps, len(data))
+			}
+			at = gap.To
+		}
+	})
+}
