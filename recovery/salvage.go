@@ -14,10 +14,8 @@ import (
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/persist/sealed"
 	"github.com/cairn/cairn/persist/snapshot"
+	"github.com/cairn/cairn/recovery/foreign"
 )
-
-// maxExamples bounds each list of keys or commands in Losses.
-const maxExamples = 100
 
 // Losses is what a salvage could not save. It is empty if the data is exact.
 type Losses struct {
@@ -155,7 +153,7 @@ func (s *salvage) gatherSnapshot(g persist.Generation) error {
 		found++
 		if doubtful {
 			s.Doubtful++
-			if s.Doubtful <= maxExamples {
+			if s.Doubtful <= foreign.MaxExamples {
 				s.DoubtfulExamples = append(s.DoubtfulExamples, bytes.Clone(e.Key))
 			}
 		}
@@ -232,7 +230,7 @@ func (s *salvage) apply(commands []aof.Command) error {
 		s.Seq, s.Time = c.Seq, time.UnixMilli(c.Clock)
 		if err := s.Engine.Replay(spec.FromOwnLog, commands[i:i+1]); err != nil {
 			s.Failed++
-			if s.Failed <= maxExamples {
+			if s.Failed <= foreign.MaxExamples {
 				s.FailedExamples = append(s.FailedExamples, err.Error())
 			}
 		}

@@ -8,6 +8,7 @@ import (
 	"syscall"
 
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/recovery/foreign"
 )
 
 // patchedDisk reads zeros in place of blocks that the device cannot read, so that
@@ -58,7 +59,7 @@ func (f patchedFile) ReadAt(p []byte, offset int64) (int, error) {
 
 func (f patchedFile) noteHole(offset int64) {
 	hole := fmt.Sprintf("%s at byte %d: %v", f.path, offset, syscall.EIO)
-	if holes := &f.disk.holes; len(*holes) < maxExamples && !slices.Contains(*holes, hole) {
+	if holes := &f.disk.holes; len(*holes) < foreign.MaxExamples && !slices.Contains(*holes, hole) {
 		*holes = append(*holes, hole)
 	}
 }

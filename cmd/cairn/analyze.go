@@ -4,14 +4,12 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/tools/analyze"
 	"github.com/cairn/cairn/tools/analyze/page"
 	"github.com/cairn/cairn/tools/plural"
-	"github.com/cairn/cairn/tools/source"
 )
 
 // The length of the lists: on a terminal, in JSON or HTML, and at most.
@@ -53,13 +51,7 @@ func (c *analyzeCommand) Validate() error {
 	if !analyze.AreSeparators(c.Separators) {
 		return errors.New("--separators takes ASCII punctuation and spaces, except *")
 	}
-	if c.Before != 0 && len(c.Sources) > 1 {
-		return errors.New("each source numbers its records in its own way, so --before takes only one: use --at")
-	}
-	if at := slices.Index(c.Sources, source.Stdin); at >= 0 && slices.Contains(c.Sources[at+1:], source.Stdin) {
-		return errors.New("only one source can be standard input")
-	}
-	return nil
+	return c.checkSources(c.Sources)
 }
 
 func (c *analyzeCommand) Run() error {

@@ -10,11 +10,12 @@ import (
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/tools/moment"
+	"github.com/cairn/cairn/tools/source"
 	"github.com/cairn/cairn/tools/writes"
 )
 
 type logCommand struct {
-	Dir     string      `arg:"" help:"A data directory; its server may be running."`
+	Source  string      `arg:"" help:"A data directory, whose server may be running, or a backup; - for standard input."`
 	Key     *string     `placeholder:"K" help:"Only writes to this key, and FLUSHALL, FLUSHDB and SWAPDB."`
 	Command string      `placeholder:"C" help:"Only this command, as it was logged: SPOP, for one, is logged as SREM, and a full sync as BREAK."`
 	Since   moment.Flag `placeholder:"TIME" help:"Only writes from then on."`
@@ -29,12 +30,30 @@ func (*logCommand) Help() string {
 Examples:
 
   cairn log cairn-data --key user:42
-  cairn log cairn-data --command flushall --since '2h ago'`
+  cairn log cairn-data --command flushall --since '2h ago'
+  cairn log monday.tar.zst --key user:42`
 }
 
 // noteTruncation keeps an empty listing from passing for proof that nothing happened.
 func noteTruncation(oldest aof.Segment) {
 	fmt.Fprintf(os.Stderr, "cairn: the log reaches back only to %s (record %d), and further only around flushes and full syncs\n", oldest.Time.Format(recovery.TimeLayout), oldest.First)
+}
+
+func listWrites(path string, filter writes.Filter, visit func(*writes.Write) error) error {
+	// A directory is read even if it is too damaged to be a source.
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return writes.List(disk.OS, path, filter, visit)
+	}
+	src, err := source.Open(path, source.Options{})
+	if err != nil {
+		return err
+	}
+	if src.Directory == nil {
+		err = fmt.Errorf("%s: this %s has no log of Cairn's: give a data directory or a backup", src.Path, src.Format)
+	} else {
+		err = writes.List(src.Directory.FS, src.Directory.Path, filter, visit)
+	}
+	return errors.Join(err, src.Close())
 }
 
 func (c *logCommand) Run() error {
@@ -51,7 +70,7 @@ func (c *logCommand) Run() error {
 	}
 	out := bufio.NewWriterSize(os.Stdout, 64<<10)
 	var line []byte
-	err := writes.List(disk.OS, c.Dir, filter, func(w *writes.Write) error {
+	err := listWrites(c.Source, filter, func(w *writes.Write) error {
 		line = format(w, line[:0])
 		_, err := out.Write(line)
 		return err

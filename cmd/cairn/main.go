@@ -22,11 +22,11 @@ type cli struct {
 	Diff    diffCommand    `cmd:"" help:"List the keys that differ between two sources."`
 	Export  exportCommand  `cmd:"" help:"Write a source as an RDB file that Redis or Valkey loads."`
 
-	Log     logCommand     `cmd:"" help:"List the writes in a data directory's history."`
-	Restore restoreCommand `cmd:"" help:"Build a new data directory from any source, as of any moment."`
+	Log     logCommand     `cmd:"" help:"List the writes in the history of a data directory or a backup."`
+	Restore restoreCommand `cmd:"" help:"Build a new data directory from any sources, as of any moment."`
 	Backup  backupCommand  `cmd:"" help:"Copy a data directory to one verified file."`
 	Verify  verifyCommand  `cmd:"" help:"Check every checksum of a source."`
-	Repair  repairCommand  `cmd:"" help:"Save what can be saved of a damaged data directory."`
+	Repair  repairCommand  `cmd:"" help:"Save what can be saved of a damaged data directory, RDB file or AOF."`
 
 	Crashtest crashtestCommand `cmd:"" help:"Crash a server again and again, and check that it loses nothing."`
 

@@ -3,7 +3,7 @@ package main
 import "github.com/cairn/cairn/tools/restore"
 
 type restoreCommand struct {
-	Source          string            `arg:"" help:"A data directory, snapshot, backup, RDB file, Redis AOF or JSON Lines; - for standard input."`
+	Sources         []string          `arg:"" name:"source" help:"What to read. Several, such as the shards of a cluster, are put together, and no two may have the same key."`
 	To              string            `required:"" placeholder:"NEWDIR" help:"A directory that is missing or empty."`
 	Deadlines       restore.Deadlines `enum:"keep,shift,drop" default:"keep" help:"keep them, shift them by the time since the restored moment, or drop them."`
 	DropUnsupported bool              `help:"Leave out types that Cairn does not serve, in place of stopping."`
@@ -13,21 +13,24 @@ type restoreCommand struct {
 }
 
 func (*restoreCommand) Help() string {
-	return `Nothing is overwritten, and the source is not changed; its server may be running. ` +
-		`The data must fit in memory. ` + momentHelp + `
+	return `Nothing is overwritten, and no source is changed. The data must fit in memory. ` + sourceHelp + " " + momentHelp + `
 
 Examples:
 
   cairn restore cairn-data --to rewound --at '10m ago'
   cairn restore cairn-data --to rewound --before 81234 --deadlines shift
   cairn restore monday.tar.zst --to cairn-data
-  cairn restore dump.rdb --to cairn-data`
+  cairn restore dump.rdb --to cairn-data
+  cairn restore shard-*.rdb --to cairn-data`
 }
+
+// Validate is called by the parser.
+func (c *restoreCommand) Validate() error { return c.checkSources(c.Sources) }
 
 func (c *restoreCommand) Run() error {
 	bar := newProgressBar("restoring")
 	restored, err := restore.Run(restore.Options{
-		Source: c.Source, To: c.To, Until: c.until(), Deadlines: c.Deadlines,
+		Sources: c.Sources, To: c.To, Until: c.until(), Deadlines: c.Deadlines,
 		DropUnsupported: c.DropUnsupported, DryRun: c.DryRun, Progress: bar.set,
 	})
 	bar.close()

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -26,6 +27,16 @@ type momentFlags struct {
 
 func (f momentFlags) until() recovery.Until {
 	return recovery.Until{Time: f.At.Time, Before: uint64(f.Before)}
+}
+
+func (f momentFlags) checkSources(paths []string) error {
+	if f.Before != 0 && len(paths) > 1 {
+		return errors.New("each source numbers its records in its own way, so --before takes only one: use --at")
+	}
+	if at := slices.Index(paths, source.Stdin); at >= 0 && slices.Contains(paths[at+1:], source.Stdin) {
+		return errors.New("only one source can be standard input")
+	}
+	return nil
 }
 
 // recordNumber is 0 if none was given.

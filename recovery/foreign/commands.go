@@ -41,6 +41,9 @@ type commandLog struct {
 	queuedAt      int64
 	keys          []spec.KeyArg
 	lastKey       []byte
+
+	// failed, unless nil, is told of each command that fails, and the replay goes on.
+	failed func(error)
 }
 
 // IsAOF reports whether a file that starts with head is meant as an AOF without a preamble.
@@ -71,6 +74,12 @@ func (l *commandLog) replay() error {
 		}
 		l.unread = l.unread[size:]
 		l.offset = l.offset + int64(size)
+	}
+}
+
+func (l *commandLog) noteTime(facts *rdb.Facts, modified time.Time) {
+	if l.stamped || l.commands > 0 && !modified.IsZero() {
+		facts.Time = l.clock.UTC()
 	}
 }
 
@@ -159,11 +168,23 @@ func (l *commandLog) command(args [][]byte) error {
 	if l.inTransaction || len(l.queued) == 0 {
 		return nil
 	}
-	if err := l.engine.Replay(spec.FromRedisAOF, l.queued); err != nil {
+	if err := l.apply(); err != nil {
 		return err
 	}
 	l.noteKey(l.queued[len(l.queued)-1].Args)
 	l.queued = l.queued[:0]
+	return nil
+}
+
+func (l *commandLog) apply() error {
+	if l.failed == nil {
+		return l.engine.Replay(spec.FromRedisAOF, l.queued)
+	}
+	for i := range l.queued {
+		if err := l.engine.Replay(spec.FromRedisAOF, l.queued[i:i+1]); err != nil {
+			l.failed(err)
+		}
+	}
 	return nil
 }
 

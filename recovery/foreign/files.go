@@ -55,7 +55,7 @@ func Find(fsys disk.FS, c *config.Config) (Files, error) {
 			"set `appendonly yes` to take it over, or move it away to start empty", log)
 	}
 	files := Files{Paths: []string{log}, IsAOF: true}
-	if isManifest(log) {
+	if IsManifest(log) {
 		files, err = ReadManifest(fsys, log)
 	}
 	if hasDump {
@@ -121,7 +121,7 @@ func checkNoOthers(fsys disk.FS, dir string) error {
 	for _, name := range names {
 		path := filepath.Join(dir, name)
 		inside, _ := fsys.List(path) // Only a directory has any.
-		if looksLikeData(name) || slices.ContainsFunc(inside, isManifest) {
+		if looksLikeData(name) || slices.ContainsFunc(inside, IsManifest) {
 			return fmt.Errorf("%s looks like Redis's data, but `dbfilename`, `appendfilename` and `appenddirname` lead to no RDB file or AOF: "+
 				"set them, name the file or the manifest itself, or move it away", path)
 		}
@@ -130,10 +130,11 @@ func checkNoOthers(fsys disk.FS, dir string) error {
 }
 
 func looksLikeData(name string) bool {
-	return filepath.Ext(name) == ".rdb" || filepath.Ext(name) == ".aof" || isManifest(name)
+	return filepath.Ext(name) == ".rdb" || filepath.Ext(name) == ".aof" || IsManifest(name)
 }
 
-func isManifest(name string) bool { return strings.HasSuffix(name, ManifestSuffix) }
+// IsManifest goes by the name.
+func IsManifest(name string) bool { return strings.HasSuffix(name, ManifestSuffix) }
 
 // ReadManifest returns the parts of an AOF. A line is pairs of words:
 //

@@ -53,3 +53,27 @@ func FuzzManifestLine(f *testing.F) {
 		}
 	})
 }
+
+// FuzzSalvage checks that a salvage which reports no damage gives what a load does.
+func FuzzSalvage(f *testing.F) {
+	var seed []byte
+	for _, args := range [][]string{{"MULTI"}, {"SET", "k", "v"}, {"RPUSH", "l", "a", "b"}, {"EXEC"}, {"SET", "j", "*1\r\n$8\r\nFLUSHALL\r\n"}} {
+		seed = resp.AppendRequest(seed, args...)
+	}
+	f.Add(seed)
+	f.Add(append([]byte("REDIS0011\xfb\x01\x00\x00\x01a\x01v\xff\x00\x00\x00\x00\x00\x00\x00\x00"), seed...))
+	f.Fuzz(func(t *testing.T, file []byte) {
+		newLoader := func() Loader {
+			e := engine.New(engine.Options{Config: config.Default(), Commands: command.Table(), RandomSeed: 1})
+			t.Cleanup(func() { e.Close() })
+			return Loader{Engine: e, Facts: new(rdb.Facts), Drop: true}
+		}
+		loader := newLoader()
+		err := loader.AOF(bytes.NewReader(file), time.Unix(1700000000, 0))
+		s := Salvager{Loader: newLoader()}
+		s.File("file", file, time.Unix(1700000000, 0))
+		if loaded, saved := loader.Engine.Progress().Keys, s.Engine.Progress().Keys; err == nil && s.Damage.Count == 0 && loaded != saved {
+			t.Fatalf("%d keys load, but %d are saved", loaded, saved)
+		}
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"strings"
 	"time"
 
 	"github.com/cairn/cairn/aof/disk"
@@ -46,15 +47,10 @@ func (l *Loader) keys() *keyspace.Importer {
 // Key imports a key whose value has just been opened. Finish follows the last.
 func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
 	c := l.Engine.Config()
-	if l.decoder == nil {
-		l.decoder = codec.NewDecoder(&c.Limits).Exact()
-	}
-	err := l.decoder.Build(v, &l.value)
+	err := l.build(v)
 	switch {
 	case errors.Is(err, codec.ErrUnsupported) && l.Drop:
-		err = v.Skip()
-		l.Facts.Omit("keys of type "+v.TypeName()+", which Cairn does not serve", v.Size())
-		return err
+		return l.omit(v)
 	case err != nil || !l.value.Exists():
 	case k.DB >= c.Databases:
 		err = fmt.Errorf("there are only %d databases: raise `databases`", c.Databases)
@@ -67,9 +63,33 @@ func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
 	return err
 }
 
+func (l *Loader) build(v *rdb.Decoder) error {
+	if l.decoder == nil {
+		l.decoder = codec.NewDecoder(&l.Engine.Config().Limits).Exact()
+	}
+	return l.decoder.Build(v, &l.value)
+}
+
+func (l *Loader) omit(v *rdb.Decoder) error {
+	err := v.Skip()
+	l.Facts.Omit("keys of type "+v.TypeName()+unserved, v.Size())
+	return err
+}
+
+const unserved = ", which Cairn does not serve"
+
+// IsUnserved reports whether an omission is of keys that Drop has passed over.
+func IsUnserved(o rdb.Omission) bool { return strings.HasSuffix(o.What, unserved) }
+
+// FinishKeys stores the last keys.
+func (l *Loader) FinishKeys() error { return l.keys().Finish() }
+
+// Abandon returns once the loader changes the engine no more. It is for a caller of Key who has failed.
+func (l *Loader) Abandon() { l.keys().Abandon() }
+
 // Finish stores the last keys, and loads the function libraries that Facts has gathered.
 func (l *Loader) Finish() error {
-	if err := l.keys().Finish(); err != nil {
+	if err := l.FinishKeys(); err != nil {
 		return err
 	}
 	for _, source := range l.Facts.Libraries {
@@ -123,7 +143,7 @@ func (l *Loader) RDB(in io.Reader) (*rdb.Reader, error) {
 	}
 	l.Facts.Libraries = nil
 	r.OnResize = func(db int, keys uint64) { l.keys().Expect(db, int64(min(keys, math.MaxInt64))) }
-	defer l.keys().Abandon()
+	defer l.Abandon()
 	for err == nil && r.NextKey(l.Facts) {
 		err = l.Key(&r.Key, &r.Value)
 	}
@@ -148,8 +168,6 @@ func (l *Loader) AOF(file io.Reader, modified time.Time) error {
 		log.in, log.offset = r.Rest(), r.Offset()
 	}
 	err := log.replay()
-	if log.stamped || log.commands > 0 && !modified.IsZero() {
-		l.Facts.Time = log.clock.UTC()
-	}
+	log.noteTime(l.Facts, modified)
 	return err
 }

@@ -39,16 +39,20 @@ func isFramed(text []byte) bool {
 
 // cutHeader takes a line with a length from the start of text, or as much of one as there is.
 func cutHeader(text []byte, kind byte) (length int64, rest []byte, ok bool) {
-	const maxDigits = 18
 	if text[0] != kind {
 		return 0, nil, false
 	}
-	at := 1
-	for ; at < len(text) && at <= maxDigits && text[at]-'0' < 10; at++ {
-		length = length*10 + int64(text[at]-'0')
+	length, digits := leadingNumber(text[1:])
+	rest, ok = cutLineEnd(text[1+digits:])
+	return length, rest, ok && (digits > 0 || len(text) == 1)
+}
+
+func leadingNumber(text []byte) (number int64, digits int) {
+	const maxDigits = 18
+	for ; digits < min(len(text), maxDigits) && text[digits]-'0' < 10; digits++ {
+		number = number*10 + int64(text[digits]-'0')
 	}
-	rest, ok = cutLineEnd(text[at:])
-	return length, rest, ok && (at > 1 || len(text) == 1)
+	return number, digits
 }
 
 func cutLineEnd(text []byte) (rest []byte, ok bool) {

@@ -141,7 +141,7 @@ func TestRepairListsTheRecordsThatAreLost(t *testing.T) {
 
 	refusesToServe(t, node.Dir, segment+" at byte ")
 	cairn(t, "log", node.Dir).exits(1, "value of one", "value of three", segment)
-	cairn(t, "restore", node.Dir, "--to", newPath(t), "--before", "2").exits(0, "Restored 1 keys")
+	cairn(t, "restore", node.Dir, "--to", newPath(t), "--before", "2").exits(0, "Restored 1 key ")
 
 	repaired := newPath(t)
 	got := decode[repairResult](cairn(t, "repair", node.Dir, "--to", repaired, "--json").exits(3))
@@ -149,7 +149,7 @@ func TestRepairListsTheRecordsThatAreLost(t *testing.T) {
 		t.Errorf("the repair gives %v", got)
 	}
 	serveOn(t, repaired).Expect(":3", "EXISTS", "one", "three", "four")
-	cairn(t, "repair", node.Dir, "--to", newPath(t), "--prefix").exits(3, "Lost: records 2 to 4", "Saved 1 keys")
+	cairn(t, "repair", node.Dir, "--to", newPath(t), "--prefix").exits(3, "Lost: records 2 to 4", "Saved 1 key ")
 }
 
 func TestRepairSavesAllButOneBlockOfASnapshot(t *testing.T) {

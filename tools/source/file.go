@@ -8,7 +8,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -33,39 +35,75 @@ var (
 )
 
 func (s *Source) open(path string) error {
-	if path == Stdin {
-		return s.openFile(os.Stdin)
-	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return s.openDirectory(path)
 	}
-	if strings.HasSuffix(path, foreign.ManifestSuffix) {
+	if foreign.IsManifest(path) {
 		files, err := foreign.ReadManifest(disk.OS, path)
 		if err != nil {
 			return err
 		}
 		return s.openRedisFiles(files)
 	}
-	file, err := os.Open(path)
+	in, err := s.openBytes(path)
 	if err != nil {
 		return err
 	}
-	s.closers = append(s.closers, file.Close)
-	return s.openFile(file)
+	return s.openFile(path, in)
 }
 
-func (s *Source) openFile(file *os.File) error {
+// input is the bytes of a file, decompressed.
+type input struct {
+	*bufio.Reader
+	// Both are zero for a pipe, whose time says nothing of its content.
+	size     int64
+	modified time.Time
+}
+
+func (s *Source) openBytes(path string) (in input, err error) {
+	file := os.Stdin
+	if path != Stdin {
+		if file, err = os.Open(path); err != nil {
+			return in, err
+		}
+		s.closers = append(s.closers, file.Close)
+	}
 	info, err := file.Stat()
 	if err != nil {
-		return err
+		return in, err
 	}
-	in, err := s.decompress(bufio.NewReader(&meter{Reader: file, source: s, total: info.Size()}))
-	if err != nil {
-		return err
+	if info.Mode().IsRegular() {
+		in.size = info.Size()
+		in.modified = info.ModTime()
 	}
+	in.Reader, err = s.decompress(bufio.NewReader(&meter{Reader: file, source: s, total: in.size}))
+	return in, err
+}
+
+// openEmpty takes a file without content for JSON Lines without keys, unless it must have had some.
+func (s *Source) openEmpty(path string, in input) error {
+	name := filepath.Base(path)
+	isCompressed := strings.HasSuffix(name, ".gz") || strings.HasSuffix(name, ".zst")
+	switch {
+	case strings.Contains(name, ".rdb") || strings.Contains(name, ".tar") || isCompressed && s.Compression == "":
+		return errors.New("it is empty, which a file of its kind never is")
+	case s.options.DistrustEmptyPipe && in.modified.IsZero() && s.Compression == "":
+		return errors.New("it is empty, so its writer may have failed: give an empty file if no keys are meant")
+	}
+	s.Format = JSONLines
+	if strings.Contains(name, ".aof") {
+		s.Format = AOF
+	}
+	s.Checksum = Absent
+	s.empty = true
+	s.walk = func() error { return nil }
+	return nil
+}
+
+func (s *Source) openFile(path string, in input) error {
 	switch head, err := in.Peek(headSize); {
-	case len(head) == 0 && errors.Is(err, io.EOF):
-		return errors.New("it is empty")
+	case errors.Is(err, io.EOF) && len(bytes.Trim(head, " \t\r\n\ufeff")) == 0:
+		return s.openEmpty(path, in)
 	case len(head) == 0:
 		return &rdb.Error{Err: err}
 	case backup.Is(head):
@@ -73,7 +111,7 @@ func (s *Source) openFile(file *os.File) error {
 	case foreign.IsAOF(head) && s.options.Snapshot:
 		return errors.New("this AOF starts with no snapshot: leave out --snapshot")
 	case foreign.IsAOF(head) || isPreamble(head) && !s.options.Snapshot:
-		s.openAOF(func(l *foreign.Loader) error { return l.AOF(in, modified(info)) })
+		s.openAOF(func(l *foreign.Loader) error { return l.AOF(in, in.modified) })
 		return nil
 	case rdb.HasHeader(head):
 		return s.openRDB(in)
@@ -125,6 +163,7 @@ func (s *Source) openRDB(in io.Reader) error {
 		return err
 	}
 	s.prepare(&r.Value)
+	s.again.ShareTemplates(&r.Value)
 	s.Format, s.Version = RDB, r.Version.String()
 	s.walk = func() (err error) {
 		for err == nil && r.NextKey(&s.Facts) {

@@ -30,10 +30,15 @@ func (s *Source) Load(drop bool) (*recovery.Node, error) {
 	return node, s.Import(node.Engine, drop)
 }
 
-func (s *Source) emptyNode() (*recovery.Node, error) {
+// EmptyNode returns a node in memory that has enough databases for any source.
+func EmptyNode() (*recovery.Node, error) {
 	c := config.Default()
 	c.Databases = recovery.GenerousDatabases
-	node, err := recovery.InMemory(recovery.Options{Config: c})
+	return recovery.InMemory(recovery.Options{Config: c})
+}
+
+func (s *Source) emptyNode() (*recovery.Node, error) {
+	node, err := EmptyNode()
 	if err == nil {
 		s.closers = append(s.closers, node.Close)
 	}

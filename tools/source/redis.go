@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
@@ -24,14 +22,6 @@ func isPreamble(head []byte) bool {
 		r.NextKey(&facts)
 	}
 	return slices.Contains(facts.Aux, rdb.Aux{Name: "aof-preamble", Value: "1"})
-}
-
-// modified is zero for a pipe, whose time says nothing of its content.
-func modified(info fs.FileInfo) time.Time {
-	if !info.Mode().IsRegular() {
-		return time.Time{}
-	}
-	return info.ModTime()
 }
 
 func (s *Source) openRedisFiles(files foreign.Files) error {
@@ -68,7 +58,7 @@ func (s *Source) openAOF(load func(*foreign.Loader) error) {
 			s.Checksum = Verified + " in the base; commands have none"
 		}
 		if _, atTail := errors.AsType[*foreign.TailError](err); atTail {
-			return fmt.Errorf("%w; `redis-check-aof --fix` on a copy cuts that off", err)
+			return fmt.Errorf("%w; `cairn repair` saves the rest", err)
 		}
 		return err
 	}
@@ -92,11 +82,33 @@ func (s *Source) Import(e *engine.Engine, drop bool) error {
 	if s.load != nil {
 		return s.named(s.load(loader))
 	}
-	if err := s.Walk(func(k *Key) error { return loader.Key(&k.Key, k.Value) }); err != nil {
+	if err := s.importKeys(loader); err != nil {
 		return err
 	}
-	if s.Format == JSONLines && len(s.Omissions) > 0 && !drop {
-		return s.named(fmt.Errorf("%v: %w", s.Omissions[0], codec.ErrUnsupported))
-	}
 	return s.named(loader.Finish())
+}
+
+// ImportKeys is Import for an engine that may hold the keys of other sources, and fails at a key that it has.
+// It leaves the libraries to the caller. A source that has a log is replayed apart, since that may flush or swap databases.
+func (s *Source) ImportKeys(e *engine.Engine, drop bool) error {
+	loader := &foreign.Loader{Engine: e, Facts: &s.Facts, Drop: drop}
+	if err := s.importKeys(loader); err != nil {
+		return err
+	}
+	return s.named(loader.FinishKeys())
+}
+
+func (s *Source) importKeys(loader *foreign.Loader) error {
+	if err := s.Walk(func(k *Key) error { return loader.Key(&k.Key, k.Value) }); err != nil {
+		loader.Abandon()
+		return err
+	}
+	// JSON Lines and a replayed AOF leave such keys out before the loader sees them.
+	for _, omission := range s.Omissions {
+		if !loader.Drop && (s.Format == JSONLines || foreign.IsUnserved(omission)) {
+			loader.Abandon()
+			return s.named(fmt.Errorf("%v: %w", omission, codec.ErrUnsupported))
+		}
+	}
+	return nil
 }

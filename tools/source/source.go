@@ -44,6 +44,8 @@ type Options struct {
 	Clip int
 	// Rewind lets a visitor read a value twice. A big one goes through a temporary file.
 	Rewind bool
+	// DistrustEmptyPipe refuses an input that is no file and gives no bytes, as one does whose writer has failed.
+	DistrustEmptyPipe bool
 	// Progress, unless nil, is told now and then how much is done. The total is 0 if it is unknown.
 	Progress func(done, total int64)
 }
@@ -80,6 +82,7 @@ type Info struct {
 	rdb.Facts
 
 	strangers []string // see recovery.Strangers
+	empty     bool
 }
 
 // Source is an open source. It can be read once, by Walk, Get or Import.
@@ -104,11 +107,7 @@ type Source struct {
 
 // Open finds out what is at path, by its content and not by its name.
 func Open(path string, options Options) (*Source, error) {
-	s := &Source{Info: Info{Path: path}, options: options, opened: time.Now().UTC()}
-	s.key.source = s
-	s.closers = []func() error{s.spool.Close}
-	s.prepare(&s.payload)
-	s.again.Clip = options.Clip
+	s := newSource(path, options)
 	err := s.open(path)
 	if err == nil && !options.Until.IsEnd() && (s.Directory == nil || options.Snapshot) {
 		err = fmt.Errorf("this %s has no history: --at and --before need a data directory or a backup", s.Format)
@@ -118,6 +117,18 @@ func Open(path string, options Options) (*Source, error) {
 	}
 	return s, nil
 }
+
+func newSource(path string, options Options) *Source {
+	s := &Source{Info: Info{Path: Name(path)}, options: options, opened: time.Now().UTC()}
+	s.key.source = s
+	s.closers = []func() error{s.spool.Close}
+	s.prepare(&s.payload)
+	s.again.Clip = options.Clip
+	return s
+}
+
+// Name is what a source is called in messages.
+func Name(path string) string { return path }
 
 // Close releases files, memory and temporary space.
 func (s *Source) Close() (err error) {

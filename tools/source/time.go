@@ -27,6 +27,9 @@ func (i *Info) Warnings() (warnings []string) {
 	if !i.Misdated.IsZero() {
 		warnings = append(warnings, fmt.Sprintf("it is dated %s, which is in the future, so deadlines are judged as of now", i.Misdated.Format(time.RFC3339)))
 	}
+	if i.empty {
+		warnings = append(warnings, "it is empty, and is read as a source without keys")
+	}
 	for _, path := range i.strangers {
 		warnings = append(warnings, path+" is not Cairn's and may be newer, but is not read: name it to read that")
 	}

@@ -46,7 +46,7 @@ type Result struct {
 
 // Run verifies the source at path. It lists all the damage that it can find.
 func Run(path string, o Options) *Result {
-	r := &Result{Source: path}
+	r := &Result{Source: source.Name(path)}
 	if persist.IsDirectory(disk.OS, path) {
 		r.Format = source.Directory
 		r.checkDirectory(disk.OS, path, o)
@@ -67,7 +67,7 @@ func (r *Result) checkSource(path string, o Options) (err error) {
 			r.problem(err)
 		}
 	}
-	options := source.Options{Progress: o.Progress}
+	options := source.Options{Progress: o.Progress, DistrustEmptyPipe: true}
 	if !o.Replay {
 		options.Clip = 1
 	}
@@ -137,6 +137,8 @@ func (r *Result) WriteText(w io.Writer) {
 	case r.Format == source.Directory:
 		fmt.Fprintf(w, "%s is damaged, and a server would refuse it. `cairn repair %[1]s --to NEWDIR` saves what can be saved.\n", r.Source)
 		fmt.Fprintf(w, "If its server is still running, %s.\n", recovery.RunningAdvice)
+	case r.Format == source.RDB || r.Format == source.AOF:
+		fmt.Fprintf(w, "%s cannot be read. `cairn repair %[1]s --to NEWDIR` saves what can be saved.\n", r.Source)
 	default:
 		fmt.Fprintf(w, "%s cannot be read.\n", r.Source)
 	}
