@@ -31,6 +31,8 @@ type Call struct {
 	hints  []keyspace.Hint
 	// keysBelow and textBelow are how much of the stack the calls around this one use.
 	keysBelow, textBelow int
+	// replyStart is where the reply began in Out. It is negative once a lazy part has taken the beginning away.
+	replyStart resp.Mark
 	progress
 }
 
@@ -47,7 +49,7 @@ type progress struct {
 	// script is the script that made the call, if any.
 	script    *Script
 	stopwatch stats.Stopwatch
-	// work is nil until the call has been slow, or has left work to another goroutine.
+	// work is nil until the call has been slow or large, or has left work to another goroutine.
 	work *stats.Work
 }
 
@@ -202,7 +204,7 @@ func (c *ServerCall) SetConfig(next *config.Config) error {
 	if err := e.Settings.Change(next, e.logger); err != nil {
 		return err
 	}
-	e.Stats.Slowlog.Trim(int(next.SlowlogMaxLen))
+	e.Stats.Reconfigure()
 	e.conns.EvictClients()
 	return nil
 }

@@ -145,6 +145,7 @@ func (e *Engine) asServer(db int, work func(c *ServerCall)) {
 func (e *Engine) run(c *ServerCall) (err error) {
 	cmd := c.Command
 	client := c.client
+	c.replyStart = c.Out.Mark()
 	if len(cmd.Keys) == 0 && !cmd.Is(spec.NoData) {
 		client.SetAwaitsAll(true)
 	}
@@ -207,7 +208,9 @@ func (c *Call) mayTakeLong() {
 func (c *Call) endTiming() {
 	e := c.engine
 	took := e.Stats.End(&c.stopwatch, c.Command.id, !c.waits)
-	if c.work == nil && !e.Stats.MayBeSlow(took) {
+	hasLaterWork := c.work != nil
+	c.noteTraffic(took)
+	if !hasLaterWork && !e.Stats.MayBeSlow(took) {
 		return
 	}
 	// Closing the record of a long command is long too.
@@ -220,13 +223,13 @@ func (c *Call) endTiming() {
 		// It is logged when it runs again.
 		return
 	}
-	e.Stats.AddWork(c.slowWork(), took)
+	e.Stats.AddWork(c.describe(), took)
 }
 
-// slowWork describes the call for SLOWLOG.
-func (c *Call) slowWork() *stats.Work {
+// describe returns what SLOWLOG and COMMANDLOG know of the call.
+func (c *Call) describe() *stats.Work {
 	if c.work == nil {
-		c.work = stats.NewWork(c.Command.Flags, stats.SlowCommand{
+		c.work = stats.NewWork(c.Command.Flags, stats.LoggedCommand{
 			Time: c.Now / 1000, Args: c.Args, Address: c.client.Address, ClientName: c.client.Name,
 		})
 	}

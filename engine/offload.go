@@ -45,7 +45,9 @@ func (c *Call) ReplyLazily(produce func(w *resp.Writer)) {
 	c.mayTakeLong()
 	switch s := c.script; {
 	case c.canReplyLazily():
+		written := c.Out.Mark() - c.replyStart
 		c.client.ReplyLazily(c.timed(produce), c.pinKeys())
+		c.replyStart = c.Out.Mark() - written
 	case s != nil && !s.tooLong:
 		s.tooLong = !conn.AppendLazyReply(&s.out, produce, c.Config().ScriptMaxMemory)
 	}
@@ -65,32 +67,35 @@ func (c *Call) pinKeys() (pins []keyspace.Pin) {
 // laterWork returns the call's entry for SLOWLOG, to which another goroutine will add its time.
 func (c *Call) laterWork() *stats.Work {
 	c.mayTakeLong()
-	c.engine.Stats.Keep(c.slowWork())
+	c.engine.Stats.Keep(c.describe())
 	return c.work
 }
 
-// timed makes the time that produce takes count as the call's, but for its waits for the client.
+// timed makes the bytes that produce writes and its time count as the call's, but for its waits for the client.
 func (c *Call) timed(produce func(*resp.Writer)) func(*resp.Writer) {
 	e := c.engine
 	work := c.laterWork()
 	return func(w *resp.Writer) {
 		var took time.Duration
+		var bytes int64
 		flush := w.Flush
 		resumed := time.Now()
 		// flush does not return if the client has left.
 		defer func() {
 			// Half of what is slow may be so with the call's own time. Less is not worth a wait for the lock.
-			if e.Stats.MayBeSlow(2 * took) {
-				e.Interject(func() { e.Stats.AddWork(work, took) })
+			if isWanted := e.Stats.CountReply(work, bytes); isWanted || e.Stats.MayBeSlow(2*took) {
+				e.Interject(func() { e.Stats.AddLater(work, took, bytes) })
 			}
 		}()
 		w.Flush = func(data []byte) []byte {
 			took += time.Since(resumed)
+			bytes += int64(len(data))
 			data = flush(data)
 			resumed = time.Now()
 			return data
 		}
 		produce(w)
+		bytes += int64(len(w.Buf))
 		took += time.Since(resumed)
 	}
 }
@@ -181,7 +186,7 @@ func (c *Call) startTask(kind blocking.Kind, job offload.Job) {
 	w := c.client.beginWait(kind)
 	c.waits = true
 	c.client.task = offload.Start(job, &e.conns.Workers, e, func(took time.Duration) {
-		e.Stats.AddWork(work, took)
+		e.Stats.AddLater(work, took, 0)
 		if w.IsOn() {
 			w.end()
 		}

@@ -93,6 +93,13 @@ func (c *Call) Wake(k *Key) {
 	}
 }
 
+// WakeForGrowth is Wake for a list that has become longer. It is free unless somebody waits for several elements.
+func (c *Call) WakeForGrowth(k *Key) {
+	if c.engine.Blocked.AwaitsGrowth(k.DB) {
+		c.Wake(k)
+	}
+}
+
 // WakeTopic is Wake for only those that wait for one topic, whatever the key's type, and demand less than limit.
 func (c *Call) WakeTopic(k *Key, topic []byte, limit blocking.Demand) {
 	c.engine.Blocked.SignalTopic(k.DB, k.Name, topic, limit)

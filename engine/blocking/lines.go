@@ -13,7 +13,8 @@ import (
 // of value or a consumer group. A write then costs what it serves, however many wait:
 //
 //  1. A key is ready when it comes, goes or is replaced, or when a handler says so. A change to a
-//     list or sorted set that was there already can help nobody, as its line is empty.
+//     list or sorted set that was there already can help nobody, as its line is empty, unless
+//     somebody waits for several elements.
 //  2. A key or a line is on the list of ready ones once, however often it is signalled.
 //  3. Once a command in a line has run in vain, those behind it are passed over unless they ask for less.
 
@@ -69,6 +70,8 @@ type database struct {
 	lines   map[lineName]*line
 	// onAnyChange counts the keys with a waiter that even a deletion wakes.
 	onAnyChange int
+	// onGrowth counts the places that wait for more than one element of a list.
+	onGrowth int
 }
 
 // NewLines returns empty lines for the keys of so many databases.
@@ -145,6 +148,7 @@ func (all *Lines) Join(t *Ticket, waiter Waiter, db int, interest Interest) {
 	}
 	p := &place{ticket: t, line: l, demand: interest.Demand}
 	p.inLine = l.places.PushBack(p)
+	all.databases[db].countPlace(p, +1)
 	t.places = append(t.places, p)
 	t.bytes += int64(len(interest.Key)) + placeOverhead
 }
@@ -181,6 +185,7 @@ func (all *Lines) Leave(t *Ticket) {
 func (db *database) leave(p *place) {
 	l := p.line
 	l.places.Remove(p.inLine)
+	db.countPlace(p, -1)
 	if l.places.Len() > 0 {
 		return
 	}
@@ -189,6 +194,12 @@ func (db *database) leave(p *place) {
 	l.key.lines.Remove(l.inKey)
 	if l.key.lines.Len() == 0 {
 		delete(db.waiters, l.key.name)
+	}
+}
+
+func (db *database) countPlace(p *place, sign int) {
+	if p.line.readyAs == value.List && p.demand != (Demand{}) {
+		db.onGrowth += sign
 	}
 }
 

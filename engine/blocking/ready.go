@@ -8,6 +8,9 @@ import (
 // Has reports whether anybody waits for a key of a database.
 func (all *Lines) Has(db int) bool { return len(all.databases[db].waiters) > 0 }
 
+// AwaitsGrowth reports whether anybody waits for more than one element of a list in a database.
+func (all *Lines) AwaitsGrowth(db int) bool { return all.databases[db].onGrowth > 0 }
+
 // Signal makes a key ready, which now has a value of a type or none. It passes
 // over a change that can serve nobody, which would give the key an early turn.
 func (all *Lines) Signal(db int, name []byte, now value.Type) {

@@ -70,6 +70,10 @@ type Config struct {
 	SlowlogMaxLen           int64
 	SlowlogMaxArgs          int
 	SlowlogMaxArgLen        int64
+	LargeRequestBytes       int64 // negative turns the log off
+	LargeRequestsMaxLen     int64
+	LargeReplyBytes         int64 // likewise
+	LargeRepliesMaxLen      int64
 	LatencyMonitorThreshold int64 // milliseconds
 	LatencyTracking         bool
 	LatencyPercentiles      []float64

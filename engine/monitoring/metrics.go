@@ -132,7 +132,7 @@ func send(metrics chan<- prometheus.Metric, section string, field stats.Field, k
 	if err != nil || strings.HasSuffix(field.Name, "id") {
 		return
 	}
-	name := "cairn_" + field.Name
+	name := "cairn_" + strings.ReplaceAll(field.Name, "-", "_")
 	if kind == prometheus.CounterValue {
 		name = "cairn_" + strings.TrimPrefix(field.Name, "total_") + "_total"
 	}

@@ -7,7 +7,7 @@ import (
 
 // absent are the commands of Redis 8.8 that Cairn lacks.
 var absent = strings.Fields(`
-	hotkeys lolwut pfdebug pfselftest restore-asking trimslots
+	lolwut pfdebug pfselftest restore-asking trimslots
 	arcount ardel ardelrange arget argetrange argrep arinfo arinsert arlastitems arlen armget armset arnext arop arring arscan arseek arset
 	vadd vcard vdim vemb vgetattr vinfo vismember vlinks vrandmember vrange vrem vsetattr vsim`)
 

@@ -22,6 +22,8 @@ const (
 	briefArgs  = 16
 	// Below this slowlog threshold even a brief command can be slow.
 	briefTime = time.Millisecond
+	// Neither the request nor the reply of a brief command has this many bytes.
+	briefTraffic = 1 << 20
 )
 
 // Field is one line of INFO.
@@ -30,9 +32,13 @@ type Field struct{ Name, Value string }
 // Recorder is the statistics of one server, and decides which commands are timed for them.
 type Recorder struct {
 	Counters
-	Slowlog Slowlog
-	Spikes  Spikes
+	Slowlog, LargeRequests, LargeReplies CommandLog
+	Spikes                               Spikes
+	// Hotkeys is nil if there is no session, active or ended.
+	Hotkeys *Hotkeys
 
+	// timesAll says that even brief commands are of interest.
+	timesAll bool
 	settings *config.Live
 	clock    *clock.Clock
 	last     reading
@@ -58,7 +64,18 @@ func (w *Stopwatch) Runs() bool { return w.started != 0 }
 
 // NewRecorder returns zeroed statistics for so many commands.
 func NewRecorder(commands int, settings *config.Live, clock *clock.Clock) Recorder {
-	return Recorder{Counters: New(commands), Spikes: Spikes{}, settings: settings, clock: clock}
+	r := Recorder{Counters: New(commands), Spikes: Spikes{}, settings: settings, clock: clock}
+	r.Reconfigure()
+	return r
+}
+
+// Reconfigure follows a change of the settings. It has every command timed, and so measured, if a brief one could enter a log or HOTKEYS is on.
+func (r *Recorder) Reconfigure() {
+	settings := r.settings.Get()
+	r.Slowlog.Trim(int(settings.SlowlogMaxLen))
+	r.LargeRequests.Trim(int(settings.LargeRequestsMaxLen))
+	r.LargeReplies.Trim(int(settings.LargeRepliesMaxLen))
+	r.timesAll = r.briefMayBeSlow() || r.IsLarge(briefTraffic-1, briefTraffic-1) || r.Hotkeys.IsActive()
 }
 
 // Reset zeroes the counters, as CONFIG RESETSTAT does.
@@ -67,7 +84,7 @@ func (r *Recorder) Reset() { r.Counters = New(len(r.Commands)) }
 // Begin starts the stopwatch if the command is not a quick one or is part of the sample, and reports whether it did.
 func (r *Recorder) Begin(w *Stopwatch, id int, flags spec.Flag) bool {
 	switch calls := r.Commands[id].Calls; {
-	case flags&(spec.Fast|spec.Quick) == 0 || calls < exactlyTimed || r.timesEverything():
+	case flags&(spec.Fast|spec.Quick) == 0 || calls < exactlyTimed || r.timesAll:
 		w.weight = 1
 	case calls%sampleEvery == 0:
 		w.weight = sampleEvery
@@ -79,7 +96,7 @@ func (r *Recorder) Begin(w *Stopwatch, id int, flags spec.Flag) bool {
 	return true
 }
 
-func (r *Recorder) timesEverything() bool {
+func (r *Recorder) briefMayBeSlow() bool {
 	// A negative threshold, which switches the log off, wraps round to a very high one.
 	return uint64(r.settings.Get().SlowlogSlowerThan) < uint64(briefTime/time.Microsecond)
 }
@@ -121,7 +138,7 @@ func (r *Recorder) End(w *Stopwatch, id int, finished bool) (took time.Duration)
 }
 
 // MayBeSlow reports whether a run that took so long is worth showing to SLOWLOG and LATENCY. It needs no lock.
-func (r *Recorder) MayBeSlow(took time.Duration) bool { return IsLong(took) || r.timesEverything() }
+func (r *Recorder) MayBeSlow(took time.Duration) bool { return IsLong(took) || r.briefMayBeSlow() }
 
 // IsLong reports whether a run took more than a brief command can.
 func IsLong(took time.Duration) bool { return took >= briefTime }
@@ -139,9 +156,10 @@ func (r *Recorder) CountCall(id int) {
 	r.Processed++
 }
 
-// Sample follows the rates and the peak of memory. It is part of a tick.
+// Sample follows the rates and the peak of memory, and ends a HOTKEYS session that is due. It is part of a tick.
 func (r *Recorder) Sample(usedMemory int64) {
 	now := r.clock.Uptime()
+	r.stopHotkeysIfDue(now)
 	r.OpsRate.Sample(now, r.Processed)
 	r.InRate.Sample(now, r.BytesIn)
 	r.OutRate.Sample(now, r.BytesOut)

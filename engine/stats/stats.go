@@ -1,4 +1,4 @@
-// Package stats holds what INFO, SLOWLOG and LATENCY report. The engine lock guards all of it.
+// Package stats holds what INFO, SLOWLOG, COMMANDLOG, LATENCY and HOTKEYS report. The engine lock guards all of it.
 package stats
 
 import (

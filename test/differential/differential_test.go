@@ -27,7 +27,7 @@ var tinyThresholds = strings.Fields(`--list-max-listpack-size 4 --set-max-intset
 	--zset-max-listpack-entries 4 --zset-max-listpack-value 16`)
 
 func TestDifferential(t *testing.T) {
-	names := generator.Families(t)
+	names := generator.SharedFamilies(t)
 	for _, name := range append(names, "all") {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

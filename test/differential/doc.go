@@ -7,6 +7,8 @@
 //
 // The last compares Redis with Redis: a failure there is the generator's fault.
 //
+// TestValkeysCommands compares the commands that only Valkey has with Valkey.
+//
 // TestLua sends both servers programs from package luagrammar, and takes -programs in place of -steps.
 //
 // The same commands go to a Cairn with real replicas, which must apply its stream and hold its data.

@@ -48,6 +48,11 @@ func Families(t *testing.T) (names []string) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == "common" })
 }
 
+// SharedFamilies are those of which Redis 8.8 has every command.
+func SharedFamilies(t *testing.T) []string {
+	return slices.DeleteFunc(Families(t), func(name string) bool { return name == harness.ValkeyOnly || name == harness.NewerThanPeers })
+}
+
 func readFamily(t *testing.T, name string, words map[string]part) family {
 	path := filepath.Join(generators, name+".txt")
 	data, err := os.ReadFile(path)

@@ -38,3 +38,18 @@ func (p Peer) Start(t testing.TB, directives ...string) *Node {
 	t.Helper()
 	return p.New(t, directives...).started()
 }
+
+// The transcripts and generators of commands that Redis 8.8 lacks have these names.
+const (
+	ValkeyOnly = "valkey"
+	// NewerThanPeers has commands that no installed server has.
+	NewerThanPeers = "redis-8.10"
+)
+
+// OracleFor returns the peer whose replies are right for a transcript or a generator, if there is one.
+func OracleFor(name string) (oracle Peer, exists bool) {
+	if name == ValkeyOnly {
+		return Valkey, true
+	}
+	return Redis88, name != NewerThanPeers
+}

@@ -20,8 +20,8 @@ const (
 	manualPath = "../../docs/commands.md"
 	preface    = `# Commands
 
-Every command that Cairn serves, in Redis's groups. "Since" is the Redis version that introduced it, and the categories are
-those of ACL rules. [compatibility.md](compatibility.md) lists where Cairn differs from Redis 8.8.
+Every command that Cairn serves, in Redis's groups. "Since" is the version of Redis that introduced it, or of Valkey if it is from there.
+The categories are those of ACL rules. [compatibility.md](compatibility.md) lists where Cairn differs from Redis 8.8.
 ` + "`make docs` generates this page from the command table.\n"
 )
 

@@ -14,8 +14,15 @@ import (
 // completeGroups are those of which Cairn has every command and subcommand.
 var completeGroups = []string{"generic", "string", "bitmap", "list", "hash", "set", "sorted-set", "transactions", "cluster"}
 
-// ownCommands are those that Redis does not have.
-var ownCommands = []string{"erasehistory"}
+// The commands that Redis 8.8 does not have.
+var (
+	ownCommands    = []string{"erasehistory"}
+	valkeyCommands = []string{"delifeq", "commandlog"}
+	// newerCommands are from Redis 8.10. Its documentation gives each the facts of an older command, but for these.
+	newerCommands = map[string]struct{ like, arity string }{
+		"lmovem": {"lmove", ":-5"}, "blmovem": {"blmove", ":-6"}, "sunioncard": {"sintercard", ":-3"}, "sdiffcard": {"sintercard", ":-3"},
+	}
+)
 
 // field returns the value of a name in a map reply.
 func field(reply resp.Reply, name string) resp.Reply {
@@ -47,33 +54,69 @@ func facts(client *harness.Client, name string, command harness.Command) map[str
 	}
 }
 
-func TestTableAgreesWithRedis(t *testing.T) {
-	redis := harness.StartRedis(t).Client()
-	cairn := harness.StartCairn(t).Client()
-	redis.Must("HELLO", "3")
-	cairn.Must("HELLO", "3")
-	theirs := redis.Commands()
-	ours := cairn.Commands()
+// A table is what a server says of its commands.
+type table struct {
+	client   *harness.Client
+	commands map[string]harness.Command
+}
 
-	for _, name := range slices.Sorted(maps.Keys(theirs)) {
-		want := facts(redis, name, theirs[name])
-		command, ok := ours[name]
-		if !ok {
-			if slices.Contains(completeGroups, want["group"]) {
-				t.Errorf("%s, of the %s group, is missing", name, want["group"])
-			}
-			continue
-		}
-		for fact, got := range facts(cairn, name, command) {
-			if got != want[fact] {
-				t.Errorf("%s: %s\n%s", name, fact, replies.Contrast(got, want[fact]))
-			}
+func tableOf(node *harness.Node) table {
+	client := node.Client()
+	client.Must("HELLO", "3")
+	return table{client, client.Commands()}
+}
+
+func (all table) facts(name string) map[string]string {
+	return facts(all.client, name, all.commands[name])
+}
+
+func (all table) expect(t *testing.T, name string, want map[string]string) {
+	t.Helper()
+	if _, ok := all.commands[name]; !ok {
+		t.Errorf("%s, of the %s group, is missing", name, want["group"])
+		return
+	}
+	for fact, got := range all.facts(name) {
+		if got != want[fact] {
+			t.Errorf("%s: %s\n%s", name, fact, replies.Contrast(got, want[fact]))
 		}
 	}
-	for name := range ours {
-		parent, _, _ := strings.Cut(name, "|")
-		if _, ok := theirs[name]; !ok && !slices.Contains(ownCommands, parent) {
+}
+
+func parentOf(name string) string {
+	parent, _, _ := strings.Cut(name, "|")
+	return parent
+}
+
+func TestTableAgreesWithRedis(t *testing.T) {
+	theirs := tableOf(harness.StartRedis(t))
+	ours := tableOf(harness.StartCairn(t))
+	for _, name := range slices.Sorted(maps.Keys(theirs.commands)) {
+		want := theirs.facts(name)
+		if _, ok := ours.commands[name]; ok || slices.Contains(completeGroups, want["group"]) {
+			ours.expect(t, name, want)
+		}
+	}
+	for name, newer := range newerCommands {
+		want := theirs.facts(newer.like)
+		want["arity"] = newer.arity
+		want["since"] = "8.10.0"
+		ours.expect(t, name, want)
+	}
+	elsewhere := slices.Concat(ownCommands, valkeyCommands, slices.Collect(maps.Keys(newerCommands)))
+	for name := range ours.commands {
+		if _, ok := theirs.commands[name]; !ok && !slices.Contains(elsewhere, parentOf(name)) {
 			t.Errorf("Redis has no %s", name)
+		}
+	}
+}
+
+func TestValkeysCommandsAgreeWithValkey(t *testing.T) {
+	theirs := tableOf(harness.Valkey.Start(t))
+	ours := tableOf(harness.StartCairn(t))
+	for name := range theirs.commands {
+		if slices.Contains(valkeyCommands, parentOf(name)) {
+			ours.expect(t, name, theirs.facts(name))
 		}
 	}
 }

@@ -40,7 +40,7 @@ type traffic struct {
 
 func newTraffic(t *testing.T) *traffic {
 	t.Logf("-traffic %d", *trafficSeed)
-	background, own := generator.Templates(t, generator.Families(t)...)
+	background, own := generator.Templates(t, generator.SharedFamilies(t)...)
 	r := &traffic{Drawing: generator.NewDrawing(*trafficSeed), templates: slices.Concat(background, own)}
 	r.Threshold = 128
 	return r

@@ -14,6 +14,8 @@
 //	go test ./test/transcript -run TestTranscripts/hash -record
 //	go test ./test/transcript -run TestTranscripts/hash
 //
+// valkey.txt is recorded from Valkey. redis-8.10.txt has commands that no peer has, and is written by hand.
+//
 // Each story runs on an empty server, once in RESP2 and once in RESP3. Cairn is
 // then killed and must come back with the same data: from its log the first
 // time, from a snapshot the second.

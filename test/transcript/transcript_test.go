@@ -25,11 +25,12 @@ func paths(t *testing.T) []string {
 
 func TestTranscripts(t *testing.T) {
 	for _, path := range paths(t) {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".txt"), func(t *testing.T) {
+		name := strings.TrimSuffix(filepath.Base(path), ".txt")
+		t.Run(name, func(t *testing.T) {
 			f, err := readFile(path)
 			harness.Check(t, err)
 			if *record {
-				recordFile(t, f)
+				recordFile(t, f, name)
 				return
 			}
 			for _, s := range f.stories {
@@ -45,11 +46,15 @@ func TestTranscripts(t *testing.T) {
 }
 
 // recordFile plays each story twice, so that a reply that varies is caught here and gets a marker.
-func recordFile(t *testing.T, f *file) {
+func recordFile(t *testing.T, f *file, name string) {
+	oracle, exists := harness.OracleFor(name)
+	if !exists {
+		t.Skip("no peer has these commands")
+	}
 	for _, s := range f.stories {
 		for protocol := range protocols {
-			first := harness.StartRedis(t)
-			second := harness.StartRedis(t)
+			first := oracle.Start(t)
+			second := oracle.Start(t)
 			p := newPlayer(t, first, protocol == 1)
 			for _, step := range s.steps {
 				step.replies[protocol] = p.play(step)

@@ -11,7 +11,7 @@ import (
 
 // Commands are the family's rows.
 var Commands = inGroup(spec.ServerGroup,
-	slices.Concat(serverCommands, []engine.Command{infoRow, commandRow, debugRow, memoryRow, slowlogRow, latencyRow}))
+	slices.Concat(serverCommands, []engine.Command{infoRow, commandRow, debugRow, memoryRow, slowlogRow, commandlogRow, hotkeysRow, latencyRow}))
 
 func inGroup(group spec.Group, rows []engine.Command) []engine.Command {
 	for i := range rows {

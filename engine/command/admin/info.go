@@ -79,6 +79,7 @@ var sections = []struct {
 	{"Stats", false, statsFields},
 	{"Replication", false, replicationFields},
 	{"CPU", false, cpuFields},
+	{"Hotkeys", false, hotkeysFields},
 	{"Modules", false, func(*engine.ServerCall, *fields) {}},
 	{"Commandstats", true, commandFields},
 	{"Errorstats", false, errorFields},

@@ -12,6 +12,7 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/replication/feed"
+	"github.com/cairn/cairn/engine/stats"
 	"github.com/cairn/cairn/engine/version"
 )
 
@@ -103,11 +104,9 @@ func persistenceFields(c *engine.ServerCall, f *fields) {
 }
 
 func cpuFields(_ *engine.ServerCall, f *fields) {
-	var usage unix.Rusage
-	if unix.Getrusage(unix.RUSAGE_SELF, &usage) == nil {
-		f.text("used_cpu_sys", fmt.Sprintf("%.6f", time.Duration(usage.Stime.Nano()).Seconds()))
-		f.text("used_cpu_user", fmt.Sprintf("%.6f", time.Duration(usage.Utime.Nano()).Seconds()))
-	}
+	user, system := stats.CPUTime()
+	f.text("used_cpu_sys", fmt.Sprintf("%.6f", system.Seconds()))
+	f.text("used_cpu_user", fmt.Sprintf("%.6f", user.Seconds()))
 }
 
 func keyspaceFields(c *engine.ServerCall, f *fields) {

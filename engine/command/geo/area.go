@@ -2,17 +2,33 @@ package geo
 
 import "math"
 
-// area is a circle or a box on the globe.
+// area is a circle, a box or a polygon on the globe.
 type area struct {
 	centre point
 	isBox  bool
+	// polygon is nil for the other shapes.
+	polygon *polygon
 	// The distances from the centre to the sides are in the client's unit. A circle has both equal.
 	halfWidth, halfHeight float64
 	metresPerUnit         float64
 }
 
+// setPolygon also sets the circle around the polygon, by which the grid is chosen.
+func (a *area) setPolygon(g *polygon) {
+	a.polygon = g
+	a.centre = g.centre()
+	a.halfWidth = g.reach(a.centre)
+	a.metresPerUnit = 1
+}
+
 // distanceTo is in metres, and is set only if p is inside.
 func (a *area) distanceTo(p point) (metres float64, inside bool) {
+	if a.polygon != nil {
+		if !a.polygon.contains(p) {
+			return 0, false
+		}
+		return quick.distance(a.centre, p), true
+	}
 	// Leaving early changes a circle's answer only within rounding error, which the margin covers.
 	if northward := meridianDistance(p, a.centre); northward > a.halfHeight*a.metresPerUnit && (a.isBox || northward-1 > a.halfHeight*a.metresPerUnit) {
 		return 0, false
@@ -25,6 +41,9 @@ func (a *area) distanceTo(p point) (metres float64, inside bool) {
 }
 
 func (a *area) bounds() rectangle {
+	if a.polygon != nil {
+		return a.polygon.box
+	}
 	height := a.halfHeight * a.metresPerUnit / earthRadius / radiansPerDegree
 	south := a.centre.latitude - height
 	north := a.centre.latitude + height
@@ -69,6 +88,10 @@ func (a *area) appendCells(cells []cell) []cell {
 	middle := cellAt(a.centre, a.level(), maxLatitude)
 	if middle.level > 1 && !middle.neighboursCover(bounds) {
 		middle = cellAt(a.centre, middle.level-1, maxLatitude)
+	}
+	// The centre of such a polygon is off the map or on the far side of the globe, so the cells around it would miss places.
+	if a.polygon != nil && (bounds.east-bounds.west >= maxLongitude || math.Abs(a.centre.latitude) >= maxLatitude) {
+		middle = cell{level: 1}
 	}
 	r := middle.rectangle()
 	for _, step := range searchOrder {

@@ -1,6 +1,8 @@
 package geo
 
 import (
+	"math"
+
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/spec"
@@ -97,6 +99,10 @@ func (q *query) parseKeyword(word []byte, rest [][]byte) (used int, err error) {
 	case spec.Is(word, "STOREDIST") && q.writes:
 		q.storesDistance = true
 		return 0, nil
+	case spec.Is(word, "BYPOLYGON") && len(rest) >= 2 && !q.fromMember && !q.fromPoint && !q.byRadius && !q.isBox:
+		return q.parsePolygon(rest)
+	case q.polygon != nil:
+		// It is both the centre and the shape.
 	case spec.Is(word, "FROMMEMBER") && len(rest) >= 1 && !q.fromPoint:
 		q.fromMember = true
 		return 1, q.centreOn(rest[0])
@@ -154,6 +160,24 @@ func (q *query) parseBox(args [][]byte) (err error) {
 	return err
 }
 
+func (q *query) parsePolygon(args [][]byte) (used int, err error) {
+	count, err := spec.IntBetween(args[0], math.MinInt32, math.MaxInt32, "ERR invalid number of vertices")
+	if err != nil {
+		return 0, err
+	}
+	if count < 3 || count > int64(len(args)-1)/2 {
+		return 0, spec.Error("ERR GEOSEARCH BYPOLYGON must have at least 3 vertices")
+	}
+	vertices := make([]point, count, count+1)
+	for i := range vertices {
+		if vertices[i], err = parsePoint(args[1+2*i:]); err != nil {
+			return 0, err
+		}
+	}
+	q.setPolygon(newPolygon(vertices))
+	return 1 + 2*len(vertices), nil
+}
+
 func (q *query) check(commandName []byte) error {
 	const clash = " is not compatible with WITHDIST, WITHHASH and WITHCOORD options"
 	switch keywords := q.dialect == byKeywords; {
@@ -161,9 +185,9 @@ func (q *query) check(commandName []byte) error {
 		return spec.Error("ERR GEOSEARCHSTORE" + clash)
 	case q.stores && q.details() > 0:
 		return spec.Error("ERR STORE option in GEORADIUS" + clash)
-	case keywords && !q.fromMember && !q.fromPoint:
+	case keywords && q.polygon == nil && !q.fromMember && !q.fromPoint:
 		return spec.Errorf("ERR exactly one of FROMMEMBER or FROMLONLAT can be specified for %s", commandName)
-	case keywords && !q.byRadius && !q.isBox:
+	case keywords && q.polygon == nil && !q.byRadius && !q.isBox:
 		return spec.Errorf("ERR exactly one of BYRADIUS and BYBOX can be specified for %s", commandName)
 	case q.takesAny && q.count == 0:
 		return spec.Error("ERR the ANY argument requires COUNT argument")

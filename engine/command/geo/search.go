@@ -18,14 +18,15 @@ const (
 	detailsSyntax = " [WITHCOORD] [WITHDIST] [WITHHASH]"
 	radiusSyntax  = " radius <" + unitSyntax + ">" + detailsSyntax + choiceSyntax
 	storeSyntax   = " [STORE key | STOREDIST key]"
-	areaSyntax    = " <FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS radius | BYBOX width height> <" + unitSyntax + ">" + choiceSyntax
+	aroundSyntax  = "<FROMMEMBER member | FROMLONLAT longitude latitude> <BYRADIUS radius | BYBOX width height> <" + unitSyntax + ">"
+	areaSyntax    = " <" + aroundSyntax + " | BYPOLYGON count <longitude latitude ...>>" + choiceSyntax
 
 	overwritten = spec.OW | spec.Update
 )
 
 var searchCommands = []engine.Command{
 	{Name: "GEOSEARCH", Arity: -7, Group: spec.GeoGroup, Flags: spec.ReadOnly, Keys: readsKey, Run: byKeywords.search,
-		Since: "6.2.0", Syntax: "key" + areaSyntax + detailsSyntax, Summary: "Lists the members within a circle or a box."},
+		Since: "6.2.0", Syntax: "key" + areaSyntax + detailsSyntax, Summary: "Lists the members within a circle, a box or, as in Valkey, a polygon."},
 	{Name: "GEOSEARCHSTORE", Arity: -8, Group: spec.GeoGroup, Flags: spec.Write | spec.Grows,
 		Keys: spec.KeyAt(1, overwritten).And(spec.KeyAt(2, spec.RO|spec.Access)), Run: byKeywords.search,
 		Since: "6.2.0", Syntax: "destination source" + areaSyntax + " [STOREDIST]", Summary: "Replaces a key with what GEOSEARCH would list."},
@@ -77,6 +78,9 @@ func (d dialect) search(c *engine.Call) (err error) {
 	ranges, candidates := q.candidates()
 	if q.stores {
 		return q.store(c, q.matches(ranges))
+	}
+	if q.polygon != nil {
+		candidates *= len(q.polygon.runs)
 	}
 	if frozen := zsets.FreezeIfLong(c, q.places, candidates); frozen != nil {
 		later := q

@@ -86,7 +86,7 @@ func linsert(c *engine.Call) error {
 		c.Out.Int(-1)
 	default:
 		list.Of(c.Edit(k)).Insert(index, side, c.Args[4], c.Limits())
-		c.Store(k, "linsert")
+		storeGrown(c, k, "linsert")
 		c.Out.Count(list.Of(&k.Value).Len())
 	}
 	return nil

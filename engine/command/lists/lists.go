@@ -15,7 +15,7 @@ import (
 )
 
 // Commands are the rows of the list group.
-var Commands = slices.Concat(pushCommands, popCommands, moveCommands, readCommands, searchCommands, editCommands)
+var Commands = slices.Concat(pushCommands, popCommands, moveCommands, moveManyCommands, readCommands, searchCommands, editCommands)
 
 var (
 	readKey     = spec.KeyAt(1, spec.RO|spec.Access)
@@ -27,11 +27,11 @@ const popped = spec.RW | spec.Access | spec.Delete
 
 // ends is what each end of a list is called.
 var ends = [...]struct {
-	pushEvent, popEvent string
-	word, popCommand    []byte
+	pushEvent, popEvent           string
+	word, pushCommand, popCommand []byte
 }{
-	list.Front: {"lpush", "lpop", []byte("LEFT"), []byte("LPOP")},
-	list.Back:  {"rpush", "rpop", []byte("RIGHT"), []byte("RPOP")},
+	list.Front: {"lpush", "lpop", []byte("LEFT"), []byte("LPUSH"), []byte("LPOP")},
+	list.Back:  {"rpush", "rpop", []byte("RIGHT"), []byte("RPUSH"), []byte("RPOP")},
 }
 
 func parseEnd(word []byte) (list.End, error) {
@@ -89,10 +89,18 @@ func isLong(c *engine.Call, l *list.List, from, count int) bool {
 // replyLazily sends elements from outside the lock, beginning with the one nearest to an end.
 func replyLazily(c *engine.Call, l *list.List, from, count int, end list.End) {
 	frozen, start := l.Freeze(from, count)
-	c.ReplyLazily(func(w *resp.Writer) {
-		frozen.Walk(start, count, end, func(e pack.Element) bool {
-			elements.Write(w, e)
-			return true
-		})
+	c.ReplyLazily(func(w *resp.Writer) { writeElements(w, frozen, start, count, end) })
+}
+
+func writeElements(w *resp.Writer, l *list.List, from, count int, end list.End) {
+	l.Walk(from, count, end, func(e pack.Element) bool {
+		elements.Write(w, e)
+		return true
 	})
+}
+
+// storeGrown is Store for a list that has gained elements, which BLMOVEM may be waiting for.
+func storeGrown(c *engine.Call, k *engine.Key, event string) {
+	c.Store(k, event)
+	c.WakeForGrowth(k)
 }

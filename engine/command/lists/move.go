@@ -33,12 +33,16 @@ var moveCommands = []engine.Command{
 		Since: "2.2.0", Syntax: "source destination timeout", Summary: "Moves an element as RPOPLPUSH does, or waits for one."},
 }
 
-func lmove(c *engine.Call) error {
-	from, err := parseEnd(c.Args[3])
-	if err != nil {
-		return err
+// parseEnds reads the two arguments after the keys.
+func parseEnds(c *engine.Call) (from, to list.End, err error) {
+	if from, err = parseEnd(c.Args[3]); err == nil {
+		to, err = parseEnd(c.Args[4])
 	}
-	to, err := parseEnd(c.Args[4])
+	return from, to, err
+}
+
+func lmove(c *engine.Call) error {
+	from, to, err := parseEnds(c)
 	if err != nil {
 		return err
 	}
@@ -86,7 +90,7 @@ func move(c *engine.Call, source *engine.Key, from, to list.End) error {
 		list.Of(c.Edit(destination)).Push(to, c.Limits(), text)
 		c.Out.Bulk(text)
 	})
-	c.Store(destination, ends[to].pushEvent)
+	storeGrown(c, destination, ends[to].pushEvent)
 	c.Store(source, ends[from].popEvent)
 	c.CountChanges(-1) // a move is one change
 	return nil

@@ -31,7 +31,7 @@ func push(end list.End, creates bool) func(*engine.Call) error {
 		}
 		if creates || k.Exists() {
 			list.Of(c.Edit(k)).Push(end, c.Limits(), c.Args[2:]...)
-			c.Store(k, ends[end].pushEvent)
+			storeGrown(c, k, ends[end].pushEvent)
 			c.CountChanges(len(c.Args) - 3)
 		}
 		c.Out.Count(list.Of(&k.Value).Len())

@@ -36,8 +36,6 @@ var algebraCommands = []engine.Command{
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SUNION."},
 	{Name: "SDIFFSTORE", Arity: -3, Group: spec.SetGroup, Flags: storeFlags, Keys: storeKeys, Run: difference.store(ofFirst),
 		Since: "1.0.0", Syntax: storeSyntax, Summary: "Replaces a key with the result of SDIFF."},
-	{Name: "SINTERCARD", Arity: -3, Group: spec.SetGroup, Flags: spec.ReadOnly | spec.Quick, Keys: spec.KeysCountedAt(1, spec.RO|spec.Access), Run: sintercard,
-		Since: "7.0.0", Syntax: "numkeys key [key ...] [LIMIT limit]", Summary: "Counts the members that are in all of the sets, up to a limit."},
 }
 
 // operation makes one set from several.
@@ -182,44 +180,4 @@ func sinter(c *engine.Call) error {
 			inAll.write(c.Out, o.Algebra)
 		}
 	})
-}
-
-func sintercard(c *engine.Call) error {
-	count, err := spec.IntBetween(c.Args[1], 1, math.MaxInt64, "ERR numkeys should be greater than 0")
-	if err != nil {
-		return err
-	}
-	if count > int64(len(c.Args)-2) {
-		return spec.Error("ERR Number of keys can't be greater than number of args")
-	}
-	limit, err := parseLimit(c.Args[2+count:])
-	if err != nil {
-		return err
-	}
-	return withOperands(c, c.Args[2:2+count], func(o operands) {
-		if c.Long(o.leastWork) {
-			o.computeLazily(c, func(w *resp.Writer, frozen *set.Algebra) { w.Int(countCommon(frozen, limit)) })
-		} else {
-			c.Out.Int(countCommon(o.Algebra, limit))
-		}
-	})
-}
-
-// parseLimit reads any number of "LIMIT limit". Zero is no limit.
-func parseLimit(args [][]byte) (limit int64, err error) {
-	for ; len(args) > 0 && err == nil; args = args[2:] {
-		if len(args) < 2 || !spec.Is(args[0], "LIMIT") {
-			return 0, spec.ErrSyntax
-		}
-		limit, err = spec.IntBetween(args[1], 0, math.MaxInt64, "ERR LIMIT can't be negative")
-	}
-	return limit, err
-}
-
-func countCommon(a *set.Algebra, limit int64) (n int64) {
-	a.Common(func(pack.Element) bool {
-		n++
-		return n != limit
-	})
-	return n
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // Commands are the rows of this family.
-var Commands = slices.Concat(memberCommands, wholeCommands, algebraCommands)
+var Commands = slices.Concat(memberCommands, wholeCommands, algebraCommands, countCommands)
 
 const (
 	quickRead  = spec.ReadOnly | spec.Fast

@@ -1,23 +1,28 @@
 package streams
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/blocking"
+	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/stream"
 )
 
-const streamsSyntax = "STREAMS key [key ...] id [id ...]"
+const (
+	amountSyntax  = "[COUNT count] [MAXCOUNT maxcount] [MAXSIZE maxsize] [BLOCK milliseconds] "
+	streamsSyntax = "STREAMS key [key ...] id [id ...]"
+)
 
 var readCommands = []engine.Command{
 	{Name: "XREAD", Arity: -4, Group: spec.StreamGroup, Flags: spec.ReadOnly | spec.Blocking, Keys: keysAfterStreams(1), Run: xread,
-		Since: "5.0.0", Syntax: "[COUNT count] [BLOCK milliseconds] " + streamsSyntax, Summary: "Reads the entries after an ID from several streams, and may wait for some."},
+		Since: "5.0.0", Syntax: amountSyntax + streamsSyntax, Summary: "Reads the entries after an ID from several streams, and may wait for some."},
 	{Name: "XREADGROUP", Arity: -7, Group: spec.StreamGroup, Flags: spec.Write | spec.Blocking, Keys: keysAfterStreams(4), FindKeys: groupReadKeys, Run: xreadgroup,
-		Since: "5.0.0", Syntax: "GROUP group consumer [COUNT count] [BLOCK milliseconds] [CLAIM min-idle-time] [NOACK] " + streamsSyntax,
+		Since: "5.0.0", Syntax: "GROUP group consumer " + amountSyntax + "[CLAIM min-idle-time] [NOACK] " + streamsSyntax,
 		Summary: "Gives a consumer the entries that its group has not read, and may wait for some; or, after an ID, its own pending ones."},
 }
 
@@ -45,6 +50,7 @@ type reading struct {
 	asGroup, hasGroup bool
 	group, consumer   []byte
 	limit             int
+	budget            budget
 	blocks            bool
 	timeout           time.Duration
 	noAck, claims     bool
@@ -54,6 +60,8 @@ type reading struct {
 
 func (r *reading) parse(c *engine.Call) error {
 	r.limit = countLimit(0)
+	r.budget = noLimits
+	r.budget.resp3 = c.Out.RESP3
 	args := c.Args[1:]
 	for len(args) < 2 || !spec.Is(args[0], "STREAMS") {
 		if len(args) == 0 {
@@ -73,6 +81,8 @@ func (r *reading) parse(c *engine.Call) error {
 		return spec.Error("ERR Unbalanced 'xread' list of streams: for each stream key an ID, '+', or '$' must be specified.")
 	case r.asGroup && !r.hasGroup:
 		return spec.Error("ERR Missing GROUP option for XREADGROUP")
+	case r.limit != countLimit(0) && r.budget.entries < r.limit:
+		return spec.Error("ERR MAXCOUNT must be greater than or equal to COUNT")
 	}
 	r.keys = args[:len(args)/2]
 	r.ids = args[len(args)/2:]
@@ -84,6 +94,15 @@ func (r *reading) parseOption(c *engine.Call, args [][]byte) (taken int, err err
 	case len(args) > 1 && spec.Is(option, "COUNT"):
 		count, err := spec.Int(args[1])
 		r.limit = countLimit(count)
+		return 2, err
+	case len(args) > 1 && spec.Is(option, "MAXCOUNT"):
+		count, err := parseAtLeast(args[1], 1, "ERR MAXCOUNT must be a positive integer")
+		r.budget.entries = int(count)
+		return 2, err
+	case len(args) > 1 && spec.Is(option, "MAXSIZE"):
+		size, err := parseAtLeast(args[1], 1, "ERR MAXSIZE must be a positive integer")
+		r.budget.bytes = int(size)
+		r.budget.countsBytes = true
 		return 2, err
 	case len(args) > 1 && spec.Is(option, "BLOCK"):
 		r.blocks = true
@@ -114,7 +133,8 @@ func (r *reading) parseOption(c *engine.Call, args [][]byte) (taken int, err err
 
 // source is one of the streams that a command reads.
 type source struct {
-	key *engine.Key
+	key  *engine.Key
+	name []byte
 	// after is stream.MaxID for what a group has not read yet.
 	after stream.ID
 	batch
@@ -127,7 +147,7 @@ func (r *reading) findSources(c *engine.Call, sources []source) ([]source, error
 		if err != nil {
 			return nil, err
 		}
-		from := source{key: k, batch: batch{stream: s}}
+		from := source{key: k, name: name, batch: batch{stream: s}}
 		if r.asGroup {
 			from.after, err = r.parseGroupPosition(r.ids[i], k)
 		} else {
@@ -165,12 +185,20 @@ func xread(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
+	work := 0
 	for i := range sources {
 		if from := &sources[i]; from.stream != nil {
-			from.setRange(stream.After(from.after, r.limit))
-			from.shown = from.len() > 0
+			from.setRange(stream.After(from.after, r.budget.most(r.limit)))
+		}
+		if sources[i].len() > 0 {
+			work += sources[i].work()
 		}
 	}
+	if r.budget.countsBytes && c.Long(work) {
+		replyWithinLazily(c, r.budget, sources)
+		return nil
+	}
+	r.budget.fitAll(sources)
 	if r.reply(c, sources) {
 		return nil
 	}
@@ -190,32 +218,58 @@ func xread(c *engine.Call) error {
 	return err
 }
 
+// replyWithinLazily leaves the measuring of entries, too, to another goroutine.
+func replyWithinLazily(c *engine.Call, left budget, sources []source) {
+	var frozen []source
+	for _, from := range sources {
+		if from.len() > 0 {
+			from.key = nil
+			from.name = bytes.Clone(from.name)
+			from.stream = from.stream.Frozen()
+			frozen = append(frozen, from)
+		}
+	}
+	c.ReplyLazily(func(w *resp.Writer) {
+		left.fitAll(frozen)
+		writeSources(w, frozen, func(i int) { frozen[i].write(w) })
+	})
+}
+
 // reply reports false, and writes nothing, if the command should block.
 func (r *reading) reply(c *engine.Call, sources []source) bool {
-	shown := 0
+	if countShown(sources) == 0 && r.blocks && c.CanBlock() {
+		return false
+	}
+	writeSources(c.Out, sources, func(i int) { sources[i].reply(c) })
+	return true
+}
+
+func countShown(sources []source) (shown int) {
 	for i := range sources {
 		if sources[i].shown {
 			shown++
 		}
 	}
-	switch {
-	case shown == 0 && r.blocks && c.CanBlock():
-		return false
+	return shown
+}
+
+func writeSources(w *resp.Writer, sources []source, writeEntries func(i int)) {
+	switch shown := countShown(sources); {
 	case shown == 0:
-		c.Out.NullArray()
-	case c.Out.RESP3:
-		c.Out.Map(shown)
+		w.NullArray()
+	case w.RESP3:
+		w.Map(shown)
 	default:
-		c.Out.Array(shown)
+		w.Array(shown)
 	}
 	for i := range sources {
-		if from := &sources[i]; from.shown {
-			if !c.Out.RESP3 {
-				c.Out.Array(2)
-			}
-			c.Out.Bulk(from.key.Name)
-			from.reply(c)
+		if !sources[i].shown {
+			continue
 		}
+		if !w.RESP3 {
+			w.Array(2)
+		}
+		w.Bulk(sources[i].name)
+		writeEntries(i)
 	}
-	return true
 }

@@ -33,7 +33,7 @@ func xreadgroup(c *engine.Call) error {
 		return err
 	}
 	for i := range sources {
-		r.serve(c, &sources[i])
+		r.budget.spendOn(&sources[i], func() { r.serve(c, &sources[i]) })
 	}
 	if r.reply(c, sources) {
 		return nil
@@ -81,7 +81,8 @@ func (r *reading) serve(c *engine.Call, from *source) {
 
 func (r *reading) serveNew(d *delivery, from *source) {
 	g := d.group
-	from.setRange(stream.After(g.LastID, r.limit-from.len()))
+	from.setRange(stream.After(g.LastID, r.budget.most(r.limit-from.len())))
+	r.budget.fit(&from.batch)
 	if from.span.Limit == 0 {
 		return
 	}
@@ -100,10 +101,12 @@ func (r *reading) serveNew(d *delivery, from *source) {
 func (r *reading) serveIdle(d *delivery, from *source) {
 	now := d.c.Now
 	for id, p := range d.group.Queue {
-		if from.len() == r.limit || !p.IdleFor(r.minIdleMs, now) {
+		if from.len() == r.limit || r.budget.isSpent() || !p.IdleFor(r.minIdleMs, now) {
 			break
 		}
-		from.pick(pick{id, max(now-p.DeliveredMs, 0), p.Deliveries})
+		if idle := (pick{id, max(now-p.DeliveredMs, 0), p.Deliveries}); from.pick(idle) {
+			r.budget.payForPick(&from.batch, idle)
+		}
 	}
 	for _, p := range from.picked {
 		d.give(p.id, now, oneMore(p.deliveries))
@@ -115,7 +118,12 @@ func (r *reading) serveAgain(d *delivery, from *source) {
 	c, changed := d.c, false
 	first, _ := from.after.Next()
 	d.group.EachPending(d.consumer, first, func(id stream.ID, p stream.Pending) bool {
-		from.picked = append(from.picked, pick{id: id, deliveries: p.Deliveries})
+		if r.budget.isSpent() {
+			return false
+		}
+		again := pick{id: id, deliveries: p.Deliveries}
+		from.picked = append(from.picked, again)
+		r.budget.payForPick(&from.batch, again)
 		return from.len() < r.limit
 	})
 	for _, p := range from.picked {
@@ -125,8 +133,9 @@ func (r *reading) serveAgain(d *delivery, from *source) {
 			d.group.Assign(p.id, d.consumer, c.Now, oneMore(p.deliveries))
 		}
 	}
+	// An empty list says that there are no more.
+	from.shown = from.len() > 0 || !r.budget.isSpent()
 	// As XCLAIM it would make the consumer active, which this read does not. Its outcome depends only on the data.
-	from.shown = true
 	if changed {
 		d.changed = true
 		c.CountChanges(-1) // rdb_changes_since_last_save leaves this read out, in Redis too.

@@ -21,6 +21,9 @@ var compareCommands = []engine.Command{
 	{Name: "DELEX", Arity: -2, Group: spec.StringGroup, Flags: spec.Write | spec.Shrinks | spec.Fast, Run: delex,
 		Keys: spec.KeyAt(1, spec.RW|spec.Delete|spec.VariableFlags), FindKeys: delexKeys,
 		Since: "8.4.0", Syntax: "key [" + comparisonSyntax + "]", Summary: "Deletes a key, or a string that meets a condition."},
+	{Name: "DELIFEQ", Arity: 3, Group: spec.StringGroup, Flags: spec.Write | spec.Shrinks | spec.Fast, Run: delifeq,
+		Keys:  spec.KeyAt(1, spec.RM|spec.Delete),
+		Since: "9.0.0", Syntax: "key value", Summary: "Deletes a string that equals a value. From Valkey."},
 }
 
 const (
@@ -137,6 +140,19 @@ func delex(c *engine.Call) (err error) {
 			}
 		}
 	}
+	if doomed {
+		remove(c, k)
+	}
+	c.Out.Flag(doomed)
+	return nil
+}
+
+func delifeq(c *engine.Call) error {
+	k, err := c.UseAs(c.Args[1], value.String)
+	if err != nil {
+		return err
+	}
+	doomed := k.Exists() && str.Of(&k.Value).Equal(c.Args[2])
 	if doomed {
 		remove(c, k)
 	}

@@ -18,6 +18,9 @@ func (r *Registers) raise(index int, rank uint8) {
 	}
 }
 
+// Add adds one element to the union.
+func (r *Registers) Add(o Observation) { r.raise(o.index, o.rank) }
+
 // Merge adds a sketch to the union.
 func (r *Registers) Merge(s Sketch) error {
 	if !s.IsDense() {
