@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 )
 
 // TempSuffix ends the name of a file that is not finished. A crash may leave one behind.
@@ -38,17 +39,23 @@ func MkdirAll(fsys FS, dir string) error {
 		if info, statErr := fsys.Stat(dir); statErr != nil || !info.IsDir() {
 			return err
 		}
-		// A process that was killed may have made it without syncing. A parent
-		// that cannot be opened is not one in which we made anything.
-		if err = fsys.SyncDir(parent); errors.Is(err, fs.ErrPermission) {
-			return nil
-		}
-		return err
+		// A process that was killed may have made it without syncing, so that is done here too.
+		err = nil
 	}
 	if err != nil {
 		return err
 	}
-	return fsys.SyncDir(parent)
+	if err := fsys.SyncDir(parent); !isUnsyncable(err) {
+		return err
+	}
+	return nil
+}
+
+// isUnsyncable tells a directory that can never be synced from one whose sync has failed. The parent of a data
+// directory is often such a one: unreadable, or on a read-only root such as squashfs, with the data mounted below it.
+func isUnsyncable(err error) bool {
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, errors.ErrUnsupported) ||
+		errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EROFS) || errors.Is(err, syscall.EBADF)
 }
 
 // RemoveAll removes a file, or a directory and all that it holds. A missing one is no error.

@@ -80,7 +80,10 @@ func (s *Server) listenAs(settings *config.Config) error {
 			continue
 		}
 		listener, err := at.listen(settings)
-		if at.optional && isUnavailable(err) {
+		if at.mayLack(err) {
+			if !at.optional {
+				s.engine.Logger().Warn("the kernel lacks this kind of address, so it is left out", "address", at.address, "error", err)
+			}
 			continue
 		}
 		if err != nil {
@@ -118,6 +121,12 @@ func (s *Server) isAdopted(at endpoint) bool {
 	})
 }
 
-func isUnavailable(err error) bool {
-	return errors.Is(err, syscall.EADDRNOTAVAIL) || errors.Is(err, syscall.EAFNOSUPPORT) || errors.Is(err, syscall.EPROTONOSUPPORT)
+// missingProtocol has the ways in which a kernel says that it has no IPv6.
+var missingProtocol = []syscall.Errno{syscall.EAFNOSUPPORT, syscall.EPFNOSUPPORT, syscall.EPROTONOSUPPORT, syscall.ESOCKTNOSUPPORT, syscall.ENOPROTOOPT}
+
+// mayLack reports whether the server can do without the endpoint after this failure to listen. As in Redis, any
+// address may be missing with its whole protocol, but only an optional one may be missing by itself.
+func (at endpoint) mayLack(err error) bool {
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return slices.Contains(missingProtocol, errno) || at.optional && errno == syscall.EADDRNOTAVAIL
 }
