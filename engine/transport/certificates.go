@@ -3,7 +3,6 @@ package transport
 import (
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/pem"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,8 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-
-	"github.com/youmark/pkcs8"
 
 	"github.com/cairn/cairn/engine/config"
 )
@@ -32,42 +29,6 @@ func readKeyPair(certFile, keyFile, password string) (tls.Certificate, error) {
 		return tls.Certificate{}, fmt.Errorf("%s cannot be decrypted: %w", keyFile, err)
 	}
 	return tls.X509KeyPair(chain, key)
-}
-
-// decryptKey returns the PEM text of a key that is encrypted in either of OpenSSL's ways, and any other text as it is.
-//
-//nolint:staticcheck // OpenSSL's older way is deprecated, but keys that were made in it are still in use
-func decryptKey(text, password []byte) ([]byte, error) {
-	for block, rest := pem.Decode(text); block != nil; block, rest = pem.Decode(rest) {
-		var plain []byte
-		var err error
-		switch isPKCS8 := block.Type == "ENCRYPTED PRIVATE KEY"; {
-		case !isPKCS8 && !x509.IsEncryptedPEMBlock(block):
-			continue
-		case len(password) == 0:
-			err = errors.New("it needs tls-key-file-pass, or tls-client-key-file-pass")
-		case isPKCS8:
-			plain, err = decryptPKCS8(block.Bytes, password)
-		default:
-			plain, err = x509.DecryptPEMBlock(block, password)
-		}
-		return pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: plain}), err
-	}
-	return text, nil
-}
-
-func decryptPKCS8(encrypted, password []byte) (plain []byte, err error) {
-	// The library hands a damaged length or initialisation vector to crypto/cipher, which panics.
-	defer func() {
-		if failure := recover(); failure != nil {
-			err = fmt.Errorf("the key is damaged: %v", failure)
-		}
-	}()
-	key, err := pkcs8.ParsePKCS8PrivateKey(encrypted, password)
-	if err != nil {
-		return nil, err
-	}
-	return x509.MarshalPKCS8PrivateKey(key)
 }
 
 func readAuthorities(options config.TLS, neededBy string, logger *slog.Logger) (*x509.CertPool, error) {

@@ -5,6 +5,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cairn/cairn/test/harness"
@@ -51,6 +52,25 @@ func TestKeysThatOpenSSLHasEncrypted(t *testing.T) {
 			if _, err := readKeyPair(certFile, encrypted, password); (err == nil) != (password == "right") {
 				t.Errorf("%s with %q: %v", way, password, err)
 			}
+		}
+	}
+}
+
+func TestAKeyThatCannotBeDecryptedSaysWhy(t *testing.T) {
+	t.Parallel()
+	openssl := harness.Tool(t, "redis", "openssl")
+	_, certFile, keyFile := harness.SelfSigned(t, "server")
+	for way, want := range map[string]string{
+		"pkey -aes256":                   "the password is wrong",
+		"pkey -aes256 -traditional":      "the password is wrong",
+		"pkey -camellia256":              "`openssl pkey -aes256",
+		"pkey -camellia256 -traditional": "CAMELLIA-256-CBC",
+		"pkcs8 -topk8 -v1 PBE-SHA1-3DES": "`openssl pkey -aes256",
+	} {
+		encrypted := filepath.Join(t.TempDir(), "key.pem")
+		harness.Check(t, exec.Command(openssl, append(strings.Fields(way), "-in", keyFile, "-out", encrypted, "-passout", "pass:right")...).Run())
+		if _, err := readKeyPair(certFile, encrypted, "wrong"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v", way, err)
 		}
 	}
 }
