@@ -5,6 +5,8 @@ import (
 	"os"
 	"runtime/debug"
 
+	system "github.com/pbnjay/memory"
+
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/arena"
 	"github.com/cairn/cairn/engine/memory"
@@ -80,6 +82,7 @@ func memoryFields(c *engine.ServerCall, f *fields) {
 	f.int("used_memory_dataset", usage.Bytes)
 	f.int("allocator_allocated", usage.Bytes)
 	f.int("allocator_active", usage.ReservedBytes)
+	f.bytes("total_system_memory", int64(system.TotalMemory()))
 	f.bytes("maxmemory", c.Config().MaxMemory)
 	f.text("maxmemory_policy", c.Config().MaxMemoryPolicy.String())
 	f.bytes("cgroup_memory_limit", e.Memory.ContainerLimit())
