@@ -19,7 +19,7 @@ type User interface {
 	// MayRead reports whether one of the user's patterns lets it read a key.
 	MayRead(key string) bool
 	// ReadsAllKeys reports whether the user may run the command with any key to read, as SORT's patterns need.
-	ReadsAllKeys(cmd *Command, args [][]byte) bool
+	ReadsAllKeys(cmd *Command, args [][]byte, db int) bool
 }
 
 // Guard decides who may do what. Its methods run under the engine lock.

@@ -151,7 +151,7 @@ func (c *Call) Random() *rand.Rand { return c.engine.random }
 // MayReadAnyKey reports whether the user may run the command on keys that its arguments do not name.
 func (c *Call) MayReadAnyKey() bool {
 	user := c.client.User
-	return user == nil || user.ReadsAllKeys(c.Command, c.Args)
+	return user == nil || user.ReadsAllKeys(c.Command, c.Args, c.DB())
 }
 
 // Redact hides an argument from SLOWLOG and MONITOR. Call it once the argument has been used.

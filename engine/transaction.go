@@ -46,6 +46,8 @@ type transaction struct {
 	words [][]byte
 	text  []byte
 	bytes int
+	// selection is the argument of the last queued SELECT, or nil.
+	selection []byte
 }
 
 type queuedCommand struct {
@@ -68,6 +70,9 @@ func (client *Client) queueCommand(cmd *Command, args [][]byte) {
 	t := &client.transaction
 	if !t.doomed && !client.Watcher.Spoiled {
 		t.queue(cmd, args)
+	}
+	if cmd.fullName == "select" {
+		t.selection = slices.Clone(args[1])
 	}
 	client.Out().Status("QUEUED")
 	if int64(t.bytes) > client.engine.Config().QueryBufferLimit {
@@ -98,6 +103,16 @@ func (client *Client) Queued() (commands, bytes int) {
 		return -1, 0
 	}
 	return len(client.transaction.queued), client.transaction.bytes
+}
+
+// QueuedDB is the database in which the client's next command will run: that of the last queued SELECT, or else the selected one.
+func (client *Client) QueuedDB() int {
+	if t := &client.transaction; t.open && t.selection != nil {
+		if db, err := spec.Database(t.selection, client.engine.Config().Databases); err == nil {
+			return db
+		}
+	}
+	return client.DB
 }
 
 func (client *Client) endTransaction() {

@@ -14,6 +14,7 @@ import (
 // cli lists the subcommands. Each has a file of its own, and a Run method.
 type cli struct {
 	Serve serveCommand `cmd:"" passthrough:"" help:"Run the server."`
+	Ping  pingCommand  `cmd:"" help:"Check that a running server is ready, for a health check."`
 
 	Inspect inspectCommand `cmd:"" help:"Tell what a source is, and count its keys."`
 	Analyze analyzeCommand `cmd:"" help:"Show what takes the memory of a source, and what to do about it."`
@@ -43,11 +44,7 @@ func main() {
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.KindMapper(reflect.String, kong.MapperFunc(decodeVerbatim)),
 	)
-	args := os.Args[1:]
-	if len(args) == 0 {
-		args = []string{"--help"}
-	}
-	command, err := parser.Parse(args)
+	command, err := parse(parser, os.Args)
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "cairn: %v\nTry `cairn --help`.\n", err)
 		os.Exit(usageStatus)
@@ -55,6 +52,14 @@ func main() {
 	if err := command.Run(); err != nil {
 		os.Exit(report(err))
 	}
+}
+
+func parse(parser *kong.Kong, commandLine []string) (*kong.Context, error) {
+	args, err := ownArgs(commandLine[0], commandLine[1:])
+	if err != nil {
+		return nil, err
+	}
+	return parser.Parse(args)
 }
 
 // decodeVerbatim stands in for the parser's own way with strings. That passes them through JSON,

@@ -62,12 +62,15 @@ func mustDetach(c *config.Config) bool {
 
 // detach runs this command again in a session of its own, since Go cannot fork.
 // It returns once that copy has the directory and the ports, or has said why not.
-func detach(args []string) error {
+// input is what this process has read of its standard input.
+func detach(args []string, input io.Reader) error {
 	self, err := os.Executable()
 	if err != nil {
 		return err
 	}
 	child := exec.Command(self, append([]string{"serve"}, args...)...)
+	child.Args[0] = "cairn" // Under Redis's name, it would take "serve" for a file.
+	child.Stdin = input
 	child.Env = append(os.Environ(), detachedVariable+"=1")
 	child.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	complaints, err := child.StderrPipe()

@@ -1,9 +1,11 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"os/signal"
@@ -25,11 +27,12 @@ import (
 )
 
 type serveCommand struct {
-	Args []string `arg:"" optional:"" help:"[redis.conf] [--directive value ...]"`
+	Args []string `arg:"" optional:"" help:"[redis.conf] [-] [--directive value ...]"`
 }
 
 func (*serveCommand) Help() string {
 	return `Settings have the names of Redis's directives, and the last value wins.
+A - reads a configuration file from standard input.
 
 Examples:
 
@@ -43,13 +46,18 @@ func (c *serveCommand) Run(line *kong.Context) error {
 	if slices.Contains(c.Args, "--help") || slices.Equal(c.Args, []string{"-h"}) {
 		return line.PrintUsage(false)
 	}
+	if slices.Equal(c.Args, []string{"--version"}) || slices.Equal(c.Args, []string{"-v"}) {
+		return printServerVersion()
+	}
 	args := concealArgs(len(c.Args))
-	settings, err := config.Load(args)
+	var input bytes.Buffer
+	start := config.Start{Defaults: os.Getenv(config.DefaultsVariable), Args: args, Input: io.TeeReader(os.Stdin, &input)}
+	settings, err := start.Load()
 	if err != nil {
 		return err
 	}
 	if mustDetach(settings) {
-		return detach(args)
+		return detach(args, &input)
 	}
 	// A relative logfile lies in dir, which may be yet to be made.
 	if settings.LogFile != "" && filepath.Dir(settings.LogFile) == settings.Get("dir")[0].Value {
@@ -156,6 +164,17 @@ func requestOf(received os.Signal, c *config.Config) engine.Shutdown {
 	}
 }
 
+// readyMessage is Redis's, with the mark of its level, since test containers wait for that very text.
+func readyMessage(c *config.Config) string {
+	kind := "unix"
+	if c.Port != 0 {
+		kind = "tcp"
+	} else if c.TLS.Port != 0 {
+		kind = "tls"
+	}
+	return "* Ready to accept connections " + kind
+}
+
 // run loads the data and returns when it is time to stop.
 func run(assembly *node.Assembly, signals chan os.Signal, logger *slog.Logger) error {
 	e := assembly.Parts.Engine
@@ -172,7 +191,7 @@ func run(assembly *node.Assembly, signals chan os.Signal, logger *slog.Logger) e
 			}
 			loaded = nil
 			c := e.Config()
-			logger.Info("Ready to accept connections", "port", c.Port)
+			logger.Info(readyMessage(c), "port", c.Port)
 			notifySupervisor(c, logger, "READY=1")
 			continue
 		case request = <-e.ShutdownRequested():

@@ -14,6 +14,7 @@ type Reason uint8
 // The reasons.
 const (
 	Allowed Reason = iota
+	ByDatabase
 	ByCommand
 	ByKey
 	ByPassword
@@ -21,18 +22,28 @@ const (
 )
 
 // String is the reason's name in ACL LOG.
-func (r Reason) String() string { return [...]string{"", "command", "key", "auth", "channel"}[r] }
+func (r Reason) String() string {
+	return [...]string{"", "database", "command", "key", "auth", "channel"}[r]
+}
 
-// Verdict says whether a command may run and, if a key or a channel stands in the way, which argument that is.
+// Verdict says whether a command may run and, if a key, a channel or a named database stands in the way, which argument that is.
 type Verdict struct {
 	Reason Reason
 	Index  int
 }
 
+// Request is a command that a user wants to run.
+type Request struct {
+	Command *engine.Command
+	Args    [][]byte
+	// DB is the selected database, and Databases is how many there are.
+	DB, Databases int
+}
+
 // Check judges a command. Of several denials it returns the one that got furthest.
-func (u *User) Check(cmd *engine.Command, args [][]byte) (worst Verdict) {
+func (u *User) Check(r Request) (worst Verdict) {
 	for _, s := range u.selectors {
-		switch verdict := s.check(cmd, args); {
+		switch verdict := s.check(r); {
 		case verdict.Reason == Allowed:
 			return verdict
 		case verdict.Reason > worst.Reason || verdict.Reason == worst.Reason && verdict.Index > worst.Index:
@@ -42,7 +53,12 @@ func (u *User) Check(cmd *engine.Command, args [][]byte) (worst Verdict) {
 	return worst
 }
 
-func (s *Selector) check(cmd *engine.Command, args [][]byte) Verdict {
+func (s *Selector) check(r Request) Verdict {
+	if verdict := s.databases.check(r); verdict.Reason != Allowed {
+		return verdict
+	}
+	cmd := r.Command
+	args := r.Args
 	if !s.allowsCommand(cmd, args) {
 		return Verdict{Reason: ByCommand}
 	}

@@ -25,6 +25,7 @@ type Selector struct {
 	allKeys, allChannels bool
 	keys                 []keyPattern
 	channels             []string
+	databases            databases
 }
 
 type permission uint8
@@ -61,10 +62,12 @@ func (s *Selector) clone() *Selector {
 	return &c
 }
 
-func (s *Selector) apply(rule string) error {
+func (s *Selector) apply(rule string) (err error) {
 	switch lower := lowerASCII(rule); {
-	case lower == "alldbs":
-		// Valkey writes this for every user who is not limited to certain databases, as none is here.
+	case lower == "alldbs" || lower == "resetdbs":
+		s.databases = databases{limited: lower == "resetdbs"}
+	case strings.HasPrefix(lower, "db="):
+		s.databases, err = parseDatabases(rule[len("db="):])
 	case lower == "allkeys" || lower == "~*" || lower == "resetkeys":
 		s.allKeys = lower != "resetkeys"
 		s.keys = nil
@@ -84,7 +87,7 @@ func (s *Selector) apply(rule string) error {
 	default:
 		return errSyntax
 	}
-	return nil
+	return err
 }
 
 func (s *Selector) addKeys(rule string) error {
@@ -132,6 +135,10 @@ func Categories() []string {
 	return slices.Insert(names, slices.Index(names, "bitmap"), "array")
 }
 
+// valkeyOnly are the commands of Valkey 9.1 that neither Redis nor Cairn has. A rule may name them, to no effect.
+var valkeyOnly = strings.Fields(`client|capa client|import-source script|show clusterscan
+	cluster|cancelslotmigrations cluster|flushslot cluster|getslotmigrations cluster|migrateslots`)
+
 func (s *Selector) changeCommands(rule string) error {
 	allow := rule[0] == '+'
 	name := rule[1:]
@@ -142,7 +149,7 @@ func (s *Selector) changeCommands(rule string) error {
 		s.allow(allow, func(c *engine.Command) bool { return slices.Contains(c.Categories.Names(), category) })
 	case cmd != nil:
 		s.allow(allow, func(c *engine.Command) bool { return c == cmd || c.Parent() == cmd })
-	case spec.IsAbsent(name) && !HasSpaces(name):
+	case spec.IsAbsent(name) && !HasSpaces(name), slices.Contains(valkeyOnly, name):
 	case !allow:
 		return errUnknownCommand
 	default:
@@ -216,12 +223,15 @@ func (s *Selector) Channels() string {
 	return "&" + strings.Join(s.channels, " &")
 }
 
+// Databases is the selector's rule about databases, or empty if it may use all.
+func (s *Selector) Databases() string { return s.databases.rule() }
+
 func (s *Selector) rules() []string {
 	reset := "resetchannels"
 	if s.allChannels {
 		reset = ""
 	}
-	return Split(strings.Join([]string{s.Keys(), reset, s.Channels(), s.Commands()}, " "))
+	return Split(strings.Join([]string{s.Keys(), reset, s.Channels(), s.Databases(), s.Commands()}, " "))
 }
 
 func (s *Selector) allowsKey(key []byte, flags spec.KeyFlag) bool {

@@ -62,7 +62,7 @@ func (u *User) With(allChannels bool, rules ...string) (*User, error) {
 		}
 	}
 	next.unrestricted = slices.ContainsFunc(next.selectors, func(s *Selector) bool {
-		return s.allKeys && s.allChannels && !slices.Contains(s.allowed, false)
+		return s.allKeys && s.allChannels && !s.databases.limited && !slices.Contains(s.allowed, false)
 	})
 	return &next, nil
 }
@@ -144,8 +144,9 @@ func (u *User) Name() string { return u.name }
 func (u *User) Unrestricted() bool { return u.unrestricted }
 
 // ReadsAllKeys implements engine.User.
-func (u *User) ReadsAllKeys(cmd *engine.Command, args [][]byte) bool {
-	return slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.readsAllKeys() && s.check(cmd, args).Reason == Allowed })
+func (u *User) ReadsAllKeys(cmd *engine.Command, args [][]byte, db int) bool {
+	request := Request{Command: cmd, Args: args, DB: db}
+	return slices.ContainsFunc(u.selectors, func(s *Selector) bool { return s.readsAllKeys() && s.check(request).Reason == Allowed })
 }
 
 // MayRead implements engine.KeyReader.

@@ -80,6 +80,8 @@ type Config struct {
 
 	Process
 
+	// defaults is Start.Defaults, on top of which the file will be read again.
+	defaults string
 	// base is what relative paths start from: dir if it was given, as in
 	// Redis, which moves there. Empty means the working directory.
 	base string

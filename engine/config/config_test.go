@@ -123,6 +123,57 @@ func TestCommandLineOverridesFile(t *testing.T) {
 	expect(t, load(t, name, "--save", "--port", "2"), "save", "", "port", "2")
 }
 
+func TestAnArgumentWithASpaceIsALine(t *testing.T) {
+	for want, args := range map[string][]string{
+		"x":      {`--requirepass "x"`},
+		"a b!":   {"--requirepass\t\"a b\\x21\"\n"},
+		"#1":     {"--requirepass #1"},
+		"":       {`--requirepass ''`},
+		`"kept"`: {"--requirepass", `"kept"`},
+		`"c d"`:  {`--requirepass="c d"`},
+		"--e f":  {"--requirepass ", "--e f"},
+		"-":      {"--requirepass", "-"},
+	} {
+		expect(t, load(t, args...), "requirepass", want)
+	}
+	expect(t, load(t, `--save ""`, "--replicaof host", "1", "--maxmemory", ""), "save", "", "replicaof", "host 1", "maxmemory", "0")
+	expect(t, load(t, file(t, "save")), "save", "")
+	expect(t, load(t, file(t, "save 1 2\nsave")), "save", "1 2")
+}
+
+func TestABadArgumentIsNamed(t *testing.T) {
+	for want, args := range map[string][]string{
+		"requirepass: unbalanced quotes":                                           {`--requirepass "hunter`},
+		"requirepass: wrong number of arguments":                                   {"--requirepass hunter 2"},
+		`unknown option "-p": a directive starts with two dashes`:                  {"-p", "1"},
+		`unexpected "b.conf": give one configuration file, then --directive value`: {"a.conf", "b.conf"},
+	} {
+		if _, err := Load(args); err == nil || err.Error() != "command line: "+want {
+			t.Errorf("%q: %v", args, err)
+		}
+	}
+}
+
+func TestEachSourceOverridesThoseBeforeIt(t *testing.T) {
+	name := file(t, "timeout 2\nhz 2\nport 2\nsave 2 2")
+	for _, args := range [][]string{{name, "--port", "4", "-"}, {name, "-", "--port", "4"}} {
+		start := Start{Defaults: "--databases 1 --timeout '1' --save 1 1", Args: args, Input: strings.NewReader("\ufeffhz 3\r\nport 3")}
+		c, err := start.Load()
+		if err != nil {
+			t.Fatal(err)
+		}
+		expect(t, c, "databases", "1", "timeout", "2", "hz", "3", "port", "4", "save", "2 2")
+	}
+	for want, start := range map[string]Start{
+		`standard input line 2: unknown directive "prot"`: {Args: []string{"-"}, Input: strings.NewReader("\nprot 1")},
+		"CAIRN_DEFAULTS: give only --directive value":     {Defaults: "port 1"},
+	} {
+		if _, err := start.Load(); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
 func TestIncludeAndRelativePaths(t *testing.T) {
 	dir := t.TempDir()
 	write(t, dir+"/1.inc", "port 1\ntimeout 1")
@@ -203,6 +254,17 @@ func TestRewriteEditsOnlyWhatDiffers(t *testing.T) {
 	}
 	if info, err := os.Stat(name); err != nil || info.Mode().Perm() != 0o640 {
 		t.Errorf("mode: %v, %v", info, err)
+	}
+}
+
+func TestRewriteSavesWhatDiffersFromTheGivenDefaults(t *testing.T) {
+	name := file(t, "# mine")
+	c, err := Start{Defaults: "--dir /data --bind *", Args: []string{name, "--bind 127.0.0.1 -::1"}}.Load()
+	if err == nil {
+		err = c.Rewrite(nil)
+	}
+	if got, _ := os.ReadFile(name); err != nil || string(got) != "# mine\nbind 127.0.0.1 -::1\n" {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 

@@ -70,7 +70,7 @@ func (c *Config) meaningful() (all table) {
 
 func (c *Config) network() table {
 	return table{
-		{"bind", "", "127.0.0.1 -::1", words(&c.Bind), several, "Addresses to listen on. `*` and `::*` mean all; one that starts with `-` may be missing."},
+		{"bind", "", "127.0.0.1 -::1", words(&c.Bind), several, "Addresses to listen on. `*` and `::*` mean all; one that starts with `-` may be missing. A kernel without IPv6 leaves those addresses out."},
 		{"port", "", "6379", integer(&c.Port, 0, maxPort), 0, "TCP port; 0 for none."},
 		{"unixsocket", "", "", c.path(&c.UnixSocket), fixed, "Path of a Unix socket to listen on."},
 		{"unixsocketperm", "", "0", permissions(&c.UnixSocketPerm), fixed, "Its mode, in octal; 0 leaves it to the umask."},

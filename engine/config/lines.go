@@ -1,6 +1,7 @@
 package config
 
 import (
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -14,13 +15,21 @@ import (
 
 var lineEnd = regexp.MustCompile(`\r\n|\r|\n`)
 
+// spaces part the words of a line.
+const spaces = " \t\r\n\v\f"
+
 // ReadLines reads a text file as people save it.
 func ReadLines(path string) ([]string, error) {
-	content, err := os.ReadFile(path)
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	defer file.Close()
+	return readLines(file)
+}
+
+func readLines(text io.Reader) ([]string, error) {
+	content, err := io.ReadAll(transform.NewReader(text, unicode.BOMOverride(transform.Nop)))
 	return lineEnd.Split(string(content), -1), err
 }
 
@@ -29,7 +38,11 @@ func splitLine(line string) ([]string, error) {
 	if strings.HasPrefix(strings.TrimSpace(line), "#") {
 		return nil, nil
 	}
-	args, ok := resp.SplitLine([]byte(line))
+	return splitWords(line)
+}
+
+func splitWords(text string) ([]string, error) {
+	args, ok := resp.SplitLine([]byte(text))
 	if !ok {
 		return nil, reason("unbalanced quotes")
 	}

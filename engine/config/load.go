@@ -11,28 +11,6 @@ import (
 // maxIncludeDepth stops a file that includes itself.
 const maxIncludeDepth = 16
 
-// Load reads `[redis.conf] [--directive value ...]`. The last value wins.
-func Load(args []string) (*Config, error) {
-	l := newLoader()
-	file, options, err := splitArgs(args)
-	if err != nil {
-		return nil, err
-	}
-	if file != "" {
-		l.File = file
-		if err := l.loadFile(l.File); err != nil {
-			return nil, err
-		}
-	}
-	l.saving = false
-	for _, o := range options {
-		if err := l.apply(o.name, o.values); err != nil {
-			return nil, fmt.Errorf("command line: %w", err)
-		}
-	}
-	return l.finish()
-}
-
 // loader applies directives to a Config in the order in which they are written.
 type loader struct {
 	*Config
@@ -112,6 +90,10 @@ func (l *loader) apply(name string, args []string) error {
 }
 
 func (l *loader) set(d *directive, args []string) error {
+	if d.name == "save" && len(args) == 0 {
+		// In Redis such a line adds no save point, and like any first one it replaces the defaults.
+		args = []string{" "}
+	}
 	if len(args) == 0 || len(args) > 1 && d.traits&several == 0 {
 		return errArgCount
 	}

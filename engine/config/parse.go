@@ -61,14 +61,14 @@ func (l *loader) parseFirst(text string, following []string) (taken int, err err
 		}
 		return len(values), l.apply(name, values)
 	case dashed || rest[0] == '=':
-		return 0, l.apply(name, []string{rest[1:]})
+		return 0, l.applyArgument(newArgument(text))
 	}
 	return 0, l.parseLines(text)
 }
 
 // cutName returns the first word of text, and the rest with the character that has ended the word.
 func cutName(text string) (name, rest string) {
-	if at := strings.IndexAny(text, "= \t\r\n"); at >= 0 {
+	if at := strings.IndexAny(text, "="+spaces); at >= 0 {
 		return text[:at], text[at:]
 	}
 	return text, ""

@@ -23,7 +23,7 @@ func TestEverySpellingMeansTheSame(t *testing.T) {
 		{"timeout 5\nrequirepass 'a b'", "", "# a comment", "save=60 1 5 2"},
 		{"TIMEOUT", "5", "requirepass", "a b", "save", "60 1 5 2"},
 		{"save", "60", "1", "5", "2", "timeout=5", "requirepass=a b"},
-		{"--save", "60", "1", "5", "2", "--timeout=5", "--requirepass a b"},
+		{"--save", "60", "1", "5", "2", "--timeout=5", `--requirepass "a b"`},
 		{"--timeout", "9", "--save", "60 1 5 2", "timeout 5", "--requirepass", "a b"},
 	} {
 		expect(t, parse(t, directives...), "port", "0", "timeout", "5", "requirepass", "a b", "save", "60 1 5 2")

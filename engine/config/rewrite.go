@@ -16,11 +16,11 @@ func (c *Config) Rewrite(users []string) error {
 	if c.File == "" {
 		return ErrNoFile
 	}
-	onDisk := newLoader()
-	if err := onDisk.loadFile(c.File); err != nil {
+	lines, err := ReadLines(c.File)
+	if err != nil {
 		return err
 	}
-	lines, err := ReadLines(c.File)
+	onDisk, err := c.reload(lines)
 	if err != nil {
 		return err
 	}
@@ -39,10 +39,19 @@ func (c *Config) Rewrite(users []string) error {
 	if c.ACLFile == "" && users != nil {
 		file.replace("user", users)
 	}
-	if err := newLoader().loadLines(c.File, file.lines); err != nil {
+	if _, err := c.reload(file.lines); err != nil {
 		return fmt.Errorf("the file stays as it is, because the new one would not load: %w", err)
 	}
 	return ReplaceFile(c.File, strings.TrimRight(strings.Join(file.lines, "\n"), "\n")+"\n", addsSecret)
+}
+
+// reload reads lines as the next start would, if they were the file.
+func (c *Config) reload(lines []string) (*loader, error) {
+	l := newLoader()
+	if err := l.loadDefaults(c.defaults); err != nil {
+		return nil, err
+	}
+	return l, l.loadLines(c.File, lines)
 }
 
 // lines spells the directive's value for a file.

@@ -15,7 +15,7 @@ type TLS struct {
 	CACertFile, CACertDir string
 	ReloadInterval        time.Duration
 	AuthClients           string // yes, no or optional
-	UserFromCommonName    bool
+	UserFrom              CertificateField
 
 	MinVersion, MaxVersion uint16 // crypto/tls's constants; zero leaves them to it
 	// Ciphers and Suites are OpenSSL's lists, for the versions up to 1.2 and for 1.3.
@@ -30,6 +30,18 @@ type TLS struct {
 	ClientKeyPassword             string
 }
 
+// CertificateField is the part of a client's certificate that names its user.
+type CertificateField uint8
+
+// The values of tls-auth-clients-user.
+const (
+	NoField CertificateField = iota
+	CommonName
+	AlternativeURI
+)
+
+var certificateFields = []option[CertificateField]{{"CN", CommonName}, {"URI", AlternativeURI}, {"off", NoField}}
+
 func (c *Config) encryption() table {
 	t := &c.TLS
 	return table{
@@ -41,7 +53,7 @@ func (c *Config) encryption() table {
 		{"tls-ca-cert-dir", "", "", c.path(&t.CACertDir), 0, "A directory of such files; see [which are trusted](operations.md#tls)."},
 		{"tls-auto-reload-interval", "", "0", seconds(&t.ReloadInterval, 0), 0, "Seconds after which all these files are read again; 0 for never."},
 		{"tls-auth-clients", "", "yes", word(&t.AuthClients, "no yes optional"), 0, "Whether a client must show a certificate: `yes`, `no` or `optional`."},
-		{"tls-auth-clients-user", "", "off", oneOf(&t.UserFromCommonName, []option[bool]{{"CN", true}, {"off", false}}), 0, "`CN` logs a client in as the user that its certificate names."},
+		{"tls-auth-clients-user", "", "off", oneOf(&t.UserFrom, certificateFields), 0, "`CN` or `URI` logs a client in as the user that this field of its certificate names."},
 		{"tls-protocols", "", "", (*tlsProtocols)(t), several, "Versions to accept, such as `TLSv1.3`; empty means 1.2 and later."},
 		{"tls-ciphers", "", "", text(&t.Ciphers), 0, "Suites for TLS 1.2 and earlier, in OpenSSL's syntax; empty for Go's defaults."},
 		{"tls-ciphersuites", "", "", text(&t.Suites), restated, "Suites for TLS 1.3, best first, with colons between; empty for all three."},

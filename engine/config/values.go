@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"io/fs"
@@ -150,7 +151,11 @@ func integer[T int | int64](to *T, least, most int64) flag.Value {
 	return ranged(to, parseInteger, least, most)
 }
 
-func memory(to *int64, least int64) flag.Value { return ranged(to, ParseMemory, least, maxInt64) }
+// memory reads an empty value as 0, as Redis does. That is what an unset variable in a Compose file gives.
+func memory(to *int64, least int64) flag.Value {
+	parse := func(text string) (int64, error) { return ParseMemory(cmp.Or(text, "0")) }
+	return ranged(to, parse, least, maxInt64)
+}
 
 func ranged[T int | int64](to *T, parse func(string) (int64, error), least, most int64) flag.Value {
 	checked := func(text string) (T, error) {

@@ -9,6 +9,7 @@
 package conn
 
 import (
+	"crypto/x509"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/engine/blocking"
@@ -47,8 +48,8 @@ type Origin struct {
 	Descriptor int
 	// Local is true on loopback and on a Unix socket.
 	Local, Unix bool
-	// CertifiedName is the common name of the client's verified TLS certificate.
-	CertifiedName string
+	// Certificate is the client's verified TLS certificate, or nil.
+	Certificate *x509.Certificate
 }
 
 // Session is the engine's side of one connection.

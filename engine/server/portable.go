@@ -41,14 +41,14 @@ func (s *Server) servePortably(socket net.Conn, origin conn.Origin, encrypted bo
 	c := &portableConn{server: s, socket: socket, wire: socket}
 	c.hasRoom.L = &c.mu
 	if encrypted {
-		secure, name, err := s.handshake(socket)
+		secure, certificate, err := s.handshake(socket)
 		if err != nil {
 			s.engine.Logger().Warn("a TLS handshake failed", "address", origin.Address, "error", err)
 			s.drop(socket)
 			return
 		}
 		c.wire = secure
-		origin.CertifiedName = name
+		origin.Certificate = certificate
 	}
 	origin.Descriptor = -1
 	if !s.enroll(c) {

@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"log/slog"
 	"net"
@@ -59,20 +60,20 @@ func (s *Server) renewCertificates() {
 	}
 }
 
-// handshake returns the encrypted connection, and the common name of the client's certificate.
-func (s *Server) handshake(socket net.Conn) (secure *tls.Conn, name string, err error) {
+// handshake returns the encrypted connection, and the client's certificate if it has a verified one.
+func (s *Server) handshake(socket net.Conn) (secure *tls.Conn, certificate *x509.Certificate, err error) {
 	ctx, cancel := context.WithTimeout(s.life, handshakeTimeout)
 	defer cancel()
 	current := s.tls.Load()
 	if current == nil {
-		return nil, "", errors.New("the TLS port has been closed")
+		return nil, nil, errors.New("the TLS port has been closed")
 	}
 	secure = tls.Server(socket, current.secure)
 	if err := secure.HandshakeContext(ctx); err != nil {
-		return nil, "", err
+		return nil, nil, err
 	}
 	if chains := secure.ConnectionState().VerifiedChains; len(chains) > 0 {
-		name = chains[0][0].Subject.CommonName
+		certificate = chains[0][0]
 	}
-	return secure, name, nil
+	return secure, certificate, nil
 }

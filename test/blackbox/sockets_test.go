@@ -80,13 +80,17 @@ func TestTLSWithClientCertificates(t *testing.T) {
 	}
 }
 
-func TestUnixSocketSurvivesAKill(t *testing.T) {
-	t.Parallel()
-	// A test's own directory can be longer than a socket's path may be.
+// socketPath is outside the test's own directory, which can be longer than a socket's path may be.
+func socketPath(t *testing.T) string {
 	dir, err := os.MkdirTemp("", "cairn")
 	harness.Check(t, err)
-	defer os.RemoveAll(dir)
-	path := filepath.Join(dir, "s")
+	t.Cleanup(func() { os.RemoveAll(dir) })
+	return filepath.Join(dir, "s")
+}
+
+func TestUnixSocketSurvivesAKill(t *testing.T) {
+	t.Parallel()
+	path := socketPath(t)
 	node := harness.StartCairn(t, "--unixsocket", path, "--unixsocketperm", "700", "--io-threads", "3")
 	node.Crash()
 	exercise(t, connect(t, &redis.Options{Network: "unix", Addr: path}))

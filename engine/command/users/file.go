@@ -91,16 +91,21 @@ func (g *guard) define(users map[string]*acl.User, words []string) error {
 	}
 	user, err := acl.NewUser(name, g.engine.Commands(), allChannels).With(allChannels, words[1:]...)
 	if bad, ok := errors.AsType[*acl.RuleError](err); ok {
-		// Any rule but one about commands may be a mistyped password, which must stay out of the log.
-		if err = bad.Err; strings.ContainsAny(bad.Rule[:1], "+-") {
-			err = fmt.Errorf("Error in applying operation '%s': %w", bad.Rule, err) //nolint:staticcheck // Redis's wording
-		}
+		err = fmt.Errorf("Error in applying operation '%s': %w", withoutPassword(bad.Rule), bad.Err) //nolint:staticcheck // Redis's wording
 	}
 	if err != nil {
 		return fmt.Errorf("user %s: %w", name, err)
 	}
 	users[name] = user
 	return nil
+}
+
+// withoutPassword gives a rule as the log may show it.
+func withoutPassword(rule string) string {
+	if at := strings.IndexAny(rule, "><#!"); at >= 0 {
+		return rule[:at+1] + "(redacted)"
+	}
+	return rule
 }
 
 const errNoFile spec.Error = "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the " +

@@ -1,6 +1,7 @@
 package users
 
 import (
+	"crypto/x509"
 	"fmt"
 	"maps"
 	"slices"
@@ -98,9 +99,29 @@ func (g *guard) Greet(client *engine.Client) error {
 	if settings.ProtectedMode && !client.Local && !g.users[defaultUser].NeedsPassword() {
 		return errProtected
 	}
-	if user := g.users[client.CertifiedName]; settings.TLS.UserFromCommonName && user != nil && user.Enabled() {
+	if user := g.certifiedUser(client.Certificate); user != nil {
 		client.User = user
 		client.Unauthenticated = false
+	}
+	return nil
+}
+
+// certifiedUser is the first enabled user that a certificate names, or nil.
+func (g *guard) certifiedUser(certificate *x509.Certificate) *acl.User {
+	var names []string
+	switch field := g.engine.Config().TLS.UserFrom; {
+	case certificate == nil:
+	case field == config.CommonName:
+		names = []string{certificate.Subject.CommonName}
+	case field == config.AlternativeURI:
+		for _, uri := range certificate.URIs {
+			names = append(names, uri.String())
+		}
+	}
+	for _, name := range names {
+		if user := g.users[name]; user != nil && user.Enabled() {
+			return user
+		}
 	}
 	return nil
 }
@@ -125,16 +146,25 @@ func (g *guard) names() []string { return slices.Sorted(maps.Keys(g.users)) }
 // Authorize implements engine.Guard.
 func (g *guard) Authorize(client *engine.Client, cmd *engine.Command, args [][]byte, context engine.Context) error {
 	user, _ := client.User.(*acl.User)
-	verdict := user.Check(cmd, args)
+	request := acl.Request{Command: cmd, Args: args, DB: client.DB, Databases: g.engine.Config().Databases}
+	if context == engine.AtTopLevel {
+		request.DB = client.QueuedDB()
+	}
+	verdict := user.Check(request)
 	if verdict.Reason == acl.Allowed {
 		return nil
 	}
 	if context != engine.AsQuestion {
 		g.note(client, denial{verdict.Reason, context, objectOf(verdict, cmd, args), user.Name()})
 	}
-	text := fmt.Sprintf("No permissions to access a %s", verdict.Reason)
-	if verdict.Reason == acl.ByCommand {
+	var text string
+	switch verdict.Reason {
+	case acl.ByCommand:
 		text = explain(user, verdict, cmd, args)
+	case acl.ByDatabase:
+		text = "No permissions to access database"
+	default:
+		text = fmt.Sprintf("No permissions to access a %s", verdict.Reason)
 	}
 	switch context {
 	case engine.InScript:
@@ -142,9 +172,10 @@ func (g *guard) Authorize(client *engine.Client, cmd *engine.Command, args [][]b
 	case engine.InTransaction:
 		text = "ACLs rules changed between the moment the transaction was accumulated and the EXEC call. " +
 			"This command is no longer allowed for the following reason: no permission to " + [...]string{
-			acl.ByCommand: "execute the command or subcommand",
-			acl.ByKey:     "touch the specified keys",
-			acl.ByChannel: "access one of the channels used as arguments",
+			acl.ByDatabase: "access the database",
+			acl.ByCommand:  "execute the command or subcommand",
+			acl.ByKey:      "touch the specified keys",
+			acl.ByChannel:  "access one of the channels used as arguments",
 		}[verdict.Reason]
 	case engine.AtTopLevel, engine.AsQuestion:
 	}
@@ -152,13 +183,16 @@ func (g *guard) Authorize(client *engine.Client, cmd *engine.Command, args [][]b
 }
 
 func objectOf(verdict acl.Verdict, cmd *engine.Command, args [][]byte) string {
-	if verdict.Reason == acl.ByCommand {
+	if verdict.Index == 0 {
 		return cmd.FullName()
 	}
 	return string(args[verdict.Index])
 }
 
 func explain(user *acl.User, verdict acl.Verdict, cmd *engine.Command, args [][]byte) string {
+	if verdict.Reason == acl.ByDatabase {
+		return fmt.Sprintf("User %s has no permissions to access database %s", user.Name(), objectOf(verdict, cmd, args))
+	}
 	verb := "access"
 	if verdict.Reason == acl.ByCommand {
 		verb = "run"

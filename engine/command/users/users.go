@@ -60,13 +60,15 @@ var Commands = []engine.Command{
 	},
 }
 
+var abbreviations = strings.NewReplacer("command", "cmd", "database", "db")
+
 // Info adds the counts of denials to INFO.
 func Info(c *engine.ServerCall, section string) (fields []stats.Field) {
 	if section != "stats" {
 		return nil
 	}
-	for _, reason := range []acl.Reason{acl.ByPassword, acl.ByCommand, acl.ByKey, acl.ByChannel} {
-		name := "acl_access_denied_" + strings.Replace(reason.String(), "command", "cmd", 1)
+	for _, reason := range []acl.Reason{acl.ByPassword, acl.ByCommand, acl.ByKey, acl.ByChannel, acl.ByDatabase} {
+		name := "acl_access_denied_" + abbreviations.Replace(reason.String())
 		fields = append(fields, stats.Field{Name: name, Value: strconv.FormatInt(c.Engine().Stats.Denials[reason.String()], 10)})
 	}
 	return fields
@@ -154,7 +156,7 @@ func getUser(c *engine.ServerCall, g *guard) error {
 		w.Null()
 		return nil
 	}
-	w.Map(6)
+	w.Map(3 + selectorFields(user.Selectors()[0]))
 	w.BulkString("flags")
 	w.Set(len(user.Flags()))
 	for _, flag := range user.Flags() {
@@ -166,16 +168,27 @@ func getUser(c *engine.ServerCall, g *guard) error {
 	w.BulkString("selectors")
 	w.Array(len(user.Selectors()) - 1)
 	for _, s := range user.Selectors()[1:] {
-		w.Map(3)
+		w.Map(selectorFields(s))
 		writeSelector(w, s)
 	}
 	return nil
+}
+
+// selectorFields counts Valkey's field for databases only where it limits something, so that other replies stay Redis's.
+func selectorFields(s *acl.Selector) int {
+	if s.Databases() != "" {
+		return 4
+	}
+	return 3
 }
 
 func writeSelector(w *resp.Writer, s *acl.Selector) {
 	w.TextField("commands", s.Commands())
 	w.TextField("keys", s.Keys())
 	w.TextField("channels", s.Channels())
+	if s.Databases() != "" {
+		w.TextField("databases", s.Databases())
+	}
 }
 
 func listUsers(c *engine.ServerCall, g *guard) error {
@@ -250,7 +263,8 @@ func dryRun(c *engine.ServerCall, g *guard) error {
 	case err != nil:
 		return err
 	}
-	if verdict := user.Check(cmd, args); verdict.Reason != acl.Allowed {
+	request := acl.Request{Command: cmd, Args: args, DB: c.DB(), Databases: c.Config().Databases}
+	if verdict := user.Check(request); verdict.Reason != acl.Allowed {
 		c.Out.BulkString(explain(user, verdict, cmd, args))
 	} else {
 		c.Out.OK()
