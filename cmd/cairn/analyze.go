@@ -37,7 +37,7 @@ Examples:
   cairn analyze dump.rdb
   cairn analyze shard-*.rdb.gz --html report.html
   cairn analyze cairn-data --snapshot --json | jq '.findings[].title'
-  redis-cli --rdb - | cairn analyze - --separators :.`
+  cairn analyze redis://localhost:6379 --separators :.`
 }
 
 // Validate is called by the parser, so that a mistake shows before a long read.
@@ -93,8 +93,10 @@ func (c *analyzeCommand) analyze() (*analyze.Report, error) {
 		top = longTop
 	}
 	analysis := analyze.New(analyze.Options{Separators: c.Separators, Top: top})
+	options := analyze.SourceOptions
+	options.Others = len(c.Sources) - 1
 	for _, path := range c.Sources {
-		if err := c.read(path, "analyzing", analyze.SourceOptions, analysis.Add); err != nil {
+		if err := c.read(path, "analyzing", options, analysis.Add); err != nil {
 			return nil, err
 		}
 	}

@@ -9,15 +9,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/cairn/cairn/tools/dump"
+	"github.com/cairn/cairn/tools/live"
 	"github.com/cairn/cairn/tools/source"
 )
 
 type getCommand struct {
-	Source string `arg:"" help:"What to read."`
-	Key    string `arg:"" help:"The key's name."`
-	DB     uint16 `name:"db" placeholder:"N" help:"The key's database; 0 by default."`
-	Escape bool   `xor:"name" help:"Read escapes such as \\x00 in KEY, as the tools print them."`
-	Digest bool   `xor:"name" help:"KEY is the digest that cairn analyze gives for a name that is too long to keep."`
+	Source string  `arg:"" help:"What to read."`
+	Key    string  `arg:"" help:"The key's name."`
+	DB     *uint16 `name:"db" placeholder:"N" help:"The key's database: by default the one in a server's URL, or 0."`
+	Escape bool    `xor:"name" help:"Read escapes such as \\x00 in KEY, as the tools print them."`
+	Digest bool    `xor:"name" help:"KEY is the digest that cairn analyze gives for a name that is too long to keep."`
 	sourceFlags
 	jsonFlag
 }
@@ -55,11 +56,21 @@ func unescape(text string) ([]byte, error) {
 	}
 }
 
-func (c *getCommand) find(src *source.Source, name []byte, visit func(*source.Key) error) (found bool, err error) {
-	if c.Digest {
-		return src.GetByDigest(int(c.DB), c.Key, visit)
+func (c *getCommand) database(src *source.Source) (int, error) {
+	switch {
+	case c.DB == nil:
+		return max(src.OnlyDB, 0), nil
+	case src.OnlyDB != live.AllDatabases && src.OnlyDB != int(*c.DB):
+		return 0, fmt.Errorf("%s names another database than --db does", src.Path)
 	}
-	return src.Get(int(c.DB), name, visit)
+	return int(*c.DB), nil
+}
+
+func (c *getCommand) find(src *source.Source, db int, name []byte, visit func(*source.Key) error) (found bool, err error) {
+	if c.Digest {
+		return src.GetByDigest(db, c.Key, visit)
+	}
+	return src.Get(db, name, visit)
 }
 
 func (c *getCommand) Run() error {
@@ -71,7 +82,11 @@ func (c *getCommand) Run() error {
 		}
 	}
 	return c.read(c.Source, besideOutput("searching"), source.Options{Rewind: !c.JSON}, func(src *source.Source) error {
-		found, err := c.find(src, name, func(k *source.Key) error {
+		db, err := c.database(src)
+		if err != nil {
+			return err
+		}
+		found, err := c.find(src, db, name, func(k *source.Key) error {
 			if c.JSON {
 				return dump.ShowJSON(os.Stdout, k)
 			}
@@ -79,7 +94,7 @@ func (c *getCommand) Run() error {
 		})
 		if err == nil && !found {
 			warnOfOmissions(src)
-			return fmt.Errorf("%s has no key %q in database %d", src.Path, name, c.DB)
+			return fmt.Errorf("%s has no key %q in database %d", src.Path, name, db)
 		}
 		return err
 	})

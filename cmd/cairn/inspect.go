@@ -18,7 +18,7 @@ Examples:
 
   cairn inspect dump.rdb
   cairn inspect cairn-data --json
-  redis-cli --rdb - | cairn inspect -`
+  REDISCLI_AUTH=secret cairn inspect 'rediss://reader@cache.internal:6380?tls-ca-cert-file=ca.pem'`
 }
 
 func (c *inspectCommand) Run() error {

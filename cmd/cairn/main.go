@@ -46,7 +46,7 @@ func main() {
 	)
 	command, err := parse(parser, os.Args)
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "cairn: %v\nTry `cairn --help`.\n", err)
+		fmt.Fprintf(os.Stderr, "cairn: %v\nTry `cairn --help`.\n", hidePasswords(err.Error(), os.Args))
 		os.Exit(usageStatus)
 	}
 	if err := command.Run(); err != nil {

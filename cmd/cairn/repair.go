@@ -3,7 +3,7 @@ package main
 import "github.com/cairn/cairn/tools/repair"
 
 type repairCommand struct {
-	Source string `arg:"" help:"A damaged data directory; or Redis's RDB file, AOF, manifest or directory. It is not changed."`
+	Source string `arg:"" help:"A damaged data directory; or Redis's RDB file, AOF, manifest or directory; or a server's URL. It is not changed."`
 	To     string `required:"" placeholder:"NEWDIR" help:"A directory that is missing or empty."`
 	Prefix bool   `help:"Stop at the first lost record or command, in place of keeping the writes that follow it."`
 	jsonFlag

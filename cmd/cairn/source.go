@@ -6,15 +6,17 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/cairn/cairn/recovery"
+	"github.com/cairn/cairn/tools/live"
 	"github.com/cairn/cairn/tools/moment"
 	"github.com/cairn/cairn/tools/source"
 )
 
 const sourceHelp = `SOURCE is a data directory (its server may be running), a snapshot, a backup, an RDB file, ` +
-	`a Redis AOF or JSON Lines. A file may be compressed with gzip or zstd, and - is standard input. ` +
+	`a Redis AOF, JSON Lines, or a running server as redis[s]://[user:password@]host[:port][/database]. A file may be compressed with gzip or zstd, and - is standard input. ` +
 	`Keys that were already due at the source's time are left out.`
 
 const momentHelp = `--at and --before rewind a data directory or a backup. TIME is ` + moment.Help + `.`
@@ -108,6 +110,20 @@ func besideOutput(label string) string {
 		return ""
 	}
 	return label
+}
+
+// hidePasswords is for a message that may repeat an argument, or the value in a flag.
+func hidePasswords(message string, args []string) string {
+	for _, arg := range args {
+		if _, value, isFlag := strings.Cut(arg, "="); isFlag && !live.IsURL(arg) {
+			arg = value
+		}
+		if live.IsURL(arg) {
+			name := live.Name(arg)
+			message = strings.NewReplacer(strconv.Quote(arg), strconv.Quote(name), arg, name).Replace(message)
+		}
+	}
+	return message
 }
 
 func warnOfOmissions(src *source.Source) {

@@ -3,7 +3,7 @@ package main
 import "github.com/cairn/cairn/tools/verify"
 
 type verifyCommand struct {
-	Source string `arg:"" help:"A data directory, snapshot, backup, RDB file, Redis AOF or JSON Lines; - for standard input."`
+	Source string `arg:"" help:"A data directory, snapshot, backup, RDB file, Redis AOF, JSON Lines or a server's URL; - for standard input."`
 	Replay bool   `help:"Also load the source in memory, as a server would."`
 	jsonFlag
 }

@@ -28,10 +28,7 @@ func expectTemplateKeys(c *harness.Client) {
 
 // fakePrimary answers every PSYNC with a file and then a feed.
 func fakePrimary(t *testing.T, file, feed string) (host, port string) {
-	listener, err := process.Listen()
-	harness.Check(t, err)
-	t.Cleanup(func() { listener.Close() })
-	serve := func(conn redcon.Conn, command redcon.Command) {
+	return serveFake(t, func(conn redcon.Conn, command redcon.Command) {
 		switch string(command.Args[0]) {
 		case "PSYNC":
 			conn.WriteRaw(fmt.Appendf(nil, "+FULLRESYNC %s 0\r\n$%d\r\n%s%s", strings.Repeat("a", 40), len(file), file, feed))
@@ -40,7 +37,13 @@ func fakePrimary(t *testing.T, file, feed string) (host, port string) {
 				conn.WriteString("OK")
 			}
 		}
-	}
+	})
+}
+
+func serveFake(t *testing.T, serve func(redcon.Conn, redcon.Command)) (host, port string) {
+	listener, err := process.Listen()
+	harness.Check(t, err)
+	t.Cleanup(func() { listener.Close() })
 	go func() { _ = redcon.Serve(listener, serve, nil, nil) }() // It ends with the listener.
 	host, port, err = net.SplitHostPort(listener.Addr().String())
 	harness.Check(t, err)

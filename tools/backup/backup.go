@@ -65,7 +65,12 @@ func (r *Result) WriteText(w io.Writer) {
 // Write copies the data directory at dir to out, and checks all that it reads.
 // progress, unless nil, is told how many bytes of the snapshot are done.
 func Write(fsys disk.FS, dir string, out io.Writer, progress func(done, total int64)) (*Result, error) {
-	result := &Result{Label: Label{Began: time.Now().UTC()}}
+	return WriteAsOf(time.Now(), fsys, dir, out, progress)
+}
+
+// WriteAsOf is Write for a directory that is itself a copy, which began at that time.
+func WriteAsOf(began time.Time, fsys disk.FS, dir string, out io.Writer, progress func(done, total int64)) (*Result, error) {
+	result := &Result{Label: Label{Began: began.UTC()}}
 	d, err := persist.ReadDirectory(fsys, dir)
 	if err != nil {
 		return nil, recovery.Advise(dir, err)

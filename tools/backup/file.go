@@ -13,13 +13,13 @@ import (
 	"github.com/cairn/cairn/persist/sealed"
 )
 
-// WriteFile is Write to a new file, which gets its name only once it has been read back and is durable.
-func WriteFile(fsys disk.FS, dir, name string, progress func(done, total int64)) (result *Result, err error) {
+// WriteFile has write fill a new file, which gets its name only once it has been read back and is durable.
+func WriteFile(fsys disk.FS, name string, write func(io.Writer) (*Result, error)) (result *Result, err error) {
 	if err := persist.CheckApart(fsys, name); err != nil {
 		return nil, err
 	}
 	err = disk.PublishNew(fsys, name, func(f disk.File) error {
-		if result, err = Write(fsys, dir, f, progress); err != nil {
+		if result, err = write(f); err != nil {
 			return err
 		}
 		if err := readBack(f, result.checksum); err != nil {

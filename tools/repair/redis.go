@@ -11,13 +11,14 @@ import (
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/recovery/foreign"
+	"github.com/cairn/cairn/tools/live"
 	"github.com/cairn/cairn/tools/source"
 )
 
 // redisFiles returns the files that path stands for. There are none if it is Cairn's directory, however damaged.
 func redisFiles(path string) ([]string, error) {
 	if info, err := os.Stat(path); err != nil || !info.IsDir() {
-		if !foreign.IsManifest(path) {
+		if live.IsURL(path) || !foreign.IsManifest(path) {
 			return []string{path}, nil
 		}
 		files, err := foreign.ReadManifest(disk.OS, path)
@@ -41,6 +42,7 @@ func salvageRedis(paths []string, prefix bool) (*recovery.Node, *Result, error) 
 		return nil, nil, err
 	}
 	s := &foreign.Salvager{Loader: foreign.Loader{Engine: node.Engine, Facts: new(rdb.Facts)}, StopAtGap: prefix}
+	var warnings []string
 	for _, path := range paths {
 		file, err := source.ReadWhole(path)
 		if len(paths) == 1 && !foreign.IsRDB(file.Data) && !foreign.IsCommands(file.Data) {
@@ -49,6 +51,7 @@ func salvageRedis(paths []string, prefix bool) (*recovery.Node, *Result, error) 
 			}
 			return nil, nil, errors.Join(err, node.Close())
 		}
+		warnings = append(warnings, file.Warnings...)
 		s.File(file.Name, file.Data, file.Modified)
 		if err != nil {
 			s.Unreadable(err)
@@ -57,7 +60,7 @@ func salvageRedis(paths []string, prefix bool) (*recovery.Node, *Result, error) 
 	r := &Result{
 		Damage: s.Damage.Examples, LostKeys: s.Keys.Count, LostExamples: texts(s.Keys.Examples),
 		Doubtful: s.Doubtful.Count, DoubtfulExamples: texts(s.Doubtful.Examples), Failed: s.Skipped.Count, FailedExamples: s.Skipped.Examples,
-		Omissions: s.Facts.Omissions, Uncounted: s.Unknown, fromRedis: true,
+		Omissions: s.Facts.Omissions, Uncounted: s.Unknown, Warnings: warnings, fromRedis: true,
 	}
 	if more := s.Damage.Count - int64(len(r.Damage)); more > 0 {
 		r.Damage = append(r.Damage, fmt.Sprintf("and %d more", more))

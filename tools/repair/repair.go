@@ -31,6 +31,7 @@ type Result struct {
 	Failed           int64                  `json:"failed_commands"`
 	FailedExamples   []string               `json:"failed_examples,omitempty"`
 	Omissions        []rdb.Omission         `json:"omissions,omitempty"`
+	Warnings         []string               `json:"warnings,omitempty"`
 	// Uncounted is set if more may be lost than the counts say.
 	Uncounted bool `json:"uncounted"`
 
@@ -106,6 +107,9 @@ func writeNames(w io.Writer, names []jsonl.Text) {
 
 // WriteText lists the losses for people.
 func (r *Result) WriteText(w io.Writer) {
+	for _, warning := range r.Warnings {
+		fmt.Fprintf(w, "Warning: %s.\n", warning)
+	}
 	for _, damage := range r.Damage {
 		fmt.Fprintln(w, "Damage:", damage)
 	}

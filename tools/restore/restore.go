@@ -70,7 +70,7 @@ func Run(o Options) (_ *Result, err error) {
 }
 
 func (o Options) open(path string) (*source.Source, error) {
-	return source.Open(path, source.Options{Until: o.Until, Progress: o.Progress, DistrustEmptyPipe: true})
+	return source.Open(path, source.Options{Until: o.Until, Progress: o.Progress, DistrustEmptyPipe: true, Others: len(o.Sources) - 1})
 }
 
 // load reads the only source, which then owns the node.

@@ -20,6 +20,7 @@ import (
 	"github.com/cairn/cairn/recovery/foreign"
 	"github.com/cairn/cairn/tools/backup"
 	"github.com/cairn/cairn/tools/jsonl"
+	"github.com/cairn/cairn/tools/live"
 )
 
 const (
@@ -35,6 +36,9 @@ var (
 )
 
 func (s *Source) open(path string) error {
+	if live.IsURL(path) {
+		return s.openServer(path)
+	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return s.openDirectory(path)
 	}
@@ -114,7 +118,9 @@ func (s *Source) openFile(path string, in input) error {
 		s.openAOF(func(l *foreign.Loader) error { return l.AOF(in, in.modified) })
 		return nil
 	case rdb.HasHeader(head):
-		return s.openRDB(in)
+		s.Format = RDB
+		s.walk, err = s.readRDB(in)
+		return err
 	case jsonl.Is(head):
 		s.Format = JSONLines
 		s.Checksum = Absent
@@ -157,15 +163,16 @@ func (m *meter) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s *Source) openRDB(in io.Reader) error {
+// readRDB reads the header, and returns what walks the rest.
+func (s *Source) readRDB(in io.Reader) (walk func() error, err error) {
 	r, err := rdb.NewReader(in)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	s.prepare(&r.Value)
 	s.again.ShareTemplates(&r.Value)
-	s.Format, s.Version = RDB, r.Version.String()
-	s.walk = func() (err error) {
+	s.Version = r.Version.String()
+	return func() (err error) {
 		for err == nil && r.NextKey(&s.Facts) {
 			s.key.Key, s.key.Value, s.key.encoding = r.Key, &r.Value, r.Value.Encoding(len(r.Key.Name))
 			err = s.visitKey()
@@ -178,8 +185,7 @@ func (s *Source) openRDB(in io.Reader) error {
 			return err
 		}
 		return s.checkRest(r)
-	}
-	return nil
+	}, nil
 }
 
 // checkRest reads on past the end of an RDB file, for the checksum of its

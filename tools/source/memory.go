@@ -31,10 +31,13 @@ func (s *Source) Load(drop bool) (*recovery.Node, error) {
 }
 
 // EmptyNode returns a node in memory that has enough databases for any source.
-func EmptyNode() (*recovery.Node, error) {
+func EmptyNode() (*recovery.Node, error) { return recovery.InMemory(NodeOptions()) }
+
+// NodeOptions are those of EmptyNode.
+func NodeOptions() recovery.Options {
 	c := config.Default()
 	c.Databases = recovery.GenerousDatabases
-	return recovery.InMemory(recovery.Options{Config: c})
+	return recovery.Options{Config: c}
 }
 
 func (s *Source) emptyNode() (*recovery.Node, error) {

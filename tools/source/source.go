@@ -1,5 +1,5 @@
 // Package source gives every tool the same view of whatever holds keys: a data
-// directory, a snapshot, a backup, an RDB file, a Redis AOF or JSON Lines.
+// directory, a snapshot, a backup, an RDB file, a Redis AOF, JSON Lines or a running server.
 //
 //	src, err := source.Open(path, source.Options{})
 //	...
@@ -27,6 +27,7 @@ import (
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/recovery/foreign"
+	"github.com/cairn/cairn/tools/live"
 )
 
 // Stdin is the path that stands for standard input.
@@ -46,6 +47,8 @@ type Options struct {
 	Rewind bool
 	// DistrustEmptyPipe refuses an input that is no file and gives no bytes, as one does whose writer has failed.
 	DistrustEmptyPipe bool
+	// Others is how many more sources are read with this one, and may be the other shards of its cluster.
+	Others int
 	// Progress, unless nil, is told now and then how much is done. The total is 0 if it is unknown.
 	Progress func(done, total int64)
 }
@@ -58,6 +61,7 @@ const (
 	Snapshot  = "Cairn snapshot"
 	Directory = "Cairn data directory"
 	Backup    = "Cairn backup"
+	Server    = "full sync"
 )
 
 // The states of a source's checksums.
@@ -80,8 +84,12 @@ type Info struct {
 	// Misdated is the time that the source claims, if that is in the future. Time is then the present.
 	Misdated time.Time `json:"misdated,omitzero"`
 	rdb.Facts
+	// OnlyDB is the database that a server's URL names, or live.AllDatabases. The keys of others are not visited.
+	OnlyDB int `json:"-"`
 
-	strangers []string // see recovery.Strangers
+	elsewhere int64         // counts those keys
+	cluster   *live.Cluster // nil unless some of its shards may be missing
+	strangers []string      // see recovery.Strangers
 	empty     bool
 }
 
@@ -119,7 +127,7 @@ func Open(path string, options Options) (*Source, error) {
 }
 
 func newSource(path string, options Options) *Source {
-	s := &Source{Info: Info{Path: Name(path)}, options: options, opened: time.Now().UTC()}
+	s := &Source{Info: Info{Path: Name(path), OnlyDB: live.AllDatabases}, options: options, opened: time.Now().UTC()}
 	s.key.source = s
 	s.closers = []func() error{s.spool.Close}
 	s.prepare(&s.payload)
@@ -127,8 +135,13 @@ func newSource(path string, options Options) *Source {
 	return s
 }
 
-// Name is what a source is called in messages.
-func Name(path string) string { return path }
+// Name is what a source is called in messages and reports. It has no password.
+func Name(path string) string {
+	if live.IsURL(path) {
+		return live.Name(path)
+	}
+	return path
+}
 
 // Close releases files, memory and temporary space.
 func (s *Source) Close() (err error) {
@@ -192,9 +205,12 @@ func (s *Source) progress(done, total int64) {
 func (s *Source) visitKey() (err error) {
 	s.settleTime()
 	value := s.key.Value
-	if deadline := s.key.Deadline; deadline != 0 && deadline < s.Time.UnixMilli() {
+	switch deadline := s.key.Deadline; {
+	case s.OnlyDB != live.AllDatabases && s.key.DB != s.OnlyDB:
+		s.elsewhere++
+	case deadline != 0 && deadline < s.Time.UnixMilli():
 		s.Expired++
-	} else {
+	default:
 		err = s.visit(&s.key)
 	}
 	if err == nil {

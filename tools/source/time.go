@@ -33,5 +33,5 @@ func (i *Info) Warnings() (warnings []string) {
 	for _, path := range i.strangers {
 		warnings = append(warnings, path+" is not Cairn's and may be newer, but is not read: name it to read that")
 	}
-	return warnings
+	return append(warnings, i.serverWarnings()...)
 }

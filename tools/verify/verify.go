@@ -84,6 +84,7 @@ func (r *Result) checkSource(path string, o Options) (err error) {
 	err = r.checkKeys(src, o)
 	r.Recoverable = err == nil
 	r.Seq = src.Seq
+	r.Notes = append(r.Notes, src.Warnings()...)
 	if src.Checksum == source.Absent {
 		r.Notes = append(r.Notes, "it has no checksum, so only its structure was checked")
 	}

@@ -25,9 +25,13 @@ type answer struct {
 
 // handshake asks for the feed from a position, if that is known. In a failover it also asks the other to be the primary.
 func (c *connection) handshake(settings *config.Config, at aof.Position, known, failover bool) (answer, error) {
-	if err := c.introduce(settings); err != nil {
+	if err := c.introduce("masterauth", introduction(settings)); err != nil {
 		return answer{}, err
 	}
+	return c.psync(at, known, failover)
+}
+
+func (w *wire) psync(at aof.Position, known, failover bool) (answer, error) {
 	id, next := "?", int64(-1)
 	if known {
 		id = at.ID
@@ -37,34 +41,33 @@ func (c *connection) handshake(settings *config.Config, at aof.Position, known, 
 	if failover {
 		request = append(request, "FAILOVER")
 	}
-	if err := c.send(resp.AppendRequest(nil, request...)); err != nil {
+	if err := w.send(resp.AppendRequest(nil, request...)); err != nil {
 		return answer{}, err
 	}
-	line, err := readLine(c.in)
+	line, err := readLine(w.in)
 	if err != nil {
 		return answer{}, err
 	}
 	return parseAnswer(line, at, known)
 }
 
-// introduce logs in and describes the replica. A primary may refuse any of the latter.
-func (c *connection) introduce(settings *config.Config) error {
-	requests := introduction(settings)
+// introduce logs in and describes the replica. A primary may refuse any of the latter. secret is what an error calls the password.
+func (w *wire) introduce(secret string, requests [][]string) error {
 	var out []byte
 	for _, request := range requests {
 		out = resp.AppendRequest(out, request...)
 	}
-	if err := c.send(out); err != nil {
+	if err := w.send(out); err != nil {
 		return err
 	}
 	for _, request := range requests {
-		line, err := readLine(c.in)
+		line, err := readLine(w.in)
 		if err != nil {
 			return err
 		}
 		if request[0] == "AUTH" && line[0] != '+' {
 			line, _, _ = strings.Cut(line, ", with args") // a server without AUTH repeats the password
-			return unexpected("masterauth", line)
+			return unexpected(secret, line)
 		}
 	}
 	return nil
@@ -73,11 +76,8 @@ func (c *connection) introduce(settings *config.Config) error {
 func introduction(settings *config.Config) (requests [][]string) {
 	r := &settings.Replication
 	port := settings.Port
-	switch {
-	case r.Password != "" && r.User != "":
-		requests = append(requests, []string{"AUTH", r.User, r.Password})
-	case r.Password != "":
-		requests = append(requests, []string{"AUTH", r.Password})
+	if r.Password != "" {
+		requests = append(requests, login(r.User, r.Password))
 	}
 	if settings.TLS.Replication {
 		port = cmp.Or(settings.TLS.Port, port)
@@ -86,7 +86,18 @@ func introduction(settings *config.Config) (requests [][]string) {
 	if r.Announce.Host != "" {
 		requests = append(requests, []string{"REPLCONF", "ip-address", r.Announce.Host})
 	}
-	return append(requests, []string{"REPLCONF", "capa", "eof", "capa", "psync2", "capa", "cairn"}, []string{"REPLCONF", "version", valkeyVersion})
+	return append(requests, abilities(valkeyVersion)...)
+}
+
+func login(user, password string) []string {
+	if user == "" {
+		return []string{"AUTH", password}
+	}
+	return []string{"AUTH", user, password}
+}
+
+func abilities(version string) [][]string {
+	return [][]string{{"REPLCONF", "capa", "eof", "capa", "psync2", "capa", "cairn"}, {"REPLCONF", "version", version}}
 }
 
 // readLine passes over the empty lines with which a busy primary keeps the connection alive.
@@ -123,6 +134,11 @@ func isID(text string) bool {
 	return len(text) == feed.IDLength && strings.Trim(text, "0123456789abcdef") == ""
 }
 
-func unexpected(subject, line string) error {
-	return fmt.Errorf("the primary's answer to %s is %.200q", subject, line)
+// Refusal is a line of the primary's that is not the one that was due.
+type Refusal struct{ Subject, Line string } //nolint:errname // it is named for what the primary did
+
+func (r *Refusal) Error() string {
+	return fmt.Sprintf("the primary's answer to %s is %.200q", r.Subject, r.Line)
 }
+
+func unexpected(subject, line string) error { return &Refusal{subject, line} }

@@ -46,7 +46,7 @@ func FuzzATransferGivesTheFileAndLeavesTheFeed(f *testing.F) {
 				t.Fatalf("%q gives %q, %v, and leaves %q", sent, got, err, rest)
 			}
 
-			cut := io.MultiReader(strings.NewReader(sent[:len(sent)-1]), iotest.ErrReader(errClosed))
+			cut := io.MultiReader(strings.NewReader(sent[:len(sent)-1]), iotest.ErrReader(ErrClosed))
 			if transfer, err = openTransfer(bufio.NewReader(cut)); err == nil {
 				_, _ = io.ReadAll(transfer) // failure has the error
 				err = transfer.failure
