@@ -21,6 +21,9 @@ const (
 	latestLikely   = 10_000_000_000_000
 )
 
+// bytesPerEffort is the length of name that takes about as long to copy as an element does to read.
+const bytesPerEffort = 64
+
 // prober looks for the place at which a damaged file goes on.
 type prober struct {
 	*Survey
@@ -93,16 +96,16 @@ func (p *prober) mayStart(b []byte) bool {
 // convinces reports whether the records from an offset on give enough evidence before limit.
 func (p *prober) convinces(at, limit int64) bool {
 	r := p.reader
-	r.seek(p.data, at)
+	r.seek(p.data[:limit], at)
 	p.firstEnd = at
 	odd := 0 // keys with unusual names
 	startsOdd := false
 	for evidence := 0; evidence < convincing; {
 		if !r.Next() {
-			return r.Err() == nil && p.endsAt(r.Offset()) && r.Offset() <= limit && !startsOdd && p.hasWholeEnd(evidence)
+			return r.Err() == nil && p.endsAt(r.Offset()) && !startsOdd && p.hasWholeEnd(evidence)
 		}
 		gain := p.evidence(evidence == 0)
-		if gain == 0 || r.Offset() > limit {
+		if gain == 0 {
 			return false
 		}
 		if r.Kind == KeyRecord && !p.isUsual(r.Key.Name) {
@@ -139,7 +142,7 @@ func (p *prober) hasWholeEnd(evidence int) bool {
 // evidence reads the rest of the current record. It is 0 for one that cannot be real.
 func (p *prober) evidence(first bool) int {
 	r := p.reader
-	p.effort--
+	p.effort -= 1 + int64(len(r.Key.Name))/bytesPerEffort
 	switch r.Kind {
 	case KeyRecord:
 		return p.keyEvidence(first)

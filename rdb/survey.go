@@ -46,8 +46,9 @@ func NewSurvey(data []byte) *Survey {
 	if first.Keys >= first.Claimed && (first.Claimed > 0 || !first.WrongChecksum) {
 		return first
 	}
-	// More keys than are claimed would show that it has taken a value's bytes for records.
-	if second := survey(data, true); second.Keys <= second.Claimed || second.Claimed == 0 {
+	// More keys than are claimed would show that it has taken a value's bytes for records, and fewer than before that it has given up.
+	second := survey(data, true)
+	if second.Keys >= first.Keys && (second.Keys <= second.Claimed || second.Claimed == 0) {
 		return second
 	}
 	return first

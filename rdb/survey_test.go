@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"testing"
 )
 
@@ -134,6 +135,25 @@ func TestASurveyNoticesAHiddenChangeOfDatabase(t *testing.T) {
 	clear(e.Bytes()[change-20 : change+20])
 	if _, keys := surveyed(e.Bytes()); keys["key:0:40"] != 0 || keys["key:1:3"] != 1 || keys["key:1:49"] != 1 {
 		t.Errorf("got %v", keys)
+	}
+}
+
+func TestFalseLengthsDoNotMakeASurveyCopyTheFile(t *testing.T) {
+	const size = 16 << 20
+	e := AppendTo(nil)
+	e.BeginFile(Version11)
+	e.Piece(bytes.Repeat([]byte("\x00\x80\x7f\xff\xff\xff"), 20)) // Each reads as a key with a name of 2 GiB.
+	for i, length := range []int{1, 1, size} {
+		e.BeginKey(&Key{Name: fmt.Append(nil, "sound:", i)}, &Shape{Type: String, Len: uint64(length)})
+		e.Piece(make([]byte, length))
+	}
+	_ = e.EndFile() // There is no writer that could fail.
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	keys := NewSurvey(e.Bytes()).Keys
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; keys != 3 || allocated > size/4 {
+		t.Errorf("it has found %d keys, and allocated %d bytes", keys, allocated)
 	}
 }
 

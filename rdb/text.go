@@ -110,6 +110,9 @@ func (d *Decoder) readLong(scratch *[]byte, clip int) ([]byte, int64) {
 	if uint64(len(p)) == n && n > 0 && d.text.first < stringInt8 {
 		return p[:n:n], int64(n)
 	}
+	if d.in.src == nil && d.text.left > 0 && d.text.first < stringInt8 {
+		p = d.piece() // It fails. What came before is all the rest of the input, and is not worth a copy.
+	}
 	whole := (*scratch)[:0]
 	for ; p != nil; p = d.piece() {
 		if clip <= 0 || len(whole) < clip {
