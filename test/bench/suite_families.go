@@ -51,8 +51,12 @@ var (
 
 	vectorWorkloads = []workload{
 		{name: "BITCOUNT of 60 kB", data: wideBitmaps, keys: 47, script: "BITCOUNT seen:{k}"},
+		{name: "SETBIT, BITCOUNT of 60 kB", data: wideBitmaps, keys: 47, script: "SETBIT seen:{k} {r480000} {r2} ; BITCOUNT seen:{k}"},
+		{name: "BITPOS in 60 kB", data: []fill{{47, "SETRANGE late:{k} 59000 {x11}"}}, script: "BITPOS late:{k} 1"},
 		{name: "BITOP AND of 60 kB", data: wideBitmaps, keys: 47, pipeline: fewAtOnce, script: "BITOP AND both:{k} seen:{k} seen:{j}"},
 		{name: "BITOP XOR of three", data: wideBitmaps, keys: 47, pipeline: fewAtOnce, script: "BITOP XOR odd:{k} seen:{k} seen:{j} seen:{j}"},
+		{name: "BITOP OR of 190 kB", data: []fill{{13 * 9_000, "SETBIT seen:{k/9000} {r1520000} 1"}}, keys: 13, pipeline: fewAtOnce,
+			script: "BITOP OR any:{k} seen:{k} seen:{j}"},
 		{name: "PFCOUNT of three keys", data: sketches, keys: 31, pipeline: fewAtOnce, script: "PFCOUNT visitors:{k} visitors:{j} visitors:{j}"},
 		{name: "PFMERGE of three keys", data: sketches, keys: 31, pipeline: fewAtOnce, script: "PFMERGE all:{k} visitors:{k} visitors:{j} visitors:{j}"},
 	}

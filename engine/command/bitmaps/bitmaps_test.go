@@ -2,8 +2,11 @@ package bitmaps_test
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/engine/bitwise"
 	"github.com/cairn/cairn/engine/command/commandtest"
 )
 
@@ -35,4 +38,33 @@ func BenchmarkBitmaps(b *testing.B) {
 		{Name: "BITCOUNT", Fill: days, Command: "BITCOUNT monday", Range: 100_000},
 		{Name: "BITOP", Fill: days, Command: "BITOP AND both monday tuesday", Range: 100_000},
 	})
+}
+
+func TestLongResultsReplaceTheirDestinationAndSpareItsCopies(t *testing.T) {
+	for _, length := range []int{20_000, 100_000} {
+		n := commandtest.Start(t)
+		n.Do("MSET", "a", strings.Repeat("\x0f", length), "b", strings.Repeat("\x3c", length/2))
+		for _, step := range []struct {
+			operation   string
+			front, back string
+		}{
+			{"OR out a b", "\x3f", "\x0f"}, {"XOR out a b", "\x33", "\x0f"}, {"AND out a b", "\x0c", "\x00"},
+			{"NOT out b", "\xc3", ""}, {"DIFF out a b", "\x03", "\x0f"}, {"DIFF1 out a b", "\x30", "\x00"},
+			{"ONE out a b out", "\x03", "\x0f"}, {"ANDOR out b out a", "\x0c", "\x00"},
+		} {
+			before := string(n.Run("GET out").Text)
+			if step.back != "\x00" {
+				n.Run("COPY out copy REPLACE")
+			}
+			n.Run("BITOP " + step.operation)
+			want := strings.Repeat(step.front, length/2) + strings.Repeat(step.back, length/2)
+			if string(n.Run("GET out").Text) != want {
+				t.Fatalf("BITOP %s of %d bytes is wrong", step.operation, length)
+			}
+			if step.back != "\x00" && string(n.Run("GET copy").Text) != before {
+				t.Fatalf("BITOP %s of %d bytes changed a copy", step.operation, length)
+			}
+			n.Expect("BITCOUNT out", strconv.Itoa(bitwise.Count([]byte(want))))
+		}
+	}
 }

@@ -2,11 +2,11 @@ package bitmaps
 
 import (
 	"cmp"
-	"crypto/subtle"
+	"slices"
 	"sync"
-	"unsafe"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/bitwise"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
@@ -19,121 +19,125 @@ var operationCommands = []engine.Command{
 		Summary: "Combines strings bit by bit, padding the shorter with zeros, and stores the result."},
 }
 
-// blockWords is how much of the strings is combined at a time: it stays in the nearest cache.
-const blockWords = 1 << 10
+// blockSize is how much of the strings is combined at a time: it stays in the nearest cache.
+const blockSize = 16 << 10
 
-// operator combines its sources in two accumulators. The first source is in
-// first, and rest is zero. fold takes each later source, and finish leaves the result in first.
+// An operator combines one block of its sources into dst.
 type operator struct {
-	fold            func(first, rest, source []uint64)
-	finish          func(first, rest []uint64)
+	combine         func(w *workspace, dst []byte, sources []*str.String)
 	unary, needsTwo bool
 	// recent marks those that came with Redis 8.2.
 	recent bool
 }
 
 var operators = map[string]operator{
-	"AND":   {fold: func(first, _, source []uint64) { and(first, source) }},
-	"OR":    {fold: func(first, _, source []uint64) { or(first, source) }},
-	"XOR":   {fold: func(first, _, source []uint64) { xor(first, source) }},
-	"NOT":   {finish: func(first, _ []uint64) { not(first) }, unary: true},
-	"DIFF":  {fold: uniteRest, finish: andNot, needsTwo: true, recent: true},
-	"DIFF1": {fold: uniteRest, finish: func(first, rest []uint64) { not(first); and(first, rest) }, needsTwo: true, recent: true},
-	"ANDOR": {fold: uniteRest, finish: and, needsTwo: true, recent: true},
-	"ONE":   {fold: tally, finish: andNot, recent: true},
+	"AND":   {combine: folding(bitwise.And)},
+	"OR":    {combine: folding(bitwise.Or)},
+	"XOR":   {combine: folding(bitwise.Xor)},
+	"NOT":   {combine: (*workspace).not, unary: true},
+	"DIFF":  {combine: againstRest(onlyInFirst), needsTwo: true, recent: true},
+	"DIFF1": {combine: againstRest(onlyInRest), needsTwo: true, recent: true},
+	"ANDOR": {combine: againstRest(inBoth), needsTwo: true, recent: true},
+	"ONE":   {combine: (*workspace).one, recent: true},
 }
 
-func uniteRest(_, rest, source []uint64) { or(rest, source) }
+func folding(op bitwise.Operator) func(*workspace, []byte, []*str.String) {
+	return func(w *workspace, dst []byte, sources []*str.String) { w.fold(op, dst, sources) }
+}
 
-// tally keeps the bits that came an odd number of times, and those that came again.
-func tally(odd, repeated, source []uint64) {
-	for i, word := range source {
-		repeated[i] |= odd[i] & word
-		odd[i] ^= word
+// againstRest unites all sources but the first in dst, and then calls finish.
+func againstRest(finish func(dst, first []byte)) func(*workspace, []byte, []*str.String) {
+	return func(w *workspace, dst []byte, sources []*str.String) {
+		w.fold(bitwise.Or, dst, sources[1:])
+		finish(dst, w.block(sources[0], w.source[:len(dst)]))
 	}
 }
 
-// stride is how many words the usual operators take at a time. Blocks are padded to it.
-const stride = 4
+func inBoth(rest, first []byte) { bitwise.And(rest, rest, first) }
 
-func and(dst, src []uint64) {
-	for i := 0; i <= len(dst)-stride; i += stride {
-		d := dst[i : i+stride : i+stride]
-		s := src[i : i+stride : i+stride]
-		d[0], d[1], d[2], d[3] = d[0]&s[0], d[1]&s[1], d[2]&s[2], d[3]&s[3]
-	}
+func onlyInFirst(rest, first []byte) {
+	bitwise.Not(rest, rest)
+	bitwise.And(rest, rest, first)
 }
 
-func andNot(dst, src []uint64) {
-	for i, word := range src[:len(dst)] {
-		dst[i] &^= word
-	}
-}
-
-func or(dst, src []uint64) {
-	for i := 0; i <= len(dst)-stride; i += stride {
-		d := dst[i : i+stride : i+stride]
-		s := src[i : i+stride : i+stride]
-		d[0], d[1], d[2], d[3] = d[0]|s[0], d[1]|s[1], d[2]|s[2], d[3]|s[3]
-	}
-}
-
-func xor(dst, src []uint64) { subtle.XORBytes(bytesOf(dst), bytesOf(dst), bytesOf(src)) }
-
-func not(dst []uint64) {
-	for i := range dst {
-		dst[i] = ^dst[i]
-	}
-}
-
-// bytesOf views words as bytes. Their order does not matter to bitwise operators.
-func bytesOf(words []uint64) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), 8*len(words))
-}
-
-// wordsAt returns as many of a string's words as room has: where they are, if they are together and aligned.
-func wordsAt(s *str.String, offset int, room []uint64) []uint64 {
-	if span := s.Span(offset); len(span) >= 8*len(room) && uintptr(unsafe.Pointer(&span[0]))%8 == 0 {
-		return unsafe.Slice((*uint64)(unsafe.Pointer(&span[0])), len(room))
-	}
-	s.Read(bytesOf(room), offset)
-	return room
+func onlyInRest(rest, first []byte) {
+	bitwise.Or(rest, rest, first)
+	bitwise.Xor(rest, rest, first)
 }
 
 type workspace struct {
-	first, rest, source [blockWords]uint64
-	result              str.Builder
+	// offset is where the block begins.
+	offset                  int
+	source, again, repeated [blockSize]byte
+	result                  [str.MaxPacked]byte
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
-// combine returns a string of the given length, which is valid until the next call.
-func (w *workspace) combine(op operator, sources []*str.String, length int) value.Value {
-	w.result.Reset()
-	for offset := 0; offset < length; offset += 8 * blockWords {
-		size := min(length-offset, 8*blockWords)
-		words := (size + 8*stride - 1) / (8 * stride) * stride
-		first := w.first[:words]
-		rest := w.rest[:words]
-		source := w.source[:words]
-		sources[0].Read(bytesOf(first), offset)
-		if op.finish != nil {
-			clear(rest)
-		}
-		for _, s := range sources[1:] {
-			op.fold(first, rest, wordsAt(s, offset, source))
-		}
-		if op.finish != nil {
-			op.finish(first, rest)
-		}
-		_, _ = w.result.Write(bytesOf(first)[:size]) // a Builder never fails
+// block returns as much of a string as room has: where it is, if it is together.
+func (w *workspace) block(s *str.String, room []byte) []byte {
+	if span := s.Span(w.offset); len(span) >= len(room) {
+		return span[:len(room)]
 	}
-	v := w.result.Value()
-	w.result.Reset()
-	if v.Kind != value.StringRaw {
-		str.Of(&v).Grow(length)
+	s.Read(room, w.offset)
+	return room
+}
+
+func (w *workspace) fold(op bitwise.Operator, dst []byte, sources []*str.String) {
+	sofar := w.block(sources[0], dst)
+	for _, s := range sources[1:] {
+		op(dst, sofar, w.block(s, w.source[:len(dst)]))
+		sofar = dst
 	}
-	return v
+	if len(sources) == 1 {
+		copy(dst, sofar)
+	}
+}
+
+func (w *workspace) not(dst []byte, sources []*str.String) {
+	bitwise.Not(dst, w.block(sources[0], dst))
+}
+
+// one keeps the bits that have come, but for those that have come again.
+func (w *workspace) one(dst []byte, sources []*str.String) {
+	again := w.again[:len(dst)]
+	repeated := w.repeated[:len(dst)]
+	clear(dst)
+	clear(repeated)
+	for _, s := range sources {
+		source := w.block(s, w.source[:len(dst)])
+		bitwise.And(again, dst, source)
+		bitwise.Or(repeated, repeated, again)
+		bitwise.Or(dst, dst, source)
+	}
+	bitwise.Xor(dst, dst, repeated)
+}
+
+// combine returns a string of the given length, which is valid until the next call. It takes the memory of replaced, unless that is nil.
+func (w *workspace) combine(op operator, sources []*str.String, length int, replaced *str.String) value.Value {
+	fill := func(part []byte, offset int) {
+		w.offset = offset
+		for dst := range slices.Chunk(part, blockSize) {
+			op.combine(w, dst, sources)
+			w.offset += blockSize
+		}
+	}
+	switch {
+	case length == 0:
+		return value.Value{}
+	case replaced != nil:
+		return replaced.Regenerate(length, w.result[:], fill)
+	}
+	return str.Generate(length, w.result[:], fill)
+}
+
+// overwritable returns the destination's string if the result may take its memory, or else nil.
+func overwritable(c *engine.Call, k *engine.Key, sources []*str.String) *str.String {
+	isSource := func(s *str.String) bool { return s.Object != nil && s.Object == k.Value.Object }
+	if k.Type() != value.String || slices.ContainsFunc(sources, isSource) {
+		return nil
+	}
+	return str.Of(c.EditInPlace(k))
 }
 
 func bitop(c *engine.Call) error {
@@ -161,12 +165,12 @@ func bitop(c *engine.Call) error {
 	}
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)
-	var result value.Value
-	if length > 0 {
-		result = w.combine(op, sources, length)
-	}
 	k := c.Use(c.Args[2])
-	if op.recent && c.Replicated() {
+	var result value.Value
+	if !op.recent || !c.Replicated() {
+		result = w.combine(op, sources, length, overwritable(c, k, sources))
+	} else {
+		result = w.combine(op, sources, length, nil)
 		if err := c.ReserveLog(cmp.Or(int(str.Of(&result).CompressedSize()), length)); err != nil {
 			return err
 		}

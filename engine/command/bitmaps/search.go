@@ -1,11 +1,10 @@
 package bitmaps
 
 import (
-	"encoding/binary"
-	"math"
 	"math/bits"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/bitwise"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
@@ -75,7 +74,7 @@ func bitcount(c *engine.Call) error {
 	switch from, to := b.in(s); {
 	case from == to || (b.end < b.start && b.start < 0):
 		c.Out.Int(0)
-	case c.Long((to - from) / bitsPerElement):
+	case !s.Tally(from/8, (to+7)/8, engine.LongReply*bitsPerElement/8):
 		frozen := s.Freeze()
 		c.ReplyLazily(func(w *resp.Writer) { w.Count(countOnes(frozen, from, to)) })
 	default:
@@ -84,30 +83,9 @@ func bitcount(c *engine.Call) error {
 	return nil
 }
 
-func countOnes(s *str.String, from, to int) (ones int) {
-	s.Spans(from/8, (to+7)/8, func(_ int, span []byte) bool {
-		ones += onesIn(span)
-		return true
-	})
+func countOnes(s *str.String, from, to int) int {
 	before, after := byteAt(s, from/8)>>(8-from%8), byteAt(s, (to-1)/8)<<((to-1)%8+1)
-	return ones - bits.OnesCount8(before) - bits.OnesCount8(after)
-}
-
-func onesIn(b []byte) (ones int) {
-	le := binary.LittleEndian
-	for ; len(b) >= 64; b = b[64:] {
-		ones += bits.OnesCount64(le.Uint64(b)) + bits.OnesCount64(le.Uint64(b[8:])) +
-			bits.OnesCount64(le.Uint64(b[16:])) + bits.OnesCount64(le.Uint64(b[24:])) +
-			bits.OnesCount64(le.Uint64(b[32:])) + bits.OnesCount64(le.Uint64(b[40:])) +
-			bits.OnesCount64(le.Uint64(b[48:])) + bits.OnesCount64(le.Uint64(b[56:]))
-	}
-	for ; len(b) >= 8; b = b[8:] {
-		ones += bits.OnesCount64(le.Uint64(b))
-	}
-	for _, c := range b {
-		ones += bits.OnesCount8(c)
-	}
-	return ones
+	return s.Ones(from/8, (to+7)/8) - bits.OnesCount8(before) - bits.OnesCount8(after)
 }
 
 // parsePositionBounds differs from parseCountBounds in the order of its errors too.
@@ -172,36 +150,24 @@ func replyPosition(c *engine.Call, s *str.String, one bool, from, to, otherwise 
 }
 
 func findBit(s *str.String, one bool, from, to, otherwise int) int {
-	skipped := uint64(math.MaxUint64)
-	if one {
-		skipped = 0
+	first := byteAt(s, from/8)
+	if !one {
+		first = ^first
 	}
 	at := to
-	if first := (byteAt(s, from/8) ^ byte(skipped)) << (from % 8); first != 0 {
-		at = from + bits.LeadingZeros8(first)
+	if ahead := first << (from % 8); ahead != 0 {
+		at = from + bits.LeadingZeros8(ahead)
 	} else {
 		s.Spans(from/8+1, (to+7)/8, func(offset int, span []byte) bool {
-			i := skip(span, skipped)
-			if i < len(span) {
-				at = 8*(offset+i) + bits.LeadingZeros8(span[i]^byte(skipped))
+			i := bitwise.Index(span, one)
+			if i >= 0 {
+				at = 8*offset + i
 			}
-			return i == len(span)
+			return i < 0
 		})
 	}
 	if at >= to {
 		return otherwise
 	}
 	return at
-}
-
-// skip counts the bytes at the start of b that equal those of a word of equal bytes.
-func skip(b []byte, word uint64) int {
-	rest := b
-	for len(rest) >= 16 && (binary.LittleEndian.Uint64(rest)^word)|(binary.LittleEndian.Uint64(rest[8:])^word) == 0 {
-		rest = rest[16:]
-	}
-	for len(rest) > 0 && rest[0] == byte(word) {
-		rest = rest[1:]
-	}
-	return len(b) - len(rest)
 }

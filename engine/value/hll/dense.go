@@ -41,40 +41,43 @@ func (s Sketch) ToDense() (Sketch, error) {
 
 // writeDense keeps the header of s and replaces its registers.
 func (r *Registers) writeDense(s Sketch) Sketch {
-	s = slices.Grow(s[:headerSize], denseSize-headerSize)
+	s = slices.Grow(s[:headerSize], denseSize-headerSize)[:denseSize]
 	s[encodingAt] = dense
-	for _, group := range r {
-		s = binary.LittleEndian.AppendUint16(binary.LittleEndian.AppendUint32(s, uint32(group)), uint16(group>>32))
-	}
+	r.pack(s.packed())
 	return s
 }
 
-var noRegisters Registers
+// packed are the registers of a dense sketch.
+type packed [denseSize - headerSize]byte
 
-// groupAt loads the word that ends with the group, which never overruns the sketch.
-func groupAt(data *[denseSize]byte, i int) uint64 {
-	return binary.LittleEndian.Uint64(data[headerSize-2+6*i:][:8]) >> 16
+func (s Sketch) packed() *packed { return (*packed)(s[headerSize:]) }
+
+// mergeByWords and packByWords take eight registers at a time, and spread or join them by halves.
+
+func (r *Registers) mergeByWords(from *packed) {
+	const topBits = 0x8080808080808080
+	le := binary.LittleEndian
+	for i := range registers / 8 {
+		group, ranks := from[6*i:6*i+6], r[8*i:8*i+8]
+		x := uint64(le.Uint32(group)&0xffffff) | uint64(le.Uint32(group[2:])>>8)<<32
+		x = x&0x00000fff00000fff | x<<4&0x0fff00000fff0000
+		x = x&0x003f003f003f003f | x<<2&0x3f003f003f003f00
+		y := le.Uint64(ranks)
+		excess := (x | topBits) - y
+		isLarger := excess & topBits
+		le.PutUint64(ranks, y+excess&(isLarger-isLarger>>7))
+	}
 }
 
-// mergeDense takes the larger of each pair of registers, a group at a time and without unpacking it.
-func (r *Registers) mergeDense(s Sketch) {
-	const (
-		topBits = 0x820820820820
-		lowBits = 1<<(groupLen*registerBits) - 1 - topBits
-	)
-	data := (*[denseSize]byte)(s)
-	if *r == noRegisters {
-		for i := range r {
-			r[i] = groupAt(data, i)
-		}
-		return
-	}
-	for i := range r {
-		x, y := groupAt(data, i), r[i]
-		// Where the top bits are equal, the borrow of subtracting the low bits decides.
-		differing := x ^ y
-		noBorrow := (x | topBits) - y&lowBits
-		xIsLarger := (noBorrow ^ (noBorrow^x)&differing) & topBits
-		r[i] = y ^ differing&(xIsLarger<<1-xIsLarger>>(registerBits-1))
+func (r *Registers) packByWords(to *packed) {
+	le := binary.LittleEndian
+	for i := range registers / 8 {
+		x := le.Uint64(r[8*i : 8*i+8])
+		x = x&0x003f003f003f003f | x&0x3f003f003f003f00>>2
+		x = x&0x00000fff00000fff | x&0x0fff00000fff0000>>4
+		x = x&0xffffff | x>>32<<24
+		group := to[6*i : 6*i+6]
+		le.PutUint32(group, uint32(x))
+		le.PutUint16(group[4:], uint16(x>>32))
 	}
 }

@@ -7,21 +7,10 @@ import (
 	"testing"
 )
 
-// ranks are the registers, a byte to each.
-type ranks [registers]uint8
-
-func ranksOf(r *Registers) *ranks {
-	all := new(ranks)
-	for index := range all {
-		all[index] = r.rank(index)
-	}
-	return all
-}
-
-func sketchOf(t *testing.T, from, to int, maxSparseBytes int64) (Sketch, *ranks) {
+func sketchOf(t *testing.T, from, to int, maxSparseBytes int64) (Sketch, *Registers) {
 	t.Helper()
 	s := AppendEmpty(nil)
-	want := new(ranks)
+	want := new(Registers)
 	for i := from; i < to; i++ {
 		o := Observe([]byte("element:" + strconv.Itoa(i)))
 		if known, err := s.Knows(o); err != nil || known != (want[o.index] >= o.rank) {
@@ -51,7 +40,7 @@ func TestBothEncodingsHoldTheRegistersAndEstimateWell(t *testing.T) {
 	for _, n := range []int{0, 1, 100, 1000, 5000, 200000} {
 		for _, limit := range []int64{0, 3000} {
 			s, want := sketchOf(t, 0, n, limit)
-			if *ranksOf(union(t, s)) != *want {
+			if *union(t, s) != *want {
 				t.Errorf("%d elements, limit %d: wrong registers", n, limit)
 			}
 			if wantDense := n > 0 && limit == 0 || n >= 5000; s.IsDense() != wantDense {
@@ -70,7 +59,7 @@ func TestAStoredUnionHoldsEveryElement(t *testing.T) {
 		b, _ := sketchOf(t, n/2, 2*n, 3000)
 		_, want := sketchOf(t, 0, 2*n, 0)
 		stored, err := union(t, a, b).Store(a, b.IsDense(), 3000)
-		if err != nil || *ranksOf(union(t, stored)) != *want {
+		if err != nil || *union(t, stored) != *want {
 			t.Errorf("%d elements: wrong registers, or %v", n, err)
 		}
 	}
@@ -86,33 +75,38 @@ func FuzzSparse(f *testing.F) {
 		o := Observation{int(index % registers), 1 + rank%maxRank}
 		var before Registers
 		damaged := before.Merge(s)
-		want := *ranksOf(&before)
+		want := before
 		s, err := s.Add(o, 3000)
 		if damaged != nil {
 			return
 		}
 		want[o.index] = max(want[o.index], o.rank)
-		if err != nil || *ranksOf(union(t, s)) != want {
+		if err != nil || *union(t, s) != want {
 			t.Errorf("wrong registers, or %v", err)
 		}
 	})
 }
 
 func TestEveryPairOfRanksMergesToTheLargerAndIsCounted(t *testing.T) {
-	var a, b Registers
-	var want ranks
+	var a, b, want Registers
 	var counts [registerMask + 1]float64
 	for index := range want {
 		pair := index / 3 // so that neighbours differ in every lane
 		x := uint8(pair & registerMask)
 		y := uint8(pair >> registerBits & registerMask)
-		a.raise(index, x)
-		b.raise(index, y)
+		a[index] = x
+		b[index] = y
 		want[index] = max(x, y)
 		counts[want[index]]++
 	}
 	merged := union(t, a.writeDense(AppendEmpty(nil)), b.writeDense(AppendEmpty(nil)))
-	if *ranksOf(merged) != want || merged.histogram() != counts {
+	stored := merged.writeDense(AppendEmpty(nil))
+	for index, rank := range want {
+		if stored.register(index) != rank {
+			t.Fatalf("register %d is stored as %d, not %d", index, stored.register(index), rank)
+		}
+	}
+	if *merged != want || merged.histogram() != counts {
 		t.Error("wrong registers or histogram")
 	}
 }

@@ -1,43 +1,32 @@
 package hll
 
-import "math"
+import (
+	"bytes"
+	"math"
+)
 
-// groupLen is the number of registers in a word of Registers.
-const groupLen = 8
-
-// Registers is the union of any number of sketches. Each word is packed as six bytes of a dense one.
-type Registers [registers / groupLen]uint64
-
-func (r *Registers) rank(index int) uint8 {
-	return uint8(r[index/groupLen] >> (index % groupLen * registerBits) & registerMask)
-}
-
-func (r *Registers) raise(index int, rank uint8) {
-	if old := r.rank(index); rank > old {
-		r[index/groupLen] += uint64(rank-old) << (index % groupLen * registerBits)
-	}
-}
+// Registers is the union of any number of sketches: the rank of each register.
+type Registers [registers]uint8
 
 // Add adds one element to the union.
-func (r *Registers) Add(o Observation) { r.raise(o.index, o.rank) }
+func (r *Registers) Add(o Observation) { r[o.index] = max(r[o.index], o.rank) }
 
 // Merge adds a sketch to the union.
 func (r *Registers) Merge(s Sketch) error {
 	if !s.IsDense() {
 		return r.mergeSparse(s)
 	}
-	r.mergeDense(s)
+	r.merge(s.packed())
 	return nil
 }
 
 // Store raises the registers of a sketch that the union includes to the union's.
 func (r *Registers) Store(s Sketch, wantDense bool, maxSparseBytes int64) (Sketch, error) {
 	var err error
-	for index := range registers {
+	for index, rank := range r {
 		if wantDense || s.IsDense() {
 			return r.writeDense(s), nil
 		}
-		rank := r.rank(index)
 		if rank == 0 {
 			continue
 		}
@@ -48,29 +37,14 @@ func (r *Registers) Store(s Sketch, wantDense bool, maxSparseBytes int64) (Sketc
 	return s, nil
 }
 
-// histogram counts the registers of each rank. Tallying pairs halves the
-// increments, and fewer of them must wait for the last one of the same tally.
+// histogram counts the registers of each rank. Few ranks occur, and the standard library counts
+// one with vector instructions, so a pass for each is faster than one that tallies them all.
 func (r *Registers) histogram() (total [registerMask + 1]float64) {
-	const pairBits, pairMask = 2 * registerBits, 1<<(2*registerBits) - 1
-	var pairs [pairMask + 1]uint16
-	var seen uint64
-	for _, group := range r {
-		seen |= group
-		pairs[group&pairMask]++
-		pairs[group>>pairBits&pairMask]++
-		pairs[group>>(2*pairBits)&pairMask]++
-		pairs[group>>(3*pairBits)&pairMask]++
-	}
-	var highest uint64
-	for ; seen != 0; seen >>= registerBits {
-		highest |= seen & registerMask
-	}
-	for rank := range highest + 1 {
-		var count uint16
-		for other := range highest + 1 {
-			count += pairs[rank<<registerBits|other] + pairs[other<<registerBits|rank]
-		}
+	left := registers
+	for rank := byte(0); left > 0; rank++ {
+		count := bytes.Count(r[:], []byte{rank})
 		total[rank] = float64(count)
+		left -= count
 	}
 	return total
 }

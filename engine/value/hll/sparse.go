@@ -111,7 +111,7 @@ func (r *Registers) mergeSparse(s Sketch) error {
 			return ErrCorrupt
 		}
 		for i := index; rank > 0 && i < index+length; i++ {
-			r.raise(i, rank)
+			r[i] = max(r[i], rank)
 		}
 		index = index + length
 		at = at + size

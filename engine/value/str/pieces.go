@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/cairn/cairn/engine/bitwise"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -25,8 +26,11 @@ type pieces struct {
 // piece holds its part of the text up to the last byte that was written. The
 // rest is zeros, so a sparse bitmap takes little memory.
 type piece struct {
-	text   []byte
-	shared bool // with a clone
+	text   []byte // its spare capacity is zeros
+	shared bool   // with a clone
+	// ones is the number of bits that are 1, if counted is set.
+	counted bool
+	ones    int32
 }
 
 func newPieces(text []byte) *pieces {
@@ -59,10 +63,11 @@ func (p *pieces) span(offset int) []byte {
 	}
 	text := p.table[offset/PieceSize].text
 	within := offset % PieceSize
-	if within < len(text) {
-		return text[within:]
+	size := min(PieceSize-within, p.length-offset)
+	if within < cap(text) {
+		return text[within:min(within+size, cap(text))]
 	}
-	return zeros[:min(PieceSize-within, p.length-offset)]
+	return zeros[:size]
 }
 
 func (p *pieces) grow(length int) {
@@ -98,8 +103,12 @@ func (p *piece) write(part []byte, within int) {
 	length := max(len(p.text), within+len(part))
 	if p.shared || length > cap(p.text) {
 		capacity := min(max(length, len(p.text)+len(p.text)/4), PieceSize)
-		*p = piece{text: append(slices.Grow([]byte(nil), capacity), p.text...)}
+		p.text = append(slices.Grow([]byte(nil), capacity), p.text...)
+		p.shared = false
 	}
 	p.text = p.text[:length]
+	if p.counted {
+		p.ones += int32(bitwise.Count(part) - bitwise.Count(p.text[within:within+len(part)]))
+	}
 	copy(p.text[within:], part)
 }

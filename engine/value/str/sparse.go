@@ -19,13 +19,16 @@ func (p *pieces) costOfZeros() int {
 	return absent
 }
 
+// isZeros is for text no longer than a piece.
+func isZeros(text []byte) bool { return bytes.Equal(text, zeros[:len(text)]) }
+
 // trimZeros returns text without the zeros at its end. It is no longer than a piece.
 func trimZeros(text []byte) []byte {
 	if len(text) == 0 || text[len(text)-1] != 0 {
 		return text
 	}
 	for _, step := range [...]int{len(text), 1 << 10, 32, 1} {
-		for len(text) >= step && bytes.Equal(text[len(text)-step:], zeros[:step]) {
+		for len(text) >= step && isZeros(text[len(text)-step:]) {
 			text = text[:len(text)-step]
 		}
 	}

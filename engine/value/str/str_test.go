@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/engine/bitwise"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -85,6 +87,11 @@ func TestEditsMatchModelAndSpareClones(t *testing.T) {
 			if random.IntN(4) == 0 {
 				values, models = append(values, values[i].Clone()), append(models, bytes.Clone(models[i]))
 			}
+			if random.IntN(4) == 0 {
+				models[i] = slices.Concat(text(), text(), text(), []byte{0})
+				fill := func(part []byte, offset int) { copy(part, models[i][offset:]) }
+				values[i] = Of(&values[i]).Regenerate(len(models[i]), make([]byte, MaxPacked), fill)
+			}
 			Of(&values[i]).Write(part, offset)
 			models[i] = append(models[i], make([]byte, max(0, offset+len(part)-len(models[i])))...)
 			copy(models[i][offset:], part)
@@ -96,6 +103,11 @@ func TestEditsMatchModelAndSpareClones(t *testing.T) {
 			copy(want, models[i][from:])
 			if !bytes.HasPrefix(want, got) {
 				t.Fatalf("Read of %d bytes at %d differs", len(got), from)
+			}
+			to := min(from+random.IntN(2*scale), len(models[i]))
+			Of(&values[i]).Tally(0, to, random.IntN(scale))
+			if got, want := Of(&values[i]).Ones(from, to), bitwise.Count(models[i][from:to]); got != want {
+				t.Fatalf("%d ones from %d to %d, want %d", got, from, to, want)
 			}
 		}
 		for i := range values {

@@ -1,0 +1,58 @@
+package str
+
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine/value"
+)
+
+// Generate returns a "raw" string whose parts fill writes, in order. room has MaxPacked bytes, and the result may alias it.
+func Generate(length int, room []byte, fill func(part []byte, offset int)) value.Value {
+	if length > MaxPacked {
+		return new(pieces).regenerate(length, room, fill)
+	}
+	fill(room[:length], 0)
+	return value.Value{Kind: value.StringRaw, Packed: room[:length]}
+}
+
+// Regenerate is Generate for the string that replaces s, whose memory it takes. So s must be safe to change,
+// and its text is overwritten as fill goes. A string that is made again and again then allocates next to nothing.
+func (s *String) Regenerate(length int, room []byte, fill func(part []byte, offset int)) value.Value {
+	switch {
+	case length <= PieceSize/4:
+		return Generate(length, room, fill)
+	case s.Object == nil:
+		return new(pieces).regenerate(length, room, fill)
+	}
+	return s.pieces().regenerate(length, room, fill)
+}
+
+func (p *pieces) regenerate(length int, room []byte, fill func(part []byte, offset int)) value.Value {
+	if count := (length + PieceSize - 1) / PieceSize; count < len(p.table) {
+		p.table = slices.Clone(p.table[:count])
+	}
+	p.length = 0
+	p.allocated = 0
+	p.grow(length)
+	for i := range p.table {
+		offset := i * PieceSize
+		size := min(PieceSize, length-offset)
+		old := p.table[i]
+		p.table[i] = piece{}
+		part := room[:size]
+		isOwn := !old.shared && cap(old.text) >= size
+		if isOwn {
+			part = old.text[:size]
+		}
+		fill(part, offset)
+		// A buffer is kept only if the text reaches into its last quarter.
+		if isOwn && !isZeros(part[min(size, cap(part)/4*3):]) {
+			clear(old.text[min(size, len(old.text)):])
+			p.table[i].text = part
+			p.allocated += cap(part)
+		} else {
+			p.write(part, offset)
+		}
+	}
+	return value.Value{Kind: value.StringRaw, Object: p}
+}
