@@ -39,6 +39,8 @@ type Cut struct {
 	filling, taken copies
 	abandoned      bool
 	wanted         []slot
+	// nameRoom is Visit's.
+	nameRoom nameRoom
 }
 
 // copies are records, each after its database (4) and position (4).
@@ -209,7 +211,7 @@ func (c *Cut) Visit(visit func(*Item)) {
 		at := r.layout()
 		item = Item{
 			DB: int(le.Uint32(rest)), Position: le.Uint32(rest[4:]),
-			Key: r[at.key:at.deadline:at.deadline], Deadline: r.deadline(at), Value: value.Value{Kind: r.kind()},
+			Key: r.name(at, &c.nameRoom), Deadline: r.deadline(at), Value: value.Value{Kind: r.kind()},
 		}
 		if r.isObject() {
 			item.Value.Object = objects[0]

@@ -74,7 +74,7 @@ func (w *world) write(count int) {
 			table.Prepare(e)
 			c.n++
 		case e.Exists() && w.random.IntN(4) == 0:
-			e.Deadline = []int64{0, 1 + w.random.Int64N(1000), 1 << 60}[w.random.IntN(3)]
+			e.Deadline = []int64{0, 1 + w.random.Int64N(1000), 1 << 60, narrowEpoch + w.random.Int64N(1<<41)}[w.random.IntN(4)]
 		case id%50 == 0:
 			e.Value = value.Value{Kind: value.StreamTree, Object: &counter{}}
 		default:

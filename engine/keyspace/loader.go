@@ -31,7 +31,8 @@ type Part struct {
 	filling *segment
 	sorted  []slot
 	// later are the keys that need the database's own table.
-	later []Entry
+	later  []Entry
+	packer packer
 }
 
 // Loader prepares for about keys[db] keys in each database, which get the
@@ -66,7 +67,8 @@ func (p *Part) Add(key []byte, deadline int64, v *value.Value) error {
 		return fmt.Errorf("key %.100q is at position %d, outside %d to %d", key, position, p.From, p.To)
 	}
 	s := t.segment(hash)
-	at := layoutFor(len(key), len(v.Packed), deadline)
+	name := p.packer.pack(key)
+	at := layoutFor(len(name.bytes), len(v.Packed), deadline)
 	if s != p.filling && s.count == 0 {
 		p.seal()
 		p.filling = s
@@ -81,7 +83,9 @@ func (p *Part) Add(key []byte, deadline int64, v *value.Value) error {
 	}
 
 	block := t.memory.Alloc(at.end)
-	record(t.memory.Bytes(block)).write(at, byte(v.Kind), p.loader.access, key, deadline, v.Packed)
+	r := record(t.memory.Bytes(block))
+	r.writeName(at, name)
+	r.write(at, byte(v.Kind), p.loader.access, deadline, v.Packed)
 	added := s.tag(hash) | slot(block)
 	if deadline != value.NoDeadline || v.MayExpireInParts() {
 		added |= expiring

@@ -32,7 +32,7 @@ func (t *Table) notifyWalks(e *Entry, leaving bool) {
 		case known:
 			// Keys that come and go must not add up while a walk stands still.
 			delete(w.ahead, string(e.Name))
-		case !IsPast(e.stored.summary().Deadline, w.now):
+		case !IsPast(e.stored.deadline(e.stored.layout()), w.now):
 			w.ahead[string(e.Name)] = true
 		}
 	}

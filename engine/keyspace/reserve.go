@@ -34,7 +34,7 @@ func (s *Space) Reserve(db int, keys int64) {
 
 // relink adds the slot of a segment that has left the directory.
 func (t *Table) relink(one slot, from *segment) {
-	hash := t.space.Hash(t.record(one).key())
+	hash := t.space.Hash(t.nameOf(t.record(one)))
 	for {
 		s := t.segment(hash)
 		s.marks |= from.marks

@@ -81,7 +81,7 @@ func (t *Table) replace(old *segment, first uint64, depth uint8, sorted []slot) 
 	if s.tagStart != old.tagStart {
 		t.touchRecords(sorted)
 		for i, one := range sorted {
-			sorted[i] = s.tag(t.space.Hash(t.record(one).key())) | one&^tagMask
+			sorted[i] = s.tag(t.space.Hash(t.nameOf(t.record(one)))) | one&^tagMask
 		}
 		slices.Sort(sorted)
 	}

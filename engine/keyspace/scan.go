@@ -6,7 +6,7 @@ import (
 	"github.com/cairn/cairn/engine/value"
 )
 
-// Summary describes a key met on a walk. Name points into the table.
+// Summary describes a key met on a walk. Name holds only during the visit.
 type Summary struct {
 	Name     []byte
 	Kind     value.Kind
@@ -14,9 +14,10 @@ type Summary struct {
 	Access   uint32
 }
 
-func (r record) summary() Summary {
+func (t *Table) summary(one slot) Summary {
+	r := t.record(one)
 	at := r.layout()
-	return Summary{r[at.key:at.deadline:at.deadline], r.kind(), r.deadline(at), r.access()}
+	return Summary{r.name(at, &t.space.nameRoom), r.kind(), r.deadline(at), r.access()}
 }
 
 // Scan visits about count keys from a position on, and returns the position
@@ -40,7 +41,7 @@ func (t *Table) Scan(from uint32, count int, visit func(Summary)) (next uint32) 
 		t.scratch = found
 		t.touchRecords(found)
 		for _, one := range found {
-			visit(t.record(one).summary())
+			visit(t.summary(one))
 		}
 		count -= len(found)
 		if next != s.end() {
@@ -73,7 +74,7 @@ func (t *Table) Sample(random *rand.Rand, count int, withDeadline bool, visit fu
 	}
 	t.touchRecords(t.scratch)
 	for _, one := range t.scratch {
-		visit(t.record(one).summary())
+		visit(t.summary(one))
 	}
 }
 

@@ -133,7 +133,7 @@ func (t *Table) sweepSegment(s *segment, now int64, due *Names) (examined int) {
 			v.Object = t.objects.get(v.Packed)
 		}
 		if when := dueOf(r.deadline(at), &v); when < now {
-			due.Add(r[at.key:at.deadline])
+			due.Add(t.nameOf(r))
 		} else {
 			s.schedule(one, when)
 		}

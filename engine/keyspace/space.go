@@ -32,6 +32,9 @@ type Space struct {
 	// lines and found are Warm's.
 	lines [MaxHints]*line
 	found [MaxHints]slot
+
+	packer   packer
+	nameRoom nameRoom
 }
 
 // New returns empty databases.

@@ -1,7 +1,6 @@
 package keyspace
 
 import (
-	"bytes"
 	"math/rand/v2"
 
 	"github.com/cairn/cairn/engine/arena"
@@ -99,6 +98,9 @@ func (t *Table) segment(hash uint64) *segment  { return t.directory[t.index(hash
 func (t *Table) segmentAt(pos uint32) *segment { return t.segment(uint64(pos) << (64 - PositionBits)) }
 func (t *Table) record(s slot) record          { return t.memory.Bytes(s.ref()) }
 
+// nameOf returns a record's name, which holds until the next call.
+func (t *Table) nameOf(r record) []byte { return r.name(r.layout(), &t.space.nameRoom) }
+
 // Entry is a key as a command sees it. The command changes Value and Deadline
 // and puts the entry back.
 type Entry struct {
@@ -131,7 +133,7 @@ func (t *Table) Find(e *Entry, hint *Hint) {
 		r = t.record(hint.slot)
 		at = r.layout()
 	}
-	if r != nil && string(r[at.key:at.deadline]) == string(e.Name) {
+	if r != nil && r.hasName(at, e.Name) {
 		e.segment = hint.segment
 		e.at = hint.at
 		e.stored = r
@@ -162,7 +164,7 @@ func (t *Table) locate(e *Entry) record {
 	e.version = t.version
 	at := seek(slots, s.home(tag), tag)
 	for ; slots[at]&tagMask == tag && slots[at] != 0; at++ {
-		if r := t.record(slots[at]); bytes.Equal(r.key(), e.Name) {
+		if r := t.record(slots[at]); r.hasName(r.layout(), e.Name) {
 			e.at = at
 			e.stored = r
 			return r
@@ -229,13 +231,20 @@ func (t *Table) Put(e *Entry) (was value.Kind) {
 	} else if old != nil {
 		t.forget(old, oldAt)
 	}
-	at := layoutFor(len(e.Name), len(body), e.Deadline)
-	if old != nil && (at.end == oldAt.end || arena.Fit(at.end) == arena.Fit(oldAt.end)) {
-		old.write(at, flags, e.Access, e.Name, e.Deadline, body)
+	var name storedName
+	if old != nil {
+		name = old.storedName(oldAt)
+	} else {
+		name = t.space.packer.pack(e.Name)
+	}
+	at := layoutFor(len(name.bytes), len(body), e.Deadline)
+	if old != nil && at.name == oldAt.name && (at.end == oldAt.end || arena.Fit(at.end) == arena.Fit(oldAt.end)) {
+		old.write(at, flags, e.Access, e.Deadline, body)
 	} else {
 		block := t.memory.Alloc(at.end)
 		r := record(t.memory.Bytes(block))
-		r.write(at, flags, e.Access, e.Name, e.Deadline, body)
+		r.writeName(at, name)
+		r.write(at, flags, e.Access, e.Deadline, body)
 		t.link(e, block)
 		e.stored = r
 	}

@@ -13,7 +13,7 @@ const expiryBatch = 256
 
 // ExpireFields removes some of a hash's fields that are past their deadline, earliest first.
 func ExpireFields(c *engine.Call, k *engine.Key) {
-	t := target{c, k}
+	t := target{c: c, k: k}
 	if t.hasDue() && c.Expiry() == expiry.Remove {
 		gone := types.Of(&k.Value).Parts.RemoveDue(c.Edit(k), c.Now, expiryBatch)
 		t.storeExpiry(gone)

@@ -153,3 +153,26 @@ func TestEventsNameTheirFields(t *testing.T) {
 		}
 	}
 }
+
+func TestHashesWithTheSameFieldsShareTheirNames(t *testing.T) {
+	n := commandtest.Start(t)
+	fields := []string{"a-field-with-a-long-name", "another-field-with-a-long-name", "a-third-field-with-a-long-name"}
+	for i := range 2000 {
+		n.Run(fmt.Sprintf("HSET whole%d %s 1 %s 2 %s 3", i, fields[2], fields[1], fields[0]))
+		for _, field := range fields {
+			n.Run(fmt.Sprintf("HINCRBY stepwise%d %s 7", i, field))
+		}
+	}
+	for _, server := range []*commandtest.Node{n.Replayed(), n} {
+		for _, key := range []string{"whole1999", "stepwise1999"} {
+			if size := server.Run("MEMORY USAGE " + key).Int; size > 50 {
+				t.Errorf("%s takes %d bytes", key, size)
+			}
+		}
+		server.Expect("HDEL whole1999 "+fields[1], "1")
+		server.Expect("HGETALL whole1999", "["+fields[2]+" 1 "+fields[0]+" 3]")
+		server.Expect("HEXPIRE stepwise1999 100 FIELDS 1 "+fields[1], "[1]")
+		server.Expect("HKEYS stepwise1999", "["+fields[1]+" "+fields[0]+" "+fields[2]+"]")
+		server.Expect("HKEYS stepwise1998", "["+strings.Join(fields, " ")+"]")
+	}
+}

@@ -15,6 +15,8 @@ import (
 type target struct {
 	c *engine.Call
 	k *engine.Key
+	// mayShare is what Hash.MayShare said before any change.
+	mayShare bool
 }
 
 // names are fields as a client gave them: every step-th of args.
@@ -40,7 +42,7 @@ type valueRoom [512]byte
 
 func open(c *engine.Call) (target, error) {
 	k, err := c.UseAs(c.Args[1], value.Hash)
-	return target{c, k}, err
+	return target{c, k, hash.Of(&k.Value).MayShare()}, err
 }
 
 // openLive is open, after which none of the fields is past its deadline, unless writes are held.
@@ -87,6 +89,9 @@ func (t target) get(name []byte) pack.Element {
 // store is Call.Store that also announces the fields concerned.
 func (t target) store(event string, fields names) {
 	if t.k.Exists() {
+		if t.mayShare {
+			t.hash().Share()
+		}
 		t.c.Store(t.k, event)
 		t.announce(event, fields)
 	} else if t.c.Delete(t.k) {

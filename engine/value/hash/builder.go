@@ -1,6 +1,8 @@
 package hash
 
 import (
+	"slices"
+
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/dict"
 	"github.com/cairn/cairn/engine/value/keyed"
@@ -18,6 +20,8 @@ type Builder struct {
 	deadlines   value.Deadlines
 	// inOrder says that they came first and earliest first, as a "listpackex" keeps them.
 	inOrder bool
+	// room is where a packed result is shared.
+	room []byte
 }
 
 // Reset starts a new hash of about sizeHint fields, or zero if that is unknown.
@@ -67,6 +71,10 @@ func (b *Builder) Value() (value.Value, bool) {
 		b.eachDeadline(h.SetDeadline)
 	case len(b.deadlines) > 0:
 		b.buildIndex(h.wrap())
+	case h.Object == nil:
+		b.room = append(slices.Grow(b.room[:0], len(h.Packed)+spareRoom), h.Packed...)
+		h.Packed = b.room
+		h.Share()
 	}
 	return v, ok
 }

@@ -98,6 +98,7 @@ func (h *Hash) DeleteEarliest(count int) {
 // knows whether any field will get a deadline.
 func (h *Hash) AllowDeadlines() {
 	if h.Kind == value.HashListpack {
+		h.unshare()
 		h.startList(nil)
 	}
 }

@@ -217,3 +217,49 @@ func TestBuilderOrdersByDeadlineAndRefusesRepeats(t *testing.T) {
 		}
 	}
 }
+
+// share asks until the hash has the shared form, in which it takes only its values and three bytes at most.
+func (m *modelled) share(t *testing.T) {
+	t.Helper()
+	h := hash.Of(&m.v)
+	for i := 0; !h.MayShare() && i < 10_000; i++ {
+		h.Share()
+	}
+	size := 3
+	for _, f := range m.fields {
+		size += len(element(f.val))
+	}
+	if len(m.v.Packed) > size {
+		t.Fatalf("%d fields take %d bytes, want %d", len(m.fields), len(m.v.Packed), size)
+	}
+}
+
+func TestASharedHashFollowsTheModel(t *testing.T) {
+	for seed := range uint64(600) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		names := []int{1, 4, 30, 64}[seed%4]
+		m := &modelled{limits: &value.Limits{HashEntries: 512, HashValue: 64}}
+		for n := range names {
+			m.set(strings.Repeat("f", n%3)+strconv.Itoa(n), strconv.Itoa(n))
+		}
+		if names <= 30 && seed%3 == 0 {
+			m.set("0", strings.Repeat("long", 30))
+		}
+		m.share(t)
+		m.check(t)
+		h := hash.Of(&m.v)
+		visited := 0
+		h.Scan(0, 1, func(_, _ pack.Element) { visited++ })
+		if name, val := h.Random(rng, new(pack.Buffer)); visited != names || !h.Get(name).Equal(val) {
+			t.Fatalf("seed %d: a scan visits %d fields, and %q is drawn with %q", seed, visited, name, val)
+		}
+		if seed%7 == 0 {
+			m.limits.HashEntries = 2
+			m.set("0", "under a lower limit")
+		}
+		for range 6 {
+			m.change(t, rng, names+1, []int{5, 60, 1100}[seed%5%3], true)
+			m.check(t)
+		}
+	}
+}

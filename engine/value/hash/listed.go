@@ -53,6 +53,7 @@ func (h *Hash) unorder() {
 	if h.Kind == value.HashHashtable {
 		return
 	}
+	h.unshare()
 	if !h.listsDeadlines() {
 		h.entries().Unorder(value.HashHashtable)
 		return

@@ -46,6 +46,7 @@ func (h *Hash) timed() *timed {
 
 // wrap moves the fields into a timed, which the caller goes on to give a deadline.
 func (h *Hash) wrap() *timed {
+	h.unshare()
 	t := &timed{fields: value.Value{Kind: h.Kind, Object: h.Object}}
 	if h.Object == nil {
 		t.fields = h.value().Clone()

@@ -12,7 +12,7 @@ import (
 // Every write copies a packed value out of its record and back, so longer
 // bytes live on the heap. The gap keeps a value from moving on each write.
 const (
-	maxPackedBytes = 1024
+	MaxPackedBytes = 1024
 	repackBytes    = 768
 )
 
@@ -43,7 +43,7 @@ func Bytes(v *value.Value) []byte {
 
 // FromBytes returns a value of that content. A packed one aliases b.
 func FromBytes(kind value.Kind, b []byte) value.Value {
-	if len(b) > maxPackedBytes {
+	if len(b) > MaxPackedBytes {
 		return value.Value{Kind: kind, Object: &flat{data: slices.Clone(b)}}
 	}
 	return value.Value{Kind: kind, Packed: b}
@@ -62,7 +62,7 @@ func Resize(v *value.Value, from, to, size int) []byte {
 	total := len(old) + size - (to - from)
 	f, isFlat := v.Object.(*flat)
 	switch {
-	case !isFlat && total <= maxPackedBytes:
+	case !isFlat && total <= MaxPackedBytes:
 		v.Packed = pack.Resize(old, from, to, size)
 		return v.Packed
 	case total <= repackBytes:

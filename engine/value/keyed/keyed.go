@@ -24,7 +24,7 @@ const (
 	maxUnorderedEntries = 32
 	// A table turns back into a list well below the sizes at which it became one.
 	relistEntries = maxUnorderedEntries / 2
-	relistBytes   = maxPackedBytes / 2
+	relistBytes   = MaxPackedBytes / 2
 )
 
 // Entries is a view of a value as entries of one shape.
@@ -40,7 +40,7 @@ func isUnordered(kind value.Kind) bool {
 }
 
 func wantsTable(kind value.Kind, entries, bytes int) bool {
-	return isUnordered(kind) && (entries > maxUnorderedEntries || bytes > maxPackedBytes)
+	return isUnordered(kind) && (entries > maxUnorderedEntries || bytes > MaxPackedBytes)
 }
 
 // Table returns the value's table, or nil if it is a list.

@@ -52,6 +52,7 @@ type Meter struct {
 	Limits *value.Limits
 
 	builder *codec.Decoder
+	scale   keyspace.Scale
 	in      *rdb.Decoder
 	of      rdb.Type
 	java    bool
@@ -111,7 +112,7 @@ func (m *Meter) measureString(k *rdb.Key, size *Size) {
 		isInt = v.Kind == value.StringInt
 	}
 	size.Java = bytes.HasPrefix(head, JavaMagic)
-	size.Cairn = keyspace.Footprint(len(k.Name), k.Deadline, packed, heap)
+	size.Cairn = m.scale.Footprint(k.Name, k.Deadline, packed, heap)
 	size.Redis = redisString(k, length, isInt)
 	size.Saving = size.Redis - textEntry(int64(len(k.Name))) - textEntry(int64(packed))
 }
@@ -128,7 +129,7 @@ func (m *Meter) measureOpaque(k *rdb.Key, size *Size) error {
 		if v.Object != nil {
 			heap = v.Object.Size()
 		}
-		size.Cairn = keyspace.Footprint(len(k.Name), k.Deadline, len(v.Packed), heap)
+		size.Cairn = m.scale.Footprint(k.Name, k.Deadline, len(v.Packed), heap)
 	}
 	err := m.in.Skip()
 	size.Redis = redisKey(k, 0) + m.in.Size()
@@ -147,7 +148,7 @@ func (m *Meter) measureCollection(k *rdb.Key, size *Size) error {
 	}
 	size.Java = m.java
 	size.Longest = m.redis.longest
-	size.Cairn = keyspace.Footprint(len(k.Name), k.Deadline, packed, heap)
+	size.Cairn = m.scale.Footprint(k.Name, k.Deadline, packed, heap)
 	size.Integers = m.of == rdb.Set && m.redis.integers == m.redis.count
 	switch m.of {
 	case rdb.List:
