@@ -23,6 +23,7 @@ const (
 
 func scriptSuites() []suite {
 	return []suite{
+		computingSuite(),
 		{name: "script-memory", title: "Peak resident memory of scripts, under maxmemory 100mb",
 			goal: goal{ceiling: (1.15*scriptsMaxMemory + 40e6) / 1e6}, rows: []row{
 				scriptMemoryRow("300 scripts of 150 kB by EVAL", 300, func(n int) []string {

@@ -78,7 +78,9 @@ const (
 		return 1`
 )
 
-func evalSHA(lua string) string { return fmt.Sprintf("EVALSHA %x", sha1.Sum([]byte(lua))) }
+func digest(lua string) string { return fmt.Sprintf("%x", sha1.Sum([]byte(lua))) }
+
+func evalSHA(lua string) string { return "EVALSHA " + digest(lua) }
 
 var applicationWorkloads = []workload{
 	{name: "Lua lock", keys: 100_000, lua: unlockScript, nullsAreFine: true,

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"os"
 	"time"
+
+	"github.com/cairn/cairn/engine/resp"
 )
 
 // A workload is a stream of operations on keys that are drawn evenly.
@@ -25,6 +27,8 @@ type workload struct {
 	target       float64 // the least ratio, if the suite's goal does not say it
 	subscribers  int     // of the channel "news"
 	nullsAreFine bool
+	// operation stands in for script where arguments are binary. It gives the commands for each number below keys.
+	operation func(n int) [][]string
 }
 
 func (w workload) row() row {
@@ -46,6 +50,9 @@ func (w workload) row() row {
 // render draws twice as many operations as there are keys, as far as that is reasonable.
 func (w workload) render(t *trial) (batches [][]byte, perBatch int) {
 	const maxBytes = 256 << 20
+	if w.operation != nil {
+		return w.renderOperations()
+	}
 	keys := w.keys
 	if keys == 0 {
 		keys = w.data[0].count
@@ -61,6 +68,16 @@ func (w workload) render(t *trial) (batches [][]byte, perBatch int) {
 		batches = append(batches, text[from:])
 	}
 	return batches, operations * len(s.commands)
+}
+
+func (w workload) renderOperations() (batches [][]byte, perBatch int) {
+	batches = make([][]byte, w.keys)
+	for n := range batches {
+		for _, command := range w.operation(n) {
+			batches[n] = resp.AppendRequest(batches[n], command...)
+		}
+	}
+	return batches, len(w.operation(0))
 }
 
 // generator connects the workload's clients. The caller closes it.
