@@ -232,6 +232,18 @@ func TestCacheCountsItsCode(t *testing.T) {
 	}
 }
 
+// Redis's own tests allow 14.5 MB for 50,000 such libraries.
+func TestASmallFunctionHasLittleCode(t *testing.T) {
+	libraries := NewLibraries("8.8.0")
+	const source = "#!lua name=lib\nredis.register_function('f', function(KEYS, ARGV) return 1 end)"
+	if _, err := libraries.Load(new(fakeHost), []byte(source), false); err != nil {
+		t.Fatal(err)
+	}
+	if code := libraries.Usage().Compiled - machineBytes; code > 280 {
+		t.Errorf("%d bytes of code", code)
+	}
+}
+
 func TestTablesAreCounted(t *testing.T) {
 	for _, fill := range []string{
 		"t[i] = i",

@@ -146,6 +146,13 @@ func (c *compiler) exit() statement {
 			return returning
 		}
 	}
+	if len(results.singles) == 1 && results.call == nil && !results.varargs {
+		result := results.singles[0]
+		return func(s *State) flow {
+			s.push(result(s))
+			return returning
+		}
+	}
 	c.code.bytes += listBytes
 	return func(s *State) flow {
 		results.push(s)
