@@ -57,8 +57,10 @@ func (s *Server) admit(socket net.Conn, encrypted bool) {
 		_ = tcp.SetKeepAliveConfig(net.KeepAliveConfig{Enable: idle > 0, Idle: idle, Interval: max(idle/3, time.Second), Count: 3})
 	}
 	origin := originOf(socket)
-	if encrypted || !s.loops.adopt(socket, origin) {
-		s.running.Go(func() { s.servePortably(socket, origin, encrypted) })
+	if encrypted {
+		s.running.Go(func() { s.serveTLS(socket, origin) })
+	} else if !s.loops.adopt(socket, nil, origin) {
+		s.running.Go(func() { s.servePortably(socket, socket, origin) })
 	}
 }
 
@@ -82,7 +84,7 @@ func (s *Server) Dial() (*Pipe, error) {
 	}
 	near, far := newPipe()
 	origin := conn.Origin{Address: pipeAddress{}.String(), LocalAddress: pipeAddress{}.String(), Local: true}
-	s.running.Go(func() { s.servePortably(far, origin, false) })
+	s.running.Go(func() { s.servePortably(far, far, origin) })
 	return near, nil
 }
 

@@ -17,8 +17,11 @@ type loopConn struct {
 	loop   *loop
 	fd     int
 	client *engine.Client
-	// origin is kept until the loop has made the client.
+	// tls is nil on a plain socket.
+	tls *tlsSocket
+	// origin, and the input that was read with a handshake, are kept until the loop has made the client.
 	origin *conn.Origin
+	early  []byte
 	// events is what epoll watches for, if the socket is registered.
 	events                              uint32
 	registered                          bool
@@ -39,7 +42,7 @@ func (c *loopConn) handle(events uint32, buf []byte) (input []byte, kept bool) {
 		l.lastRead = c
 		l.soleReads = 0
 	}
-	switch n, errno := rawTransfer(unix.SYS_RECVFROM, c.fd, buf); {
+	switch n, errno := c.receive(buf); {
 	case errno == unix.EAGAIN || errno == unix.EINTR:
 	case c.inputEnded:
 		c.hangUp()
@@ -50,6 +53,20 @@ func (c *loopConn) handle(events uint32, buf []byte) (input []byte, kept bool) {
 		return buf[:n:n], true
 	}
 	return nil, c.afterClient()
+}
+
+func (c *loopConn) receive(buf []byte) (int, unix.Errno) {
+	if c.tls != nil {
+		return c.tls.receive(buf)
+	}
+	return rawTransfer(unix.SYS_RECVFROM, c.fd, buf)
+}
+
+func (c *loopConn) send(data []byte) (int, unix.Errno) {
+	if c.tls != nil {
+		return c.tls.send(data)
+	}
+	return rawTransfer(unix.SYS_SENDTO, c.fd, data)
 }
 
 func (c *loopConn) resume() bool {
@@ -64,6 +81,8 @@ func (c *loopConn) resume() bool {
 		l.conns[c.fd] = c
 		c.client = l.engine.Connect(c, *c.origin)
 		c.origin = nil
+		c.client.Feed(c.early)
+		c.early = nil
 	} else {
 		c.client.Resume()
 	}
@@ -105,7 +124,7 @@ func (c *loopConn) flush() {
 			c.watch(0)
 			return
 		}
-		n, errno := rawTransfer(unix.SYS_SENDTO, c.fd, data)
+		n, errno := c.send(data)
 		if errno == unix.EAGAIN || errno == unix.EINTR {
 			break
 		}
@@ -162,6 +181,9 @@ func (c *loopConn) close() {
 }
 
 func (c *loopConn) closeSocket() {
+	if c.tls != nil {
+		c.tls.sayGoodbye()
+	}
 	_ = unix.Close(c.fd) // nothing more was to be sent
 	c.loop.server.open.Add(-1)
 }

@@ -15,7 +15,7 @@ import (
 // Under everysec the loop commits on its own goroutine, and so must be taken over.
 func TestReadsGoOnWhileTheDiskStalls(t *testing.T) {
 	for _, policy := range []string{"always", "everysec"} {
-		onBothDrivers(t, []string{"--appendfsync", policy}, func(t *testing.T, r *rig) {
+		onEveryDriver(t, []string{"--appendfsync", policy}, func(t *testing.T, r *rig) {
 			writer := r.dial()
 			reader := r.dial()
 			writer.expect("SET other v", "OK")
@@ -39,7 +39,7 @@ func TestReadsGoOnWhileTheDiskStalls(t *testing.T) {
 }
 
 func TestABusyScriptLeavesOthersAWayToKillIt(t *testing.T) {
-	onBothDrivers(t, []string{"--busy-reply-threshold", "1"}, func(t *testing.T, r *rig) {
+	onEveryDriver(t, []string{"--busy-reply-threshold", "1"}, func(t *testing.T, r *rig) {
 		runner := r.dial()
 		for range 2 {
 			runner.send("EVAL 'while true do end' 0\nWATCH k")
@@ -55,7 +55,7 @@ func TestABusyScriptLeavesOthersAWayToKillIt(t *testing.T) {
 
 // The requests arrive while the engine is locked, so that a loop reads them all before it runs any.
 func TestInputThatWasReadWithABusyScriptIsServedWithoutIt(t *testing.T) {
-	onBothDrivers(t, []string{"--busy-reply-threshold", "1"}, func(t *testing.T, r *rig) {
+	onEveryDriver(t, []string{"--busy-reply-threshold", "1"}, func(t *testing.T, r *rig) {
 		first := r.dial()
 		runner := r.dial()
 		others := []*peer{r.dial(), r.dial(), r.dial()}
@@ -80,7 +80,7 @@ func TestInputThatWasReadWithABusyScriptIsServedWithoutIt(t *testing.T) {
 
 func TestAPipelineMayBeLongerThanTheInputLimit(t *testing.T) {
 	const count = 500_000
-	onBothDrivers(t, []string{"--client-query-buffer-limit", "1mb"}, func(_ *testing.T, r *rig) {
+	onEveryDriver(t, []string{"--client-query-buffer-limit", "1mb"}, func(_ *testing.T, r *rig) {
 		p := r.dial()
 		p.expect("CLIENT REPLY OFF\n"+strings.Repeat("PING\n", count)+"CLIENT REPLY ON", "OK")
 	})
@@ -88,7 +88,7 @@ func TestAPipelineMayBeLongerThanTheInputLimit(t *testing.T) {
 
 func TestAWriterThatIsHeldBackIsNotReadAndLosesNothing(t *testing.T) {
 	const count = 2000
-	onBothDrivers(t, []string{"--client-query-buffer-limit", "1mb"}, func(t *testing.T, r *rig) {
+	onEveryDriver(t, []string{"--client-query-buffer-limit", "1mb"}, func(t *testing.T, r *rig) {
 		writer := r.dial()
 		other := r.dial()
 		r.congest(other)
@@ -119,7 +119,7 @@ func (r *rig) congest(p *peer) {
 
 func TestAllThatWasSentBeforeAHalfCloseIsAnswered(t *testing.T) {
 	const count = 5000
-	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
+	onEveryDriver(t, nil, func(t *testing.T, r *rig) {
 		writer := r.dial()
 		other := r.dial()
 		r.congest(other)
@@ -139,7 +139,7 @@ func TestAllThatWasSentBeforeAHalfCloseIsAnswered(t *testing.T) {
 }
 
 func TestAWaiterThatHasLeftTakesNothing(t *testing.T) {
-	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
+	onEveryDriver(t, nil, func(t *testing.T, r *rig) {
 		gone := r.dial()
 		killed := r.dial()
 		other := r.dial()
@@ -158,7 +158,7 @@ func TestAWaiterThatHasLeftTakesNothing(t *testing.T) {
 
 func TestStreamsKeepTheirPlaceAndEndWithTheirClient(t *testing.T) {
 	const count = 5000
-	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
+	onEveryDriver(t, nil, func(t *testing.T, r *rig) {
 		reader := r.dial()
 		killed := r.dial()
 		other := r.dial()

@@ -24,7 +24,7 @@ func TestTheLargestClientGoesAtMaxmemoryClients(t *testing.T) {
 		"prefixes":      repeated("CLIENT TRACKING ON BCAST PREFIX"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			onBothDrivers(t, []string{"--maxmemory", "100mb", "--maxmemory-clients", "1%"}, func(_ *testing.T, r *rig) {
+			onEveryDriver(t, []string{"--maxmemory", "100mb", "--maxmemory-clients", "1%"}, func(_ *testing.T, r *rig) {
 				small, hog := r.dial(), r.dial()
 				small.expect("SET large "+large, "OK")
 				hog.expect("CLIENT SETNAME hog", "OK")
@@ -39,7 +39,7 @@ func TestTheLargestClientGoesAtMaxmemoryClients(t *testing.T) {
 }
 
 func TestNoEvictSparesAClient(t *testing.T) {
-	onBothDrivers(t, nil, func(_ *testing.T, r *rig) {
+	onEveryDriver(t, nil, func(_ *testing.T, r *rig) {
 		admin := r.dial()
 		spared := r.dial()
 		other := r.dial()

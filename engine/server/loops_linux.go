@@ -29,8 +29,8 @@ func newLoops(s *Server, count int) (*loops, error) {
 	return ls, nil
 }
 
-// adopt takes a socket out of Go's poller and gives it to a loop.
-func (ls *loops) adopt(socket net.Conn, origin conn.Origin) bool {
+// adopt takes a socket out of Go's poller and gives it to a loop. secure is nil without TLS.
+func (ls *loops) adopt(socket net.Conn, secure *secureConn, origin conn.Origin) bool {
 	withDescriptor := plainSocket(socket)
 	if withDescriptor == nil || len(ls.all) == 0 {
 		return false
@@ -46,6 +46,9 @@ func (ls *loops) adopt(socket net.Conn, origin conn.Origin) bool {
 	}
 	_ = socket.Close() // the duplicate keeps the connection
 	c := &loopConn{loop: ls.all[int(ls.next.Add(1))%len(ls.all)], fd: origin.Descriptor, origin: &origin}
+	if secure != nil {
+		c.tls, c.early = newTLSSocket(secure, c.fd)
+	}
 	c.Wake()
 	return true
 }

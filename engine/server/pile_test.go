@@ -68,7 +68,7 @@ func (p *peer) expectCacheIntact() {
 func TestRequestsWaitWhileRepliesPileUp(t *testing.T) {
 	t.Parallel()
 	const count = 10_000
-	onBothDrivers(t, evicting, func(t *testing.T, r *rig) {
+	onEveryDriver(t, evicting, func(t *testing.T, r *rig) {
 		value := r.fillCache()
 		slow, other := r.dial(), r.dial()
 		list := "CLIENT LIST ID " + slow.ask("CLIENT ID")
@@ -97,7 +97,7 @@ func TestAPipelineThatIsWrittenWholeCompletes(t *testing.T) {
 	for name, settings := range map[string][]string{"default": nil, "short input limit": {"--client-query-buffer-limit", "1mb"}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			onBothDrivers(t, settings, func(t *testing.T, r *rig) {
+			onEveryDriver(t, settings, func(t *testing.T, r *rig) {
 				value := r.fillCache()
 				long := strings.Repeat("z", 300_000)
 				r.Do("SET", "long", long)
@@ -125,7 +125,7 @@ func TestAPipelineThatIsWrittenWholeCompletes(t *testing.T) {
 func TestWritesWithShortRepliesNeverWait(t *testing.T) {
 	t.Parallel()
 	const count = 400_000
-	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
+	onEveryDriver(t, nil, func(t *testing.T, r *rig) {
 		_, err := io.WriteString(r.dial(), strings.Repeat("INCR counter\n", count))
 		must(t, err)
 		r.dial().await("GET counter", strconv.Itoa(count))
@@ -135,7 +135,7 @@ func TestWritesWithShortRepliesNeverWait(t *testing.T) {
 func TestManyClientsThatDoNotReadShareLittleMemory(t *testing.T) {
 	t.Parallel()
 	const clients = 100
-	onBothDrivers(t, evicting, func(_ *testing.T, r *rig) {
+	onEveryDriver(t, evicting, func(_ *testing.T, r *rig) {
 		r.fillCache()
 		other := r.dial()
 		for range clients {
@@ -155,7 +155,7 @@ func TestALimitClosesAClientInPlaceOfWaiting(t *testing.T) {
 		"evicted_clients": {"--maxmemory-clients", "8mb"},
 		"client_output_buffer_limit_disconnections": {"--client-output-buffer-limit", "normal 4mb 0 0"},
 	} {
-		onBothDrivers(t, append(limit, evicting...), func(_ *testing.T, r *rig) {
+		onEveryDriver(t, append(limit, evicting...), func(_ *testing.T, r *rig) {
 			r.fillCache()
 			r.dial().send(strings.Repeat("GET key:0\n", 4000))
 			other := r.dial()
@@ -168,7 +168,7 @@ func TestALimitClosesAClientInPlaceOfWaiting(t *testing.T) {
 func TestUnreadRepliesKeepFewOldValuesAndAreChargedForThem(t *testing.T) {
 	t.Parallel()
 	const size, count = 4 * mebibyte, 20
-	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
+	onEveryDriver(t, nil, func(t *testing.T, r *rig) {
 		slow, other := r.dial(), r.dial()
 		list := "CLIENT LIST ID " + slow.ask("CLIENT ID")
 		for i := range count {
@@ -197,7 +197,7 @@ func TestRequestsThatWaitStillRunWhenTheirClientGoes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			onBothDrivers(t, nil, func(_ *testing.T, r *rig) {
+			onEveryDriver(t, nil, func(_ *testing.T, r *rig) {
 				r.Do("SET", "long", strings.Repeat("x", 100_000))
 				gone, other := r.dial(), r.dial()
 				other.ask("CLIENT NO-EVICT on")
@@ -217,7 +217,7 @@ func TestRequestsThatWaitStillRunWhenTheirClientGoes(t *testing.T) {
 
 func TestAShortReplyLetsGoOfALargeValueBeforeItsClientIsCharged(t *testing.T) {
 	t.Parallel()
-	onBothDrivers(t, []string{"--client-output-buffer-limit", "normal 16mb 0 0"}, func(t *testing.T, r *rig) {
+	onEveryDriver(t, []string{"--client-output-buffer-limit", "normal 16mb 0 0"}, func(t *testing.T, r *rig) {
 		const gets = 100
 		r.Do("SET", "long", strings.Repeat("x", 100_000))
 		r.Do("EVAL", "for i = 1, 30000 do redis.call('RPUSH', 'list', i < 5000 and i or ARGV[1]) end", "0", strings.Repeat("y", 1000))
@@ -246,7 +246,7 @@ func TestWhatWaitingCannotStopCostsTheClientAndNotTheKeys(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			onBothDrivers(t, evicting, func(_ *testing.T, r *rig) {
+			onEveryDriver(t, evicting, func(_ *testing.T, r *rig) {
 				value := r.fillCache()
 				deaf, other := r.dial(), r.dial()
 				list := "CLIENT LIST ID " + deaf.ask("CLIENT ID")
@@ -267,7 +267,7 @@ func TestWhatWaitingCannotStopCostsTheClientAndNotTheKeys(t *testing.T) {
 
 func TestLongArgumentsSurviveAnyCuts(t *testing.T) {
 	t.Parallel()
-	onBothDrivers(t, nil, func(t *testing.T, r *rig) {
+	onEveryDriver(t, nil, func(t *testing.T, r *rig) {
 		sizes := []int{70_000, 5, 1_000_000, 4095, 131_072, 6_000_000, 65_500, 300_000}
 		var requests []byte
 		for i, size := range sizes {
@@ -296,7 +296,7 @@ func TestALongPipelineThatIsWrittenWholeEvictsNothing(t *testing.T) {
 	for name, hasDisk := range map[string]bool{"in a file": true, "in memory": false} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			onBothDrivers(t, evicting, func(t *testing.T, r *rig) {
+			onEveryDriver(t, evicting, func(t *testing.T, r *rig) {
 				r.HasDisk.Store(hasDisk)
 				value := r.fillCache()
 				slow, other := r.dial(), r.dial()
@@ -334,7 +334,7 @@ func TestStalledUploadsDoNotKeepOthersFromBeingRead(t *testing.T) {
 	const clients = 12
 	value := strings.Repeat("u", mebibyte)
 	request := resp.AppendRequest(nil, "ECHO", value)
-	onBothDrivers(t, []string{"--maxmemory", "30mb"}, func(t *testing.T, r *rig) {
+	onEveryDriver(t, []string{"--maxmemory", "30mb"}, func(t *testing.T, r *rig) {
 		var stalled []*peer
 		for range clients {
 			p := r.dial()

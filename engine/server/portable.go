@@ -37,19 +37,9 @@ type portableConn struct {
 	hasRoom sync.Cond
 }
 
-func (s *Server) servePortably(socket net.Conn, origin conn.Origin, encrypted bool) {
-	c := &portableConn{server: s, socket: socket, wire: socket}
+func (s *Server) servePortably(socket, wire net.Conn, origin conn.Origin) {
+	c := &portableConn{server: s, socket: socket, wire: wire}
 	c.hasRoom.L = &c.mu
-	if encrypted {
-		secure, certificate, err := s.handshake(socket)
-		if err != nil {
-			s.engine.Logger().Warn("a TLS handshake failed", "address", origin.Address, "error", err)
-			s.drop(socket)
-			return
-		}
-		c.wire = secure
-		origin.Certificate = certificate
-	}
 	origin.Descriptor = -1
 	if !s.enroll(c) {
 		s.drop(socket)

@@ -1,4 +1,4 @@
-// Package server connects an engine to the network. Plain sockets on Linux
+// Package server connects an engine to the network. Sockets on Linux
 // are served by event loops, if there are any; other connections get a goroutine each.
 // Both drivers only move bytes to and from an engine.Client.
 package server

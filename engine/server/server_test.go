@@ -2,6 +2,8 @@ package server
 
 import (
 	"bufio"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"net"
 	"os"
@@ -12,8 +14,11 @@ import (
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/commandtest"
+	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/engine/transport"
+	"github.com/cairn/cairn/test/harness"
 )
 
 const (
@@ -23,39 +28,54 @@ const (
 	hugeBacklog = 1 << 40
 )
 
-// rig is a server with one event loop, and a second socket whose clients are served portably.
+// rig is a server with one event loop, and a second socket whose clients are served portably or over TLS.
 type rig struct {
 	*commandtest.Node
 	t    *testing.T
 	path string
+	// secure is the clients' side of TLS, or nil.
+	secure *tls.Config
 }
 
-func onBothDrivers(t *testing.T, settings []string, test func(t *testing.T, r *rig)) {
+func onEveryDriver(t *testing.T, settings []string, test func(t *testing.T, r *rig)) {
 	t.Helper()
-	for _, driver := range []string{"default", "portable"} {
-		t.Run(driver, func(t *testing.T) {
-			dir, err := os.MkdirTemp("", "") //nolint:usetesting // a test's own folder is too long a name for a socket
-			must(t, err)
-			t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
-			own := []string{"--port", "0", "--unixsocket", filepath.Join(dir, "default"), "--io-threads", "1"}
-			r := &rig{Node: commandtest.Start(t, append(own, settings...)...), t: t, path: filepath.Join(dir, driver)}
-			s, err := Listen(r.Engine, Options{})
-			must(t, err)
-			s.Start()
-			go tick(s)
-			listener, err := net.Listen("unix", filepath.Join(dir, "portable"))
-			must(t, err)
-			go acceptPortably(s, listener)
-			t.Cleanup(func() {
-				r.Engine.Stop()
-				r.Log.Recover()
-				must(t, listener.Close())
-				s.Close()
-				s.Wait()
-			})
-			test(t, r)
+	for _, driver := range []string{"default", "portable", "tls"} {
+		t.Run(driver, func(t *testing.T) { test(t, newRig(t, driver, settings...)) })
+	}
+}
+
+func newRig(t *testing.T, driver string, settings ...string) *rig {
+	dir, err := os.MkdirTemp("", "") //nolint:usetesting // a test's own folder is too long a name for a socket
+	must(t, err)
+	t.Cleanup(func() { must(t, os.RemoveAll(dir)) })
+	own := []string{"--port", "0", "--unixsocket", filepath.Join(dir, "default"), "--io-threads", "1"}
+	r := &rig{Node: commandtest.Start(t, append(own, settings...)...), t: t, path: filepath.Join(dir, driver)}
+	s, err := Listen(r.Engine, Options{})
+	must(t, err)
+	s.Start()
+	go tick(s)
+	switch driver {
+	case "portable":
+		r.listen(s, func(socket net.Conn) { s.servePortably(socket, socket, conn.Origin{Local: true}) })
+	case "tls":
+		certificate, certFile, keyFile := harness.SelfSigned(t, "server")
+		secure, err := transport.ServerTLS(config.TLS{CertFile: certFile, KeyFile: keyFile, AuthClients: "no"}, r.Engine.Logger())
+		must(t, err)
+		roots := x509.NewCertPool()
+		roots.AddCert(certificate.Leaf)
+		r.secure = &tls.Config{RootCAs: roots, ServerName: "127.0.0.1"}
+		r.listen(s, func(socket net.Conn) {
+			s.tls.Store(&certificates{secure: secure}) // CONFIG SET takes it away, since there is no TLS port
+			s.serveTLS(socket, conn.Origin{Local: true})
 		})
 	}
+	t.Cleanup(func() {
+		r.Engine.Stop()
+		r.Log.Recover()
+		s.Close()
+		s.Wait()
+	})
+	return r
 }
 
 func tick(s *Server) {
@@ -65,11 +85,16 @@ func tick(s *Server) {
 	}
 }
 
-func acceptPortably(s *Server, listener net.Listener) {
-	for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
-		s.open.Add(1)
-		go s.servePortably(socket, conn.Origin{Local: true}, false)
-	}
+func (r *rig) listen(s *Server, serve func(net.Conn)) {
+	listener, err := net.Listen("unix", r.path)
+	must(r.t, err)
+	r.t.Cleanup(func() { must(r.t, listener.Close()) })
+	go func() {
+		for socket, err := listener.Accept(); err == nil; socket, err = listener.Accept() {
+			s.open.Add(1)
+			s.running.Go(func() { serve(socket) })
+		}
+	}()
 }
 
 func must(t *testing.T, err error) {
@@ -79,18 +104,35 @@ func must(t *testing.T, err error) {
 	}
 }
 
+type stream interface {
+	net.Conn
+	CloseWrite() error
+}
+
 type peer struct {
-	*net.UnixConn
+	stream
 	t       *testing.T
 	replies *bufio.Reader
 }
 
 func (r *rig) dial() *peer {
+	socket := r.dialSocket()
+	if r.secure == nil {
+		return r.peerOn(socket)
+	}
+	secure := tls.Client(socket, r.secure)
+	must(r.t, secure.Handshake())
+	return r.peerOn(secure)
+}
+
+func (r *rig) peerOn(s stream) *peer { return &peer{s, r.t, bufio.NewReader(s)} }
+
+func (r *rig) dialSocket() *net.UnixConn {
 	socket, err := net.DialUnix("unix", nil, &net.UnixAddr{Name: r.path})
 	must(r.t, err)
 	must(r.t, socket.SetDeadline(time.Now().Add(patience)))
 	r.t.Cleanup(func() { _ = socket.Close() })
-	return &peer{socket, r.t, bufio.NewReader(socket)}
+	return socket
 }
 
 func (p *peer) send(lines string) {

@@ -3,13 +3,14 @@ package server
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
+	"io"
 	"log/slog"
 	"net"
 	"time"
 
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/transport"
 )
 
@@ -60,20 +61,45 @@ func (s *Server) renewCertificates() {
 	}
 }
 
-// handshake returns the encrypted connection, and the client's certificate if it has a verified one.
-func (s *Server) handshake(socket net.Conn) (secure *tls.Conn, certificate *x509.Certificate, err error) {
+// secureConn is a connection whose handshake is done.
+type secureConn struct {
+	*tls.Conn
+	wire wire
+}
+
+// wire is what TLS runs on. Its bytes are those of the socket, until a loop takes that over.
+type wire struct {
+	net.Conn
+	bytes io.ReadWriter
+}
+
+func (w *wire) Read(buf []byte) (int, error)   { return w.bytes.Read(buf) }
+func (w *wire) Write(data []byte) (int, error) { return w.bytes.Write(data) }
+
+// serveTLS shakes hands on a goroutine of its own, since that waits for the client and takes long to compute.
+func (s *Server) serveTLS(socket net.Conn, origin conn.Origin) {
+	secure, err := s.handshake(socket)
+	if err != nil {
+		s.engine.Logger().Warn("a TLS handshake failed", "address", origin.Address, "error", err)
+		s.drop(socket)
+		return
+	}
+	if chains := secure.ConnectionState().VerifiedChains; len(chains) > 0 {
+		origin.Certificate = chains[0][0]
+	}
+	if !s.loops.adopt(socket, secure, origin) {
+		s.servePortably(socket, secure, origin)
+	}
+}
+
+func (s *Server) handshake(socket net.Conn) (*secureConn, error) {
 	ctx, cancel := context.WithTimeout(s.life, handshakeTimeout)
 	defer cancel()
 	current := s.tls.Load()
 	if current == nil {
-		return nil, nil, errors.New("the TLS port has been closed")
+		return nil, errors.New("the TLS port has been closed")
 	}
-	secure = tls.Server(socket, current.secure)
-	if err := secure.HandshakeContext(ctx); err != nil {
-		return nil, nil, err
-	}
-	if chains := secure.ConnectionState().VerifiedChains; len(chains) > 0 {
-		certificate = chains[0][0]
-	}
-	return secure, certificate, nil
+	secure := &secureConn{wire: wire{socket, socket}}
+	secure.Conn = tls.Server(&secure.wire, current.secure)
+	return secure, secure.HandshakeContext(ctx)
 }

@@ -22,6 +22,8 @@ func ServerTLS(options config.TLS, logger *slog.Logger) (*tls.Config, error) {
 		return nil, fmt.Errorf("tls-cert-file and tls-key-file: %w", err)
 	}
 	secure.Certificates = []tls.Certificate{certificate}
+	// Small first records help a browser to begin early. A client needs the whole reply, and each record costs a system call.
+	secure.DynamicRecordSizingDisabled = true
 	secure.SessionTicketsDisabled = !options.SessionCaching
 	expireSessions(secure, cmp.Or(options.SessionTimeout, openSSLSessionTimeout))
 	if secure.CipherSuites != nil {
