@@ -57,10 +57,13 @@ type setting struct {
 
 // Batch encodes records for Writer.Append. The zero value is ready for use.
 type Batch struct {
-	buf     []byte
-	setting setting
-	records int
-	open    bool
+	// parts, which have partsSize bytes, come before buf.
+	parts     Parts
+	partsSize int
+	buf       []byte
+	setting   setting
+	records   int
+	open      bool
 }
 
 // Add copies a command to the open record, and opens one if there is none.
@@ -105,8 +108,14 @@ func (b *Batch) EndRecord() {
 // Open reports whether a command has been added since the last EndRecord.
 func (b *Batch) Open() bool { return b.open }
 
-// Bytes returns what has been encoded. It is valid until the next Add or Reset.
+// Parts returns all up to the end of the last AddPrepared, if there was one.
+func (b *Batch) Parts() Parts { return b.parts }
+
+// Bytes returns what has been encoded after Parts. It is valid until the next Add or Reset.
 func (b *Batch) Bytes() []byte { return b.buf }
+
+// Size is the number of bytes in Parts and Bytes.
+func (b *Batch) Size() int { return b.partsSize + len(b.buf) }
 
 // Records counts the closed records.
 func (b *Batch) Records() int { return b.records }

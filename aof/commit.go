@@ -71,10 +71,13 @@ func (w *Writer) dirty() bool { return w.synced.frames < w.written.frames }
 
 // write writes all that is pending as one frame, which may be empty.
 func (w *Writer) write(newSegment bool) {
-	frame := w.pending
-	if len(frame) == 0 {
-		frame = append(frame, blankHeader[:]...)
+	if w.pendingSize() == 0 {
+		w.pending = append(w.pending, blankHeader[:]...)
 	}
+	size := w.pendingSize()
+	parts := w.parts
+	frame := w.pending
+	w.parts = nil
 	w.pending = w.unused[:0]
 	w.unused = nil
 	w.writing = true
@@ -84,18 +87,19 @@ func (w *Writer) write(newSegment bool) {
 		first: w.written.seq + 1, count: uint32(w.appended.seq - w.written.seq), synced: w.synced.seq, timeMs: w.timeMs,
 	}
 	target := progress{w.appended.seq, w.appended.bytes, w.written.frames + 1}
-	if newSegment || int64(len(frame)) > w.active.room() {
+	if newSegment || size > w.active.room() {
 		w.rotate()
 	}
 	s := w.active
 	offset := w.active.end
-	s.end += int64(len(frame))
-	w.writersMemory = cap(frame) + len(w.stage.buf)
+	s.end += size
+	w.writersMemory = 2*parts.Size() + cap(frame) + len(w.stage.buf)
 	w.noteRoom()
-	how := w.wayFor(frame)
+	how := w.wayFor(size)
 	put := func() error { return w.put(s, offset, frame, how) }
 
 	w.mu.Unlock()
+	frame = parts.Join(frame)
 	head.put(frame, s.seed(offset))
 	err := put()
 	w.mu.Lock()
@@ -128,14 +132,14 @@ const (
 )
 
 // wayFor is for a frame that the active segment's end already includes.
-func (w *Writer) wayFor(frame []byte) way {
+func (w *Writer) wayFor(size int64) way {
 	s := w.active
 	// A direct write syncs only itself, so all before it must be synced already, and so must the space that it takes.
 	restIsSynced := !w.dirty() && s.end+frameHeaderSize <= s.size
 	switch {
 	case s.room() < 0:
 		return lengthening
-	case w.policy == Always && s.direct != nil && restIsSynced && len(frame) <= maxDirect:
+	case w.policy == Always && s.direct != nil && restIsSynced && size <= maxDirect:
 		return direct
 	}
 	return cached

@@ -79,7 +79,7 @@ func (w *Writer) admit(deletes bool) error {
 		least = w.smallest / 16
 		starved = nil
 	}
-	if w.stuck == nil && starved == nil && w.active != nil && w.active.room()-int64(len(w.pending)) >= least {
+	if w.stuck == nil && starved == nil && w.active != nil && w.active.room()-w.pendingSize() >= least {
 		return nil
 	}
 	if cause := cmp.Or(w.stuck, starved, w.shortage); cause != nil {
@@ -105,7 +105,7 @@ func (w *Writer) noteRoom() {
 	if w.copiesOnWrite {
 		allocated = min(allocated, w.freeAtCheck-(w.written.bytes-w.bytesAtCheck))
 	}
-	w.room.Store(allocated - w.keptBack() - int64(len(w.pending)))
+	w.room.Store(allocated - w.keptBack() - w.pendingSize())
 }
 
 // keptBack is left to deletions. Admit refuses at twice as much, so a disk that is full for
@@ -177,7 +177,7 @@ func (w *Writer) growthFor(bytes int64) (g *growth, fresh bool, err error) {
 func (w *Writer) grow(g *growth) {
 	w.mu.Lock()
 	s := w.roomiest()
-	needed := g.bytes + w.keptBack() + int64(len(w.pending))
+	needed := g.bytes + w.keptBack() + w.pendingSize()
 	from := s.extent()
 	missing := roundUp(max(needed-s.room(), 0))
 	written := w.written.bytes

@@ -68,7 +68,9 @@ type Writer struct {
 	mu      sync.Mutex // never held during I/O
 	changed sync.Cond  // a write or a sync has ended, or the writer's state has changed
 	policy  Policy
-	pending []byte // empty, or room for a frame's header and then records
+	// parts, which are rare, and then pending have nothing, or room for a frame's header and then records.
+	parts   Parts
+	pending []byte
 	unused  []byte // the other buffer, while no frame is being written
 	stage   stage  // belongs to whoever is writing
 	// writersMemory is the size of that, and of the frame that is being written.
@@ -102,23 +104,30 @@ type Writer struct {
 
 var blankHeader [frameHeaderSize]byte
 
-// Append copies count whole records, encoded by Batch, to the log's buffer.
-func (w *Writer) Append(records []byte, count int) {
+// Append copies count whole records, encoded by Batch, to the log's buffer. It keeps the Parts that precede them, if any.
+func (w *Writer) Append(records []byte, count int, before ...[]byte) {
 	if count == 0 {
 		return
 	}
 	w.mu.Lock()
-	if len(w.pending) == 0 {
+	if w.pendingSize() == 0 {
 		w.pending = append(w.pending, blankHeader[:]...)
+	}
+	if len(before) > 0 {
+		w.parts = append(w.parts, w.pending)
+		w.parts = append(w.parts, before...)
+		w.pending = nil
 	}
 	w.pending = append(w.pending, records...)
 	w.appended.seq += uint64(count)
-	w.appended.bytes += int64(len(records))
+	w.appended.bytes += int64(Parts(before).Size() + len(records))
 	w.unsafeBytes.Store(w.appended.bytes - w.safe.bytes)
 	w.noteRoom()
 	w.rouse()
 	w.mu.Unlock()
 }
+
+func (w *Writer) pendingSize() int64 { return int64(w.parts.Size() + len(w.pending)) }
 
 // UnsafeBytes is the number of appended bytes that are not safe yet.
 func (w *Writer) UnsafeBytes() int64 { return w.unsafeBytes.Load() }
@@ -174,7 +183,7 @@ func (w *Writer) Stats() Stats {
 	stats := Stats{
 		Seq: w.appended.seq, Bytes: w.written.bytes + int64(w.written.frames)*frameHeaderSize, Frames: w.written.frames,
 		Segment: w.earlier.last.number, Shortage: w.shortage,
-		Memory: int64(cap(w.pending) + cap(w.unused) + w.writersMemory),
+		Memory: int64(w.parts.Size() + cap(w.pending) + cap(w.unused) + w.writersMemory),
 	}
 	if w.active != nil {
 		stats.Segment, stats.Unused = w.active.number, max(w.active.room(), 0)

@@ -1,7 +1,9 @@
 package aof
 
 import (
+	"bytes"
 	"errors"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -178,6 +180,30 @@ func TestMisuseIsRefused(t *testing.T) {
 	if err := w.Commit(add(w, 1)); !errors.Is(err, ErrClosed) {
 		t.Errorf("Commit after Close: %v", err)
 	}
+}
+
+func TestPreparedRecordsAreWrittenInTheirPlace(t *testing.T) {
+	eachPolicy(t, func(t *testing.T, policy Policy) {
+		opts := testOptions(disk.OS, policy)
+		opts.Dir = t.TempDir()
+		w := create(t, opts)
+		for _, size := range []int{0, 100, 3 * partSize} {
+			add(w, 10)
+			var b Batch
+			for _, seq := range []uint64{w.Stats().Seq + 1, w.Stats().Seq + 2} {
+				var p Prepared
+				p.Add([][]byte{strconv.AppendUint(nil, seq, 10), bytes.Repeat([]byte{byte(seq) | 1}, size)})
+				b.AddPrepared(0, 0, &p)
+				b.EndRecord()
+			}
+			w.Append(b.Bytes(), b.Records(), b.Parts()...)
+			check(t, w.Commit(add(w, 10)))
+		}
+		check(t, w.Close())
+		if end, err := read(t, disk.OS, opts.Dir, 0); err != nil || end.Seq != 12 {
+			t.Errorf("the log ends at %d of 12: %v", end.Seq, err)
+		}
+	})
 }
 
 func TestTimeNeverFalls(t *testing.T) {

@@ -43,8 +43,9 @@ type Client struct {
 	source      spec.Source
 	transaction transaction
 	// wait is nil while the client's commands can run. task is what was offloaded for its next request, if anything.
-	wait *Wait
-	task *offload.Task
+	wait     *Wait
+	task     *offload.Task
+	drafting drafting
 	// wasReleased says that the client has waited at the gate since its last round.
 	wasReleased bool
 	// walks serve lazy replies that have not finished.
@@ -181,7 +182,7 @@ func (s *session) Leave() {
 	for client.IsKilled() && len(client.walks) > 0 {
 		client.closeWalk(client.walks[0])
 	}
-	client.dropTask()
+	client.endRequest()
 	client.ForgetSession()
 	client.engine.replication.Forget(client)
 	delete(client.engine.clients.byID, client.ID)

@@ -63,6 +63,9 @@ func (e *Engine) serve(client *Client, req *request, wasReleased bool) bool {
 	if refusal == nil && e.mayPostpone(req) && e.postpone(client, req, wasReleased) {
 		return false
 	}
+	if refusal == nil && e.offloads.Any() && e.waitsForDrafts(client, req) {
+		return false
+	}
 	answered := e.answer(client, req, refusal)
 	e.endUnit(client)
 	return answered
@@ -88,9 +91,9 @@ func (e *Engine) answer(client *Client, req *request, refusal error) bool {
 	default:
 		c := e.pushCall(client, cmd, req.args)
 		c.hints = req.hints
-		c.retried = client.task != nil
+		c.retried = client.hasRun()
 		_ = e.run(c) // the error is in the reply
-		if client.task != nil && client.wait != nil {
+		if client.wait != nil && client.wait.cmd == nil {
 			client.DeferReply()
 			return false
 		}
@@ -98,9 +101,7 @@ func (e *Engine) answer(client *Client, req *request, refusal error) bool {
 			client.Tracker.Caching = false
 		}
 	}
-	if client.task != nil {
-		client.dropTask()
-	}
+	client.endRequest()
 	client.EndReply(start, client.wait != nil)
 	return true
 }

@@ -4,7 +4,7 @@
 //	lock.go                        the lock, and what a section is
 //	round.go admit.go dispatch.go  a request's way, from bytes to its handler
 //	call.go find.go change.go      what a handler can do with keys
-//	wait.go offload.go             commands that end later, and work outside the lock
+//	wait.go offload.go draft.go    commands that end later, and work outside the lock
 //	transaction.go script.go       commands that run others
 //	replay.go load.go cut.go       data that comes from, or goes to, a disk or another server
 //	tick.go                        the server's own work
@@ -151,6 +151,7 @@ func New(options Options) *Engine {
 	e.Tracking = tracking.New(&e.Settings, h.trackingClient)
 	e.Blocked = blocking.NewLines(databases, e.space, &e.Clock)
 	e.Gate = blocking.NewGate(e, &e.Clock)
+	e.offloads = offload.NewValues(e.Clock.Uptime, e.Gate.Release)
 	e.evictor = eviction.New(h, eviction.NewRecency(&e.Settings, &e.Clock, e.random), e.space, &e.Memory, &e.Stats)
 	e.Sweeper = expiry.New(h, e.space, databases, &e.Clock, &e.Stats)
 	e.clients.own = e.newClient(0, conn.NoPeer{}, conn.Origin{})

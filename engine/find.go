@@ -108,7 +108,7 @@ func (c *Call) CountRead(k *Key) {
 // CountSource is CountRead for a key that Use has found and the command only reads, whether or not it writes others.
 func (c *Call) CountSource(k *Key) *Key {
 	// Use has counted for a read-only command, and so has the first run of one that was offloaded.
-	if !c.Command.Is(spec.ReadOnly) && c.client.task == nil {
+	if !c.Command.Is(spec.ReadOnly) && !c.client.hasRun() {
 		c.CountRead(k)
 	}
 	return k

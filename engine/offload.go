@@ -12,7 +12,6 @@ import (
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/stats"
-	"github.com/cairn/cairn/engine/value"
 )
 
 // Work that would keep the lock for long is done on another goroutine, from clones: a long reply
@@ -131,38 +130,6 @@ func (client *Client) closeWalk(walk *keyspace.NameWalk) {
 		client.walks = slices.Delete(client.walks, at, at+1)
 		walk.Close()
 	}
-}
-
-// ShouldOffload reports whether a write that takes so much work should call Offload.
-func (c *Call) ShouldOffload(elements int) bool {
-	return elements > LongWrite && c.CanBlock() && c.client.task == nil && !c.client.InputEnded() && c.engine.offloads.HasRoom()
-}
-
-// Offload is the last act of a handler that has neither changed nor replied. It has derive
-// run on another goroutine, and the command again after that. derive may use
-// only the limits and what it owns: copies of arguments, and clones of the named
-// keys' values. It reports false to leave the work to the handler.
-func (c *Call) Offload(names [][]byte, derive func() (value.Value, bool)) {
-	job := c.engine.offloads.Add(c.Limits(), derive)
-	for _, name := range names {
-		job.DependOn(name, c.storedValue(name))
-	}
-	c.startTask(blocking.ForOffload, job)
-}
-
-// Offloaded returns what Offload has made for this request, unless its sources have changed since.
-func (c *Call) Offloaded() (value.Value, bool) {
-	job, ok := c.client.task.Result().(*offload.Value)
-	if !ok {
-		return value.Value{}, false
-	}
-	return job.Take(c.Limits(), c.storedValue)
-}
-
-func (c *Call) storedValue(name []byte) value.Value {
-	k := c.Peek(c.DB(), name)
-	c.Done(k)
-	return k.Value
 }
 
 // Dial runs a job that connects to another server, outside the lock if the call can wait. The handler must have

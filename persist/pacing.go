@@ -194,9 +194,9 @@ type pacedLog struct {
 	snapshots *Snapshots
 }
 
-func (l pacedLog) Append(records []byte, count int) {
-	l.snapshots.pace.credit.Add(-int64(len(records)))
-	l.Writer.Append(records, count)
+func (l pacedLog) Append(records []byte, count int, before ...[]byte) {
+	l.snapshots.pace.credit.Add(-int64(aof.Parts(before).Size() + len(records)))
+	l.Writer.Append(records, count, before...)
 }
 
 func (l pacedLog) Admit() error {

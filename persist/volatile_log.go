@@ -57,16 +57,16 @@ func (l *volatileLog) log() journal.Log {
 	return noLog{}
 }
 
-func (l *volatileLog) Append(records []byte, count int) {
+func (l *volatileLog) Append(records []byte, count int, before ...[]byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	last := l.last.Add(uint64(count))
 	if log := l.real.Load(); log != nil {
-		(*log).Append(records, count)
+		(*log).Append(records, count, before...)
 		return
 	}
 	if l.keeps {
-		l.kept = append(l.kept, records...)
+		l.kept = append(l.kept, aof.Parts(before).Join(records)...)
 		l.keptFor = l.keptFor + count
 	}
 	l.forgotten.Store(last)
@@ -108,14 +108,14 @@ func (l *volatileLog) unlessGivenUp(err error) error {
 // noLog takes anything at once.
 type noLog struct{}
 
-func (noLog) Append([]byte, int)        {}
-func (noLog) Admit() error              { return nil }
-func (noLog) AdmitDeletion() error      { return nil }
-func (noLog) Room() int64               { return math.MaxInt64 }
-func (noLog) Reserve(int64, bool) error { return nil }
-func (noLog) Pending() aof.Pending      { return aof.Pending{} }
-func (noLog) UnsafeBytes() int64        { return 0 }
-func (noLog) Safe() uint64              { return 0 }
-func (noLog) Commit(uint64) error       { return nil }
-func (noLog) Synced() uint64            { return 0 }
-func (noLog) Sync(uint64) error         { return nil }
+func (noLog) Append([]byte, int, ...[]byte) {}
+func (noLog) Admit() error                  { return nil }
+func (noLog) AdmitDeletion() error          { return nil }
+func (noLog) Room() int64                   { return math.MaxInt64 }
+func (noLog) Reserve(int64, bool) error     { return nil }
+func (noLog) Pending() aof.Pending          { return aof.Pending{} }
+func (noLog) UnsafeBytes() int64            { return 0 }
+func (noLog) Safe() uint64                  { return 0 }
+func (noLog) Commit(uint64) error           { return nil }
+func (noLog) Synced() uint64                { return 0 }
+func (noLog) Sync(uint64) error             { return nil }

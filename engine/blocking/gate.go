@@ -17,7 +17,7 @@ type Postponed interface {
 	Release()
 }
 
-// Gate is the state of CLIENT PAUSE, and the requests that wait for a pause, the disk or a snapshot.
+// Gate is the state of CLIENT PAUSE, and the requests that wait for a pause, the disk, a snapshot or a long write.
 type Gate struct {
 	// The times are Unix milliseconds. writesUntil is never before the other two.
 	writesUntil, allUntil, askedUntil int64

@@ -25,7 +25,7 @@ const (
 	ForPause
 	// ForDisk is a write that waits until the log or a snapshot has caught up.
 	ForDisk
-	// ForOffload is a long write whose value is being made.
+	// ForOffload is a long write whose value is being made, or a write that waits for one.
 	ForOffload
 	// ForDial is a command whose connection to another server is being made.
 	ForDial

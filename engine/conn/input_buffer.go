@@ -1,6 +1,9 @@
 package conn
 
 import (
+	"bytes"
+
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
 )
@@ -20,6 +23,16 @@ func (c *Conn) unrun() []byte {
 		return nil
 	}
 	return c.input.data[c.consumed:]
+}
+
+// Keep returns an argument of the running request as bytes that never change. It is for the client's own commands.
+func (c *Conn) Keep(arg []byte) []byte {
+	if c.input == nil {
+		return bytes.Clone(arg)
+	}
+	// The request lies in the buffer, which is only added to until it is used again.
+	c.input.pool = nil
+	return arg
 }
 
 // waitingInput is the size of all input that has not run yet.
@@ -53,8 +66,12 @@ func (c *Conn) moveInput(more int) {
 			wanted = size
 		}
 	}
+	if wanted > maxPooledInput {
+		// Other connections must not wait while so much memory is cleared.
+		c.peer.Detach()
+	}
 	moved := newInputChunk(wanted)
-	moved.fill(rest)
+	moved.data = aof.AppendLong(moved.data, rest)
 	c.dropBuffer()
 	c.input = moved
 	c.set.uploads.count(moved, 1)

@@ -133,7 +133,7 @@ func (j *Journal) Append() {
 		return
 	}
 	if j.log != nil && !j.Stopped() {
-		j.log.Append(j.batch.Bytes(), records)
+		j.log.Append(j.batch.Bytes(), records, j.batch.Parts()...)
 	}
 	j.appended += uint64(records)
 	j.batch.Reset()

@@ -6,8 +6,8 @@ import "github.com/cairn/cairn/aof"
 // the order in which they are appended. All methods are safe for concurrent
 // use. Only Commit and Sync may wait for the disk, and Reserve for as long as it is told.
 type Log interface {
-	// Append copies count whole records, encoded by aof.Batch, to the log's buffer.
-	Append(records []byte, count int)
+	// Append copies count whole records, encoded by aof.Batch, to the log's buffer. It keeps the aof.Parts that precede them, if any.
+	Append(records []byte, count int, before ...[]byte)
 	// Admit returns the reason why no new write may be applied, such as a full disk.
 	Admit() error
 	// AdmitDeletion is Admit for writes that only delete, which may use the reserve of space.

@@ -20,7 +20,7 @@ func (j *Journal) RefusesDeletions() bool { return j.refusal != nil && j.log.Adm
 
 // MayOutgrowRoom is the quick check before Reserve, for which an upper bound of a record's size will do.
 func (j *Journal) MayOutgrowRoom(bytes int) bool {
-	return int64(len(j.batch.Bytes())+bytes) > j.room && j.log != nil
+	return int64(j.batch.Size()+bytes) > j.room && j.log != nil
 }
 
 // Reserve returns nil if so many more bytes may be added. A caller that can wait may get aof.ErrNotYet.
@@ -28,7 +28,7 @@ func (j *Journal) Reserve(bytes int, canWait bool) error {
 	if !j.MayOutgrowRoom(bytes) {
 		return nil
 	}
-	needed := int64(len(j.batch.Bytes()) + bytes)
+	needed := int64(j.batch.Size() + bytes)
 	err := j.log.Reserve(needed, canWait)
 	if errors.Is(err, aof.ErrNotYet) && !canWait {
 		err = nil // The disk is stalled, so the write waits for it either way.
@@ -41,14 +41,14 @@ func (j *Journal) Reserve(bytes int, canWait bool) error {
 
 // ReserveNow is Reserve for a command that is running. It does not ask for a small write.
 func (j *Journal) ReserveNow(bytes int) error {
-	if bytes <= SmallWrite && len(j.batch.Bytes()) <= SmallWrite {
+	if bytes <= SmallWrite && j.batch.Size() <= SmallWrite {
 		return nil
 	}
 	return j.Reserve(bytes, false)
 }
 
-// IsBehind reports whether more than so many appended bytes are not safe yet.
-func (j *Journal) IsBehind(limit int64) bool { return j.log != nil && j.log.UnsafeBytes() > limit }
+// IsBehind reports whether more than so many appended bytes are not safe yet. It needs no lock.
+func (j *Journal) IsBehind(limit int64) bool { return j.Started() && j.log.UnsafeBytes() > limit }
 
 // SizeOf is about what a command takes in the log.
 func SizeOf(args [][]byte) (size int) {

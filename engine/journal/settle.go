@@ -26,7 +26,7 @@ func (j *Journal) OpenRecordChanges(name []byte, hash uint64) bool {
 
 // Batched decodes the records of this section. They are valid until the batch next changes.
 func (j *Journal) Batched() []aof.Command {
-	frame := aof.Frame{First: j.appended + 1, Count: j.batch.Records(), Records: j.batch.Bytes()}
+	frame := aof.Frame{First: j.appended + 1, Count: j.batch.Records(), Records: j.batch.Parts().Join(j.batch.Bytes())}
 	if j.IsOpen() {
 		frame.Count++
 	}

@@ -2,7 +2,7 @@
 //
 // The handler starts a job before it has changed or replied anything, and its client waits. The request
 // then runs again from its admission on, and takes the job's result if that is still of use. If it is
-// not, the handler does the work itself. So the command remains one step under the lock.
+// not, the handler begins anew or does the work itself. So the command remains one step under the lock.
 package offload
 
 import (

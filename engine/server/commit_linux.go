@@ -16,6 +16,8 @@ const (
 	stallCheck = 4 * time.Millisecond
 	// For so long after that, commits stay off the loop's goroutine.
 	stallMemory = time.Second
+	// A commit of more bytes than this is sure to stall.
+	longCommit = 8 << 20
 )
 
 // committer commits for a loop. A short commit is fastest on the loop's own
@@ -56,7 +58,8 @@ func (c *committer) request(seq uint64) bool {
 	l := c.loop
 	wanted := c.wanted.Load()
 	syncs := l.engine.Config().Fsync() == aof.Always
-	if syncs && l.soleReads < soleReadsForInline || c.stalls.Load() > 0 || wanted > l.engine.Journal.Safe() {
+	isLong := l.engine.Journal.IsBehind(longCommit)
+	if syncs && l.soleReads < soleReadsForInline || isLong || c.stalls.Load() > 0 || wanted > l.engine.Journal.Safe() {
 		if seq > wanted {
 			c.wanted.Store(seq)
 			if c.idle.Swap(false) {

@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -42,7 +43,6 @@ func stallSuites() []suite {
 			stallRow("SORT big ALPHA", bigList),
 			stallRow("COPY big copy", leaderboard),
 			stallRow("LTRIM big 400000 599999", bigList),
-			stallRow("LREM big 0 event:{k}", bigList),
 			stallRow("XTRIM big MAXLEN 1000", []fill{{million, "XADD big * event {k}"}}),
 			stallRow("ZREMRANGEBYRANK big 0 499999", leaderboard),
 			stallRow("ZRANGESTORE result big 0 -1", leaderboard),
@@ -50,20 +50,31 @@ func stallSuites() []suite {
 			stallRow("SUNIONSTORE result big other", twoSets),
 			stallRow("ZUNIONSTORE result 2 big other", twoRankings),
 			stallRow("SORT big ALPHA STORE result", bigList),
-			stallRow("RESTORE copy 0 {p}", bigHash),
 		}},
+		{name: "long-writes", title: title + "beside a write of 1 M elements", goal: goal{ceiling: 10}, unpinned: true, varied: true, rows: []row{
+			stallRow("RESTORE copy 0 {p}", bigHash),
+			stallRow("LREM big 0 event:{k}", bigList),
+			stallRow("LREM big 0 state:{k}", []fill{{million, "RPUSH big state:{r7}"}}),
+			stallRow("GEOSEARCHSTORE result big FROMLONLAT 13.5 52.5 BYRADIUS 90 km", []fill{{million, "GEOADD big 13.{d5} 52.{d5} place:{k}"}}),
+			stallRowBeside("SUNIONSTORE result big other", "SADD big new:{k}", twoSets),
+			stallRowBeside("ZUNIONSTORE result 2 big other", "ZINCRBY other 1 player:{k}", twoRankings),
+			stallRowBeside("SORT big ALPHA STORE result", "RPUSH big new:{k}", bigList),
+			stallRowBeside("LREM big 0 event:{k}", "RPUSH big new:{k}", bigList),
+		}},
+		{name: "long-moves", title: title + "beside a write that the peers lack", goal: goal{ceiling: 10}, unpinned: true, varied: true,
+			contenders: func(all []contender) []contender { return without("Redis")(without("Valkey")(all)) },
+			rows:       []row{stallRow("LMOVEM big other LEFT RIGHT COUNT 900000 BULK", bigList)}},
 	}
 }
 
-// reportStall reports the longest GET, of about a thousand a second, while the job runs and shortly after.
-func (t *trial) reportStall(job func() error) error {
+// probe sends a command about a thousand times a second, until stop returns the longest that one took.
+func (t *trial) probe(command string) (stop func() (time.Duration, error), err error) {
 	prober, err := harness.Dial(t.server.Addr())
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer prober.Close()
 	if _, err := prober.Must("PING"); err != nil {
-		return err
+		return nil, errors.Join(err, prober.Close())
 	}
 	var (
 		done    atomic.Bool
@@ -71,24 +82,46 @@ func (t *trial) reportStall(job func() error) error {
 		ended   = make(chan error)
 	)
 	go func() {
+		defer prober.Close()
 		var err error
-		for ; err == nil && !done.Load(); time.Sleep(500 * time.Microsecond) {
+		for round := 0; err == nil && !done.Load(); round++ {
+			args := strings.Fields(strings.ReplaceAll(command, "{k}", strconv.Itoa(round)))
 			start := time.Now()
-			_, err = prober.Must("GET", "unrelated")
+			_, err = prober.Must(args...)
 			longest = max(longest, time.Since(start))
+			time.Sleep(500 * time.Microsecond)
 		}
 		ended <- err
 	}()
-	elapsed, err := timed(job)
-	time.Sleep(200 * time.Millisecond) // work that was put off counts too
-	done.Store(true)
-	err = errors.Join(err, <-ended)
-	t.report(inMilliseconds(longest), milliseconds, note{"ms for the work", inMilliseconds(elapsed)})
-	return err
+	return func() (time.Duration, error) {
+		done.Store(true)
+		err := <-ended
+		return longest, err
+	}, nil
 }
 
-func stallRow(command string, data []fill) row {
-	return row{command, func(t *trial) error {
+// reportStall reports the longest GET while the job runs and shortly after.
+func (t *trial) reportStall(job func() error) error {
+	stop, err := t.probe("GET unrelated")
+	if err != nil {
+		return err
+	}
+	elapsed, err1 := timed(job)
+	time.Sleep(200 * time.Millisecond) // work that was put off counts too
+	longest, err2 := stop()
+	t.report(inMilliseconds(longest), milliseconds, note{"ms for the work", inMilliseconds(elapsed)})
+	return errors.Join(err1, err2)
+}
+
+func stallRow(command string, data []fill) row { return stallRowBeside(command, "", data) }
+
+// stallRowBeside has another client send write again and again, unless that is empty.
+func stallRowBeside(command, write string, data []fill) row {
+	name := command
+	if write != "" {
+		name += ", during " + strings.Fields(write)[0]
+	}
+	return row{name, func(t *trial) error {
 		if err := t.start(logging("everysec"), data...); err != nil {
 			return err
 		}
@@ -99,14 +132,26 @@ func stallRow(command string, data []fill) row {
 		}
 		request := t.newScript(command, 1).render(nil, 0)
 		buffer := make([]byte, 256<<10)
-		return t.reportStall(func() error {
-			var seen counter
-			_, err := t.control.Write(request)
-			for err == nil && seen.replies == 0 {
-				err = seen.readFrom(t.control, buffer)
-			}
+		measure := func() error {
+			return t.reportStall(func() error {
+				var seen counter
+				_, err := t.control.Write(request)
+				for err == nil && seen.replies == 0 {
+					err = seen.readFrom(t.control, buffer)
+				}
+				return err
+			})
+		}
+		if write == "" {
+			return measure()
+		}
+		stop, err := t.probe(write)
+		if err != nil {
 			return err
-		})
+		}
+		err1 := measure()
+		_, err2 := stop()
+		return errors.Join(err1, err2)
 	}}
 }
 

@@ -18,7 +18,9 @@ type Log struct {
 	changed  sync.Cond
 	records  []byte
 	appended uint64
-	forgets  bool
+	// forgotten is the last record before those that are kept.
+	forgotten uint64
+	forgets   bool
 	// onDemand says that only Commit makes a record safe.
 	onDemand, stalled bool
 	committers        int
@@ -60,12 +62,20 @@ func (l *Log) AwaitCommitter() {
 // SetUnsafeBytes sets what UnsafeBytes reports, until Recover.
 func (l *Log) SetUnsafeBytes(bytes int64) { l.unsafeBytes.Store(bytes) }
 
+// Forget drops the records so far.
+func (l *Log) Forget() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.records = nil
+	l.forgotten = l.appended
+}
+
 // Append implements journal.Log.
-func (l *Log) Append(records []byte, count int) {
+func (l *Log) Append(records []byte, count int, before ...[]byte) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if !l.forgets {
-		l.records = append(l.records, records...)
+		l.records = append(l.records, aof.Parts(before).Join(records)...)
 	}
 	l.appended += uint64(count)
 	if !l.onDemand {
@@ -120,5 +130,5 @@ func (l *Log) Sync(seq uint64) error { return l.Commit(seq) }
 func (l *Log) commands() ([]aof.Command, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return aof.Frame{First: 1, Count: int(l.appended), Records: l.records}.Commands()
+	return aof.Frame{First: l.forgotten + 1, Count: int(l.appended - l.forgotten), Records: l.records}.Commands()
 }

@@ -75,12 +75,13 @@ func (d dialect) search(c *engine.Call) (err error) {
 	if err := q.parse(c, args[1:]); err != nil {
 		return err
 	}
-	ranges, candidates := q.candidates()
-	if q.stores {
-		return q.store(c, q.matches(ranges))
-	}
+	ranges := q.candidates()
+	candidates := ranges.count()
 	if q.polygon != nil {
 		candidates *= len(q.polygon.runs)
+	}
+	if q.stores {
+		return q.store(c, args[0], ranges, candidates)
 	}
 	if frozen := zsets.FreezeIfLong(c, q.places, candidates); frozen != nil {
 		later := q
@@ -95,17 +96,23 @@ func (d dialect) search(c *engine.Call) (err error) {
 // rankRanges are the ranks of the places in each cell to search.
 type rankRanges [len(searchOrder)]struct{ from, to int }
 
-func (q *query) candidates() (ranges rankRanges, count int) {
+func (ranges *rankRanges) count() (count int) {
+	for _, r := range ranges {
+		count += r.to - r.from
+	}
+	return count
+}
+
+func (q *query) candidates() (ranges rankRanges) {
 	if q.places.Len() == 0 {
-		return ranges, 0
+		return ranges
 	}
 	var room [len(searchOrder)]cell
 	for i, c := range q.appendCells(room[:0]) {
 		low, high := c.scores()
 		ranges[i].from, ranges[i].to = q.places.CountByScore(low, false), q.places.CountByScore(high, false)
-		count += ranges[i].to - ranges[i].from
 	}
-	return ranges, count
+	return ranges
 }
 
 type match struct {
@@ -115,6 +122,10 @@ type match struct {
 }
 
 func (q *query) matches(ranges rankRanges) (found []match) {
+	if candidates := ranges.count(); candidates > engine.LongReply && !q.takesAny {
+		// Growing a long slice cannot be preempted, and would hold up the collector.
+		found = make([]match, 0, candidates)
+	}
 	wantsMore := func() bool { return !q.takesAny || int64(len(found)) < q.count }
 	for _, r := range ranges {
 		if !wantsMore() {
@@ -157,26 +168,37 @@ func (q *query) write(w *resp.Writer, found []match) {
 	}
 }
 
-func (q *query) store(c *engine.Call, found []match) error {
-	for i := range found {
-		if m := &found[i]; q.storesDistance {
-			m.Score = rounded.distance(q.centre, pointOf(m.Score)) / q.metresPerUnit
-		} else {
-			m.Score = math.Abs(m.Score) // A cell's number is never -0.
-		}
+// workPerCandidate is how many elements of another write take as long as a place takes to be judged, stored and logged.
+const workPerCandidate = 8
+
+func (q *query) store(c *engine.Call, source []byte, ranges rankRanges, candidates int) error {
+	if c.ShouldOffload(candidates * workPerCandidate) {
+		later := *q
+		zsets.OffloadEffect(c, q.destination, source, q.places, func(b *zset.Builder, frozen *zset.ZSet) {
+			later.places = frozen
+			later.fill(b, ranges)
+		})
+		return nil
 	}
 	event := "georadiusstore"
 	if q.dialect == byKeywords {
 		event = "geosearchstore"
 	}
+	k := c.Use(q.destination)
 	// Another processor's trigonometry could put a place on the other side of the edge.
-	err := zsets.StoreEffect(c, c.Use(q.destination), event, func(b *zset.Builder) {
-		for _, m := range found {
-			b.Add(m.Member, m.Score)
-		}
-	})
+	err := zsets.StoreEffect(c, k, event, func(b *zset.Builder) { q.fill(b, ranges) })
 	if err == nil {
-		c.CountChanges(max(len(found)-1, 0))
+		c.CountChanges(max(zset.Of(&k.Value).Len()-1, 0))
 	}
 	return err
+}
+
+func (q *query) fill(b *zset.Builder, ranges rankRanges) {
+	for _, m := range q.matches(ranges) {
+		if q.storesDistance {
+			b.Add(m.Member, rounded.distance(q.centre, pointOf(m.Score))/q.metresPerUnit)
+		} else {
+			b.Add(m.Member, math.Abs(m.Score)) // A cell's number is never -0.
+		}
+	}
 }

@@ -1,8 +1,8 @@
 package keys
 
 import (
-	"bytes"
 	"errors"
+	"slices"
 	"sync"
 
 	"github.com/cairn/cairn/engine"
@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
+	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/rdb"
 )
 
@@ -37,9 +38,16 @@ type dumper struct {
 	payload []byte
 }
 
+// restorer is what RESTORE reuses.
+type restorer struct {
+	decoder codec.Decoder
+	args    [][]byte
+	digits  pack.Buffer
+}
+
 var (
-	dumpers  = sync.Pool{New: func() any { return new(dumper) }}
-	decoders = sync.Pool{New: func() any { return new(codec.Decoder) }}
+	dumpers   = sync.Pool{New: func() any { return new(dumper) }}
+	restorers = sync.Pool{New: func() any { return new(restorer) }}
 )
 
 func dump(c *engine.Call) error {
@@ -120,33 +128,32 @@ func restore(c *engine.Call) error {
 	if ttl < 0 {
 		return spec.Error("ERR Invalid TTL value, must be >= 0")
 	}
+	deadline := value.NoDeadline
+	isValid := true
+	if ttl != 0 {
+		deadline, isValid = options.unit.Deadline(ttl, c.Now)
+	}
 	if c.ShouldOffload(len(c.Args[3]) / payloadBytesPerElement) {
-		decoder := codec.NewDecoder(c.Limits())
-		payload := bytes.Clone(c.Args[3])
-		c.Offload(nil, func() (value.Value, bool) {
-			v, err := decode(decoder, payload)
-			return v, err == nil
-		})
+		offloadRestore(c, deadline, options)
 		return nil
 	}
-	decoder := decoders.Get().(*codec.Decoder)
+	r := restorers.Get().(*restorer)
 	if !c.Long(len(c.Args[3]) / payloadBytesPerElement) { // Its buffers grow with the value.
-		defer decoders.Put(decoder)
+		defer restorers.Put(r)
 	}
-	v, made := c.Offloaded()
-	if !made {
-		v, err = decode(decoder.Under(c.Limits()), c.Args[3])
+	var v value.Value
+	draft := c.Draft()
+	if draft != nil {
+		v, deadline, err = draft.Value, draft.Number, draft.Err
+	} else {
+		v, err = r.decode(c.Args[3], c.Limits())
 	}
-	if err != nil {
-		return err
-	}
-	deadline, ok := options.unit.Deadline(ttl, c.Now)
 	switch {
-	case ttl == 0:
-		deadline = value.NoDeadline
-	case !ok:
+	case err != nil:
+		return err
+	case !isValid:
 		return c.ExpireTimeError()
-	case c.AlreadyPast(deadline):
+	case ttl != 0 && c.AlreadyPast(deadline):
 		if remove(c, k) {
 			c.LogAs(engine.Arg(c, "DEL"), k.Name)
 		}
@@ -156,13 +163,32 @@ func restore(c *engine.Call) error {
 	k.Access = 0
 	c.Replace(k, v, deadline, "restore")
 	c.SetRecency(k, options.idle, options.frequency)
-	logRestore(c, k, options)
+	if draft != nil {
+		c.LogDraft(draft)
+	} else {
+		r.log(c, c.Args, &k.Value, deadline, options)
+	}
 	c.Out.OK()
 	return nil
 }
 
-func decode(d *codec.Decoder, payload []byte) (value.Value, error) {
-	v, err := d.Decode(payload)
+// offloadRestore fixes the deadline, since it is part of what is logged.
+func offloadRestore(c *engine.Call, deadline int64, options restoreOptions) {
+	limits := c.Limits()
+	args := slices.Concat(spec.CloneArgs(c.Args[:3]), [][]byte{c.KeepArg(3)}, spec.CloneArgs(c.Args[4:]))
+	c.OffloadDraft(nil, func(d *engine.Draft) bool {
+		var r restorer
+		d.Number = deadline
+		d.Value, d.Err = r.decode(args[3], limits)
+		if d.Err == nil {
+			r.log(d, args, &d.Value, deadline, options)
+		}
+		return true
+	})
+}
+
+func (r *restorer) decode(payload []byte, limits *value.Limits) (value.Value, error) {
+	v, err := r.decoder.Under(limits).Decode(payload)
 	switch {
 	case errors.Is(err, rdb.ErrChecksum) || errors.Is(err, rdb.ErrVersion):
 		return v, spec.Error("ERR DUMP payload version or checksum are wrong")

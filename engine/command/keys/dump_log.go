@@ -2,6 +2,7 @@ package keys
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/codec"
@@ -10,41 +11,52 @@ import (
 	"github.com/cairn/cairn/rdb"
 )
 
-// logRestore logs a key that has been restored. Redis and Valkey refuse each
+// log logs a key that has been restored. Redis and Valkey refuse each
 // other's payloads past version 11, so replicas get a form that both take.
-func logRestore(c *engine.Call, k *engine.Key, options restoreOptions) {
-	payload := c.Args[3]
-	if c.Replicated() && rdb.PayloadVersion(payload) > rdb.Version11 {
-		if k.Type() == value.Hash && hash.Of(&k.Value).NextDeadline() != value.NoDeadline {
-			logFields(c, k)
+func (r *restorer) log(to engine.Logger, request [][]byte, v *value.Value, deadline int64, options restoreOptions) {
+	name := request[1]
+	payload := request[3]
+	if to.Replicated() && rdb.PayloadVersion(payload) > rdb.Version11 {
+		if v.Kind.Type() == value.Hash && hash.Of(v).NextDeadline() != value.NoDeadline {
+			r.logFields(to, name, hash.Of(v), deadline)
 			return
 		}
-		payload = codec.AppendDump(nil, &k.Value)
+		payload = codec.AppendDump(nil, v)
 	}
-	args := append(make([][]byte, 0, 8), engine.Arg(c, "RESTORE"), k.Name, c.IntArg(k.Deadline), payload)
+	r.args = append(r.args[:0], wordRESTORE, name, r.number(deadline), payload)
 	if !options.replace {
-		args = append(args, engine.Arg(c, "REPLACE"))
+		r.args = append(r.args, wordREPLACE)
 	}
 	// The client's options carry the key's recency.
-	args = append(args, c.Args[4:]...)
+	r.args = append(r.args, request[4:]...)
 	if options.unit != spec.PXAT {
-		args = append(args, engine.Arg(c, "ABSTTL"))
+		r.args = append(r.args, wordABSTTL)
 	}
-	c.LogAs(args...)
+	to.LogAs(r.args...)
+	clear(r.args)
 }
 
-func logFields(c *engine.Call, k *engine.Key) {
-	c.LogAs([]byte("DEL"), k.Name)
+var (
+	wordRESTORE = []byte("RESTORE")
+	wordREPLACE = []byte("REPLACE")
+	wordABSTTL  = []byte("ABSTTL")
+)
+
+// number is valid until the next call.
+func (r *restorer) number(n int64) []byte { return number.AppendInt(r.digits[:0], n) }
+
+func (r *restorer) logFields(to engine.Logger, key []byte, h *hash.Hash, deadline int64) {
+	to.LogAs([]byte("DEL"), key)
 	var fieldDigits, valueDigits pack.Buffer
-	hash.Of(&k.Value).AllTimed(func(field, val pack.Element, deadline int64) bool {
+	h.AllTimed(func(field, val pack.Element, deadline int64) bool {
 		name := field.Text(&fieldDigits)
-		c.LogAs([]byte("HSET"), k.Name, name, val.Text(&valueDigits))
+		to.LogAs([]byte("HSET"), key, name, val.Text(&valueDigits))
 		if deadline != value.NoDeadline {
-			c.LogAs([]byte("HPEXPIREAT"), k.Name, c.IntArg(deadline), []byte("FIELDS"), []byte("1"), name)
+			to.LogAs([]byte("HPEXPIREAT"), key, r.number(deadline), []byte("FIELDS"), []byte("1"), name)
 		}
 		return true
 	})
-	if k.Deadline != value.NoDeadline {
-		c.LogAs([]byte("PEXPIREAT"), k.Name, c.IntArg(k.Deadline))
+	if deadline != value.NoDeadline {
+		to.LogAs([]byte("PEXPIREAT"), key, r.number(deadline))
 	}
 }

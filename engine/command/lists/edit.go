@@ -56,10 +56,30 @@ func lset(c *engine.Call) error {
 	return nil
 }
 
+// shouldOffloadSearch reports whether a write would look far into a list, from one end, before it had the targets that it wants.
+func shouldOffloadSearch(c *engine.Call, l *list.List, target pack.Element, from list.End, wanted int) bool {
+	// Comparing and moving so many elements, or bytes, is as much work as storing one element.
+	const elementsPerWork, bytesPerWork = 4, 256
+	if l.Object == nil {
+		return false
+	}
+	work := max(l.Len()/elementsPerWork, int(l.Object.Size()/bytesPerWork))
+	if !c.ShouldOffload(work) {
+		return false
+	}
+	if near := l.Len() * engine.LongWrite / work; wanted <= near {
+		l.Search(target, from, near, func(int) bool {
+			wanted--
+			return wanted > 0
+		})
+	}
+	return wanted > 0
+}
+
 // find returns the index of the first element equal to target, or -1.
-func find(k *engine.Key, target pack.Element) int {
+func find(l *list.List, target pack.Element) int {
 	index := -1
-	list.Of(&k.Value).Search(target, list.Front, math.MaxInt, func(i int) bool {
+	l.Search(target, list.Front, math.MaxInt, func(i int) bool {
 		index = i
 		return false
 	})
@@ -78,7 +98,18 @@ func linsert(c *engine.Call) error {
 		return err
 	}
 	var scratch pack.Buffer
-	switch index := find(k, scratch.Encode(c.Args[3])); {
+	var index int
+	pivot := scratch.Encode(c.Args[3])
+	switch draft := c.Draft(); {
+	case draft != nil:
+		index = int(draft.Number)
+	case shouldOffloadSearch(c, list.Of(&k.Value), pivot, list.Front, 1):
+		offloadFind(c, k.Value.Clone(), pack.Append(nil, c.Args[3]))
+		return nil
+	default:
+		index = find(list.Of(&k.Value), pivot)
+	}
+	switch {
 	case !k.Exists():
 		c.Out.Int(0)
 	case index < 0:
@@ -92,6 +123,13 @@ func linsert(c *engine.Call) error {
 	return nil
 }
 
+func offloadFind(c *engine.Call, frozen value.Value, pivot pack.Element) {
+	c.OffloadDraft(c.Args[1:2], func(d *engine.Draft) bool {
+		d.Number = int64(find(list.Of(&frozen), pivot))
+		return true
+	})
+}
+
 func lrem(c *engine.Call) error {
 	limit, from, err := parseDirected(c.Args[2])
 	if err != nil {
@@ -102,13 +140,34 @@ func lrem(c *engine.Call) error {
 		return err
 	}
 	var scratch pack.Buffer
-	removed := list.Of(c.Edit(k)).Remove(scratch.Encode(c.Args[3]), from, cmp.Or(limit, math.MaxInt), c.Limits())
+	target := scratch.Encode(c.Args[3])
+	limit = cmp.Or(limit, math.MaxInt)
+	l := list.Of(&k.Value)
+	length := l.Len()
+	switch rest, made := c.Offloaded(); {
+	case made:
+		k.Value = rest
+	case shouldOffloadSearch(c, l, target, from, limit):
+		offloadRemoval(c, k.Value.Clone(), pack.Append(nil, c.Args[3]), from, limit)
+		return nil
+	default:
+		list.Of(c.Edit(k)).Remove(target, from, limit, c.Limits())
+	}
+	removed := length - l.Len()
 	if removed > 0 {
 		c.Store(k, "lrem")
 		c.CountChanges(removed - 1)
 	}
 	c.Out.Count(removed)
 	return nil
+}
+
+func offloadRemoval(c *engine.Call, rest value.Value, target pack.Element, from list.End, limit int) {
+	limits := c.Limits()
+	c.Offload(c.Args[1:2], func() (value.Value, bool) {
+		list.Of(&rest).Remove(target, from, limit, limits)
+		return rest, true
+	})
 }
 
 func ltrim(c *engine.Call) error {

@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/blocking"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/list"
@@ -117,10 +118,28 @@ func (r *moveRequest) move(c *engine.Call, source *engine.Key, count int) (err e
 	if r.oneByOne && r.from == r.to {
 		b.head = list.Back
 	}
+	t := transfer{moveRequest: *r, names: c.Args[1:3], limits: c.Limits(), source: b.list, destination: list.Of(&destination.Value)}
+	if c.ShouldOffload(max(count, b.list.MaxBytes(b.first, count)/elements.BytesPerElement)) {
+		t.offload(c, b)
+		return nil
+	}
+	draft := c.Draft()
 	if err := b.reply(c); err != nil {
 		return err
 	}
-	r.transfer(c, b, source, destination)
+	if source != destination {
+		c.Edit(source)
+	}
+	if draft == nil {
+		c.Edit(destination)
+		t.run(c, b)
+	} else {
+		if source != destination {
+			t.trim(r.from, count)
+		}
+		destination.Value = draft.Value
+		c.LogDraft(draft)
+	}
 	if destination == source {
 		c.Store(source, ends[r.from].popEvent)
 		c.Notify(config.EventList, ends[r.to].pushEvent, source)
@@ -146,49 +165,88 @@ func (b *block) reply(c *engine.Call) error {
 	}
 	c.Out.Array(b.count)
 	replyLazily(c, b.list, b.first, b.count, b.head)
-	b.list, b.first = b.list.Freeze(b.first, b.count)
-	b.isFrozen = true
+	b.freeze()
 	return nil
 }
 
-// transfer never lets a list that is both source and destination become empty, which in a replay would cost it its deadline.
-func (r *moveRequest) transfer(c *engine.Call, b block, source, destination *engine.Key) {
-	from := r.from
-	dropsFirst := source == destination && r.from == r.to
-	if dropsFirst && b.count == list.Of(&source.Value).Len() {
+func (b *block) freeze() {
+	b.list, b.first = b.list.Freeze(b.first, b.count)
+	b.isFrozen = true
+}
+
+// transfer changes the two lists, which may be one, and logs that.
+type transfer struct {
+	moveRequest
+	// names are those of the source and the destination.
+	names               [][]byte
+	source, destination *list.List
+	limits              *value.Limits
+}
+
+// offload makes the destination's new value. Trimming the source takes little time.
+func (t transfer) offload(c *engine.Call, b block) {
+	b.freeze()
+	destination := (*value.Value)(t.destination).Clone()
+	source := &destination
+	if t.source != t.destination {
+		source = new((*value.Value)(t.source).Clone())
+	}
+	t.source = list.Of(source)
+	t.destination = list.Of(&destination)
+	t.names = spec.CloneArgs(t.names)
+	c.OffloadDraft(t.names, func(d *engine.Draft) bool {
+		t.run(d, b)
+		d.Value = destination
+		return true
+	})
+}
+
+// run never lets a list that is both source and destination become empty, which in a replay would cost it its deadline.
+func (t *transfer) run(log engine.Logger, b block) {
+	from := t.from
+	dropsFirst := t.source == t.destination && t.from == t.to
+	if dropsFirst && b.count == t.source.Len() {
 		dropsFirst = false
 		from = opposite(from)
 	}
-	c.Edit(destination)
-	if source != destination {
-		c.Edit(source)
-	}
 	dropped := false
-	b.eachBatch(c, r.to, func(args [][]byte) {
+	drop := func() {
+		t.trim(from, b.count)
+		log.LogAs(ends[from].popCommand, t.names[0], number.AppendInt(nil, int64(b.count)))
+		dropped = true
+	}
+	b.eachBatch(t.names[1], t.to, func(args [][]byte) {
 		if dropsFirst && !dropped {
-			drop(c, source, from, b.count)
-			dropped = true
+			drop()
 		}
-		list.Of(&destination.Value).Push(r.to, c.Limits(), args[2:]...)
-		c.LogAs(args...)
+		t.destination.Push(t.to, t.limits, args[2:]...)
+		log.LogAs(args...)
 	})
 	if !dropped {
-		drop(c, source, from, b.count)
+		drop()
+	}
+}
+
+func (t *transfer) trim(end list.End, count int) {
+	if end == list.Front {
+		t.source.Trim(count, 0, t.limits)
+	} else {
+		t.source.Trim(0, count, t.limits)
 	}
 }
 
 // eachBatch yields the commands that push the block at an end of the destination. Unless the block is frozen,
 // there is only one, which comes when the whole block has been read.
-func (b *block) eachBatch(c *engine.Call, to list.End, push func(args [][]byte)) {
+func (b *block) eachBatch(destination []byte, to list.End, push func(args [][]byte)) {
 	start := b.head
 	if to == list.Front {
 		start = opposite(start)
 	}
-	args := append(make([][]byte, 0, 2+min(b.count, engine.LongReply+1)), ends[to].pushCommand, c.Args[2])
+	args := append(make([][]byte, 0, 2+min(b.count, engine.LongReply+1)), ends[to].pushCommand, destination)
 	texts := make([]byte, 0, 256)
 	var scratch pack.Buffer
 	b.list.Walk(b.first, b.count, start, func(e pack.Element) bool {
-		if b.isFrozen && (c.Long(len(args)) || c.Long(len(texts)/elements.BytesPerElement)) {
+		if b.isFrozen && max(len(args), len(texts)/elements.BytesPerElement) > engine.LongReply {
 			push(args)
 			args = args[:2]
 			texts = texts[:0]
@@ -199,16 +257,6 @@ func (b *block) eachBatch(c *engine.Call, to list.End, push func(args [][]byte))
 		return true
 	})
 	push(args)
-}
-
-// drop removes elements from a list that is being edited, and logs that.
-func drop(c *engine.Call, k *engine.Key, end list.End, count int) {
-	if end == list.Front {
-		list.Of(&k.Value).Trim(count, 0, c.Limits())
-	} else {
-		list.Of(&k.Value).Trim(0, count, c.Limits())
-	}
-	c.LogAs(ends[end].popCommand, k.Name, c.IntArg(int64(count)))
 }
 
 func opposite(end list.End) list.End { return list.Back - end }

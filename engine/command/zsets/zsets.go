@@ -2,6 +2,7 @@
 package zsets
 
 import (
+	"bytes"
 	"slices"
 	"sync"
 
@@ -58,8 +59,10 @@ func StoreResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Bu
 }
 
 // StoreEffect is StoreResult that logs the entries, and not the command. It fails if the log has no room for them.
+// If OffloadEffect has done the work, fill is not called.
 func StoreEffect(c *engine.Call, k *engine.Key, event string, fill func(*zset.Builder)) error {
 	existed := k.Exists()
+	draft := c.Draft()
 	hasRoom := func(result *zset.ZSet, size int64) error {
 		const scoreDigits = 20
 		return c.ReserveLog(int(size) + scoreDigits*result.Len())
@@ -70,22 +73,36 @@ func StoreEffect(c *engine.Call, k *engine.Key, event string, fill func(*zset.Bu
 	if existed {
 		c.LogAs([]byte("DEL"), k.Name)
 	}
-	if k.Exists() {
-		logEntries(c, k)
+	if draft != nil {
+		c.LogDraft(draft)
+	} else if k.Exists() {
+		logEntries(c, k.Name, zset.Of(&k.Value))
 	}
 	return nil
 }
 
-func logEntries(c *engine.Call, k *engine.Key) {
-	args, left := [][]byte{[]byte("ZADD"), k.Name}, zset.Of(&k.Value).Len()
+// OffloadEffect does the work of a later StoreEffect outside the lock. fill gets a clone of the source, and must own all else that it reads.
+func OffloadEffect(c *engine.Call, destination, source []byte, z *zset.ZSet, fill func(*zset.Builder, *zset.ZSet)) {
+	frozen := freeze(z)
+	derive := deriving(c, func(b *zset.Builder) { fill(b, frozen) })
+	name := bytes.Clone(destination)
+	c.OffloadDraft([][]byte{source}, func(d *engine.Draft) (made bool) {
+		d.Value, made = derive()
+		logEntries(d, name, zset.Of(&d.Value))
+		return made
+	})
+}
+
+func logEntries(to engine.Logger, name []byte, z *zset.ZSet) {
+	args, left := [][]byte{[]byte("ZADD"), name}, z.Len()
 	var text []byte
-	zset.Of(&k.Value).All(func(member []byte, score float64) bool {
+	z.All(func(member []byte, score float64) bool {
 		start := len(text)
 		text = number.AppendFloat(append(text, member...), score)
 		args = append(args, text[start+len(member):], text[start:start+len(member)])
 		left--
-		if left == 0 || c.Long(len(args)) {
-			c.LogAs(args...)
+		if left == 0 || len(args) > engine.LongReply {
+			to.LogAs(args...)
 			args = args[:2]
 			text = text[:0]
 		}
@@ -116,13 +133,17 @@ func storeResult(c *engine.Call, k *engine.Key, event string, fill func(*zset.Bu
 
 // offload does the work of a later StoreResult outside the lock. fill must own what it reads.
 func offload(c *engine.Call, names [][]byte, fill func(*zset.Builder)) {
+	c.Offload(names, deriving(c, fill))
+}
+
+func deriving(c *engine.Call, fill func(*zset.Builder)) func() (value.Value, bool) {
 	b := &zset.Builder{Distinct: true}
 	b.Reset(c.Limits(), 0)
-	c.Offload(names, func() (value.Value, bool) {
+	return func() (value.Value, bool) {
 		fill(b)
 		result, _ := b.Value()
 		return result, len(b.Unsigned) == 0
-	})
+	}
 }
 
 // logUnsigned logs the command and then corrects the members, if any, whose

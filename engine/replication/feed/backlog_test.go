@@ -42,6 +42,11 @@ func TestReadersGetExactlyTheSafeBytes(t *testing.T) {
 		case 3, 4, 5:
 			data := noise(random, []int{100, blockSize / 2}[random.IntN(2)])
 			commands = append(commands, data...)
+			if random.IntN(4) == 0 {
+				adopted := random.IntN(len(data) + 1)
+				b.Adopt(aof.Parts{nil, bytes.Clone(data[:adopted])})
+				data = data[adopted:]
+			}
 			b.Append(data, 0, uint64(len(ends)), safe)
 			ends = append(ends, len(commands))
 		}
@@ -92,5 +97,32 @@ func TestWhoMayContinue(t *testing.T) {
 	b.Append([]byte("abc"), 0, 0, 0)
 	if data, _ := stale.Peek(0); data != nil || b.Continue("old", 10) != nil || b.Continue("new", 10) != nil {
 		t.Error("a replica of the replaced backlog got bytes of the new one")
+	}
+}
+
+func TestPreparedCommandsAreEncodedAsOthersAre(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	plain := NewEncoder(7)
+	mixed := NewEncoder(7)
+	for range 100 {
+		var prepared Prepared
+		db := random.IntN(2)
+		for left, last := 1+random.IntN(3), random.IntN(4); left > 0; left-- {
+			args := [][]byte{[]byte("ECHO"), nil, noise(random, blockSize)}
+			plain.Add(db, args)
+			if left > last {
+				mixed.Add(db, args)
+			} else {
+				prepared.Add(args)
+			}
+		}
+		if prepared.commands > 0 {
+			mixed.AddPrepared(db, &prepared)
+		}
+		plain.EndUnit()
+		mixed.EndUnit()
+	}
+	if !bytes.Equal(mixed.Parts().Join(mixed.Bytes()), plain.Bytes()) || mixed.Offset() != plain.Offset() {
+		t.Error("the feeds differ")
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/resp"
 )
 
@@ -23,7 +24,9 @@ const (
 // Encoder turns a primary's writes into the feed: requests in RESP, with a
 // SELECT where the database changes and a transaction around a unit of several.
 type Encoder struct {
-	buf []byte
+	// parts, which are rare, come before buf.
+	parts aof.Parts
+	buf   []byte
 	// offset is where buf begins in the feed.
 	offset int64
 	db     int
@@ -44,6 +47,12 @@ func (f *Encoder) Open() bool { return f.commands > 0 }
 
 // Add appends a command to the open unit, and opens one if there is none.
 func (f *Encoder) Add(db int, args [][]byte) {
+	f.begin(db)
+	f.buf = resp.AppendRequest(f.buf, args...)
+}
+
+// begin adds what must come before a command.
+func (f *Encoder) begin(db int) {
 	f.commands++
 	switch f.commands {
 	case 1:
@@ -56,7 +65,6 @@ func (f *Encoder) Add(db int, args [][]byte) {
 		f.selected = true
 		f.buf = resp.AppendRequest(f.buf, "SELECT", strconv.Itoa(db))
 	}
-	f.buf = resp.AppendRequest(f.buf, args...)
 }
 
 // EndUnit closes the open unit, if there is one.
@@ -86,12 +94,19 @@ func (f *Encoder) Reselect() { f.selected = false }
 // DB is the database that was selected last.
 func (f *Encoder) DB() int { return f.db }
 
-// Bytes returns what has been added since Reset.
+// IsEmpty reports whether nothing has been added since Reset.
+func (f *Encoder) IsEmpty() bool { return len(f.buf) == 0 && len(f.parts) == 0 }
+
+// Parts returns what has been added since Reset, up to the end of the last AddPrepared, if there was one.
+func (f *Encoder) Parts() aof.Parts { return f.parts }
+
+// Bytes returns the rest of what has been added since Reset.
 func (f *Encoder) Bytes() []byte { return f.buf }
 
 // Reset empties the encoder, between units.
 func (f *Encoder) Reset() {
 	f.offset = f.Offset()
+	f.parts = nil
 	f.buf = f.buf[:0]
 	if cap(f.buf) > keptBuffer {
 		f.buf = nil

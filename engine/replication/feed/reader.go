@@ -1,6 +1,11 @@
 package feed
 
-import "slices"
+import (
+	"slices"
+	"sort"
+
+	"github.com/cairn/cairn/aof"
+)
 
 const (
 	blockSize = 128 << 10
@@ -8,14 +13,22 @@ const (
 	maxSpares = 16
 )
 
-type block [blockSize]byte
+// block is the feed from an offset on. One that was adopted has any size.
+type block struct {
+	start int64
+	data  []byte
+}
+
+func (b *block) isFull() bool { return len(b.data) == cap(b.data) }
+func (b *block) end() int64   { return b.start + int64(len(b.data)) }
 
 // buffer is the bytes from State.First to State.Offset, which all readers share.
 // It keeps the latest of them, and as many more as its slowest reader needs.
 type buffer struct {
-	blocks, spares []*block
-	kept           int64
-	readers        []*Reader
+	blocks  []block
+	spares  [][]byte
+	kept    int64
+	readers []*Reader
 	// No reader gets bytes past released. Each of the gates opens once its record is safe.
 	released int64
 	gates    []gate
@@ -34,6 +47,21 @@ func (b *Backlog) Keep(bytes int64) {
 	b.trim()
 }
 
+// Adopt adds parts without copying them. Append must follow, with the rest of their commands.
+func (b *Backlog) Adopt(parts aof.Parts) {
+	if len(parts) == 0 {
+		return
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if s := &b.state; s.Active {
+		for _, part := range parts {
+			b.blocks = append(b.blocks, block{s.Offset, part})
+			s.Offset += int64(len(part))
+		}
+	}
+}
+
 // Append adds whole commands, after which database db is selected. Readers get
 // them once record seq of the log is safe; safe is the last record that is so now.
 func (b *Backlog) Append(commands []byte, db int, seq, safe uint64) {
@@ -45,12 +73,9 @@ func (b *Backlog) Append(commands []byte, db int, seq, safe uint64) {
 	}
 	s.DB = db
 	for len(commands) > 0 {
-		index, at := b.locate(s.Offset)
-		if index == len(b.blocks) {
-			b.trim()
-			b.blocks = append(b.blocks, b.newBlock())
-		}
-		n := copy(b.blocks[len(b.blocks)-1][at:], commands)
+		last := b.lastBlock()
+		n := min(len(commands), cap(last.data)-len(last.data))
+		last.data = append(last.data, commands[:n]...)
 		commands = commands[n:]
 		s.Offset = s.Offset + int64(n)
 	}
@@ -62,15 +87,19 @@ func (b *Backlog) Append(commands []byte, db int, seq, safe uint64) {
 	b.release(safe)
 }
 
-func (b *Backlog) locate(offset int64) (index, at int) {
-	distance := offset - b.state.First
-	return int(distance / blockSize), int(distance % blockSize)
+// lastBlock returns one that has room.
+func (b *Backlog) lastBlock() *block {
+	if n := len(b.blocks); n == 0 || b.blocks[n-1].isFull() {
+		b.trim()
+		b.blocks = append(b.blocks, block{b.state.Offset, b.newBuffer()})
+	}
+	return &b.blocks[len(b.blocks)-1]
 }
 
-func (b *buffer) newBlock() *block {
+func (b *buffer) newBuffer() []byte {
 	last := len(b.spares) - 1
 	if last < 0 {
-		return new(block)
+		return make([]byte, 0, blockSize)
 	}
 	spare := b.spares[last]
 	b.spares[last], b.spares = nil, b.spares[:last]
@@ -82,11 +111,13 @@ func (b *Backlog) trim() {
 	for _, r := range b.readers {
 		needed = min(needed, r.offset)
 	}
-	for ; b.state.First+blockSize <= needed; b.state.First += blockSize {
-		if len(b.spares) < maxSpares {
-			b.spares = append(b.spares, b.blocks[0])
+	for len(b.blocks) > 0 && b.blocks[0].end() <= needed && (len(b.blocks) > 1 || b.blocks[0].isFull()) {
+		first := b.blocks[0]
+		if len(b.spares) < maxSpares && cap(first.data) == blockSize {
+			b.spares = append(b.spares, first.data[:0])
 		}
-		b.blocks[0], b.blocks = nil, b.blocks[1:]
+		b.state.First = first.end()
+		b.blocks[0], b.blocks = block{}, b.blocks[1:]
 	}
 }
 
@@ -124,8 +155,8 @@ func (r *Reader) Peek(safe uint64) (data []byte, awaited uint64) {
 	}
 	b.release(safe)
 	if r.offset < b.released {
-		index, at := b.locate(r.offset)
-		return b.blocks[index][at:min(int64(at)+b.released-r.offset, blockSize)], 0
+		at := &b.blocks[sort.Search(len(b.blocks), func(i int) bool { return b.blocks[i].end() > r.offset })]
+		return at.data[r.offset-at.start : min(b.released, at.end())-at.start], 0
 	}
 	if len(b.gates) > 0 {
 		awaited = b.gates[len(b.gates)-1].seq

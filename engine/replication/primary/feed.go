@@ -113,7 +113,8 @@ func (s *Side) FlushFeed() {
 	s.markFeed()
 	s.own.wantsPing = false
 	s.own.wantsAck = false
-	if len(encoder.Bytes()) > 0 {
+	if !encoder.IsEmpty() {
+		s.backlog.Adopt(encoder.Parts())
 		s.Relay(encoder.Bytes(), encoder.DB())
 		encoder.Reset()
 	}

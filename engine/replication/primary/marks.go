@@ -22,7 +22,7 @@ func (s *Side) markFeed() {
 	j := &s.engine.Journal
 	now := s.engine.Clock.Ms
 	own := &s.own
-	own.owesMark = own.owesMark || len(j.Feed.Bytes()) > 0
+	own.owesMark = own.owesMark || !j.Feed.IsEmpty()
 	switch {
 	case j.IsOpen():
 		return // A transaction is making the node a replica, and must stay one record.
