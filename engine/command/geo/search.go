@@ -9,6 +9,7 @@ import (
 	"github.com/cairn/cairn/engine/command/zsets"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
@@ -126,6 +127,7 @@ func (q *query) matches(ranges rankRanges) (found []match) {
 		// Growing a long slice cannot be preempted, and would hold up the collector.
 		found = make([]match, 0, candidates)
 	}
+	var names pack.Copies
 	wantsMore := func() bool { return !q.takesAny || int64(len(found)) < q.count }
 	for _, r := range ranges {
 		if !wantsMore() {
@@ -133,7 +135,7 @@ func (q *query) matches(ranges rankRanges) (found []match) {
 		}
 		q.places.Walk(r.from, r.to, false, func(member []byte, score float64) bool {
 			if metres, inside := q.distanceTo(pointOf(score)); inside {
-				found = append(found, match{zset.Entry{Score: score, Member: member}, metres, len(found)})
+				found = append(found, match{zset.Entry{Score: score, Member: names.Keep(member)}, metres, len(found)})
 			}
 			return wantsMore()
 		})

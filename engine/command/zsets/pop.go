@@ -5,6 +5,7 @@ import (
 	"github.com/cairn/cairn/engine/command/popping"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/zset"
 )
 
@@ -99,7 +100,8 @@ func (s *side) popOrBlock(c *engine.Call) error {
 		return c.Block(names, value.ZSet, timeout)
 	}
 	taken := s.span(k, 1)
-	e := zset.Of(&k.Value).At(taken.from)
+	var room pack.Buffer
+	e := zset.Of(&k.Value).At(taken.from, &room)
 	c.Out.Array(3)
 	c.Out.Bulk(k.Name)
 	flat.write(c.Out, e.Member, e.Score)

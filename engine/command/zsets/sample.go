@@ -56,8 +56,8 @@ func (c *collection) All(yield func(key, val pack.Element) bool) {
 	c.Backward(func(member []byte, score float64) bool { return yield(c.pair(member, score, number.AppendFloat)) })
 }
 
-func (c *collection) Random(rng *rand.Rand, _ *pack.Buffer) (key, val pack.Element) {
-	e := c.At(rng.IntN(c.Len()))
+func (c *collection) Random(rng *rand.Rand, room *pack.Buffer) (key, val pack.Element) {
+	e := c.At(rng.IntN(c.Len()), room)
 	return c.pair(e.Member, e.Score, number.AppendFloat)
 }
 

@@ -48,7 +48,7 @@ type Dict struct {
 	directory directory
 	pages     paged.Array[page, int, paged.Long]
 	spills    paged.Array[spill, int, paged.Long]
-	spares    spares
+	spares    paged.Spares[byte]
 	count     int
 	allocated int64 // bytes, for pages and spills
 	fullest   int   // no page has more entries
@@ -82,7 +82,7 @@ func (d *Dict) Copy() *Dict {
 	c.directory = d.directory.share()
 	c.pages = d.pages.Clone()
 	c.spills = d.spills.Clone()
-	c.spares = spares{}
+	c.spares = paged.Spares[byte]{}
 	return &c
 }
 

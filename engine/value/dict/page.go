@@ -74,7 +74,7 @@ func (d *Dict) resize(index int, place slot, size int) *page {
 }
 
 func (d *Dict) allocate(size int) []byte {
-	data := d.spares.take(size)
+	data := d.spares.Take(size)
 	d.allocated += int64(cap(data))
 	return data
 }
@@ -83,7 +83,7 @@ func (d *Dict) allocate(size int) []byte {
 func (d *Dict) release(data []byte, shared bool) {
 	d.allocated -= int64(cap(data))
 	if !shared {
-		d.spares.keep(data, d.pages.Len)
+		d.spares.Keep(data, d.pages.Len)
 	}
 }
 

@@ -37,7 +37,7 @@ func (t *timed) NextDeadline() int64 { return t.next }
 
 func (t *timed) deadlines() *zset.ZSet { return zset.Of(&t.index) }
 
-func (t *timed) findNext() { t.next = int64(t.deadlines().At(0).Score) }
+func (t *timed) findNext() { t.next = int64(t.deadlines().ScoreAt(0)) }
 
 func (h *Hash) timed() *timed {
 	t, _ := h.Object.(*timed)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
 )
 
 // Builder makes a sorted set from entries in any order. It works a leaf at a
@@ -17,10 +18,9 @@ type Builder struct {
 	Unsigned [][]byte
 
 	limits  *value.Limits
-	batch   []Entry // the entries of the next leaf
-	shape   shape   // of batch
-	rises   int     // how many of batch sort after the one before
-	members []byte  // holds batch's members
+	batch   draft // of the next leaf
+	shape   shape // of batch
+	rises   int   // how many of batch sort after the one before
 	packed  []byte
 	tree    *tree
 	longest int
@@ -28,22 +28,25 @@ type Builder struct {
 
 // Reset starts a new set. The size hint is not needed.
 func (b *Builder) Reset(limits *value.Limits, _ int) {
-	*b = Builder{Exact: b.Exact, Distinct: b.Distinct, limits: limits, batch: b.batch[:0], members: b.members[:0], packed: b.packed}
+	b.batch.reset()
+	*b = Builder{Exact: b.Exact, Distinct: b.Distinct, limits: limits, batch: b.batch, packed: b.packed}
 }
 
 // Add copies an entry in. The score must not be NaN.
 func (b *Builder) Add(member []byte, score float64) {
-	s := shapeOf(Entry{score, member})
-	if grown := b.shape.plus(s); len(b.batch) > 0 && !grown.fits() && (b.tree != nil || !grown.packable()) {
+	e := Entry{score, member}
+	grown := b.shape.plus(shapeOf(e))
+	if grown.entries > 1 && !grown.fits() && (b.tree != nil || !grown.packable()) {
 		b.flush()
 	}
-	if n := len(b.batch); n > 0 && Compare(b.batch[n-1], Entry{score, member}) < 0 {
+	n := len(b.batch.entries)
+	e = b.batch.add(score, nil, member)
+	if n == 0 {
+		grown = shapeOf(e) // of the copy, which the prefix may alias
+	} else if Compare(b.batch.entries[n-1], e) < 0 {
 		b.rises++
 	}
-	start := len(b.members)
-	b.members = append(b.members, member...)
-	b.batch = append(b.batch, Entry{score, b.members[start:]})
-	b.shape = b.shape.plus(s)
+	b.shape = grown
 	b.longest = max(b.longest, len(member))
 }
 
@@ -58,7 +61,7 @@ func (b *Builder) AddRanks(z *ZSet, from, to int) {
 // Value returns the set, with the Kind that Redis gives one it has loaded, or
 // false if a member came twice. A packed result is valid until the next Reset.
 func (b *Builder) Value() (v value.Value, distinct bool) {
-	if len(b.batch) == 0 {
+	if b.shape.entries == 0 {
 		return v, true
 	}
 	if b.tree == nil && b.shape.packable() {
@@ -82,19 +85,20 @@ func (b *Builder) Value() (v value.Value, distinct bool) {
 // encodeBatch sorts the batch into a leaf.
 func (b *Builder) encodeBatch(buf []byte) leaf {
 	switch b.rises {
-	case len(b.batch) - 1:
+	case b.shape.entries - 1:
 	case 0:
-		slices.Reverse(b.batch)
+		slices.Reverse(b.batch.entries)
 	default:
-		slices.SortFunc(b.batch, Compare)
+		slices.SortFunc(b.batch.entries, Compare)
 	}
-	return newLeaf(buf, b.batch)
+	return newLeaf(buf, b.batch.entries, b.shape)
 }
 
 func (l leaf) distinct() bool {
 	var seen [256]bool
-	for i, tag := range l[headerSize : headerSize+l.len()] {
-		if seen[tag] && l.find(l.member(i), uint32(tag)) != i {
+	var room pack.Buffer
+	for i, tag := range l[l.tags():][:l.len()] {
+		if seen[tag] && l.find(l.entry(i, &room).Member, uint32(tag)<<spareBits) != i {
 			return false
 		}
 		seen[tag] = true
@@ -110,11 +114,9 @@ func (b *Builder) flush() {
 		b.tree.addLeaf(l)
 	}
 	if b.shape.size() > maxPackedSize {
-		b.batch = nil
-		b.members = nil // do not keep one long member's buffer
+		b.batch = draft{} // do not keep one long member's buffer
 	}
-	b.batch = b.batch[:0]
-	b.members = b.members[:0]
+	b.batch.reset()
 	b.shape = shape{}
 	b.rises = 0
 }
@@ -129,15 +131,16 @@ func (t *tree) finish(promised bool) (distinct bool) {
 		return false
 	}
 	distinct = true
-	previous := vacant
-	t.index.scan(0, t.count, func(s slot) {
-		if distinct && previous.matches(s.hash()) {
-			t.positionsOf(s, func(l leaf, i int) {
-				firstID, first := t.find(l.member(i), s.hash())
-				distinct = distinct && firstID == s.leafID() && first == i
+	var room pack.Buffer
+	previous := uint32(1) // is no hash
+	t.index.scan(0, t.count, func(hash, id uint32) {
+		if distinct && hash == previous {
+			t.leaf(id).withHash(hash, &room, func(i int, member []byte) {
+				firstID, first := t.find(member, hash)
+				distinct = distinct && firstID == id && first == i
 			})
 		}
-		previous = s
+		previous = hash
 	})
 	if t.leaves.Len <= maxUnindexedLeaves {
 		t.index = index{}
@@ -147,13 +150,15 @@ func (t *tree) finish(promised bool) (distinct bool) {
 
 // addLeaf adds entries, as one leaf if they lie beyond either end.
 func (t *tree) addLeaf(l leaf) {
-	if id, i := t.at(t.count - 1); Compare(t.leaf(id).entry(i), l.entry(0)) < 0 {
+	var ours, theirs pack.Buffer
+	if id, i := t.at(t.count - 1); Compare(t.leaf(id).entry(i, &ours), l.entry(0, &theirs)) < 0 {
 		t.attach(id, l)
-	} else if id, i := t.at(0); Compare(l.entry(l.len()-1), t.leaf(id).entry(i)) < 0 {
+	} else if id, i := t.at(0); Compare(l.entry(l.len()-1, &theirs), t.leaf(id).entry(i, &ours)) < 0 {
 		t.attach(id, l)
 	} else {
 		for i := range l.len() {
-			t.insert(l.entry(i), hashOf(l.member(i)))
+			e := l.entry(i, &theirs)
+			t.insert(e, hashOf(e.Member))
 		}
 	}
 }

@@ -58,8 +58,8 @@ func TestKindAndSignOfZeroFollowRedis(t *testing.T) {
 		}
 		built, _ := build(new(Builder), entries)
 		for _, v := range []value.Value{added, built} {
-			if last := Of(&v).At(c.members - 1); v.Kind != c.kind || math.Signbit(last.Score) != (c.kind == value.ZSetSkiplist) {
-				t.Errorf("%+v: %s with score %v", c, v.Kind.Encoding(), last.Score)
+			if last := Of(&v).ScoreAt(c.members - 1); v.Kind != c.kind || math.Signbit(last) != (c.kind == value.ZSetSkiplist) {
+				t.Errorf("%+v: %s with score %v", c, v.Kind.Encoding(), last)
 			}
 		}
 	}
@@ -113,7 +113,7 @@ func TestACloneIsReadWhileTheOriginalChanges(t *testing.T) {
 }
 
 func TestMemoryFollowsTheNumberOfMembers(t *testing.T) {
-	const members, budget = 100_000, 42
+	const members, budget = 100_000, 28
 	var v value.Value
 	z := Of(&v)
 	for id := range members {

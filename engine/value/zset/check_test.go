@@ -21,19 +21,21 @@ func checkTree(t *testing.T, tr *tree) {
 		}
 		return
 	}
-	capacity := 0
+	capacity, counted := 0, 0
 	for id := range tr.index.segments.Len {
 		capacity += cap(tr.index.segments.At(id).slots)
+		counted += int(tr.index.segments.At(id).count)
 	}
 	if capacity != tr.index.capacity {
 		t.Fatalf("the index has %d slots, and counts %d", capacity, tr.index.capacity)
 	}
-	var slots []slot
-	tr.index.scan(0, math.MaxInt, func(s slot) { slots = append(slots, s) })
-	slices.Sort(slots)
-	slices.Sort(c.slots)
-	if !slices.Equal(slots, c.slots) || tr.index.count != count {
-		t.Fatalf("the index (%d slots, %d counted) does not match the %d entries", len(slots), tr.index.count, count)
+	var slots [][2]uint32
+	tr.index.scan(0, math.MaxInt, func(hash, id uint32) { slots = append(slots, [2]uint32{hash, id}) })
+	inOrder := func(a, b [2]uint32) int { return slices.Compare(a[:], b[:]) }
+	slices.SortFunc(slots, inOrder)
+	slices.SortFunc(c.slots, inOrder)
+	if !slices.Equal(slots, c.slots) || counted != count {
+		t.Fatalf("the index (%d slots, %d counted) does not match the %d entries", len(slots), counted, count)
 	}
 }
 
@@ -42,7 +44,7 @@ type treeCheck struct {
 	tree             *tree
 	leaves, branches uint32
 	bytes            int
-	slots            []slot
+	slots            [][2]uint32
 	last             *Entry
 }
 
@@ -76,12 +78,12 @@ func (c *treeCheck) leaf(id uint32, at seat, least Entry) int {
 	node := c.tree.leaves.At(id)
 	c.leaves++
 	c.bytes += cap(node.leaf)
-	entries := node.leaf.appendEntries(nil)
+	entries := draftOf(node.leaf).entries
 	if node.seat != at || len(entries) == 0 || len(entries) > 1 && !node.leaf.shape().packable() || Compare(entries[0], least) < 0 {
 		c.t.Fatalf("leaf %d under %v sits at %v with shape %v", id, at, node.seat, node.leaf.shape())
 	}
 	for _, e := range entries {
-		c.slots = append(c.slots, slotOf(hashOf(e.Member), id))
+		c.slots = append(c.slots, [2]uint32{hashOf(e.Member), id})
 	}
 	c.last = &entries[len(entries)-1]
 	return len(entries)

@@ -10,8 +10,7 @@ import (
 	"github.com/cairn/cairn/engine/value/pack"
 )
 
-// Entry is a member with its score. One that a ZSet hands out is valid until
-// the set changes.
+// Entry is a member with its score.
 type Entry struct {
 	Score  float64
 	Member []byte
@@ -32,7 +31,16 @@ func Compare(a, b Entry) int {
 // leave the process.
 var hashSeed = rand.Uint64()
 
-func hashOf(member []byte) uint32 { return uint32(xxh3.HashSeed(member, hashSeed)) }
+// A hash has hashBits at the top of its word. Among 100 million members, a third
+// of the lookups therefore visit a leaf in vain.
+const (
+	hashBits  = 28
+	spareBits = 32 - hashBits
+)
+
+func hashOf(member []byte) uint32 { return uint32(xxh3.HashSeed(member, hashSeed)) << spareBits }
+
+func tagOf(hash uint32) byte { return byte(hash >> spareBits) }
 
 // floatWidth is the width of a score kept as a double. Narrower ones are
 // signed integers.

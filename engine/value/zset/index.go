@@ -9,11 +9,17 @@ import (
 // index tells which leaves may hold a member. It keeps only hashes and leaf
 // numbers, so each member is stored once, in the tree.
 //
-// It grows by linear hashing: each segment covers one range of hashes, and
-// one segment at a time splits or merges.
+// It grows by linear hashing: each segment covers one range of hashes, and one
+// segment at a time splits or merges. A slot leaves out the leading bits that
+// all hashes of its segment share, and that makes the room for the leaf's number:
+//
+//	| the hash's other bits | leaf number       |
+//	  hashBits - depth        spareBits + depth
+//
+// There is a segment for every leavesPerSegment leaves, or more. So each bit that
+// the numbers grow by is one that the segments have gained in depth.
 type index struct {
 	segments table[segment]
-	count    int
 	capacity int // slots allocated in all segments
 }
 
@@ -21,41 +27,51 @@ type index struct {
 // The order ends a miss early, and makes resizing and scanning sequential.
 type segment struct {
 	slots []slot // the last one is always vacant
+	first uint32 // the lowest hash that belongs here
+	count uint32
 	homes uint16 // the slots over which hashes are spread; the rest take overflow
 	depth uint8  // the leading bits that all hashes here share
-	count uint32
 }
 
-// slot is a hash above a leaf number.
-type slot uint64
+type slot uint32
 
 const (
-	vacant slot = math.MaxUint64
-	// segmentLoad is the mean number of members in a segment.
-	segmentLoad   = 512
-	overflowSlots = 16
+	// vacant is no member's slot, since no leaf's number has all its bits set.
+	vacant slot = math.MaxUint32
+	// The shallowest of n segments has a depth of over log2(n) - 1, which takes one of the spare bits.
+	leavesPerSegment = 1 << (spareBits - 1)
+	overflowSlots    = 16
 )
 
-func slotOf(hash, leafID uint32) slot { return slot(hash)<<32 | slot(leafID) }
-func (s slot) hash() uint32           { return uint32(s >> 32) }
-func (s slot) leafID() uint32         { return uint32(s) }
+func (s *segment) slotOf(hash, leafID uint32) slot { return slot(hash<<(s.depth&31) | leafID) }
 
-// matches reports whether the slot is taken by a member with the hash.
-func (s slot) matches(hash uint32) bool { return s.hash() == hash && s != vacant }
+func (s *segment) leafMask() slot { return 1<<((spareBits+s.depth)&31) - 1 }
 
-func (s *segment) home(hash uint32) int { return int(uint64(hash<<s.depth) * uint64(s.homes) >> 32) }
+func (s *segment) leafID(v slot) uint32 { return uint32(v & s.leafMask()) }
 
-// seek is the position where slots with the hash are, or would go.
-func (s *segment) seek(hash uint32) int {
-	i := s.home(hash)
-	for s.slots[i] < slotOf(hash, 0) {
+func (s *segment) hash(v slot) uint32 { return s.first | uint32(v&^s.leafMask())>>(s.depth&31) }
+
+// matches reports whether a slot is taken by a member with the hash.
+func (s *segment) matches(v slot, hash uint32) bool {
+	return v&^s.leafMask() == s.slotOf(hash, 0) && v != vacant
+}
+
+func (s *segment) home(v slot) int { return int(uint64(v&^s.leafMask()) * uint64(s.homes) >> 32) }
+
+// seek is the position of the first slot that is not below v.
+func (s *segment) seek(v slot) int {
+	i := s.home(v)
+	for s.slots[i] < v {
 		i++
 	}
 	return i
 }
 
+// from returns the slots from the first that may have the hash.
+func (s *segment) from(hash uint32) []slot { return s.slots[s.seek(s.slotOf(hash, 0)):] }
+
 func (s *segment) position(want slot) int {
-	i := s.home(want.hash())
+	i := s.home(want)
 	return i + slices.Index(s.slots[i:], want)
 }
 
@@ -70,23 +86,7 @@ func (x *index) segmentID(hash uint32) uint32 {
 	return id
 }
 
-// depthOf is the depth of a segment among so many.
-func depthOf(id, segments uint32) uint8 {
-	depth := bits.Len32(segments) - 1
-	if id>>depth != 0 || id+1<<depth < segments {
-		depth++
-	}
-	return uint8(depth)
-}
-
-// splitFrom is the segment that gave half its range to segment id.
-func splitFrom(id uint32) uint32 { return id - 1<<(bits.Len32(id)-1) }
-
-// from returns the slots of a segment, from the first that may have the hash.
-func (x *index) from(hash uint32) []slot {
-	s := x.segments.At(x.segmentID(hash))
-	return s.slots[s.seek(hash):]
-}
+func (x *index) segment(hash uint32) *segment { return x.segments.At(x.segmentID(hash)) }
 
 func (x *index) writable(hash uint32) *segment {
 	s, shared := x.segments.Claim(x.segmentID(hash))
@@ -99,17 +99,13 @@ func (x *index) writable(hash uint32) *segment {
 func (x *index) add(hash, leafID uint32) {
 	s := x.writable(hash)
 	if s.count >= uint32(s.homes)*7/8 {
-		x.refill(s, s.depth, s.slots, nil)
+		x.resize(s)
 	}
-	x.place(s, slotOf(hash, leafID))
-	x.count++
-	if x.count > int(x.segments.Len)*segmentLoad {
-		x.split()
-	}
+	x.place(s, s.slotOf(hash, leafID))
 }
 
 func (x *index) place(s *segment, v slot) {
-	i := s.seek(v.hash())
+	i := s.seek(v &^ s.leafMask())
 	for ; v != vacant; i++ {
 		s.slots[i], v = v, s.slots[i]
 	}
@@ -129,40 +125,37 @@ func (x *index) keepVacantEnd(s *segment, end int) {
 // move records that a member has gone to another leaf.
 func (x *index) move(hash, fromLeaf, toLeaf uint32) {
 	s := x.writable(hash)
-	s.slots[s.position(slotOf(hash, fromLeaf))] = slotOf(hash, toLeaf)
+	s.slots[s.position(s.slotOf(hash, fromLeaf))] = s.slotOf(hash, toLeaf)
 }
 
 func (x *index) remove(hash, leafID uint32) {
 	s := x.writable(hash)
-	i := s.position(slotOf(hash, leafID))
-	for ; s.slots[i+1] != vacant && s.home(s.slots[i+1].hash()) <= i; i++ {
+	i := s.position(s.slotOf(hash, leafID))
+	for ; s.slots[i+1] != vacant && s.home(s.slots[i+1]) <= i; i++ {
 		s.slots[i] = s.slots[i+1]
 	}
 	s.slots[i] = vacant
 	s.count--
 	if s.count+overflowSlots < uint32(s.homes)*3/8 {
-		x.refill(s, s.depth, s.slots, nil)
-	}
-	x.count--
-	if x.count < int(x.segments.Len-1)*segmentLoad/2 {
-		x.merge()
+		x.resize(s)
 	}
 }
 
 // scan visits about count slots in order of hash, never parting equal hashes.
 // It returns the hash to go on from, or zero at the end.
-func (x *index) scan(from uint32, count int, visit func(slot)) uint32 {
+func (x *index) scan(from uint32, count int, visit func(hash, leafID uint32)) uint32 {
+	from &^= 1<<spareBits - 1
 	for {
-		s := x.segments.At(x.segmentID(from))
-		for _, v := range s.slots[s.seek(from):] {
+		s := x.segment(from)
+		for _, v := range s.from(from) {
 			if v == vacant {
 				continue
 			}
-			if count <= 0 && v.hash() != from {
-				return v.hash()
+			if count <= 0 && s.hash(v) != from {
+				return s.hash(v)
 			}
-			visit(v)
-			from = v.hash()
+			from = s.hash(v)
+			visit(from, s.leafID(v))
 			count--
 		}
 		from = (from | math.MaxUint32>>s.depth) + 1

@@ -2,8 +2,26 @@ package zset
 
 import (
 	"math"
+	"math/bits"
 	"slices"
+
+	"github.com/cairn/cairn/engine/value/pack"
 )
+
+// maxCrowd is twice the members that a segment has on average if it is the widest, and all leaves are full.
+const maxCrowd = 2 * 2 * leavesPerSegment * maxLeafEntries
+
+// depthOf is the depth of a segment among so many.
+func depthOf(id, segments uint32) uint8 {
+	depth := bits.Len32(segments) - 1
+	if id>>depth != 0 || id+1<<depth < segments {
+		depth++
+	}
+	return uint8(depth)
+}
+
+// splitFrom is the segment that gave half its range to segment id.
+func splitFrom(id uint32) uint32 { return id - 1<<(bits.Len32(id)-1) }
 
 // fill makes an empty index hold the count members of the leaves. Gathering
 // each segment's slots before ordering them keeps the work inside the cache.
@@ -11,32 +29,29 @@ import (
 // It gives up and returns false on a crowded segment, which only repeated
 // members can cause, and which would take quadratic time.
 func (x *index) fill(leaves *table[leafNode], count int) bool {
-	x.count = count
-	segments := uint32(count/segmentLoad + 1)
+	segments := leaves.Len/leavesPerSegment + 1
 	for id := range segments {
-		s := x.segments.Edit(x.segments.Push(segment{}))
 		depth := depthOf(id, segments)
-		x.reallocate(s, depth, count>>depth)
-		s.slots = s.slots[:0]
+		x.segments.Push(segment{slots: roomFor(count >> depth), first: bits.Reverse32(id), depth: depth})
 	}
+	var room pack.Buffer
 	for id := range leaves.Len {
 		l := leaves.At(id).leaf
+		members := l.members(&room)
 		for i := range l.len() {
-			hash := hashOf(l.member(i))
-			s := x.segments.At(x.segmentID(hash))
-			s.slots = append(s.slots, slotOf(hash, id))
-			if len(s.slots) > 8*segmentLoad {
+			hash := hashOf(members.at(i))
+			s := x.segment(hash)
+			s.slots = append(s.slots, s.slotOf(hash, id))
+			if len(s.slots) > maxCrowd {
 				return false
 			}
 		}
 	}
 	var gathered []slot
-	x.capacity = 0
 	for id := range segments {
 		s := x.segments.At(id)
 		gathered = append(gathered[:0], s.slots...)
-		s.vacate()
-		x.capacity += cap(s.slots)
+		x.spread(s, s.slots)
 		for _, v := range gathered {
 			x.place(s, v)
 		}
@@ -44,38 +59,63 @@ func (x *index) fill(leaves *table[leafNode], count int) bool {
 	return true
 }
 
-func (x *index) split() {
-	s, _ := x.segments.Claim(splitFrom(x.segments.Len))
-	slots := s.slots
-	depth := s.depth + 1
-	half := slices.IndexFunc(slots, func(v slot) bool { return v != vacant && v.hash()>>(32-depth)&1 == 1 })
-	if half < 0 {
-		half = len(slots)
+// suit makes an active index fit for a number of leaves that has changed by one.
+// No slot may have a leaf's number that is not below it.
+func (x *index) suit(leaves uint32) {
+	switch {
+	case !x.active():
+	case leaves > x.segments.Len*leavesPerSegment:
+		x.split()
+	case leaves < (x.segments.Len-1)*leavesPerSegment*3/4:
+		x.merge()
 	}
-	x.refill(s, depth, slots[:half], nil)
-	x.refill(x.segments.Edit(x.segments.Push(segment{})), depth, slots[half:], nil)
+}
+
+func (x *index) split() {
+	id := x.segments.Len
+	s, _ := x.segments.Claim(splitFrom(id))
+	lower, upper := *s, *s
+	half := slices.IndexFunc(s.slots, func(v slot) bool { return v != vacant && v>>31 == 1 })
+	if half < 0 {
+		half = len(s.slots)
+	}
+	lower.slots, upper.slots = s.slots[:half], s.slots[half:]
+	lower.count = taken(lower.slots)
+	upper.count -= lower.count
+	s.depth++
+	x.refill(s, lower)
+	x.refill(x.segments.Edit(x.segments.Push(segment{first: bits.Reverse32(id), depth: s.depth})), upper)
 }
 
 func (x *index) merge() {
 	lastID := x.segments.Len - 1
-	upper := x.segments.At(lastID).slots
+	upper := *x.segments.At(lastID)
 	x.segments.Remove(lastID)
-	x.capacity -= cap(upper)
+	x.capacity -= cap(upper.slots)
 	s, _ := x.segments.Claim(splitFrom(lastID))
-	x.refill(s, s.depth-1, s.slots, upper)
+	lower := *s
+	s.depth--
+	x.refill(s, lower, upper)
 }
 
-// refill gives s new slots, with the contents of lower and then upper.
-func (x *index) refill(s *segment, depth uint8, lower, upper []slot) {
-	count := taken(lower) + taken(upper)
-	x.reallocate(s, depth, count)
-	s.vacate()
-	s.count = uint32(count)
+func (x *index) resize(s *segment) { x.refill(s, *s) }
+
+// refill gives s new slots, with the contents of some segments in ascending order.
+func (x *index) refill(s *segment, parts ...segment) {
+	var count uint32
+	for i := range parts {
+		count += parts[i].count
+	}
+	x.capacity -= cap(s.slots)
+	x.spread(s, roomFor(int(count)))
+	s.count = count
 	next := 0
-	for _, part := range [...][]slot{lower, upper} {
-		for _, v := range part {
+	for i := range parts {
+		part := &parts[i]
+		for _, v := range part.slots {
 			if v != vacant {
-				next = max(next, s.home(v.hash())) + 1
+				v = s.slotOf(part.hash(v), part.leafID(v))
+				next = max(next, s.home(v)) + 1
 				s.slots[next-1] = v
 				x.keepVacantEnd(s, next)
 			}
@@ -83,23 +123,20 @@ func (x *index) refill(s *segment, depth uint8, lower, upper []slot) {
 	}
 }
 
-// reallocate gives s the room to be about three quarters full with count members.
-func (x *index) reallocate(s *segment, depth uint8, count int) {
-	x.capacity -= cap(s.slots)
-	*s = segment{slots: slices.Grow([]slot(nil), count*4/3+2*overflowSlots), depth: depth}
-	x.capacity += cap(s.slots)
-}
+// roomFor returns an empty buffer that count members fill to about three quarters.
+func roomFor(count int) []slot { return slices.Grow([]slot(nil), count*4/3+2*overflowSlots) }
 
-// vacate spreads an empty segment over all its capacity.
-func (s *segment) vacate() {
-	s.slots = s.slots[:cap(s.slots)]
+// spread gives a segment all the capacity of a buffer, as vacant slots.
+func (x *index) spread(s *segment, buffer []slot) {
+	s.slots = buffer[:cap(buffer)]
 	s.homes = uint16(min(len(s.slots)-overflowSlots, math.MaxUint16))
 	for i := range s.slots {
 		s.slots[i] = vacant
 	}
+	x.capacity += cap(buffer)
 }
 
-func taken(slots []slot) (n int) {
+func taken(slots []slot) (n uint32) {
 	for _, v := range slots {
 		if v != vacant {
 			n++

@@ -6,40 +6,6 @@ import (
 	"slices"
 )
 
-// newLeaf encodes sorted entries, in buf if they fit there.
-func newLeaf(buf []byte, entries []Entry) leaf {
-	var s shape
-	for _, e := range entries {
-		s = s.plus(shapeOf(e))
-	}
-	if cap(buf) < s.size() {
-		buf = allocate(s.size())
-	}
-	l := leaf(buf[:s.size()])
-	l[0], l[1] = byte(s.entries), byte(s.width)
-	starts, scores, members := l.columns()
-	at := members
-	for i, e := range entries {
-		l[headerSize+i] = byte(hashOf(e.Member))
-		putScore(l[scores+i*s.width:], s.width, e.Score)
-		binary.LittleEndian.PutUint16(l[starts+2*i:], uint16(at-members))
-		at += copy(l[at:], e.Member)
-	}
-	return l
-}
-
-// allocate returns an empty buffer with all the capacity of its size class.
-func allocate(size int) []byte { return slices.Grow([]byte(nil), size) }
-
-// withRoom returns l, or a tight copy of it, with the capacity for size bytes.
-// Doubling, as append does, would waste a third of a large set's memory.
-func (l leaf) withRoom(size int) leaf {
-	if cap(l) >= size {
-		return l
-	}
-	return append(allocate(size), l...)
-}
-
 func putScore(dst []byte, width int, score float64) {
 	if width == floatWidth {
 		binary.LittleEndian.PutUint64(dst, math.Float64bits(score))
@@ -52,45 +18,45 @@ func putScore(dst []byte, width int, score float64) {
 	}
 }
 
-// insert puts e at position i. The result must be packable, unless l is empty.
-func (l leaf) insert(i int, e Entry, hash uint32) leaf {
+// insert puts e at position i. grown is l's shape plus e's, and must be packable unless l is empty.
+func (l leaf) insert(i int, e Entry, hash uint32, grown shape) leaf {
 	if len(l) == 0 {
-		return newLeaf(l, []Entry{e})
+		return leafOf(l, e)
 	}
-	grown := l.shape().plus(shapeOf(e))
-	l = l.withRoom(grown.size())
-	if grown.width > int(l[1]) {
-		l = l.widen(grown.width)
+	if grown.width != l.width() || len(grown.prefix) != len(l.prefix()) {
+		return l.rewriteWith(i, e)
 	}
-	starts, scores, members := l.columns()
-	tag, score, start, member := headerSize+i, scores+i*grown.width, starts+2*i, l.start(i)
+	size := grown.size()
+	if cap(l) < size { // Doubling, as append does, would waste memory.
+		l = append(slices.Grow(leaf(nil), size), l...)
+	}
+	text := e.Member[len(grown.prefix):]
+	starts, scores, tails := l.columns()
+	tag, score, start, tail := l.tags()+i, scores+i*grown.width, starts+2*i, l.start(i)
 	shift := entryOverhead + grown.width
-	l = l[:grown.size()]
-	copy(l[member+shift+len(e.Member):], l[member:])
-	copy(l[score+shift:], l[score:member])
+	l = l[:size]
+	copy(l[tail+shift+len(text):], l[tail:])
+	copy(l[score+shift:], l[score:tail])
 	copy(l[start+entryOverhead:], l[start:score])
 	copy(l[tag+1:], l[tag:start])
 
 	l[0]++
-	l[tag] = byte(hash)
-	binary.LittleEndian.PutUint16(l[start+1:], uint16(member-members))
-	shiftStarts(l[start+entryOverhead:scores+entryOverhead], len(e.Member))
+	l[tag] = tagOf(hash)
+	binary.LittleEndian.PutUint16(l[start+1:], uint16(tail-tails))
+	shiftStarts(l[start+entryOverhead:scores+entryOverhead], len(text))
 	putScore(l[score+entryOverhead:], grown.width, e.Score)
-	copy(l[member+shift:], e.Member)
+	copy(l[tail+shift:], text)
 	return l
 }
 
-// widen gives every score more bytes, within l's capacity.
-func (l leaf) widen(width int) leaf {
-	n := l.len()
-	_, scores, members := l.columns()
-	wide := l[:len(l)+n*(width-int(l[1]))]
-	copy(wide[scores+n*width:], l[members:])
-	for i := n - 1; i >= 0; i-- {
-		putScore(wide[scores+i*width:], width, l.score(i))
-	}
-	wide[1] = byte(width)
-	return wide
+// rewriteWith is insert for an entry that needs wider scores or a shorter prefix.
+func (l leaf) rewriteWith(i int, e Entry) leaf {
+	d := draftOf(l)
+	defer d.release()
+	e = d.add(e.Score, nil, e.Member)
+	copy(d.entries[i+1:], d.entries[i:])
+	d.entries[i] = e
+	return newLeaf(l, d.entries, shapeOfAll(d.entries))
 }
 
 // cut removes the positions from up to but not including to.
@@ -99,10 +65,10 @@ func (l leaf) cut(from, to int) leaf {
 		return l[:0]
 	}
 	starts, scores, _ := l.columns()
-	width, firstByte, endByte := int(l[1]), l.start(from), l.start(to)
+	width, firstByte, endByte := l.width(), l.start(from), l.start(to)
 	shiftStarts(l[starts+2*to:scores], firstByte-endByte)
-	end := headerSize + from
-	end += copy(l[end:], l[headerSize+to:starts+2*from])
+	end := l.tags() + from
+	end += copy(l[end:], l[l.tags()+to:starts+2*from])
 	end += copy(l[end:], l[starts+2*to:scores+from*width])
 	end += copy(l[end:], l[scores+to*width:firstByte])
 	end += copy(l[end:], l[endByte:])
@@ -123,16 +89,45 @@ func shiftStarts(starts []byte, delta int) {
 
 // keeps reports whether a member that takes a new score surely stays in l, and needs no more room.
 func (l leaf) keeps(score float64) bool {
-	return widthOf(score) <= int(l[1]) && l.score(0) < score && score < l.score(l.len()-1)
+	return widthOf(score) <= l.width() && l.score(0) < score && score < l.score(l.len()-1)
 }
 
-// rescore gives entry i, whose new score l keeps, its new place.
+// rescore gives entry i a new score that is no wider than l's, and its new place.
+// Only the entries between the two places move.
 func (l leaf) rescore(i int, e Entry, hash uint32) {
-	if i > 0 && i < l.len()-1 && l.score(i-1) < e.Score && e.Score < l.score(i+1) {
-		_, scores, _ := l.columns()
-		putScore(l[scores+i*int(l[1]):], int(l[1]), e.Score)
-		return
+	to := l.countBelow(e)
+	if to > i {
+		to--
 	}
-	l = l.cut(i, i+1)
-	l.insert(l.countBelow(e), e, hash)
+	starts, scores, tails := l.columns()
+	width := l.width()
+	if to != i {
+		text := e.Member[len(l.prefix()):]
+		place := l.start(to)
+		if to > i {
+			place = l.start(to+1) - len(text)
+		}
+		moveItem(l, l.start(i), place, len(text))
+		copy(l[place:], text)
+		moveItem(l, scores+i*width, scores+to*width, width)
+		moveItem(l, starts+2*i, starts+2*to, 2)
+		moveItem(l, l.tags()+i, l.tags()+to, 1)
+		if to > i {
+			shiftStarts(l[starts+2*i:starts+2*to], -len(text))
+		} else {
+			shiftStarts(l[starts+2*to+2:starts+2*i+2], len(text))
+		}
+		binary.LittleEndian.PutUint16(l[starts+2*to:], uint16(place-tails))
+		l[l.tags()+to] = tagOf(hash)
+	}
+	putScore(l[scores+to*width:], width, e.Score)
+}
+
+// moveItem closes the gap that size bytes leave at one offset, and opens one for them at another.
+func moveItem(l leaf, from, to, size int) {
+	if from < to {
+		copy(l[from:to], l[from+size:])
+	} else {
+		copy(l[to+size:], l[to:from])
+	}
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
 )
 
 var defaultLimits = &value.Limits{ZSetEntries: 128, ZSetValue: 64}
@@ -78,7 +79,7 @@ func sameEntries(a, b []Entry) bool {
 
 func walked(z *ZSet, from, to int, reverse bool) (entries []Entry) {
 	z.Walk(from, to, reverse, func(member []byte, score float64) bool {
-		entries = append(entries, Entry{score, member})
+		entries = append(entries, Entry{score, slices.Clone(member)})
 		return true
 	})
 	if reverse {
@@ -99,7 +100,7 @@ func (m *modelled) check(r *rand.Rand) {
 	for range min(n, 30) {
 		rank := r.IntN(n)
 		e, to := m.sorted[rank], min(n, rank+r.IntN(200))
-		if p := z.Find(e.Member); !p.Found || p.Score != e.Score || z.Rank(p) != rank || Compare(z.At(rank), e) != 0 {
+		if p := z.Find(e.Member); !p.Found || p.Score != e.Score || z.Rank(p) != rank || Compare(z.At(rank, new(pack.Buffer)), e) != 0 {
 			m.t.Fatalf("rank %d: want %v, found %+v", rank, e, p)
 		}
 		if !sameEntries(walked(z, rank, to, r.IntN(2) == 0), m.sorted[rank:to]) {
@@ -133,6 +134,19 @@ var scoreStyles = map[string]func(r *rand.Rand, step int) float64{
 var memberStyles = map[string]func(id int) []byte{
 	"short": func(id int) []byte { return []byte(strings.TrimLeft(fmt.Sprint(id), "0")) },
 	"long":  func(id int) []byte { return fmt.Append(nil, strings.Repeat("x", 600+id%5*100), id) },
+	// Most share a prefix. The others are a part of it, part from it, or are too long to share it.
+	"prefixed": func(id int) []byte {
+		prefix := strings.Repeat("player:", 9)
+		switch {
+		case id < len(prefix) && id%5 == 0:
+			return []byte(prefix[:id])
+		case id%97 == 0:
+			return fmt.Append(nil, prefix[:id%len(prefix)], []string{"!", "~"}[id%2], id)
+		case id%101 == 0:
+			return fmt.Appendf(nil, "%s%0*d", prefix, 8+id%4, id)
+		}
+		return fmt.Append(nil, prefix, id)
+	},
 	"mixed": func(id int) []byte {
 		if id%499 == 0 {
 			return fmt.Append(nil, id, strings.Repeat("y", 70_000))

@@ -5,6 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
+	"github.com/cairn/cairn/engine/value/paged"
 )
 
 // tree is the form of a large set: a B+tree that counts the entries under
@@ -17,6 +19,7 @@ type tree struct {
 	leaves   table[leafNode]
 	branches table[branch]
 	index    index // inactive while there are few leaves to search
+	spares   paged.Spares[byte]
 	root     uint32
 	count    int
 	bytes    int // held by leaves and bounds
@@ -59,10 +62,7 @@ func boundBetween(below, above Entry) bound {
 	if below.Score != above.Score {
 		return bound{score: above.Score}
 	}
-	common := 0
-	for common < min(len(below.Member), len(above.Member)) && below.Member[common] == above.Member[common] {
-		common++
-	}
+	common := commonLength(below.Member, above.Member)
 	return bound{above.Score, string(above.Member[:min(common+1, len(above.Member))])}
 }
 
@@ -80,6 +80,7 @@ func (t *tree) Clone() value.Object {
 	c.leaves = t.leaves.Clone()
 	c.branches = t.branches.Clone()
 	c.index.segments = t.index.segments.Clone()
+	c.spares = paged.Spares[byte]{}
 	return &c
 }
 
@@ -107,10 +108,11 @@ func (t *tree) find(member []byte, hash uint32) (id uint32, i int) {
 		}
 		return 0, -1
 	}
-	for slots := t.index.from(hash); slots[0].matches(hash); slots = slots[1:] {
-		l := t.leaf(slots[0].leafID())
-		if i := l.find(member, hash); i >= 0 {
-			return slots[0].leafID(), i
+	s := t.index.segment(hash)
+	for slots := s.from(hash); s.matches(slots[0], hash); slots = slots[1:] {
+		id := s.leafID(slots[0])
+		if i := t.leaf(id).find(member, hash); i >= 0 {
+			return id, i
 		}
 	}
 	return 0, -1
@@ -185,34 +187,25 @@ func (b *branch) linkAt(rank, total int) (containing link, rankWithin int) {
 	return b.links[i], rank
 }
 
-func (t *tree) walk(from, to int, reverse bool, visit func([]byte, float64) bool) {
+func (t *tree) walk(from, to int, reverse bool, room *pack.Buffer, visit func([]byte, float64) bool) {
 	for more := true; more && from < to; {
 		if reverse {
 			id, i := t.at(to - 1)
 			n := min(to-from, i+1)
-			more = t.leafToRead(id, n).walk(i+1-n, i+1, true, visit)
+			more = t.leafToRead(id, n).walk(i+1-n, i+1, true, room, visit)
 			to = to - n
 		} else {
 			id, i := t.at(from)
 			n := min(to-from, t.leaf(id).len()-i)
-			more = t.leafToRead(id, n).walk(i, i+n, false, visit)
+			more = t.leafToRead(id, n).walk(i, i+n, false, room, visit)
 			from = from + n
 		}
 	}
 }
 
 func (t *tree) scan(cursor uint32, count int, visit func([]byte, float64)) uint32 {
-	return t.index.scan(cursor, count, func(s slot) {
-		t.positionsOf(s, func(l leaf, i int) { visit(l.member(i), l.score(i)) })
+	var room pack.Buffer
+	return t.index.scan(cursor, count, func(hash, id uint32) {
+		t.leaf(id).withHash(hash, &room, func(i int, member []byte) { visit(member, t.leaf(id).score(i)) })
 	})
-}
-
-// positionsOf visits the members that a slot may stand for: nearly always one.
-func (t *tree) positionsOf(s slot, visit func(l leaf, i int)) {
-	l := t.leaf(s.leafID())
-	for i := l.nextTagged(0, s.hash()); i >= 0; i = l.nextTagged(i+1, s.hash()) {
-		if hashOf(l.member(i)) == s.hash() {
-			visit(l, i)
-		}
-	}
 }

@@ -1,6 +1,10 @@
 package zset
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine/value/pack"
+)
 
 const (
 	maxLinks = 64
@@ -9,20 +13,45 @@ const (
 	maxUnindexedLeaves = 6
 )
 
-// writableLeaf returns a leaf that no clone shares. Pass what becomes of it to setLeaf.
-func (t *tree) writableLeaf(id uint32) leaf {
+// writableLeaf returns a leaf that no clone shares, with the capacity for size bytes.
+// Pass what becomes of it to setLeaf.
+func (t *tree) writableLeaf(id uint32, size int) leaf {
 	node, shared := t.leaves.Claim(id)
-	if shared {
-		t.setLeaf(id, slices.Clone(node.leaf))
+	if shared || cap(node.leaf) < size {
+		t.rebuffer(node, shared, append(t.spares.Take(max(size, len(node.leaf)))[:0], node.leaf...))
 	}
 	return node.leaf
 }
 
-// setLeaf replaces a leaf's bytes with ones that no clone shares.
-func (t *tree) setLeaf(id uint32, l leaf) {
-	node, _ := t.leaves.Claim(id)
+// setLeaf stores an edit that was made within the capacity of a writable leaf.
+func (t *tree) setLeaf(id uint32, l leaf) { t.leaves.Edit(id).leaf = l }
+
+// replaceLeaf gives a leaf another buffer, which no clone shares.
+func (t *tree) replaceLeaf(id uint32, l leaf) {
+	node, shared := t.leaves.Claim(id)
+	t.rebuffer(node, shared, l)
+}
+
+func (t *tree) rebuffer(node *leafNode, shared bool, l leaf) {
 	t.bytes += cap(l) - cap(node.leaf)
+	if !shared && cap(node.leaf) <= maxLeafSize {
+		t.spares.Keep(node.leaf, int(t.leaves.Len))
+	}
 	node.leaf = l
+}
+
+// encode makes a leaf of sorted entries.
+func (t *tree) encode(entries []Entry) leaf {
+	s := shapeOfAll(entries)
+	return newLeaf(t.spares.Take(s.size()), entries, s)
+}
+
+// addLeafNode gives a leaf a number, for which the index has room.
+func (t *tree) addLeafNode(l leaf) (id uint32) {
+	id = t.leaves.Push(leafNode{leaf: l})
+	t.bytes += cap(l)
+	t.index.suit(t.leaves.Len)
+	return id
 }
 
 func (t *tree) writableBranch(id uint32) *branch {
@@ -50,23 +79,23 @@ func (t *tree) insert(e Entry, hash uint32) {
 		l := t.leaf(id)
 		touch(l)
 		i, n := l.countBelow(e), l.len()
-		switch {
-		case n == 0 || l.shape().plus(shapeOf(e)).fits():
-			t.setLeaf(id, t.writableLeaf(id).insert(i, e, hash))
+		switch grown := l.shape().plus(shapeOf(e)); {
+		case n == 0 || grown.fits():
+			t.setLeaf(id, t.writableLeaf(id, grown.size()).insert(i, e, hash, grown))
 			t.recount(id, 1)
 			if t.index.active() {
 				t.index.add(hash, id)
 			}
 			return
 		case n == 1:
-			t.mergeLeaf(t.attach(id, newLeaf(nil, []Entry{e})))
+			t.mergeLeaf(t.attach(id, leafOf(nil, e)))
 			return
 		case i == 0 && t.firstRank(id) == 0, i == n && t.firstRank(id)+n == t.count:
 			// Scores that only rise or fall leave full leaves behind them.
-			t.attach(id, newLeaf(t.bufferForEnd(), []Entry{e}))
+			t.attach(id, leafOf(t.bufferForEnd(), e))
 			return
 		}
-		t.splitLeaf(id)
+		t.splitLeaf(id, hash)
 	}
 }
 
@@ -76,37 +105,41 @@ func (t *tree) bufferForEnd() []byte {
 	if t.leaves.Len <= maxUnindexedLeaves {
 		return nil
 	}
-	return allocate(maxLeafSize)
+	return t.spares.Take(maxLeafSize)
 }
 
 // attach adds a leaf of new members that all sort just before, or all just
 // after, the entries of a neighbour.
 func (t *tree) attach(neighbourID uint32, l leaf) (id uint32) {
 	neighbour := t.leaf(neighbourID)
-	id = t.leaves.Push(leafNode{leaf: l})
-	t.bytes += cap(l)
+	id = t.addLeafNode(l)
 	t.recount(neighbourID, l.len())
 	lower, upper := neighbourID, id
-	if Compare(l.entry(0), neighbour.entry(0)) < 0 {
+	var room pack.Buffer
+	if neighbour.countBelow(l.entry(0, &room)) == 0 {
 		lower = id
 		upper = neighbourID
 	}
 	if t.index.active() {
 		for i := range l.len() {
-			t.index.add(hashOf(l.member(i)), id)
+			t.index.add(hashOf(l.entry(i, &room).Member), id)
 		}
 	}
 	t.seatLeaves(t.leaves.At(neighbourID).seat, lower, upper)
 	return id
 }
 
-func (t *tree) splitLeaf(id uint32) {
-	var buf [maxLeafEntries]Entry
-	entries := t.leaf(id).appendEntries(buf[:0])
-	upper := newLeaf(nil, entries[len(entries)/2:])
-	t.setLeaf(id, newLeaf(nil, entries[:len(entries)/2]))
-	upperID := t.leaves.Push(leafNode{leaf: upper})
-	t.bytes += cap(upper)
+// splitLeaf cuts a leaf somewhere in its middle quarter, by chance. With even halves all
+// leaves would grow and split in step, and each of the allocator's size classes
+// would fill and then stand nearly empty.
+func (t *tree) splitLeaf(id, chance uint32) {
+	d := draftOf(t.leaf(id))
+	defer d.release()
+	n := len(d.entries)
+	middle := n/2 - n/8 + int(tagOf(chance))%(n/4+1)
+	upper := t.encode(d.entries[middle:])
+	t.replaceLeaf(id, t.encode(d.entries[:middle]))
+	upperID := t.addLeafNode(upper)
 	t.reindex(upper, id, upperID)
 	t.seatLeaves(t.leaves.At(id).seat, id, upperID)
 }
@@ -115,7 +148,8 @@ func (t *tree) splitLeaf(id uint32) {
 func (t *tree) seatLeaves(at seat, lowerID, upperID uint32) {
 	lower := t.leaf(lowerID)
 	upper := t.leaf(upperID)
-	between := boundBetween(lower.entry(lower.len()-1), upper.entry(0))
+	var lowerRoom, upperRoom pack.Buffer
+	between := boundBetween(lower.entry(lower.len()-1, &lowerRoom), upper.entry(0, &upperRoom))
 	t.bytes += len(between.member)
 	t.seatPair(at, link{lowerID, uint32(lower.len())}, between, link{upperID, uint32(upper.len())})
 }

@@ -30,11 +30,15 @@ func (t *tree) removeRanks(from, to int) {
 func (t *tree) cut(id uint32, from, to int) {
 	t.recount(id, from-to)
 	if to-from < t.leaf(id).len() {
-		t.setLeaf(id, trimmed(t.writableLeaf(id).cut(from, to)))
+		l := t.writableLeaf(id, 0).cut(from, to)
+		t.setLeaf(id, l)
+		if len(l) < cap(l)/2 {
+			t.replaceLeaf(id, append(t.spares.Take(len(l))[:0], l...))
+		}
 		t.mergeLeaf(id)
 		return
 	}
-	t.setLeaf(id, nil)
+	t.replaceLeaf(id, nil)
 	if t.leaves.Len > 1 {
 		t.dropLeaf(id)
 	}
@@ -57,10 +61,11 @@ func (t *tree) mergeLeaf(id uint32) {
 	}
 	lowerID := links[slot].id
 	upperID := links[slot+1].id
-	var buf [maxLeafEntries]Entry
-	t.setLeaf(lowerID, newLeaf(nil, t.leaf(upperID).appendEntries(t.leaf(lowerID).appendEntries(buf[:0]))))
+	d := draftOf(t.leaf(lowerID), t.leaf(upperID))
+	t.replaceLeaf(lowerID, t.encode(d.entries))
+	d.release()
 	t.reindex(t.leaf(upperID), upperID, lowerID)
-	t.setLeaf(upperID, nil)
+	t.replaceLeaf(upperID, nil)
 	t.writableBranch(node.parent).links[slot].count += links[slot+1].count
 	t.dropLeaf(upperID)
 }
@@ -86,6 +91,7 @@ func (t *tree) dropLeaf(id uint32) {
 		t.writableBranch(moved.parent).links[moved.slot].id = id
 		t.reindex(moved.leaf, t.leaves.Len, id)
 	}
+	t.index.suit(t.leaves.Len)
 	t.settleBranch(at.parent)
 }
 

@@ -4,6 +4,7 @@ import (
 	"unsafe"
 
 	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
 )
 
 // In a large set, nearly all the time goes to waiting for memory, one miss
@@ -26,8 +27,8 @@ func (x *index) warm(hashes []uint32) {
 	for len(hashes) > 0 {
 		part := hashes[:min(len(hashes), MaxWarm)]
 		for i, hash := range part {
-			s := x.segments.At(x.segmentID(hash))
-			home := s.home(hash)
+			s := x.segment(hash)
+			home := s.home(s.slotOf(hash, 0))
 			places[2*i], places[2*i+1] = (*byte)(unsafe.Pointer(&s.slots[home])), (*byte)(unsafe.Pointer(&s.slots[home+overflowSlots/4]))
 		}
 		value.Touch(places[:2*len(part)])
@@ -38,8 +39,10 @@ func (x *index) warm(hashes []uint32) {
 // warmHashes appends the hashes of l's members at positions from up to but not
 // including to. It reads their slots in one go, so that the cache misses overlap.
 func (t *tree) warmHashes(hashes []uint32, l leaf, from, to int) []uint32 {
+	var room pack.Buffer
+	members := l.members(&room)
 	for i := from; i < to; i++ {
-		hashes = append(hashes, hashOf(l.member(i)))
+		hashes = append(hashes, hashOf(members.at(i)))
 	}
 	t.index.warm(hashes)
 	return hashes
@@ -85,8 +88,9 @@ func (z *ZSet) Warm(entries []Entry, intent Intent) {
 	t.index.warm(hashes[:len(entries)])
 	n := 0
 	for _, hash := range hashes[:len(entries)] {
-		if s := t.index.from(hash)[0]; s.matches(hash) {
-			ids[n], hashes[n] = s.leafID(), hash
+		s := t.index.segment(hash)
+		if v := s.from(hash)[0]; s.matches(v, hash) {
+			ids[n], hashes[n] = s.leafID(v), hash
 			n++
 		}
 	}
@@ -106,7 +110,7 @@ func (z *ZSet) Warm(entries []Entry, intent Intent) {
 	}
 }
 
-// touchEntries loads the tags, then the start and the score of each likely entry, and then its member.
+// touchEntries loads the tags, then the start and the score of each likely entry, and then its tail.
 func touchEntries(leaves []leaf, hashes []uint32) {
 	var places [2 * MaxWarm]*byte
 	for n, l := range leaves {
@@ -117,7 +121,7 @@ func touchEntries(leaves []leaf, hashes []uint32) {
 	for n, l := range leaves {
 		i := max(l.nextTagged(0, hashes[n]), 0)
 		starts, scores, _ := l.columns()
-		positions[n], places[2*n], places[2*n+1] = i, l.near(starts+2*i), l.near(scores+i*int(l[1]))
+		positions[n], places[2*n], places[2*n+1] = i, l.near(starts+2*i), l.near(scores+i*l.width())
 	}
 	value.Touch(places[:2*len(leaves)])
 	for n, l := range leaves {

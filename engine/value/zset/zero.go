@@ -27,7 +27,7 @@ func (z *ZSet) KeepSign(score float64) {
 
 // settleZeros deals with the -0s of a set that turned out to be a listpack.
 func (b *Builder) settleZeros(z *ZSet) {
-	if z.At(0).Score > 0 {
+	if z.ScoreAt(0) > 0 {
 		return
 	}
 	z.Walk(z.CountByScore(0, false), z.Len(), false, func(member []byte, score float64) bool {

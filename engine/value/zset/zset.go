@@ -2,14 +2,17 @@
 // one is a counted B+tree of such leaves with an index from member to leaf.
 //
 // Ranks count from zero in ascending order, and a range of them excludes its end.
+// A visited member is valid only during its visit.
 package zset
 
 import (
 	"math"
 	"slices"
 	"sort"
+	"sync"
 
 	"github.com/cairn/cairn/engine/value"
+	"github.com/cairn/cairn/engine/value/pack"
 )
 
 // ZSet is a sorted set in either form. The zero value is empty.
@@ -66,13 +69,24 @@ func (z *ZSet) Rank(p Place) int {
 	return p.i
 }
 
-// At is the entry with a rank below Len.
-func (z *ZSet) At(rank int) Entry {
+// At is the entry with a rank below Len. Its member may be in room, and is valid until the set changes.
+func (z *ZSet) At(rank int, room *pack.Buffer) Entry {
+	l, i := z.locate(rank)
+	return l.entry(i, room)
+}
+
+// ScoreAt is the score with a rank below Len.
+func (z *ZSet) ScoreAt(rank int) float64 {
+	l, i := z.locate(rank)
+	return l.score(i)
+}
+
+func (z *ZSet) locate(rank int) (l leaf, i int) {
 	if t := z.tree(); t != nil {
 		id, i := t.at(rank)
-		return t.leaf(id).entry(i)
+		return t.leaf(id), i
 	}
-	return leaf(z.Packed).entry(rank)
+	return z.Packed, rank
 }
 
 func (z *ZSet) countBelow(e Entry) int {
@@ -103,25 +117,36 @@ func (z *ZSet) CountByMember(limit []byte, orEqual bool) int {
 	if n == 0 {
 		return 0
 	}
-	var below int
-	if score := z.At(0).Score; score == z.At(n-1).Score {
+	var (
+		below int
+		room  pack.Buffer
+	)
+	if score := z.ScoreAt(0); score == z.ScoreAt(n-1) {
 		below = z.countBelow(Entry{score, limit})
 	} else {
-		below = sort.Search(n, func(rank int) bool { return string(z.At(rank).Member) >= string(limit) })
+		below = sort.Search(n, func(rank int) bool { return string(z.At(rank, &room).Member) >= string(limit) })
 	}
-	if orEqual && below < n && string(z.At(below).Member) == string(limit) {
+	if orEqual && below < n && string(z.At(below, &room).Member) == string(limit) {
 		below++
 	}
 	return below
 }
 
+// rooms are where walks put members together. One on the stack would escape.
+var rooms = sync.Pool{New: func() any { return new(pack.Buffer) }}
+
 // Walk visits a range of ranks, upwards or downwards, until visit returns false.
 func (z *ZSet) Walk(from, to int, reverse bool, visit func(member []byte, score float64) bool) {
-	if t := z.tree(); t != nil {
-		t.walk(from, to, reverse, visit)
-	} else {
-		leaf(z.Packed).walk(from, to, reverse, visit)
+	if from >= to {
+		return
 	}
+	room, _ := rooms.Get().(*pack.Buffer)
+	if t := z.tree(); t != nil {
+		t.walk(from, to, reverse, room, visit)
+	} else {
+		leaf(z.Packed).walk(from, to, reverse, room, visit)
+	}
+	rooms.Put(room)
 }
 
 // All visits every entry in ascending order: for member, score := range z.All.
@@ -174,11 +199,15 @@ func (z *ZSet) Put(p Place, e Entry, limits *value.Limits) {
 		return
 	}
 	l := leaf(z.Packed)
+	if p.Found && widthOf(e.Score) <= l.width() {
+		l.rescore(p.i, e, p.hash)
+		return
+	}
 	if p.Found {
 		l = l.cut(p.i, p.i+1)
 	}
-	if l.shape().plus(shapeOf(e)).packable() {
-		z.Packed = l.insert(l.countBelow(e), e, p.hash)
+	if grown := l.shape().plus(shapeOf(e)); grown.packable() {
+		z.Packed = l.insert(l.countBelow(e), e, p.hash, grown)
 		return
 	}
 	t := newTree(slices.Clone(l))
@@ -191,7 +220,7 @@ func (t *tree) put(p Place, e Entry) {
 	if p.Found {
 		touch(t.leaf(p.leafID))
 		if t.leaf(p.leafID).keeps(e.Score) {
-			t.writableLeaf(p.leafID).rescore(p.i, e, p.hash)
+			t.writableLeaf(p.leafID, 0).rescore(p.i, e, p.hash)
 			return
 		}
 		t.remove(p.leafID, p.i, p.hash)
