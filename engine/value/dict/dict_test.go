@@ -183,11 +183,33 @@ func TestDrainingInScanOrderKeepsPagesSmallAndFreesThem(t *testing.T) {
 func TestOverheadIsSmall(t *testing.T) {
 	d, packed := filled(100000), 0
 	for key := range d.All {
-		packed += len(key) - len("member:")
+		packed += 2 + (key.Len()-len("member:"))/2
 	}
 	if over := float64(d.Size()-int64(packed)) / float64(d.Len()); over > 2.5 {
 		t.Errorf("%.2f bytes of overhead per key", over)
 	}
+}
+
+func TestEveryKindOfTailComesBack(t *testing.T) {
+	m := modelled{New(Keys, sample(Keys, "id:")), map[string]string{}}
+	add := func(tail string) {
+		key := element("id:" + tail)
+		_, had := m.want[string(key)]
+		m.want[string(key)] = ""
+		if m.Put(key, nil) == had {
+			t.Fatalf("Put(%q) misreports; the key was there: %v", key, had)
+		}
+	}
+	for length := range pack.MaxTail + 3 {
+		add(strings.Repeat("0", length))
+		add(strings.Repeat(hexDigits, 4)[length%16:][:length])
+	}
+	for c := range 256 {
+		for _, format := range []string{"%s", "%s1", "1%s", "%s\x12", "12%s", "a%sf"} {
+			add(fmt.Sprintf(format, []byte{byte(c)}))
+		}
+	}
+	m.check(t)
 }
 
 func TestRandomIsUniform(t *testing.T) {

@@ -48,7 +48,14 @@ func (p prefix) strip(key pack.Element, room *pack.Buffer) pack.Element {
 	if p == "" || !isShort || uint(len(text)-len(p)) > pack.MaxTail || prefix(text[:len(p)]) != p {
 		return key
 	}
-	return room.Tail(text[len(p):])
+	tail := text[len(p):]
+	if digits := packDigits(tail, room); digits != nil {
+		return digits
+	}
+	if startsWithMarker(tail) {
+		return key
+	}
+	return room.TailInPlace(copy(room[1:], tail))
 }
 
 // restorer undoes strip. The key that it returns is valid until the next.
@@ -70,6 +77,9 @@ func (p prefix) newRestorer() restorer {
 func (r restorer) restore(key pack.Element) pack.Element {
 	if !key.IsTail() {
 		return key
+	}
+	if startsWithMarker(key[1:]) {
+		return r.room.ShortText(r.size - 1 + unpackDigits(r.room[r.size:], key[1:]))
 	}
 	return r.room.ShortText(r.size - 1 + copy(r.room[r.size:], key[1:]))
 }

@@ -53,10 +53,10 @@ func (b *Buffer) Encode(text []byte) Element { return Append(b[:0], text) }
 // Int returns n as an element that lives in b.
 func (b *Buffer) Int(n int64) Element { return AppendInt(b[:0], n) }
 
-// Tail returns up to MaxTail bytes as a tail that lives in b.
-func (b *Buffer) Tail(text []byte) Element {
-	b[0] = tailTag + byte(len(text))
-	return b[:1+copy(b[1:], text)]
+// TailInPlace makes a tail of the length bytes after b's first, at most MaxTail.
+func (b *Buffer) TailInPlace(length int) Element {
+	b[0] = tailTag + byte(length)
+	return b[:1+length]
 }
 
 // ShortText makes an element of the length bytes after b's first, which must be no integer.
