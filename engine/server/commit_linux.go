@@ -53,13 +53,16 @@ func (c *committer) stop() {
 
 const stopCommitting = ^uint64(0)
 
-// request commits seq, now or soon. It reports false if this goroutine has lost the loop.
-func (c *committer) request(seq uint64) bool {
+// syncs reports whether a commit waits for the disk.
+func (c *committer) syncs() bool { return c.loop.engine.Config().Fsync() == aof.Always }
+
+// request commits seq, now or soon. isAlone says that the loop has nobody to serve meanwhile.
+// It reports false if this goroutine has lost the loop.
+func (c *committer) request(seq uint64, isAlone bool) bool {
 	l := c.loop
 	wanted := c.wanted.Load()
-	syncs := l.engine.Config().Fsync() == aof.Always
 	isLong := l.engine.Journal.IsBehind(longCommit)
-	if syncs && l.soleReads < soleReadsForInline || isLong || c.stalls.Load() > 0 || wanted > l.engine.Journal.Safe() {
+	if c.syncs() && !isAlone || isLong || c.stalls.Load() > 0 || wanted > l.engine.Journal.Safe() {
 		if seq > wanted {
 			c.wanted.Store(seq)
 			if c.idle.Swap(false) {

@@ -47,6 +47,7 @@ type loop struct {
 	// waiting have output that is not safe yet; awaited covers all of it.
 	waiting, spare []*loopConn
 	awaited, safe  uint64
+	group          group
 	// soleReads counts the latest reads that were all from one connection.
 	lastRead  *loopConn
 	soleReads int
@@ -142,6 +143,7 @@ func (l *loop) feed() bool {
 		if !c.afterClient() {
 			return false
 		}
+		l.group.bytes += len(data)
 		l.unsettled += int64(len(data)) + c.client.Unsent()
 		if l.unsettled >= maxUnsettled && !l.settle() {
 			return false
@@ -156,7 +158,7 @@ func (l *loop) feed() bool {
 // poll waits for events only if there is nothing else to do.
 func (l *loop) poll(events []unix.EpollEvent) int {
 	// A raw call spares the scheduler's bookkeeping, and is right for one that cannot wait.
-	if l.soleReads < soleReadsForInline {
+	if !l.hasSoleClient() {
 		n, _, errno := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(l.epoll), uintptr(unsafe.Pointer(&events[0])), uintptr(len(events)), 0, 0, 0)
 		if errno == 0 && n > 0 {
 			return int(n)
@@ -209,39 +211,59 @@ func (l *loop) resume() bool {
 // rest. It reports false if this goroutine has lost the loop.
 func (l *loop) settle() bool {
 	l.unsettled = 0
+	l.group.grew = false
 	for i, c := range l.served {
 		c.served, l.served[i] = false, nil
+		waited := c.waiting
 		c.flush()
+		l.group.noteTurn(waited, c.waiting)
 	}
 	l.served = l.served[:0]
 	if len(l.waiting) == 0 {
+		l.group.bytes = 0
 		return true
 	}
+	if l.gathers() {
+		return true
+	}
+	isAlone := l.hasSoleClient() || l.group.isEveryone()
+	l.group.bytes = 0
 	requested := l.awaited
-	if requested > l.engine.Journal.Safe() && !l.commit.request(requested) {
+	if requested > l.engine.Journal.Safe() && !l.commit.request(requested, isAlone) {
 		return false
 	}
-	if safe, failed := l.engine.Journal.Safe(), l.commit.failed.Load(); safe > l.safe || failed {
-		waiting := l.waiting
-		l.safe = safe
-		l.waiting = l.spare[:0]
-		for _, c := range waiting {
-			c.waiting = false
-			if failed {
-				c.close()
-			} else {
-				c.flush()
-			}
-		}
-		clear(waiting)
-		l.spare = waiting
-	}
+	l.release()
 	if l.awaited > requested {
 		// Behind what has just been sent was output that needs another commit.
 		l.alert()
 	}
 	return true
 }
+
+// release goes back to the waiting connections if more of the log has become safe, and reports whether it has.
+func (l *loop) release() bool {
+	safe := l.engine.Journal.Safe()
+	failed := l.commit.failed.Load()
+	if safe <= l.safe && !failed {
+		return false
+	}
+	waiting := l.waiting
+	l.safe = safe
+	l.waiting = l.spare[:0]
+	for _, c := range waiting {
+		c.waiting = false
+		if failed {
+			c.close()
+		} else {
+			c.flush()
+		}
+	}
+	clear(waiting)
+	l.spare = waiting
+	return true
+}
+
+func (l *loop) hasSoleClient() bool { return l.soleReads >= soleReadsForInline }
 
 func (l *loop) stop() {
 	l.stopping.Store(true)
