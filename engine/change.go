@@ -233,6 +233,8 @@ func (c *Call) Swap(a, b int) {
 		e.Blocked.SignalAll(a)
 		e.Blocked.SignalAll(b)
 		e.space.Swap(a, b)
+		e.Journal.NoteSwap(a)
+		e.Journal.NoteSwap(b)
 		e.Tracking.InvalidateAll()
 	}
 	e.cuts.changes++

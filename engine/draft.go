@@ -64,7 +64,7 @@ func (c *Call) OffloadDraft(names [][]byte, derive func(*Draft) bool) {
 	for _, name := range names {
 		job.DependOn(name, c.storedValue(name))
 	}
-	c.startTask(blocking.ForOffload, job)
+	c.startTask(blocking.ForOffload, job, nil)
 }
 
 // Offload is OffloadDraft for a write that makes only a value.

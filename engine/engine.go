@@ -93,6 +93,7 @@ type Engine struct {
 	Blocked  blocking.Lines
 	Gate     blocking.Gate
 	offloads offload.Values
+	dials    offload.Turns
 
 	// The server's care of itself.
 	Memory  memory.Account
@@ -139,6 +140,7 @@ func New(options Options) *Engine {
 		cuts:      cuts{taken: make(chan struct{}, 1)},
 		clients:   clients{byID: map[int64]*Client{}},
 		Watches:   make(watch.Table, databases),
+		dials:     make(offload.Turns, maxDials),
 	}
 	e.mu.notBusy.L = &e.mu
 	e.Settings.Replace(options.Config)

@@ -24,6 +24,8 @@ const (
 	LongWrite = 8 * LongReply
 	// maxWalks bounds the walks of one client, as each makes every insertion and deletion dearer until it is read.
 	maxWalks = 4
+	// maxDials bounds the sockets that Dial has open. They come out of the descriptors that are kept for the log and snapshots.
+	maxDials = 16
 )
 
 // Long reports whether a reply that takes so much work should go through ReplyLazily.
@@ -136,28 +138,29 @@ func (client *Client) closeWalk(walk *keyspace.NameWalk) {
 // neither changed nor replied. If the result is nil, it returns at once, and runs again when the job is done.
 // Otherwise the result is a job that has run: this one, or that of the first run. The handler discards it.
 func (c *Call) Dial(job offload.Job) offload.Job {
-	switch task := c.client.task; {
-	case task != nil:
-		return task.Result()
-	case c.CanBlock():
-		c.startTask(blocking.ForDial, job)
+	if done := c.client.task.Result(); done != nil {
+		return done
+	}
+	if c.CanBlock() && !c.client.IsDeaf() {
+		c.startTask(blocking.ForDial, job, c.engine.dials)
 		return nil
 	}
 	job.Run(context.Background())
 	return job
 }
 
-func (c *Call) startTask(kind blocking.Kind, job offload.Job) {
+func (c *Call) startTask(kind blocking.Kind, job offload.Job, turns offload.Turns) {
 	e := c.engine
 	work := c.laterWork()
 	w := c.client.beginWait(kind)
 	c.waits = true
-	c.client.task = offload.Start(job, &e.conns.Workers, e, func(took time.Duration) {
+	c.client.task = offload.Start(job, turns, &e.conns.Workers, e, func(took time.Duration) {
 		e.Stats.AddLater(work, took, 0)
 		if w.IsOn() {
 			w.end()
 		}
 	})
+	c.client.task.Work = work
 }
 
 func (client *Client) dropTask() {

@@ -239,8 +239,18 @@ func TestAnOffloadedWriteCountsOnceAndObeysTheLatestSettings(t *testing.T) {
 
 func TestAnOffloadedWriteRunsAlthoughItsClientSendsNoMore(t *testing.T) {
 	n := startWithLongValues(t)
-	c := commandtest.Connect(t, n)
-	c.Send("SUNIONSTORE out set", "SPOP out")
-	c.EndInput()
-	n.Expect("SCARD out", strconv.Itoa(engine.LongWrite*3/2-1))
+	for _, end := range []func(*commandtest.Driver){
+		(*commandtest.Driver).EndInput,
+		func(c *commandtest.Driver) {
+			if c.LosePeer() {
+				c.Resume()
+			}
+		},
+	} {
+		n.Run("DEL out")
+		c := commandtest.Connect(t, n)
+		c.Send("SUNIONSTORE out set", "SPOP out")
+		end(c)
+		n.Expect("SCARD out", strconv.Itoa(engine.LongWrite*3/2-1))
+	}
 }

@@ -209,7 +209,7 @@ func (c *Call) Settle(keys []*Key, timeout time.Duration) error {
 	switch {
 	case !c.nested:
 		j.EndRecord() // of what has just expired
-	case !slices.ContainsFunc(keys, func(k *Key) bool { return j.OpenRecordChanges(k.Name, k.Hash) }):
+	case !slices.ContainsFunc(keys, func(k *Key) bool { return j.OpenRecordChanges(k.DB, k.Name, k.Hash) }):
 	case c.script == nil && !c.writesFollow():
 		c.engine.endRecord(c.client)
 	default:

@@ -38,6 +38,9 @@ func (k Kind) IsInterruptible() bool { return k == ForKeys || k == ForReplicas }
 // from the client meanwhile, and once it has sent all that it will, the wait has no use and ends.
 func (k Kind) Throttles() bool { return k == ForDisk || k == ForOffload }
 
+// IsOptional reports whether the request could also run at once, as it does in Redis.
+func (k Kind) IsOptional() bool { return k.Throttles() || k == ForDial }
+
 // OutlastsInput reports whether a client that has ended its input is still answered.
 // Redis does not wait in these cases, so it would have answered before it saw the end.
 func (k Kind) OutlastsInput() bool { return k == ForOutcome || k == ForDial }

@@ -125,9 +125,9 @@ func (c *Conn) Saturated() bool {
 // runs and is answered, up to a command that waits for another client or a pause.
 func (c *Conn) EndInput() {
 	c.inputEnded = true
-	if c.wait.Throttles() {
+	if c.cutsShort(c.wait) {
 		c.session.Attend(func() {
-			if c.session.State().Wait.Throttles() {
+			if c.cutsShort(c.session.State().Wait) {
 				c.session.EndWait()
 			}
 		})

@@ -44,6 +44,7 @@ type Journal struct {
 	// A read waits only for the last write to its key's stripe, and for the last to a whole database.
 	lastWrites       lastWrites
 	lastWideWrite    uint64
+	lastSwaps        map[int]uint64 // by database
 	lastLibraryWrite uint64
 
 	// These are as of the start of the section. refusal is why the log admits no writes, and room what it has promised.

@@ -11,15 +11,32 @@ import (
 
 // These serve a command that shows keys to another server, and so must make them safe in the middle of a section.
 
-// OpenRecordChanges reports whether a client's command in the open record may have changed a key.
+// NoteSwap says that the open record gives a database the keys of another.
+func (j *Journal) NoteSwap(db int) {
+	if !j.Started() {
+		return // a replay does not count its records
+	}
+	if j.lastSwaps == nil {
+		j.lastSwaps = map[int]uint64{}
+	}
+	j.lastSwaps[db] = j.OpenSeq()
+}
+
+// OpenRecordChanges reports whether a client's command in the open record may have changed a key that exists.
+// A flush does not count: it has either passed the key by, or come before a write to it.
 // It reads the record, because keys that share a stripe cannot be told apart otherwise.
-func (j *Journal) OpenRecordChanges(name []byte, hash uint64) bool {
+func (j *Journal) OpenRecordChanges(db int, name []byte, hash uint64) bool {
 	open := j.OpenSeq()
-	if !j.IsOpen() || j.Needs(hash) != open {
+	switch {
+	case !j.IsOpen():
+		return false
+	case j.lastSwaps[db] == open:
+		return true
+	case j.lastWrites.of(hash) != open:
 		return false
 	}
 	namesKey := func(arg []byte) bool { return bytes.Equal(arg, name) }
-	return j.lastWideWrite == open || slices.ContainsFunc(j.Batched(), func(logged aof.Command) bool {
+	return slices.ContainsFunc(j.Batched(), func(logged aof.Command) bool {
 		return logged.Seq == open && logged.Cause == aof.ByClient && slices.ContainsFunc(logged.Args[1:], namesKey)
 	})
 }

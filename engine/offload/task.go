@@ -9,40 +9,70 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/cairn/cairn/engine/stats"
 )
 
 // Job is the slow part.
 type Job interface {
 	// Run does the work, on a goroutine of its own. It may use only what the job owns. ctx ends when the request is over.
 	Run(ctx context.Context)
-	// Discard frees whatever the request has not taken. It is called under the lock, perhaps twice, after Run has returned.
+	// Discard frees whatever the request has not taken. It is called under the lock, perhaps twice, and never while Run runs.
 	Discard()
 }
 
+// Turns bounds the jobs that have begun to run and are not discarded yet. The others wait, in order. Nil is no bound.
+type Turns chan struct{}
+
 // Task is a job that has been started for a request. The engine lock guards it.
 type Task struct {
-	job           Job
-	cancel        context.CancelFunc
+	// Work is the request's one entry for SLOWLOG, to which both of its runs and the job add their time.
+	Work *stats.Work
+
+	job    Job
+	cancel context.CancelFunc
+	// turn is where the job has taken its turn, until it gives that back. The job's goroutine has it until done.
+	turn          Turns
 	done, dropped bool
 }
 
-// Start runs a job on a goroutine of the group, and then calls finished under the lock.
-func Start(job Job, group *sync.WaitGroup, lock sync.Locker, finished func(took time.Duration)) *Task {
+// Start runs a job in its turn, on a goroutine of the group, and then calls finished under the lock.
+func Start(job Job, turns Turns, group *sync.WaitGroup, lock sync.Locker, finished func(took time.Duration)) *Task {
 	ctx, cancel := context.WithCancel(context.Background())
 	t := &Task{job: job, cancel: cancel}
 	group.Go(func() {
-		started := time.Now()
-		job.Run(ctx)
-		took := time.Since(started)
+		took := t.run(ctx, turns)
 		lock.Lock()
 		defer lock.Unlock()
 		t.done = true
 		if t.dropped {
-			job.Discard()
+			t.discard()
 		}
 		finished(took)
 	})
 	return t
+}
+
+func (t *Task) run(ctx context.Context, turns Turns) (took time.Duration) {
+	if turns != nil {
+		select {
+		case turns <- struct{}{}:
+			t.turn = turns
+		case <-ctx.Done():
+			return 0
+		}
+	}
+	started := time.Now()
+	t.job.Run(ctx)
+	return time.Since(started)
+}
+
+func (t *Task) discard() {
+	t.job.Discard()
+	if t.turn != nil {
+		<-t.turn
+		t.turn = nil
+	}
 }
 
 // Result returns the job, or nil if there is no task or it still runs.
@@ -58,6 +88,6 @@ func (t *Task) Drop() {
 	t.dropped = true
 	t.cancel()
 	if t.done {
-		t.job.Discard()
+		t.discard()
 	}
 }

@@ -27,7 +27,7 @@ func keepBusy(t *testing.T, node *harness.Node, args ...string) (runner, other *
 
 func expectKilled(t *testing.T, runner *harness.Client) {
 	t.Helper()
-	if reply := runner.Receive(); !strings.HasPrefix(reply.String(), "ERR Script killed by user") {
+	if reply := runner.Receive(); !strings.HasPrefix(reply.String(), "ERR Script killed by user with SCRIPT KILL...") {
 		t.Fatalf("the script replied %s", reply)
 	}
 	runner.Expect("+PONG", "PING")

@@ -2,6 +2,7 @@ package keys
 
 import (
 	"net"
+	"strconv"
 	"time"
 
 	"github.com/cairn/cairn/engine"
@@ -65,9 +66,9 @@ func findMigrated(args [][]byte) (keys []spec.KeyArg) {
 
 func migrate(c *engine.Call) error {
 	m, err := parseMigration(c.Args)
-	var greeting [][][]byte
+	var login [][]byte
 	if m.authTo > 0 {
-		greeting = append(greeting, spec.CloneArgs(append([][]byte{[]byte("AUTH")}, c.Args[m.authFrom:m.authTo]...)))
+		login = spec.CloneArgs(append([][]byte{[]byte("AUTH")}, c.Args[m.authFrom:m.authTo]...))
 		for at := m.authFrom; at < m.authTo; at++ {
 			c.Redact(at)
 		}
@@ -99,48 +100,49 @@ func migrate(c *engine.Call) error {
 	if err := c.Settle(found, timeout); err != nil {
 		return err
 	}
-	greeting = append(greeting, spec.CloneArgs([][]byte{[]byte("SELECT"), c.Args[4]}))
 	address := net.JoinHostPort(string(c.Args[1]), string(c.Args[2]))
-	to, dialed := c.Dial(&target{address: address, settings: c.Config(), greeting: greeting, timeout: timeout}).(*target)
+	to, dialed := c.Dial(&target{address: address, settings: c.Config(), login: login, timeout: timeout}).(*target)
 	if !dialed {
 		return nil
 	}
 	defer to.Discard()
+	// No key is sent before SELECT is answered, so none can land in the wrong database. Since the lock is held,
+	// the answer also shows that the target is another server. This one would run the RESTOREs after later writes.
+	to.exchange([]byte("SELECT"), c.Args[4])
 	if to.failure != nil {
 		return to.failure
 	}
 	return m.send(c, to, found)
 }
 
-// send restores the keys one by one, and then deletes those that arrived.
-func (m migration) send(c *engine.Call, to *target, keys []*engine.Key) (firstErr error) {
-	var arrived []*engine.Key
+// send restores the keys in a pipeline, and then deletes those that arrived.
+func (m migration) send(c *engine.Call, to *target, keys []*engine.Key) error {
+	to.accepted = nil
+	var ttl, payload []byte
 	for _, k := range keys {
-		ttl := int64(0)
-		if k.Deadline != value.NoDeadline {
-			ttl = max(k.Deadline-c.Now, 1)
-		}
-		request := [][]byte{[]byte("RESTORE"), k.Name, c.IntArg(ttl), codec.AppendDump(nil, &k.Value)}
-		if m.replace {
-			request = append(request, []byte("REPLACE"))
-		}
-		answered, err := to.exchange(request)
-		if err == nil {
-			arrived = append(arrived, k)
-		} else if firstErr == nil {
-			firstErr = err
-		}
-		if !answered {
+		if to.isBroken {
 			break
 		}
+		millis := int64(0)
+		if k.Deadline != value.NoDeadline {
+			millis = max(k.Deadline-c.Now, 1)
+		}
+		ttl = strconv.AppendInt(ttl[:0], millis, 10)
+		payload = codec.AppendDump(payload[:0], &k.Value)
+		request := [][]byte{[]byte("RESTORE"), k.Name, ttl, payload, []byte("REPLACE")}
+		if !m.replace {
+			request = request[:4]
+		}
+		to.send(request...)
 	}
-	for _, k := range arrived {
-		if !m.keep && remove(c, k) {
+	to.await(0)
+	for i, arrived := range to.accepted {
+		if k := keys[i]; arrived && !m.keep && remove(c, k) {
 			c.LogAs(engine.Arg(c, "DEL"), k.Name)
 		}
 	}
-	if firstErr == nil {
+	if to.failure == nil {
 		c.Out.OK()
 	}
-	return firstErr
+	return to.failure
 }

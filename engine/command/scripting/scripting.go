@@ -104,12 +104,10 @@ func (h *host) Log(level int, message string) {
 }
 
 func (h *host) Poll() error {
-	switch {
-	case !h.Script.Poll():
+	if !h.Script.Poll() {
 		return nil
-	case h.Function:
-		return spec.Error("ERR Script killed by user with FUNCTION KILL...")
 	}
+	// Redis has the same words for FUNCTION KILL.
 	return spec.Error("ERR Script killed by user with SCRIPT KILL...")
 }
 
