@@ -121,8 +121,7 @@ func (e *Engine) admit(client *Client, req *request) error {
 		return spec.Misconfigured(e.Journal.Refusal())
 	case writes && settings.Replication.MinReplicas > 0 && e.replication.LacksReplicas():
 		return spec.ErrNoReplicas
-	case writes && role == Replica && !e.Gate.IsFrozen():
-		// A failover may yet be given up, so until its end the write is postponed instead.
+	case writes && role == Replica:
 		return spec.ErrReadOnly
 	case client.IsSubscriber() && !client.RESP3() && !cmd.Is(spec.Subscribed):
 		return spec.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 
+	"github.com/cairn/cairn/engine/blocking"
 	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/invariants"
 	"github.com/cairn/cairn/engine/resp"
@@ -60,6 +61,11 @@ func (e *Engine) runRound(client *Client, r *round) (done int) {
 func (e *Engine) serve(client *Client, req *request, wasReleased bool) bool {
 	// Messages that admission causes, by evicting, go ahead of the reply.
 	refusal := e.admit(client, req)
+	if wasReleased && errors.Is(refusal, spec.ErrReadOnly) && e.replication.HandsOver() {
+		// The write came while this was a primary, which it is again if the failover is given up.
+		e.Gate.Postpone(client.beginWait(blocking.ForPause))
+		return false
+	}
 	if refusal == nil && e.mayPostpone(req) && e.postpone(client, req, wasReleased) {
 		return false
 	}

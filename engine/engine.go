@@ -81,7 +81,6 @@ type Engine struct {
 	Journal     journal.Journal
 	disk        disk
 	cuts        cuts
-	role        atomic.Uint32
 	replication Replication
 
 	// The clients, and what they wait for or listen to.

@@ -71,7 +71,7 @@ func (e *Engine) LoadLibrary(source []byte) (err error) {
 // Reread recovers a second engine from the disk, as a restart would. It needs no lock.
 func (e *Engine) Reread() (*Engine, error) {
 	if e.disk.reread == nil {
-		return nil, errors.New("the data cannot be read again here")
+		return nil, errors.New("this server has no files from which to read its data again")
 	}
 	return e.disk.reread(e.Config())
 }
@@ -81,7 +81,7 @@ func (e *Engine) Reread() (*Engine, error) {
 // RereadAll is Reread with all that has been logged. It waits for the disk.
 func (e *Engine) RereadAll() (*Engine, error) {
 	if e.Journal.IsOpen() {
-		return nil, errors.New("the data cannot be read again here")
+		return nil, errors.New("the data cannot be read again in the middle of a transaction or a script that has written")
 	}
 	e.endSection()
 	if !e.Journal.Commit(e.Journal.Appended()) {

@@ -22,11 +22,15 @@ import (
 //	the settings' followers → the locks of listeners, snapshots, the log, the backlog and the link
 //
 // Nothing under the engine lock waits for the disk or the network, except the commands that must
-// do so in the middle of their one step: MIGRATE, CONFIG REWRITE, ACL SAVE and DEBUG.
+// do so in the middle of their one step: MIGRATE, CONFIG REWRITE, ACL SAVE and DEBUG, and
+// those that read files: ACL LOAD, and CONFIG SET of certificates.
 //
 // A script that runs past busy-reply-threshold is busy: it lets go of the lock in the middle of its section and its
-// record. Lock waits until it has ended. Only Interject, and attend for clients, come in meanwhile. They
-// join the script's section, and must neither read nor change a key.
+// record. Lock waits until it has ended. Interject, and attend for clients, come in meanwhile and join the script's
+// section. They must change no key, and show nobody what the script has written so far. Three of them do read keys:
+// a Cut and WalkNames, which see an earlier instant, and WATCH, which only notes whether its key is past its deadline.
+//
+// Anticipate takes the mutex without a section, busy script or not. It loads memory, and uses nothing that it finds.
 
 // lock is a mutex whose holder can tell that others wait, and let them go first.
 type lock struct {

@@ -22,7 +22,7 @@ import (
 // changed, so following one must do nothing else: reach no other server, and not reconfigure or stop this one.
 
 // Role is what a node is to other nodes.
-type Role uint32
+type Role uint8
 
 // The roles. A Replica takes writes only from its primary, and neither expires nor evicts keys itself.
 const (
@@ -30,11 +30,13 @@ const (
 	Replica
 )
 
-// Role needs no lock.
-func (e *Engine) Role() Role { return Role(e.role.Load()) }
-
-// SetRole is for the engine's Replication alone.
-func (e *Engine) SetRole(role Role) { e.role.Store(uint32(role)) }
+// Role is what the setting replicaof says, which only the engine's Replication changes. It needs no lock.
+func (e *Engine) Role() Role {
+	if e.Config().IsReplica() {
+		return Replica
+	}
+	return Primary
+}
 
 // Replication is a node's dealings with its primary and its replicas. Its methods run under the lock, except Condition.
 type Replication interface {
@@ -48,6 +50,8 @@ type Replication interface {
 	LacksReplicas() bool
 	// IsStale reports whether a replica must serve no data, because its link is down.
 	IsStale() bool
+	// HandsOver reports whether a failover has yet to succeed or be given up.
+	HandsOver() bool
 	// Drop disconnects a client that is a replica, and logs why.
 	Drop(client *Client, why string)
 	// Forget is told of every client that leaves.
@@ -161,8 +165,8 @@ func replayError(logged aof.Command, err error) error {
 	return fmt.Errorf("record %d, command %q: %w", logged.Seq, spec.Quote(logged.Args[0]), err)
 }
 
-// Follower replays a primary's feed, as one connection brings it. Unlike those of a log, its commands are logged and announced.
-type Follower struct {
+// FeedRunner replays a primary's feed, as one connection brings it. Unlike those of a log, its commands are logged and announced.
+type FeedRunner struct {
 	Client *Client
 	// DB is the database that is selected after the last whole unit: a command, or a transaction.
 	DB int
@@ -177,18 +181,18 @@ type Follower struct {
 	queued int
 }
 
-// Follow adds the client that stands for a primary, whose feed has a database selected.
-func (e *Engine) Follow(peer conn.Peer, origin conn.Origin, db int) *Follower {
+// NewFeedRunner adds the client that stands for a primary, whose feed has a database selected.
+func (e *Engine) NewFeedRunner(peer conn.Peer, origin conn.Origin, db int) *FeedRunner {
 	client := e.nextClient(peer, origin)
 	client.source = spec.FromPrimary
 	client.DB = db
 	e.clients.byID[client.ID] = client
-	return &Follower{Client: client, DB: db, parser: resp.Parser{MaxBulk: math.MaxUint32}, round: getRound()}
+	return &FeedRunner{Client: client, DB: db, parser: resp.Parser{MaxBulk: math.MaxUint32}, round: getRound()}
 }
 
 // Parse reads a round of commands from the first unit that has not run, without the lock. It returns the size of
 // all that Run would then go through, or zero if more must come first. full says that the feed may have more rounds.
-func (f *Follower) Parse(feed []byte) (size int, full bool) {
+func (f *FeedRunner) Parse(feed []byte) (size int, full bool) {
 	e := f.Client.engine
 	r := f.round
 	if cap(r.args) > maxPooledArgs {
@@ -203,16 +207,16 @@ func (f *Follower) Parse(feed []byte) (size int, full bool) {
 
 // MustWait reports whether the disk or a pause takes no writes for now. A snapshot
 // that is behind only slows the feed: isSlowed asks for one wait before each round.
-func (f *Follower) MustWait() (must, isSlowed bool) {
+func (f *FeedRunner) MustWait() (must, isSlowed bool) {
 	e := f.Client.engine
 	return e.Journal.Refusal() != nil || e.Gate.PausesWrites() || e.mu.congested && e.logIsBehind(), e.mu.congested
 }
 
 // Postpone takes the place of Run. The next Parse reads the same round again.
-func (f *Follower) Postpone() { f.parser.Restart() }
+func (f *FeedRunner) Postpone() { f.parser.Restart() }
 
 // Run runs the round that has been parsed, and returns the size of its whole units.
-func (f *Follower) Run() (size int, err error) {
+func (f *FeedRunner) Run() (size int, err error) {
 	client := f.Client
 	r := f.round
 	space := client.engine.space
@@ -238,7 +242,7 @@ func (f *Follower) Run() (size int, err error) {
 	return size, r.failure
 }
 
-func (f *Follower) serve(req *request) error {
+func (f *FeedRunner) serve(req *request) error {
 	if req.cmd == nil {
 		// Cairn sends a command's true name, and Redis the one that rename-command has given it.
 		req.cmd, req.err = f.Client.engine.Resolve(req.args)
@@ -267,7 +271,7 @@ func (f *Follower) serve(req *request) error {
 }
 
 // runUnit runs a command or, for EXEC, a transaction.
-func (f *Follower) runUnit(req *request) (err error) {
+func (f *FeedRunner) runUnit(req *request) (err error) {
 	e := f.Client.engine
 	before := e.Journal.Checkpoint()
 	if t := &f.Client.transaction; t.open && req.cmd.Is(spec.RunsQueue) {
@@ -288,7 +292,7 @@ func (f *Follower) runUnit(req *request) (err error) {
 	return nil
 }
 
-func (f *Follower) run(req *request) error {
+func (f *FeedRunner) run(req *request) error {
 	e := f.Client.engine
 	if err := e.replay(f.Client, req, e.Clock.Ms); err != nil {
 		return feedError(req.args, err.Error())

@@ -25,12 +25,10 @@ type oomScore struct {
 	asReplica bool
 }
 
-func isReplica(c *config.Config) bool { return c.Replication.Primary != config.Address{} }
-
 // followRole does nothing unless the role has changed, so a failure is reported once.
 func (s *oomScore) followRole(c *config.Config) error {
 	s.mu.Lock()
-	changed := s.asReplica != isReplica(c)
+	changed := s.asReplica != c.IsReplica()
 	s.mu.Unlock()
 	if !changed {
 		return nil
@@ -41,7 +39,7 @@ func (s *oomScore) followRole(c *config.Config) error {
 func (s *oomScore) follow(c *config.Config) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.asReplica = isReplica(c)
+	s.asReplica = c.IsReplica()
 	wanted := c.OOMAdjustment != config.OOMUntouched
 	if !wanted && !s.adjusted {
 		return nil

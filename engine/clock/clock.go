@@ -9,11 +9,11 @@ type Timer interface {
 	Stop() bool
 }
 
-// Clock tells the time of day, by which keys expire and waits time out, and the
-// uptime, by which work is measured. Only the time of day can be replaced.
+// Clock tells the time of day, by which keys expire, waits time out and sections are measured, and
+// the uptime, by which commands are timed and work is rationed. Only the time of day can be replaced.
 type Clock struct {
-	// Ms is the time at which the running section began, in Unix milliseconds.
-	// The engine lock guards it. The methods need no lock, except Refresh.
+	// Ms is the time of the last Refresh, in Unix milliseconds. That comes when a section begins, and within one
+	// after a long command and while blocked clients are served. The engine lock guards it. The methods need no lock, except Refresh.
 	Ms int64
 
 	now       func() time.Time

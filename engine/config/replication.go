@@ -37,6 +37,9 @@ type Address struct {
 // String is the address as package net takes it.
 func (a Address) String() string { return net.JoinHostPort(a.Host, strconv.Itoa(a.Port)) }
 
+// IsReplica reports whether there is a primary to follow.
+func (c *Config) IsReplica() bool { return c.Replication.Primary != Address{} }
+
 // WithPrimary returns a copy that follows another primary, or none for the zero Address.
 func (c *Config) WithPrimary(primary Address) *Config {
 	changed := *c

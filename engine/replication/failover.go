@@ -62,7 +62,7 @@ func (n *Node) checkFailover(f *failover) error {
 	switch {
 	case n.failover != nil:
 		return spec.Error("ERR FAILOVER already in progress.")
-	case n.Link() != nil:
+	case n.engine.Role() == engine.Replica:
 		return spec.Error("ERR FAILOVER is not valid when server is a replica.")
 	case len(n.Replicas()) == 0:
 		return spec.Error("ERR FAILOVER requires connected replicas.")
@@ -79,7 +79,7 @@ func (n *Node) checkFailover(f *failover) error {
 // takeOver serves the FAILOVER of PSYNC, with which a primary tells its replica that they change places.
 func (n *Node) takeOver(id []byte) error {
 	switch {
-	case n.Link() == nil:
+	case n.engine.Role() == engine.Primary:
 		return spec.Error("ERR PSYNC FAILOVER can't be sent to a master.")
 	case string(id) != n.Backlog().State().ID:
 		return spec.Error("ERR PSYNC FAILOVER replid must match my replid.")

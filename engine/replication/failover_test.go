@@ -38,3 +38,33 @@ func TestFailoverPassesOverAReplicaThatHasAllButIsSilent(t *testing.T) {
 		t.Errorf("after it has, the state is %s", state)
 	}
 }
+
+const readOnly = "READONLY You can't write against a read only replica."
+
+func TestOnlyAWriteFromBeforeTheHandoverWaitsForItsOutcome(t *testing.T) {
+	n := commandtest.Start(t)
+	replica := attach(t, n)
+	n.Expect("FAILOVER", "OK")
+	early := commandtest.Connect(t, n)
+	early.Send("SET k v")
+	acknowledge(replica)
+	late := commandtest.Connect(t, n)
+	late.Send("SET k v")
+	late.Expect(readOnly)
+	<-early.Woken
+	early.Resume()
+	early.Expect("")
+	n.Expect("FAILOVER ABORT", "OK")
+	early.Settle()
+	n.Commit()
+	early.Expect("OK")
+}
+
+func TestAReplicaRefusesWritesDuringItsLastSave(t *testing.T) {
+	n := commandtest.Start(t, "--replicaof", "127.0.0.1", "0")
+	resume, _ := replication.Of(n.Engine).Quiesce()
+	defer resume()
+	c := commandtest.Connect(t, n)
+	c.Send("SET k v")
+	c.Expect(readOnly)
+}

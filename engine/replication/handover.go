@@ -72,7 +72,7 @@ func (n *Node) endFailover() {
 	n.engine.Gate.Freeze(n.draining)
 }
 
-// HandsOver implements replica.Node.
+// HandsOver implements replica.Node and engine.Replication.
 func (n *Node) HandsOver() bool { return n.failover != nil }
 
 // EndHandover implements replica.Node.

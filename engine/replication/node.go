@@ -4,7 +4,7 @@
 //	primary  the side that has replicas; a replica has it too, and relays its primary's feed
 //	replica  the side that has a primary: the link, the full sync and the applying of the feed
 //
-// This package joins the two sides, and alone changes the engine's Role.
+// This package joins the two sides, and alone changes the setting replicaof, which is the engine's Role.
 package replication
 
 import (
@@ -25,7 +25,7 @@ type Node struct {
 
 	engine *engine.Engine
 	store  replica.Store
-	// link is nil exactly while the role is Primary. It is read without the lock.
+	// link serves the primary that the settings name, and is nil if they name none. It is read without the lock.
 	link atomic.Pointer[replica.Link]
 	// linkDone is closed when the last link that was started has ended.
 	linkDone chan struct{}
@@ -37,7 +37,7 @@ type Node struct {
 // New serves Table.NewReplication. The node has the role that the settings give it.
 func New(e *engine.Engine) engine.Replication {
 	n := &Node{Side: primary.NewSide(e), engine: e}
-	n.takeRole()
+	n.replaceLink()
 	return n
 }
 
@@ -54,7 +54,7 @@ func (n *Node) Link() *replica.Link { return n.link.Load() }
 
 // Start implements engine.Replication.
 func (n *Node) Start() {
-	if n.Link() != nil {
+	if n.engine.Role() == engine.Replica {
 		n.startLink()
 	} else {
 		n.StartResumedFeed()
@@ -94,9 +94,9 @@ func (n *Node) changeRole(primary config.Address) (changed bool) {
 	if old != nil {
 		old.Close()
 	}
-	n.takeRole()
-	link := n.Link()
+	link := n.replaceLink()
 	if link == nil {
+		n.BeginOwnFeed()
 		e.Logger().Info("this server is now a primary", "id", n.Backlog().State().ID)
 		return true
 	}
@@ -113,21 +113,14 @@ func (n *Node) changeRole(primary config.Address) (changed bool) {
 	return true
 }
 
-// takeRole makes the node what the settings say.
-func (n *Node) takeRole() {
-	e := n.engine
-	address := e.Config().Replication.Primary
-	if address != (config.Address{}) {
-		n.link.Store(replica.NewLink(e, address, n))
-		e.SetRole(engine.Replica)
+// replaceLink gives the node the link that its role calls for: a new one, or nil.
+func (n *Node) replaceLink() (link *replica.Link) {
+	if e := n.engine; e.Role() == engine.Replica {
+		link = replica.NewLink(e, e.Config().Replication.Primary, n)
 		n.EndOwnFeed()
-		return
 	}
-	n.link.Store(nil)
-	if e.Role() == engine.Replica {
-		e.SetRole(engine.Primary)
-		n.BeginOwnFeed()
-	}
+	n.link.Store(link)
+	return link
 }
 
 // startLink has the link served, once the one before it has ended.

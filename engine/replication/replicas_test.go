@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/command/commandtest"
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/replication/feed"
@@ -240,5 +241,16 @@ func TestAFileShowsOneInstant(t *testing.T) {
 	}
 	if err != nil || file.Err() != nil || !file.Checksummed || len(seen) != keys {
 		t.Errorf("%d keys: %v, %v", len(seen), err, file.Err())
+	}
+}
+
+func TestTheBacklogKeepsItsSizeBeforeTheFirstTick(t *testing.T) {
+	n := commandtest.Start(t)
+	backlog := replication.Of(n.Engine).Backlog()
+	start := aof.Position{ID: feed.NewID()}
+	backlog.Restart(start)
+	backlog.Append(make([]byte, 512<<10), 0, 0, 0)
+	if backlog.Continue(start.ID, 0) == nil {
+		t.Errorf("it starts at %d", backlog.State().First)
 	}
 }

@@ -72,8 +72,12 @@ func TestAFailoverThatCannotFinishLeavesThePrimary(t *testing.T) {
 
 	// The replica catches up, but does not listen where it says.
 	primary.Expect("+OK", "FAILOVER")
+	harness.Check(t, writer.Send("INCR", "n"))
+	harness.Check(t, primary.AwaitInfo("clients", "blocked_clients", 1))
 	relay.Mend()
-	writer.Expect(":3", "INCR", "n")
+	if got := replies.Format(writer.Receive()); got != ":3" {
+		t.Errorf("the held write got %s", got)
+	}
 	sameData(t, primary, replica)
 }
 

@@ -97,7 +97,9 @@ func memoryFields(c *engine.ServerCall, f *fields) {
 	f.int("mem_heap_gaps", e.Memory.Charged(memory.ForGaps))
 	f.int("mem_snapshot", e.Memory.Charged(memory.ForSnapshots))
 	f.text("mem_allocator", "cairn")
+	// No thread frees values in the background: Go's collector takes the large ones.
 	f.int("lazyfree_pending_objects", 0)
+	f.int("lazyfreed_objects", 0)
 }
 
 func memoryStats(c *engine.ServerCall) error {

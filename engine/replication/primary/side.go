@@ -31,7 +31,9 @@ type Side struct {
 
 // NewSide returns the side of a node that has had no replica.
 func NewSide(e *engine.Engine) *Side {
-	return &Side{engine: e, backlog: feed.NewBacklog(), offers: map[*engine.Client]*Offer{}}
+	backlog := feed.NewBacklog()
+	backlog.Keep(e.Config().Replication.BacklogSize)
+	return &Side{engine: e, backlog: backlog, offers: map[*engine.Client]*Offer{}}
 }
 
 // Backlog is the node's feed. It needs no lock, but only under the lock does it match the data.

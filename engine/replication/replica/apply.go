@@ -14,9 +14,9 @@ import (
 type applier struct {
 	applied
 
-	link     *Link
-	follower *engine.Follower
-	id       string
+	link   *Link
+	runner *engine.FeedRunner
+	id     string
 	// The feed pauses while a snapshot is behind. waived lets one more round
 	// through after each pause, so that a slow snapshot cannot starve it.
 	waived bool
@@ -45,7 +45,7 @@ const (
 // those that it is done with; the next call must see the rest again. After an error
 // the data is that of the last whole unit, and unless it is errUnlinked, the feed cannot be followed further.
 func (a *applier) apply(feed []byte) (size int, next step, err error) {
-	parsed, full := a.follower.Parse(feed)
+	parsed, full := a.runner.Parse(feed)
 	if parsed == 0 {
 		return 0, readMore, nil
 	}
@@ -56,15 +56,15 @@ func (a *applier) apply(feed []byte) (size int, next step, err error) {
 		return 0, waitAWhile, err
 	}
 	if a.mustWait() || !a.hasLogRoom(parsed) {
-		a.follower.Postpone()
+		a.runner.Postpone()
 		return 0, waitAWhile, nil
 	}
-	size, err = a.follower.Run()
-	a.asked = a.follower.Asked
+	size, err = a.runner.Run()
+	a.asked = a.runner.Asked
 	if size > 0 {
 		a.advance(feed[:size])
 	}
-	if a.follower.Spoiled {
+	if a.runner.Spoiled {
 		a.undo()
 	}
 	if full {
@@ -75,7 +75,7 @@ func (a *applier) apply(feed []byte) (size int, next step, err error) {
 
 func (a *applier) check() error {
 	switch e := a.link.engine; {
-	case a.follower.Client.IsEnding() || !a.link.isCurrent():
+	case a.runner.Client.IsEnding() || !a.link.isCurrent():
 		return errUnlinked
 	case !e.Journal.EndsInMark():
 		return errors.New("the log has a write that is not the primary's")
@@ -86,7 +86,7 @@ func (a *applier) check() error {
 }
 
 func (a *applier) mustWait() bool {
-	must, isSlowed := a.follower.MustWait()
+	must, isSlowed := a.runner.MustWait()
 	if must {
 		return true
 	}
@@ -110,10 +110,10 @@ func (a *applier) advance(units []byte) {
 		a.data = last
 	}
 	a.offset += int64(len(units))
-	e.Journal.MarkPosition(e.Clock.Ms, aof.Position{ID: a.id, Offset: a.offset, DB: a.follower.DB})
+	e.Journal.MarkPosition(e.Clock.Ms, aof.Position{ID: a.id, Offset: a.offset, DB: a.runner.DB})
 	a.seq = e.Journal.Closed()
-	a.link.node.Relay(units, a.follower.DB)
-	a.follower.Client.CountInput(len(units))
+	a.link.node.Relay(units, a.runner.DB)
+	a.runner.Client.CountInput(len(units))
 }
 
 // undo takes back what a failed unit has changed, by recovering the data from

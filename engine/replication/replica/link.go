@@ -158,13 +158,13 @@ func (l *Link) attach(id string, origin conn.Origin, hangUp func()) (*applier, e
 	if logged := e.Journal.Position(); logged == nil || *logged != at {
 		e.Journal.MarkPosition(e.Clock.Ms, at)
 	}
-	follower := e.Follow(linkPeer{hangUp: hangUp}, origin, at.DB)
-	l.client = follower.Client
+	runner := e.NewFeedRunner(linkPeer{hangUp: hangUp}, origin, at.DB)
+	l.client = runner.Client
 	l.report(func(s *LinkStatus) {
 		*s = LinkStatus{State: LinkUp, Synced: true, LastIO: e.Clock.Ms, ReadOffset: at.Offset}
 	})
 	_, seq := e.Journal.LastMark()
-	return &applier{link: l, follower: follower, id: at.ID, applied: applied{offset: at.Offset, data: seq, seq: seq}}, nil
+	return &applier{link: l, runner: runner, id: at.ID, applied: applied{offset: at.Offset, data: seq, seq: seq}}, nil
 }
 
 // detach takes the link down, and forgets a transaction that has not all come.
