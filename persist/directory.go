@@ -125,7 +125,7 @@ func Lock(fsys disk.FS, path string) (io.Closer, error) {
 	}
 	lock, err := fsys.Lock(filepath.Join(path, LockName))
 	if errors.Is(err, disk.ErrLocked) {
-		return nil, fmt.Errorf("another server is using %s: %w", path, err)
+		return nil, fmt.Errorf("another server is using %s, in this process or another", path)
 	}
 	return lock, err
 }

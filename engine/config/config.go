@@ -82,6 +82,10 @@ type Config struct {
 
 	// defaults is Start.Defaults, on top of which the file will be read again.
 	defaults string
+	// presets are the defaults of Parse, which serve likewise.
+	presets []string
+	// adoptedPort is the port of a listener that the program has opened itself, or zero.
+	adoptedPort int
 	// base is what relative paths start from: dir if it was given, as in
 	// Redis, which moves there. Empty means the working directory.
 	base string

@@ -14,6 +14,7 @@ import (
 // A first string that ends in ".conf" is the configuration file, as on the command line.
 func Parse(defaults, directives []string) (*Config, error) {
 	l := newLoader()
+	l.presets = defaults
 	if err := l.parse(defaults); err != nil {
 		return nil, err
 	}

@@ -16,6 +16,9 @@ func (c *Config) Rewrite(users []string) error {
 	if c.File == "" {
 		return ErrNoFile
 	}
+	if c.Port == c.adoptedPort {
+		c = c.WithAdoptedPort(0)
+	}
 	lines, err := ReadLines(c.File)
 	if err != nil {
 		return err
@@ -51,7 +54,20 @@ func (c *Config) reload(lines []string) (*loader, error) {
 	if err := l.loadDefaults(c.defaults); err != nil {
 		return nil, err
 	}
+	if err := l.parse(c.presets); err != nil {
+		return nil, err
+	}
+	l.saving = false
 	return l, l.loadLines(c.File, lines)
+}
+
+// WithAdoptedPort returns a copy whose port is that of the program's own listener.
+// Rewrite leaves it out, or the next start would take the port before the program could.
+func (c *Config) WithAdoptedPort(port int) *Config {
+	changed := *c
+	changed.Port = port
+	changed.adoptedPort = port
+	return &changed
 }
 
 // lines spells the directive's value for a file.

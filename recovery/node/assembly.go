@@ -77,6 +77,14 @@ func (a *Assembly) CatchUp() {
 	}
 }
 
+// ScriptIsBusy reports whether a script has passed busy-reply-threshold, so that CatchUp would wait for its end.
+func (a *Assembly) ScriptIsBusy() (busy bool) {
+	if m, err := a.running(); err == nil {
+		m.parts.Engine.Interject(func() { busy = m.parts.Engine.IsBusy() })
+	}
+	return busy
+}
+
 // Disconnect drops all clients and leaves the files as they are, as the first step of a crash. Halt must follow.
 func (a *Assembly) Disconnect() { a.stop((*machine).disconnect) }
 

@@ -132,3 +132,11 @@ func TestOpenGivesUpWithItsContext(t *testing.T) {
 	expectError(t, err, context.Canceled)
 	expect(t, open(t, "dir", dir), "GET k", "v")
 }
+
+func TestASecondNodeInOneProcessIsToldWhoMayHaveTheDirectory(t *testing.T) {
+	dir := t.TempDir()
+	open(t, "dir", dir)
+	if _, err := node.Open("dir", dir); err == nil || !strings.Contains(err.Error(), "in this process") {
+		t.Errorf("got %v", err)
+	}
+}

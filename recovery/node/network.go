@@ -5,10 +5,8 @@ import (
 	"context"
 	"errors"
 	"net"
-	"strconv"
 
 	"github.com/cairn/cairn/engine"
-	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/server"
 )
 
@@ -79,9 +77,5 @@ func namePort(c *engine.ServerCall, port int) error {
 	if c.Config().Port != 0 {
 		return nil
 	}
-	named, err := c.Config().With(config.Setting{Name: "port", Value: strconv.Itoa(port)})
-	if err != nil {
-		return err
-	}
-	return c.SetConfig(named)
+	return c.SetConfig(c.Config().WithAdoptedPort(port))
 }

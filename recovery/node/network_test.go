@@ -2,11 +2,15 @@ package node_test
 
 import (
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/cairn/cairn/recovery/node"
 )
 
 func TestANodeWithoutAListenerExpiresKeysAndInvalidates(t *testing.T) {
@@ -104,4 +108,20 @@ func TestNodesOfOneProcessKeepApartAndReplicate(t *testing.T) {
 	await(t, replica, "GET k", "v")
 	expect(t, loner, "GET k", "(nil)")
 	expectPart(t, primary, "INFO replication", "port="+replicaPort+",")
+}
+
+func TestConfigRewriteSavesNoPortThatTheProgramChose(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "cairn.conf")
+	must(t, os.WriteFile(file, []byte("save \"\"\nappendonly no\n"), 0o600))
+	n, err := node.Open(file)
+	must(t, err)
+	defer n.Close()
+	listen(t, n)
+	expect(t, n, "CONFIG SET maxmemory 1gb", "OK")
+	expect(t, n, "CONFIG REWRITE", "OK")
+	text, err := os.ReadFile(file)
+	must(t, err)
+	if strings.Contains(string(text), "port") || !strings.Contains(string(text), "maxmemory") {
+		t.Errorf("the file has %q", text)
+	}
 }

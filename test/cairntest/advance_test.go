@@ -127,3 +127,39 @@ func TestAdvanceEndsAPause(t *testing.T) {
 	s.expectPart("INFO stats", "expired_keys:1\r")
 	s.expectReply(reply, "OK")
 }
+
+func TestJumpsAddUpToCenturies(t *testing.T) {
+	const century = 100 * 365 * 24 * time.Hour
+	s := begin(t)
+	s.expect("SET k v EX 11000000000", "OK")
+	s.Advance(2 * century)
+	s.Advance(century)
+	s.Crash()
+	if years := s.Now().Year() - time.Now().Year(); years < 299 {
+		t.Errorf("the clock is %d years ahead", years)
+	}
+	s.expect("DBSIZE", "1")
+	s.Advance(century)
+	s.expect("DBSIZE", "0")
+}
+
+func TestAdvanceDoesNotWaitForABusyScript(t *testing.T) {
+	s := begin(t, "busy-reply-threshold 1")
+	blocked := s.block("BLPOP list 3600")
+	killer := s.client.Conn()
+	defer killer.Close()
+	must(t, killer.Ping(t.Context()).Err())
+	ended := make(chan error)
+	go func() { ended <- s.client.Eval(t.Context(), "while true do end", nil).Err() }()
+	for killer.Ping(t.Context()).Err() == nil {
+		time.Sleep(time.Millisecond)
+	}
+	s.Advance(time.Hour)
+	s.Advance(time.Hour)
+	if ahead := time.Until(s.Now()); ahead < 119*time.Minute {
+		t.Errorf("the clock is %v ahead", ahead)
+	}
+	must(t, killer.ScriptKill(t.Context()).Err())
+	<-ended
+	s.expectReply(blocked, redis.Nil.Error())
+}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -155,6 +157,37 @@ func TestABadDirectiveFailsTheTest(t *testing.T) {
 	cairntest.Start(test, "maxmemroy 1gb")
 	if !strings.Contains(test.failure, `unknown directive "maxmemroy"`) {
 		t.Errorf("the failure is %q", test.failure)
+	}
+}
+
+func TestACrashAfterTheEndSaysSo(t *testing.T) {
+	test := &standIn{TB: t}
+	server := cairntest.Start(test)
+	test.end()
+	server.Crash()
+	if !strings.Contains(test.failure, "after the end of the test") {
+		t.Errorf("the failure is %q", test.failure)
+	}
+}
+
+func TestSavedSettingsOutliveACrashAndLeaveTheTestsFilesAlone(t *testing.T) {
+	conf := filepath.Join(t.TempDir(), "my.conf")
+	users := filepath.Join(t.TempDir(), "my.acl")
+	files := map[string]string{conf: fmt.Sprintf("maxmemory 100m\naclfile %q\n", users), users: "user ann on\n"}
+	for name, content := range files {
+		must(t, os.WriteFile(name, []byte(content), 0o600))
+	}
+	s := begin(t, conf)
+	for _, line := range []string{"CONFIG SET maxmemory 200m", "CONFIG REWRITE", "ACL SETUSER bob", "ACL SAVE", "CONFIG SET maxmemory 300m"} {
+		s.expect(line, "OK")
+	}
+	s.Crash()
+	s.expectPart("CONFIG GET maxmemory", "200000000")
+	s.expect("ACL USERS", "[ann bob default]")
+	for name, content := range files {
+		if now, err := os.ReadFile(name); string(now) != content {
+			t.Errorf("%s has become %q, %v", name, now, err)
+		}
 	}
 }
 

@@ -12,7 +12,9 @@ import (
 
 // clock runs as the real one does, ahead of it by the sum of its jumps.
 type clock struct {
-	offset atomic.Int64
+	// At the real time born, the clock is taken to have shown origin. A sum of jumps might not fit a Duration.
+	born   time.Time
+	origin atomic.Pointer[time.Time]
 	// ringing is locked while calls are made, so that a jump also waits for those that real time has begun.
 	// The calls take the engine lock, under which timers are made and stopped. So mu is never locked around one.
 	ringing sync.Mutex
@@ -29,7 +31,16 @@ type timer struct {
 	call  func()
 }
 
-func (c *clock) now() time.Time { return time.Now().Add(time.Duration(c.offset.Load())) }
+// jump is the rest of one Advance. The clock's mu guards it.
+type jump struct{ left time.Duration }
+
+func newClock() *clock {
+	c := &clock{born: time.Now()}
+	c.origin.Store(&c.born)
+	return c
+}
+
+func (c *clock) now() time.Time { return c.origin.Load().Add(time.Since(c.born)) }
 
 func (c *clock) afterFunc(d time.Duration, call func()) engineclock.Timer {
 	c.mu.Lock()
@@ -61,18 +72,17 @@ func (c *clock) setAlarm() {
 		c.alarm.Stop()
 	}
 	if len(c.timers) > 0 {
-		c.alarm = time.AfterFunc(c.timers[0].due.Sub(c.now()), func() { c.advance(0, func() {}) })
+		c.alarm = time.AfterFunc(c.timers[0].due.Sub(c.now()), func() { c.advance(new(jump), func() {}) })
 	}
 }
 
-// advance jumps by d, and makes the calls that come due. It halts at the time of each, so that things
+// advance makes a jump, and the calls that come due. It halts at the time of each, so that things
 // happen in the order in which they would have without a jump. catchUp follows each leg of the way.
-func (c *clock) advance(d time.Duration, catchUp func()) {
+func (c *clock) advance(j *jump, catchUp func()) {
 	c.ringing.Lock()
 	defer c.ringing.Unlock()
 	for {
-		reached, jumped := c.jumpToNext(d)
-		d -= jumped
+		reached := c.jumpToNext(j)
 		catchUp()
 		if reached == nil {
 			return
@@ -81,21 +91,34 @@ func (c *clock) advance(d time.Duration, catchUp func()) {
 	}
 }
 
-// jumpToNext jumps to the first timer and takes it, unless that is further away than limit. Then it jumps by limit.
-func (c *clock) jumpToNext(limit time.Duration) (reached *timer, jumped time.Duration) {
+// jumpToNext jumps to the first timer and takes it, unless that lies beyond the jump. Then it goes all the way.
+func (c *clock) jumpToNext(j *jump) (reached *timer) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	jumped = limit
+	leg := j.left
 	if len(c.timers) > 0 {
-		if distance := c.timers[0].due.Sub(c.now()); distance <= limit {
+		if distance := c.timers[0].due.Sub(c.now()); distance <= j.left {
 			reached = c.timers[0]
-			jumped = max(distance, 0)
+			leg = max(distance, 0)
 			c.timers = slices.Delete(c.timers, 0, 1)
 		}
 	}
-	c.offset.Add(int64(jumped))
+	c.move(j, leg)
+	return reached
+}
+
+// skip goes the rest of the way at once, for an advance that is held up. That makes the calls when it goes on.
+func (c *clock) skip(j *jump) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.move(j, j.left)
+}
+
+// move needs c.mu.
+func (c *clock) move(j *jump, leg time.Duration) {
+	j.left -= leg
+	c.origin.Store(new(c.origin.Load().Add(leg)))
 	c.setAlarm()
-	return reached, jumped
 }
 
 // stop drops the calls that are left.
