@@ -98,9 +98,7 @@ func (e *Engine) answer(client *Client, req *request, refusal error) bool {
 		c := e.pushCall(client, cmd, req.args)
 		c.hints = req.hints
 		c.retried = client.hasRun()
-		if client.task != nil {
-			c.work = client.task.Work
-		}
+		c.work = client.drafting.work
 		_ = e.run(c) // the error is in the reply
 		if client.wait != nil && client.wait.cmd == nil {
 			client.DeferReply()

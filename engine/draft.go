@@ -8,6 +8,7 @@ import (
 	"github.com/cairn/cairn/engine/invariants"
 	"github.com/cairn/cairn/engine/offload"
 	"github.com/cairn/cairn/engine/spec"
+	"github.com/cairn/cairn/engine/stats"
 	"github.com/cairn/cairn/engine/value"
 )
 
@@ -32,6 +33,8 @@ type drafting struct {
 	// drafts counts those that were started. isDeferred says that the handler has run, and waits to start one.
 	drafts     int
 	isDeferred bool
+	// work is the one entry for SLOWLOG, to which each run and each task adds its time. It is nil until a task starts.
+	work *stats.Work
 }
 
 // ShouldOffload reports whether a write that takes so much work should call Offload or OffloadDraft.

@@ -152,6 +152,7 @@ func (c *Call) Dial(job offload.Job) offload.Job {
 func (c *Call) startTask(kind blocking.Kind, job offload.Job, turns offload.Turns) {
 	e := c.engine
 	work := c.laterWork()
+	c.client.drafting.work = work
 	w := c.client.beginWait(kind)
 	c.waits = true
 	c.client.task = offload.Start(job, turns, &e.conns.Workers, e, func(took time.Duration) {
@@ -160,7 +161,6 @@ func (c *Call) startTask(kind blocking.Kind, job offload.Job, turns offload.Turn
 			w.end()
 		}
 	})
-	c.client.task.Work = work
 }
 
 func (client *Client) dropTask() {

@@ -9,8 +9,6 @@ import (
 	"context"
 	"sync"
 	"time"
-
-	"github.com/cairn/cairn/engine/stats"
 )
 
 // Job is the slow part.
@@ -26,9 +24,6 @@ type Turns chan struct{}
 
 // Task is a job that has been started for a request. The engine lock guards it.
 type Task struct {
-	// Work is the request's one entry for SLOWLOG, to which both of its runs and the job add their time.
-	Work *stats.Work
-
 	job    Job
 	cancel context.CancelFunc
 	// turn is where the job has taken its turn, until it gives that back. The job's goroutine has it until done.
