@@ -43,8 +43,8 @@ type step struct {
 	// text has the bytes that are covered and are not digits.
 	text   uint64
 	offset uint8
-	// The digits are in the word that ends after digitsEnd packed bytes. A shift to the right puts that of the name's byte i in nibble i.
-	digitsEnd, shift uint8
+	// The digits are in the word that ends with packed byte digitsAt. A shift to the right puts that of the name's byte i in nibble i.
+	digitsAt, shift uint8
 }
 
 func parsePattern(text []byte) pattern {
@@ -70,7 +70,7 @@ func parsePattern(text []byte) pattern {
 			}
 			s.digits |= 0xff << (8 * lane)
 			p.digitBytes = digits/2 + 1
-			s.digitsEnd = uint8(p.digitBytes)
+			s.digitsAt = uint8(p.digitBytes - 1)
 			s.shift = uint8(64 - 8*p.digitBytes + 4*digits - 4*lane)
 			digits++
 		}
@@ -81,35 +81,38 @@ func parsePattern(text []byte) pattern {
 
 const eachByte = 0x0101010101010101
 
-// spell returns the covered bytes of a name. digits is the packed digits, with lookBack bytes before them.
-func (s *step) spell(digits []byte) uint64 {
-	if s.digits == 0 {
-		return s.text
+// digitPairs has the two digits that each packed byte stands for.
+var digitPairs = func() (pairs [256]uint16) {
+	const digits = "0123456789abcdef"
+	for i := range pairs {
+		pairs[i] = uint16(digits[i%16]) | uint16(digits[i/16])<<8
 	}
-	x := uint64(uint32(le.Uint64(digits[s.digitsEnd-1:]) >> (s.shift & 63)))
-	x = (x | x<<16) & 0x0000ffff0000ffff
-	x = (x | x<<8) & 0x00ff00ff00ff00ff
-	x = (x | x<<4) & (0x0f * eachByte)
-	isLetter := (x + 6*eachByte) >> 4 & eachByte
-	return (x+'0'*eachByte+isLetter*('a'-'0'-10))&s.digits | s.text
+	return pairs
+}()
+
+func wordAt(b []byte, offset uint8) []byte { return b[offset : int(offset)+wordSize] }
+
+// spell returns the covered bytes of a name. x is the word that has the step's digits.
+func (s *step) spell(x uint64) uint64 {
+	x >>= s.shift & 63
+	low := uint64(digitPairs[byte(x)]) | uint64(digitPairs[byte(x>>8)])<<16
+	high := uint64(digitPairs[byte(x>>16)]) | uint64(digitPairs[byte(x>>24)])<<16
+	return (low|high<<32)&s.digits | s.text
 }
 
 // gather undoes spell, for digits that start as zeros. What is no digit gives any.
 func (s *step) gather(digits, name []byte) {
-	if s.digits == 0 {
-		return
-	}
-	x := le.Uint64(name[s.offset:]) & s.digits
+	x := le.Uint64(wordAt(name, s.offset)) & s.digits
 	isLetter := x >> 6 & eachByte
 	x = (x&(0x0f*eachByte) + isLetter*9) & (0x0f * eachByte)
 	x = (x | x>>4) & 0x00ff00ff00ff00ff
 	x = (x | x>>8) & 0x0000ffff0000ffff
 	x = (x | x>>16) & 0xffffffff
-	word := digits[s.digitsEnd-1:]
+	word := wordAt(digits, s.digitsAt)
 	le.PutUint64(word, le.Uint64(word)|x<<(s.shift&63))
 }
 
-// spells reports whether the pattern and digits, as spell takes them, give the name.
+// spells reports whether the pattern gives the name. digits is the packed digits, with lookBack bytes before them.
 func (p *pattern) spells(digits, name []byte) bool {
 	if len(name) != p.length {
 		return false
@@ -117,7 +120,7 @@ func (p *pattern) spells(digits, name []byte) bool {
 	var differences uint64
 	for i := range p.steps {
 		s := &p.steps[i]
-		differences |= le.Uint64(name[s.offset:])&s.covered ^ s.spell(digits)
+		differences |= le.Uint64(wordAt(name, s.offset))&s.covered ^ s.spell(le.Uint64(wordAt(digits, s.digitsAt)))
 	}
 	return differences == 0
 }
@@ -155,8 +158,8 @@ func (r record) name(at layout, room *nameRoom) []byte {
 	digits := r[open-lookBack:]
 	for i := range p.steps {
 		s := &p.steps[i]
-		word := room[s.offset:]
-		le.PutUint64(word, le.Uint64(word)&^s.covered|s.spell(digits))
+		word := wordAt(room[:], s.offset)
+		le.PutUint64(word, le.Uint64(word)&^s.covered|s.spell(le.Uint64(wordAt(digits, s.digitsAt))))
 	}
 	return room[:p.length:p.length]
 }

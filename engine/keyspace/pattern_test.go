@@ -86,17 +86,17 @@ func TestDigitsCanBeAnywhereInAName(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 0))
 	for range 2000 {
 		name := make([]byte, minPatterned+random.IntN(maxPatterned-minPatterned+1))
-		text := make([]byte, len(name))
+		text := bytes.Repeat([]byte{digitsForm}, len(name)+1)
 		share := random.Float64()
 		for i := range name {
 			name[i] = ":gA\x00\xff`/"[random.IntN(7)]
 			text[i] = name[i]
-			if random.Float64() < share {
+			if random.Float64() < share || i == 3 {
 				name[i] = "0123456789abcdef"[random.IntN(16)]
 				text[i] = placeholder
 			}
 		}
-		p := parsePattern(append(text, digitsForm))
+		p := parsePattern(text)
 		digits := make([]byte, lookBack+p.digitBytes)
 		for i := range p.steps {
 			p.steps[i].gather(digits, name)

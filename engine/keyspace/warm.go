@@ -29,10 +29,18 @@ func (h *Hint) Reset(name []byte, hash uint64) { h.Name, h.Hash, h.version = nam
 // cache. A lookup misses twice, one miss after the other; here the misses of all the keys overlap.
 func (t *Table) Warm(hints []Hint) {
 	lines := t.space.lines[:len(hints)]
+	// The system calls between two rounds push the directory and the segments out of the cache too.
+	var homes uint32
+	for i := range hints {
+		s := t.segment(hints[i].Hash)
+		hints[i].segment = s
+		homes += s.homes
+	}
+	t.space.sink += uint64(homes)
 	for i := range hints {
 		h := &hints[i]
-		s := t.segment(h.Hash)
-		h.segment, h.slot = s, s.tag(h.Hash)
+		s := h.segment
+		h.slot = s.tag(h.Hash)
 		h.at = s.home(h.slot)
 		lines[i] = (*line)(unsafe.Pointer(&s.slots[h.at]))
 	}
