@@ -1,10 +1,6 @@
 package rdb
 
-import (
-	"bytes"
-	"unicode"
-	"unicode/utf8"
-)
+import "bytes"
 
 // Evidence that records are real, and not bytes inside a value that happen to read as records.
 // A key gives 1, its name as much again for each byte of text up to nameEvidence, and a sound
@@ -13,6 +9,11 @@ const (
 	convincing     = 12
 	nameEvidence   = 6
 	packedEvidence = 4
+	// Unless a file has shown that its names vary, only convincingOdd unusual ones in a row count, or severalOdd that end it.
+	convincingOdd = 48
+	severalOdd    = 3
+	// maxOddElements bounds what is read of a collection with an unusual name. Zeros would pass for any number of elements.
+	maxOddElements = 64
 )
 
 // The deadlines that are believed right after a gap, in Unix milliseconds: from 2009 to 2286.
@@ -21,18 +22,20 @@ const (
 	latestLikely   = 10_000_000_000_000
 )
 
-// bytesPerEffort is the length of name that takes about as long to copy as an element does to read.
-const bytesPerEffort = 64
+const (
+	// bytesPerEffort is the length of name that takes about as long to copy as an element does to read.
+	bytesPerEffort = 64
+	// effortPerByte is what a search earns as it goes.
+	effortPerByte = 16
+)
 
 // prober looks for the place at which a damaged file goes on.
 type prober struct {
 	*Survey
+	looks
 	reader, main *Reader
-	// The file's names that are no text have had these lengths, and these first two bytes.
-	lengths map[int]bool
-	starts  map[[2]byte]bool
-	// firstEnd is where the first record of the latest try ends.
-	firstEnd int64
+	// weakEnd is where the first record of the latest try ends, or a later one whose name says little.
+	weakEnd int64
 	// effort is how many more elements may be read. It keeps a file that is built to mislead from taking quadratic time.
 	effort int64
 }
@@ -41,23 +44,7 @@ func newProber(s *Survey, main *Reader) prober {
 	r := s.newReader()
 	r.probing = true
 	r.Value.ShareTemplates(&main.Value)
-	return prober{Survey: s, reader: r, main: main, lengths: map[int]bool{}, starts: map[[2]byte]bool{}, effort: 16*int64(len(s.data)) + 1<<20}
-}
-
-func isText(name []byte) bool {
-	return len(name) > 0 && utf8.Valid(name) && !bytes.ContainsFunc(name, unicode.IsControl)
-}
-
-func (p *prober) learn(name []byte) {
-	if len(name) >= 2 && !isText(name) {
-		p.lengths[len(name)] = true
-		p.starts[[2]byte(name)] = true
-	}
-}
-
-// isUsual reports whether a name is like those that the file has had.
-func (p *prober) isUsual(name []byte) bool {
-	return isText(name) || len(name) >= 2 && (p.lengths[len(name)] || p.starts[[2]byte(name)])
+	return prober{Survey: s, looks: newLooks(), reader: r, main: main, effort: effortPerByte*int64(len(s.data)) + 1<<20}
 }
 
 // search returns the first offset before to that convinces, or else to. Only what lies before limit counts.
@@ -65,14 +52,37 @@ func (p *prober) isUsual(name []byte) bool {
 // A false record may reach far, and happen to end where a real one starts. So it yields to a convincing run inside it.
 func (p *prober) search(from, to, limit int64) int64 {
 	found := to
-	for at := from; at < to && p.effort > 0; at++ {
-		if p.mayStart(p.data[at:]) && p.convinces(at, limit) {
+	for at := from; at < to; at++ {
+		p.effort += effortPerByte
+		switch {
+		case p.effort <= 0:
+		case HasHeader(p.data[at:]) && found == to:
+			at += p.innerFileSize(at)
+		case p.mayStart(p.data[at:]) && p.convinces(at, limit):
 			found = at
-			limit = min(limit, p.firstEnd)
+			limit = min(limit, p.weakEnd)
 			to = min(to, limit)
 		}
 	}
 	return found
+}
+
+// innerFileSize measures a whole RDB file that a value holds, whose keys are not this file's. It is 0 for anything else.
+func (p *prober) innerFileSize(at int64) int64 {
+	const bufferEffort = 1 << 12
+	p.effort -= bufferEffort
+	r, err := NewReader(bytes.NewReader(p.data[at:]))
+	if err != nil {
+		return 0
+	}
+	for r.Next() {
+		continue
+	}
+	if r.Err() != nil {
+		p.effort -= r.Offset()
+		return 0
+	}
+	return r.Offset() - 1
 }
 
 // mayStart spares most offsets a try. It also rules out opcodes that would say something unlikely of a real key after them.
@@ -97,28 +107,37 @@ func (p *prober) mayStart(b []byte) bool {
 func (p *prober) convinces(at, limit int64) bool {
 	r := p.reader
 	r.seek(p.data[:limit], at)
-	p.firstEnd = at
+	p.weakEnd = at
 	odd := 0 // keys with unusual names
 	startsOdd := false
-	for evidence := 0; evidence < convincing; {
+	isStrict := p.texts >= wellKnown || len(p.starts) == 0
+	for evidence := 0; evidence < convincing || isStrict && odd > 0 && odd < convincingOdd; {
 		if !r.Next() {
-			return r.Err() == nil && p.endsAt(r.Offset()) && !startsOdd && p.hasWholeEnd(evidence)
+			return r.Err() == nil && p.endsAt(r.Offset()) && (!startsOdd || odd >= severalOdd) && p.hasWholeEnd(evidence)
+		}
+		isKey := r.Kind == KeyRecord
+		isOdd := isKey && !p.isUsual(r.Key.Name)
+		if isStrict && isKey && !isOdd && odd > 0 {
+			return false
+		}
+		if isOdd && r.Value.Type() != String && r.Value.Declared > maxOddElements && (isStrict || evidence == 0) {
+			return false
 		}
 		gain := p.evidence(evidence == 0)
 		if gain == 0 {
 			return false
 		}
-		if r.Kind == KeyRecord && !p.isUsual(r.Key.Name) {
+		if isOdd {
 			odd++
 			startsOdd = startsOdd || evidence == 0
 		}
-		if evidence == 0 {
-			p.firstEnd = r.Offset()
+		if evidence == 0 || isKey && len(r.Key.Name) < len(beginning{}) {
+			p.weakEnd = r.Offset()
 		}
 		evidence += gain
 	}
 	// A false record may end where a real one starts, and so borrow the evidence of those after it.
-	return !startsOdd || odd >= 3
+	return !startsOdd || odd >= severalOdd
 }
 
 // reaches reports whether several records lead from one offset up to another, or past it.
@@ -151,7 +170,7 @@ func (p *prober) evidence(first bool) int {
 	case templateRecord:
 		return textEvidence(r.Text)
 	case FunctionRecord:
-		if bytes.HasPrefix(r.Text, []byte("#!")) {
+		if bytes.HasPrefix(r.Text, []byte("#!")) && bytes.Contains(r.Text[:min(len(r.Text), 256)], []byte("name=")) {
 			return convincing
 		}
 		return 0

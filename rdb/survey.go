@@ -12,7 +12,21 @@ type Gap struct {
 	NextDB int
 	// Clean says that the gap is exactly that key. The keys on both sides of any other gap may be damaged too.
 	Clean bool
+	// Tail names what reads as a key at its end, and is more likely the last field or member of a damaged one.
+	Tail []byte
 }
+
+// Checksum is how a file's checksum stands.
+type Checksum uint8
+
+// The states of a checksum. It is unreached if the end of the file is in a gap.
+const (
+	ChecksumUnreached Checksum = iota
+	ChecksumRight
+	ChecksumWrong
+	ChecksumCutOff
+	ChecksumUnused
+)
 
 // Survey is what can be read of a damaged file.
 //
@@ -23,7 +37,8 @@ type Gap struct {
 //  1. reads until a record fails;
 //  2. goes back over the keys whose names suggest that they were read out of step;
 //  3. tries each later offset, until a few records in a row are convincing (see probe.go);
-//  4. and goes on from there.
+//  4. goes on from there;
+//  5. and in the end takes back a first key after a gap that is unlike all others.
 //
 // A damaged length may also lead exactly to the start of a later record, so that nothing fails. If
 // keys seem to be missing, a second pass therefore looks for them inside the records that are unusually long.
@@ -31,9 +46,8 @@ type Survey struct {
 	Version Version
 	Gaps    []Gap
 	// End is where the file ends, and an AOF's commands may start.
-	End int64
-	// WrongChecksum is set for a file that has a checksum which its bytes do not give.
-	WrongChecksum bool
+	End      int64
+	Checksum Checksum
 	// Claimed is the number of keys that the file says it has, if it does, and Keys that of those outside the gaps.
 	Claimed, Keys int64
 
@@ -43,7 +57,7 @@ type Survey struct {
 // NewSurvey surveys a whole file. One whose header is lost is taken for the newest version of its dialect.
 func NewSurvey(data []byte) *Survey {
 	first := survey(data, false)
-	if first.Keys >= first.Claimed && (first.Claimed > 0 || !first.WrongChecksum) {
+	if first.Keys >= first.Claimed && (first.Claimed > 0 || first.Checksum != ChecksumWrong) {
 		return first
 	}
 	// More keys than are claimed would show that it has taken a value's bytes for records, and fewer than before that it has given up.

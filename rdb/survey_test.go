@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -94,7 +95,7 @@ func TestASurveyKeepsTheKeysThatDamageSpares(t *testing.T) {
 				from := 40 + rng.IntN(len(file.data)-600)
 				to := from + harm(rng, file.data[from:])
 				s, keys := surveyed(file.data)
-				if len(s.Gaps) == 0 && !s.WrongChecksum {
+				if len(s.Gaps) == 0 && s.Checksum != ChecksumWrong {
 					t.Fatalf("seed %d: %s went unseen", seed, what)
 				}
 				touched := 0
@@ -112,11 +113,102 @@ func TestASurveyKeepsTheKeysThatDamageSpares(t *testing.T) {
 				invented += max(len(keys)-touched, 0)
 			}
 			t.Logf("%s among %s names: %d sound keys lost and %d invented in %d files", what, kind, lost, invented, runs)
-			if lost > runs/10 || invented > runs/10 {
+			if lost > runs/25 || invented > 0 {
 				t.Errorf("%s among %s names loses or invents too much", what, kind)
 			}
 		}
 	}
+}
+
+// fileAround has a hundred strings in each of two databases, and a key with the given type and value among the first.
+func fileAround(of Type, elements ...string) (data []byte, at int) {
+	e := AppendTo(nil)
+	e.BeginFile(Version11)
+	for _, db := range []int{0, 3} {
+		e.Resize(db, uint64(101-db/3), 0)
+		for i := range 100 {
+			if db == 0 && i == 50 {
+				at = len(e.Bytes())
+				writeOdd(&e, of, elements)
+			}
+			e.BeginKey(&Key{DB: db, Name: fmt.Append(nil, "user:", db, ":", i)}, &Shape{Type: String, Len: 1})
+			e.Piece([]byte("v"))
+		}
+	}
+	_ = e.EndFile() // There is no writer that could fail.
+	return e.Bytes(), at
+}
+
+func writeOdd(e *Encoder, of Type, elements []string) {
+	key := &Key{Name: []byte("user:odd")}
+	if of == String {
+		e.BeginKey(key, &Shape{Type: of, Len: uint64(len(elements[0]))})
+		e.Piece([]byte(elements[0]))
+		return
+	}
+	e.BeginKey(key, &Shape{Type: of, Len: uint64(len(elements) / 2)})
+	for _, element := range elements {
+		e.Member([]byte(element))
+	}
+}
+
+// expectOnlyUsers checks that a survey finds so many of fileAround's strings, in their databases, and nothing that was never a key.
+func expectOnlyUsers(t *testing.T, what string, data []byte, want int) {
+	t.Helper()
+	_, keys := surveyed(data)
+	delete(keys, "user:odd")
+	for name, db := range keys {
+		if !strings.HasPrefix(name, fmt.Sprint("user:", db, ":")) {
+			t.Fatalf("%s: %q is found in database %d", what, name, db)
+		}
+	}
+	if len(keys) != want {
+		t.Fatalf("%s: %d keys are found, want %d", what, len(keys), want)
+	}
+}
+
+func TestTheLastFieldOfADamagedHashIsNoKey(t *testing.T) {
+	var elements []string
+	for i := range 600 {
+		elements = append(elements, fmt.Sprint("item:", i), []string{"", "text", ""}[i%3])
+	}
+	elements = append(elements, "the last field", "its value")
+	for offset := 100; offset < 4000; offset += 97 {
+		data, at := fileAround(Hash, elements...)
+		clear(data[at+offset:][:512])
+		expectOnlyUsers(t, fmt.Sprint("zeros at ", offset), data, 200)
+	}
+}
+
+func TestADamagedBitmapHoldsNoKeys(t *testing.T) {
+	for seed := range uint64(10) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		bitmap := make([]byte, 100_000)
+		for i := range bitmap {
+			bitmap[i] = 1 << rng.IntN(14)
+		}
+		data, at := fileAround(String, string(bitmap))
+		data[at] = 0x60
+		expectOnlyUsers(t, fmt.Sprint("seed ", seed), data, 200)
+	}
+}
+
+func TestNoiseBeforeAnyNameIsKnownHoldsNoKeys(t *testing.T) {
+	for seed := range byte(2) {
+		noise := make([]byte, 1<<20)
+		_, _ = rand.NewChaCha8([32]byte{seed}).Read(noise) // It never fails.
+		data, at := fileAround(String, string(noise))
+		clear(data[HeaderSize : at+100])
+		expectOnlyUsers(t, fmt.Sprint("seed ", seed), data, 150)
+	}
+}
+
+func TestAFileInAValueHoldsNoKeys(t *testing.T) {
+	inner := mixedFile(rand.New(rand.NewPCG(1, 0)), func(i int) string { return fmt.Sprint("inner:", i) }).data
+	data, at := fileAround(String, string(inner))
+	expectOnlyUsers(t, "cut short", data[:at+len(inner)/2], 50)
+	data[at] = 0x60
+	expectOnlyUsers(t, "a damaged type", data, 200)
 }
 
 func TestASurveyNoticesAHiddenChangeOfDatabase(t *testing.T) {

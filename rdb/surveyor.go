@@ -11,11 +11,16 @@ import (
 // recentKeys bounds step 2.
 const recentKeys = 4
 
+// maxIsland is the most keys between two gaps that may all be elements of one damaged collection.
+const maxIsland = 16
+
 // passedKey is a key that a survey has read.
 type passedKey struct {
 	from, to     int64
 	dbBefore, db int
 	name         []byte
+	// isLoose says that its value is a run of elements, which damage can end early.
+	isLoose bool
 }
 
 type surveyor struct {
@@ -26,13 +31,20 @@ type surveyor struct {
 	prober prober
 	recent []passedKey // the latest keys, if nothing else has come since
 	// room is how many more keys the file claims for the current database, and hidingGap
-	// the latest gap since it said so. Without a claim, room is negative.
+	// the latest gap since it said so, or -1.
 	room      int64
+	hasClaim  bool
 	hidingGap int
+	// tails are the strings that come first after a gap, by its index.
+	tails map[int]passedKey
+	// island is the names since the last gap, or as many as show that they are no island.
+	island [][]byte
+	// isCutShort says that the file lacks an end.
+	isCutShort bool
 }
 
 func survey(data []byte, wary bool) *Survey {
-	s := &surveyor{wary: wary, Survey: Survey{data: data, Version: Version15}, room: -1}
+	s := &surveyor{wary: wary, Survey: Survey{data: data, Version: Version15}, tails: map[int]passedKey{}, isCutShort: isCutShort(data)}
 	whole, err := NewReader(bytes.NewReader(data))
 	if err == nil {
 		s.Version = whole.Version
@@ -48,8 +60,18 @@ func survey(data []byte, wary bool) *Survey {
 	for s.End == 0 {
 		at = s.readFrom(at)
 	}
+	s.takeBackTails()
 	return &s.Survey
 }
+
+// isCutShort reports whether a file neither ends as an RDB file does, nor goes on with an AOF's commands.
+func isCutShort(data []byte) bool {
+	end := data[max(len(data)-ChecksumSize-1, 0):]
+	return !bytes.HasPrefix(end, []byte{opEnd}) && !bytes.HasSuffix(end, []byte{opEnd}) && !bytes.Contains(data, firstCommand)
+}
+
+// firstCommand is how Redis starts the commands of an AOF.
+var firstCommand = []byte("*2\r\n$6\r\nSELECT")
 
 var (
 	errZeros    = fmt.Errorf("%w: a run of zeros", ErrFormat)
@@ -83,6 +105,10 @@ func (s *surveyor) readFrom(at int64) int64 {
 			return s.skipSuspects(Gap{From: at, DB: db, Cause: fmt.Errorf("%w: an end mark before the end", ErrFormat)})
 		case failure.Key != nil && s.prober.isUsual(failure.Key):
 			gap := Gap{From: at, Key: bytes.Clone(failure.Key), DB: r.Key.DB, Cause: failure.Err}
+			if s.isCutShort && errors.Is(failure.Err, ErrTruncated) {
+				// The rest is this key's value, whatever it looks like.
+				return s.skip(gap, int64(len(s.data)), -1)
+			}
 			return s.skip(gap, at+1, failure.Offset)
 		default:
 			return s.skipSuspects(Gap{From: at, DB: db, Cause: failure.Err})
@@ -110,6 +136,13 @@ func (s *surveyor) pass(from int64, dbBefore int) {
 		return
 	}
 	s.Keys++
+	s.prober.count(r.Key.Name)
+	if len(s.Gaps) > 0 && len(s.island) <= maxIsland+recentKeys {
+		s.island = append(s.island, bytes.Clone(r.Key.Name))
+	}
+	if last := len(s.Gaps) - 1; last >= 0 && s.Gaps[last].To == from && !s.Gaps[last].Clean && s.data[from] == 0 {
+		s.tails[last] = passedKey{to: r.Offset(), name: bytes.Clone(r.Key.Name)}
+	}
 	var spare []byte
 	if len(s.recent) == recentKeys {
 		// A key that so many have followed was read in step.
@@ -117,7 +150,8 @@ func (s *surveyor) pass(from int64, dbBefore int) {
 		spare = s.recent[0].name[:0]
 		s.recent = s.recent[:copy(s.recent, s.recent[1:])]
 	}
-	s.recent = append(s.recent, passedKey{from, r.Offset(), dbBefore, r.Key.DB, append(spare, r.Key.Name...)})
+	isLoose := r.Value.Type() != String && layouts[r.Value.Format].packing == 0
+	s.recent = append(s.recent, passedKey{from, r.Offset(), dbBefore, r.Key.DB, append(spare, r.Key.Name...), isLoose})
 }
 
 func (s *surveyor) count(dbBefore int) {
@@ -125,15 +159,17 @@ func (s *surveyor) count(dbBefore int) {
 	case r.Kind == ResizeRecord:
 		s.room = int64(min(r.Count, math.MaxUint32))
 		s.Claimed += s.room
+		s.hasClaim = true
 		s.hidingGap = -1
 	case r.Key.DB != dbBefore:
-		s.room = -1
-	case r.Kind == KeyRecord && s.room >= 0:
+		s.hasClaim = false
+	case r.Kind == KeyRecord && s.hasClaim:
 		s.room--
-		// A key that was read out of step has an odd name, and proves nothing.
-		if s.room < 0 && s.hidingGap >= 0 && s.prober.isUsual(r.Key.Name) {
+		// Each gap may have given one false key. A key that was read out of step has an odd name, and proves nothing.
+		if s.room < -int64(len(s.Gaps)) && s.hidingGap >= 0 && s.prober.isUsual(r.Key.Name) {
 			r.Key.DB++
 			s.Gaps[s.hidingGap].NextDB = r.Key.DB
+			s.hasClaim = false
 		}
 	}
 }
@@ -155,7 +191,16 @@ func (s *surveyor) finish(offset int64) bool {
 		return false
 	}
 	s.End = end
-	s.WrongChecksum = sum != 0 && sum != CRC64(0, s.data[:offset])
+	switch {
+	case s.Version >= 5 && end-offset < ChecksumSize:
+		s.Checksum = ChecksumCutOff
+	case sum == 0:
+		s.Checksum = ChecksumUnused
+	case matches || sum == CRC64(0, s.data[:offset]):
+		s.Checksum = ChecksumRight
+	default:
+		s.Checksum = ChecksumWrong
+	}
 	return true
 }
 
@@ -165,53 +210,5 @@ func (s *Survey) endsAt(offset int64) bool {
 	if s.Version >= 5 {
 		rest = rest[min(len(rest), ChecksumSize):]
 	}
-	return len(rest) == 0 || bytes.HasPrefix(rest, []byte("*2\r\n$6\r\nSELECT")) || bytes.HasPrefix(rest, []byte("#TS:"))
-}
-
-// skipSuspects is skip for a failure where a record should start, which the key before may have caused.
-func (s *surveyor) skipSuspects(gap Gap) int64 {
-	for len(s.recent) > 0 {
-		last := s.recent[len(s.recent)-1]
-		s.recent = s.recent[:len(s.recent)-1]
-		if !s.prober.isUsual(last.name) {
-			gap.From = last.from
-			gap.DB = last.dbBefore
-			s.Keys--
-			if s.room >= 0 {
-				s.room++
-			}
-			continue
-		}
-		// If its length is damaged, it has swallowed other keys. If zeros end it, they have begun within it.
-		inside := s.prober.search(last.from+1, last.to, int64(len(s.data)))
-		if inside < last.to || errors.Is(gap.Cause, errZeros) && s.data[last.to-1] == 0 {
-			gap.From = last.from
-			s.Keys--
-			gap.Key = last.name
-			gap.DB = last.db
-		}
-		break
-	}
-	return s.skip(gap, gap.From+1, -1)
-}
-
-// skip finds the end of a gap, at from or later. failedAt, unless -1, is how far the reader got in the gap's key.
-func (s *surveyor) skip(gap Gap, from, failedAt int64) int64 {
-	size := int64(len(s.data))
-	s.reader.Key.DB = gap.DB
-	if failedAt >= from && failedAt < size && s.prober.convinces(failedAt, size) {
-		gap.To = s.prober.search(from, failedAt, failedAt)
-		gap.Clean = gap.To == failedAt
-	} else {
-		gap.To = s.prober.search(from, size, size)
-	}
-	gap.NextDB = gap.DB
-	if !gap.Clean {
-		s.hidingGap = len(s.Gaps)
-	}
-	s.Gaps = append(s.Gaps, gap)
-	if gap.To >= size {
-		s.End = max(size, 1)
-	}
-	return gap.To
+	return len(rest) == 0 || bytes.HasPrefix(rest, firstCommand) || bytes.HasPrefix(rest, []byte("#TS:"))
 }

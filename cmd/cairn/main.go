@@ -75,7 +75,7 @@ func decodeVerbatim(ctx *kong.DecodeContext, target reflect.Value) error {
 // report prints err, unless it has no text, and returns the exit status: 1, or what its ExitCode method says.
 func report(err error) int {
 	if text := err.Error(); text != "" {
-		fmt.Fprintln(os.Stderr, "cairn:", escapeControls(text))
+		fmt.Fprintln(os.Stderr, "cairn:", escapeControls(hidePasswords(text, os.Args)))
 	}
 	var coded kong.ExitCoder
 	if errors.As(err, &coded) {

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/transport"
 )
@@ -76,8 +77,7 @@ func (c *pingCommand) ping(network, address string) error {
 		return err
 	}
 	if c.TLS || c.Insecure || c.Cacert != "" || c.Cert != "" || c.Key != "" {
-		probe := transport.Probe{Host: c.Host, CAFile: c.Cacert, Insecure: c.Insecure, CertFile: c.Cert, KeyFile: c.Key, KeyPassword: c.KeyPass}
-		secure, err := probe.TLS()
+		secure, err := c.secure()
 		if err != nil {
 			return err
 		}
@@ -91,6 +91,19 @@ func (c *pingCommand) ping(network, address string) error {
 		}
 	}
 	return expectStatus(server, "PONG", "PING")
+}
+
+func (c *pingCommand) secure() (*tls.Config, error) {
+	trust := transport.VerifyFull
+	switch {
+	case c.Insecure:
+		trust = transport.VerifyNone
+	case c.Cacert != "":
+		// A check reaches its server as 127.0.0.1, which certificates seldom name.
+		trust = transport.VerifyAuthority
+	}
+	files := config.TLS{CACertFile: c.Cacert, CertFile: cmp.Or(c.Cert, c.Key), KeyFile: cmp.Or(c.Key, c.Cert), KeyPassword: c.KeyPass}
+	return transport.VisitorTLS(files, c.Host, trust)
 }
 
 // expectStatus sends a request, and makes an error of any reply but the wanted one.
@@ -113,7 +126,7 @@ func expectStatus(server *bufio.ReadWriter, want string, request ...string) erro
 	case strings.HasPrefix(reply, "-NOAUTH"):
 		return errors.New("the server needs a password: set REDISCLI_AUTH")
 	case strings.HasPrefix(reply, "-"):
-		return errors.New(reply[1:])
+		return errors.New(resp.WithoutEcho(reply[1:]))
 	}
 	return fmt.Errorf("%s is answered with %.40q", request[0], line)
 }

@@ -41,9 +41,14 @@ Examples:
   cairn serve /etc/redis/redis.conf --appendfsync everysec`
 }
 
+// asksForHelp does not take a password for the flag.
+func asksForHelp(args []string) bool {
+	return slices.Contains(args, "--help") && !slices.Contains(config.SecretArgs(args), "--help")
+}
+
 func (c *serveCommand) Run(line *kong.Context) error {
 	// The parser passes everything through, its own flag too.
-	if slices.Contains(c.Args, "--help") || slices.Equal(c.Args, []string{"-h"}) {
+	if asksForHelp(c.Args) || slices.Equal(c.Args, []string{"-h"}) {
 		return line.PrintUsage(false)
 	}
 	if slices.Equal(c.Args, []string{"--version"}) || slices.Equal(c.Args, []string{"-v"}) {

@@ -115,10 +115,10 @@ func besideOutput(label string) string {
 // hidePasswords is for a message that may repeat an argument, or the value in a flag.
 func hidePasswords(message string, args []string) string {
 	for _, arg := range args {
-		if _, value, isFlag := strings.Cut(arg, "="); isFlag && !live.IsURL(arg) {
+		if _, value, isFlag := strings.Cut(arg, "="); isFlag && !live.MayBeURL(arg) {
 			arg = value
 		}
-		if live.IsURL(arg) {
+		if live.MayBeURL(arg) {
 			name := live.Name(arg)
 			message = strings.NewReplacer(strconv.Quote(arg), strconv.Quote(name), arg, name).Replace(message)
 		}

@@ -138,6 +138,7 @@ func TestAnArgumentWithASpaceIsALine(t *testing.T) {
 	}
 	expect(t, load(t, `--save ""`, "--replicaof host", "1", "--maxmemory", ""), "save", "", "replicaof", "host 1", "maxmemory", "0")
 	expect(t, load(t, file(t, "save")), "save", "")
+	expect(t, load(t, "--save", "''"), "save", "")
 	expect(t, load(t, file(t, "save 1 2\nsave")), "save", "1 2")
 }
 
@@ -145,6 +146,7 @@ func TestABadArgumentIsNamed(t *testing.T) {
 	for want, args := range map[string][]string{
 		"requirepass: unbalanced quotes":                                           {`--requirepass "hunter`},
 		"requirepass: wrong number of arguments":                                   {"--requirepass hunter 2"},
+		`unknown directive "requirepass\u00a0..."`:                                 {"--requirepass\u00a0hunter2"},
 		`unknown option "-p": a directive starts with two dashes`:                  {"-p", "1"},
 		`unexpected "b.conf": give one configuration file, then --directive value`: {"a.conf", "b.conf"},
 	} {

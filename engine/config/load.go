@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // maxIncludeDepth stops a file that includes itself.
@@ -81,12 +82,22 @@ func (l *loader) apply(name string, args []string) error {
 	case name == "loadmodule":
 		err = reason("Cairn cannot load modules")
 	default:
-		return fmt.Errorf("unknown directive %+q", name)
+		return fmt.Errorf("unknown directive %+q", withoutValue(name))
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
+}
+
+// withoutValue cuts a word that starts with a secret directive, as "requirepass=secret" does, after the character that is amiss.
+func withoutValue(word string) string {
+	for i, r := range word {
+		if r != '-' && !unicode.IsLetter(r) && IsSecret(word[:i]) {
+			return word[:i] + string(r) + "..."
+		}
+	}
+	return word
 }
 
 func (l *loader) set(d *directive, args []string) error {
@@ -96,6 +107,12 @@ func (l *loader) set(d *directive, args []string) error {
 	}
 	if len(args) == 0 || len(args) > 1 && d.traits&several == 0 {
 		return errArgCount
+	}
+	if d.name == "save" && len(args) == 1 && strings.ContainsAny(args[0], `"'`) {
+		// Redis splits a lone value once more, so that two quotes within it mean no save points.
+		if words, err := splitWords(args[0]); err == nil {
+			args = words
+		}
 	}
 	text := strings.Join(args, " ")
 	l.noteGiven(d)

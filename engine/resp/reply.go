@@ -115,3 +115,9 @@ func (reply Reply) String() string {
 	}
 	return "[" + strings.Join(parts, " ") + "]"
 }
+
+// WithoutEcho cuts from an error the arguments that a server repeats of an unknown command, such as AUTH's password.
+func WithoutEcho(line string) string {
+	line, _, _ = strings.Cut(line, ", with args")
+	return line
+}

@@ -25,6 +25,8 @@ type Loader struct {
 	Facts *rdb.Facts
 	// Drop passes over keys of types that Cairn does not serve, which otherwise are an error.
 	Drop bool
+	// Adjust, unless nil, may change each key that Key is given.
+	Adjust func(*keyspace.Item)
 	// Meter, unless nil, wraps each file that is read.
 	Meter func(io.Reader) io.Reader
 
@@ -54,6 +56,10 @@ func (l *Loader) Key(k *rdb.Key, v *rdb.Decoder) error {
 	case err != nil || !l.value.Exists():
 	case k.DB >= c.Databases:
 		err = fmt.Errorf("there are only %d databases: raise `databases`", c.Databases)
+	case l.Adjust != nil:
+		item := keyspace.Item{DB: k.DB, Key: k.Name, Deadline: k.Deadline, Value: l.value}
+		l.Adjust(&item)
+		return l.keys().Add(k.DB, k.Name, item.Deadline, &item.Value)
 	default:
 		return l.keys().Add(k.DB, k.Name, k.Deadline, &l.value)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/rdb"
 )
@@ -37,6 +38,8 @@ type Losses struct {
 	Skipped Tally[string]
 	// Unknown is set if more may be lost than is counted.
 	Unknown bool
+	// Unchecked names the files that were written without a checksum.
+	Unchecked []string
 }
 
 // Exact reports whether nothing was lost, whatever the damage.
@@ -52,7 +55,30 @@ type Salvager struct {
 	StopAtGap bool
 
 	name   string // of the current file
-	gapped bool   // a command has been lost
+	gapped bool   // a key or a command has been lost
+	// lost are the keys of an RDB file that are lost by name.
+	lost []lostKey
+}
+
+type lostKey struct {
+	db   int
+	name []byte
+}
+
+// Finish follows the last file. A lost key that commands have made again lacks what it had before them.
+func (s *Salvager) Finish() {
+	for _, key := range s.lost {
+		if s.has(key.db, key.name) {
+			s.Doubtful.add(key.name)
+		}
+	}
+}
+
+func (s *Salvager) has(db int, name []byte) (exists bool) {
+	if db < s.Engine.Config().Databases {
+		s.Engine.Locked(db, func(c *engine.ServerCall) { exists = c.Peek(db, name).Exists() })
+	}
+	return exists
 }
 
 // Unreadable notes that all or the end of a file could not be read.
@@ -70,7 +96,8 @@ func (s *Salvager) damaged(offset int64, format string, args ...any) {
 func IsRDB(data []byte) bool {
 	head := data[:min(len(data), 256)]
 	hasAux := bytes.Contains(head, []byte("\xfa\x0aredis-bits")) || bytes.Contains(head, []byte("\xfa\x05ctime"))
-	return rdb.HasHeader(head) || hasAux && !IsAOF(head)
+	hasEnd := len(data) > len(head) && data[len(data)-rdb.ChecksumSize-1] == 0xFF && !bytes.HasSuffix(data, []byte("\n"))
+	return rdb.HasHeader(head) || (hasAux || hasEnd) && !IsAOF(head)
 }
 
 // IsCommands reports whether data has any of an AOF's commands.
@@ -82,10 +109,23 @@ func (s *Salvager) File(name string, data []byte, modified time.Time) {
 	start := 0
 	if IsRDB(data) {
 		survey := rdb.NewSurvey(data)
+		endAtCommands(survey, data)
 		s.records(survey)
 		start = min(int(survey.End), len(data))
 	}
 	s.commands(data, start, modified)
+}
+
+// endAtCommands finds the commands of an AOF whose preamble has lost its end.
+func endAtCommands(survey *rdb.Survey, data []byte) {
+	head := data[:min(len(data), 256)]
+	isPreamble := bytes.Contains(head, []byte("aof-preamble\xc0\x01")) || bytes.Contains(head, []byte("aof-base\xc0\x01"))
+	if !isPreamble || survey.Checksum != rdb.ChecksumUnreached || len(survey.Gaps) == 0 {
+		return
+	}
+	last := &survey.Gaps[len(survey.Gaps)-1]
+	last.To = int64(findCommand(data, int(last.From)))
+	survey.End = last.To
 }
 
 // recordSalvage is the state of one RDB file.
@@ -104,9 +144,10 @@ func (s *Salvager) records(survey *rdb.Survey) {
 	file := &recordSalvage{Salvager: s}
 	survey.Visit(file.record, file.reject, file.gap)
 	missing := survey.Claimed - survey.Keys - file.named
-	if file.uncounted || survey.WrongChecksum {
-		s.Keys.Count += max(missing, 0)
+	if missing > 0 && len(survey.Gaps) == 0 {
+		s.Damage.add(fmt.Sprintf("%s: it claims %d keys, but has %d", s.name, survey.Claimed, survey.Keys))
 	}
+	s.Keys.Count += max(missing, 0)
 	if file.uncounted {
 		// The claims of the databases that a file has lost at its end are lost too.
 		s.Unknown = s.Unknown || s.Keys.Count == 0 || missing < 0 || survey.Gaps[len(survey.Gaps)-1].To >= survey.End
@@ -115,10 +156,17 @@ func (s *Salvager) records(survey *rdb.Survey) {
 		s.Damage.add(fmt.Sprintf("%s: %d of its keys come twice, and the later value of each is saved", s.name, twice))
 		s.Keys.Count += twice
 	}
-	if survey.WrongChecksum && len(survey.Gaps) == 0 && len(s.Keys.Examples) == 0 {
+	switch {
+	case survey.Checksum == rdb.ChecksumUnused:
+		s.Unchecked = append(s.Unchecked, s.name)
+	case survey.Checksum == rdb.ChecksumCutOff:
+		s.damaged(survey.End, "the checksum is cut off, so nothing shows whether a name or a value has been altered")
+		s.Unknown = true
+	case survey.Checksum == rdb.ChecksumWrong && len(survey.Gaps) == 0 && len(s.Keys.Examples) == 0:
 		s.damaged(survey.End-rdb.ChecksumSize, "wrong checksum: a name or a value may have been altered, and nothing tells which")
 		s.Unknown = true
 	}
+	s.gapped = s.gapped || s.Keys.Count > 0 || file.uncounted
 	for _, source := range s.Facts.Libraries {
 		if err := s.Engine.LoadLibrary(source); err != nil {
 			s.Skipped.add(fmt.Sprintf("FUNCTION LOAD %.60s: %v", source, err))
@@ -138,6 +186,12 @@ func (f *recordSalvage) record(r *rdb.Reader) error {
 		return f.omit(&r.Value)
 	case err != nil || !f.value.Exists():
 		return err
+	}
+	if f.uncounted && f.has(r.Key.DB, r.Key.Name) {
+		// What comes after a gap may be of another database, or no key at all.
+		f.damaged(r.Offset(), "key %.200q comes a second time in database %d, after damage; the first value is saved", r.Key.Name, r.Key.DB)
+		f.Keys.add(bytes.Clone(r.Key.Name))
+		return nil
 	}
 	if err := f.Engine.Import(r.Key.DB, r.Key.Name, r.Key.Deadline, &f.value); err != nil {
 		return err
@@ -168,6 +222,7 @@ func (f *recordSalvage) reject(r *rdb.Reader, err error) {
 func (f *recordSalvage) lose(offset int64, db int, key []byte, cause error) {
 	f.damaged(offset, "key %.200q in database %d is lost: %v", key, db, cause)
 	f.Keys.add(key)
+	f.lost = append(f.lost, lostKey{db, key})
 	f.last = nil
 }
 
@@ -180,11 +235,14 @@ func (f *recordSalvage) gap(gap rdb.Gap) {
 		return
 	}
 	f.damaged(gap.From, "%d bytes cannot be read: %v", gap.To-gap.From, gap.Cause)
+	if gap.Tail != nil {
+		f.damaged(gap.To, "%.200q is left out: it reads as a key, but is more likely a part of the damaged one", gap.Tail)
+	}
 	if gap.NextDB != gap.DB {
 		f.damaged(gap.To, "the keys from here are too many for database %d, and are saved in %d, though that number is a guess", gap.DB, gap.NextDB)
 		f.Unknown = true
 	}
 	f.doubtLast()
-	f.afterGap = true
+	f.afterGap = gap.Tail == nil
 	f.uncounted = true
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 )
 
@@ -19,7 +21,16 @@ type commandSalvage struct {
 	broken bool
 	// converted is set once a command has lacked its CRs.
 	converted bool
+	// usesSeveral is set once a SELECT has changed the database, and strayed while the last SELECT may be a lost one.
+	usesSeveral, strayed bool
 }
+
+const (
+	// longestOpenTransaction is how many commands after a gap are still taken for the rest of a transaction if no EXEC ends them.
+	longestOpenTransaction = 64
+	// longestInnerRun is how many bytes of commands are still taken for a part of a value if they end as one.
+	longestInnerRun = 1 << 20
+)
 
 func (s *Salvager) commands(data []byte, at int, modified time.Time) {
 	c := &commandSalvage{Salvager: s, data: data, log: commandLog{engine: s.Engine, clock: cmp.Or(modified, time.Now())}}
@@ -52,7 +63,7 @@ func (c *commandSalvage) take(at int) int {
 	start := len(c.log.args)
 	var size int
 	c.log.args, size = cutCommand(rest, c.log.args)
-	if size == 0 {
+	if size == 0 || isGarbled(c.log.args[start:]) {
 		return 0
 	}
 	if !c.converted && !isFramed(rest[:size]) {
@@ -60,7 +71,18 @@ func (c *commandSalvage) take(at int) int {
 		c.damaged(int64(at), "lines end in LF alone; each command is still taken if its lengths are right")
 	}
 	args := c.log.args[start:]
-	switch {
+	if isCalled(args, "SELECT") {
+		c.strayed = false
+	}
+	switch db := c.log.db; {
+	case c.strayed && isCalled(args, "FLUSHDB"):
+		c.Skipped.add("FLUSHDB, which may have been meant for another database")
+	case c.log.inTransaction && !c.isKnown(args):
+		c.damaged(int64(at), "a transaction has a command that cannot be run, %.60q", args[0])
+		c.abandon()
+		c.leaveOut(args)
+		c.broken = true
+		c.gapped = true
 	case c.broken && isCalled(args, "EXEC"):
 		c.broken = false
 	case c.broken && !isCalled(args, "SELECT"):
@@ -70,19 +92,41 @@ func (c *commandSalvage) take(at int) int {
 			c.damaged(int64(at), "%v", err)
 			c.Unknown = true
 		}
+		c.usesSeveral = c.usesSeveral || c.log.db != db && c.log.commands > 0
+		if c.strayed && c.log.lastKey != nil && !c.log.inTransaction {
+			c.Doubtful.add(c.log.lastKey)
+		}
+		c.log.lastKey = nil
 	}
 	return size
 }
 
 func isCalled(args [][]byte, name string) bool { return bytes.EqualFold(args[0], []byte(name)) }
 
+func (c *commandSalvage) isKnown(args [][]byte) bool {
+	_, err := c.Engine.Commands().Resolve(args)
+	return err == nil
+}
+
+// isGarbled reports whether a command is one word that no AOF has, and so perhaps a damaged MULTI or EXEC.
+func isGarbled(args [][]byte) bool {
+	isWord := func(word string) bool { return isCalled(args, word) }
+	return len(args) == 1 && !slices.ContainsFunc([]string{"MULTI", "EXEC", "FLUSHALL", "FLUSHDB", "PING"}, isWord)
+}
+
 // skip notes the damage at an offset, and returns where the commands go on.
 func (c *commandSalvage) skip(at int) int {
-	next := findCommand(c.data, at+1)
-	switch lost := c.data[at:next]; {
-	case next == len(c.data) && isFramed(lost) && !bytes.Contains(lost, []byte("\n*")):
+	next := len(c.data)
+	isCutShort := isCutShort(c.data[at:])
+	if !isCutShort {
+		next = findCommand(c.data, at+1)
+	}
+	lost := c.data[at:next]
+	switch {
+	case isCutShort:
 		c.damaged(int64(at), "it ends within a command")
 		c.Skipped.add(fmt.Sprintf("%.60s, cut short", lost))
+		c.Unknown = c.Unknown || bytes.Contains(lost, []byte("\n*"))
 	case len(bytes.TrimLeft(lost, "\x00")) == 0:
 		c.damaged(int64(at), "%d bytes are zeros, in place of any number of commands", len(lost))
 		c.Unknown = true
@@ -90,10 +134,26 @@ func (c *commandSalvage) skip(at int) int {
 		c.damaged(int64(at), "%d bytes hold no whole command: %.60q", len(lost), lost)
 		c.Unknown = true
 	}
+	if next < len(c.data) && (c.usesSeveral || bytes.Contains(lost, []byte("SELECT"))) {
+		c.damaged(int64(next), "a SELECT may be lost; up to the next one, commands run in database %d, and their keys are listed as doubtful", c.log.db)
+		c.strayed = true
+	}
 	c.gapped = true
+	wasOpen := c.broken || c.log.inTransaction
+	hadEnd := bytes.Contains(lost, []byte("EXEC")) || bytes.Contains(lost, []byte("*1\r\n$4\r\n"))
 	c.abandon()
-	c.broken = endsTransaction(c.data[next:])
+	c.broken = isInTransaction(c.data[next:], wasOpen && !hadEnd)
 	return next
+}
+
+// isCutShort reports whether the rest of a file is the start of one command. A damaged length that runs past
+// the end looks the same, but only then do whole commands follow it up to the very end, after its true length.
+func isCutShort(rest []byte) bool {
+	if _, size := cutCommand(rest, nil); size > 0 || !isFramed(rest) {
+		return false
+	}
+	first := findCommand(rest, 1)
+	return first == len(rest) || first+runSize(rest[first:]) < len(rest)
 }
 
 func (c *commandSalvage) abandon() {
@@ -108,26 +168,50 @@ func (c *commandSalvage) leaveOut(args [][]byte) {
 	c.Skipped.add(fmt.Sprintf("%.60s, of a damaged transaction", bytes.Join(args[:min(len(args), 2)], []byte(" "))))
 }
 
-// endsTransaction reports whether an EXEC comes before any MULTI, and before more damage.
-func endsTransaction(data []byte) bool {
+// isInTransaction reports whether the commands after a gap are the rest of a transaction. They are if an EXEC comes before
+// any MULTI. If one was open at the gap, they also are if they soon end, or meet more damage.
+func isInTransaction(data []byte, wasOpen bool) bool {
 	var args [][]byte
-	for {
+	for count := 0; ; count++ {
 		var size int
 		args, size = cutCommand(data, args[:0])
 		data = data[size:]
-		if size == 0 || isCalled(args, "MULTI") {
+		switch {
+		case size == 0 || isGarbled(args):
+			return wasOpen && count <= longestOpenTransaction
+		case isCalled(args, "MULTI"):
 			return false
-		}
-		if isCalled(args, "EXEC") {
+		case isCalled(args, "EXEC"):
 			return true
 		}
 	}
 }
 
+// runSize is the length of the whole commands and annotations at the start of data.
+func runSize(data []byte) int {
+	var args [][]byte
+	for at := 0; ; {
+		var size int
+		args, size = cutCommand(data[at:], args[:0])
+		if bytes.HasPrefix(data[at:], []byte("#TS:")) {
+			size = bytes.IndexByte(data[at:], '\n') + 1
+		}
+		if size == 0 {
+			return at
+		}
+		at += size
+	}
+}
+
+// mayFollow reports whether rest could come after an argument or a command, in a file that may be cut short or end in zeros.
+func mayFollow(rest []byte, starts string) bool {
+	return len(rest) == 0 || strings.IndexByte(starts, rest[0]) >= 0
+}
+
 // findCommand returns the offset of the next command, or the length of data.
 //
-// A value may itself hold commands, which must not be run. So a value that starts
-// like one is passed over, and a command counts only if what follows it could start another.
+// A value may itself hold commands, which must not be run. So an argument whose length is borne out is passed
+// over. So is a run of commands that stops between two of them, as one does that ends with a value, and damage seldom does.
 func findCommand(data []byte, at int) int {
 	var args [][]byte
 	// A header may promise arguments that reach far, and many such would take quadratic time.
@@ -136,16 +220,26 @@ func findCommand(data []byte, at int) int {
 		switch data[at] {
 		case '$':
 			length, rest, ok := cutLength(data[at:], '$')
-			if ok && len(rest) > 0 && rest[0] == '*' {
+			if !ok {
+				continue
+			}
+			after, isEnded := cutAnyLineEnd(rest[min(length, len(rest)):])
+			if isEnded && mayFollow(after, "$*#") || bytes.HasPrefix(rest, []byte("*")) {
 				at = len(data) - len(rest) + min(length, len(rest)) - 1
 			}
 		case '*':
 			var size int
 			args, size = cutCommand(data[at:], args[:0])
 			effort -= len(args)
-			if size > 0 && (at+size == len(data) || bytes.IndexByte([]byte("*#\x00"), data[at+size]) >= 0) {
+			if size == 0 {
+				continue
+			}
+			window := data[at:min(at+size+longestInnerRun, len(data))]
+			size = runSize(window)
+			if mayFollow(window[size:], "*#\x00") {
 				return at
 			}
+			at += size - 1
 		}
 	}
 	return len(data)

@@ -46,6 +46,8 @@ func TestPingLogsInOverTCPAndAUnixSocket(t *testing.T) {
 	expectPing(t, "PONG", "-s", socket, "--user", "probe", "--pass", "other")
 	node.Kill()
 	expectPing(t, "connection refused", "-p", port)
+	node = harness.StartCairn(t, "--rename-command", "AUTH", "")
+	expectPing(t, "unknown command 'AUTH'\n", "-p", strconv.Itoa(node.Port), "-a", "secret")
 }
 
 func TestPingOverTLS(t *testing.T) {

@@ -131,6 +131,7 @@ func TestAServerIsReadThroughTLS(t *testing.T) {
 	}
 	refused(t, "name its authority", "inspect", known)
 	refused(t, "name its authority", "inspect", known+"&tls-verify=ca&tls-ca-cert-file="+stranger)
+	refused(t, "a mistyped URL", "inspect", "redis:/:secret@127.0.0.1:1")
 	refused(t, "tls-verify=ca", "inspect", trusting+"&tls-server-name=other")
 	refused(t, "tls-cert-file and tls-key-file", "inspect", anonymous)
 	refused(t, "use rediss://", "inspect", "redis://127.0.0.1:"+port)

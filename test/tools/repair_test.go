@@ -81,11 +81,30 @@ func TestRepairOfARealFile(t *testing.T) {
 			t.Errorf("%s: %+v", fault, r)
 		}
 	}
+	if r, _ := repaired(t, write(t, "headless.rdb", strings.Repeat("\x00", 4096)+sound[4096:])); r.Keys < all.Keys-100 || !r.Uncounted {
+		t.Errorf("a file without its first block: %+v", r)
+	}
 	if r, _ := repaired(t, write(t, "cut.rdb", sound[:at])); r.Keys == 0 || !r.Uncounted {
 		t.Errorf("a file that is cut short: %+v", r)
 	}
 	refused(t, "not an RDB file, an AOF", "repair", write(t, "notes", "a * b"), "--to", newPath(t, "data"))
 	refused(t, "no such file", "repair", newPath(t, "missing"), "--to", newPath(t, "data"))
+}
+
+func TestRepairSaysWhatItCannotVouchFor(t *testing.T) {
+	const key = "\x00\x01a\x011"
+	for want, contents := range map[string]string{
+		"claims 2 keys, but has 1": "REDIS0011\xfb\x02\x00" + key + noChecksum,
+		"checksum is cut off":      "REDIS0011" + key + "\xff",
+	} {
+		if r, _ := repaired(t, write(t, "dump.rdb", contents)); r.Exact || r.Keys != 1 || !strings.Contains(r.Damage[0], want) {
+			t.Errorf("%s: %+v", want, r)
+		}
+	}
+	remade := "REDIS0011\x02\x01b\x02\x01x\x01x" + noChecksum + commands("SELECT 0", "SADD b y")
+	if r, _ := repaired(t, write(t, "appendonly.aof", remade)); fmt.Sprintf("%s", r.DoubtfulExamples) != "[b]" {
+		t.Errorf("a lost key that a command makes again: %+v", r)
+	}
 }
 
 func commands(lines ...string) string {
@@ -99,6 +118,8 @@ func commands(lines ...string) string {
 func TestRepairOfCommands(t *testing.T) {
 	a, b, c := commands("SET a 1"), commands("SET b 2"), commands("SET c 3")
 	multi, exec := commands("MULTI"), commands("EXEC")
+	inner := commands("SET b " + "seen:\r\n" + commands("FLUSHALL", "INCR x") + "and-more")
+	const preamble = "REDIS0009\xfa\x0caof-preamble\xc0\x01\x00\x01a\x011"
 	for _, test := range []struct {
 		name, file, keys, flag string
 		exact                  bool
@@ -114,6 +135,16 @@ func TestRepairOfCommands(t *testing.T) {
 		{name: "damaged transaction", file: multi + a + "junk" + b + exec + c, keys: "c"},
 		{name: "lost EXEC", file: multi + a + "junk" + b + multi + c + exec, keys: "bc"},
 		{name: "commands in a value", file: a + "X" + commands("SET b " + commands("FLUSHALL", "FLUSHALL"))[1:] + c, keys: "ac"},
+		{name: "commands late in a value", file: a + "X" + inner[1:] + c, keys: "ac"},
+		{name: "commands in a value without a length", file: a + strings.Repeat("\x00", 28) + inner[28:] + c, keys: "ac"},
+		{name: "commands in a torn tail", file: a + inner[:len(inner)-5], keys: "a"},
+		{name: "transaction without an end", file: c + multi + "X" + a[1:] + b, keys: "c"},
+		{name: "garbled command in a transaction", file: multi + commands("SEX a 1") + b + exec + c, keys: "c"},
+		{name: "garbled MULTI", file: commands("MULXI") + a + b + exec + c, keys: "c"},
+		{name: "garbled EXEC", file: multi + a + commands("EXXC") + b + c, keys: "bc"},
+		{name: "lost SELECT", file: a + "X" + commands("SELECT 5")[1:] + commands("FLUSHDB", "SELECT 0") + c, keys: "ac"},
+		{name: "preamble without an end", file: preamble + "\xf0" + noChecksum[1:] + commands("SELECT 0") + c, keys: "ac"},
+		{name: "lost key, with a prefix", file: preamble + "\x02\x01b\x02\x01x\x01x" + noChecksum + commands("SELECT 0") + c, keys: "a", flag: "--prefix"},
 		{name: "bad preamble", file: "REDIS0011\x00\x01a\x011\x02\x01b\x02\x01x\x01x" + noChecksum + commands("SELECT 0") + c, keys: "ac"},
 	} {
 		r, dir := repaired(t, write(t, "appendonly.aof", test.file), strings.Fields(test.flag)...)

@@ -1,9 +1,13 @@
 package tools
 
 import (
+	"encoding/binary"
+	"encoding/json"
+	"fmt"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cairn/cairn/test/harness"
 )
@@ -60,5 +64,24 @@ func TestAnEmptyDumpIsASource(t *testing.T) {
 	refused(t, "its writer may have failed", "restore", "-", "--to", newPath(t, "data"))
 	for _, name := range []string{"dump.rdb", "monday.tar.zst", "keys.jsonl.gz"} {
 		refused(t, "it is empty", "inspect", write(t, name, ""))
+	}
+}
+
+func TestEachSourceIsShiftedByItsOwnAge(t *testing.T) {
+	written := func(name string, age time.Duration) string {
+		then := time.Now().Add(-age)
+		deadline := binary.LittleEndian.AppendUint64(nil, uint64(then.Add(time.Hour).UnixMilli()))
+		return write(t, name, fmt.Sprintf("REDIS0011\xfa\x05ctime\x0a%d\xfc%s\x00\x01%s\x01v", then.Unix(), deadline, name)+noChecksum)
+	}
+	dir := newPath(t, "data")
+	expectAll(t, cairn(t, "restore", written("a", 24*time.Hour), written("b", 0), "--deadlines", "shift", "--to", dir), "Restored 2 keys", "1 of them")
+	for _, name := range []string{"a", "b"} {
+		var key struct {
+			Deadline int64 `json:"deadline"`
+		}
+		harness.Check(t, json.Unmarshal([]byte(cairn(t, "dump", dir, "--match", name)), &key))
+		if left := time.Until(time.UnixMilli(key.Deadline)); left < 50*time.Minute || left > 61*time.Minute {
+			t.Errorf("%s has %v left, want an hour", name, left)
+		}
 	}
 }

@@ -19,6 +19,7 @@ var remedies = []struct{ start, remedy string }{
 	{"NOPERM", "the user needs +psync or +sync, and +replconf"},
 	{"LOADING", "try again when it has loaded its data"},
 	{"NOMASTERLINK", "it is a replica that is out of touch, so name its primary"},
+	{"ERR unknown command 'AUTH'", "the server takes no password"},
 	{"ERR unknown command", "a server that has turned replication off, as hosted ones often do, can only be read from a file that it exports"},
 }
 

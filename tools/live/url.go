@@ -31,8 +31,9 @@ const (
 )
 
 var (
-	schemePattern = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
-	queryPattern  = regexp.MustCompile(`\?[a-z_-]+=`)
+	schemePattern   = regexp.MustCompile(`^([A-Za-z][A-Za-z0-9+.-]*)://`)
+	mistypedPattern = regexp.MustCompile(`(?i)^\W*(redis|valkey)s?\W.*:.*@`)
+	queryPattern    = regexp.MustCompile(`\?[a-z_-]+=`)
 
 	// encrypts has the known schemes.
 	encrypts = map[string]bool{"redis": false, "rediss": true, "valkey": false, "valkeys": true}
@@ -57,12 +58,15 @@ type Server struct {
 // IsURL tells a URL, of any scheme, from a path.
 func IsURL(text string) bool { return schemePattern.MatchString(text) }
 
+// MayBeURL also takes a mistyped one that has a password.
+func MayBeURL(text string) bool { return IsURL(text) || mistypedPattern.MatchString(text) }
+
 // Name is a URL without its secrets. One that cannot be parsed may have them anywhere, so only its scheme is left.
 func Name(text string) string {
 	if server, err := Parse(text); err == nil {
 		return server.Name
 	}
-	return schemePattern.FindString(text) + "…"
+	return cmp.Or(schemePattern.FindString(text), "a mistyped URL ") + "…"
 }
 
 // Parse reads a URL. Unlike package url, it takes a password with a bare @, / or # in it, and repeats nothing in its errors.
@@ -144,6 +148,9 @@ func (s *Server) takeOptions(options url.Values, place *url.URL) error {
 	s.trust = transport.Trust(trust)
 	if !slices.Contains([]transport.Trust{transport.VerifyFull, transport.VerifyAuthority, transport.VerifyNone}, s.trust) {
 		return errors.New("tls-verify is full, ca or none")
+	}
+	if s.trust == transport.VerifyAuthority && s.tls.CACertFile == "" && s.tls.CACertDir == "" {
+		return errors.New("tls-verify=ca needs tls-ca-cert-file or tls-ca-cert-dir, or any public authority's certificate would do")
 	}
 	if s.tls.CertFile == "" && s.tls.KeyFile != "" {
 		return errors.New("tls-key-file needs tls-cert-file")

@@ -50,6 +50,7 @@ func TestABadURLIsNotRepeated(t *testing.T) {
 		"redis://:secret?a=b@host":            "%3F",
 		"redis://host?password=a@secret":      "none of db, tls-ca-cert-dir",
 		"redis://:secret@host?tls-verify=ca":  "needs rediss://",
+		"rediss://:secret@host?tls-verify=ca": "needs tls-ca-cert-file",
 		"rediss://:secret@host?tls-verify=no": "full, ca or none",
 		"redis+sentinel://:secret@host":       "starts with redis://",
 	} {
@@ -73,7 +74,7 @@ func TestAnyPasswordComesThroughEscaped(t *testing.T) {
 
 func FuzzANameLeadsToTheSameServer(f *testing.F) {
 	withoutEnvironment(f)
-	f.Add("rediss://ann:p@ss@[::1]:1/2?tls-verify=ca&tls-cert-file=a%20b")
+	f.Add("rediss://ann:p@ss@[::1]:1/2?tls-verify=none&tls-cert-file=a%20b")
 	f.Fuzz(func(t *testing.T, text string) {
 		s, err := Parse(text)
 		if err != nil {

@@ -57,6 +57,10 @@ func salvageRedis(paths []string, prefix bool) (*recovery.Node, *Result, error) 
 			s.Unreadable(err)
 		}
 	}
+	s.Finish()
+	for _, name := range s.Unchecked {
+		warnings = append(warnings, name+" was written without a checksum, so nothing shows whether a name or a value has been altered")
+	}
 	r := &Result{
 		Damage: s.Damage.Examples, LostKeys: s.Keys.Count, LostExamples: texts(s.Keys.Examples),
 		Doubtful: s.Doubtful.Count, DoubtfulExamples: texts(s.Doubtful.Examples), Failed: s.Skipped.Count, FailedExamples: s.Skipped.Examples,

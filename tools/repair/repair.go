@@ -155,7 +155,7 @@ func (r *Result) WriteText(w io.Writer) {
 	case r.Uncounted:
 		fmt.Fprintln(w, "The damage hides how much else was lost.")
 	case r.fromRedis && r.Failed == 0:
-		fmt.Fprintln(w, "No other damage was found.")
+		fmt.Fprintln(w, "No other damage was found, though a changed byte inside a name or a value would not show.")
 	default:
 		fmt.Fprintln(w, "Keys that the losses above would have touched may differ from what clients last saw.")
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof/disk"
+	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/recovery"
 	"github.com/cairn/cairn/tools/plural"
@@ -57,13 +58,16 @@ func Run(o Options) (_ *Result, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, closer.Close()) }()
-	adjuster := newAdjuster(result, time.Now())
+	adjust := func(*keyspace.Item) {}
+	if len(o.Sources) == 1 {
+		adjust = newAdjuster(result, time.Now()).adjust
+	}
 	if !o.DryRun {
-		return result, node.SaveAs(o.To, adjuster.adjust)
+		return result, node.SaveAs(o.To, adjust)
 	}
 	cut := node.Engine.Cut(true)
 	for more := true; more; {
-		_, more = cut.Next(adjuster.adjust)
+		_, more = cut.Next(adjust)
 	}
 	cut.Close(false)
 	return result, nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/keyspace"
 	"github.com/cairn/cairn/engine/value/codec"
 	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/recovery/foreign"
@@ -90,8 +91,8 @@ func (s *Source) Import(e *engine.Engine, drop bool) error {
 
 // ImportKeys is Import for an engine that may hold the keys of other sources, and fails at a key that it has.
 // It leaves the libraries to the caller. A source that has a log is replayed apart, since that may flush or swap databases.
-func (s *Source) ImportKeys(e *engine.Engine, drop bool) error {
-	loader := &foreign.Loader{Engine: e, Facts: &s.Facts, Drop: drop}
+func (s *Source) ImportKeys(e *engine.Engine, drop bool, adjust func(*keyspace.Item)) error {
+	loader := &foreign.Loader{Engine: e, Facts: &s.Facts, Drop: drop, Adjust: adjust}
 	if err := s.importKeys(loader); err != nil {
 		return err
 	}

@@ -66,8 +66,7 @@ func (w *wire) introduce(secret string, requests [][]string) error {
 			return err
 		}
 		if request[0] == "AUTH" && line[0] != '+' {
-			line, _, _ = strings.Cut(line, ", with args") // a server without AUTH repeats the password
-			return unexpected(secret, line)
+			return unexpected(secret, resp.WithoutEcho(line))
 		}
 	}
 	return nil
