@@ -1,8 +1,10 @@
 package stats
 
 import (
+	"bytes"
 	"cmp"
 	"hash/maphash"
+	"math"
 	"slices"
 )
 
@@ -73,9 +75,29 @@ func (t *Top) forgetHalf() {
 	t.keys = t.keys[:kept]
 }
 
-// Heaviest returns up to count keys, the heaviest first. Their names hold until the next Add.
+// Heaviest returns up to count keys, which is one or more, the heaviest first. Their names hold until the next Add.
 func (t *Top) Heaviest(count int) []TopKey {
-	keys := slices.Clone(t.keys)
-	slices.SortFunc(keys, func(a, b TopKey) int { return cmp.Or(cmp.Compare(b.Weight, a.Weight), slices.Compare(a.Name, b.Name)) })
-	return keys[:min(count, len(keys))]
+	heaviest := make([]int, 0, count+1)
+	least := int64(math.MinInt64)
+	for i := range t.keys {
+		weight := t.keys[i].Weight
+		if weight <= least {
+			continue
+		}
+		at := len(heaviest)
+		for at > 0 && t.keys[heaviest[at-1]].Weight < weight {
+			at--
+		}
+		heaviest = slices.Insert(heaviest, at, i)
+		if len(heaviest) >= count {
+			heaviest = heaviest[:count]
+			least = t.keys[heaviest[count-1]].Weight
+		}
+	}
+	keys := make([]TopKey, len(heaviest))
+	for rank, i := range heaviest {
+		keys[rank] = t.keys[i]
+	}
+	slices.SortFunc(keys, func(a, b TopKey) int { return cmp.Or(cmp.Compare(b.Weight, a.Weight), bytes.Compare(a.Name, b.Name)) })
+	return keys
 }

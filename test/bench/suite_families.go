@@ -99,5 +99,14 @@ func familySuites() []suite {
 		{name: "families", title: "Every family of commands: 50 clients, pipeline 24 or for long commands 4, everysec",
 			goal: goal{floor: 1}, varied: true, rows: rowsOf(workloads)},
 		{name: "bits", title: "Loops over many kilobytes: 50 clients, everysec", goal: goal{floor: 1.3}, varied: true, rows: rowsOf(vectorWorkloads)},
+		{name: "redis-only", title: "Commands that Valkey lacks: 50 clients, everysec", goal: goal{floor: 1}, varied: true,
+			contenders: without("Valkey"), rows: rowsOf([]workload{
+				{name: "HOTKEYS GET", data: []fill{{1, "HOTKEYS START METRICS 2 CPU NET"}, someStrings[0]}, pipeline: fewAtOnce, script: "HOTKEYS GET"},
+			})},
+		{name: "valkey-only", title: "Commands that Redis lacks: 10 clients, everysec", goal: goal{floor: 1}, varied: true,
+			contenders: without("Redis"), rows: rowsOf([]workload{
+				{name: "SET, DELIFEQ of 1 MB", data: []fill{{1, "SET model {x1000000}"}}, dumped: "model", keys: 23, clients: 10,
+					script: "SET blob:{k} {p} ; DELIFEQ blob:{k} {p}"},
+			})},
 	}
 }
