@@ -62,7 +62,7 @@ func withConstants(version string, functions lualib.Functions) *lua.Table {
 // check raises an error reply unless ok.
 func check(c lua.Call, ok bool, why string) {
 	if !ok {
-		c.Raise(errorTable("ERR " + why))
+		c.Raise(errorTable(c.State, "ERR "+why))
 	}
 }
 
@@ -108,11 +108,11 @@ func appendExactly(dst []byte, f float64) []byte {
 
 func (m *machine) run(c lua.Call) (reply lua.Value, failed bool) {
 	if problem := m.command.fill(c); problem != "" {
-		return errorTable(problem), true
+		return errorTable(c.State, problem), true
 	}
 	raw, err := m.host.Call(m.command.args, m.resp3)
 	if err != nil {
-		return commandError(err.Error()), true
+		return commandError(c.State, err.Error()), true
 	}
 	return m.fromReply(raw), len(raw) > 0 && raw[0] == '-'
 }
@@ -132,11 +132,11 @@ func (m *machine) protectedCall(c lua.Call) lua.Value {
 
 func (m *machine) checkACL(c lua.Call) lua.Value {
 	if problem := m.command.fill(c); problem != "" {
-		c.Raise(errorTable(problem))
+		c.Raise(errorTable(c.State, problem))
 	}
 	allowed, err := m.host.Permits(m.command.args)
 	if err != nil {
-		c.Raise(errorTable(err.Error()))
+		c.Raise(errorTable(c.State, err.Error()))
 	}
 	return lua.Bool(allowed)
 }
@@ -146,7 +146,7 @@ func (m *machine) log(c lua.Call) lua.Value {
 	level, ok := c.Arg(1).ToNumber()
 	check(c, ok, "First argument must be a number (log level).")
 	check(c, LogDebug-1 < level && level < LogWarning+1, "Invalid log level.")
-	m.host.Log(int(level), c.Join(c.Args[1:], " ").Text())
+	m.host.Log(int(level), strings.Clone(c.Join(c.Args[1:], " ").Text()))
 	return c.Return()
 }
 
@@ -187,7 +187,7 @@ const badReplyArgs = "ERR wrong number or type of arguments"
 
 func errorReply(c lua.Call) lua.Value {
 	if len(c.Args) != 1 || c.Arg(1).Kind() != lua.StringKind {
-		return errorTable(badReplyArgs)
+		return errorTable(c.State, badReplyArgs)
 	}
 	text := strings.TrimPrefix(lua.UntilNUL(c.Text(1)), "-")
 	code, message, hasCode := strings.Cut(text, " ")
@@ -195,12 +195,12 @@ func errorReply(c lua.Call) lua.Value {
 		code = "ERR"
 		message = text
 	}
-	return errorTable(code + " " + strings.Trim(message, "\r\n"))
+	return errorTable(c.State, code+" "+strings.Trim(message, "\r\n"))
 }
 
 func statusReply(c lua.Call) lua.Value {
 	if len(c.Args) != 1 || c.Arg(1).Kind() != lua.StringKind {
-		return errorTable(badReplyArgs)
+		return errorTable(c.State, badReplyArgs)
 	}
-	return lua.Record("ok", c.Arg(1))
+	return c.Record("ok", c.Arg(1))
 }

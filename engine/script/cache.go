@@ -53,7 +53,7 @@ func (u Usage) Total() int64 { return u.Sources + u.Compiled }
 
 func (u Usage) with(m *machine) Usage {
 	if m != nil {
-		u.Compiled += machineBytes
+		u.Compiled += machineBytes + m.SpareBytes()
 	}
 	return u
 }

@@ -17,7 +17,7 @@ func (m *machine) fromReply(reply []byte) lua.Value {
 		n, _ := number.ParseInt(reply[1 : len(reply)-2])
 		return lua.Number(float64(n))
 	case string(reply) == "+OK\r\n":
-		return lua.Record("ok", lua.String("OK"))
+		return m.Record("ok", lua.String("OK"))
 	case string(reply) == "$-1\r\n":
 		return lua.Bool(false)
 	}
@@ -44,9 +44,14 @@ func (r *replyReader) value() lua.Value {
 	kind := r.reply[r.next]
 	r.next++
 	switch kind {
+	case '$':
+		if size := r.integer(); size >= 0 {
+			return r.take(size)
+		}
+		return lua.Bool(false)
 	case '+', '-', '_', '#', '(', ',':
 		r.state.Take(lua.TableBytes)
-		return simpleReply(kind, r.take(bytes.IndexByte(r.reply[r.next:], '\r')).Text())
+		return r.simple(kind, r.take(bytes.IndexByte(r.reply[r.next:], '\r')).Text())
 	}
 	return r.counted(kind, r.integer())
 }
@@ -67,22 +72,22 @@ func (r *replyReader) integer() int {
 	return sign * n
 }
 
-// simpleReply converts the replies that are one line of text.
-func simpleReply(kind byte, text string) lua.Value {
+// simple converts the replies that are one line of text.
+func (r *replyReader) simple(kind byte, text string) lua.Value {
 	switch kind {
 	case '+':
-		return lua.Record("ok", lua.String(text))
+		return r.state.Record("ok", lua.String(text))
 	case '-':
-		return commandError(text)
+		return commandError(r.state, text)
 	case '_':
 		return lua.Nil
 	case '#':
 		return lua.Bool(text == "t")
 	case '(':
-		return lua.Record("big_number", lua.String(text))
+		return r.state.Record("big_number", lua.String(text))
 	default:
 		f, _ := lua.ParseNumber(text)
-		return lua.Record("double", lua.Number(f))
+		return r.state.Record("double", lua.Number(f))
 	}
 }
 
@@ -93,32 +98,30 @@ func (r *replyReader) counted(kind byte, n int) lua.Value {
 		return lua.Int(n)
 	case n < 0:
 		return lua.Bool(false)
-	case kind == '$':
-		return r.take(n)
 	case kind == '=':
 		format, text, _ := strings.Cut(r.take(n).Text(), ":")
-		verbatim := lua.Record("string", lua.String(text))
+		verbatim := r.state.Record("string", lua.String(text))
 		verbatim.Table().SetField("format", lua.String(strings.Clone(format)))
-		return lua.Record("verbatim_string", verbatim)
+		return r.state.Record("verbatim_string", verbatim)
 	case kind == '%':
-		return lua.Record("map", r.keyed(n, r.value))
+		return r.state.Record("map", r.keyed(n, r.value))
 	case kind == '~':
-		return lua.Record("set", r.keyed(n, func() lua.Value { return lua.Bool(true) }))
+		return r.state.Record("set", r.keyed(n, func() lua.Value { return lua.Bool(true) }))
 	case kind == '|':
 		r.keyed(n, r.value) // Scripts do not see attributes.
 		return r.value()
 	}
 	r.state.Take(lua.TableBytes + n*lua.ValueBytes)
-	items := make([]lua.Value, n)
-	for i := range items {
-		items[i] = r.value()
+	t := r.state.NewTable(n, 0)
+	for i := range n {
+		r.state.StoreAt(t, i+1, r.value())
 	}
-	return lua.NewArray(items).Value()
+	return t.Value()
 }
 
 func (r *replyReader) keyed(n int, value func() lua.Value) lua.Value {
 	r.state.Take(lua.TableBytes + 2*n*lua.NodeBytes)
-	t := new(lua.Table)
+	t := r.state.NewTable(0, 0)
 	for range n {
 		if key, v := r.value(), value(); !key.IsNil() {
 			t.Set(key, v)

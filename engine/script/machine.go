@@ -5,6 +5,7 @@ package script
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/script/lua"
@@ -85,7 +86,7 @@ var strict = lualib.Indexing(lua.NewNative(func(c lua.Call) lua.Value {
 // Poll implements lua.Supervisor.
 func (m *machine) Poll() {
 	if err := m.host.Poll(); err != nil {
-		m.Halt(errorTable(err.Error()))
+		m.Halt(errorTable(&m.State, err.Error()))
 	}
 }
 
@@ -104,6 +105,9 @@ func (p *Program) Run(host Host, words [][]byte, keys int, out *resp.Writer) *Re
 	var inherited int64
 	if p.library != nil {
 		inherited = p.library.kept.Bytes
+	}
+	if p.library == nil || !p.library.kept.CanKeep {
+		m.Lend()
 	}
 	_, raised := m.Run(inherited, m.main, p.body)
 	if raised != nil {
@@ -137,6 +141,7 @@ func (m *machine) release() {
 		m.Globals.SetField("KEYS", lua.Nil)
 		m.Globals.SetField("ARGV", lua.Nil)
 	}
+	m.Reclaim()
 	m.host = nil
 	m.out = nil
 	m.words = nil
@@ -144,14 +149,12 @@ func (m *machine) release() {
 }
 
 func (m *machine) runAndReply(c lua.Call) lua.Value {
-	keys, args := m.toTables(m.words, m.keys)
+	keys := m.toTable(m.words[:m.keys])
+	args := m.toTable(m.words[m.keys:])
 	var result lua.Value
 	if m.takesArgs {
 		result = m.Apply(c.Arg(1), keys, args)
 	} else {
-		// A census passes over the globals.
-		m.Hold(keys)
-		m.Hold(args)
 		m.Globals.SetField("KEYS", keys)
 		m.Globals.SetField("ARGV", args)
 		result = m.Apply(c.Arg(1))
@@ -166,39 +169,36 @@ func (m *machine) runAndReply(c lua.Call) lua.Value {
 	return lua.Nil
 }
 
-// toTables copies the keys and the arguments.
-func (m *machine) toTables(words [][]byte, keyCount int) (keys, args lua.Value) {
-	size := 0
-	for _, word := range words {
-		size += len(word)
-	}
-	m.Afford(size + len(words)*lua.ValueBytes)
-	values := make([]lua.Value, len(words))
+// toTable copies the keys or the arguments, and holds them, since a census passes over the globals.
+func (m *machine) toTable(words [][]byte) lua.Value {
+	t := m.NewTable(len(words), 0)
+	m.Hold(t.Value())
 	for i, word := range words {
-		values[i] = m.Copy(word)
+		m.Afford(len(word))
+		m.StoreAt(t, i+1, m.Copy(word))
 	}
-	first, second := lua.NewArrays(values, keyCount)
-	return first.Value(), second.Value()
+	return t.Value()
 }
 
 // countedMark is the field by which Redis marks a command's error in Lua.
 const countedMark = "ignore_error_stats_update"
 
-func errorTable(text string) lua.Value { return lua.Record("err", lua.String(text)) }
+func errorTable(s *lua.State, text string) lua.Value { return s.Record("err", lua.String(text)) }
 
 // commandError is the error table of a command that failed.
-func commandError(text string) lua.Value {
-	failure := errorTable(text)
+func commandError(s *lua.State, text string) lua.Value {
+	failure := errorTable(s, text)
 	failure.Table().SetField(countedMark, lua.Bool(true))
 	return failure
 }
 
+// failureOf copies the text, which may be borrowed.
 func failureOf(t *lua.Table) *ReplyError {
 	text, ok := t.Field("err").ToString()
 	if !ok {
 		text = "ERR unknown error"
 	}
-	return &ReplyError{Text: lua.UntilNUL(text), Counted: t.Field(countedMark).Truthy()}
+	return &ReplyError{Text: strings.Clone(lua.UntilNUL(text)), Counted: t.Field(countedMark).Truthy()}
 }
 
 func explain(raised *lua.Error) *ReplyError {

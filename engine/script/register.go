@@ -27,7 +27,7 @@ func (m *machine) register(host Host, library *Library, compiled lua.Value, vers
 
 	m.host = host
 	m.Globals = few
-	main := lua.NewNative(func(c lua.Call) lua.Value { return c.Apply(compiled) }, compiled, r.bodies.Value())
+	main := m.NewNative(func(c lua.Call) lua.Value { return c.Apply(compiled) }, compiled, r.bodies.Value())
 	_, raised := m.Run(0, main)
 	m.Globals = ordinary
 	r.library = nil

@@ -18,38 +18,65 @@ func (c *compiler) asIndex(t term) term {
 }
 
 // assigned compiles the assignment of one value, on that line.
-func (c *compiler) assigned(left term, value expression, line int) statement {
+func (c *compiler) assigned(left term, value input, line int) {
 	switch left.form {
 	case localForm:
-		l := left.local
-		return func(s *State) flow {
-			v := value(s)
-			*l.place(s) = v
-			return onward
-		}
+		c.emitOn(value, instruction{action: assign, slot: left.slot})
 	case upvalueForm:
-		upvalue := left.upvalue
-		return func(s *State) flow {
-			v := value(s)
-			*s.function.upvalues[upvalue] = v
-			return onward
-		}
+		c.code.bytes += operationBytes
+		c.code.setsUpvalues = true
+		c.perform(settingUpvalue(left.upvalue, value))
 	default:
 		left = c.asIndex(left)
-		c.code.bytes += targetBytes
-		t := &target{object: left.operand, key: left.key, at: c.siteOn(line, left.objectFrom)}
-		return func(s *State) flow {
-			t.object.start(s)
-			t.key.start(s)
-			v := value(s)
-			key := t.key.take(s)
-			s.assign(t.object.take(s), key, v, t.at)
-			return onward
+		c.code.bytes += targetBytes + operationBytes
+		t := target{object: left.operand, key: left.key, at: c.siteOn(line, left.objectFrom)}
+		var name *field
+		if t.key.constant.is(StringKind) {
+			name = c.field(t.key.constant.Text(), t.at)
 		}
+		c.perform(t.setting(name, value))
 	}
 }
 
-func (c *compiler) definition(line int) statement {
+func settingUpvalue(upvalue int32, value input) expression {
+	return func(s *State) Value {
+		v := s.input(value.compute, value.slot)
+		*s.function.upvalues[upvalue] = v
+		return Nil
+	}
+}
+
+// setting is given a name if the key is a constant string.
+func (t *target) setting(name *field, value input) expression {
+	return func(s *State) Value {
+		var object, key Value
+		mark := len(s.stack)
+		if t.object.compute != nil {
+			object = t.object.compute(s)
+			s.push(object)
+		}
+		if t.key.compute != nil {
+			key = t.key.compute(s)
+			s.push(key)
+		}
+		v := s.input(value.compute, value.slot)
+		s.stack = s.stack[:mark]
+		if t.object.compute == nil {
+			object = t.object.known(s)
+		}
+		if t.key.compute == nil {
+			key = t.key.known(s)
+		}
+		if name != nil {
+			name.set(s, object, v)
+		} else if table := object.Table(); table == nil || table.Meta != nil || table.ReadOnly || !table.setDense(arraySlot(key), v) {
+			s.assign(object, key, v, t.at)
+		}
+		return Nil
+	}
+}
+
+func (c *compiler) definition(line int) {
 	defer c.measured(c.measure())
 	name := c.variable()
 	for c.token.kind == "." {
@@ -61,10 +88,10 @@ func (c *compiler) definition(line int) statement {
 	if isMethod {
 		name = c.member(name)
 	}
-	return c.assigned(name, c.value(c.closure(line, isMethod)), line)
+	c.assigned(name, c.input(c.closure(line, isMethod)), line)
 }
 
-func (c *compiler) assignment(first term) statement {
+func (c *compiler) assignment(first term) {
 	left := []term{first}
 	for {
 		last := &left[len(left)-1]
@@ -83,17 +110,17 @@ func (c *compiler) assignment(first term) statement {
 		c.checkLimit(len(left)-1, maxLevels-c.level, "variables in assignment")
 	}
 	c.expect("=")
-	singles, last := c.leading()
-	if len(left) == 1 && len(singles) == 0 {
-		return c.assigned(first, c.value(last), c.lastLine)
+	values, last := c.leading(nil)
+	if len(left) == 1 && len(values) == 0 {
+		c.assigned(first, c.input(last), c.lastLine)
+	} else {
+		c.assignedAll(left, c.ended(values, last))
 	}
-	c.code.bytes += listBytes
-	return c.assignedAll(left, c.ended(singles, last))
 }
 
 // destination is one of several targets. It has two slots on the stack, for an object and a key.
 type destination struct {
-	variable capture
+	variable variable
 	// index is nil for a variable.
 	index *target
 	// saved is slots of earlier destinations that use this local. They get the value that it has before the assignment.
@@ -101,19 +128,23 @@ type destination struct {
 }
 
 // assignedAll evaluates everything on both sides, and then stores from right to left.
-func (c *compiler) assignedAll(left []term, values list) statement {
+func (c *compiler) assignedAll(left []term, values list) {
 	all := make([]destination, len(left))
-	c.code.bytes += len(all) * destinationBytes
+	c.code.bytes += listBytes + len(all)*destinationBytes
 	for i, t := range left {
 		t = c.asIndex(t)
-		if t.form == indexForm {
+		switch t.form {
+		case localForm:
+			all[i] = destination{variable: variable{t.slot, true}, saved: release(all[:i], t.slot)}
+		case upvalueForm:
+			c.code.setsUpvalues = true
+			all[i].variable.index = t.upvalue
+		default:
 			c.code.bytes += targetBytes
 			all[i].index = &target{object: t.operand, key: t.key, at: c.site(t.objectFrom)}
-		} else {
-			all[i] = destination{variable: capture{t.local, t.upvalue}, saved: release(all[:i], t.local)}
 		}
 	}
-	return func(s *State) flow {
+	c.perform(func(s *State) Value {
 		slots := len(s.stack)
 		for i := range all {
 			all[i].locate(s, slots)
@@ -124,18 +155,18 @@ func (c *compiler) assignedAll(left []term, values list) statement {
 			all[i].set(s, slots+2*i, s.stack[from+i])
 		}
 		s.stack = s.stack[:slots]
-		return onward
-	}
+		return Nil
+	})
 }
 
 // release keeps destinations from reading a local when they store, and returns the slots that they read in its place.
-func release(earlier []destination, l *local) (slots []int) {
+func release(earlier []destination, local int32) (slots []int) {
 	for i, d := range earlier {
-		if d.index == nil || l == nil {
+		if d.index == nil {
 			continue
 		}
 		for side, o := range [...]*operand{&d.index.object, &d.index.key} {
-			if o.local == l {
+			if o.isLocal && o.slot == local {
 				*o = operand{}
 				slots = append(slots, 2*i+side)
 			}
@@ -149,7 +180,7 @@ func (d *destination) locate(s *State, first int) {
 	if d.index == nil {
 		s.stack = append(s.stack, Nil, Nil)
 		for _, slot := range d.saved {
-			s.stack[first+slot] = *d.variable.local.place(s)
+			s.stack[first+slot] = s.local(d.variable.index)
 		}
 		return
 	}
@@ -165,17 +196,17 @@ func (d *destination) set(s *State, slot int, v Value) {
 	switch {
 	case d.index != nil:
 		s.assign(d.index.object.in(s, slot), d.index.key.in(s, slot+1), v, d.index.at)
-	case d.variable.local != nil:
-		*d.variable.local.place(s) = v
+	case d.variable.isLocal:
+		s.setLocal(d.variable.index, v)
 	default:
-		*s.function.upvalues[d.variable.upvalue] = v
+		*s.function.upvalues[d.variable.index] = v
 	}
 }
 
 // in is the value of an operand that has a slot on the stack.
 func (o *operand) in(s *State, slot int) Value {
-	if o.local != nil {
-		return *o.local.place(s)
+	if o.isLocal {
+		return s.local(o.slot)
 	}
 	return s.stack[slot]
 }

@@ -11,17 +11,14 @@ type Function struct {
 
 // code is a compiled function.
 type code struct {
-	body   statement
-	params int
-	// sharedParams are those that a closure captures.
-	sharedParams []*local
-	variadic     bool
-	// arg is Lua 5.1's table of varargs, if the function reads it. It is nil in one that also has "...".
-	fillsArg bool
-	arg      *local
-	slots    int
+	body          []instruction
+	params, slots int
 	// weight stands for the Go stack that one call takes.
-	weight int
+	weight   int
+	variadic bool
+	// Lua 5.1's table of varargs, arg, follows the parameters. It is nil in a function that also has "...".
+	readsArg, fillsArg bool
+	setsUpvalues       bool
 
 	chunk string
 	// bytes is about the size of the code, without the functions inside it, which are in inner.
@@ -39,53 +36,48 @@ const (
 
 // Apply calls a function and returns its first result.
 func (s *State) Apply(function Value, args ...Value) Value {
-	return s.callHandler(function, nil, args...)
+	return s.call(s.pushCall(function, args...), nil, firstResult)
 }
 
 // ApplyHeld is Apply for a function that is held at a mark, below its arguments. It releases them all.
-func (s *State) ApplyHeld(mark int) Value { return s.callForOne(mark, nil) }
+func (s *State) ApplyHeld(mark int) Value { return s.call(mark, nil, firstResult) }
 
 // ApplyAll calls a function and returns all of its results, which are valid until the next push or Spend.
 func (s *State) ApplyAll(function Value, args ...Value) []Value {
 	callee := s.pushCall(function, args...)
-	first := s.call(callee, nil)
-	results := s.stack[first:]
-	s.stack = s.stack[:callee]
-	return results
+	s.pushResult(s.call(callee, nil, allResults))
+	return s.Release(callee)
 }
 
 func (s *State) push(v Value) { s.stack = append(s.stack, v) }
 
+// pushResult pushes what a function or the last of a list has given, unless that is on the stack already.
+func (s *State) pushResult(v Value) {
+	if v != Pushed {
+		s.push(v)
+	}
+}
+
+// pushAll is quicker than one append, for the few values that are usual.
+func (s *State) pushAll(values []Value) {
+	for _, v := range values {
+		s.push(v)
+	}
+}
+
 // pushCall lays out a call: the function at stack[callee], and its arguments above.
 func (s *State) pushCall(function Value, args ...Value) (callee int) {
 	callee = s.Hold(function)
-	s.stack = append(s.stack, args...)
+	s.pushAll(args)
 	return callee
 }
 
-// beside evaluates an expression while an earlier value waits on the stack.
-func (s *State) beside(earlier Value, next expression) Value {
-	mark := s.Hold(earlier)
-	v := next(s)
-	s.stack = s.stack[:mark]
-	return v
-}
-
-// callForOne replaces the function and its arguments, stack[callee:], with nothing.
-func (s *State) callForOne(callee int, at *site) (result Value) {
-	first := s.call(callee, at)
-	if first < len(s.stack) {
-		result = s.stack[first]
-	}
-	s.stack = s.stack[:callee]
-	return result
-}
-
-// callForAll replaces the function and its arguments with the results.
-func (s *State) callForAll(callee int, at *site) { s.slide(callee, s.call(callee, at)) }
-
 // slide moves stack[first:] down to stack[to:].
-func (s *State) slide(to, first int) { s.stack = s.stack[:to+copy(s.stack[to:], s.stack[first:])] }
+func (s *State) slide(to, first int) {
+	values := s.stack[first:]
+	s.stack = s.stack[:to]
+	s.pushAll(values)
+}
 
 // resize cuts the stack, or pads it with nil.
 func (s *State) resize(size int) {
@@ -108,8 +100,20 @@ func (s *State) callable(callee int, at *site) *Function {
 	return f
 }
 
-// call runs stack[callee] on the values above it, and leaves its results in stack[first:].
-func (s *State) call(callee int, at *site) (first int) {
+// results says how many of a function's results its caller takes.
+type results bool
+
+const (
+	firstResult results = false
+	allResults  results = true
+)
+
+// tailCalling is what a function returns that has left another on the stack, with its arguments, to take its place.
+var tailCalling = Value{bits: 3}
+
+// call runs stack[callee] on the values above it, and takes them all off the stack.
+// If allResults are wanted, it may leave those there instead, and return Pushed.
+func (s *State) call(callee int, at *site, wanted results) (result Value) {
 	f := s.stack[callee].Function()
 	if f == nil {
 		f = s.callable(callee, at)
@@ -120,63 +124,66 @@ func (s *State) call(callee int, at *site) (first int) {
 	}
 	s.step(at)
 	s.calls = append(s.calls, activeCall{at: at, base: s.base})
+	first := len(s.stack)
 	if f.native != nil {
-		first = len(s.stack)
-		if result := f.native(Call{s, s.stack[from:first:first]}); result != Pushed {
-			s.push(result)
-		}
+		result = f.native(Call{s, s.stack[from:first:first]})
 	} else {
-		first = s.interpret(f, from, at)
+		caller, load := s.frame, s.load
+		for {
+			code := f.code
+			s.frame = frame{function: f, base: from}
+			s.load = load + code.weight
+			if code.variadic || len(s.stack) != from+code.params || cap(s.stack) < from+code.slots {
+				s.arrange(code)
+			}
+			// The other slots keep stale values: each is written when its variable is declared.
+			first = s.base + code.slots
+			s.stack = s.stack[:first]
+			result = s.run(code.body)
+			s.frame, s.load = caller, load
+			if result != tailCalling {
+				break
+			}
+			f = s.stack[first].Function()
+			s.slide(callee, first)
+			s.calls[len(s.calls)-1].tailCalls++
+			s.step(at)
+		}
 	}
 	s.calls = s.calls[:len(s.calls)-1]
-	return first
-}
-
-func (s *State) interpret(f *Function, from int, at *site) (first int) {
-	caller, load := s.frame, s.load
-	for {
-		s.load = load + f.code.weight
-		s.enter(f, from)
-		first = len(s.stack)
-		outcome := f.code.body(s)
-		s.frame, s.load = caller, load
-		if outcome != tailCalling {
-			return first
+	if result == Pushed {
+		if wanted == allResults {
+			s.slide(callee, first)
+			return Pushed
 		}
-		f = s.stack[first].Function()
-		s.slide(from-1, first)
-		s.calls[len(s.calls)-1].tailCalls++
-		s.step(at)
+		result = Call{s, s.stack[first:]}.Arg(1)
 	}
+	s.stack = s.stack[:callee]
+	return result
 }
 
-// enter turns the arguments into a frame.
-func (s *State) enter(f *Function, from int) {
-	code := f.code
-	s.frame = frame{function: f, base: from}
+// arrange makes the arguments of a new frame fit its parameters, and makes room for its other slots.
+func (s *State) arrange(code *code) {
+	from := s.base
 	named := from + code.params
 	if extra := len(s.stack) - named; code.variadic && extra > 0 {
 		s.base = len(s.stack)
 		s.varargs = extra
-		s.stack = append(s.stack, s.stack[from:named]...)
+		s.pushAll(s.stack[from:named])
 	} else {
 		s.resize(named)
 	}
-	// The other slots keep stale values: each is written when its variable is declared.
-	s.stack = slices.Grow(s.stack, code.slots)[:s.base+code.slots]
-	for _, param := range code.sharedParams {
-		param.declare(s, s.stack[s.base+param.slot])
+	if code.readsArg {
+		s.push(s.argTable(code))
 	}
-	if code.arg != nil {
-		code.arg.declare(s, s.argTable(code))
-	}
+	s.stack = slices.Grow(s.stack, code.slots)
 }
 
 func (s *State) argTable(code *code) Value {
 	if !code.fillsArg {
 		return Nil
 	}
-	arg := NewTable(1)
+	arg := s.NewTable(s.varargs, 1)
 	arg.setItems(0, s.extraArgs())
 	arg.SetField("n", Int(s.varargs))
 	return arg.Value()

@@ -10,6 +10,8 @@ type Size struct {
 	Bytes int64
 	// Steps is the work that the census took, in the unit of State.Steps.
 	Steps int
+	// CanKeep is true if there is a table or a variable in which a script could leave a value.
+	CanKeep bool
 }
 
 // Measure counts the memory that values keep alive, while no script runs.
@@ -37,6 +39,7 @@ type census struct {
 	depth     int
 	postponed []Value
 	twins     *twins
+	canKeep   bool
 }
 
 const (
@@ -72,7 +75,7 @@ func (c *census) finish() Size {
 		c.postponed = c.postponed[:last]
 		c.object(v)
 	}
-	return Size{Bytes: c.bytes, Steps: c.visits / visitsPerStep}
+	return Size{Bytes: c.bytes, Steps: c.visits / visitsPerStep, CanKeep: c.canKeep}
 }
 
 func (c *census) values(values []Value) {
@@ -111,6 +114,7 @@ func (c *census) object(v Value) {
 	case TableKind:
 		// Read-only tables are the libraries, which belong to no script.
 		if t := v.Table(); !t.ReadOnly {
+			c.canKeep = true
 			t.count(c)
 		}
 	case FunctionKind:
@@ -119,7 +123,7 @@ func (c *census) object(v Value) {
 		c.coroutine(v.Coroutine())
 	default:
 		c.add(ValueBytes)
-		c.value(v.box())
+		c.value((*Value)(v.pointer))
 	}
 }
 
@@ -161,12 +165,14 @@ func (c *census) code(compiled *code) {
 	}
 	c.marks.set(unsafe.Pointer(compiled))
 	c.add(compiled.bytes)
+	c.canKeep = c.canKeep || compiled.setsUpvalues
 	for _, inner := range compiled.inner {
 		c.code(inner)
 	}
 }
 
 func (c *census) coroutine(co *Coroutine) {
+	c.canKeep = true
 	c.add(int(unsafe.Sizeof(*co)))
 	c.value(&co.body)
 	if co.stop != nil {

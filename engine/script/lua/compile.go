@@ -1,6 +1,9 @@
 package lua
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // Lua's limits. Only the first two protect Cairn, but a script that passes here should pass in Redis too.
 const (
@@ -18,7 +21,7 @@ const CodeBytesPerByte = 128
 
 // Compile turns source into a function, or gives a SyntaxError. name is the chunk's, as loadstring takes it.
 //
-// There is no syntax tree: each construct becomes a closure as soon as it has been read. So the
+// There is no syntax tree: each construct is compiled as soon as it has been read. So the
 // compiler knows what Lua's does at the same token, and can give the same errors and line numbers.
 func Compile(source, name string) (_ Value, err error) {
 	defer func() {
@@ -50,12 +53,13 @@ type compiler struct {
 
 	visible  []binding
 	upvalues []string // the names of the captures
-	captures []capture
-	// locals is how many Lua would count, which has hidden ones in a counting loop.
+	captures []variable
+	// locals is how many Lua would count.
 	// registers adds the values that Lua would be holding for unfinished operations.
 	locals, registers int
 
-	loops int
+	// loop is the innermost one that is open.
+	loop *loop
 	// height is how deep the closures nest that have been made in the innermost open construct.
 	height      int
 	usesVarargs bool
@@ -68,7 +72,9 @@ func newCompiler(source *unit, outer *compiler, firstLine int) *compiler {
 }
 
 func (c *compiler) body() {
-	c.code.body = c.statements()
+	c.statements()
+	c.code.body = slices.Clone(c.code.body)
+	c.code.bytes += cap(c.code.body) * instructionBytes
 	c.code.weight = c.height
 }
 
@@ -82,12 +88,13 @@ func (c *compiler) closure(line int, isMethod bool) term {
 	c.code.bytes += operationBytes + cap(captures)*captureBytes
 	return computed(func(s *State) Value {
 		s.fuel--
-		f := &Function{code: code, upvalues: make([]*Value, len(captures))}
+		f := s.newFunction(len(captures))
+		f.code = code
 		for i, from := range captures {
-			if from.local != nil {
-				f.upvalues[i] = from.local.place(s)
+			if from.isLocal {
+				f.upvalues[i] = s.share(from.index)
 			} else {
-				f.upvalues[i] = s.function.upvalues[from.upvalue]
+				f.upvalues[i] = s.function.upvalues[from.index]
 			}
 		}
 		return f.Value()
@@ -95,24 +102,15 @@ func (c *compiler) closure(line int, isMethod bool) term {
 }
 
 func (c *compiler) function(isMethod bool) {
-	declared := c.declare(c.parameters(isMethod)...)
+	names := c.parameters(isMethod)
+	c.declare(names...)
 	c.body()
 	c.expectClosing("end", "function", c.firstLine)
-	c.code.params = len(declared)
+	c.code.params = len(names)
 	if c.code.variadic {
 		c.code.params--
-		if arg := declared[c.code.params]; arg.used {
-			c.code.arg = arg
-			c.code.fillsArg = !c.usesVarargs
-		}
-	}
-	for i, param := range declared {
-		if param.shared && i < c.code.params {
-			c.code.sharedParams = append(c.code.sharedParams, param)
-		}
-		if !param.used {
-			c.code.bytes -= localBytes // Nothing keeps it.
-		}
+		c.code.readsArg = c.visible[c.code.params].used
+		c.code.fillsArg = !c.usesVarargs
 	}
 }
 

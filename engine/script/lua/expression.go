@@ -57,21 +57,29 @@ func (c *compiler) unary(symbol string, t term) term {
 	case symbol == "-" && t.isNumeral():
 		return constantTerm(Number(-t.constant.Float()))
 	}
-	c.code.bytes += operationBytes
-	compute := c.value(t)
+	value := c.input(t)
 	if symbol == "not" {
-		opposite := computed(func(s *State) Value { return Bool(!compute(s).Truthy()) })
+		c.code.bytes += logicBytes
+		opposite := computed(func(s *State) Value { return Bool(!s.input(value.compute, value.slot).Truthy()) })
+		opposite.test = &test{left: t.testOf(value)}
 		if !t.shortcut.IsNil() {
 			opposite.shortcut = Bool(!t.shortcut.Truthy())
 		}
 		return opposite
 	}
+	c.code.bytes += operationBytes
 	at := c.site(t.from)
 	if symbol == "#" {
-		return computed(func(s *State) Value { return s.length(compute(s), at) })
+		return computed(func(s *State) Value {
+			v := s.input(value.compute, value.slot)
+			if t := v.Table(); t != nil && t.isSequence() {
+				return Int(len(t.array))
+			}
+			return s.length(v, at)
+		})
 	}
 	return computed(func(s *State) Value {
-		v := compute(s)
+		v := s.input(value.compute, value.slot)
 		return s.arithmetic(negation, v, v, at)
 	})
 }
@@ -116,7 +124,7 @@ func (c *compiler) suffixed() term {
 		case ":":
 			t = c.methodCall(t)
 		case "(", "{", stringToken:
-			t = c.call(&callSite{callee: c.stacked(t)}, t.from)
+			t = c.call(c.stacked(t), t.from)
 		default:
 			return t
 		}
@@ -142,10 +150,10 @@ func (c *compiler) variable() term {
 	switch found, ok := c.resolve(name); {
 	case !ok:
 		return term{form: globalForm, from: origin{"global", name}}
-	case found.local == nil:
-		return term{form: upvalueForm, upvalue: found.upvalue, from: origin{"upvalue", name}}
+	case !found.isLocal:
+		return term{form: upvalueForm, upvalue: found.index, from: origin{"upvalue", name}}
 	default:
-		return term{form: localForm, operand: operand{local: found.local}, from: origin{"local", name}}
+		return term{form: localForm, operand: operand{slot: found.index, isLocal: true}, from: origin{"local", name}}
 	}
 }
 
@@ -165,7 +173,8 @@ func (c *compiler) bracketedKey() term {
 }
 
 func (c *compiler) indexed(object term, readKey func() term) term {
-	t := term{form: indexForm, operand: c.held(object), objectFrom: object.from, from: origin{"field", "?"}}
+	object = c.fetched(object)
+	t := term{form: indexForm, operand: c.held(object), global: object.global, objectFrom: object.from, from: origin{"field", "?"}}
 	t.key = c.held(readKey())
 	if t.key.constant.is(StringKind) {
 		t.from.name = UntilNUL(t.key.constant.Text())
@@ -173,35 +182,16 @@ func (c *compiler) indexed(object term, readKey func() term) term {
 	return t
 }
 
-func (c *compiler) indexing(t *term) expression {
+func (c *compiler) index(t *term) expression {
 	at := c.site(t.objectFrom)
-	if t.key.constant.is(StringKind) {
-		name := c.field(t.key.constant.Text(), at)
-		if l := t.local; l != nil {
-			return func(s *State) Value { return name.of(s, *l.place(s)) }
-		}
-		object := c.closureOf(t.operand)
-		return func(s *State) Value { return name.of(s, object(s)) }
+	if !t.key.constant.is(StringKind) {
+		return c.pair(indexing, t.operand, t.key, at).compute
 	}
-	inputs := c.pair(t.operand, t.key, at)
-	return func(s *State) Value {
-		object, key := inputs.values(s)
-		return s.index(object, key, inputs.at)
+	c.code.bytes += operationBytes
+	name := c.field(t.key.constant.Text(), at)
+	if t.global != nil {
+		c.code.bytes -= granule // The global's own closure is not needed.
+		return name.ofLibrary(t.global)
 	}
-}
-
-// field is a key that is a constant string.
-type field struct {
-	key  Value
-	hash uint32
-	at   *site
-}
-
-func (f *field) of(s *State, object Value) Value {
-	if t := object.Table(); t != nil {
-		if v := t.valueAt(t.search(f.key, f.hash)); !v.IsNil() || t.Meta == nil {
-			return v
-		}
-	}
-	return s.index(object, f.key, f.at)
+	return name.ofInput(c.inputOf(t.operand))
 }

@@ -1,105 +1,126 @@
 package lua
 
-// list is expressions of which the last may give any number of values.
-type list struct {
-	singles []expression
-	// The last expression, if it is a call or "..." outside parentheses.
-	call    *callSite
-	varargs bool
-}
+import "slices"
 
-// leading reads expressions between commas, and leaves the last one for ended.
-func (c *compiler) leading() (singles []expression, last term) {
+// list is expressions that are evaluated in order. The last may give any number of values.
+type list []operand
+
+// leading adds expressions between commas, and leaves the last one for ended.
+func (c *compiler) leading(values list) (_ list, last term) {
 	last = c.expression()
 	for c.accept(",") {
-		singles = append(singles, c.stacked(last))
+		values = append(values, c.stacked(last))
 		last = c.expression()
 	}
-	return singles, last
+	return values, last
 }
 
-func (c *compiler) ended(singles []expression, last term) list {
+func (c *compiler) ended(values list, last term) list { return c.kept(append(values, c.spread(last))) }
+
+// kept is a list that is complete, without its spare room.
+func (c *compiler) kept(values list) list {
+	c.code.bytes += len(values) * operandBytes
+	return slices.Clone(values)
+}
+
+// spread is stacked for the last of a list, where a call or "..." gives all its values.
+func (c *compiler) spread(last term) operand {
 	switch last.form {
 	case callForm:
-		return list{singles: singles, call: last.call}
+		return operand{compute: c.calling(last.call, allResults)}
 	case varargsForm:
 		c.reserve(1)
-		return list{singles: singles, varargs: true}
+		return operand{compute: pushVarargs}
 	default:
-		return list{singles: append(singles, c.stacked(last))}
+		return c.stacked(last)
 	}
+}
+
+func pushVarargs(s *State) Value {
+	s.fuel -= s.varargs
+	s.stack = append(s.stack, s.extraArgs()...)
+	return Pushed
 }
 
 // push leaves the values in stack[from:].
-func (l *list) push(s *State) (from int) {
+func (l list) push(s *State) (from int) {
 	from = len(s.stack)
-	for _, single := range l.singles {
-		s.push(single(s))
-	}
-	if l.call != nil {
-		s.callForAll(l.call.prepare(s), l.call.at)
-	} else if l.varargs {
-		s.fuel -= s.varargs
-		s.stack = append(s.stack, s.extraArgs()...)
+	for i := range l {
+		if o := &l[i]; o.compute == nil {
+			s.push(o.known(s))
+		} else {
+			s.pushResult(o.compute(s))
+		}
 	}
 	return from
 }
 
 // callSite is a call in a script.
 type callSite struct {
-	callee expression // or the receiver, if there is a method
-	method *field
-	args   list
+	// values is the function and its arguments.
+	values list
 	at     *site
 }
 
 func (c *compiler) methodCall(receiver term) term {
 	c.advance()
 	name := c.expectName()
-	call := &callSite{callee: c.stacked(receiver), method: c.field(name, c.site(receiver.from))}
+	object := c.inputOf(c.stacked(receiver))
+	method := c.field(name, c.site(receiver.from))
 	c.reserve(1)
-	return c.call(call, origin{"method", name})
+	c.code.bytes += operationBytes
+	// This one operand makes two values.
+	both := func(s *State) Value {
+		self := s.input(object.compute, object.slot)
+		callee := s.Hold(self)
+		function := method.of(s, self)
+		s.stack[callee] = function
+		return self
+	}
+	return c.call(operand{compute: both}, origin{"method", name})
 }
 
 // call reads the arguments of a call.
-func (c *compiler) call(call *callSite, callee origin) term {
+func (c *compiler) call(callee operand, from origin) term {
 	line := c.line
+	values := list{callee}
 	switch c.token.kind {
 	case "(":
-		call.args = c.parenthesized()
+		values = c.parenthesized(values)
 	case "{", stringToken:
-		call.args = c.ended(nil, c.simple())
+		values = c.ended(values, c.simple())
 	default:
 		c.refuse("function arguments expected")
 	}
-	c.code.bytes += callBytes
-	call.at = c.siteOn(line, callee)
-	return term{form: callForm, call: call}
+	return term{form: callForm, call: callSite{values, c.siteOn(line, from)}}
 }
 
-func (c *compiler) parenthesized() list {
+func (c *compiler) parenthesized(values list) list {
 	line := c.line
 	if line != c.lastLine {
 		c.refuse("ambiguous syntax (function call x new statement)")
 	}
 	c.advance()
 	if c.accept(")") {
-		return list{}
+		return c.kept(values)
 	}
-	singles, last := c.leading()
+	values, last := c.leading(values)
 	c.expectClosing(")", "(", line)
-	return c.ended(singles, last)
+	return c.ended(values, last)
 }
 
-// prepare leaves the function at stack[callee], and its arguments above.
-func (call *callSite) prepare(s *State) (callee int) {
-	first := call.callee(s)
-	callee = s.Hold(first)
-	if call.method != nil {
-		s.push(first)
-		method := call.method.of(s, first)
-		s.stack[callee] = method
+func (c *compiler) calling(call callSite, wanted results) expression {
+	c.code.bytes += callBytes
+	return func(s *State) Value { return s.call(call.values.push(s), call.at, wanted) }
+}
+
+func (c *compiler) tailCall(call callSite) expression {
+	c.code.bytes += callBytes
+	return func(s *State) Value {
+		callee := call.values.push(s)
+		if s.callable(callee, call.at).native == nil {
+			return tailCalling
+		}
+		return s.call(callee, call.at, allResults)
 	}
-	call.args.push(s)
-	return callee
 }

@@ -1,72 +1,63 @@
 package lua
 
-// loop is the body of a loop.
+// loop is a loop that is being compiled. Each has its test after its body, so that a turn takes one jump.
 type loop struct {
-	body statement
-	at   *site
+	outer *loop
+	// at is its site, and start the place of its body.
+	at     *site
+	start  int
+	breaks []int
 }
 
-// loop reads a body in the current scope, which its caller ends.
-func (c *compiler) loop(at *site) *loop {
-	c.loops++
-	body := c.statements()
-	c.loops--
-	c.code.bytes += statementBytes
-	return &loop{body, at}
+// loopBody reads a body in the current scope, which its caller ends.
+func (c *compiler) loopBody(at *site) *loop {
+	l := &loop{outer: c.loop, at: at, start: len(c.code.body)}
+	c.loop = l
+	c.statements()
+	c.loop = l.outer
+	return l
 }
 
-// turn runs the body once. If that ends the loop, outcome is how the loop ends.
-func (l *loop) turn(s *State) (outcome flow, ended bool) {
-	s.step(l.at)
-	outcome = l.body(s)
-	return outcome.outsideLoop(), outcome != onward
+// guardedBody is loopBody for a loop that starts with its test.
+func (c *compiler) guardedBody(at *site) *loop {
+	entry := c.emit(instruction{action: jump})
+	l := c.loopBody(at)
+	c.land(entry)
+	return l
 }
 
-// outsideLoop is how a loop ends whose body ended so.
-func (f flow) outsideLoop() flow {
-	if f == breaking {
-		return onward
+// endLoop takes the jumps that start another turn.
+func (c *compiler) endLoop(l *loop, jumps ...int) {
+	for _, place := range jumps {
+		c.code.body[place].to = int32(l.start)
+		c.code.body[place].at = l.at
 	}
-	return f
+	c.land(l.breaks...)
 }
 
-func (c *compiler) whileLoop(line int) statement {
+func (c *compiler) whileLoop(line int) {
 	defer c.scope()()
 	condition := c.condition()
 	c.expect("do")
-	l := c.loop(c.siteOn(line))
+	l := c.guardedBody(c.siteOn(line))
 	c.expectClosing("end", "while", line)
-	return func(s *State) flow {
-		for condition(s).Truthy() {
-			if outcome, ended := l.turn(s); ended {
-				return outcome
-			}
-		}
-		return onward
-	}
+	c.endLoop(l, c.jumpsIf(condition, true, nil)...)
 }
 
-func (c *compiler) repeatLoop(line int) statement {
+func (c *compiler) repeatLoop(line int) {
 	defer c.scope()()
-	l := c.loop(c.siteOn(line))
+	l := c.loopBody(c.siteOn(line))
 	c.expectClosing("until", "repeat", line)
-	condition := c.condition()
-	return func(s *State) flow {
-		for {
-			if outcome, ended := l.turn(s); ended || condition(s).Truthy() {
-				return outcome
-			}
-		}
-	}
+	c.endLoop(l, c.jumpsIf(c.condition(), false, nil)...)
 }
 
 // hiddenLocals is how many variables of a for loop no script can name.
 const hiddenLocals = 3
 
-func (c *compiler) forLoop(line int) statement {
+func (c *compiler) forLoop(line int) {
 	defer c.scope()()
 	first := c.expectName()
-	var read func(names []string) statement
+	var read func(names []string)
 	switch c.token.kind {
 	case "=":
 		read = c.countingLoop
@@ -75,13 +66,12 @@ func (c *compiler) forLoop(line int) statement {
 	default:
 		c.refuse("'=' or 'in' expected")
 	}
-	c.code.bytes += listBytes
-	compiled := read(c.withLocal(make([]string, hiddenLocals), first))
+	read(c.withLocal(make([]string, hiddenLocals), first))
 	c.expectClosing("end", "for", line)
-	return compiled
 }
 
-func (c *compiler) countingLoop(names []string) statement {
+// countingLoop has the counter, the limit and the step for its hidden variables.
+func (c *compiler) countingLoop(names []string) {
 	c.expect("=")
 	initial := c.stacked(c.expression())
 	c.expect(",")
@@ -90,105 +80,92 @@ func (c *compiler) countingLoop(names []string) statement {
 	if c.accept(",") {
 		step = c.expression()
 	}
-	bounds := list{singles: []expression{initial, limit, c.stacked(step)}}
+	bounds := c.kept(list{initial, limit, c.stacked(step)})
 	c.expect("do")
-	c.locals += hiddenLocals // They are Go's variables, and need no slots.
-	counter := c.declare(names[hiddenLocals])[0]
-	l := c.loop(c.site())
-	return func(s *State) flow {
+	slot := c.declare(names...)
+	at := c.site()
+	c.code.bytes += listBytes
+	c.perform(func(s *State) Value {
 		given := s.Release(bounds.push(s))
-		i := l.bound(s, given[0], "initial value")
-		end := l.bound(s, given[1], "limit")
-		by := l.bound(s, given[2], "step")
+		i := s.bound(given[0], "initial value", at)
+		end := s.bound(given[1], "limit", at)
+		by := s.bound(given[2], "step", at)
 		// Lua steps back before its first turn, which shows in the rounding.
-		for i = i - by + by; by > 0 && i <= end || by <= 0 && i >= end; i += by {
-			counter.declare(s, Number(i))
-			// This is turn, which is too large for Go to inline in the commonest loop.
-			s.step(l.at)
-			if outcome := l.body(s); outcome != onward {
-				return outcome.outsideLoop()
-			}
-		}
-		return onward
-	}
+		hidden := s.stack[s.base+int(slot):]
+		hidden[0] = Number(i - by)
+		hidden[1] = Number(end)
+		hidden[2] = Number(by)
+		return Nil
+	})
+	l := c.guardedBody(at)
+	c.endLoop(l, c.emit(instruction{action: count, slot: slot}))
 }
 
-func (l *loop) bound(s *State, v Value, role string) float64 {
+func (s *State) bound(v Value, role string, at *site) float64 {
 	f, ok := v.ToNumber()
 	if !ok {
-		s.failAt(l.at, "'for' %s must be a number", role)
+		s.failAt(at, "'for' %s must be a number", role)
 	}
 	return f
 }
 
-func (c *compiler) iteratingLoop(names []string) statement {
+// The slots of a generic for loop. Lua does not have iteratorPlace, which is where pairs last found its key.
+const (
+	iteratorFunction = iota
+	iteratorSubject
+	iteratorControl
+	iteratorPlace
+	iteratorNames
+)
+
+func (c *compiler) iteratingLoop(names []string) {
 	for c.accept(",") {
 		names = c.withLocal(names, c.expectName())
 	}
 	c.expect("in")
 	line := c.line
-	values := c.ended(c.leading())
+	values := c.ended(c.leading(nil))
 	c.expect("do")
-	declared := c.declare(names...)
-	// The hidden variables keep the iterator alive.
-	hidden := declared[:hiddenLocals]
-	locals := declared[hiddenLocals:]
-	l := c.loop(c.siteOn(line, origin{generator, "(for generator)"}))
-	return func(s *State) flow {
-		from := values.push(s)
-		s.declareAll(hidden, from)
-		it := iterator{slot: s.base + hidden[0].slot}
-		it.begin(s)
-		for it.advance(s, l.at) {
-			s.declareAll(locals, from)
-			if outcome, ended := l.turn(s); ended {
-				return outcome
-			}
-		}
-		s.stack = s.stack[:from]
-		return onward
-	}
+	c.locals-- // The limit on locals leaves iteratorPlace out.
+	slot := c.declare(append([]string{""}, names...)...)
+	c.declareAll(values, slot, iteratorNames)
+	l := c.guardedBody(c.siteOn(line, origin{generator, "(for generator)"}))
+	c.endLoop(l, c.emit(instruction{action: iterate, slot: slot, names: uint8(len(names) - hiddenLocals)}))
 }
 
-// iterator is the state of a generic for loop.
-type iterator struct {
-	// slot is where the function, its subject and the control value are on the stack.
-	slot int
-	// table is set if the loop is a plain pairs, which sets pairs too, or ipairs.
-	table *Table
-	pairs bool
-	// place is how far the table has been gone through.
-	place int
-}
-
-func (it *iterator) begin(s *State) {
-	function := s.stack[it.slot]
-	subject := s.stack[it.slot+1]
-	control := s.stack[it.slot+2]
-	it.pairs = function == Next && control.IsNil()
-	if it.pairs || function == NextItem && control == Int(0) {
-		it.table = subject.Table()
-	}
-}
-
-// advance pushes the values of the next turn.
-func (it *iterator) advance(s *State, at *site) (more bool) {
-	from := len(s.stack)
-	switch {
-	case it.table == nil:
-		s.stack = append(s.stack, s.stack[it.slot:it.slot+3]...)
-		s.callForAll(from, at)
-		control := Call{s, s.stack[from:]}.Arg(1)
-		s.stack[it.slot+2] = control
-		return !control.IsNil()
-	case it.pairs:
-		key, v, place := s.next(it.table, s.stack[it.slot+2], it.place, at)
-		it.place = place
-		s.stack[it.slot+2] = key
-		s.stack = append(s.stack, key, v)
+// iterate sets the variables of a generic for loop, if it has another turn. It does the work of pairs and ipairs without calls.
+func (s *State) iterate(in *instruction) (more bool) {
+	slots := s.stack[s.base+int(in.slot):][:iteratorNames+int(in.names)]
+	t := slots[iteratorSubject].Table()
+	key := slots[iteratorControl]
+	var v Value
+	switch last := int(key.Float()); {
+	case t != nil && slots[iteratorFunction] == NextItem && key == Int(last):
+		key = Int(last + 1)
+		v = t.At(last + 1)
+	case t != nil && slots[iteratorFunction] == Next:
+		var place int
+		key, v, place = s.next(t, key, int(slots[iteratorPlace].Float()), in.at)
+		slots[iteratorPlace] = Int(place)
 	default:
-		it.place++
-		s.stack = append(s.stack, Int(it.place), it.table.At(it.place))
+		return s.callIterator(in)
 	}
-	return !s.stack[from+1].IsNil()
+	slots[iteratorControl] = key
+	slots[iteratorNames] = key
+	more = !v.IsNil()
+	for i := iteratorNames + 1; i < len(slots); i++ {
+		slots[i] = v
+		v = Nil
+	}
+	return more
+}
+
+func (s *State) callIterator(in *instruction) (more bool) {
+	first := s.base + int(in.slot)
+	callee := s.pushCall(s.stack[first+iteratorFunction], s.stack[first+iteratorSubject], s.stack[first+iteratorControl])
+	s.pushResult(s.call(callee, in.at, allResults))
+	s.declareAll(in.slot+iteratorNames, int(in.names), callee)
+	control := s.stack[first+iteratorNames]
+	s.stack[first+iteratorControl] = control
+	return !control.IsNil()
 }

@@ -60,6 +60,9 @@ func (s *State) step(at *site) {
 // read counts the work of hashing or comparing a value, which is little but for a long string.
 func (s *State) read(v Value) { s.fuel -= len(v.Text()) / bytesPerStep }
 
+// Count is Spend for a loop that will soon spend anyway. It does not poll.
+func (s *State) Count(size int) { s.fuel -= size / bytesPerStep }
+
 // Spend counts work on size bytes.
 func (s *State) Spend(size int) {
 	s.fuel -= 1 + size/bytesPerStep
@@ -109,13 +112,15 @@ func (s *State) checkMemory(wanted int64) {
 		return
 	}
 	s.Collect()
-	if s.kept.Bytes+wanted > limit {
+	// The room that borrowed tables came with is not the script's doing.
+	if s.kept.Bytes+wanted > limit+int64(s.spare.lentPartBytes) {
 		s.Halt(String("not enough memory: the script needs more than script-max-memory"))
 	}
 }
 
 // Collect counts what the running script keeps, and lets go of what it cannot reach.
 func (s *State) Collect() {
+	s.spare.stopLending()
 	c := newCensus(s.Supervisor.Poll)
 	c.thread(&s.thread)
 	for co := s.running; co != nil; co = co.resumer {

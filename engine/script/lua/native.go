@@ -2,7 +2,6 @@ package lua
 
 import (
 	"fmt"
-	"slices"
 )
 
 // Native is a function written in Go. It returns its one result, or Pushed.
@@ -14,14 +13,8 @@ var Pushed = Value{bits: 1}
 // MaxResults is the most values that a native function may return.
 const MaxResults = 8000
 
-// NewNative wraps a Go function. kept is the values that it refers to.
-func NewNative(f Native, kept ...Value) Value {
-	function := &Function{native: f}
-	for _, v := range kept {
-		function.upvalues = append(function.upvalues, boxed(v).box())
-	}
-	return function.Value()
-}
+// NewNative wraps a Go function that refers to no values.
+func NewNative(f Native) Value { return (&Function{native: f}).Value() }
 
 // Call is one call of a native function. Arguments are numbered from 1, and
 // the methods that read them raise Lua's errors.
@@ -49,12 +42,19 @@ func (s *State) Release(mark int) []Value {
 	return released
 }
 
-// ReleaseAsArray makes a table of what it releases.
-func (s *State) ReleaseAsArray(mark int) *Table { return NewArray(slices.Clone(s.Release(mark))) }
+// ReleaseAsArray makes the table that results from setting one by one the items that it releases.
+func (s *State) ReleaseAsArray(mark int) *Table {
+	items := s.Release(mark)
+	t := s.NewTable(len(items), 0)
+	for i, item := range items {
+		s.StoreAt(t, i+1, item)
+	}
+	return t
+}
 
 // Return adds the last results.
 func (c Call) Return(results ...Value) Value {
-	c.stack = append(c.stack, results...)
+	c.pushAll(results)
 	return Pushed
 }
 
@@ -68,12 +68,17 @@ func (c Call) Arg(n int) Value {
 
 // Any is an argument that must be there.
 func (c Call) Any(n int) Value {
-	c.Check(n <= len(c.Args), n, "value expected")
+	if n > len(c.Args) {
+		c.Blame(n, "value expected")
+	}
 	return c.Args[n-1]
 }
 
 // Number is an argument that must be a number, or spell one.
 func (c Call) Number(n int) float64 {
+	if v := c.Arg(n); v.isNumber() {
+		return v.Float()
+	}
 	f, ok := c.Arg(n).ToNumber()
 	if !ok {
 		c.WrongKind(n, NumberKind)
@@ -101,11 +106,13 @@ func (c Call) Text(n int) string {
 
 // TextToSample is Text for a function that counts for itself how much of it is read.
 func (c Call) TextToSample(n int) string {
-	text, ok := c.Arg(n).ToString()
-	if !ok {
+	v := c.Arg(n)
+	if v.isNumber() {
+		v = c.Spell(v.Float())
+	} else if !v.is(StringKind) {
 		c.WrongKind(n, StringKind)
 	}
-	return text
+	return v.Text()
 }
 
 // TextOr is Text for an argument that may be left out.
@@ -125,7 +132,13 @@ func (c Call) Of(n int, kind Kind) Value {
 }
 
 // Table is an argument that must be a table.
-func (c Call) Table(n int) *Table { return c.Of(n, TableKind).Table() }
+func (c Call) Table(n int) *Table {
+	t := c.Arg(n).Table()
+	if t == nil {
+		c.WrongKind(n, TableKind)
+	}
+	return t
+}
 
 // Writable is an argument that must be a table that scripts may change.
 func (c Call) Writable(n int) *Table {

@@ -37,12 +37,44 @@ const quietNaN = 0x7ff8 << 48
 
 var nanSigns = map[string]float64{"nan": 1, "+nan": 1, "-nan": -1}
 
+// mostExactDigits is how many decimal digits a float always holds.
+const mostExactDigits = 15
+
+// LeadingDecimal reads a minus, digits and a point, if text starts with few of them. Otherwise its length is 0.
+// The digits and their power of ten are both exact, so one division rounds correctly.
+func LeadingDecimal(text string) (f float64, length int) {
+	var mantissa int64
+	digits, point := 0, -1
+	if strings.HasPrefix(text, "-") {
+		length++
+	}
+	for ; length < len(text) && digits <= mostExactDigits; length++ {
+		if c := text[length]; c-'0' < 10 {
+			mantissa = 10*mantissa + int64(c-'0')
+			digits++
+		} else if c == '.' && point < 0 {
+			point = digits
+		} else {
+			break
+		}
+	}
+	if digits == 0 || digits > mostExactDigits {
+		return 0, 0
+	}
+	f = float64(mantissa)
+	if point >= 0 {
+		f /= math.Pow10(digits - point)
+	}
+	if text[0] == '-' {
+		f = -f
+	}
+	return f, length
+}
+
 // ParseNumber reads what C's strtod reads, with white space around it.
 func ParseNumber(text string) (float64, bool) {
-	if len(text) < 20 {
-		if n, ok := number.ParseInt([]byte(text)); ok {
-			return float64(n), true
-		}
+	if f, length := LeadingDecimal(text); length == len(text) {
+		return f, length > 0
 	}
 	text = strings.Trim(UntilNUL(text), Spaces)
 	if text == "" || strings.Contains(text, "_") {

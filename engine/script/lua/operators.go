@@ -2,7 +2,7 @@ package lua
 
 import (
 	"math"
-	"strings"
+	"slices"
 
 	"github.com/cairn/cairn/engine/script/rounded"
 )
@@ -30,7 +30,7 @@ func (s *State) Metamethod(v Value, event string) Value {
 }
 
 func (s *State) callHandler(handler Value, at *site, args ...Value) Value {
-	return s.callForOne(s.pushCall(handler, args...), at)
+	return s.call(s.pushCall(handler, args...), at, firstResult)
 }
 
 // Index is object[key].
@@ -89,6 +89,16 @@ func (s *State) assign(object, key, v Value, at *site) {
 // Store is rawset.
 func (s *State) Store(t *Table, key, v Value) { s.store(t, key, v, nil) }
 
+// StoreAt is rawset for an item of a table that is known to be writable.
+func (s *State) StoreAt(t *Table, i int, v Value) {
+	if i == int(t.size)+1 && len(t.nodes) == 0 {
+		t.extend()
+	}
+	if !t.setDense(uint(i-1), v) {
+		s.fuel -= t.Set(Int(i), v)
+	}
+}
+
 func (s *State) store(t *Table, key, v Value, at *site) {
 	s.checkWritable(t, at)
 	if !key.isNumber() || math.IsNaN(key.Float()) {
@@ -131,42 +141,34 @@ func (s *State) both(a, b Value, event string) Value {
 	return Nil
 }
 
-// operator is one of Lua's arithmetic operators.
-type operator struct {
-	event string
-	apply func(a, b float64) float64
+// events names the metamethods of arithmetic.
+var events = [...]string{
+	addition: "__add", subtraction: "__sub", multiplication: "__mul", division: "__div", remainder: "__mod", power: "__pow", negation: "__unm",
 }
 
-var (
-	addition       = &operator{"__add", func(a, b float64) float64 { return a + b }}
-	subtraction    = &operator{"__sub", func(a, b float64) float64 { return a - b }}
-	multiplication = &operator{"__mul", func(a, b float64) float64 { return a * b }}
-	division       = &operator{"__div", func(a, b float64) float64 { return a / b }}
-	remainder      = &operator{"__mod", modulo}
-)
+// apply does arithmetic.
+func (op operation) apply(a, b float64) float64 {
+	switch op {
+	case power:
+		return rounded.Pow(a, b)
+	case negation:
+		return -a
+	default:
+		return op.basic(a, b)
+	}
+}
 
 // modulo has a conversion to stop a fused multiply-add, which would round otherwise.
 func modulo(a, b float64) float64 { return a - float64(math.Floor(a/b)*b) }
 
-var operators = map[string]*operator{
-	"+": addition,
-	"-": subtraction,
-	"*": multiplication,
-	"/": division,
-	"%": remainder,
-	"^": {"__pow", rounded.Pow},
-}
-
-var negation = &operator{"__unm", func(a, _ float64) float64 { return -a }}
-
 // arithmetic applies an operator to operands that may not be numbers.
-func (s *State) arithmetic(op *operator, a, b Value, at *site) Value {
+func (s *State) arithmetic(op operation, a, b Value, at *site) Value {
 	x, firstOK := a.ToNumber()
 	y, secondOK := b.ToNumber()
 	if firstOK && secondOK {
 		return Number(op.apply(x, y))
 	}
-	handler := s.either(a, b, op.event)
+	handler := s.either(a, b, events[op])
 	if handler.IsNil() && !firstOK {
 		s.failOperand(at, 0, "perform arithmetic on", a)
 	} else if handler.IsNil() {
@@ -239,7 +241,8 @@ func (s *State) concatenate(from int, at *site) Value {
 			first = last - 1
 			joined = s.concatByHandler(s.stack[first], s.stack[last], first-from, at)
 		}
-		s.stack = append(s.stack[:first], joined)
+		s.stack[first] = joined
+		s.stack = s.stack[:first+1]
 	}
 	result := s.stack[from]
 	s.stack = s.stack[:from]
@@ -269,17 +272,16 @@ func (s *State) join(parts []Value, separator string, at *site) Value {
 		}
 	}
 	s.afford(at, size)
-	var joined strings.Builder
-	joined.Grow(size)
+	joined := slices.Grow(s.Buffer(), size)
 	for i, part := range parts {
-		if i > 0 {
-			joined.WriteString(separator)
+		if i > 0 && separator != "" {
+			joined = append(joined, separator...)
 		}
-		joined.WriteString(part.Text())
 		if part.isNumber() {
-			var room [32]byte
-			joined.Write(AppendNumber(room[:0], part.Float()))
+			joined = AppendNumber(joined, part.Float())
+		} else {
+			joined = append(joined, part.Text()...)
 		}
 	}
-	return String(joined.String())
+	return s.Finish(joined)
 }

@@ -108,6 +108,8 @@ func shownName(name string, room int) string {
 
 // UntilNUL is as much of a string as C sees.
 func UntilNUL(text string) string {
-	text, _, _ = strings.Cut(text, "\x00")
+	if end := strings.IndexByte(text, 0); end >= 0 {
+		return text[:end]
+	}
 	return text
 }

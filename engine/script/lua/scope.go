@@ -1,43 +1,61 @@
 package lua
 
-import "slices"
+import (
+	"slices"
+	"unsafe"
+)
 
-// local is a variable in a function's frame.
-type local struct {
-	slot int
-	// read is the expression for its value, once there is one.
-	read expression
-	used bool
-	// shared is true if a closure captures the variable, whose slot then holds a box.
-	shared bool
-}
+// A local variable is a slot of its function's frame. When a closure captures it, its value moves to a box on the heap,
+// and the slot points there. A declaration overwrites the slot, which parts the variable from the closures made before.
+const boxBits = 2
 
-// declare starts a new life of the variable, apart from closures made in an earlier one.
-func (l *local) declare(s *State, v Value) {
-	if l.shared {
-		v = boxed(v)
+func (v Value) isBox() bool { return v.bits == boxBits && v.pointer != unsafe.Pointer(&numberMark) }
+
+// local is the value of a variable of the running function.
+func (s *State) local(slot int32) Value {
+	v := s.stack[s.base+int(slot)]
+	if v.bits == boxBits && v.pointer != unsafe.Pointer(&numberMark) { // A call of isBox would keep the callers from being inlined.
+		return *(*Value)(v.pointer)
 	}
-	s.stack[s.base+l.slot] = v
+	return v
 }
 
-func (l *local) place(s *State) *Value {
-	slot := &s.stack[s.base+l.slot]
-	if l.shared {
-		return slot.box()
+func (s *State) setLocal(slot int32, v Value) {
+	place := &s.stack[s.base+int(slot)]
+	if place.isBox() {
+		place = (*Value)(place.pointer)
 	}
-	return slot
+	*place = v
 }
 
-// binding keeps a name apart from its variable, since the name is a part of the source and the variable outlasts that.
+// share gives the box of a variable, for a closure.
+func (s *State) share(slot int32) *Value {
+	place := &s.stack[s.base+int(slot)]
+	if !place.isBox() {
+		*place = Value{unsafe.Pointer(s.newBox(*place)), boxBits}
+	}
+	return (*Value)(place.pointer)
+}
+
+// declareAll moves stack[from:] into that many new variables.
+func (s *State) declareAll(first int32, count, from int) {
+	s.resize(from + count)
+	for i, v := range s.stack[from:] {
+		s.stack[s.base+int(first)+i] = v
+	}
+	s.stack = s.stack[:from]
+}
+
+// binding is a local that is in scope. Its place among those is its slot.
 type binding struct {
-	name  string
-	local *local
+	name string
+	used bool
 }
 
-// capture is a variable as a function sees it: one of its locals, or else one of its upvalues.
-type capture struct {
-	local   *local
-	upvalue int
+// variable is what a name stands for in a function: the slot of a local, or else the number of an upvalue.
+type variable struct {
+	index   int32
+	isLocal bool
 }
 
 // withLocal adds to a list of names that are about to be declared.
@@ -46,17 +64,16 @@ func (c *compiler) withLocal(names []string, name string) []string {
 	return append(names, name)
 }
 
-func (c *compiler) declare(names ...string) []*local {
-	c.code.bytes += len(names) * localBytes
-	declared := make([]*local, len(names))
-	for i, name := range names {
-		declared[i] = &local{slot: len(c.visible)}
-		c.visible = append(c.visible, binding{name, declared[i]})
+// declare gives the names slots that follow one another.
+func (c *compiler) declare(names ...string) (first int32) {
+	first = int32(len(c.visible))
+	for _, name := range names {
+		c.visible = append(c.visible, binding{name: name})
 	}
 	c.code.slots = max(c.code.slots, len(c.visible))
 	c.locals += len(names)
 	c.registers = c.locals
-	return declared
+	return first
 }
 
 // scope returns the function that forgets the variables declared from here on.
@@ -71,28 +88,25 @@ func (c *compiler) scope() (end func()) {
 }
 
 // resolve finds a name among the locals, then the upvalues. ok is false for a global.
-func (c *compiler) resolve(name string) (found capture, ok bool) {
-	for _, each := range slices.Backward(c.visible) {
+func (c *compiler) resolve(name string) (found variable, ok bool) {
+	for slot, each := range slices.Backward(c.visible) {
 		if each.name == name {
-			each.local.used = true
-			return capture{local: each.local}, true
+			c.visible[slot].used = true
+			return variable{index: int32(slot), isLocal: true}, true
 		}
 	}
 	if upvalue := slices.Index(c.upvalues, name); upvalue >= 0 {
-		return capture{upvalue: upvalue}, true
+		return variable{index: int32(upvalue)}, true
 	}
 	if c.outer == nil {
-		return capture{}, false
+		return variable{}, false
 	}
 	from, ok := c.outer.resolve(name)
 	if !ok {
-		return capture{}, false
-	}
-	if from.local != nil {
-		from.local.shared = true
+		return variable{}, false
 	}
 	c.upvalues = append(c.upvalues, name)
 	c.captures = append(c.captures, from)
 	c.checkLimit(len(c.captures), maxUpvalues, "upvalues")
-	return capture{upvalue: len(c.captures) - 1}, true
+	return variable{index: int32(len(c.captures) - 1)}, true
 }

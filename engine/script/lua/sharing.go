@@ -41,23 +41,24 @@ func (m *memo[K, V]) get(key K, create func() V) V {
 // What the parts of compiled code take, in bytes. Closures have no size that
 // Go would tell, so these are means, which a test compares with the heap.
 const (
-	functionBytes  = 144
-	statementBytes = 32
-	operationBytes = 24
-	operandBytes   = 8
-	callBytes      = 64
-	targetBytes    = 80
-	localBytes     = 24
-	constantBytes  = 32
-	fieldBytes     = 32
-	siteBytes      = 24
-	originBytes    = 32
-	captureBytes   = 16
-	pairBytes      = 112
-	listBytes      = 48
+	functionBytes    = 96
+	instructionBytes = 32
+	operationBytes   = 32
+	logicBytes       = 48
+	operandBytes     = 32
+	callBytes        = 48
+	targetBytes      = 80
+	constantBytes    = 32
+	fieldBytes       = 32
+	siteBytes        = 24
+	originBytes      = 32
+	captureBytes     = 8
+	pairBytes        = 96
+	listBytes        = 48
 
 	constructorBytes = 96
-	tableFieldBytes  = 24
+	tableFieldBytes  = 48
+	layoutBytes      = 112
 	destinationBytes = 48
 )
 

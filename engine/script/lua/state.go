@@ -14,10 +14,10 @@ type State struct {
 	// StringMeta is the metatable of every string.
 	StringMeta *Table
 
-	// block takes the copies of short strings, and has blockRoom bytes left.
-	block     *[blockBytes]byte
-	blockRoom int
-	layouts   layouts
+	spare spare
+	// block takes the copies of short strings, and buffer is where the next string can be put together.
+	block, buffer []byte
+	layouts       layouts
 
 	halted     *Error
 	running    *Coroutine
@@ -108,10 +108,20 @@ func (s *State) Run(inherited int64, function Value, args ...Value) (result Valu
 		s.halted = nil
 		s.thread = thread{stack: s.stack[:0], calls: s.calls[:0]}
 		if s.RanLong() {
-			s.thread = thread{}
+			s.thread.wipe()
 		}
 	}()
 	return s.Apply(function, args...), nil
+}
+
+// wipe keeps an idle thread from keeping much alive.
+func (t *thread) wipe() {
+	const mostKept = 256
+	if cap(t.stack) > mostKept || cap(t.calls) > mostKept {
+		*t = thread{}
+	}
+	clear(t.stack[:cap(t.stack)])
+	clear(t.calls[:cap(t.calls)])
 }
 
 // RanLong reports whether the last script did enough to leave much behind.

@@ -1,212 +1,134 @@
 package lua
 
-// statement starts with nothing on the stack above the frame. It leaves there
+// A statement starts with nothing on the stack above the frame. It leaves there
 // only the results of a return, or the function and the arguments of a tail call.
-type statement func(*State) flow
 
-// flow is how a statement ended.
-type flow uint8
-
-const (
-	onward flow = iota
-	breaking
-	returning
-	tailCalling
-)
-
-func (c *compiler) block() statement {
+func (c *compiler) block() {
 	defer c.scope()()
-	return c.statements()
+	c.statements()
 }
 
 // statements reads a block, in the current scope.
-func (c *compiler) statements() statement {
+func (c *compiler) statements() {
 	defer c.leave(c.enter())
-	var all []statement
 	for last := false; !last && !c.atBlockEnd(); c.accept(";") {
 		last = c.token.kind == "return" || c.token.kind == "break"
-		all = append(all, c.statement())
+		c.statement()
 		c.registers = c.locals
 	}
-	return sequence(all)
 }
 
-func sequence(all []statement) statement {
-	switch len(all) {
-	case 0:
-		return func(*State) flow { return onward }
-	case 1:
-		return all[0]
-	}
-	return func(s *State) flow {
-		for _, each := range all {
-			if outcome := each(s); outcome != onward {
-				return outcome
-			}
-		}
-		return onward
-	}
-}
-
-func (c *compiler) statement() statement {
-	c.code.bytes += statementBytes
+func (c *compiler) statement() {
 	switch line := c.line; {
 	case c.token.kind == nameToken:
-		return c.callOrAssignment()
+		c.callOrAssignment()
 	case c.accept("local"):
-		return c.declaration()
+		c.declaration()
 	case c.accept("if"):
-		return c.branch(line)
+		c.branch(line)
 	case c.accept("return"):
-		return c.exit()
+		c.emitOn(c.results(), instruction{action: leave})
 	case c.accept("for"):
-		return c.forLoop(line)
+		c.forLoop(line)
 	case c.accept("while"):
-		return c.whileLoop(line)
+		c.whileLoop(line)
 	case c.accept("repeat"):
-		return c.repeatLoop(line)
+		c.repeatLoop(line)
 	case c.accept("function"):
-		return c.definition(line)
+		c.definition(line)
 	case c.accept("do"):
-		body := c.block()
+		c.block()
 		c.expectClosing("end", "do", line)
-		return body
 	case c.accept("break"):
-		if c.loops == 0 {
+		if c.loop == nil {
 			c.refuse("no loop to break")
 		}
-		return func(*State) flow { return breaking }
-	}
-	return c.callOrAssignment()
-}
-
-func (c *compiler) callOrAssignment() statement {
-	first := c.suffixed()
-	if first.form != callForm {
-		return c.assignment(first)
-	}
-	call := first.call
-	return func(s *State) flow {
-		s.callForOne(call.prepare(s), call.at)
-		return onward
+		c.loop.breaks = append(c.loop.breaks, c.emit(instruction{action: jump}))
+	default:
+		c.callOrAssignment()
 	}
 }
 
-// condition is value for a term of which only the truth matters.
-func (c *compiler) condition() expression {
-	t := c.expression()
-	if t.isConstant() {
-		t.constant = Bool(t.constant.Truthy())
+func (c *compiler) callOrAssignment() {
+	if first := c.suffixed(); first.form == callForm {
+		c.perform(c.calling(first.call, firstResult))
+	} else {
+		c.assignment(first)
 	}
-	return c.value(t)
 }
 
-func (c *compiler) branch(line int) statement {
-	type arm struct {
-		condition expression
-		body      statement
-	}
-	var arms []arm
+func (c *compiler) branch(line int) {
+	var exits []int
 	for more := true; more; more = c.accept("elseif") {
-		condition := c.condition()
+		skips := c.jumpsIf(c.condition(), false, nil)
 		c.expect("then")
-		arms = append(arms, arm{condition, c.block()})
-		c.code.bytes += granule
+		c.block()
+		if c.token.kind != "end" {
+			exits = append(exits, c.emit(instruction{action: jump}))
+		}
+		c.land(skips...)
 	}
-	var otherwise statement
 	if c.accept("else") {
-		otherwise = c.block()
+		c.block()
 	}
 	c.expectClosing("end", "if", line)
-	return func(s *State) flow {
-		for _, each := range arms {
-			if each.condition(s).Truthy() {
-				return each.body(s)
-			}
-		}
-		if otherwise == nil {
-			return onward
-		}
-		return otherwise(s)
-	}
+	c.land(exits...)
 }
 
-func (c *compiler) exit() statement {
+// results reads what follows a return.
+func (c *compiler) results() input {
 	if c.atBlockEnd() || c.token.kind == ";" {
-		return func(*State) flow { return returning }
+		return input{compute: c.constant(Pushed)}
 	}
-	results := c.ended(c.leading())
-	if call := results.call; call != nil && len(results.singles) == 0 {
-		return func(s *State) flow {
-			callee := call.prepare(s)
-			if s.callable(callee, call.at).native == nil {
-				return tailCalling
-			}
-			s.callForAll(callee, call.at)
-			return returning
-		}
+	values, last := c.leading(nil)
+	if len(values) == 0 && last.form == callForm {
+		return input{compute: c.tailCall(last.call)}
 	}
-	if len(results.singles) == 1 && results.call == nil && !results.varargs {
-		result := results.singles[0]
-		return func(s *State) flow {
-			s.push(result(s))
-			return returning
-		}
+	if len(values) == 0 {
+		return c.inputOf(c.spread(last))
 	}
+	values = c.ended(values, last)
 	c.code.bytes += listBytes
-	return func(s *State) flow {
-		results.push(s)
-		return returning
-	}
+	return input{compute: func(s *State) Value {
+		values.push(s)
+		return Pushed
+	}}
 }
 
-func (c *compiler) declaration() statement {
+func (c *compiler) declaration() {
 	if c.accept("function") {
-		return c.localFunction()
+		c.localFunction()
+		return
 	}
 	var names []string
 	for more := true; more; more = c.accept(",") {
 		names = c.withLocal(names, c.expectName())
 	}
-	var singles []expression
+	var values list
 	last := constantTerm(Nil)
 	if c.accept("=") {
-		singles, last = c.leading()
+		values, last = c.leading(nil)
 	}
-	if len(names) == 1 && len(singles) == 0 {
-		value := c.value(last)
-		l := c.declare(names...)[0]
-		return func(s *State) flow {
-			l.declare(s, value(s))
-			return onward
-		}
+	if len(names) == 1 && len(values) == 0 {
+		value := c.input(last)
+		c.emitOn(value, instruction{action: declare, slot: c.declare(names...)})
+		return
 	}
+	values = c.ended(values, last)
+	c.declareAll(values, c.declare(names...), len(names))
+}
+
+func (c *compiler) declareAll(values list, first int32, count int) {
 	c.code.bytes += listBytes
-	values := c.ended(singles, last)
-	locals := c.declare(names...)
-	return func(s *State) flow {
-		s.declareAll(locals, values.push(s))
-		return onward
-	}
+	c.perform(func(s *State) Value {
+		s.declareAll(first, count, values.push(s))
+		return Nil
+	})
 }
 
 // localFunction declares the name first, so that the body sees it.
-func (c *compiler) localFunction() statement {
-	l := c.declare(c.withLocal(nil, c.expectName())...)[0]
-	function := c.value(c.closure(c.line, false))
-	return func(s *State) flow {
-		l.declare(s, Nil)
-		f := function(s)
-		*l.place(s) = f
-		return onward
-	}
-}
-
-// declareAll moves stack[from:] into new variables.
-func (s *State) declareAll(locals []*local, from int) {
-	s.resize(from + len(locals))
-	for i, l := range locals {
-		l.declare(s, s.stack[from+i])
-	}
-	s.stack = s.stack[:from]
+func (c *compiler) localFunction() {
+	slot := c.declare(c.withLocal(nil, c.expectName())...)
+	c.emit(instruction{action: declare, slot: slot, compute: c.constant(Nil)})
+	c.emitOn(c.input(c.closure(c.line, false)), instruction{action: assign, slot: slot})
 }

@@ -2,7 +2,6 @@ package lua
 
 import (
 	"math"
-	"slices"
 	"unsafe"
 )
 
@@ -18,7 +17,7 @@ import (
 type Table struct {
 	// array is the start of the array part. The rest of that is nil, as is the slice's spare capacity.
 	array []Value
-	nodes []node // none, or a power of two
+	nodes []node // none, or a power of two; the spare capacity is zero
 	crowd *crowd // nil while all chains of nodes are short
 	// Meta is the metatable, or nil.
 	Meta *Table
@@ -30,55 +29,43 @@ type Table struct {
 	ReadOnly bool
 }
 
-// NewTable makes a table with room for that many keys outside its array part.
+// NewTable makes a table that belongs to no script, with room for that many keys outside its array part.
 func NewTable(fields int) *Table {
-	count := ceilPowerOfTwo(fields)
-	return &Table{nodes: make([]node, count), free: int32(count)}
-}
-
-// NewArray makes the table that results from setting the items one by one. It keeps the slice.
-func NewArray(items []Value) *Table {
 	t := new(Table)
-	if !slices.Contains(items, Nil) {
-		t.adopt(items)
-		return t
-	}
-	for i, item := range items {
-		t.Set(Int(i+1), item)
-	}
+	t.makeNodes(fields)
 	return t
 }
 
-// NewArrays is NewArray for items[:split] and items[split:], in one allocation. No item is nil.
-func NewArrays(items []Value, split int) (first, second *Table) {
-	both := new([2]Table)
-	both[0].adopt(items[:split])
-	both[1].adopt(items[split:])
-	return &both[0], &both[1]
+// makeNodes gives a table that has none a hash part for that many keys.
+func (t *Table) makeNodes(fields int) {
+	count := ceilPowerOfTwo(fields)
+	if count > cap(t.nodes) {
+		t.nodes = make([]node, count)
+	}
+	t.nodes = t.nodes[:count]
+	t.free = int32(count)
 }
 
-func (t *Table) adopt(items []Value) {
-	t.array = slices.Clip(items)
-	t.size = int32(ceilPowerOfTwo(len(items)))
+// empty makes a table as new, but for the room of its parts.
+func (t *Table) empty() {
+	clear(t.array)
+	clear(t.nodes)
+	*t = Table{array: t.array[:0], nodes: t.nodes[:0]}
 }
 
-// Record makes a table of one field.
-func Record(name string, v Value) Value {
-	both := new(struct {
-		Table
-		room [1]node
-	})
-	both.room[0] = node{key: String(name), value: v, hash: hashText(name)}
-	both.nodes = both.room[:]
-	return both.Value()
-}
+func (t *Table) partBytes() int { return cap(t.array)*ValueBytes + cap(t.nodes)*NodeBytes }
 
 // Len is the # operator: some n for which t[n] is set, or n is 0, and t[n+1] is not.
 func (t *Table) Len() int {
-	if t.holes == 0 && (len(t.array) < int(t.size) || len(t.nodes) == 0) {
-		return len(t.array) // There is only one such n where the search would look.
+	if t.isSequence() {
+		return len(t.array)
 	}
 	return t.searchLen()
+}
+
+// isSequence reports whether the end of array is the only length that a search could find.
+func (t *Table) isSequence() bool {
+	return t.holes == 0 && (len(t.array) < int(t.size) || len(t.nodes) == 0)
 }
 
 func (t *Table) searchLen() int {
@@ -161,10 +148,6 @@ func (t *Table) Get(key Value) Value {
 // As in Lua, a missing key takes a node even if its value is nil.
 func (t *Table) Set(key, v Value) (steps int) {
 	i := arraySlot(key)
-	if i < uint(len(t.array)) && !v.IsNil() && !t.array[i].IsNil() {
-		t.array[i] = v
-		return 0
-	}
 	if i == uint(t.size) && len(t.nodes) == 0 {
 		t.extend()
 	}
@@ -173,6 +156,16 @@ func (t *Table) Set(key, v Value) (steps int) {
 		return 0
 	}
 	return t.put(key, hashOf(key), v)
+}
+
+// setDense is Set for the commonest cases, in which an item replaces or follows another. It does nothing in others.
+func (t *Table) setDense(slot uint, v Value) (done bool) {
+	if v == (Value{}) || t.holes > 0 || slot > uint(len(t.array)) || slot >= uint(min(int(t.size), cap(t.array))) {
+		return false
+	}
+	t.array = t.array[:max(int(slot)+1, len(t.array))]
+	t.array[slot] = v
+	return true
 }
 
 // setItem sets a slot of the array part, counted from 0.
@@ -212,7 +205,7 @@ func arraySlot(key Value) uint {
 
 // count adds the table, and what it holds, to a census.
 func (t *Table) count(c *census) {
-	c.add(TableBytes + cap(t.array)*ValueBytes + cap(t.nodes)*NodeBytes)
+	c.add(TableBytes + t.partBytes())
 	if t.crowd != nil {
 		c.add(t.crowd.bytes())
 	}

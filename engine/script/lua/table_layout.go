@@ -5,7 +5,7 @@ import "slices"
 // maxLaidOut is the most fields of an object whose layout is remembered.
 const maxLaidOut = 16
 
-// layout is where the fields of a decoded object end up.
+// layout is where the fields of a decoded object, or of a literal, end up.
 //
 // Redis sets them one by one in an empty table, and each time that grows has a say in the order. That
 // is slow to repeat, and the objects that a script decodes mostly have the same names. The outcome
@@ -32,9 +32,9 @@ func (s *State) ReleaseAsFields(mark int) *Table {
 	given, sum, isPlain := namesOf(fields)
 	known := &s.layouts[sum%uint32(len(s.layouts))]
 	if isPlain && known.names == given {
-		return known.apply(fields)
+		return known.apply(s, fields)
 	}
-	t := new(Table)
+	t := s.NewTable(0, 0)
 	for i := 0; i < len(fields); i += 2 {
 		s.Store(t, fields[i], fields[i+1])
 	}
@@ -75,8 +75,8 @@ func (l *layout) learn(given names, t *Table) {
 	*l = learnt
 }
 
-func (l *layout) apply(fields []Value) *Table {
-	t := NewTable(l.count)
+func (l *layout) apply(s *State, fields []Value) *Table {
+	t := s.NewTable(0, l.count)
 	t.free = l.free
 	for i := range l.count {
 		t.nodes[l.places[i]] = node{key: fields[2*i], value: fields[2*i+1], hash: l.hashes[i], next: int32(l.next[i])}

@@ -3,6 +3,7 @@ package lua
 import (
 	"math/bits"
 	"slices"
+	"sync"
 )
 
 const (
@@ -10,7 +11,7 @@ const (
 	maxArrayBits = 26
 	// leastRoom is what a part that grows is given at once, which spares it two allocations.
 	leastRoom = 4
-	// smallNodes is the most nodes that are resized by way of Go's stack, so that their memory can be used again.
+	// smallNodes is the most nodes that are resized by way of Go's stack.
 	smallNodes = 8
 	// slotsPerStep is how many slots can be passed over in the time of a step.
 	slotsPerStep = 8
@@ -100,17 +101,30 @@ func (t *Table) rebalance(added Value) (steps int) {
 // resize moves the keys into parts of new sizes: first those that a shorter array
 // part leaves out, and then those of the nodes, from the last to the first.
 func (t *Table) resize(size, nodes int) {
-	var room [smallNodes]node
-	old := t.nodes
-	if nodes <= cap(old) && len(old) <= len(room) {
-		old = room[:copy(room[:], old)]
-		clear(t.nodes)
-		t.nodes = t.nodes[:nodes]
-	} else if nodes > 0 {
-		t.nodes = make([]node, nodes, max(nodes, leastRoom))
-	} else {
-		t.nodes = nil
+	switch old := t.nodes; {
+	case nodes <= cap(old) && len(old) <= smallNodes:
+		var room [smallNodes]node
+		t.refill(size, nodes, room[:copy(room[:], old)], old)
+	case nodes <= cap(old) && nodes > len(old):
+		// Only a borrowed table has that much spare room.
+		room := nodeCopies.Get().(*[]node)
+		*room = append((*room)[:0], old...)
+		t.refill(size, nodes, *room, old)
+		clear(*room)
+		nodeCopies.Put(room)
+	case nodes > 0:
+		t.refill(size, nodes, old, make([]node, 0, max(nodes, leastRoom)))
+	default:
+		t.refill(size, nodes, old, nil)
 	}
+}
+
+var nodeCopies = sync.Pool{New: func() any { return new([]node) }}
+
+// refill puts the new hash part in room.
+func (t *Table) refill(size, nodes int, old, room []node) {
+	clear(room)
+	t.nodes = room[:nodes]
 	t.free = int32(nodes)
 	t.crowd = nil
 	t.cutArray(size)
@@ -129,8 +143,9 @@ func (t *Table) growArray(least int) {
 }
 
 func (t *Table) cutArray(size int) {
+	shrinks := size < int(t.size)
 	t.size = int32(size)
-	if cap(t.array) <= max(size, leastRoom) && len(t.array) <= size {
+	if !shrinks || cap(t.array) <= max(size, leastRoom) && len(t.array) <= size {
 		return
 	}
 	kept := min(size, len(t.array))

@@ -1,6 +1,7 @@
 package lua
 
 // expression computes one value, and leaves the stack as long as it was.
+// Only the last of a list may push any number of values, and return Pushed.
 type expression func(*State) Value
 
 func constant(v Value) expression { return func(*State) Value { return v } }
@@ -11,16 +12,31 @@ func constant(v Value) expression { return func(*State) Value { return v } }
 // So x+f() sees what f sets x to, and every operation must take its local operands last.
 type operand struct {
 	compute  expression
-	local    *local
 	constant Value
+	slot     int32
+	isLocal  bool
 }
 
-// known gives the value if that takes no call. It is small enough to be inlined.
-func (o *operand) known(s *State) (v Value, ok bool) {
-	if o.local != nil {
-		return *o.local.place(s), true
+// known is the value of an operand that is not computed.
+func (o *operand) known(s *State) Value {
+	if o.isLocal {
+		return s.local(o.slot)
 	}
-	return o.constant, o.compute == nil
+	return o.constant
+}
+
+// input is the only operand of an operation: a computation, or else a local.
+type input struct {
+	compute expression
+	slot    int32
+}
+
+// input takes the fields apart, since Go inlines a function that calls its parameter more readily.
+func (s *State) input(compute expression, slot int32) Value {
+	if compute != nil {
+		return compute(s)
+	}
+	return s.local(slot)
 }
 
 // start puts a computed value on the stack, where it waits for take.
@@ -35,8 +51,7 @@ func (o *operand) take(s *State) Value {
 	if o.compute != nil {
 		return s.Release(len(s.stack) - 1)[0]
 	}
-	v, _ := o.known(s)
-	return v
+	return o.known(s)
 }
 
 // term is an expression that has been read, while its code still depends on what follows:
@@ -51,9 +66,14 @@ type term struct {
 	// shortcut is the truth for which the first test in an `and` or an `or` skips all the rest, or else nil.
 	shortcut Value
 
+	// test is set for `and`, `or` and `not`.
+	test *test
+	// global is set for a global that has been fetched, and for an index of one.
+	global *field
+
 	key     operand
-	upvalue int
-	call    *callSite
+	upvalue int32
+	call    callSite
 	chain   *chain
 }
 
@@ -73,7 +93,7 @@ const (
 
 func constantTerm(v Value) term { return term{operand: operand{constant: v}} }
 
-func (t *term) isConstant() bool { return t.form == valueForm && t.compute == nil && t.local == nil }
+func (t *term) isConstant() bool { return t.form == valueForm && t.compute == nil && !t.isLocal }
 
 func (t *term) isNumeral() bool { return t.isConstant() && t.constant.isNumber() }
 
@@ -83,38 +103,30 @@ func computed(compute expression) term { return term{operand: operand{compute: c
 
 // fetched is a term as one value. Its errors get the line of the last token taken, as in Lua.
 func (c *compiler) fetched(t term) term {
-	switch t.form {
-	case valueForm, localForm:
+	if t.form == valueForm || t.form == localForm {
 		t.form = valueForm
 		return t
-	case upvalueForm:
-		c.code.bytes += granule
-	default:
-		c.code.bytes += operationBytes
 	}
-	result := computed(c.fetch(&t))
-	result.from = t.from
-	return result
-}
-
-func (c *compiler) fetch(t *term) expression {
+	result := term{from: t.from}
 	switch t.form {
 	case upvalueForm:
+		c.code.bytes += granule
 		upvalue := t.upvalue
-		return func(s *State) Value { return *s.function.upvalues[upvalue] }
+		result.compute = func(s *State) Value { return *s.function.upvalues[upvalue] }
 	case globalForm:
-		name := c.field(t.from.name, c.site())
-		return func(s *State) Value { return name.of(s, s.Globals.Value()) }
+		c.code.bytes += granule
+		result.global = c.field(t.from.name, c.site())
+		result.compute = result.global.ofGlobals
 	case indexForm:
-		return c.indexing(t)
+		result.compute = c.index(&t)
 	case callForm:
-		call := t.call
-		return func(s *State) Value { return s.callForOne(call.prepare(s), call.at) }
+		result.compute = c.calling(t.call, firstResult)
 	case varargsForm:
-		return func(s *State) Value { return Call{s, s.extraArgs()}.Arg(1) }
+		result.compute = func(s *State) Value { return Call{s, s.extraArgs()}.Arg(1) }
 	default:
-		return c.concatenation(t.chain)
+		result.compute = c.concatenation(t.chain)
 	}
+	return result
 }
 
 // operand makes a term the input of an operation.
@@ -140,26 +152,19 @@ func (c *compiler) held(t term) operand {
 	return o
 }
 
-// value is the closure that computes a term.
-func (c *compiler) value(t term) expression { return c.closureOf(c.operand(t)) }
+// input makes a term the only operand of an operation.
+func (c *compiler) input(t term) input { return c.inputOf(c.operand(t)) }
 
-// stacked is value for what Lua always copies to a register, even if it is a local.
-func (c *compiler) stacked(t term) expression {
-	compute := c.value(t)
+// stacked is operand for what Lua always copies to a register, even if it is a local.
+func (c *compiler) stacked(t term) operand {
+	o := c.operand(t)
 	c.reserve(1)
-	return compute
+	return o
 }
 
-func (c *compiler) closureOf(o operand) expression {
-	c.code.bytes += operandBytes
-	switch l := o.local; {
-	case o.compute != nil:
-		return o.compute
-	case l == nil:
-		return c.constant(o.constant)
-	case l.read == nil:
-		c.code.bytes += granule
-		l.read = func(s *State) Value { return *l.place(s) }
+func (c *compiler) inputOf(o operand) input {
+	if o.compute == nil && !o.isLocal {
+		return input{compute: c.constant(o.constant)}
 	}
-	return o.local.read
+	return input{o.compute, o.slot}
 }

@@ -1,10 +1,11 @@
 // Package lua runs Lua 5.1, with the results that Redis's gives even where the language leaves them open.
-// A source is compiled to Go closures, and a script's time and memory are bounded.
+// A source is compiled to instructions and Go closures, and a script's time and memory are bounded.
 package lua
 
 import (
 	"fmt"
 	"math"
+	"strconv"
 	"unsafe"
 )
 
@@ -24,9 +25,9 @@ const (
 )
 
 // String is the name that type() gives.
-func (k Kind) String() string {
-	return [...]string{"nil", "boolean", "number", "string", "table", "function", "thread", "userdata"}[k]
-}
+func (k Kind) String() string { return kindNames[k] }
+
+var kindNames = [...]string{"nil", "boolean", "number", "string", "table", "function", "thread", "userdata"}
 
 // Value is any Lua value, in two words, so that making a number or a string
 // allocates nothing. The zero Value is nil.
@@ -117,7 +118,7 @@ func (v Value) Text() string {
 }
 
 func (v Value) as(kind Kind) unsafe.Pointer {
-	if v.is(kind) {
+	if v.bits == uint64(kind)<<kindShift && v.pointer != unsafe.Pointer(&numberMark) {
 		return v.pointer
 	}
 	return nil
@@ -131,12 +132,6 @@ func (v Value) Function() *Function { return (*Function)(v.as(FunctionKind)) }
 
 // Coroutine is the coroutine that v holds, or nil.
 func (v Value) Coroutine() *Coroutine { return (*Coroutine)(v.as(CoroutineKind)) }
-
-// boxed moves a variable that closures share to the heap. Only the slot of
-// such a variable ever holds the result.
-func boxed(v Value) Value { return Value{pointer: unsafe.Pointer(&v)} }
-
-func (v Value) box() *Value { return (*Value)(v.pointer) }
 
 // RawEqual is == without metamethods.
 func (v Value) RawEqual(w Value) bool {
@@ -155,7 +150,7 @@ func (v Value) String() string {
 	case NilKind:
 		return "nil"
 	case BoolKind:
-		return fmt.Sprint(v.Truthy())
+		return strconv.FormatBool(v.Truthy())
 	case UserdataKind:
 		return "userdata: (nil)"
 	default:

@@ -156,6 +156,9 @@ func toString(c lua.Call) lua.Value {
 	if handler := c.Metamethod(c.Any(1), "__tostring"); !handler.IsNil() {
 		return c.Apply(handler, c.Arg(1))
 	}
+	if c.Arg(1).Kind() == lua.NumberKind {
+		return c.Spell(c.Arg(1).Float())
+	}
 	return lua.String(c.Arg(1).String())
 }
 
@@ -163,7 +166,7 @@ func loadString(c lua.Call) lua.Value { return compile(c, c.Text(1), c.TextOr(2,
 
 func load(c lua.Call) lua.Value {
 	reader := c.Of(1, lua.FunctionKind)
-	source := builder{Call: c}
+	source := newBuilder(c)
 	for piece := c.Apply(reader); !piece.IsNil() && piece.String() != ""; piece = c.Apply(reader) {
 		text, ok := piece.ToString()
 		if !ok {

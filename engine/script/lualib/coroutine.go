@@ -39,7 +39,7 @@ func resumeCoroutine(c lua.Call) lua.Value {
 
 func wrapCoroutine(c lua.Call) lua.Value {
 	co := newCoroutine(c)
-	return lua.NewNative(func(c lua.Call) lua.Value {
+	return c.NewNative(func(c lua.Call) lua.Value {
 		results, failure := c.Resume(co, c.Args)
 		if failure != nil {
 			c.Args = []lua.Value{failure.Value}

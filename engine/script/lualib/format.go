@@ -2,15 +2,20 @@ package lualib
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/script/lua"
 )
 
 // conversion is one % item of C's printf.
 type conversion struct {
-	flags     string
+	// The flags -, +, space, # and 0.
+	left, plus, space, alternate, zeros bool
+
 	width     int
 	precision int // -1 if not given
 	verb      byte
@@ -18,34 +23,37 @@ type conversion struct {
 
 func format(c lua.Call) lua.Value {
 	template := c.Text(1)
-	out := builder{Call: c, bytes: make([]byte, 0, 64)}
+	out := newBuilder(c)
 	for n := 2; ; {
-		literal, rest, found := strings.Cut(template, "%")
-		out.write(literal)
-		if !found {
+		template = out.writeUntilPercent(template)
+		if template == "" {
 			return out.value()
 		}
-		if strings.HasPrefix(rest, "%") {
-			out.write("%")
-			template = rest[1:]
+		out.reserve(1)
+		if strings.HasPrefix(template, "%%") {
+			out.writeByte('%')
+			template = template[2:]
 			continue
 		}
 		c.Check(n <= len(c.Args), n, "no value")
 		var item conversion
-		template = item.parse(c, rest)
-		out.write(item.apply(c, n))
+		template = item.parse(c, template[1:])
+		item.write(&out, n)
 		n++
 	}
 }
 
 func (item *conversion) parse(c lua.Call, text string) (rest string) {
-	rest = strings.TrimLeft(text, "-+ #0")
-	item.flags = text[:len(text)-len(rest)]
-	if len(item.flags) > 5 {
+	for rest = text; rest != "" && item.takeFlag(rest[0]); {
+		rest = rest[1:]
+	}
+	if len(text)-len(rest) > 5 {
 		c.Fail("invalid format (repeated flags)")
 	}
 	item.precision = -1
-	item.width, rest = twoDigits(c, rest)
+	if rest != "" && isDigit(rest[0]) {
+		item.width, rest = twoDigits(c, rest)
+	}
 	if strings.HasPrefix(rest, ".") {
 		item.precision, rest = twoDigits(c, rest[1:])
 	}
@@ -54,6 +62,24 @@ func (item *conversion) parse(c lua.Call, text string) (rest string) {
 	}
 	item.verb = rest[0]
 	return rest[1:]
+}
+
+func (item *conversion) takeFlag(c byte) (isFlag bool) {
+	switch c {
+	case '-':
+		item.left = true
+	case '+':
+		item.plus = true
+	case ' ':
+		item.space = true
+	case '#':
+		item.alternate = true
+	case '0':
+		item.zeros = true
+	default:
+		return false
+	}
+	return true
 }
 
 func twoDigits(c lua.Call, text string) (n int, rest string) {
@@ -66,34 +92,58 @@ func twoDigits(c lua.Call, text string) (n int, rest string) {
 
 // leadingNumber reads the digits that text starts with, if any. A huge number reads as 2^31-1.
 func leadingNumber(text string, otherwise int) (n int, rest string) {
-	rest = strings.TrimLeft(text, "0123456789")
+	for rest = text; rest != "" && isDigit(rest[0]); rest = rest[1:] {
+		n = min(10*n+int(rest[0]-'0'), math.MaxInt32)
+	}
 	if len(rest) == len(text) {
 		return otherwise, rest
 	}
-	parsed, _ := strconv.ParseInt(text[:len(text)-len(rest)], 10, 32)
-	return int(parsed), rest
+	return n, rest
 }
 
-func (item *conversion) apply(c lua.Call, n int) string {
+// write converts the nth argument.
+func (item *conversion) write(out *builder, n int) {
+	start := len(out.bytes)
+	// Zeros that fill the width go after a sign or a prefix. It stays negative if spaces are to fill it.
+	zerosAt := -1
 	switch item.verb {
-	case 'd', 'i':
-		return item.decimal(c.Int(n))
-	case 'u':
-		return fmt.Sprintf(item.inGo('d', "-0"), unsigned(c.Number(n)))
-	case 'o', 'x', 'X':
-		return item.digits(unsigned(c.Number(n)))
+	case 'd', 'i', 'u', 'o', 'x', 'X':
+		zerosAt = item.integer(out, out.Number(n))
 	case 'e', 'E', 'f', 'g', 'G':
-		return item.float(c.Number(n))
+		zerosAt = item.float(out, out.Number(n))
 	case 'c':
-		return lua.UntilNUL(item.pad(string([]byte{byte(c.Int(n))})))
+		out.writeByte(byte(out.Int(n)))
 	case 'q':
-		c.Take(len(c.Text(n)) + len(`000`)*strings.Count(c.Text(n), "\x00"))
-		return `"` + quoting.Replace(c.Text(n)) + `"`
+		text := out.Text(n)
+		out.Take(len(text) + len(`000`)*strings.Count(text, "\x00"))
+		out.write(`"` + quoting.Replace(text) + `"`)
+		return
 	case 's':
-		return item.text(c.Text(n))
+		out.write(item.text(out.Text(n)))
+	default:
+		out.Fail("invalid option '%%%c' to 'format'", item.verb)
 	}
-	c.Fail("invalid option '%%%c' to 'format'", item.verb)
-	return ""
+	switch missing := item.width - (len(out.bytes) - start); {
+	case missing <= 0:
+	case item.left:
+		out.fill(len(out.bytes), ' ', missing)
+	case item.zeros && zerosAt >= 0:
+		out.fill(zerosAt, '0', missing)
+	default:
+		out.fill(start, ' ', missing)
+	}
+	if item.verb == 'c' {
+		out.bytes = out.bytes[:start+len(lua.UntilNUL(string(out.bytes[start:])))]
+	}
+}
+
+// fill inserts a byte that many times.
+func (b *builder) fill(at int, c byte, count int) {
+	b.bytes = slices.Grow(b.bytes, count)[:len(b.bytes)+count]
+	copy(b.bytes[at+count:], b.bytes[at:])
+	for i := range count {
+		b.bytes[at+i] = c
+	}
 }
 
 var quoting = strings.NewReplacer(`"`, `\"`, `\`, `\\`, "\n", "\\\n", "\r", `\r`, "\x00", `\000`)
@@ -106,72 +156,76 @@ func unsigned(f float64) uint64 {
 	return uint64(lua.Truncate(f))
 }
 
-// inGo is the item for Go's fmt, with just the flags that mean the same there.
-func (item *conversion) inGo(verb byte, kept string) string {
-	spec := []byte{'%'}
-	for _, flag := range []byte(item.flags) {
-		if strings.IndexByte(kept, flag) >= 0 {
-			spec = append(spec, flag)
+func (item *conversion) sign(out *builder, negative bool) {
+	switch {
+	case negative:
+		out.writeByte('-')
+	case item.plus:
+		out.writeByte('+')
+	case item.space:
+		out.writeByte(' ')
+	}
+}
+
+func (item *conversion) integer(out *builder, f float64) (zerosAt int) {
+	start := len(out.bytes)
+	magnitude := unsigned(f)
+	base := 10
+	switch item.verb {
+	case 'd', 'i':
+		n := lua.Truncate(f)
+		item.sign(out, n < 0)
+		magnitude = uint64(max(n, -n))
+	case 'o':
+		base = 8
+	case 'x', 'X':
+		base = 16
+		if item.alternate && magnitude != 0 {
+			out.write("0x")
 		}
 	}
-	if item.width > 0 {
-		spec = strconv.AppendInt(spec, int64(item.width), 10)
+	digits := len(out.bytes)
+	switch {
+	case magnitude == 0 && item.precision == 0:
+	case base == 10 && magnitude <= math.MaxInt64:
+		out.bytes = number.AppendInt(out.bytes, int64(magnitude))
+	default:
+		out.bytes = strconv.AppendUint(out.bytes, magnitude, base)
+	}
+	if missing := item.precision - (len(out.bytes) - digits); missing > 0 {
+		out.fill(digits, '0', missing)
+	}
+	if base == 8 && item.alternate && (len(out.bytes) == digits || out.bytes[digits] != '0') {
+		out.fill(digits, '0', 1)
+	}
+	if item.verb == 'X' {
+		shiftCase(out.bytes[start:], 'a', 'A')
 	}
 	if item.precision >= 0 {
-		spec = strconv.AppendInt(append(spec, '.'), int64(item.precision), 10)
+		return -1
 	}
-	return string(append(spec, verb))
+	return digits
 }
 
-func (item *conversion) decimal(n int) string {
-	switch {
-	case item.flags == "" && item.width == 0 && item.precision < 0:
-		return strconv.Itoa(n)
-	case n == 0 && item.precision == 0:
-		return item.pad(item.plus()) // Go would drop the sign with the digit.
+func (item *conversion) float(out *builder, f float64) (zerosAt int) {
+	item.sign(out, math.Signbit(f))
+	digits := len(out.bytes)
+	precision := item.precision
+	if precision < 0 {
+		precision = 6
 	}
-	return fmt.Sprintf(item.inGo('d', "-+ 0"), n)
-}
-
-// plus is what stands before a number that is not negative.
-func (item *conversion) plus() string {
-	if item.has('+') {
-		return "+"
-	} else if item.has(' ') {
-		return " "
+	if item.alternate && lua.IsFinite(f) {
+		out.bytes = fmt.Appendf(out.bytes, "%#.*"+string(item.verb), precision, math.Abs(f))
+	} else {
+		out.bytes = lua.AppendFormatted(out.bytes, math.Abs(f), item.verb, precision)
 	}
-	return ""
-}
-
-// digits differs from Go in the prefix that # asks for: 0 has none, and it counts toward the width.
-func (item *conversion) digits(n uint64) string {
-	if n == 0 {
-		if item.verb == 'o' && item.has('#') && item.precision == 0 {
-			item.precision = 1
-		}
-		return fmt.Sprintf(item.inGo(item.verb, "-0"), n)
-	}
-	if item.verb != 'o' && item.precision < 0 && item.has('#') && item.has('0') && !item.has('-') {
-		item.width = max(item.width-len("0x"), 0)
-	}
-	return fmt.Sprintf(item.inGo(item.verb, "-0#"), n)
-}
-
-func (item *conversion) float(f float64) string {
 	if lua.IsFinite(f) {
-		if item.precision < 0 {
-			item.precision = 6
-		}
-		return fmt.Sprintf(item.inGo(item.verb, "-+ #0"), f)
-	}
-	name := lua.Number(f).String()
-	if name[0] != '-' {
-		name = item.plus() + name
+		return digits
 	}
 	if item.verb == 'E' || item.verb == 'G' {
-		name = strings.ToUpper(name)
+		shiftCase(out.bytes[digits:], 'a', 'A')
 	}
-	return item.pad(name)
+	return -1
 }
 
 // text ends a string at a zero byte, as C does, unless it is so long that Lua does not hand it to C.
@@ -183,16 +237,5 @@ func (item *conversion) text(s string) string {
 	if item.precision >= 0 {
 		s = s[:min(len(s), item.precision)]
 	}
-	return item.pad(s)
+	return s
 }
-
-// pad counts bytes, where Go's fmt would count runes.
-func (item *conversion) pad(s string) string {
-	padding := strings.Repeat(" ", max(item.width-len(s), 0))
-	if item.has('-') {
-		return s + padding
-	}
-	return padding + s
-}
-
-func (item *conversion) has(flag byte) bool { return strings.IndexByte(item.flags, flag) >= 0 }

@@ -100,7 +100,7 @@ type jsonEncoder struct {
 
 func (s *jsonSettings) encode(c lua.Call) lua.Value {
 	c.Check(len(c.Args) == 1, 1, "expected 1 argument")
-	e := jsonEncoder{builder{c, make([]byte, 0, 128)}, s}
+	e := jsonEncoder{newBuilder(c), s}
 	e.encodeValue(c.Arg(1), 0)
 	return e.value()
 }
@@ -110,6 +110,7 @@ func (e *jsonEncoder) refuse(v lua.Value, why string) {
 }
 
 func (e *jsonEncoder) encodeValue(v lua.Value, depth int) {
+	e.reserve(0)
 	switch v.Kind() {
 	case lua.NilKind, lua.UserdataKind:
 		e.write("null")
@@ -131,7 +132,6 @@ func (e *jsonEncoder) encodeValue(v lua.Value, depth int) {
 }
 
 func (e *jsonEncoder) encodeNumber(v lua.Value) {
-	before := len(e.bytes)
 	switch f := v.Float(); {
 	case lua.IsFinite(f) && e.precision == lua.Digits:
 		e.bytes = lua.AppendNumber(e.bytes, f)
@@ -144,7 +144,6 @@ func (e *jsonEncoder) encodeNumber(v lua.Value) {
 	default:
 		e.bytes = lua.AppendFormatted(e.bytes, f, 'g', e.precision)
 	}
-	e.Take(len(e.bytes) - before)
 }
 
 // The bytes that JSON escapes by a letter, and those letters.
@@ -166,18 +165,27 @@ var jsonEscapes = func() (escapes [256]string) {
 	return escapes
 }()
 
-func (e *jsonEncoder) encodeText(text string) {
-	e.write(`"`)
-	written := 0
-	for i := range len(text) {
-		if escape := jsonEscapes[text[i]]; escape != "" {
-			e.write(text[written:i])
-			e.write(escape)
-			written = i + 1
+var needNoEscape = func() (s byteSet) {
+	for c, escape := range jsonEscapes {
+		if escape == "" {
+			s.add(byte(c))
 		}
 	}
-	e.write(text[written:])
-	e.write(`"`)
+	return s
+}()
+
+func (e *jsonEncoder) encodeText(text string) {
+	e.writeByte('"')
+	for {
+		plain := needNoEscape.leading(text)
+		e.write(text[:plain])
+		if plain == len(text) {
+			break
+		}
+		e.write(jsonEscapes[text[plain]])
+		text = text[plain+1:]
+	}
+	e.writeByte('"')
 }
 
 func (e *jsonEncoder) encodeTable(t *lua.Table, depth int) {
@@ -186,14 +194,14 @@ func (e *jsonEncoder) encodeTable(t *lua.Table, depth int) {
 		e.encodeObject(t, depth)
 		return
 	}
-	e.write("[")
+	e.writeByte('[')
 	for i := range length {
 		if i > 0 {
-			e.write(",")
+			e.writeByte(',')
 		}
 		e.encodeValue(t.At(i+1), depth)
 	}
-	e.write("]")
+	e.writeByte(']')
 }
 
 func (e *jsonEncoder) arrayLength(t *lua.Table) (length int, isArray bool) {
@@ -209,23 +217,24 @@ func (e *jsonEncoder) arrayLength(t *lua.Table) (length int, isArray bool) {
 }
 
 func (e *jsonEncoder) encodeObject(t *lua.Table, depth int) {
-	e.write("{")
-	separator := ""
+	e.writeByte('{')
+	start := len(e.bytes)
 	for key, v := range t.All {
-		e.write(separator)
-		separator = ","
+		if len(e.bytes) > start {
+			e.writeByte(',')
+		}
 		switch key.Kind() {
 		case lua.StringKind:
 			e.encodeText(key.Text())
 		case lua.NumberKind:
-			e.write(`"`)
+			e.writeByte('"')
 			e.encodeNumber(key)
-			e.write(`"`)
+			e.writeByte('"')
 		default:
 			e.refuse(key, "table key must be a number or string")
 		}
-		e.write(":")
+		e.writeByte(':')
 		e.encodeValue(v, depth)
 	}
-	e.write("}")
+	e.writeByte('}')
 }

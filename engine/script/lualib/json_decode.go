@@ -72,8 +72,12 @@ func (s *jsonSettings) decode(c lua.Call) lua.Value {
 
 func (d *jsonDecoder) expect(token jsonToken, described string) {
 	if d.token != token {
-		d.Fail("Expected %s but found %s at character %d", described, d.token, d.start+1)
+		d.unexpected(described)
 	}
+}
+
+func (d *jsonDecoder) unexpected(wanted string) {
+	d.Fail("Expected %s but found %s at character %d", wanted, d.token, d.start+1)
 }
 
 // decodeValue starts at the last token read, and ends on the value's last.
@@ -98,8 +102,21 @@ func (d *jsonDecoder) descend(depth int) int {
 	return depth
 }
 
+// skip takes the next byte if it is that one. It is quicker than scan, for a source without spaces.
+func (d *jsonDecoder) skip(c byte) bool {
+	if d.at(d.next) != c {
+		return false
+	}
+	d.next++
+	return true
+}
+
 // more reads what follows an element.
 func (d *jsonDecoder) more(end jsonToken, described string) bool {
+	if d.skip(',') {
+		d.scan()
+		return true
+	}
 	d.scan()
 	if d.token == end {
 		return false
@@ -115,8 +132,10 @@ func (d *jsonDecoder) decodeObject(depth int) lua.Value {
 	for more := d.token != objectEnd; more; more = d.more(objectEnd, "comma or object end") {
 		d.expect(textToken, "object key string")
 		d.Push(d.scalar)
-		d.scan()
-		d.expect(colon, "colon")
+		if !d.skip(':') {
+			d.scan()
+			d.expect(colon, "colon")
+		}
 		d.scan()
 		d.Push(d.decodeValue(depth))
 	}
@@ -130,7 +149,7 @@ func (d *jsonDecoder) decodeArray(depth int) lua.Value {
 	}
 	t := d.ReleaseAsArray(mark)
 	if d.markArrays == on {
-		t.Meta = lua.Record(arrayMark, lua.Bool(true)).Table()
+		t.Meta = d.Record(arrayMark, lua.Bool(true)).Table()
 	}
 	return t.Value()
 }
@@ -180,12 +199,15 @@ var (
 	cNumber = regexp.MustCompile(`^(?i)[-+]?(0x([\da-f]+\.?[\da-f]*|\.[\da-f]+)(p[-+]?\d+)?|(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|inf(inity)?|nan)`)
 )
 
+var inNumbers = classSet("[%w+.-]")
+
 func (d *jsonDecoder) scanNumber(rest string) {
-	length := 0
-	for length < len(rest) && (isDigit(rest[length]) || isLetter(rest[length]) || strings.IndexByte("+-.", rest[length]) >= 0) {
-		length++
+	f, length := lua.LeadingDecimal(rest)
+	ok := length > 0
+	if more := inNumbers.leading(rest[length:]); more > 0 {
+		length += more
+		f, ok = lua.ParseNumber(rest[:length])
 	}
-	f, ok := lua.ParseNumber(rest[:length])
 	if !ok {
 		length = len(cNumber.FindString(rest[:length]))
 		f, ok = lua.ParseNumber(rest[:length])
@@ -211,7 +233,7 @@ func (d *jsonDecoder) scanText() {
 			if unescaped == nil {
 				d.found(textToken, i+1-d.start, d.Part(d.source, text))
 			} else {
-				d.found(textToken, i+1-d.start, lua.String(string(append(unescaped, text...))))
+				d.found(textToken, i+1-d.start, d.Finish(append(unescaped, text...)))
 			}
 			return
 		case '\\':
@@ -220,6 +242,9 @@ func (d *jsonDecoder) scanText() {
 				d.token = outcome
 				d.start = i
 				return
+			}
+			if unescaped == nil {
+				unescaped = d.Buffer()
 			}
 			unescaped = utf8.AppendRune(append(unescaped, d.source[copied:i]...), r)
 			i += length

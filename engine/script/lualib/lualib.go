@@ -28,7 +28,7 @@ func Open(s *lua.State) {
 	started := time.Now()
 	clock := func(lua.Call) lua.Value { return lua.Number(time.Since(started).Seconds()) }
 	globals := base.Table()
-	text := stringFunctions.Table()
+	text := openString()
 	libraries := map[string]*lua.Table{
 		"_G": globals, "string": text, "table": tableFunctions.Table(), "math": openMath(),
 		"coroutine": coroutineFunctions.Table(), "os": Functions{"clock": clock}.Table(),
@@ -44,23 +44,8 @@ func Open(s *lua.State) {
 
 // Indexing makes a metatable, which scripts cannot change, of just an __index.
 func Indexing(handler lua.Value) *lua.Table {
-	meta := lua.Record("__index", handler).Table()
+	meta := lua.NewTable(1)
+	meta.SetField("__index", handler)
 	meta.ReadOnly = true
 	return meta
-}
-
-// builder makes a string within the script's memory.
-type builder struct {
-	lua.Call
-	bytes []byte
-}
-
-func (b *builder) write(text string) {
-	b.Take(len(text))
-	b.bytes = append(b.bytes, text...)
-}
-
-func (b *builder) value() lua.Value {
-	b.Take(len(b.bytes))
-	return lua.String(string(b.bytes))
 }

@@ -33,7 +33,7 @@ func openMath() *lua.Table {
 	const radiansPerDegree = math.Pi / 180
 	random := generator(rand.Uint64())
 	t := Functions{
-		"abs": unary(math.Abs), "ceil": unary(math.Ceil), "floor": unary(math.Floor), "sqrt": unary(math.Sqrt),
+		"abs": unary(math.Abs), "ceil": unary(math.Ceil), "floor": floor, "sqrt": unary(math.Sqrt),
 		"sin": unary(rounded.Sin), "cos": unary(rounded.Cos), "tan": unary(rounded.Tan),
 		"asin": unary(rounded.Asin), "acos": unary(rounded.Acos), "atan": unary(rounded.Atan), "atan2": binary(rounded.Atan2),
 		"sinh": unary(math.Sinh), "cosh": unary(math.Cosh), "tanh": unary(math.Tanh),
@@ -48,6 +48,8 @@ func openMath() *lua.Table {
 	t.SetField("pi", lua.Number(math.Pi))
 	return t
 }
+
+func floor(c lua.Call) lua.Value { return lua.Number(math.Floor(c.Number(1))) }
 
 func frexp(c lua.Call) lua.Value {
 	fraction, exponent := math.Frexp(c.Number(1))

@@ -47,7 +47,7 @@ type packer struct{ builder }
 
 func packMessages(c lua.Call) lua.Value {
 	c.Check(len(c.Args) > 0, 0, "MessagePack pack needs input.")
-	p := packer{builder{Call: c}}
+	p := packer{newBuilder(c)}
 	for _, v := range c.Args {
 		p.pack(v, 0)
 	}
@@ -55,8 +55,11 @@ func packMessages(c lua.Call) lua.Value {
 }
 
 func (p *packer) put(kind byte, size int, bits uint64) {
-	p.Take(1 + size)
-	p.bytes = member{size: size, bigEndian: true}.appendBits(append(p.bytes, kind), bits)
+	p.reserve(1 + size)
+	p.writeByte(kind)
+	if size > 0 {
+		p.bytes = member{size: size, bigEndian: true}.appendBits(p.bytes, bits)
+	}
 }
 
 // putNarrowest uses the first width, from size up, that holds magnitude.

@@ -2,270 +2,224 @@ package lualib
 
 import (
 	"strings"
+	"unsafe"
 
 	"github.com/cairn/cairn/engine/script/lua"
 )
 
+const maxCaptures = 32
+
+// pattern is one of Lua's patterns, compiled. It has no alternatives, so all about its captures is known but their places.
+type pattern struct {
+	parts    []part
+	anchored bool
+	// skipped is the bytes with which no match starts.
+	skipped  byteSet
+	captures []captureKind
+}
+
+type captureKind uint8
+
 const (
-	maxCaptures = 32
-	// maxChoices bounds the points to which a match may still come back.
-	maxChoices = 5000
-	// The ends of a capture that is still open, and of an empty (), which gives a position.
-	stillOpen  = -1
-	atPosition = -2
-	noMatch    = -1
+	unfinished captureKind = iota
+	ofText
+	// ofPosition is an empty ().
+	ofPosition
 )
 
-// matcher matches one of Lua's patterns by backtracking. That can take
-// exponential time, so it counts its work and can be stopped like any script.
-type matcher struct {
-	lua.Call
-	subject, pattern string
-	captures         [maxCaptures]struct{ start, end int }
-	count, choices   int
+// part is one item of a pattern.
+type part struct {
+	kind partKind
+	// capture is the one that the part opens, closes or repeats. pair is the two bytes of a %b.
+	capture uint8
+	pair    [2]byte
+	set     byteSet
+	// problem is raised when a match reaches a malformed part. Lua does not notice it any sooner.
+	problem string
 }
 
-// attempt matches the pattern at one place, and returns where the match ends.
-func (m *matcher) attempt(at int) int {
-	m.count = 0
-	return m.try(at, 0)
+type partKind uint8
+
+const (
+	single partKind = iota
+	optional
+	// longest and shortest are x* and x-. whole is an x* for which giving bytes back could not help.
+	longest
+	shortest
+	whole
+	opening
+	closing
+	atEnd
+	balanced
+	frontier
+	repeated
+	malformed
+)
+
+const partBytes = int(unsafe.Sizeof(part{}))
+
+// patterns remembers those that scripts have used, up to a total of parts.
+type patterns struct {
+	bySource map[string]*pattern
+	parts    int
+	// spans is the captures of the last match. Each caller reads them before it runs any Lua.
+	spans [maxCaptures]span
 }
 
-// try matches subject[at:] against pattern[p:].
-func (m *matcher) try(at, p int) int {
-	m.choices++
-	if m.choices > maxChoices {
-		m.Fail("pattern too complex")
+func (all *patterns) compiled(c lua.Call, source string) *pattern {
+	const mostParts, longestSource = 512, 128
+	if p := all.bySource[source]; p != nil {
+		return p
 	}
-	for done := false; at != noMatch && p < len(m.pattern) && !done; {
-		m.Spend(0)
-		at, p, done = m.item(at, p)
+	c.Take(len(source) * partBytes)
+	p := compilePattern(lua.UntilNUL(source)) // In Lua 5.1 a pattern ends at a zero byte.
+	if len(source) > longestSource {
+		return p
 	}
-	m.choices--
-	return at
+	if all.bySource == nil || all.parts > mostParts {
+		all.bySource = map[string]*pattern{}
+		all.parts = 0
+	}
+	all.bySource[strings.Clone(source)] = p
+	all.parts += 1 + cap(p.parts)
+	return p
 }
 
-// item matches one item of the pattern or, if that involves a choice, all that is left.
-func (m *matcher) item(at, p int) (nextAt, nextP int, done bool) {
-	rest := m.pattern[p:]
-	switch {
-	case strings.HasPrefix(rest, "()"):
-		return m.open(at, p+2, atPosition), 0, true
-	case rest[0] == '(':
-		return m.open(at, p+1, stillOpen), 0, true
-	case rest[0] == ')':
-		return m.close(at, p+1), 0, true
-	case rest == "$":
-		return only(at == len(m.subject), at), 0, true
-	case strings.HasPrefix(rest, "%b"):
-		return m.balanced(at, rest[2:]), p + 4, false
-	case strings.HasPrefix(rest, "%f"):
-		set := m.frontierSet(rest[2:])
-		return only(!inClass(set, m.byteAt(at-1)) && inClass(set, m.byteAt(at)), at), p + 2 + len(set), false
-	case rest[0] == '%' && len(rest) > 1 && isDigit(rest[1]):
-		earlier := m.closedCapture(int(rest[1]) - '1')
-		return only(earlier.Kind() == lua.StringKind && strings.HasPrefix(m.subject[at:], earlier.Text()), at+len(earlier.Text())), p + 2, false
+func compilePattern(source string) *pattern {
+	p := new(pattern)
+	source, p.anchored = strings.CutPrefix(source, "^")
+	p.parts = make([]part, 0, len(source)) // No item makes more parts than it has bytes.
+	for source != "" {
+		source = p.read(source)
 	}
-	return m.repetition(at, p, m.class(rest))
-}
-
-func only(matched bool, end int) int {
-	if matched {
-		return end
-	}
-	return noMatch
-}
-
-func (m *matcher) repetition(at, p int, class string) (nextAt, nextP int, done bool) {
-	p += len(class)
-	fits := func(i int) bool { return i < len(m.subject) && inClass(class, m.subject[i]) }
-	if p == len(m.pattern) || !isRepetition(m.pattern[p]) {
-		return only(fits(at), at+1), p, false
-	}
-	suffix := m.pattern[p]
-	end := noMatch
-	if suffix == '-' {
-		for end = m.try(at, p+1); end == noMatch && fits(at); end = m.try(at, p+1) {
-			at++
-		}
-		return end, 0, true
-	}
-	longest := at
-	for fits(longest) && (suffix != '?' || longest == at) {
-		longest++
-	}
-	m.Spend(longest - at)
-	if suffix == '+' {
-		at++
-	}
-	for ; longest >= at && end == noMatch; longest-- {
-		end = m.try(longest, p+1)
-	}
-	return end, 0, true
-}
-
-func isRepetition(c byte) bool { return c == '?' || c == '*' || c == '+' || c == '-' }
-
-func (m *matcher) open(at, p, state int) int {
-	if m.count == maxCaptures {
-		m.Fail("too many captures")
-	}
-	m.captures[m.count].start = at
-	m.captures[m.count].end = state
-	m.count++
-	end := m.try(at, p)
-	if end == noMatch {
-		m.count--
-	}
-	return end
-}
-
-func (m *matcher) close(at, p int) int {
-	i := m.count - 1
-	for i >= 0 && m.captures[i].end != stillOpen {
-		i--
-	}
-	if i < 0 {
-		m.Fail("invalid pattern capture")
-	}
-	m.captures[i].end = at
-	end := m.try(at, p)
-	if end == noMatch {
-		m.captures[i].end = stillOpen
-	}
-	return end
-}
-
-// closedCapture gives a slice of the subject, which no script may get as it is.
-func (m *matcher) closedCapture(i int) lua.Value {
-	if i < 0 || i >= m.count || m.captures[i].end == stillOpen {
-		m.Fail("invalid capture index")
-	}
-	if c := m.captures[i]; c.end != atPosition {
-		return lua.String(m.subject[c.start:c.end])
-	}
-	return lua.Int(m.captures[i].start + 1)
-}
-
-func (m *matcher) balanced(at int, pair string) int {
-	if len(pair) < 2 {
-		m.Fail("unbalanced pattern")
-	}
-	if !strings.HasPrefix(m.subject[at:], pair[:1]) {
-		return noMatch
-	}
-	for depth, i := 1, at+1; i < len(m.subject); i++ {
-		m.Spend(0)
-		switch m.subject[i] {
-		case pair[1]:
-			depth--
-			if depth == 0 {
-				return i + 1
-			}
-		case pair[0]:
-			depth++
+	for i := range p.parts {
+		each := &p.parts[i]
+		rest := withoutMarks(p.parts[i+1:])
+		if next := firstNeeded(rest); each.kind == longest && (len(rest) == 0 || next != nil && !each.set.meets(next)) {
+			each.kind = whole
 		}
 	}
-	return noMatch
-}
-
-func (m *matcher) frontierSet(rest string) string {
-	if !strings.HasPrefix(rest, "[") {
-		m.Fail("missing '[' after '%%f' in pattern")
+	if first := firstNeeded(p.parts); first != nil && !p.anchored {
+		p.skipped = first.complement()
 	}
-	return m.class(rest)
+	return p
 }
 
-// byteAt is zero beyond both ends of the subject.
-func (m *matcher) byteAt(i int) byte {
-	if uint(i) < uint(len(m.subject)) {
-		return m.subject[i]
+// withoutMarks passes over the first parts that only open or close captures.
+func withoutMarks(parts []part) []part {
+	for len(parts) > 0 && (parts[0].kind == opening || parts[0].kind == closing) {
+		parts = parts[1:]
 	}
-	return 0
+	return parts
 }
 
-// class is the start of rest that stands for one byte: x, %x or [set].
-func (m *matcher) class(rest string) string {
+// firstNeeded is the bytes with which a match of the parts must start, or nil if that is not known.
+func firstNeeded(parts []part) *byteSet {
+	parts = withoutMarks(parts)
+	if len(parts) > 0 && parts[0].kind == single {
+		return &parts[0].set
+	}
+	return nil
+}
+
+// read adds the first item of source, and returns the rest.
+func (p *pattern) read(source string) (rest string) {
 	switch {
-	case rest == "%":
-		m.Fail("malformed pattern (ends with '%%')")
-	case rest[0] == '%':
-		return rest[:2]
-	case rest[0] != '[':
-		return rest[:1]
+	case strings.HasPrefix(source, "()"):
+		return p.open(ofPosition, source[2:])
+	case source[0] == '(':
+		return p.open(unfinished, source[1:])
+	case source[0] == ')':
+		return p.close(source[1:])
+	case source == "$":
+		return p.add(part{kind: atEnd}, "")
+	case strings.HasPrefix(source, "%b") && len(source) < len("%b()"):
+		return p.refuse("unbalanced pattern")
+	case strings.HasPrefix(source, "%b"):
+		return p.add(part{kind: balanced, pair: [2]byte{source[2], source[3]}}, source[4:])
+	case strings.HasPrefix(source, "%f["):
+		class, problem := firstClass(source[2:])
+		if problem != "" {
+			return p.refuse(problem)
+		}
+		return p.add(part{kind: frontier, set: classSet(class)}, source[2+len(class):])
+	case strings.HasPrefix(source, "%f"):
+		return p.refuse("missing '[' after '%f' in pattern")
+	case source[0] == '%' && len(source) > 1 && isDigit(source[1]):
+		capture := source[1] - '1'
+		if int(capture) >= len(p.captures) || p.captures[capture] == unfinished {
+			return p.refuse("invalid capture index")
+		}
+		return p.add(part{kind: repeated, capture: capture}, source[2:])
 	}
-	first := len(rest) - len(strings.TrimPrefix(rest[1:], "^"))
-	for i := first; i < len(rest); i++ {
-		if rest[i] == '%' {
+	return p.readClass(source)
+}
+
+func (p *pattern) add(next part, rest string) string {
+	p.parts = append(p.parts, next)
+	return rest
+}
+
+func (p *pattern) refuse(problem string) (rest string) {
+	return p.add(part{kind: malformed, problem: problem}, "")
+}
+
+func (p *pattern) open(kind captureKind, rest string) string {
+	if len(p.captures) == maxCaptures {
+		return p.refuse("too many captures")
+	}
+	p.captures = append(p.captures, kind)
+	return p.add(part{kind: opening, capture: uint8(len(p.captures) - 1)}, rest)
+}
+
+func (p *pattern) close(rest string) string {
+	for i := len(p.captures) - 1; i >= 0; i-- {
+		if p.captures[i] == unfinished {
+			p.captures[i] = ofText
+			return p.add(part{kind: closing, capture: uint8(i)}, rest)
+		}
+	}
+	return p.refuse("invalid pattern capture")
+}
+
+func (p *pattern) readClass(source string) (rest string) {
+	class, problem := firstClass(source)
+	if problem != "" {
+		return p.refuse(problem)
+	}
+	set := classSet(class)
+	rest = source[len(class):]
+	switch rest[:min(len(rest), 1)] {
+	case "?":
+		return p.add(part{kind: optional, set: set}, rest[1:])
+	case "-":
+		return p.add(part{kind: shortest, set: set}, rest[1:])
+	case "+":
+		p.add(part{kind: single, set: set}, "")
+		fallthrough
+	case "*":
+		return p.add(part{kind: longest, set: set}, rest[1:])
+	}
+	return p.add(part{kind: single, set: set}, rest)
+}
+
+// firstClass is the start of source that stands for one byte: x, %x or [set].
+func firstClass(source string) (class, problem string) {
+	switch {
+	case source == "%":
+		return "", "malformed pattern (ends with '%')"
+	case source[0] == '%':
+		return source[:2], ""
+	case source[0] != '[':
+		return source[:1], ""
+	}
+	first := len(source) - len(strings.TrimPrefix(source[1:], "^"))
+	for i := first; i < len(source); i++ {
+		if source[i] == '%' {
 			i++
-		} else if rest[i] == ']' && i > first {
-			return rest[:i+1]
+		} else if source[i] == ']' && i > first {
+			return source[:i+1], ""
 		}
 	}
-	m.Fail("malformed pattern (missing ']')")
-	return ""
-}
-
-func inClass(class string, c byte) bool {
-	switch class[0] {
-	case '.':
-		return true
-	case '%':
-		return inNamedClass(class[1], c)
-	case '[':
-		set, negated := strings.CutPrefix(class[1:len(class)-1], "^")
-		return inSet(set, c) != negated
-	}
-	return class[0] == c
-}
-
-func inSet(set string, c byte) (found bool) {
-	for set != "" && !found {
-		switch {
-		case set[0] == '%' && len(set) > 1:
-			found = inNamedClass(set[1], c)
-			set = set[2:]
-		case len(set) > 2 && set[1] == '-':
-			found = set[0] <= c && c <= set[2]
-			set = set[3:]
-		default:
-			found = set[0] == c
-			set = set[1:]
-		}
-	}
-	return found
-}
-
-const lowerCaseBit = 'a' - 'A'
-
-func isDigit(c byte) bool  { return c-'0' < 10 }
-func isLetter(c byte) bool { return (c|lowerCaseBit)-'a' < 26 }
-
-// inNamedClass tests %a and its kin. A capital letter names the opposite class.
-func inNamedClass(name, c byte) (in bool) {
-	switch name | lowerCaseBit {
-	case 'a':
-		in = isLetter(c)
-	case 'c':
-		in = c < ' ' || c == 0x7f
-	case 'd':
-		in = isDigit(c)
-	case 'l':
-		in = c-'a' < 26
-	case 'p':
-		in = ' ' < c && c < 0x7f && !isLetter(c) && !isDigit(c)
-	case 's':
-		in = strings.IndexByte(lua.Spaces, c) >= 0
-	case 'u':
-		in = c-'A' < 26
-	case 'w':
-		in = isLetter(c) || isDigit(c)
-	case 'x':
-		in = isDigit(c) || (c|lowerCaseBit)-'a' < 6
-	case 'z':
-		in = c == 0
-	default:
-		return name == c
-	}
-	return in == (name&lowerCaseBit != 0)
+	return "", "malformed pattern (missing ']')"
 }

@@ -6,180 +6,135 @@ import (
 	"github.com/cairn/cairn/engine/script/lua"
 )
 
-// newMatcher reads a subject and a pattern. In Lua 5.1 a pattern ends at a zero byte.
-func newMatcher(c lua.Call) matcher {
+func (all *patterns) matcher(c lua.Call, subject, source string) matcher {
+	return matcher{Call: c, pattern: all.compiled(c, source), subject: subject, spans: &all.spans}
+}
+
+func startArg(c lua.Call, subject string) int {
+	return min(max(place(c.IntOr(3, 1), len(subject))-1, 0), len(subject))
+}
+
+// ordinary is the bytes that find takes for themselves, but for zero, where it stops looking for others.
+var ordinary = bytesIn("^$*+?.([%-\x00").complement()
+
+func (all *patterns) find(c lua.Call) lua.Value {
 	subject := c.Text(1)
-	pattern := lua.UntilNUL(c.Text(2))
-	return matcher{Call: c, subject: subject, pattern: pattern}
-}
-
-// anchor takes a leading ^ off the pattern.
-func (m *matcher) anchor() (anchored bool) {
-	m.pattern, anchored = strings.CutPrefix(m.pattern, "^")
-	return anchored
-}
-
-// search finds the first match at or after from.
-func (m *matcher) search(from int, anchored bool) (start, end int) {
-	for start = from; start <= len(m.subject); start++ {
-		end = m.attempt(start)
-		if end != noMatch {
-			return start, end
-		}
-		if anchored {
-			break
-		}
-	}
-	return 0, noMatch
-}
-
-// capture is one result of a match. Without captures, the first is the whole match.
-func (m *matcher) capture(i, start, end int) lua.Value {
-	if i == 0 && m.count == 0 {
-		return lua.String(m.subject[start:end])
-	}
-	if i < m.count && m.captures[i].end == stillOpen {
-		m.Fail("unfinished capture")
-	}
-	return m.closedCapture(i)
-}
-
-// result is a capture that a script may keep.
-func (m *matcher) result(i, start, end int) lua.Value {
-	v := m.capture(i, start, end)
-	if v.Kind() != lua.StringKind {
-		return v
-	}
-	m.Spend(len(v.Text()))
-	return m.Part(m.subject, v.Text())
-}
-
-func (m *matcher) pushResults(start, end int) {
-	for i := range max(m.count, 1) {
-		m.Push(m.result(i, start, end))
-	}
-}
-
-func (m *matcher) returnResults(start, end int) lua.Value {
-	m.pushResults(start, end)
-	return lua.Pushed
-}
-
-func (m *matcher) startArg() int {
-	return min(max(place(m.IntOr(3, 1), len(m.subject))-1, 0), len(m.subject))
-}
-
-func find(c lua.Call) lua.Value {
-	m := newMatcher(c)
-	from := m.startArg()
-	if c.Arg(4).Truthy() || !strings.ContainsAny(m.pattern, "^$*+?.([%-") {
-		text := c.Text(2)
-		if at := strings.Index(m.subject[from:], text); at >= 0 {
-			return c.Return(lua.Int(from+at+1), lua.Int(from+at+len(text)))
+	source := c.Text(2)
+	from := startArg(c, subject)
+	if plain := ordinary.leading(source); plain == len(source) || source[plain] == 0 || c.Arg(4).Truthy() {
+		if at := strings.Index(subject[from:], source); at >= 0 {
+			return c.Return(lua.Int(from+at+1), lua.Int(from+at+len(source)))
 		}
 		return lua.Nil
 	}
-	start, end := m.search(from, m.anchor())
-	if end == noMatch {
+	m := all.matcher(c, subject, source)
+	match, found := m.search(from)
+	if !found {
 		return lua.Nil
 	}
-	c.Return(lua.Int(start+1), lua.Int(end))
-	if m.count == 0 {
+	c.Return(lua.Int(match.start+1), lua.Int(match.end))
+	if len(m.captures) == 0 {
 		return lua.Pushed
 	}
-	return m.returnResults(start, end)
+	return m.pushResults(match)
 }
 
-func match(c lua.Call) lua.Value {
-	m := newMatcher(c)
-	start, end := m.search(m.startArg(), m.anchor())
-	if end == noMatch {
+func (all *patterns) match(c lua.Call) lua.Value {
+	m := all.matcher(c, c.Text(1), c.Text(2))
+	match, found := m.search(startArg(c, m.subject))
+	if !found {
 		return lua.Nil
 	}
-	return m.returnResults(start, end)
+	return m.pushResults(match)
 }
 
-func matchAll(c lua.Call) lua.Value {
-	first, from := newMatcher(c), 0
-	subject := first.subject
-	pattern := first.pattern
-	return lua.NewNative(func(c lua.Call) lua.Value {
-		m := matcher{Call: c, subject: subject, pattern: pattern}
-		start, end := m.search(from, false)
-		if end == noMatch {
+// matchAll finds its pattern anew for each match. A census would not see one that the iterator kept.
+func (all *patterns) matchAll(c lua.Call) lua.Value {
+	subject := c.Text(1)
+	source := c.Text(2)
+	if strings.HasPrefix(source, "^") {
+		source = "%" + source // It is no anchor here.
+	}
+	from := 0
+	return c.NewNative(func(c lua.Call) lua.Value {
+		m := all.matcher(c, subject, source)
+		match, found := m.search(from)
+		if !found {
 			return c.Return()
 		}
-		from = max(end, start+1)
-		return m.returnResults(start, end)
-	}, lua.String(subject), c.Arg(2))
+		from = max(match.end, match.start+1)
+		return m.pushResults(match)
+	}, lua.String(subject), lua.String(source))
 }
 
-func substitute(c lua.Call) lua.Value {
-	m := newMatcher(c)
-	out := builder{Call: c}
+func (all *patterns) substitute(c lua.Call) lua.Value {
+	m := all.matcher(c, c.Text(1), c.Text(2))
 	limit := c.IntOr(4, len(m.subject)+1)
-	kind := c.Arg(3).Kind()
-	c.Check(lua.NumberKind <= kind && kind <= lua.FunctionKind, 3, "string/function/table expected")
-	anchored := m.anchor()
-	if anchored {
+	with := c.Arg(3)
+	c.Check(lua.NumberKind <= with.Kind() && with.Kind() <= lua.FunctionKind, 3, "string/function/table expected")
+	if with.Kind() == lua.NumberKind {
+		with = c.Spell(with.Float())
+	}
+	if m.anchored {
 		limit = min(limit, 1)
 	}
+	out := newBuilder(c)
 	count, copied := 0, 0
 	for from := 0; count < limit; count++ {
-		start, end := m.search(from, anchored)
-		if end == noMatch {
+		match, found := m.search(from)
+		if !found {
 			break
 		}
-		out.write(m.subject[copied:start])
-		m.replace(&out, c.Arg(3), start, end)
-		copied = end
-		from = max(end, start+1)
+		out.write(m.subject[copied:match.start])
+		m.replace(&out, with, match)
+		copied = match.end
+		from = max(match.end, match.start+1)
 	}
 	out.write(m.subject[copied:])
 	return c.Return(out.value(), lua.Int(count))
 }
 
-func (m *matcher) replace(out *builder, with lua.Value, start, end int) {
+func (m *matcher) replace(out *builder, with lua.Value, match span) {
 	var replacement lua.Value
 	switch with.Kind() {
 	case lua.FunctionKind:
 		mark := m.Hold(with)
-		m.pushResults(start, end)
+		m.pushResults(match)
 		replacement = m.ApplyHeld(mark)
 	case lua.TableKind:
-		replacement = m.Index(with, m.result(0, start, end))
+		replacement = m.Index(with, m.result(0, match))
 	default:
-		m.expand(out, with.String(), start, end)
+		m.expand(out, with.Text(), match)
 		return
 	}
-	text, ok := replacement.ToString()
-	if !replacement.Truthy() {
-		text = m.subject[start:end]
-	} else if !ok {
-		m.Fail("invalid replacement value (a %s)", replacement.Kind())
+	switch kind := replacement.Kind(); {
+	case !replacement.Truthy():
+		out.write(m.subject[match.start:match.end])
+	case kind == lua.StringKind || kind == lua.NumberKind:
+		out.writeValue(replacement)
+	default:
+		m.Fail("invalid replacement value (a %s)", kind)
 	}
-	out.write(text)
 }
 
 // expand writes a template in which %0 to %9 stand for the match and its captures.
-func (m *matcher) expand(out *builder, template string, start, end int) {
+func (m *matcher) expand(out *builder, template string, match span) {
+	m.Count(len(template) * byteWork)
 	for template != "" {
-		literal, rest, found := strings.Cut(template, "%")
-		out.write(literal)
-		if !found {
-			return
-		}
+		template = out.writeUntilPercent(template)
 		switch {
-		case rest == "":
+		case template == "":
+			return
+		case template == "%":
 			out.write("\x00") // Lua reads the end of its C string.
 			return
-		case rest[0] == '0':
-			out.write(m.subject[start:end])
-		case isDigit(rest[0]):
-			out.write(m.capture(int(rest[0]-'1'), start, end).String())
+		case template[1] == '0':
+			out.write(m.subject[match.start:match.end])
+		case isDigit(template[1]):
+			out.writeValue(m.capture(int(template[1]-'1'), match))
 		default:
-			out.write(rest[:1])
+			out.write(template[1:2])
 		}
-		template = rest[1:]
+		template = template[2:]
 	}
 }

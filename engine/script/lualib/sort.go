@@ -50,6 +50,19 @@ var minusZero = lua.Number(math.Copysign(0, -1))
 
 // sortPlain is faster than sort, and no choice of items makes it take quadratic time.
 func (s *sorter) sortPlain(items []lua.Value) {
+	// So few numbers are sorted too soon for a poll to be missed.
+	var few [1024]float64
+	if items[0].Kind() == lua.NumberKind && len(items) <= len(few) {
+		s.Spend(len(items) * 8 * lua.ValueBytes)
+		for i, item := range items {
+			few[i] = item.Float()
+		}
+		slices.Sort(few[:len(items)])
+		for i := range items {
+			items[i] = lua.Number(few[i])
+		}
+		return
+	}
 	slices.SortFunc(items, func(a, b lua.Value) int {
 		s.Spend(len(a.Text()))
 		if a.Kind() == lua.NumberKind {
@@ -79,8 +92,8 @@ func (s *sorter) hold(at int) item {
 }
 
 func (s *sorter) swap(a, b item) {
-	s.Store(s.table, lua.Int(a.at), b.value)
-	s.Store(s.table, lua.Int(b.at), a.value)
+	s.StoreAt(s.table, a.at, b.value)
+	s.StoreAt(s.table, b.at, a.value)
 }
 
 // arrange swaps two items if they are out of order.

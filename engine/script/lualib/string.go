@@ -8,18 +8,21 @@ import (
 	"github.com/cairn/cairn/engine/script/lua"
 )
 
-var stringFunctions = Functions{
-	"byte": bytesOf, "char": char, "rep": repeat, "sub": sub, "format": format, "dump": dump,
-	"find": find, "match": match, "gmatch": matchAll, "gfind": matchAll, "gsub": substitute,
-	"len":     func(c lua.Call) lua.Value { return lua.Int(len(c.TextToSample(1))) },
-	"lower":   editing(func(b []byte) { shiftCase(b, 'A', 'a') }),
-	"upper":   editing(func(b []byte) { shiftCase(b, 'a', 'A') }),
-	"reverse": editing(slices.Reverse[[]byte]),
+func openString() *lua.Table {
+	all := new(patterns)
+	return Functions{
+		"byte": bytesOf, "char": char, "rep": repeat, "sub": sub, "format": format, "dump": dump,
+		"find": all.find, "match": all.match, "gmatch": all.matchAll, "gfind": all.matchAll, "gsub": all.substitute,
+		"len":     func(c lua.Call) lua.Value { return lua.Int(len(c.TextToSample(1))) },
+		"lower":   editing(func(b []byte) { shiftCase(b, 'A', 'a') }),
+		"upper":   editing(func(b []byte) { shiftCase(b, 'a', 'A') }),
+		"reverse": editing(slices.Reverse[[]byte]),
+	}.Table()
 }
 
 func editing(edit func([]byte)) lua.Native {
 	return func(c lua.Call) lua.Value {
-		b := builder{Call: c}
+		b := newBuilder(c)
 		b.write(c.Text(1))
 		edit(b.bytes)
 		return b.value()
@@ -73,13 +76,13 @@ func bytesOf(c lua.Call) lua.Value {
 }
 
 func char(c lua.Call) lua.Value {
-	text := make([]byte, len(c.Args))
-	for i := range text {
-		code := c.Int(i + 1)
-		c.Check(uint(code) <= math.MaxUint8, i+1, "invalid value")
-		text[i] = byte(code)
+	b := newBuilder(c)
+	for n := 1; n <= len(c.Args); n++ {
+		code := c.Int(n)
+		c.Check(uint(code) <= math.MaxUint8, n, "invalid value")
+		b.writeByte(byte(code))
 	}
-	return lua.String(string(text))
+	return b.value()
 }
 
 func repeat(c lua.Call) lua.Value {

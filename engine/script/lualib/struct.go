@@ -86,7 +86,7 @@ func (m member) padding(offset int) int {
 }
 
 func packStruct(c lua.Call) lua.Value {
-	out, n := builder{Call: c}, 2
+	out, n := newBuilder(c), 2
 	all := newLayout(c)
 	c.Args = append(c.Args, lua.Nil) // Redis calls the first missing argument nil.
 	for m := range all.members {

@@ -18,13 +18,21 @@ func concat(c lua.Call) lua.Value {
 	t := c.Table(1)
 	from := c.IntOr(3, 1)
 	to := c.IntOr(4, t.Len())
-	parts := make([]lua.Value, 0, max(0, min(t.Len(), to-from+1)))
 	for i := from; i <= to; i++ {
-		part := t.At(i)
-		if kind := part.Kind(); kind != lua.StringKind && kind != lua.NumberKind {
+		if kind := t.At(i).Kind(); kind != lua.StringKind && kind != lua.NumberKind {
 			c.Fail("invalid value (%s) at index %d in table for 'concat'", kind, i)
 		}
-		parts = append(parts, part)
+	}
+	if from > to {
+		return lua.String("")
+	}
+	c.Count((to - from) * lua.ValueBytes)
+	if items := t.Dense(max(to, 0)); from > 0 && items != nil {
+		return c.Join(items[from-1:], separator)
+	}
+	parts := make([]lua.Value, to-from+1)
+	for i := range parts {
+		parts[i] = t.At(from + i)
 	}
 	return c.Join(parts, separator)
 }
@@ -33,18 +41,27 @@ func insert(c lua.Call) lua.Value {
 	t := c.Writable(1)
 	switch len(c.Args) {
 	case 2:
-		c.Store(t, lua.Int(t.Len()+1), c.Arg(2))
+		c.StoreAt(t, t.Len()+1, c.Arg(2))
 	case 3:
 		at := c.Int(2)
-		for i := t.Len(); i >= at; i-- {
-			c.Spend(0)
-			c.Store(t, lua.Int(i+1), t.At(i))
-		}
-		c.Store(t, lua.Int(at), c.Arg(3))
+		shiftUp(c, t, at)
+		c.StoreAt(t, at, c.Arg(3))
 	default:
 		c.Fail("wrong number of arguments to 'insert'")
 	}
 	return c.Return()
+}
+
+// shiftUp moves the items from one on up by a place.
+func shiftUp(c lua.Call, t *lua.Table, from int) {
+	for i := t.Len(); i >= from; i-- {
+		if items := t.Dense(max(i+1, 0)); from > 0 && items != nil {
+			c.Spend(copy(items[from:], items[from-1:]))
+			return
+		}
+		c.Spend(0)
+		c.StoreAt(t, i+1, t.At(i))
+	}
 }
 
 func remove(c lua.Call) lua.Value {
@@ -60,10 +77,10 @@ func remove(c lua.Call) lua.Value {
 	} else {
 		for ; at < last; at++ {
 			c.Spend(0)
-			c.Store(t, lua.Int(at), t.At(at+1))
+			c.StoreAt(t, at, t.At(at+1))
 		}
 	}
-	c.Store(t, lua.Int(last), lua.Nil)
+	c.StoreAt(t, last, lua.Nil)
 	return lua.Pushed
 }
 
