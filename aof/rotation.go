@@ -32,6 +32,9 @@ const (
 	diskShare   = 64
 	// Writing zeros first doubles the traffic, which pays only while frames are smaller than this.
 	zeroingLimit = 64 << 10
+	// A restart reads the log, so it is worth its place in the page cache. But at floodRate, in bytes a millisecond,
+	// finding new pages costs more than all the rest of a write, and a disk that keeps up is quick to read too.
+	floodRate = 200 << 10
 )
 
 // sizeSegments sets the bounds of a segment's size.
@@ -54,8 +57,7 @@ func (w *Writer) sizeSegments() {
 
 // planSpare asks for a spare that suits the way in which old was written. The lock is held.
 func (w *Writer) planSpare(old *segment) {
-	lasted := max(old.endedMs-old.begunMs, 1)
-	w.wantedSize = min(max(roundUp(old.end*segmentLife.Milliseconds()/lasted), w.smallest), w.largest)
+	w.wantedSize = min(max(roundUp(old.end*segmentLife.Milliseconds()/old.lastedMs()), w.smallest), w.largest)
 	w.smallFrames = old.end/int64(old.to.frames-old.from.frames) < zeroingLimit
 	signal(w.spareWanted)
 }
@@ -158,6 +160,9 @@ func (w *Writer) retire() error {
 		err := s.finish(s.to.seq, s.endedMs)
 		if disk.IsFull(err) {
 			err = nil // the next segment says where this one ends
+		}
+		if s.wasFlooded() {
+			disk.Uncache(s.file)
 		}
 		err = cmp.Or(err, s.close())
 		w.mu.Lock()

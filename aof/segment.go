@@ -30,6 +30,11 @@ func (s *segment) room() int64 { return s.extent() - s.end - frameHeaderSize }
 
 func (s *segment) extent() int64 { return max(s.size, s.grownTo) }
 
+// lastedMs is how long a retired segment was active.
+func (s *segment) lastedMs() int64 { return max(s.endedMs-s.begunMs, 1) }
+
+func (s *segment) wasFlooded() bool { return s.end/s.lastedMs() >= floodRate }
+
 // writeBeyond writes a frame that lengthens the file. Where allocating is done by writing zeros from
 // the file's end, the two must not overlap.
 func (s *segment) writeBeyond(offset int64, frame []byte) error {

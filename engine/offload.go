@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/blocking"
 	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/keyspace"
@@ -53,6 +54,28 @@ func (c *Call) ReplyLazily(produce func(w *resp.Writer)) {
 		s.tooLong = !conn.AppendLazyReply(&s.out, produce, c.Config().ScriptMaxMemory)
 	}
 }
+
+// ReplyLongText is ReplyLazily for one string, whose text lies in spans of a clone. Nothing copies them.
+func (c *Call) ReplyLongText(spans [][]byte) {
+	size := aof.Parts(spans).Size()
+	var header resp.Writer
+	header.BeginBulk(size)
+	whole := slices.Concat([][]byte{header.Buf}, spans, [][]byte{lineEnd})
+	if !c.canReplyLazily() {
+		c.ReplyLazily(func(w *resp.Writer) {
+			for _, span := range whole {
+				_, _ = w.Write(span) // It never fails.
+			}
+		})
+		return
+	}
+	c.mayTakeLong()
+	written := c.Out.Mark() - c.replyStart + resp.Mark(len(header.Buf)+size+len(lineEnd))
+	c.client.ReplyWithSpans(whole, c.pinKeys())
+	c.replyStart = c.Out.Mark() - written
+}
+
+var lineEnd = []byte("\r\n")
 
 // pinKeys pins the values of the keys that the command is looking at.
 func (c *Call) pinKeys() (pins []keyspace.Pin) {

@@ -22,6 +22,8 @@ type chunk struct {
 	seq  uint64
 	lazy *lazyReply
 	turn uint32
+	// isProduced marks a piece of the lazy reply that is next in the queue.
+	isProduced bool
 	// pool is where the chunk goes after its use, if anywhere.
 	pool *sync.Pool
 	next *chunk

@@ -13,8 +13,10 @@ import (
 const pieceMemory = resp.ChunkSize * 3 / 2
 
 // lazyReply is a part of a reply that is produced on a goroutine of its own, as it is read.
+// Or else its bytes exist already, in spans, and count as output only when their turn comes.
 type lazyReply struct {
 	produce func(*resp.Writer)
+	spans   [][]byte
 	resp3   bool
 	// ahead is how many finished pieces may wait for the driver.
 	ahead int
@@ -58,7 +60,15 @@ func (all *lazyReplies) forgetEnded() {
 // ReplyLazily has produce write the next part of the output, on a goroutine of its own and only as fast as
 // the client reads. The pins are those of the values that produce has clones of.
 func (c *Conn) ReplyLazily(produce func(*resp.Writer), pins []keyspace.Pin) {
-	lazy := newLazyReply(produce, c.RESP3())
+	c.addLazyReply(newLazyReply(produce, c.RESP3()), pins)
+}
+
+// ReplyWithSpans is ReplyLazily for bytes that never change, which go out from where they are. No span is empty.
+func (c *Conn) ReplyWithSpans(spans [][]byte, pins []keyspace.Pin) {
+	c.addLazyReply(&lazyReply{spans: spans}, pins)
+}
+
+func (c *Conn) addLazyReply(lazy *lazyReply, pins []keyspace.Pin) {
 	lazy.pins = pins
 	c.sealedWeight += int64(len(c.out.Buf)) + lazyWeight
 	c.seal()
@@ -68,6 +78,9 @@ func (c *Conn) ReplyLazily(produce func(*resp.Writer), pins []keyspace.Pin) {
 
 // takePiece receives the lazy reply's next piece, or its end, if that is ready. A wake-up follows otherwise.
 func (c *Conn) takePiece(lazy *lazyReply) (size int64, took bool) {
+	if lazy.produce == nil {
+		return c.takeSpans(lazy), true
+	}
 	if lazy.pieces == nil {
 		if c.set.pileShare() == leastShare {
 			lazy.ahead = 1
@@ -78,23 +91,40 @@ func (c *Conn) takePiece(lazy *lazyReply) (size int64, took bool) {
 	select {
 	case piece, open := <-lazy.pieces:
 		if !open {
+			c.lazies.buffers -= lazy.buffers()
 			c.endLazyReply(lazy)
 			return 0, true
 		}
-		size = int64(len(piece.data))
-		lazy.taken.push(piece)
-		c.queue.bytes += size
-		return size, true
+		return c.keepPiece(lazy, piece), true
 	default:
 		return 0, false
 	}
+}
+
+// takeSpans takes about as many as a client's pile may have, so that one write can send them.
+func (c *Conn) takeSpans(lazy *lazyReply) (size int64) {
+	for len(lazy.spans) > 0 && size < c.set.pileShare() {
+		size += c.keepPiece(lazy, &chunk{data: lazy.spans[0]})
+		lazy.spans[0] = nil
+		lazy.spans = lazy.spans[1:]
+	}
+	if len(lazy.spans) == 0 {
+		c.endLazyReply(lazy)
+	}
+	return size
+}
+
+func (c *Conn) keepPiece(lazy *lazyReply, piece *chunk) (size int64) {
+	size = int64(len(piece.data))
+	lazy.taken.push(piece)
+	c.queue.bytes += size
+	return size
 }
 
 func (c *Conn) endLazyReply(lazy *lazyReply) {
 	lazy.ended = true
 	lazy.produce = nil
 	c.lazies.open--
-	c.lazies.buffers -= lazy.buffers()
 	c.publishOutput()
 	// The pins can go only under the lock, and requests may have waited for this.
 	c.peer.Wake()

@@ -163,10 +163,7 @@ func (c *Conn) Output(safe uint64) (data []byte, awaited uint64) {
 		}
 		switch lazy := piece.lazy; {
 		case lazy.taken.first != nil:
-			produced := lazy.taken.pop()
-			produced.next = piece
-			q.first = produced
-			c.publishOutput()
+			c.advanceLazyReply()
 		case lazy.ended:
 			q.pop().release()
 		default:
@@ -186,7 +183,31 @@ func (c *Conn) Output(safe uint64) (data []byte, awaited uint64) {
 	return nil, 0
 }
 
-// Sent says that the first n bytes of Output have gone out.
+// advanceLazyReply follows a lazy reply's turn to be first in the queue, and puts its next piece before it.
+func (c *Conn) advanceLazyReply() {
+	first := c.queue.first
+	produced := first.lazy.taken.pop()
+	produced.next = first
+	produced.isProduced = true
+	c.queue.first = produced
+	c.publishOutput()
+}
+
+// HasFollowing reports whether more may go out in one write with what Output has just returned.
+func (c *Conn) HasFollowing() bool {
+	first := c.queue.first
+	return first != nil && first.isProduced && first.next.lazy.taken.first != nil
+}
+
+// Following yields those bytes.
+func (c *Conn) Following(yield func([]byte) bool) {
+	piece := c.queue.first.next.lazy.taken.first
+	for piece != nil && yield(piece.data) {
+		piece = piece.next
+	}
+}
+
+// Sent says that the first n bytes of Output, and then of Following, have gone out.
 func (c *Conn) Sent(n int) {
 	if c.deaf.Load() {
 		return
@@ -203,6 +224,11 @@ func (c *Conn) Sent(n int) {
 		return
 	}
 	c.sent += n
+	for c.sent > len(c.queue.first.data) {
+		c.sent -= len(c.queue.first.data)
+		c.queue.pop().release()
+		c.advanceLazyReply()
+	}
 	if c.sent < len(c.queue.first.data) {
 		return
 	}

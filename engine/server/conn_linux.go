@@ -2,6 +2,7 @@ package server
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -9,8 +10,12 @@ import (
 	"github.com/cairn/cairn/engine/conn"
 )
 
-// maxFlush is how much one connection may send before the others have their turn.
-const maxFlush = 1 << 20
+const (
+	// maxFlush is how much one connection may send before the others have their turn.
+	maxFlush = 1 << 20
+	// maxSpans is the most buffers in one write.
+	maxSpans = 40
+)
 
 // loopConn is a connection of an event loop. But for Peer's methods, only the loop's goroutine uses it.
 type loopConn struct {
@@ -62,11 +67,38 @@ func (c *loopConn) receive(buf []byte) (int, unix.Errno) {
 	return rawTransfer(unix.SYS_RECVFROM, c.fd, buf)
 }
 
-func (c *loopConn) send(data []byte) (int, unix.Errno) {
-	if c.tls != nil {
-		return c.tls.send(data)
+// send writes the client's output, which begins with data, and reports whether the socket took all that it was offered.
+func (c *loopConn) send(data []byte) (n int, tookAll bool, errno unix.Errno) {
+	switch {
+	case c.tls != nil:
+		n, errno = c.tls.send(data)
+	case c.client.HasFollowing():
+		return c.sendMany(data)
+	default:
+		n, errno = rawTransfer(unix.SYS_SENDTO, c.fd, data)
 	}
-	return rawTransfer(unix.SYS_SENDTO, c.fd, data)
+	return n, n == len(data), errno
+}
+
+func (c *loopConn) sendMany(data []byte) (n int, tookAll bool, errno unix.Errno) {
+	var room [maxSpans]unix.Iovec
+	vector := append(room[:0], iovec(data))
+	offered := len(data)
+	for span := range c.client.Following {
+		vector = append(vector, iovec(span))
+		offered += len(span)
+		if len(vector) == maxSpans {
+			break
+		}
+	}
+	sent, _, errno := unix.RawSyscall(unix.SYS_WRITEV, uintptr(c.fd), uintptr(unsafe.Pointer(&vector[0])), uintptr(len(vector)))
+	return int(sent), int(sent) == offered, errno
+}
+
+func iovec(data []byte) unix.Iovec {
+	v := unix.Iovec{Base: &data[0]}
+	v.SetLen(len(data))
+	return v
 }
 
 func (c *loopConn) resume() bool {
@@ -124,7 +156,7 @@ func (c *loopConn) flush() {
 			c.watch(0)
 			return
 		}
-		n, errno := c.send(data)
+		n, tookAll, errno := c.send(data)
 		if errno == unix.EAGAIN || errno == unix.EINTR {
 			break
 		}
@@ -134,7 +166,7 @@ func (c *loopConn) flush() {
 		}
 		c.client.Sent(n)
 		sent += n
-		if n < len(data) {
+		if !tookAll {
 			break
 		}
 	}

@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"io"
+	"math/rand/v2"
 	"regexp"
 	"strconv"
 	"strings"
@@ -284,6 +285,30 @@ func TestLongArgumentsSurviveAnyCuts(t *testing.T) {
 		for i, size := range sizes {
 			if p.receive() != strings.Repeat(strconv.Itoa(i), size) {
 				t.Errorf("value %d is wrong", i)
+			}
+		}
+	})
+}
+
+func TestLongRepliesArriveWholeWhileTheirKeyIsOverwritten(t *testing.T) {
+	t.Parallel()
+	onEveryDriver(t, nil, func(t *testing.T, r *rig) {
+		random := rand.NewChaCha8([32]byte{})
+		var requests []byte
+		var want []string
+		for _, size := range []int{300_000, 300_000, 3 * mebibyte, 3 * mebibyte, 1_000_001, mebibyte} {
+			value := make([]byte, size)
+			_, _ = random.Read(value)
+			requests = resp.AppendRequest(requests, "SET", "k", string(value))
+			requests = append(requests, "GET k\nGETRANGE k 1001 -8\nPING\n"...)
+			want = append(want, "OK", string(value), string(value[1001:size-7]), "PONG")
+		}
+		p := r.dial()
+		_, err := p.Write(requests)
+		must(t, err)
+		for i := range want {
+			if p.receive() != want[i] {
+				t.Fatalf("reply %d is wrong", i)
 			}
 		}
 	})

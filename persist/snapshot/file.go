@@ -136,7 +136,7 @@ func (f *File) copyTo(w io.Writer, fsys disk.FS, dir string, source Source) erro
 		return err
 	}
 	if source == FromDevice {
-		uncache(open.handle)
+		disk.Uncache(open.handle)
 	}
 	_, err = open.WriteTo(w)
 	return errors.Join(err, open.Close())

@@ -7,7 +7,6 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/command/elements"
 	"github.com/cairn/cairn/engine/config"
-	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/engine/spec"
 	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/str"
@@ -43,7 +42,11 @@ func intRoom(c *engine.Call) []byte { return engine.Arg(c, "        ") }
 
 // overwrite sets a key to text, whatever it held.
 func overwrite(c *engine.Call, k *engine.Key, text []byte, deadline int64, event string) {
-	str.Of(&k.Value).Set(text, intRoom(c), len(k.Name))
+	if len(text) > str.MaxPacked && k.Type() == value.String && k.Value.Object != nil {
+		str.Of(c.Edit(k)).Refill(text)
+	} else {
+		str.Of(&k.Value).Set(text, intRoom(c), len(k.Name))
+	}
 	k.Deadline = deadline
 	c.Overwrite(k, event)
 }
@@ -79,19 +82,19 @@ func reply(c *engine.Call, k *engine.Key) {
 }
 
 func replyRange(c *engine.Call, s *str.String, from, to int) {
-	if !c.Long((to - from) / elements.BytesPerElement) {
-		writeRange(c.Out, s, from, to)
+	if c.Long((to - from) / elements.BytesPerElement) {
+		spans := make([][]byte, 0, (to-from)/str.PieceSize+2)
+		s.Freeze().Spans(from, to, func(_ int, span []byte) bool {
+			spans = append(spans, span)
+			return true
+		})
+		c.ReplyLongText(spans)
 		return
 	}
-	frozen := s.Freeze()
-	c.ReplyLazily(func(w *resp.Writer) { writeRange(w, frozen, from, to) })
-}
-
-func writeRange(w *resp.Writer, s *str.String, from, to int) {
-	w.BeginBulk(to - from)
+	c.Out.BeginBulk(to - from)
 	s.Spans(from, to, func(_ int, span []byte) bool {
-		_, err := w.Write(span)
+		_, err := c.Out.Write(span)
 		return err == nil
 	})
-	w.EndBulk()
+	c.Out.EndBulk()
 }

@@ -115,3 +115,43 @@ func TestEditsMatchModelAndSpareClones(t *testing.T) {
 		}
 	}
 }
+
+func TestRefillSparesClonesAndCountsAsANewString(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 0))
+	text := func() (made []byte) {
+		for range 3 + random.IntN(2) {
+			made = append(made, bytes.Repeat([]byte{byte(random.IntN(4))}, PieceSize-100*random.IntN(2))...)
+		}
+		return made
+	}
+	want := text()
+	v := MakeText(want)
+	for range 300 {
+		old := want
+		var clone value.Value
+		if random.IntN(2) == 0 {
+			clone = v.Clone()
+		}
+		Of(&v).Tally(0, len(old), len(old))
+		want = text()
+		Of(&v).Refill(want)
+		check(t, &v, want)
+		if clone.Exists() {
+			check(t, &clone, old)
+		}
+		if got := Of(&v).Ones(0, len(want)); got != bitwise.Count(want) {
+			t.Fatalf("%d ones, want %d", got, bitwise.Count(want))
+		}
+		if fresh := MakeText(want); v.Object.Size() != fresh.Object.Size() {
+			t.Fatalf("the size is %d, and that of a new string %d", v.Object.Size(), fresh.Object.Size())
+		}
+	}
+}
+
+func TestRefillOfTheSameLengthAllocatesNoText(t *testing.T) {
+	text := bytes.Repeat([]byte("x"), 10*PieceSize+7)
+	v := MakeText(text)
+	if allocations := testing.AllocsPerRun(10, func() { Of(&v).Refill(text) }); allocations > 2 {
+		t.Errorf("%v allocations, want only the object and its table", allocations)
+	}
+}
