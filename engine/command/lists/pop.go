@@ -30,6 +30,7 @@ var popCommands = []engine.Command{
 		Since: "7.0.0", Syntax: "timeout " + multiPopSyntax, Summary: "Takes elements from the first list that has any, or waits for some."},
 }
 
+//go:noinline
 func pop(end list.End) func(*engine.Call) error {
 	return func(c *engine.Call) error {
 		if len(c.Args) > 2 {

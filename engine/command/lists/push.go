@@ -23,6 +23,7 @@ var pushCommands = []engine.Command{
 		Since: "2.2.0", Syntax: pushSyntax, Summary: "Adds elements at the back of a list that exists."},
 }
 
+//go:noinline
 func push(end list.End, creates bool) func(*engine.Call) error {
 	return func(c *engine.Call) error {
 		k, err := c.UseAs(c.Args[1], value.List)

@@ -194,6 +194,7 @@ func zmscore(c *engine.Call) error {
 	return nil
 }
 
+//go:noinline
 func zrank(reverse bool) func(*engine.Call) error {
 	return func(c *engine.Call) error {
 		withScore := len(c.Args) == 4

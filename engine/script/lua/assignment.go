@@ -38,6 +38,7 @@ func (c *compiler) assigned(left term, value input, line int) {
 	}
 }
 
+//go:noinline
 func settingUpvalue(upvalue int32, value input) expression {
 	return func(s *State) Value {
 		v := s.input(value.compute, value.slot)
@@ -47,6 +48,8 @@ func settingUpvalue(upvalue int32, value input) expression {
 }
 
 // setting is given a name if the key is a constant string.
+//
+//go:noinline
 func (t *target) setting(name *field, value input) expression {
 	return func(s *State) Value {
 		var object, key Value

@@ -67,6 +67,8 @@ func (c *compiler) constructor() term {
 }
 
 // array is build for a literal without keys.
+//
+//go:noinline
 func (c *compiler) array(k *constructor) expression {
 	var values list
 	for _, f := range k.fields {
@@ -104,6 +106,8 @@ func (k *constructor) layout() (shape *layout, ok bool) {
 }
 
 // record is build for a literal that has a layout.
+//
+//go:noinline
 func (c *compiler) record(k *constructor, shape *layout) expression {
 	var values list
 	for _, f := range k.fields {

@@ -77,6 +77,7 @@ func (f *field) ofGlobals(s *State) Value {
 	return f.of(s, s.Globals.Value())
 }
 
+//go:noinline
 func (f *field) ofInput(object input) expression {
 	return func(s *State) Value {
 		given := s.input(object.compute, object.slot)
@@ -88,6 +89,8 @@ func (f *field) ofInput(object input) expression {
 }
 
 // ofLibrary is ofInput for an object that is a global, as in redis.call.
+//
+//go:noinline
 func (f *field) ofLibrary(library *field) expression {
 	return func(s *State) Value {
 		if v := f.guessed(library.guessed(s.Globals).Table()); !v.IsNil() {

@@ -109,11 +109,13 @@ func (c *compiler) parenthesized(values list) list {
 	return c.ended(values, last)
 }
 
+//go:noinline
 func (c *compiler) calling(call callSite, wanted results) expression {
 	c.code.bytes += callBytes
 	return func(s *State) Value { return s.call(call.values.push(s), call.at, wanted) }
 }
 
+//go:noinline
 func (c *compiler) tailCall(call callSite) expression {
 	c.code.bytes += callBytes
 	return func(s *State) Value {

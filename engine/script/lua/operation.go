@@ -68,6 +68,7 @@ func byRight[Op, Left choice](p pair) expression {
 	return specialized[Op, Left, [isConstant]byte](p)
 }
 
+//go:noinline
 func specialized[Op, Left, Right choice](p pair) expression {
 	return func(s *State) Value {
 		op := operation(unsafe.Sizeof(*new(Op)))

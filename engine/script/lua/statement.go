@@ -118,6 +118,7 @@ func (c *compiler) declaration() {
 	c.declareAll(values, c.declare(names...), len(names))
 }
 
+//go:noinline
 func (c *compiler) declareAll(values list, first int32, count int) {
 	c.code.bytes += listBytes
 	c.perform(func(s *State) Value {

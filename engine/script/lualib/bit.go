@@ -28,6 +28,7 @@ func word(c lua.Call, n int) uint32 { return uint32(math.Float64bits(c.Number(n)
 
 func signed(w uint32) lua.Value { return lua.Int(int(int32(w))) }
 
+//go:noinline
 func folding(combine func(a, b uint32) uint32) lua.Native {
 	return func(c lua.Call) lua.Value {
 		w := word(c, 1)
@@ -38,6 +39,7 @@ func folding(combine func(a, b uint32) uint32) lua.Native {
 	}
 }
 
+//go:noinline
 func shifting(shift func(w uint32, by int) uint32) lua.Native {
 	return func(c lua.Call) lua.Value { return signed(shift(word(c, 1), int(word(c, 2)&31))) }
 }

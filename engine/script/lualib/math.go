@@ -8,15 +8,19 @@ import (
 	"github.com/cairn/cairn/engine/script/rounded"
 )
 
+//go:noinline
 func unary(f func(float64) float64) lua.Native {
 	return func(c lua.Call) lua.Value { return lua.Number(f(c.Number(1))) }
 }
 
+//go:noinline
 func binary(f func(a, b float64) float64) lua.Native {
 	return func(c lua.Call) lua.Value { return lua.Number(f(c.Number(1), c.Number(2))) }
 }
 
 // extreme is max for sign 1 and min for sign -1.
+//
+//go:noinline
 func extreme(sign float64) lua.Native {
 	return func(c lua.Call) lua.Value {
 		best := c.Number(1)
