@@ -19,8 +19,8 @@ type storedName struct {
 
 // packer packs the names of new records, for one goroutine. The zero packer is ready.
 type packer struct {
-	// recent has the pattern that last served a name of each length. It spares most names the search for theirs.
-	recent  [maxPatterned + 1]*intern.Entry[pattern]
+	// recent has the pattern that last served names of a likeness. It spares most names the search for theirs.
+	recent  [1 << 8]*intern.Entry[pattern]
 	trusted uint
 	room    [lookBack + intern.MaxNumberSize + maxPatterned]byte
 }
@@ -30,7 +30,9 @@ func (p *packer) pack(name []byte) storedName {
 	if len(name) < minPatterned || len(name) > maxPatterned {
 		return storedName{bytes: name}
 	}
-	if recent := p.recent[len(name)]; recent != nil {
+	// A name that starts with its id is like many others, each of which soon has its pattern.
+	likeness := byte(len(name)) + name[0]*16 + name[1]*5
+	if recent := p.recent[likeness]; recent != nil {
 		p.trusted++
 		if recent.Parsed.steps != nil || p.trusted%prefixTrust != 0 {
 			if packed := p.apply(recent, name); packed != nil {
@@ -45,19 +47,22 @@ func (p *packer) pack(name []byte) storedName {
 	if found == nil {
 		return storedName{bytes: name}
 	}
-	p.recent[len(name)] = found
+	p.recent[likeness] = found
 	return storedName{p.apply(found, name), true}
 }
 
-// apply packs a name of a length that the pattern has served, or returns nil if it does not fit.
+// apply packs a name, or returns nil if the pattern does not fit.
 func (p *packer) apply(entry *intern.Entry[pattern], name []byte) []byte {
 	found := &entry.Parsed
 	if found.steps == nil {
 		size := len(found.prefix)
-		if string(name[:size]) != string(found.prefix) {
+		if len(name) < size || string(name[:size]) != string(found.prefix) {
 			return nil
 		}
 		return append(append(p.room[:0], entry.Number...), name[size:]...)
+	}
+	if len(name) != found.length {
+		return nil
 	}
 	digits := p.room[:lookBack+found.digitBytes]
 	clear(digits)

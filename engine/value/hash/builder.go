@@ -22,6 +22,9 @@ type Builder struct {
 	inOrder bool
 	// room is where a packed result is shared.
 	room []byte
+	// While guesses is set, the fields so far are in twin and not in entries.
+	twin    twin
+	guesses bool
 }
 
 // Reset starts a new hash of about sizeHint fields, or zero if that is unknown.
@@ -30,6 +33,8 @@ func (b *Builder) Reset(limits *value.Limits, sizeHint int) {
 	b.timedFields = b.timedFields[:0]
 	b.deadlines = b.deadlines[:0]
 	b.inOrder = true
+	b.guesses = true
+	b.twin.reset()
 	b.entries.Reset(value.HashListpack, dict.Pairs)
 	if int64(sizeHint) > limits.HashEntries {
 		b.AtLeast(value.HashHashtable)
@@ -46,6 +51,13 @@ func (b *Builder) AtLeast(kind value.Kind) {
 // Add copies a field, whose deadline is value.NoDeadline or from 1 to
 // MaxDeadline. Value reports a repeated field.
 func (b *Builder) Add(field, val pack.Element, deadline int64) {
+	if b.guesses {
+		mayBeLong := field.MayBeLongerThan(b.limits.HashValue) || val.MayBeLongerThan(b.limits.HashValue)
+		if !mayBeLong && deadline == value.NoDeadline && b.twin.add(field, val) {
+			return
+		}
+		b.stopGuessing()
+	}
 	if int64(b.entries.Len()) >= b.limits.HashEntries || tooLong(field, val, b.limits) {
 		b.AtLeast(value.HashHashtable)
 	}
@@ -58,9 +70,22 @@ func (b *Builder) Add(field, val pack.Element, deadline int64) {
 	b.entries.Add(field, val)
 }
 
+func (b *Builder) stopGuessing() {
+	b.guesses = false
+	for field, val := range b.twin.all {
+		b.Add(field, val, value.NoDeadline)
+	}
+}
+
 // Value returns the hash, or false if a field was added twice. If it is
 // packed, it is valid until the next Reset.
 func (b *Builder) Value() (value.Value, bool) {
+	if b.guesses {
+		if b.twin.isWhole() && b.entries.Kind == value.HashListpack && int64(b.twin.count) <= b.limits.HashEntries {
+			return value.Value{Kind: value.HashListpack, Packed: b.twin.packed}, true
+		}
+		b.stopGuessing()
+	}
 	v, ok := b.entries.Value()
 	switch h := Of(&v); {
 	case !ok:
@@ -75,6 +100,9 @@ func (b *Builder) Value() (value.Value, bool) {
 		b.room = append(slices.Grow(b.room[:0], len(h.Packed)+spareRoom), h.Packed...)
 		h.Packed = b.room
 		h.Share()
+		if h.isShared() {
+			b.twin.learn(h.Packed)
+		}
 	}
 	return v, ok
 }

@@ -263,3 +263,50 @@ func TestASharedHashFollowsTheModel(t *testing.T) {
 		}
 	}
 }
+
+func TestABuilderThatKnowsTheFieldsGivesWhatANewOneDoes(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 0))
+	build := func(b *hash.Builder, limits *value.Limits, fields []field) (value.Value, bool) {
+		b.Reset(limits, 0)
+		for _, f := range fields {
+			b.Add(element(f.name), element(f.val), f.deadline)
+		}
+		return b.Value()
+	}
+	var used hash.Builder
+	for round := range 5000 {
+		limits := &value.Limits{HashEntries: 512, HashValue: 64}
+		var fields []field
+		for n := range 40 {
+			fields = append(fields, field{name: "known" + strconv.Itoa(n), val: strconv.Itoa(rng.IntN(1000))})
+		}
+		odd := rng.IntN(len(fields))
+		switch rng.IntN(16) {
+		case 0:
+			fields = fields[:odd+1]
+		case 1:
+			fields = append(fields, fields[odd])
+		case 2:
+			fields[odd].name = "known" + strconv.Itoa(rng.IntN(80))
+		case 3:
+			fields[odd].val = strings.Repeat("v", 60+rng.IntN(10))
+		case 4:
+			fields[odd].deadline = 5
+		case 5:
+			limits.HashEntries = int64(38 + rng.IntN(4))
+		case 6:
+			limits.HashValue = 10_000
+			fields[odd].val = strings.Repeat("v", rng.IntN(10_000))
+		}
+		got, distinct := build(&used, limits, fields)
+		want, wantDistinct := build(new(hash.Builder), limits, fields)
+		if distinct != wantDistinct || distinct && (got.Kind != want.Kind || (got.Object == nil) != (want.Object == nil)) {
+			t.Fatalf("round %d: kind %v and distinct %v, want %v and %v", round, got.Kind, distinct, want.Kind, wantDistinct)
+		}
+		for _, f := range fields {
+			if distinct && (hash.Of(&got).Len() != len(fields) || !hash.Of(&got).Get(element(f.name)).Equal(element(f.val))) {
+				t.Fatalf("round %d: field %s is wrong", round, f.name)
+			}
+		}
+	}
+}

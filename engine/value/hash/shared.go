@@ -69,10 +69,16 @@ func (h *Hash) findShared(field pack.Element) (from, to int) {
 }
 
 func (h *Hash) allShared(yield func(field, val pack.Element) bool) {
-	fields, at := h.shared()
-	for _, field := range fields {
-		end := pack.End(h.Packed, at)
-		if !yield(field, h.Packed[at:end]) {
+	fields, start := h.shared()
+	fields.withValues(h.Packed[start:], yield)
+}
+
+// withValues yields each field with the next element of a run.
+func (l fieldList) withValues(run []byte, yield func(field, val pack.Element) bool) {
+	at := 0
+	for _, field := range l {
+		end := pack.End(run, at)
+		if !yield(field, run[at:end]) {
 			return
 		}
 		at = end

@@ -163,8 +163,11 @@ func (e Element) Len() int {
 // LongerThan reports whether e's text has more than limit bytes. It prints an
 // integer only when the answer depends on its digits.
 func (e Element) LongerThan(limit int64) bool {
-	return int64(max(len(e), maxIntText)) > limit && int64(e.Len()) > limit
+	return e.MayBeLongerThan(limit) && int64(e.Len()) > limit
 }
+
+// MayBeLongerThan is the part of that which takes no call.
+func (e Element) MayBeLongerThan(limit int64) bool { return int64(max(len(e), maxIntText)) > limit }
 
 // Equal reports whether e and other hold the same text.
 func (e Element) Equal(other Element) bool { return string(e) == string(other) }
