@@ -5,9 +5,11 @@ package main
 // settingSuites repeat the work on strings under other settings than a log that is synced every second.
 func settingSuites() []suite {
 	set := stringKeys[0].script
+	// Cairn takes a snapshot every few seconds here, and a round must have its fair part of them.
+	const lasts = 8
 	byDefault := []workload{
-		{name: "SET, no pipeline", data: stringKeys, script: set, clients: 40, pipeline: 1, directives: ownDefaults, target: 0.8},
-		{name: "SET, pipeline 24", data: stringKeys, script: set, clients: 40, directives: ownDefaults, target: 1.4},
+		{name: "SET, no pipeline", data: stringKeys, script: set, clients: 40, pipeline: 1, directives: ownDefaults, lasts: lasts, target: 0.8},
+		{name: "SET, pipeline 24", data: stringKeys, script: set, clients: 40, directives: ownDefaults, lasts: lasts, target: 1.4},
 	}
 	return varied([]suite{
 		{name: "defaults", title: "Each server's own defaults, so that only Cairn syncs: 1 M keys, 40 clients", rows: rowsOf(byDefault)},

@@ -27,6 +27,7 @@ type workload struct {
 	target       float64 // the least ratio, if the suite's goal does not say it
 	subscribers  int     // of the channel "news"
 	nullsAreFine bool
+	lasts        int // times as long as a usual round; default 1
 	// operation stands in for script where arguments are binary. It gives the commands for each number below keys.
 	operation func(n int) [][]string
 }
@@ -127,7 +128,7 @@ func (t *trial) throughput(w workload) (rate float64, notes []note, err error) {
 	lockedBefore, err6 := t.lockTime()
 	serverBefore, err1 := cpuTime(t.server.Pid())
 	clientBefore, err2 := cpuTime(os.Getpid())
-	elapsed, err3 := timed(func() error { return g.run(t.duration) })
+	elapsed, err3 := timed(func() error { return g.run(t.duration * time.Duration(max(w.lasts, 1))) })
 	server, err4 := cpuTime(t.server.Pid())
 	client, err5 := cpuTime(os.Getpid())
 	locked, err7 := t.lockTime()

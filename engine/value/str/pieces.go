@@ -40,21 +40,6 @@ func newPieces(text []byte) *pieces {
 	return p
 }
 
-// refill is newPieces with the buffers of p that fit and that no clone shares. Only the Size of p holds afterwards.
-func (p *pieces) refill(text []byte) *pieces {
-	next := new(pieces)
-	next.grow(len(text))
-	for i, old := range p.table[:min(len(p.table), len(next.table))] {
-		part := text[i*PieceSize : min((i+1)*PieceSize, len(text))]
-		if !old.shared && len(old.text) == len(trimZeros(part)) {
-			next.table[i].text = old.text
-			next.allocated += cap(old.text)
-		}
-	}
-	next.write(text, 0)
-	return next
-}
-
 // Clone implements value.Object.
 func (p *pieces) Clone() value.Object {
 	for i := range p.table {

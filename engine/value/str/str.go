@@ -87,10 +87,6 @@ func (s *String) SetText(text []byte, keyLen int) {
 	}
 }
 
-// Refill is SetText for a text of more than MaxPacked bytes and a string that has an Object, whose memory it uses again.
-// Otherwise overwriting long strings would keep the collector running, and the kernel handing out new pages.
-func (s *String) Refill(text []byte) { s.Object = s.pieces().refill(text) }
-
 // KindUnder is the kind that Redis reports for v under a key of the given
 // length: it embeds a string only if the key leaves room for it.
 func KindUnder(keyLen int, v *value.Value) value.Kind {
