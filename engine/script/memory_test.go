@@ -354,3 +354,41 @@ func TestNothingOfAScriptStaysInItsArguments(t *testing.T) {
 	}
 	runtime.KeepAlive(cache)
 }
+
+func TestALibraryNeverKeepsTextThatWasLentToAnother(t *testing.T) {
+	// A census meets the stale slots of a loop whose iterator has yet to return, and has equal strings share their bytes.
+	const borrower = `#!lua name=borrower
+		redis.register_function('borrow', function(_, args)
+			local s = args[1]
+			local a, b, c, d, e, f, g, h = s, s, s, s, s, s, s, s
+		end)`
+	const keeper = `#!lua name=keeper
+		local kept
+		redis.register_function('keep', function()
+			local large = ('x'):rep(2e6)
+			for a, b, c, d, e, f in function() local s = ('a'):rep(200) collectgarbage() kept = s end do end
+		end)
+		redis.register_function('show', function() return kept end)`
+	libraries := NewLibraries("8.8.0")
+	host := &fakeHost{unlimited}
+	for _, source := range []string{borrower, keeper} {
+		if _, err := libraries.Load(host, []byte(source), false); err != nil {
+			t.Fatal(err)
+		}
+	}
+	call := func(name, letter string) string {
+		var out resp.Writer
+		words := [][]byte{[]byte(strings.Repeat(letter, 200))}
+		if failure := libraries.Find([]byte(name)).Run(host, words, 0, &out); failure != nil {
+			t.Fatal(failure)
+		}
+		return string(out.Buf)
+	}
+	call("borrow", "a") // The first run shows how much there is to lend.
+	call("borrow", "a")
+	call("keep", "")
+	call("borrow", "b")
+	if got := call("show", ""); !strings.Contains(got, strings.Repeat("a", 200)) {
+		t.Errorf("the library has %.20q", got)
+	}
+}

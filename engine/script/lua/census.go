@@ -16,7 +16,7 @@ type Size struct {
 
 // Measure counts the memory that values keep alive, while no script runs.
 func Measure(roots ...Value) Size {
-	c := newCensus(func() {})
+	c := newCensus(func() {}, new(spare))
 	c.values(roots)
 	return c.finish()
 }
@@ -31,6 +31,7 @@ func Measure(roots ...Value) Size {
 //  2. A string is never a part of a long one, which it would keep alive unseen. See Part.
 type census struct {
 	poll  func()
+	spare *spare
 	bytes int64
 	// visits counts the work, and polledAt is that count at the last poll.
 	visits, polledAt int
@@ -60,8 +61,8 @@ const (
 	visitsPerStep  = 2
 )
 
-func newCensus(poll func()) *census {
-	return &census{poll: poll, marks: marks{regions: map[uintptr]*region{}}}
+func newCensus(poll func(), sp *spare) *census {
+	return &census{poll: poll, spare: sp, marks: marks{regions: map[uintptr]*region{}}}
 }
 
 func (c *census) add(bytes int) { c.bytes += int64(bytes) }
@@ -128,7 +129,10 @@ func (c *census) object(v Value) {
 }
 
 func (c *census) text(place *Value) {
-	if length := len(place.Text()); length > blockBytes && c.bytes+int64(length) > worthTwins {
+	length := len(place.Text())
+	// A borrowed string must not take the place of another. It may be a stale one of
+	// an earlier script, and a library that kept it would see the next script's text.
+	if length > blockBytes && c.bytes+int64(length) > worthTwins && !c.spare.holds(place.Text()) {
 		c.visits += length / bytesPerStep
 		if c.twins == nil {
 			c.twins = &twins{replaced: map[Value]Value{}}

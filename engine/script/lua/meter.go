@@ -121,7 +121,7 @@ func (s *State) checkMemory(wanted int64) {
 // Collect counts what the running script keeps, and lets go of what it cannot reach.
 func (s *State) Collect() {
 	s.spare.stopLending()
-	c := newCensus(s.Supervisor.Poll)
+	c := newCensus(s.Supervisor.Poll, &s.spare)
 	c.thread(&s.thread)
 	for co := s.running; co != nil; co = co.resumer {
 		c.key(co.Value())

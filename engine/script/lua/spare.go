@@ -101,9 +101,9 @@ func (sp *spare) stopLending() {
 	sp.boxes.giveAway()
 }
 
-// holds reports whether a string is borrowed.
+// holds reports whether a string is borrowed, or was by an earlier script.
 func (sp *spare) holds(text string) bool {
-	return uintptr(unsafe.Pointer(unsafe.StringData(text)))-uintptr(unsafe.Pointer(unsafe.SliceData(sp.text))) < uintptr(len(sp.text))
+	return uintptr(unsafe.Pointer(unsafe.StringData(text)))-uintptr(unsafe.Pointer(unsafe.SliceData(sp.text))) < uintptr(cap(sp.text))
 }
 
 // SpareBytes is about the memory that the state keeps between scripts, for them to use again.
