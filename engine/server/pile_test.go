@@ -376,3 +376,23 @@ func TestStalledUploadsDoNotKeepOthersFromBeingRead(t *testing.T) {
 		}
 	})
 }
+
+func TestAnUnreadReplyIsChargedForAStringThatIsOverwrittenInPlace(t *testing.T) {
+	t.Parallel()
+	const size = 48 * mebibyte
+	text := strings.Repeat("x", size)
+	for _, overwrite := range [][]string{{"SET", "k", text}, {"BITOP", "NOT", "k", "source"}} {
+		t.Run(overwrite[0], func(t *testing.T) {
+			onEveryDriver(t, nil, func(t *testing.T, r *rig) {
+				r.Do("MSET", "k", text, "source", text)
+				slow, other := r.dial(), r.dial()
+				list := "CLIENT LIST ID " + slow.ask("CLIENT ID")
+				_, err := io.WriteString(slow, "GET k\n")
+				must(t, err)
+				other.awaitAtLeast(list, "omem", 1)
+				r.Do(overwrite...)
+				other.awaitAtLeast(list, "tot-mem", size/2)
+			})
+		})
+	}
+}

@@ -24,14 +24,13 @@ func (s *String) Regenerate(length int, room []byte, fill func(part []byte, offs
 	case s.Object == nil:
 		return new(pieces).regenerate(length, filling(room, fill))
 	}
-	return s.pieces().regenerate(length, filling(room, fill))
+	return s.pieces().successor().regenerate(length, filling(room, fill))
 }
 
 // Refill is SetText for more than MaxPacked bytes, and for a string that has an Object and is safe to change. It takes that
 // one's memory. Otherwise overwriting long strings would keep the collector running, and the kernel handing out new pages.
 func (s *String) Refill(text []byte) {
-	// A new object tells the account of clones that the old text is gone, and not just edited.
-	next := &pieces{table: slices.Clone(s.pieces().table)}
+	next := s.pieces().successor()
 	next.regenerate(len(text), func(own []byte, offset, size int) []byte {
 		if own == nil {
 			return text[offset : offset+size]
@@ -41,6 +40,10 @@ func (s *String) Refill(text []byte) {
 	})
 	s.Object = next
 }
+
+// successor has p's memory, for regenerate. Being a new object, it tells
+// the account of clones that the old text is gone, and not just edited.
+func (p *pieces) successor() *pieces { return &pieces{table: slices.Clone(p.table)} }
 
 // source gives so many bytes of a text from an offset on. It puts them in own, unless that is nil.
 type source func(own []byte, offset, size int) []byte
@@ -55,12 +58,11 @@ func filling(room []byte, fill func(part []byte, offset int)) source {
 	}
 }
 
+// regenerate is for a new object, which has nothing but perhaps a table.
 func (p *pieces) regenerate(length int, text source) value.Value {
 	if count := (length + PieceSize - 1) / PieceSize; count < len(p.table) {
 		p.table = slices.Clone(p.table[:count])
 	}
-	p.length = 0
-	p.allocated = 0
 	p.grow(length)
 	for i := range p.table {
 		offset := i * PieceSize
