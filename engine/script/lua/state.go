@@ -108,7 +108,7 @@ func (s *State) Run(inherited int64, function Value, args ...Value) (result Valu
 		s.halted = nil
 		s.thread = thread{stack: s.stack[:0], calls: s.calls[:0]}
 		if s.RanLong() {
-			s.thread.wipe()
+			s.wipe()
 		}
 	}()
 	return s.Apply(function, args...), nil

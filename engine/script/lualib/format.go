@@ -44,7 +44,8 @@ func format(c lua.Call) lua.Value {
 }
 
 func (item *conversion) parse(c lua.Call, text string) (rest string) {
-	for rest = text; rest != "" && item.takeFlag(rest[0]); {
+	rest = text
+	for rest != "" && item.takeFlag(rest[0]) {
 		rest = rest[1:]
 	}
 	if len(text)-len(rest) > 5 {
