@@ -56,7 +56,7 @@ func (c *Call) Peek(db int, name []byte) *Key {
 	if invariants.Enabled {
 		s.audit.Found(db, &k.Entry)
 	}
-	if k.Value.Object != nil || len(k.Value.Packed) > stats.BriefBytes {
+	if k.Value.Object != nil && !c.Command.Is(spec.Lookup) || len(k.Value.Packed) > stats.BriefBytes {
 		c.mayTakeLong()
 	}
 	if e.Journal.HasUnsafeWrites() && !c.client.AwaitsAll() {

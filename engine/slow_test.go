@@ -20,6 +20,7 @@ func TestSlowlogHasEachSlowRunOfACommandThatIsUsuallyBrief(t *testing.T) {
 		"in a script":      {"ZPOPMIN none", [][]string{{"EVAL", "redis.call('ZPOPMIN', 'z', 60000)", "0"}}},
 		"a large argument": {"SET k v", [][]string{{"SET", "k", large, "EX", "100"}}},
 		"a long reply":     {"ZRANGE none 0 -1", [][]string{{"ZRANGE", "z", "0", "-1", "WITHSCORES"}}},
+		"a large element":  {"HGET none f", [][]string{{"HSET", "h", "f", large}, {"EVAL", "redis.call('HGET', 'h', 'f')", "0"}}},
 		"a large count":    {"SRANDMEMBER none", [][]string{{"SRANDMEMBER", "small", "-400000"}}},
 		"a draft":          {"ZUNIONSTORE to 1 none", [][]string{{"ZUNIONSTORE", "to", "2", "z", "small"}}},
 	} {

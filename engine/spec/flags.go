@@ -36,6 +36,7 @@ const (
 	Subscribed // allowed to a RESP2 client that has subscriptions
 	Shrinks    // only deletes, so it may use the reserve when the disk is full
 	Quick      // as brief as a Fast command, though Redis does not call it one
+	Lookup     // reads only the elements that it names, so it is brief in a collection of any size
 	Probes     // asks whether the node is well, so it is refused while the node cannot write
 	Observes   // only shows counters, so it is answered beside a busy script, though Redis refuses it
 

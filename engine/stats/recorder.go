@@ -9,8 +9,8 @@ import (
 )
 
 // Two readings of the clock cost half as much as a GET, so a command that cannot be slow is not timed for
-// SLOWLOG. That is a Fast or Quick one with a short request, for as long as it meets only small values and
-// tells nobody. Its stopwatch starts the moment that it meets more: see Start.
+// SLOWLOG. That is a Fast or Quick one with a short request, for as long as it meets only small values, or looks
+// up small elements, and tells nobody. Its stopwatch starts the moment that it meets more: see Start.
 //
 // The statistics need the times of such commands too, and take a sample: once one has run exactlyTimed
 // times, one run in sampleEvery.

@@ -18,13 +18,13 @@ var (
 )
 
 var readCommands = []engine.Command{
-	{Name: "HGET", Arity: 3, Group: spec.HashGroup, Flags: quickRead, Keys: readKey, Run: hget, Warm: warm,
+	{Name: "HGET", Arity: 3, Group: spec.HashGroup, Flags: quickRead | spec.Lookup, Keys: readKey, Run: hget, Warm: warm,
 		Since: "2.0.0", Syntax: "key field", Summary: "Reads one field."},
-	{Name: "HMGET", Arity: -3, Group: spec.HashGroup, Flags: quickRead, Keys: readKey, Run: hmget, Warm: warm,
+	{Name: "HMGET", Arity: -3, Group: spec.HashGroup, Flags: quickRead | spec.Lookup, Keys: readKey, Run: hmget, Warm: warm,
 		Since: "2.0.0", Syntax: "key field [field ...]", Summary: "Reads several fields, with a null for each missing one."},
-	{Name: "HEXISTS", Arity: 3, Group: spec.HashGroup, Flags: quickRead, Keys: inspectKey, Run: hexists, Warm: warm,
+	{Name: "HEXISTS", Arity: 3, Group: spec.HashGroup, Flags: quickRead | spec.Lookup, Keys: inspectKey, Run: hexists, Warm: warm,
 		Since: "2.0.0", Syntax: "key field", Summary: "Tells whether a field is there."},
-	{Name: "HSTRLEN", Arity: 3, Group: spec.HashGroup, Flags: quickRead, Keys: inspectKey, Run: hstrlen, Warm: warm,
+	{Name: "HSTRLEN", Arity: 3, Group: spec.HashGroup, Flags: quickRead | spec.Lookup, Keys: inspectKey, Run: hstrlen, Warm: warm,
 		Since: "3.2.0", Syntax: "key field", Summary: "Counts the bytes of a field's value."},
 	{Name: "HLEN", Arity: 2, Group: spec.HashGroup, Flags: quickRead, Keys: inspectKey, Run: hlen,
 		Since: "2.0.0", Syntax: "key", Summary: "Counts the fields, with those that have expired but are not yet removed."},
