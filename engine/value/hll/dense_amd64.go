@@ -16,6 +16,9 @@ func mergeAVX2(r *Registers, from *packed)
 //go:noescape
 func packAVX2(r *Registers, to *packed)
 
+//go:noescape
+func countRanksAVX2(r *Registers, first uint8, counts *rankCounts)
+
 func (r *Registers) merge(from *packed) {
 	switch {
 	case hasAVX512:
@@ -32,5 +35,13 @@ func (r *Registers) pack(to *packed) {
 		packAVX2(r, to)
 	} else {
 		r.packByWords(to)
+	}
+}
+
+func (r *Registers) countRanks(first uint8, counts *rankCounts) {
+	if hasAVX2 {
+		countRanksAVX2(r, first, counts)
+	} else {
+		r.countRanksInTurn(first, counts)
 	}
 }

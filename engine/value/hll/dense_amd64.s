@@ -91,6 +91,70 @@ loop:
 	VZEROUPPER
 	RET
 
+// TALLY adds one to each byte of tally whose register, in Y8, has a rank. A match is -1.
+#define TALLY(rank, tally) \
+	VPCMPEQB rank, Y8, Y9     \
+	VPSUBB   Y9, tally, tally
+
+#define TALLY_ALL(offset) \
+	VMOVDQU offset(SI), Y8 \
+	TALLY(Y0, Y4)          \
+	TALLY(Y1, Y5)          \
+	TALLY(Y2, Y6)          \
+	TALLY(Y3, Y7)
+
+// func countRanksAVX2(r *Registers, first uint8, counts *rankCounts)
+TEXT ·countRanksAVX2(SB), NOSPLIT, $0-24
+	MOVQ         r+0(FP), SI
+	LEAQ         const_registers(SI), DX
+	MOVBLZX      first+8(FP), AX
+	VMOVD        AX, X0
+	VPBROADCASTB X0, Y0
+	VPCMPEQB     Y9, Y9, Y9
+	VPSUBB       Y9, Y0, Y1
+	VPSUBB       Y9, Y1, Y2
+	VPSUBB       Y9, Y2, Y3
+	VPXOR        Y10, Y10, Y10 // stays zero
+	VPXOR        Y11, Y11, Y11 // each word has a part of all four counts, in 16 bits each
+
+block:
+	LEAQ  4096(SI), CX // so short that no byte of a tally overflows
+	VPXOR Y4, Y4, Y4
+	VPXOR Y5, Y5, Y5
+	VPXOR Y6, Y6, Y6
+	VPXOR Y7, Y7, Y7
+
+loop:
+	TALLY_ALL(0)
+	TALLY_ALL(32)
+	ADDQ $64, SI
+	CMPQ SI, CX
+	JB   loop
+
+	VPSADBW Y10, Y4, Y4
+	VPSADBW Y10, Y5, Y5
+	VPSADBW Y10, Y6, Y6
+	VPSADBW Y10, Y7, Y7
+	VPSLLQ  $16, Y5, Y5
+	VPSLLQ  $32, Y6, Y6
+	VPSLLQ  $48, Y7, Y7
+	VPADDW  Y4, Y11, Y11
+	VPADDW  Y5, Y11, Y11
+	VPADDW  Y6, Y11, Y11
+	VPADDW  Y7, Y11, Y11
+	CMPQ    SI, DX
+	JB      block
+
+	VEXTRACTI128 $1, Y11, X0
+	VPADDW       X0, X11, X0
+	VPSRLDQ      $8, X0, X1
+	VPADDW       X1, X0, X0
+	VPMOVZXWQ    X0, Y0
+	MOVQ         counts+16(FP), DI
+	VMOVDQU      Y0, (DI)
+	VZEROUPPER
+	RET
+
 // func mergeAVX512(r *Registers, from *packed)
 TEXT ·mergeAVX512(SB), NOSPLIT, $0-16
 	MOVQ         r+0(FP), DI

@@ -1,6 +1,7 @@
 package hll
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"strconv"
@@ -85,6 +86,17 @@ func FuzzSparse(f *testing.F) {
 			t.Errorf("wrong registers, or %v", err)
 		}
 	})
+}
+
+func TestRegistersThatAllHaveOneRankAreCounted(t *testing.T) {
+	for rank := range uint8(registerMask + 1) {
+		r := Registers(bytes.Repeat([]byte{rank}, registers))
+		var want [registerMask + 1]float64
+		want[rank] = registers
+		if got := r.histogram(); got != want {
+			t.Errorf("rank %d has the histogram %v", rank, got)
+		}
+	}
 }
 
 func TestEveryPairOfRanksMergesToTheLargerAndIsCounted(t *testing.T) {

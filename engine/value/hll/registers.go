@@ -37,16 +37,27 @@ func (r *Registers) Store(s Sketch, wantDense bool, maxSparseBytes int64) (Sketc
 	return s, nil
 }
 
-// histogram counts the registers of each rank. Few ranks occur, and the standard library counts
-// one with vector instructions, so a pass for each is faster than one that tallies them all.
+// rankCounts is how many registers have each of some successive ranks.
+type rankCounts [4]int
+
+// histogram counts the registers of each rank. Few ranks occur, and vector instructions
+// count several at once, so a pass for each few is faster than one that tallies them all.
 func (r *Registers) histogram() (total [registerMask + 1]float64) {
-	left := registers
-	for rank := byte(0); left > 0; rank++ {
-		count := bytes.Count(r[:], []byte{rank})
-		total[rank] = float64(count)
-		left -= count
+	var counts rankCounts
+	for first, left := 0, registers; left > 0; first += len(counts) {
+		r.countRanks(uint8(first), &counts)
+		for i, count := range counts {
+			total[first+i] = float64(count)
+			left -= count
+		}
 	}
 	return total
+}
+
+func (r *Registers) countRanksInTurn(first uint8, counts *rankCounts) {
+	for i := range counts {
+		counts[i] = bytes.Count(r[:], []byte{first + uint8(i)})
+	}
 }
 
 // Count estimates the number of distinct elements, by the improved raw
