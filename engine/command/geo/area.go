@@ -29,8 +29,7 @@ func (a *area) distanceTo(p point) (metres float64, inside bool) {
 		}
 		return quick.distance(a.centre, p), true
 	}
-	// Leaving early changes a circle's answer only within rounding error, which the margin covers.
-	if northward := meridianDistance(p, a.centre); northward > a.halfHeight*a.metresPerUnit && (a.isBox || northward-1 > a.halfHeight*a.metresPerUnit) {
+	if a.isBox && meridianDistance(p, a.centre) > a.halfHeight*a.metresPerUnit {
 		return 0, false
 	}
 	if a.isBox && quick.distance(p, point{a.centre.longitude, p.latitude}) > a.halfWidth*a.metresPerUnit {
@@ -38,6 +37,15 @@ func (a *area) distanceTo(p point) (metres float64, inside bool) {
 	}
 	metres = quick.distance(a.centre, p)
 	return metres, a.isBox || metres <= a.halfWidth*a.metresPerUnit
+}
+
+// horizon hides nothing that is inside.
+func (a *area) horizon() horizon {
+	h := newHorizon(a.centre)
+	if a.polygon == nil && !a.isBox {
+		h.metres = a.halfWidth * a.metresPerUnit
+	}
+	return h
 }
 
 func (a *area) bounds() rectangle {

@@ -28,24 +28,33 @@ func cellAt(p point, level int, topLatitude float64) cell {
 // number interleaves the bits of x and y, so that a cell's parts have consecutive numbers.
 func (c cell) number() uint64 { return spread(c.x)<<1 | spread(c.y) }
 
-var spreadMasks = [...]uint64{0x5555555555555555, 0x3333333333333333, 0x0f0f0f0f0f0f0f0f, 0x00ff00ff00ff00ff, 0x0000ffff0000ffff, 0xffffffff}
+// Each of these has every other run of so many bits.
+const (
+	ones     = 0x5555555555555555
+	twos     = 0x3333333333333333
+	fours    = 0x0f0f0f0f0f0f0f0f
+	eights   = 0x00ff00ff00ff00ff
+	sixteens = 0x0000ffff0000ffff
+)
 
 // spread moves bit i to bit 2i.
 func spread(n uint32) uint64 {
 	bits := uint64(n)
-	for i := len(spreadMasks) - 2; i >= 0; i-- {
-		bits = (bits | bits<<(1<<i)) & spreadMasks[i]
-	}
-	return bits
+	bits = (bits | bits<<16) & sixteens
+	bits = (bits | bits<<8) & eights
+	bits = (bits | bits<<4) & fours
+	bits = (bits | bits<<2) & twos
+	return (bits | bits<<1) & ones
 }
 
 // gather undoes spread.
 func gather(bits uint64) uint32 {
-	for i, mask := range spreadMasks[:len(spreadMasks)-1] {
-		bits &= mask
-		bits |= bits >> (1 << i)
-	}
-	return uint32(bits)
+	bits &= ones
+	bits = (bits | bits>>1) & twos
+	bits = (bits | bits>>2) & fours
+	bits = (bits | bits>>4) & eights
+	bits = (bits | bits>>8) & sixteens
+	return uint32(bits | bits>>16)
 }
 
 // scores is the range, without its end, of the scores of the places in c.

@@ -35,6 +35,59 @@ func meridianDistance(a, b point) float64 {
 	return earthRadius * math.Abs(radians(b.latitude)-radians(a.latitude))
 }
 
+// horizon rules out places that are too far from a centre, without trigonometry.
+type horizon struct {
+	centre point
+	cosine float64 // of the centre's latitude
+	metres float64
+}
+
+// roundingMargin, in metres, keeps a shortcut from changing an answer.
+const roundingMargin = 1
+
+func newHorizon(centre point) horizon {
+	return horizon{centre, math.Cos(radians(centre.latitude)), math.Inf(1)}
+}
+
+// hides reports whether p is surely farther than h.metres.
+func (h *horizon) hides(p point) bool {
+	northward := radians(math.Abs(p.latitude - h.centre.latitude))
+	return h.hidesBand(northward, northward, h.across(p.longitude))
+}
+
+// hidesAll is hides for every point of a rectangle.
+func (h *horizon) hidesAll(r rectangle) bool {
+	c := h.centre
+	var across float64
+	if c.longitude < r.west || c.longitude > r.east {
+		across = min(h.across(r.west), h.across(r.east))
+	}
+	nearest := max(r.south-c.latitude, c.latitude-r.north, 0)
+	farthest := max(r.north-c.latitude, c.latitude-r.south)
+	return h.hidesBand(radians(nearest), radians(farthest), across)
+}
+
+func (h *horizon) across(longitude float64) float64 {
+	return leastSine(radians(math.Abs(longitude-h.centre.longitude)) / 2)
+}
+
+// hidesBand is the haversine formula with each part rounded down, for latitudes that differ from the centre's by an angle in a range.
+func (h *horizon) hidesBand(nearest, farthest, across float64) bool {
+	along := leastSine(nearest / 2)
+	// A cosine falls no faster than its angle changes.
+	haversine := along*along + h.cosine*(h.cosine-farthest)*across*across
+	angle := (h.metres + roundingMargin) * (1 / (2 * earthRadius))
+	return haversine > angle*angle
+}
+
+// leastSine is at most the sine of an angle from 0 to pi, and close to it if that is small.
+func leastSine(angle float64) float64 {
+	if sine := angle - angle*angle*angle*(1.0/6); sine > 0 {
+		return sine
+	}
+	return 0
+}
+
 // wide is a number of about 106 bits: the sum of two doubles.
 type wide struct{ high, low float64 }
 

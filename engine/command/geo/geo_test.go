@@ -42,3 +42,25 @@ func TestASearchFindsWhatMeasuringEveryPlaceFinds(t *testing.T) {
 		}
 	}
 }
+
+func TestTheNearestFewAreTheStartOfTheWholeList(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 4))
+	n := commandtest.Start(t)
+	for i := range 3000 {
+		// On so coarse a grid, many places share a spot.
+		n.Run(fmt.Sprintf("GEOADD g 10.%02d 45.%02d %d", r.IntN(30), r.IntN(30), i))
+	}
+	for _, area := range []string{
+		"FROMLONLAT 10.151 45.149 BYRADIUS 9 km",
+		"FROMMEMBER 17 BYRADIUS 20000 km",
+		"FROMLONLAT 10.02 45.2 BYBOX 14 6 km",
+		"BYPOLYGON 3 10 45 10.3 45.1 10.1 45.3",
+	} {
+		whole := n.Run("GEOSEARCH g " + area + " ASC WITHDIST")
+		all := whole.Items
+		for _, count := range []int{1, 2, 7, 60, len(all) / 2, len(all)} {
+			whole.Items = all[:count]
+			n.Expect(fmt.Sprintf("GEOSEARCH g %s COUNT %d WITHDIST", area, count), commandtest.Text(whole))
+		}
+	}
+}

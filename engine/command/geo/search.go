@@ -94,8 +94,11 @@ func (d dialect) search(c *engine.Call) (err error) {
 	return nil
 }
 
-// rankRanges are the ranks of the places in each cell to search.
-type rankRanges [len(searchOrder)]struct{ from, to int }
+// rankRanges are the cells to search, and the ranks of the places in each.
+type rankRanges [len(searchOrder)]struct {
+	cell     cell
+	from, to int
+}
 
 func (ranges *rankRanges) count() (count int) {
 	for _, r := range ranges {
@@ -111,7 +114,9 @@ func (q *query) candidates() (ranges rankRanges) {
 	var room [len(searchOrder)]cell
 	for i, c := range q.appendCells(room[:0]) {
 		low, high := c.scores()
-		ranges[i].from, ranges[i].to = q.places.CountByScore(low, false), q.places.CountByScore(high, false)
+		ranges[i].cell = c
+		ranges[i].from = q.places.CountByScore(low, false)
+		ranges[i].to = q.places.CountByScore(high, false)
 	}
 	return ranges
 }
@@ -129,17 +134,38 @@ func (q *query) matches(ranges rankRanges) (found []match) {
 	}
 	var names pack.Copies
 	wantsMore := func() bool { return !q.takesAny || int64(len(found)) < q.count }
+	wantsNearest := q.direction > 0 && q.count > 0 && !q.takesAny
+	horizon := q.horizon()
+	order := 0
 	for _, r := range ranges {
 		if !wantsMore() {
 			break
 		}
+		if horizon.hidesAll(r.cell.rectangle()) {
+			continue
+		}
 		q.places.Walk(r.from, r.to, false, func(member []byte, score float64) bool {
-			if metres, inside := q.distanceTo(pointOf(score)); inside {
-				found = append(found, match{zset.Entry{Score: score, Member: names.Keep(member)}, metres, len(found)})
+			p := pointOf(score)
+			if horizon.hides(p) {
+				return true
+			}
+			if metres, inside := q.distanceTo(p); inside {
+				found = append(found, match{zset.Entry{Score: score, Member: names.Keep(member)}, metres, order})
+				order++
+			}
+			if wantsNearest && int64(len(found)/2) >= q.count {
+				// What lies beyond the nearest so far will not be shown either.
+				found = q.choose(found)
+				horizon.metres = found[len(found)-1].metres
 			}
 			return wantsMore()
 		})
 	}
+	return q.choose(found)
+}
+
+// choose returns the matches that are shown, in their order.
+func (q *query) choose(found []match) []match {
 	shown := len(found)
 	if q.count > 0 {
 		shown = int(min(q.count, int64(shown)))
