@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"hash/maphash"
 	"math/bits"
-	"slices"
 	"sync"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/value"
 	"github.com/cairn/cairn/engine/value/pack"
 	"github.com/cairn/cairn/engine/value/zset"
 )
@@ -40,7 +40,7 @@ func (c *collector) release() {
 }
 
 func (c *collector) add(member []byte, score float64) bool {
-	c.entries = append(c.entries, zset.Entry{Score: score, Member: c.copies.Keep(member)})
+	c.entries = append(value.Grow(c.entries, 1), zset.Entry{Score: score, Member: c.copies.Keep(member)})
 	return true
 }
 
@@ -60,8 +60,12 @@ func (c *collector) reserve(more int) {
 	if size <= len(c.slots) {
 		return
 	}
-	c.slots = slices.Grow(c.slots[:0], size)[:size]
-	clear(c.slots)
+	if size <= cap(c.slots) {
+		c.slots = c.slots[:size]
+		clear(c.slots)
+	} else {
+		c.slots = make([]uint32, size)
+	}
 	for i, e := range c.entries {
 		*c.slotOf(e.Member) = uint32(i + 1)
 	}
@@ -71,11 +75,13 @@ func (c *collector) reserve(more int) {
 func (c *collector) unite(inputs []input, a aggregate) {
 	c.slots = c.slots[:0]
 	// Inputs may overlap, so room for all is taken at once only if they are few.
-	c.reserve(totalLen(inputs[max(len(inputs)-3, 0):]))
+	room := totalLen(inputs[max(len(inputs)-3, 0):])
+	c.reserve(room)
+	c.entries = value.Grow(c.entries, room)
 	for i := range inputs {
 		in := &inputs[i]
 		c.reserve(in.len())
-		c.entries = slices.Grow(c.entries, in.len())
+		c.entries = value.Grow(c.entries, in.len())
 		in.all(func(member []byte, score float64) bool {
 			score = zeroIfNaN(a.weigh(score, in))
 			if slot := c.slotOf(member); *slot == 0 {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"github.com/cairn/cairn/engine/value"
 )
 
 // Sorter orders entries, and keeps its memory between uses.
@@ -16,15 +18,18 @@ type Sorter struct {
 	sorted []Entry
 }
 
-// Sort returns the entries in order, and keeps the memory of its argument in exchange.
+// maxKeptEntries is as many as take no time to clear.
+const maxKeptEntries = 1 << 13
+
+// Sort returns the entries in order, and may keep the memory of its argument in exchange.
 func (s *Sorter) Sort(entries []Entry) []Entry {
 	positions := uint64(1)<<bits.Len(uint(len(entries))) - 1
-	s.keys = slices.Grow(s.keys[:0], len(entries))
+	s.keys = value.Grow(s.keys[:0], len(entries))
 	for i := range entries {
 		s.keys = append(s.keys, orderOf(entries[i].Score)&^positions|uint64(i))
 	}
 	slices.Sort(s.keys)
-	sorted := slices.Grow(s.sorted[:0], len(entries))
+	sorted := value.Grow(s.sorted[:0], len(entries))
 	for _, key := range s.keys {
 		sorted = append(sorted, entries[key&positions])
 	}
@@ -37,8 +42,11 @@ func (s *Sorter) Sort(entries []Entry) []Entry {
 		}
 		from = to
 	}
-	clear(entries)
-	s.sorted = entries
+	s.sorted = nil
+	if len(entries) <= maxKeptEntries {
+		clear(entries)
+		s.sorted = entries
+	}
 	return sorted
 }
 
