@@ -4,6 +4,7 @@ import (
 	"net"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/conn"
@@ -15,6 +16,9 @@ const (
 	quietBuffer = 2 << 10
 	busyBuffer  = resp.ChunkSize
 )
+
+// lastReads is how long a connection is still read after a write has failed, if its input does not end.
+const lastReads = 2 * time.Second
 
 var busyBuffers = sync.Pool{New: func() any { return new([busyBuffer]byte) }}
 
@@ -29,6 +33,8 @@ type portableConn struct {
 	// wire is socket, or TLS over it.
 	socket, wire net.Conn
 	woken, gone  atomic.Bool
+	// allRead is closed when the reader has fed the last of the input.
+	allRead chan struct{}
 
 	mu              sync.Mutex
 	client          *engine.Client
@@ -38,7 +44,7 @@ type portableConn struct {
 }
 
 func (s *Server) servePortably(socket, wire net.Conn, origin conn.Origin) {
-	c := &portableConn{server: s, socket: socket, wire: wire}
+	c := &portableConn{server: s, socket: socket, wire: wire, allRead: make(chan struct{})}
 	c.hasRoom.L = &c.mu
 	origin.Descriptor = -1
 	if !s.enroll(c) {
@@ -62,6 +68,7 @@ func (s *Server) enroll(c *portableConn) bool {
 }
 
 func (c *portableConn) read() {
+	defer close(c.allRead)
 	quiet := make([]byte, quietBuffer)
 	var busy *[busyBuffer]byte
 	for {
@@ -150,6 +157,11 @@ func (c *portableConn) send(data []byte, awaited uint64) bool {
 		return c.server.engine.Journal.Commit(awaited)
 	}
 	_, err := c.wire.Write(data)
+	if err != nil {
+		// What the other end has delivered must still run, and the reader may not have come to it yet.
+		_ = c.wire.SetReadDeadline(time.Now().Add(lastReads)) // if the wire is closed, the reader ends anyway
+		<-c.allRead
+	}
 	return err == nil
 }
 

@@ -31,8 +31,9 @@ const (
 // rig is a server with one event loop, and a second socket whose clients are served portably or over TLS.
 type rig struct {
 	*commandtest.Node
-	t    *testing.T
-	path string
+	t      *testing.T
+	server *Server
+	path   string
 	// secure is the clients' side of TLS, or nil.
 	secure *tls.Config
 }
@@ -52,6 +53,7 @@ func newRig(t *testing.T, driver string, settings ...string) *rig {
 	r := &rig{Node: commandtest.Start(t, append(own, settings...)...), t: t, path: filepath.Join(dir, driver)}
 	s, err := Listen(r.Engine, Options{})
 	must(t, err)
+	r.server = s
 	s.Start()
 	go tick(s)
 	switch driver {
