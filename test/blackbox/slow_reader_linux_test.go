@@ -38,9 +38,11 @@ func TestSlowReadersCostLittleAndGetTheValueOfTheirInstant(t *testing.T) {
 	for i := range readersEach * len(reads) {
 		slow = append(slow, node.Client())
 		harness.Check(t, slow[i].Send(strings.Fields(reads[i%len(reads)])...))
-		harness.Check(t, slow[i].Send("INCR", "asked"))
 	}
-	harness.Eventually(t, "every read to run", func() bool { return string(quick.Must("GET", "asked").Text) == strconv.Itoa(len(slow)) })
+	for _, client := range slow {
+		_, err := client.Reader.Peek(1) // A reply that has begun shows that its read has run.
+		harness.Check(t, err)
+	}
 	for _, read := range reads { // In this time, the others' replies could have been made too.
 		quick.Must(strings.Fields(read)...)
 	}
