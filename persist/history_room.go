@@ -22,6 +22,15 @@ func (h *history) makeRoom(bytes int64) disk.Space {
 	return space
 }
 
+// IsTendingHistory reports whether old files are being removed, linked or compressed, which MakeRoom may have to wait for.
+func (s *Snapshots) IsTendingHistory() bool {
+	if !s.history.working.TryLock() {
+		return true
+	}
+	s.history.working.Unlock()
+	return false
+}
+
 // reclaim makes the free space of a copy-on-write disk true. That flushes all of it, so it is done only once a second unless much has changed.
 func (h *history) reclaim(space disk.Space) {
 	if now := h.Clock().Unix(); space.CopiesOnWrite && h.reclaimed.Swap(now) != now {

@@ -33,6 +33,7 @@ func TestTranscripts(t *testing.T) {
 				recordFile(t, f, name)
 				return
 			}
+			t.Parallel()
 			for _, s := range f.stories {
 				t.Run(s.title, func(t *testing.T) {
 					t.Parallel()

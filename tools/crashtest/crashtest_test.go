@@ -47,6 +47,10 @@ func TestAnOrderedStoryRepeats(t *testing.T) {
 	})
 }
 
+func TestAStoryDoesNotWaitForItselfWhileItPrunesAFullDisk(t *testing.T) {
+	mustPass(t, Options{Replay: Story{Ordered, 5060421691844776438}})
+}
+
 func TestStoryNames(t *testing.T) {
 	var story Story
 	if err := story.UnmarshalText([]byte("killed-7")); err != nil || story != (Story{Killed, 7}) {

@@ -150,7 +150,8 @@ func (o *ordered) intercept(op sim.Op) error {
 		return nil // reads may come from several goroutines, in no fixed order
 	}
 	inLog := strings.Contains(op.Path, "/"+persist.LogName)
-	if o.snapshot && !inLog && o.interluded == nil && o.oneIn(4) {
+	// A write that needs room waits for the history, which here would be a wait for its own goroutine.
+	if o.snapshot && !inLog && o.interluded == nil && o.oneIn(4) && !o.node.Parts.Snapshots.IsTendingHistory() {
 		o.snapshot = false
 		o.interluded = errors.Join(o.write(o.workload.next()), o.write(o.workload.next()))
 		o.snapshot = true
