@@ -25,8 +25,9 @@ build:
 run: build
 	bin/cairn serve $(ARGS)
 
+# `make lint` runs go vet.
 test:
-	CGO_ENABLED=0 go test ./...
+	CGO_ENABLED=0 go test -vet=off ./...
 
 # Under -race, test/harness builds the server that way too, and a race in one of its processes fails the test.
 race:

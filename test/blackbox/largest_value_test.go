@@ -13,6 +13,7 @@ import (
 )
 
 func TestLargestValueSurvivesCrashes(t *testing.T) {
+	harness.Slow(t)
 	const size = 512 << 20
 	node := harness.StartCairn(t, "--save", "")
 	client := node.Client()

@@ -63,6 +63,7 @@ func buildSabotaged(t *testing.T) string {
 }
 
 func TestEachRemovedSafeguardIsCaught(t *testing.T) {
+	harness.Slow(t)
 	harness.Cairn(t) // so that a change to any source runs this test again
 	binary := buildSabotaged(t)
 	for _, s := range sabotages {

@@ -113,11 +113,21 @@ func Tool(t testing.TB, folder, program string) string {
 // Missing skips a test that lacks an outside program, or fails it under CI=true.
 func Missing(t testing.TB, reason error) {
 	t.Helper()
-	if os.Getenv("CI") == "true" {
+	if isCI() {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
 }
+
+// Slow skips a test except under CI=true, to keep `make test` short.
+func Slow(t testing.TB) {
+	t.Helper()
+	if !isCI() {
+		t.Skip("this test is slow; CI=true runs it")
+	}
+}
+
+func isCI() bool { return os.Getenv("CI") == "true" }
 
 // Cairn returns the path of the built binary. Under Race, a race in any of its processes fails the test.
 func Cairn(t testing.TB) string {

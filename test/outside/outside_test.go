@@ -19,6 +19,7 @@ import (
 const module = "github.com/cairn/cairn"
 
 func TestAnotherModuleRunsTheManualsExamples(t *testing.T) {
+	harness.Slow(t)
 	checkout, err := harness.Root()
 	harness.Check(t, err)
 	dir := t.TempDir()
