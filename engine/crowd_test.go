@@ -140,16 +140,12 @@ func TestFewDueKeysAndFieldsGoAmongManyThatAreNot(t *testing.T) {
 	n := commandtest.Start(t)
 	n.Do("EVAL", `for i = 1, 150000 do redis.call('SET', i, 'v', 'PX', 10 + i % 500 * 10) end
 		for i = 1, 3000 do redis.call('HSETEX', 'h', 'PX', 1, 'FIELDS', 1, i, 'v') end`, "0")
-	// 300 keys fall due in each tick. A tick has a budget of real time, so a busy machine may fall behind for a while.
-	n.NowMs.Add(5)
-	for ticks := int64(1); ticks <= 50; ticks++ {
-		n.NowMs.Add(10)
-		n.Engine.Tick()
-		if n.Run("DBSIZE").Int == 150000-300*ticks {
-			return
-		}
+	// 300 keys fall due. A tick has a budget of real time, and says so when a busy machine has used that up.
+	n.NowMs.Add(15)
+	for more := true; more; {
+		more = n.Engine.Tick()
 	}
-	t.Errorf("%d keys and %d fields are left", n.Run("DBSIZE").Int, n.Run("HLEN h").Int)
+	n.Expect("DBSIZE", "149700")
 }
 
 func TestADeletionGivesAKeyNoEarlierTurn(t *testing.T) {

@@ -146,8 +146,12 @@ func (c *Conn) measurePile(all *keyspace.Kept) {
 			}
 		}
 	}
-	// The charge lags by a tick, in which a short reply is produced and lets go.
-	c.charge.pinned = min(own.Bytes(), c.pile.pinned.Swap(own.Bytes()))
+	// The charge waits for the driver, however long that takes: a short reply lets go once it is produced.
+	c.pile.pinned.Store(own.Bytes())
+	c.charge.pinned = min(own.Bytes(), c.pile.stuck.Load())
+	if own.Bytes() == 0 {
+		c.pile.stuck.Store(0)
+	}
 	if stalled {
 		// Its driver reads on, produces its lazy replies ahead, and checks its limits.
 		c.Wake()

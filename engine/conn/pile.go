@@ -64,6 +64,8 @@ type pile struct {
 	earned atomic.Int64
 	// pinned is what a stalled client's lazy replies keep alive, as of the last tick.
 	pinned atomic.Int64
+	// stuck is what they kept alive when the driver had last produced all of them that it may.
+	stuck atomic.Int64
 	// idleTicks counts the ticks since output last went out, while there is a pile.
 	idleTicks atomic.Int32
 }
@@ -146,10 +148,12 @@ func (c *Conn) tendPile() {
 // produceAhead turns a stalled client's lazy replies into ordinary output, as far as its pile
 // may grow, so that they let go of their clones. It reports whether more is to come.
 func (c *Conn) produceAhead(waiting int64) bool {
+	pinned := c.pile.pinned.Load()
 	for _, s := range c.lazies.list {
 		for !s.ended {
-			worthIt := c.pile.producedAhead < c.pile.pinned.Load()/pinnedPerReply
+			worthIt := c.pile.producedAhead < pinned/pinnedPerReply
 			if !worthIt && !c.pileMayGrow(waiting) {
+				c.pile.stuck.Store(pinned)
 				return false
 			}
 			size, took := c.takePiece(s)
