@@ -38,6 +38,7 @@ type Config struct {
 
 	Storage
 	Replication Replication
+	Cluster     Cluster
 
 	Limits            value.Limits
 	StreamIdmpSeconds int64

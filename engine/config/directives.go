@@ -55,7 +55,7 @@ type section struct {
 
 func (c *Config) sections() []section {
 	return []section{
-		{"Network", c.network()}, {"TLS", c.encryption()}, {"Storage", c.storage()}, {"Replication", c.replication()},
+		{"Network", c.network()}, {"TLS", c.encryption()}, {"Storage", c.storage()}, {"Replication", c.replication()}, {"Groups", c.cluster()},
 		{"Memory", c.memory()}, {"Encodings", c.encodings()}, {"Security", c.security()}, {"Clients and scripts", c.clients()},
 		{"Monitoring", c.monitoring()}, {"Process", c.process()},
 	}

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/cluster/status"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/replication/primary"
 	"github.com/cairn/cairn/engine/replication/replica"
@@ -30,6 +31,9 @@ type Node struct {
 	// linkDone is closed when the last link that was started has ended.
 	linkDone chan struct{}
 
+	// operator is nil unless the node is a member of a group.
+	operator status.Operator
+
 	failover *failover
 	draining bool
 }
@@ -48,6 +52,12 @@ func Of(e *engine.Engine) *Node {
 
 // SetStore says, before Start, where full syncs go. A replica without a store never connects.
 func (n *Node) SetStore(store replica.Store) { n.store = store }
+
+// SetOperator says, before the node serves anyone, that it is a member of a group.
+func (n *Node) SetOperator(operator status.Operator) { n.operator = operator }
+
+// Operator is nil unless the node is a member of a group. It needs no lock.
+func (n *Node) Operator() status.Operator { return n.operator }
 
 // Link is nil on a primary. It needs no lock.
 func (n *Node) Link() *replica.Link { return n.link.Load() }
