@@ -5,10 +5,9 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"strings"
-	"syscall"
 
 	"github.com/cairn/cairn/engine/config"
+	"github.com/cairn/cairn/engine/transport"
 )
 
 // endpoint is something to listen on.
@@ -18,18 +17,10 @@ type endpoint struct {
 }
 
 func endpointsOf(settings *config.Config) (all []endpoint) {
-	for _, bind := range settings.Bind {
-		host, optional := strings.CutPrefix(bind, "-")
-		network := "tcp4"
-		if strings.Contains(host, ":") {
-			network = "tcp6"
-		}
-		if host == "*" || host == "::*" {
-			host = ""
-		}
+	for _, bind := range transport.Binds(settings) {
 		for i, port := range []int{settings.Port, settings.TLS.Port} {
 			if port != 0 {
-				all = append(all, endpoint{network, net.JoinHostPort(host, strconv.Itoa(port)), i == 1, optional})
+				all = append(all, endpoint{bind.Network, bind.Address(port), i == 1, bind.Optional})
 			}
 		}
 	}
@@ -121,12 +112,5 @@ func (s *Server) isAdopted(at endpoint) bool {
 	})
 }
 
-// missingProtocol has the ways in which a kernel says that it has no IPv6.
-var missingProtocol = []syscall.Errno{syscall.EAFNOSUPPORT, syscall.EPFNOSUPPORT, syscall.EPROTONOSUPPORT, syscall.ESOCKTNOSUPPORT, syscall.ENOPROTOOPT}
-
-// mayLack reports whether the server can do without the endpoint after this failure to listen. As in Redis, any
-// address may be missing with its whole protocol, but only an optional one may be missing by itself.
-func (at endpoint) mayLack(err error) bool {
-	errno, _ := errors.AsType[syscall.Errno](err)
-	return slices.Contains(missingProtocol, errno) || at.optional && errno == syscall.EADDRNOTAVAIL
-}
+// mayLack reports whether the server can do without the endpoint after this failure to listen.
+func (at endpoint) mayLack(err error) bool { return transport.Bind{Optional: at.optional}.MayLack(err) }

@@ -22,13 +22,9 @@ const (
 
 // Dial connects to another server. The context bounds only the connecting and the handshake.
 func Dial(ctx context.Context, settings *config.Config, address string, purpose Purpose) (net.Conn, error) {
-	dialer := new(net.Dialer)
-	if settings.SourceAddress != "" {
-		source, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(settings.SourceAddress, "0"))
-		if err != nil {
-			return nil, fmt.Errorf("bind-source-addr: %w", err)
-		}
-		dialer.LocalAddr = source
+	dialer, err := NewDialer(settings)
+	if err != nil {
+		return nil, err
 	}
 	encrypted := settings.TLS.Migration
 	if purpose == Replication {
@@ -44,6 +40,18 @@ func Dial(ctx context.Context, settings *config.Config, address string, purpose 
 		return nil, err
 	}
 	return (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(ctx, "tcp", address)
+}
+
+// NewDialer returns a dialer whose connections come from bind-source-addr.
+func NewDialer(settings *config.Config) (*net.Dialer, error) {
+	if settings.SourceAddress == "" {
+		return new(net.Dialer), nil
+	}
+	source, err := net.ResolveTCPAddr("tcp", net.JoinHostPort(settings.SourceAddress, "0"))
+	if err != nil {
+		return nil, fmt.Errorf("bind-source-addr: %w", err)
+	}
+	return &net.Dialer{LocalAddr: source}, nil
 }
 
 // ClientTLS reads the certificates with which the server connects to another. As in Redis, the other's
