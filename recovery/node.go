@@ -103,7 +103,7 @@ func (n *Node) newEngine(hashSeed uint64) {
 	o := &n.options
 	n.Engine = engine.New(engine.Options{
 		Reread: n.reread, Scratch: n.newScratch,
-		Config: o.Config, Commands: command.Table(), HashSeed: hashSeed,
+		Config: o.Config, Commands: command.TableFor(o.Config), HashSeed: hashSeed,
 		Logger: o.Logger, Clock: o.Clock, AfterFunc: o.AfterFunc, RandomSeed: o.RandomSeed, Fatal: o.Fatal,
 	})
 	replication.Of(n.Engine).SetStore(syncStore{n})

@@ -139,6 +139,12 @@ func Categories() []string {
 var valkeyOnly = strings.Fields(`client|capa client|import-source script|show clusterscan
 	cluster|cancelslotmigrations cluster|flushslot cluster|getslotmigrations cluster|migrateslots`)
 
+// isForMembersOnly lets a lone server take the users of a replicated group, as one that is to found a group or to follow one must.
+func (s *Selector) isForMembersOnly(name string) bool {
+	parent, _, _ := strings.Cut(name, "|")
+	return (parent == "sentinel" || parent == "group") && !HasSpaces(name) && s.table.ByFullName(parent) == nil
+}
+
 func (s *Selector) changeCommands(rule string) error {
 	allow := rule[0] == '+'
 	name := rule[1:]
@@ -149,7 +155,7 @@ func (s *Selector) changeCommands(rule string) error {
 		s.allow(allow, func(c *engine.Command) bool { return slices.Contains(c.Categories.Names(), category) })
 	case cmd != nil:
 		s.allow(allow, func(c *engine.Command) bool { return c == cmd || c.Parent() == cmd })
-	case spec.IsAbsent(name) && !HasSpaces(name), slices.Contains(valkeyOnly, name):
+	case spec.IsAbsent(name) && !HasSpaces(name), slices.Contains(valkeyOnly, name), s.isForMembersOnly(name):
 	case !allow:
 		return errUnknownCommand
 	default:

@@ -10,6 +10,7 @@ import (
 	"github.com/cairn/cairn/engine/command/configure"
 	"github.com/cairn/cairn/engine/command/connection"
 	"github.com/cairn/cairn/engine/command/geo"
+	"github.com/cairn/cairn/engine/command/group"
 	"github.com/cairn/cairn/engine/command/hashes"
 	"github.com/cairn/cairn/engine/command/hyperloglog"
 	"github.com/cairn/cairn/engine/command/keys"
@@ -22,11 +23,25 @@ import (
 	"github.com/cairn/cairn/engine/command/strs"
 	"github.com/cairn/cairn/engine/command/users"
 	"github.com/cairn/cairn/engine/command/zsets"
+	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/replication"
 )
 
-// Table returns every command. It is shared, and never changes.
-var Table = sync.OnceValue(func() *engine.Table {
+// Table returns every command of a lone server. It is shared, and never changes.
+var Table = sync.OnceValue(func() *engine.Table { return newTable(nil) })
+
+// MemberTable is Table and the commands that only a member of a replicated group has.
+var MemberTable = sync.OnceValue(func() *engine.Table { return newTable(group.Commands) })
+
+// TableFor returns the table that suits a server's settings.
+func TableFor(settings *config.Config) *engine.Table {
+	if settings.InGroup() {
+		return MemberTable()
+	}
+	return Table()
+}
+
+func newTable(more []engine.Command) *engine.Table {
 	table := engine.NewTable(
 		engine.TransactionCommands,
 		keys.Commands,
@@ -48,6 +63,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		sets.Commands,
 		streams.Commands,
 		hyperloglog.Commands,
+		more,
 	)
 	table.ExpireFields = hashes.ExpireFields
 	table.LoadLibrary = scripting.LoadLibrary
@@ -56,4 +72,4 @@ var Table = sync.OnceValue(func() *engine.Table {
 	table.Info = append(table.Info, scripting.Info, users.Info)
 	table.Setups = append(table.Setups, users.Setup)
 	return table
-})
+}

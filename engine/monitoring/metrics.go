@@ -57,7 +57,7 @@ func (c *collector) read() (sections []admin.Section, whole bool) {
 	case result := <-c.reading.DoChan("", c.readAll):
 		return result.Val.([]admin.Section), true //nolint:forcetypeassert // readAll returns nothing else
 	case <-time.After(lockPatience):
-		return admin.HealthInfo(c.engine.Health()), false
+		return append(admin.HealthInfo(c.engine.Health()), admin.GroupInfo(c.engine)...), false
 	}
 }
 
@@ -79,10 +79,12 @@ func sendField(metrics chan<- prometheus.Metric, section string, field stats.Fie
 		}
 	case field.Name == "role":
 		send(metrics, section, stats.Field{Name: "role", Value: "1"}, prometheus.GaugeValue, prometheus.Labels{"role": field.Value})
-	case field.Name == "master_host":
+	case field.Name == "master_host" || field.Name == "group_name":
 		// A name may look like a number.
 	case replicaLine.MatchString(field.Name):
 		sendReplica(metrics, section, field)
+	case memberLine.MatchString(field.Name):
+		sendMember(metrics, section, field)
 	default:
 		send(metrics, section, field, kindOf(field.Name), nil)
 	}
@@ -96,6 +98,17 @@ func sendReplica(metrics chan<- prometheus.Metric, section string, field stats.F
 	labels := prometheus.Labels{"replica": field.Name, "address": strings.ToValidUTF8(net.JoinHostPort(facts["ip"], facts["port"]), "?")}
 	for name, text := range map[string]string{"offset": facts["offset"], "lag": facts["lag"], "online": oneIf(facts["state"] == "online")} {
 		send(metrics, section, stats.Field{Name: "replica_" + name, Value: text}, prometheus.GaugeValue, labels)
+	}
+}
+
+var memberLine = regexp.MustCompile(`^member\d+$`)
+
+// sendMember labels by the id too, since a wiped node may come back at the address of its former self.
+func sendMember(metrics chan<- prometheus.Metric, section string, field stats.Field) {
+	facts := pairs(field.Value)
+	labels := prometheus.Labels{"id": facts["id"], "address": strings.ToValidUTF8(net.JoinHostPort(facts["ip"], facts["port"]), "?")}
+	for _, name := range []string{"primary", "up", "in_sync", "faulty", "votes", "offset", "silent_milliseconds"} {
+		send(metrics, section, stats.Field{Name: "group_member_" + name, Value: facts[name]}, prometheus.GaugeValue, labels)
 	}
 }
 

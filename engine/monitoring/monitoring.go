@@ -61,13 +61,7 @@ func routes(e *engine.Engine, profiles http.Handler) http.Handler {
 	}))
 	// A restart mends neither a disk nor a link, and would start a long load again, so nothing but silence fails this probe.
 	mux.HandleFunc("GET /live", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "live") })
-	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, _ *http.Request) {
-		if reason := e.Health().Unready; reason != nil {
-			http.Error(w, reason.Error(), http.StatusServiceUnavailable)
-			return
-		}
-		fmt.Fprintln(w, "ready")
-	})
+	mux.HandleFunc("GET /ready", func(w http.ResponseWriter, r *http.Request) { serveReady(e, w, r) })
 	if profiles != nil {
 		mux.Handle("GET /debug/pprof/", profiles)
 	}

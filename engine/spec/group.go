@@ -23,6 +23,7 @@ const (
 	ConnectionGroup
 	ServerGroup
 	ClusterGroup
+	SentinelGroup
 )
 
 var groups = [...]struct {
@@ -46,6 +47,7 @@ var groups = [...]struct {
 	ConnectionGroup:   {name: "connection", category: ConnectionCategory},
 	ServerGroup:       {name: "server"},
 	ClusterGroup:      {name: "cluster"},
+	SentinelGroup:     {name: "sentinel"},
 }
 
 // String is the group's name in COMMAND DOCS.

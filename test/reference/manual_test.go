@@ -22,12 +22,13 @@ const (
 
 Every command that Cairn serves, in Redis's groups. "Since" is the version of Redis that introduced it, or of Valkey if it is from there.
 The categories are those of ACL rules. [compatibility.md](compatibility.md) lists where Cairn differs from Redis 8.8.
+Only a member of a [replicated group](groups.md) has the commands under "sentinel".
 ` + "`make docs` generates this page from the command table.\n"
 )
 
 // listed returns the commands in the order of the page, a container's subcommands in its place.
 func listed() []*engine.Command {
-	commands := slices.DeleteFunc(slices.Clone(command.Table().All()), func(c *engine.Command) bool {
+	commands := slices.DeleteFunc(slices.Clone(command.MemberTable().All()), func(c *engine.Command) bool {
 		return len(c.Sub) > 0 && !c.HasHandler()
 	})
 	slices.SortFunc(commands, func(a, b *engine.Command) int {

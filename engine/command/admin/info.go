@@ -78,6 +78,7 @@ var sections = []struct {
 	{"Persistence", false, persistenceFields},
 	{"Stats", false, statsFields},
 	{"Replication", false, replicationFields},
+	{groupTitle, false, groupSection},
 	{"CPU", false, cpuFields},
 	{"Hotkeys", false, hotkeysFields},
 	{"Modules", false, func(*engine.ServerCall, *fields) {}},
@@ -104,6 +105,9 @@ func Info(c *engine.ServerCall, names ...string) (all []Section) {
 		}
 		var f fields
 		section.fill(c, &f)
+		if section.title == groupTitle && len(f) == 0 {
+			continue
+		}
 		for _, more := range c.Engine().Commands().Info {
 			f = append(f, more(c, name)...)
 		}

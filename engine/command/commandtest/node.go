@@ -58,7 +58,7 @@ func start(t testing.TB, from *Node, settings []string) *Node {
 	n := &Node{t: t, Log: NewLog()}
 	n.NowMs.Store(StartMs)
 	n.Engine = engine.New(engine.Options{
-		Config: loaded, Commands: command.Table(), RandomSeed: 1, Scratch: n.newScratch,
+		Config: loaded, Commands: command.TableFor(loaded), RandomSeed: 1, Scratch: n.newScratch,
 		Clock: func() time.Time { return time.UnixMilli(n.NowMs.Load()) },
 	})
 	t.Cleanup(n.Engine.Close)
