@@ -16,6 +16,8 @@ type cli struct {
 	Serve serveCommand `cmd:"" passthrough:"" help:"Run the server."`
 	Ping  pingCommand  `cmd:"" help:"Check that a running server is ready, for a health check."`
 
+	Cluster clusterCommand `cmd:"" help:"Show and change a replicated group."`
+
 	Inspect inspectCommand `cmd:"" help:"Tell what a source is, and count its keys."`
 	Analyze analyzeCommand `cmd:"" help:"Show what takes the memory of a source, and what to do about it."`
 	Get     getCommand     `cmd:"" help:"Show one key of a source."`

@@ -28,6 +28,7 @@ type pingCommand struct {
 	User    string        `placeholder:"NAME" help:"The user to log in as."`
 	Pass    string        `short:"a" env:"REDISCLI_AUTH,VALKEYCLI_AUTH" placeholder:"PASSWORD" help:"The password. The variable keeps it out of ps."`
 	Timeout time.Duration `default:"3s" help:"How long to wait in all."`
+	Role    string        `enum:"any,primary,replica" default:"any" help:"Also check that it serves as a primary or as a replica. The user needs INFO."`
 
 	TLS      bool   `help:"Connect with TLS. Each of the next four options implies it."`
 	Cacert   string `placeholder:"FILE" help:"The authority of the server's certificate, which may then have any name."`
@@ -45,6 +46,7 @@ Examples:
 
   cairn ping
   REDISCLI_AUTH=secret cairn ping -p 6380 --cacert ca.crt
+  cairn ping --role primary
   cairn ping -s /run/cairn/cairn.sock`
 }
 
@@ -90,7 +92,10 @@ func (c *pingCommand) ping(network, address string) error {
 			return err
 		}
 	}
-	return expectStatus(server, "PONG", "PING")
+	if err := expectStatus(server, "PONG", "PING"); err != nil || c.Role == "any" {
+		return err
+	}
+	return expectRole(server, c.Role)
 }
 
 func (c *pingCommand) secure() (*tls.Config, error) {

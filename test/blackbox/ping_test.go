@@ -75,3 +75,13 @@ func TestPingFailsOnAServerThatLoadsOrIsSilent(t *testing.T) {
 	}()
 	expectPing(t, "LOADING wait", "-p", port)
 }
+
+func TestPingChecksTheRole(t *testing.T) {
+	t.Parallel()
+	primary := strconv.Itoa(harness.StartCairn(t).Port)
+	replica := strconv.Itoa(harness.StartCairn(t, "--replicaof", "127.0.0.1", primary).Port)
+	expectPing(t, "PONG", "-p", primary, "--role", "primary")
+	expectPing(t, "PONG", "-p", replica, "--role", "replica")
+	expectPing(t, "does not serve as a primary", "-p", replica, "--role", "primary")
+	expectPing(t, "does not serve as a replica", "-p", primary, "--role", "replica")
+}

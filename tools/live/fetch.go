@@ -1,6 +1,7 @@
 package live
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -29,7 +30,7 @@ type Cluster struct {
 // Fetch copies the server's data to out as an RDB file. The cluster is nil if the server is in none.
 // progress is told of the bytes, with a total of 0 if that is not known.
 func (s *Server) Fetch(out io.Writer, progress func(done, total int64)) (*Cluster, error) {
-	socket, err := s.dial()
+	socket, err := s.dial(context.Background())
 	if err != nil {
 		return nil, s.explain(err)
 	}
@@ -49,16 +50,16 @@ func (s *Server) Fetch(out io.Writer, progress func(done, total int64)) (*Cluste
 	return cluster, nil
 }
 
-func (s *Server) dial() (net.Conn, error) {
+func (s *Server) dial(ctx context.Context) (net.Conn, error) {
 	dialer := &net.Dialer{Timeout: connectTimeout}
 	if !s.encrypted {
-		return dialer.Dial("tcp", s.address)
+		return dialer.DialContext(ctx, "tcp", s.address)
 	}
 	secure, err := transport.VisitorTLS(s.tls, s.serverName, s.trust)
 	if err != nil {
 		return nil, err
 	}
-	return tls.DialWithDialer(dialer, "tcp", s.address, secure)
+	return (&tls.Dialer{NetDialer: dialer, Config: secure}).DialContext(ctx, "tcp", s.address)
 }
 
 // greet logs in, and finds out what kind of server this is. Every user may say HELLO.

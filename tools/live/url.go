@@ -1,4 +1,4 @@
-// Package live takes the data of a running Redis, Valkey or Cairn through one full sync.
+// Package live takes the data of a running Redis, Valkey or Cairn through one full sync, or asks it one thing.
 //
 //	redis[s]://[[user:]password@]host[:port][/database][?option=value&...]
 //
