@@ -2,21 +2,11 @@ package protocol
 
 // nextSet proposes a change of the in-sync set, or is nil.
 func (m *Machine) nextSet() *Record {
-	kept := []ID{m.settings.ID}
-	sound := 1
-	for id, r := range m.replicas {
-		if m.record.IsInSync(id) && !m.holdsUp(id, r) {
-			kept = append(kept, id)
-			if r.fenced {
-				sound++
-			}
-		}
-	}
-	minimum := m.record.Minimum()
-	added := m.welcome(m.term.leads || len(kept) < minimum)
+	kept, fenced := m.kept()
+	added := m.welcome()
 	switch {
 	// Without the minimum of fenced members, the one that is dropped may be the last to have a write that damage took from this node.
-	case len(kept) < len(m.record.InSync) && sound >= minimum:
+	case len(kept) < len(m.record.InSync) && fenced >= m.record.Minimum():
 		return m.record.withInSync(kept)
 	case len(added) > 0:
 		next := m.record.next()
@@ -35,6 +25,30 @@ func (m *Machine) nextSet() *Record {
 	return nil
 }
 
+// kept is the set without the members that hold it up, and how many of the rest are fenced.
+func (m *Machine) kept() (ids []ID, fenced int) {
+	ids = []ID{m.settings.ID}
+	fenced = 1
+	for id, r := range m.replicas {
+		if m.record.IsInSync(id) && !m.holdsUp(id, r) {
+			ids = append(ids, id)
+			if r.fenced {
+				fenced++
+			}
+		}
+	}
+	return ids, fenced
+}
+
+// isOpen reports whether the set takes new members: once the primary leads, or if it never could without them.
+func (m *Machine) isOpen() bool {
+	if m.term.leads {
+		return true
+	}
+	kept, _ := m.kept()
+	return len(kept) < m.record.Minimum()
+}
+
 func (m *Machine) isUnwell(id ID) bool {
 	p := m.peers[id]
 	return m.silence(id) >= m.settings.Timeout || p != nil && p.Fault != ""
@@ -47,7 +61,8 @@ func (m *Machine) holdsUp(id ID, r *replica) bool {
 }
 
 // welcome begins to wait for the members that have nearly caught up, and returns those that are ready for the set.
-func (m *Machine) welcome(isOpen bool) (ready []ID) {
+func (m *Machine) welcome() (ready []ID) {
+	isOpen := m.isOpen()
 	needed := m.facts.End
 	if m.term.leads {
 		needed = max(m.facts.Committed, m.term.start)

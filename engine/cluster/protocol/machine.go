@@ -35,15 +35,21 @@ type Machine struct {
 	// joined says that the record is of the node's own group. vacant says that etcd was found to have none.
 	joined, vacant bool
 	peers          map[ID]*peer
+	// primary is the last report that the epoch's primary has made in the epoch, or nil. confirms is for the next report.
+	primary  *peer
+	confirms Instant
 
 	// spent is the last epoch in which the node must not act as the primary, because an earlier run of it may have.
 	spent uint64
 	// term is nil unless it does act as the primary.
 	term *term
-	// ended is the last epoch in which it has done so, and no longer does.
-	ended uint64
-	promise
-	request *request
+	// ended is the last epoch in which it has done so, and no longer does. inherited is the promise that it had then.
+	ended     uint64
+	inherited promise
+	// failedTerms counts its terms that have ended before it led, since it last knew the group to serve.
+	failedTerms int
+	promise     promise
+	request     *request
 
 	// started, now and facts are those of the first step and of the latest. Nothing is proposed before waryUntil.
 	started, now, waryUntil Instant
@@ -81,6 +87,7 @@ func (m *Machine) Observe(record *Record, now Instant) {
 	m.record = record
 	if old == nil || record.Epoch != old.Epoch {
 		m.began = now
+		m.primary = nil
 		m.confirms = 0
 		m.endTerm()
 	} else if m.term != nil {
@@ -104,8 +111,19 @@ func (m *Machine) Hear(report Report, now Instant) {
 	case report.epoch() != m.record.Epoch:
 	case m.term != nil:
 		m.term.hear(&report)
-	case from == m.record.Primary && m.joined && m.facts.Saved >= m.record.Epoch:
-		m.confirm(report.Stamp, now)
+	case from == m.record.Primary:
+		m.hearPrimary(m.peers[from])
+	}
+}
+
+func (m *Machine) hearPrimary(p *peer) {
+	m.primary = p
+	if p.Serves {
+		m.failedTerms = 0
+	}
+	// Only a saved epoch tells this node's next run to whom it may owe a promise.
+	if p.IsHeartbeat && m.joined && m.facts.Saved >= m.record.Epoch {
+		m.confirm(p.Stamp, p.heardAt)
 	}
 }
 
@@ -121,6 +139,7 @@ func (m *Machine) Step(facts Facts, now Instant) Plan {
 	switch {
 	case plan.Refusal != nil:
 		m.endTerm()
+		m.Cancel(plan.Refusal)
 		return plan
 	case m.joined:
 		m.plan(&plan)
@@ -158,6 +177,7 @@ func (m *Machine) report(plan *Plan) Report {
 	report := Report{
 		From: m.facts.Self, Record: plan.Record, Stamp: m.now, Fault: m.facts.Fault, HasData: m.facts.HasData,
 		Offset: m.facts.End, Confirms: m.confirms, Serves: m.now < plan.Lease, Surrendered: m.surrender(),
+		IsHeartbeat: m.term != nil,
 	}
 	for _, id := range slices.Sorted(maps.Keys(m.peers)) {
 		if m.isHeard(id) {
@@ -165,11 +185,13 @@ func (m *Machine) report(plan *Plan) Report {
 		}
 	}
 	if m.joined {
-		report.Fenced = m.facts.Stance.Epoch == m.record.Epoch
+		report.Fenced = m.isFenced()
 		report.Yields = m.record.Primary == m.settings.ID && m.yields()
 	}
 	return report
 }
+
+func (m *Machine) isFenced() bool { return m.facts.Stance.Epoch == m.record.Epoch }
 
 // silence is for how long a node has not been heard from, or this one has run without hearing it.
 func (m *Machine) silence(id ID) time.Duration {
@@ -179,7 +201,9 @@ func (m *Machine) silence(id ID) time.Duration {
 	return m.now - m.started
 }
 
-func (m *Machine) isHeard(id ID) bool { return m.peers[id] != nil && m.silence(id) < m.settings.Timeout }
+func (m *Machine) isHeard(id ID) bool {
+	return m.peers[id] != nil && m.silence(id) < m.settings.Timeout
+}
 
 // hasCompany reports whether this node is well, and in touch both ways with enough members that are, to keep the minimum of copies.
 func (m *Machine) hasCompany() bool {

@@ -12,7 +12,7 @@ func (m *Machine) lead(plan *Plan) {
 	}
 	t := m.term
 	plan.Stance.Role = Gathering
-	if m.facts.Stance.Epoch != t.epoch || m.facts.Stance.Role == Idle {
+	if !m.isFenced() || m.facts.Stance.Role == Idle {
 		return // The log may still be growing.
 	}
 	m.trackReplicas()
@@ -20,13 +20,10 @@ func (m *Machine) lead(plan *Plan) {
 	if !t.leads && m.hasGathered() {
 		t.leads = true
 		t.start = m.facts.End
+		m.failedTerms = 0
 	}
-	for id, r := range m.replicas {
-		// One that is longer may have writes that this node has lost to damage, and a full sync would take them.
-		if r.fenced && (t.leads || !m.record.IsInSync(id) || r.offset <= m.facts.End) {
-			plan.Feeds = append(plan.Feeds, id)
-		}
-	}
+	m.trackStuck()
+	plan.Feeds = m.feeds()
 	plan.Required = m.required()
 	if t.leads {
 		plan.Stance.Role = Leading
@@ -51,6 +48,35 @@ func (m *Machine) trackReplicas() {
 		}
 		r.track(acked, m.facts.End, m.now)
 	}
+}
+
+func (m *Machine) trackStuck() {
+	t := m.term
+	isBlocked := !t.leads || len(m.record.InSync) < m.record.Minimum() ||
+		slices.ContainsFunc(m.required(), func(id ID) bool { return m.holdsUp(id, t.replicaOf(id)) })
+	isStuck := isBlocked && !m.facts.StoreIsUp || t.leads && !m.facts.Stance.Role.Leads()
+	switch {
+	case !isStuck:
+		t.stuckSince = 0
+	case t.stuckSince == 0:
+		t.stuckSince = m.now
+	}
+}
+
+// feeds are the members that may be given the log. Until this node leads, another may have writes that this one has lost
+// to damage, and a full sync would take them. So it spares those in the set that are longer, and the rest unless it needs them.
+func (m *Machine) feeds() (ids []ID) {
+	isOpen := m.isOpen()
+	for id, r := range m.replicas {
+		mayFeed := isOpen
+		if m.record.IsInSync(id) {
+			mayFeed = m.term.leads || !r.isLonger(m.facts.End)
+		}
+		if r.fenced && mayFeed {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }
 
 func (m *Machine) required() (ids []ID) {
@@ -84,22 +110,14 @@ func (m *Machine) hasGathered() bool {
 
 // nextRecord is the most pressing change, or nil.
 func (m *Machine) nextRecord() *Record {
-	t := m.term
 	if longer := m.longest(); longer != "" {
 		return m.record.withPrimary(longer)
 	}
-	next := m.nextSet()
-	switch {
-	case next == nil || m.facts.StoreIsUp:
-		t.stuckSince = 0
-	case t.stuckSince == 0:
-		t.stuckSince = m.now
-	}
-	if next != nil {
+	if next := m.nextSet(); next != nil {
 		return next
 	}
 	if m.record.MinCopies != m.settings.MinCopies {
-		next = m.record.next()
+		next := m.record.next()
 		next.MinCopies = m.settings.MinCopies
 		return next
 	}
@@ -113,7 +131,9 @@ func (m *Machine) longest() (longest ID) {
 	}
 	most := m.facts.End
 	for id, r := range m.replicas {
-		if m.record.IsInSync(id) && r.fenced && r.offset > most && !m.isUnwell(id) {
+		// One that does not hear this node could not feed it, and the epoch would go back and forth.
+		answers := r.confirmed != 0 && !m.hasLasted(r.confirmed) && !m.isUnwell(id)
+		if m.record.IsInSync(id) && r.isLonger(most) && answers {
 			longest = id
 			most = r.offset
 		}

@@ -5,30 +5,44 @@ type promise struct {
 	// epoch is that of the last of them, and quietUntil is when its lease has run out for sure.
 	epoch      uint64
 	quietUntil Instant
-	// confirms is for the next report.
-	confirms Instant
+}
+
+// release ends the promise early if it was made to no later primary than one that has surrendered.
+func (p *promise) release(surrendered uint64) {
+	if p.epoch <= surrendered {
+		p.quietUntil = 0
+	}
 }
 
 func (m *Machine) confirm(stamp, now Instant) {
-	m.promise = promise{epoch: m.record.Epoch, quietUntil: now + m.settings.Timeout, confirms: max(m.confirms, stamp)}
+	m.promise = promise{epoch: m.record.Epoch, quietUntil: now + m.settings.Timeout}
+	m.confirms = max(m.confirms, stamp)
 }
 
-func (m *Machine) isQuiet() bool { return m.now < m.quietUntil }
+func (m *Machine) isQuiet() bool { return m.now < m.promise.quietUntil }
 
 // endTerm follows the news of a later epoch.
 func (m *Machine) endTerm() {
-	// One that was still quiet cannot speak for the primaries before it.
-	if m.term != nil && !m.isQuiet() {
-		m.ended = m.term.epoch
+	if m.term == nil {
+		return
 	}
+	if !m.term.leads {
+		m.failedTerms++
+	}
+	m.ended = m.term.epoch
+	m.inherited = m.promise
 	m.term = nil
 }
 
-// surrender spares a successor the wait for this node's lease.
-func (m *Machine) surrender() uint64 { return m.ended }
+// surrender spares a successor the wait for this node's lease. It speaks for the primaries before this one too, so it waits for them.
+func (m *Machine) surrender() uint64 {
+	if m.now < m.inherited.quietUntil {
+		return 0
+	}
+	return m.ended
+}
 
 func (m *Machine) acceptSurrender(epoch uint64) {
-	if m.promise.epoch <= epoch {
-		m.quietUntil = 0
-	}
+	m.promise.release(epoch)
+	m.inherited.release(epoch)
 }

@@ -8,7 +8,7 @@ import (
 // Instant is a time on one node's own clock, which counts suspension too. It is never zero.
 type Instant = time.Duration
 
-// Report is how a node stands, as it tells all others. That of a primary is its heartbeat.
+// Report is how a node stands, as it tells all others.
 type Report struct {
 	From Member `json:"from"`
 	// Record is the newest that the node has seen, or nil.
@@ -26,6 +26,9 @@ type Report struct {
 	// Hears are the nodes that it has heard from within the timeout.
 	Hears []ID `json:"hears,omitempty"`
 
+	// IsHeartbeat says that it acts as the primary of the record's epoch. Another run of it may have had another clock,
+	// so no other report's Stamp may be confirmed.
+	IsHeartbeat bool `json:"is_heartbeat,omitempty"`
 	// Yields says that it is the record's primary, and that another had better be.
 	Yields bool `json:"yields,omitempty"`
 	// Serves says that it leads, and has a lease.
@@ -38,7 +41,7 @@ type Report struct {
 func (r *Report) IsNews(last *Report) bool {
 	return r.From != last.From || r.Record != last.Record || (r.Fault == "") != (last.Fault == "") || r.Fenced != last.Fenced ||
 		(r.Confirms == 0) != (last.Confirms == 0) || !slices.Equal(r.Hears, last.Hears) ||
-		r.Yields != last.Yields || r.Serves != last.Serves || r.Surrendered != last.Surrendered
+		r.IsHeartbeat != last.IsHeartbeat || r.Yields != last.Yields || r.Serves != last.Serves || r.Surrendered != last.Surrendered
 }
 
 func (r *Report) epoch() uint64 {

@@ -15,6 +15,12 @@ type request struct {
 	finish func(error)
 }
 
+// A promotion leaps ahead, so that it outranks what an absent member may have seen before etcd was lost or put back.
+const (
+	epochLeap   = 1_000
+	versionLeap = 1_000_000
+)
+
 var errForming = errors.New("this node belongs to no group yet")
 
 // Switchover hands the next epoch to an in-sync member, or to any for an empty id, once that has every write.
@@ -82,18 +88,27 @@ func (m *Machine) Promote(finish func(error)) {
 		if m.facts.Fault != "" {
 			return errors.New("this node cannot keep a copy: " + m.facts.Fault)
 		}
-		next := m.record.withPrimary(m.settings.ID)
-		next.InSync = []ID{m.settings.ID}
-		next.Members = slices.DeleteFunc(next.Members, func(other Member) bool { return !m.isHeard(other.ID) })
-		next.Members = append(next.Members, m.facts.Self)
-		next.Size = next.addresses()
-		proposed = next
-		plan.Swap = next
+		// It is made once, since every attempt may land, and no two records may share a version.
+		if proposed == nil {
+			proposed = m.promoted()
+		}
+		plan.Swap = proposed
 		plan.Overwrites = true
 		return nil
 	}
-	isDone := func() bool { return proposed != nil && m.record.Epoch >= proposed.Epoch && m.record.Primary == m.settings.ID }
+	isDone := func() bool { return proposed != nil && m.record.Version >= proposed.Version }
 	m.begin(&request{isDone, step, finish})
+}
+
+func (m *Machine) promoted() *Record {
+	next := m.record.withPrimary(m.settings.ID)
+	next.Epoch += epochLeap
+	next.Version += versionLeap
+	next.InSync = []ID{m.settings.ID}
+	next.Members = slices.DeleteFunc(next.Members, func(other Member) bool { return !m.isHeard(other.ID) })
+	next.Members = append(next.Members, m.facts.Self)
+	next.Size = next.addresses()
+	return next
 }
 
 // Cancel gives up the request, if there is one. Its swap may still land.

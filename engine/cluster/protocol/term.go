@@ -8,9 +8,9 @@ type term struct {
 	// leads says that the gathering is over. start is where the log ended then.
 	leads bool
 	start int64
-	// stuckSince is when etcd was first found out of reach for a swap that writes are waiting for, or zero.
+	// stuckSince is since when writes have waited for what only this node lacks, be it etcd or its own data, or zero.
 	stuckSince Instant
-	replicas     map[ID]*replica
+	replicas   map[ID]*replica
 }
 
 // replica is another member, as the primary sees it within one epoch.
@@ -53,6 +53,9 @@ func (t *term) noteVersion() {
 		c.proposed = false
 	}
 }
+
+// isLonger reports whether the member may have more than a log that ends at end. One that has been fed has the start of that log.
+func (c *replica) isLonger(end int64) bool { return c.acked < 0 && c.offset > end }
 
 // track follows how far behind the end of the log the member is.
 func (c *replica) track(acked, end int64, now Instant) {
