@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"os"
+	"syscall"
 	"time"
 )
 
@@ -32,7 +33,8 @@ func (w *wire) Read(p []byte) (int, error) {
 	switch {
 	case n > 0:
 		return n, nil
-	case errors.Is(err, io.EOF):
+	// A primary that closes with an acknowledgement unread resets the connection.
+	case errors.Is(err, io.EOF), errors.Is(err, syscall.ECONNRESET):
 		return 0, ErrClosed
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return 0, ErrSilent
