@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/cairn/cairn/engine/cluster/status"
@@ -42,7 +43,10 @@ func askNode[R result](f nodeFlags, work func(context.Context, *live.Server) (R,
 	return outcome, f.print(outcome)
 }
 
-type clusterStatusCommand struct{ nodeFlags }
+type clusterStatusCommand struct {
+	nodeFlags
+	Wait bool `help:"Wait until the node answers, every member is in sync, and the group can lose one. The exit status is 1 if time runs out first."`
+}
 
 func (*clusterStatusCommand) Help() string {
 	return `It shows what that one node knows. The exit status is 1 unless the group takes writes.
@@ -52,15 +56,24 @@ func (*clusterStatusCommand) Help() string {
 Examples:
 
   cairn cluster status 10.0.0.1:6379
+  cairn cluster status 10.0.0.1:6379 --wait --timeout 10m
   cairn cluster status 'rediss://cairn-0?tls-ca-cert-file=ca.crt' --json`
 }
 
 func (c *clusterStatusCommand) Run() error {
-	found, err := askNode(c.nodeFlags, group.Look)
-	if err != nil || found.State == status.OK {
-		return err
+	look := group.Look
+	if c.Wait {
+		look = group.AwaitWhole
 	}
-	return exitStatus(1)
+	switch found, err := askNode(c.nodeFlags, look); {
+	case err != nil:
+		return err
+	case c.Wait && !found.IsWhole():
+		return fmt.Errorf("after %v, a member is still not in sync, or the group cannot lose one", c.Timeout)
+	case found.State != status.OK:
+		return exitStatus(1)
+	}
+	return nil
 }
 
 type clusterSwitchoverCommand struct {

@@ -28,7 +28,7 @@ type pingCommand struct {
 	User    string        `placeholder:"NAME" help:"The user to log in as."`
 	Pass    string        `short:"a" env:"REDISCLI_AUTH,VALKEYCLI_AUTH" placeholder:"PASSWORD" help:"The password. The variable keeps it out of ps."`
 	Timeout time.Duration `default:"3s" help:"How long to wait in all."`
-	Role    string        `enum:"any,primary,replica" default:"any" help:"Also check that it serves as a primary or as a replica. The user needs INFO."`
+	Role    *string       `enum:"primary,replica,any" placeholder:"ROLE" help:"Also check that it serves as primary, replica or any of the two. The user needs INFO."`
 
 	TLS      bool   `help:"Connect with TLS. Each of the next four options implies it."`
 	Cacert   string `placeholder:"FILE" help:"The authority of the server's certificate, which may then have any name."`
@@ -92,10 +92,10 @@ func (c *pingCommand) ping(network, address string) error {
 			return err
 		}
 	}
-	if err := expectStatus(server, "PONG", "PING"); err != nil || c.Role == "any" {
+	if err := expectStatus(server, "PONG", "PING"); err != nil || c.Role == nil {
 		return err
 	}
-	return expectRole(server, c.Role)
+	return expectRole(server, *c.Role)
 }
 
 func (c *pingCommand) secure() (*tls.Config, error) {

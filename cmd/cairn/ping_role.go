@@ -22,13 +22,24 @@ func expectRole(server *bufio.ReadWriter, role string) error {
 	if reply.IsError() {
 		return errors.New(reply.String())
 	}
-	info := reply.String()
-	wanted := "role:" + map[string]string{"primary": "master", "replica": "slave"}[role]
-	if strings.Contains(info, "\ngroup_state:") {
-		wanted = "group_serves_as_" + role + ":1"
-	}
-	if !strings.Contains(info, "\n"+wanted+"\r") {
+	switch served := servedRole(reply.String()); {
+	case served == "":
+		return errors.New("it serves in no role: its group is down, or it is not in sync")
+	case role != served && role != "any":
 		return fmt.Errorf("it does not serve as a %s", role)
 	}
 	return nil
+}
+
+// servedRole is empty for a member of a group that has none for now.
+func servedRole(info string) string {
+	has := func(line string) bool { return strings.Contains(info, "\n"+line+"\r") }
+	isLone := !strings.Contains(info, "\ngroup_state:")
+	switch {
+	case has("group_serves_as_primary:1"), isLone && has("role:master"):
+		return "primary"
+	case has("group_serves_as_replica:1"), isLone && has("role:slave"):
+		return "replica"
+	}
+	return ""
 }

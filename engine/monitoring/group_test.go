@@ -21,8 +21,8 @@ func get(n *commandtest.Node, target string) *httptest.ResponseRecorder {
 // expectRole takes an empty role for neither.
 func expectRole(t *testing.T, n *commandtest.Node, want string) {
 	t.Helper()
-	for role := range roles {
-		if answer := get(n, "/ready?role="+role); (answer.Code == http.StatusOK) != (role == want) {
+	for role, isReady := range map[string]bool{"primary": want == "primary", "replica": want == "replica", "any": want != ""} {
+		if answer := get(n, "/ready?role="+role); (answer.Code == http.StatusOK) != isReady {
 			t.Errorf("role=%s gets %d %s, want the role %q", role, answer.Code, answer.Body, want)
 		}
 	}

@@ -12,15 +12,21 @@ import (
 	"github.com/cairn/cairn/engine/replication"
 )
 
-var roles = map[string]engine.Role{"primary": engine.Primary, "replica": engine.Replica}
+// The values of role. In a group, asEither leaves out a node that is not in sync, so a rolling restart can wait for it.
+const (
+	asPrimary = "primary"
+	asReplica = "replica"
+	asEither  = "any"
+)
 
 // serveReady answers /ready, which with ?role= also asks that the node serves in that role.
 func serveReady(e *engine.Engine, w http.ResponseWriter, r *http.Request) {
 	// A slip must not pass for no role, or a load balancer would send writes to every node.
 	query, err := url.ParseQuery(r.URL.RawQuery)
-	role, isKnown := roles[query.Get("role")]
+	role := query.Get("role")
+	isKnown := role == asPrimary || role == asReplica || role == asEither
 	if err != nil || query.Has("role") && (!isKnown || len(query["role"]) > 1) {
-		http.Error(w, "role is primary or replica", http.StatusBadRequest)
+		http.Error(w, "role is primary, replica or any", http.StatusBadRequest)
 		return
 	}
 	reason := e.Health().Unready
@@ -34,33 +40,23 @@ func serveReady(e *engine.Engine, w http.ResponseWriter, r *http.Request) {
 	fmt.Fprintln(w, "ready")
 }
 
-var (
-	errIsPrimary = errors.New("this node is the primary")
-	errIsReplica = errors.New("this node is a replica")
-)
-
-func checkRole(e *engine.Engine, role engine.Role) error {
-	switch operator := replication.Of(e).Operator(); {
-	case operator != nil:
-		return checkMemberRole(new(operator.Status()), role)
-	case e.Role() == role:
-		return nil
-	case role == engine.Replica:
-		return errIsPrimary
+func checkRole(e *engine.Engine, role string) error {
+	isPrimary := e.Role() == engine.Primary
+	if operator := replication.Of(e).Operator(); operator != nil {
+		g := operator.Status()
+		if g.State != status.OK {
+			return fmt.Errorf("the group is %s: %s", g.State, cmp.Or(g.Reason, "it has no primary"))
+		}
+		if !g.Leads() && !g.Follows() {
+			return errors.New("this node is not in sync")
+		}
+		isPrimary = g.Leads()
 	}
-	return errIsReplica
-}
-
-func checkMemberRole(g *status.Group, role engine.Role) error {
 	switch {
-	case role == engine.Primary && g.Leads(), role == engine.Replica && g.Follows():
-		return nil
-	case g.State != status.OK:
-		return fmt.Errorf("the group is %s: %s", g.State, cmp.Or(g.Reason, "it has no primary"))
-	case g.Leads():
-		return errIsPrimary
-	case role == engine.Primary:
-		return errIsReplica
+	case role == asPrimary && !isPrimary:
+		return errors.New("this node is a replica")
+	case role == asReplica && isPrimary:
+		return errors.New("this node is the primary")
 	}
-	return errors.New("this node is not in sync")
+	return nil
 }

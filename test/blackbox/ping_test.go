@@ -82,6 +82,7 @@ func TestPingChecksTheRole(t *testing.T) {
 	replica := strconv.Itoa(harness.StartCairn(t, "--replicaof", "127.0.0.1", primary).Port)
 	expectPing(t, "PONG", "-p", primary, "--role", "primary")
 	expectPing(t, "PONG", "-p", replica, "--role", "replica")
+	expectPing(t, "PONG", "-p", replica, "--role", "any")
 	expectPing(t, "does not serve as a primary", "-p", replica, "--role", "primary")
 	expectPing(t, "does not serve as a replica", "-p", primary, "--role", "replica")
 }

@@ -4,20 +4,12 @@ package group
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/cairn/cairn/engine/cluster/status"
 	"github.com/cairn/cairn/engine/resp"
 	"github.com/cairn/cairn/tools/live"
-)
-
-const (
-	pollInterval = 20 * time.Millisecond
-	// pollPatience is how long one of many questions may take.
-	pollPatience = 5 * time.Second
 )
 
 // ask makes an error of a refusal, and names the node in every error.
@@ -72,38 +64,4 @@ func (s *Status) find(name string) (status.Member, error) {
 		return found[0], nil
 	}
 	return status.Member{}, fmt.Errorf("%q fits %d members: give the id, which `cairn cluster status --json` has in full", name, len(found))
-}
-
-// awaitPrimary returns the status of the first node that serves as the primary of an epoch after the one given.
-// It asks them side by side, since any may be silent.
-func awaitPrimary(ctx context.Context, nodes []*live.Server, after uint64) (*Status, error) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	found := make(chan *Status, len(nodes))
-	for _, node := range nodes {
-		go func() { found <- pollUntilPrimary(ctx, node, after) }()
-	}
-	for range nodes {
-		if s := <-found; s != nil {
-			return s, nil
-		}
-	}
-	return nil, errors.New("no new primary serves yet, though one still may: see `cairn cluster status`")
-}
-
-// pollUntilPrimary returns nil when the context ends.
-func pollUntilPrimary(ctx context.Context, node *live.Server, after uint64) *Status {
-	for {
-		once, cancel := context.WithTimeout(ctx, pollPatience)
-		s, err := Look(once, node)
-		cancel()
-		if err == nil && s.Leads() && s.Epoch > after {
-			return s
-		}
-		select {
-		case <-ctx.Done():
-			return nil
-		case <-time.After(pollInterval):
-		}
-	}
 }

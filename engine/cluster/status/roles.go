@@ -1,6 +1,10 @@
 package status
 
-import "github.com/cairn/cairn/engine/config"
+import (
+	"slices"
+
+	"github.com/cairn/cairn/engine/config"
+)
 
 // Leads reports whether this node is the primary, and serves.
 func (g *Group) Leads() bool { return g.State == OK && g.Self == g.Primary }
@@ -9,6 +13,12 @@ func (g *Group) Leads() bool { return g.State == OK && g.Self == g.Primary }
 func (g *Group) Follows() bool {
 	self, _ := g.Find(g.Self)
 	return g.State == OK && g.Self != g.Primary && self.IsCopy()
+}
+
+// IsWhole reports whether this node and every other member is in sync, and any one of them may be stopped.
+func (g *Group) IsWhole() bool {
+	lacksCopy := slices.ContainsFunc(g.Members, func(m Member) bool { return !m.IsCopy() })
+	return (g.Leads() || g.Follows()) && !lacksCopy && g.CanLose > 0 && g.Etcd.Reachable
 }
 
 // IsPrimary reports whether the group's record names the member as the primary, whether or not it serves.
