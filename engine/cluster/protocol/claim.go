@@ -7,8 +7,9 @@ const maxDoublings = 8
 
 // claim proposes this node as the next primary. Several may do so at once, and the swap picks one.
 func (m *Machine) claim() *Record {
-	// A node without company could not serve either, and would only depose a primary that it cannot hear.
-	if !m.record.IsInSync(m.settings.ID) || !m.isFenced() || !m.hasCompany() || !m.isPrimaryGone() {
+	// A node without company could not serve either, and would only depose a primary that it cannot hear. The company must be
+	// recent: to a node that is cut off from all, the primary may time out a moment before the others do.
+	if !m.record.IsInSync(m.settings.ID) || !m.isFenced() || !m.hasCompany(m.settings.Timeout/2) || !m.isPrimaryGone() {
 		return nil
 	}
 	return m.record.withPrimary(m.settings.ID)
@@ -44,7 +45,7 @@ func (m *Machine) yields() bool {
 		return true
 	}
 	// A primary that serves has all the company that it needs, and a new group has yet to get any.
-	return len(m.record.InSync) > 1 && m.hasLasted(m.began) && !m.hasCompany()
+	return len(m.record.InSync) > 1 && m.hasLasted(m.began) && !m.hasCompany(m.settings.Timeout)
 }
 
 // hasLasted reports whether the timeout has passed since a time, which is zero for what has not begun.

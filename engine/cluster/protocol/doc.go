@@ -10,6 +10,7 @@
 //  2. Each member that learns of the epoch saves it, and takes nothing more from an earlier primary. It is then fenced.
 //  3. If a fenced in-sync member has a longer log, the primary hands the next epoch to that one.
 //  4. The primary feeds the others up to the end of its log, and drops from the set those that do not answer.
+//     If too few would be left, it first catches up a member from outside the set, and adds it.
 //  5. Once the leases of earlier primaries have run out, it leads: it takes writes, for as long as it has a lease itself.
 //
 // These are always true:
@@ -23,4 +24,10 @@
 //  4. One run of one process at most acts as the primary of an epoch. A restart may have lost a tail that others have.
 //
 // Only the third depends on clocks, and only on their running at nearly one rate.
+//
+// Damage that cuts committed writes off one member's log breaks the first, but stage 3 finds them on another member. That needs
+// a minimum of two copies, and has one limit: a damaged primary that must go on with members from outside the set, because too
+// few of the set answer, cannot know what it lacks. The promises also end with Promote, by which an operator accepts a loss.
+//
+// The tests run machines in a seeded simulation of all that surrounds them. For a long run: go test -run Random -seeds 5000
 package protocol

@@ -2,11 +2,10 @@ package protocol
 
 // nextSet proposes a change of the in-sync set, or is nil.
 func (m *Machine) nextSet() *Record {
-	kept, fenced := m.kept()
+	kept, sound := m.kept()
 	added := m.welcome()
 	switch {
-	// Without the minimum of fenced members, the one that is dropped may be the last to have a write that damage took from this node.
-	case len(kept) < len(m.record.InSync) && fenced >= m.record.Minimum():
+	case len(kept) < len(m.record.InSync) && sound >= m.record.Minimum():
 		return m.record.withInSync(kept)
 	case len(added) > 0:
 		next := m.record.next()
@@ -25,19 +24,21 @@ func (m *Machine) nextSet() *Record {
 	return nil
 }
 
-// kept is the set without the members that hold it up, and how many of the rest are fenced.
-func (m *Machine) kept() (ids []ID, fenced int) {
+// kept is the set without the members that hold it up, and how many of the rest are sound. None is dropped without the minimum of those.
+// One that is not fenced says nothing of the writes that damage may have taken from this node. One that has fallen silent
+// may be about to go too, and the member that is dropped in its favour may be the last that could take over.
+func (m *Machine) kept() (ids []ID, sound int) {
 	ids = []ID{m.settings.ID}
-	fenced = 1
+	sound = 1
 	for id, r := range m.replicas {
 		if m.record.IsInSync(id) && !m.holdsUp(id, r) {
 			ids = append(ids, id)
-			if r.fenced {
-				fenced++
+			if r.fenced && m.isPrompt(r) {
+				sound++
 			}
 		}
 	}
-	return ids, fenced
+	return ids, sound
 }
 
 // isOpen reports whether the set takes new members: once the primary leads, or if it never could without them.
@@ -47,6 +48,11 @@ func (m *Machine) isOpen() bool {
 	}
 	kept, _ := m.kept()
 	return len(kept) < m.record.Minimum()
+}
+
+// isPrompt reports whether a member has confirmed a heartbeat lately.
+func (m *Machine) isPrompt(r *replica) bool {
+	return r.confirmed != 0 && m.now-r.confirmed < m.settings.Timeout/2
 }
 
 func (m *Machine) isUnwell(id ID) bool {
@@ -71,7 +77,7 @@ func (m *Machine) welcome() (ready []ID) {
 	for id, r := range m.replicas {
 		// It was waited for when the facts were gathered, so nothing more can have been committed without it.
 		wasAwaited := r.joins
-		keepsUp := r.fenced && r.acked >= 0 && r.lag < near && m.now-r.owedSince < near && r.confirmed != 0 && m.now-r.confirmed < 2*near
+		keepsUp := r.fenced && r.acked >= 0 && r.lag < near && m.now-r.owedSince < near && m.isPrompt(r)
 		r.joins = isOpen && m.facts.StoreIsUp && !m.record.IsInSync(id) && !m.isUnwell(id) && keepsUp
 		if r.joins && wasAwaited && r.acked >= needed {
 			ready = append(ready, id)

@@ -81,7 +81,7 @@ func (m *Machine) Observe(record *Record, now Instant) {
 	case record == nil:
 		m.vacant = true
 		return
-	case old != nil && (record.Group != old.Group || record.Version <= old.Version):
+	case old != nil && (record.Group != old.Group || record.Version <= old.Version || record.Epoch < old.Epoch):
 		return
 	}
 	m.record = record
@@ -121,8 +121,7 @@ func (m *Machine) hearPrimary(p *peer) {
 	if p.Serves {
 		m.failedTerms = 0
 	}
-	// Only a saved epoch tells this node's next run to whom it may owe a promise.
-	if p.IsHeartbeat && m.joined && m.facts.Saved >= m.record.Epoch {
+	if p.IsHeartbeat {
 		m.confirm(p.Stamp, p.heardAt)
 	}
 }
@@ -139,7 +138,7 @@ func (m *Machine) Step(facts Facts, now Instant) Plan {
 	switch {
 	case plan.Refusal != nil:
 		m.endTerm()
-		m.Cancel(plan.Refusal)
+		m.refuseRequest(plan.Refusal)
 		return plan
 	case m.joined:
 		m.plan(&plan)
@@ -176,13 +175,17 @@ func (m *Machine) plan(plan *Plan) {
 func (m *Machine) report(plan *Plan) Report {
 	report := Report{
 		From: m.facts.Self, Record: plan.Record, Stamp: m.now, Fault: m.facts.Fault, HasData: m.facts.HasData,
-		Offset: m.facts.End, Confirms: m.confirms, Serves: m.now < plan.Lease, Surrendered: m.surrender(),
+		Offset: m.facts.End, Serves: m.now < plan.Lease, Surrendered: m.surrender(),
 		IsHeartbeat: m.term != nil,
 	}
 	for _, id := range slices.Sorted(maps.Keys(m.peers)) {
 		if m.isHeard(id) {
 			report.Hears = append(report.Hears, id)
 		}
+	}
+	if m.joined && m.facts.Saved >= m.record.Epoch {
+		// Only a saved epoch tells this node's next run to whom it may owe a promise.
+		report.Confirms = m.confirms
 	}
 	if m.joined {
 		report.Fenced = m.isFenced()
@@ -205,11 +208,13 @@ func (m *Machine) isHeard(id ID) bool {
 	return m.peers[id] != nil && m.silence(id) < m.settings.Timeout
 }
 
-// hasCompany reports whether this node is well, and in touch both ways with enough members that are, to keep the minimum of copies.
-func (m *Machine) hasCompany() bool {
+// hasCompany reports whether this node is well, and has lately been in touch both ways with enough members that are,
+// to keep the minimum of copies.
+func (m *Machine) hasCompany(within time.Duration) bool {
 	count := 1
 	for _, member := range m.record.Members {
-		if p := m.peers[member.ID]; m.isHeard(member.ID) && p.Fault == "" && slices.Contains(p.Hears, m.settings.ID) {
+		p := m.peers[member.ID]
+		if p != nil && m.silence(member.ID) < within && p.Fault == "" && slices.Contains(p.Hears, m.settings.ID) {
 			count++
 		}
 	}

@@ -132,8 +132,7 @@ func (m *Machine) longest() (longest ID) {
 	most := m.facts.End
 	for id, r := range m.replicas {
 		// One that does not hear this node could not feed it, and the epoch would go back and forth.
-		answers := r.confirmed != 0 && !m.hasLasted(r.confirmed) && !m.isUnwell(id)
-		if m.record.IsInSync(id) && r.isLonger(most) && answers {
+		if m.record.IsInSync(id) && r.isLonger(most) && m.isPrompt(r) && !m.isUnwell(id) {
 			longest = id
 			most = r.offset
 		}

@@ -92,11 +92,16 @@ func (m *Machine) Promote(finish func(error)) {
 		if proposed == nil {
 			proposed = m.promoted()
 		}
+		if m.record.Version >= proposed.Version {
+			return errors.New("another node has become the primary meanwhile")
+		}
 		plan.Swap = proposed
 		plan.Overwrites = true
 		return nil
 	}
-	isDone := func() bool { return proposed != nil && m.record.Version >= proposed.Version }
+	isDone := func() bool {
+		return proposed != nil && m.record.Version >= proposed.Version && m.record.Primary == m.settings.ID
+	}
 	m.begin(&request{isDone, step, finish})
 }
 
@@ -139,6 +144,14 @@ func (m *Machine) serveRequest(plan *Plan) {
 			m.endRequest(err)
 		}
 	}
+}
+
+// refuseRequest ends the request of a node that must stop. It may be the node's own removal.
+func (m *Machine) refuseRequest(refusal error) {
+	if m.request != nil && m.request.isDone() {
+		m.endRequest(nil)
+	}
+	m.Cancel(refusal)
 }
 
 func (m *Machine) endRequest(outcome error) {
