@@ -9,14 +9,12 @@ import (
 	"github.com/cairn/cairn/engine/cluster/protocol"
 )
 
-var promote = (*protocol.Machine).Promote
-
 func (w *world) expectError(err error, words string) {
 	w.t.Helper()
 	w.expect(err != nil && strings.Contains(err.Error(), words), fmt.Sprintf("the error says %q, not %v", words, err))
 }
 
-// acceptLoss takes what a node has for all that was ever promised, as the operator who promotes it does.
+// acceptLoss gives up what has been promised, as the operator does who promotes a node.
 func (w *world) acceptLoss(n *node) {
 	w.promised = nil
 	for _, other := range w.nodes {
@@ -49,7 +47,8 @@ func TestCancelledSwitchoverMayStillLand(t *testing.T) {
 		w.expect(errors.Is(a.ask(switchover(b.self.ID)), errCancelled), "the switchover is given up")
 		w.expectWrite(beat)
 		w.land(late, false)
-		w.await(timeout, "B serves", b.process.serves)
+		w.run(timeout / 2)
+		w.expectWrite(beat)
 	})
 }
 

@@ -13,11 +13,7 @@ type chaos struct {
 func (w *world) runChaos(span time.Duration) {
 	c := &chaos{world: w}
 	w.isRough = !w.oneIn(4)
-	w.onEpoch = func() {
-		if w.oneIn(2) {
-			w.after(w.upTo(w.span()/10+1), c.strike)
-		}
-	}
+	w.onEpoch = c.ambush
 	pace := timeout/4 + w.upTo(2*timeout)
 	for end := w.now + span; w.now < end && !w.isExcused; {
 		w.run(w.upTo(pace))
@@ -25,6 +21,22 @@ func (w *world) runChaos(span time.Duration) {
 	}
 	c.isOver = true
 	w.heal()
+}
+
+// ambush keeps the news of an epoch from a primary that still has a lease, and strikes while the epoch is young.
+func (c *chaos) ambush() {
+	if c.isOver {
+		return
+	}
+	for _, n := range c.nodes {
+		if n.process != nil && n.process.hasLease() && c.oneIn(2) {
+			n.deafen()
+			c.after(2*c.span(), c.healNetwork)
+		}
+	}
+	if c.oneIn(2) {
+		c.after(c.upTo(c.span()/10+1), c.strike)
+	}
 }
 
 func (w *world) heal() {
@@ -58,7 +70,7 @@ func (c *chaos) strike() {
 		return
 	}
 	faults := []func(*node){
-		c.restart, c.restart, c.cutPower, c.pause, c.breakDisk, c.runScript, c.partition, c.partition, c.cutStore,
+		c.restart, c.restart, c.bounce, c.cutPower, c.pause, c.breakDisk, c.runScript, c.partition, c.partition, c.cutStore,
 		c.wipe, c.damage, c.switchOver, c.remove,
 	}
 	faults[c.rng.IntN(len(faults))](c.victim())
@@ -67,6 +79,12 @@ func (c *chaos) strike() {
 func (c *chaos) restart(n *node) {
 	n.crash()
 	c.after(c.span(), n.start)
+}
+
+// bounce restarts a node before anyone can miss it.
+func (c *chaos) bounce(n *node) {
+	n.crash()
+	n.start()
 }
 
 func (c *chaos) cutPower(*node) {

@@ -1,7 +1,6 @@
 package protocol_test
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -107,47 +106,4 @@ func (w *world) expectPause(limit, span time.Duration, do func()) {
 	w.run(span)
 	pause := max(w.longestPause, w.now-w.repliedAt)
 	w.expect(pause <= limit+2*clientPause, fmt.Sprintf("writes are held up for %v at most, not %v", limit, pause))
-}
-
-var errCancelled = errors.New("the operator has given up")
-
-// ask makes an operator's request, and waits for its outcome.
-func (n *node) ask(request func(m *protocol.Machine, finish func(error))) (outcome error) {
-	isDone := false
-	n.request(request, 2*timeout, func(err error) {
-		outcome = err
-		isDone = true
-	})
-	n.w.await(3*timeout, "the request ends", func() bool { return isDone })
-	return outcome
-}
-
-func (n *node) request(request func(m *protocol.Machine, finish func(error)), patience time.Duration, finish func(error)) {
-	p := n.process
-	if p == nil {
-		return
-	}
-	p.do(func() {
-		isDone := false
-		request(p.machine, func(err error) {
-			n.w.expect(!isDone, "a request ends only once")
-			isDone = true
-			finish(err)
-		})
-		p.wake()
-		p.after(patience, func() {
-			if !isDone {
-				p.machine.Cancel(errCancelled)
-				p.wake()
-			}
-		})
-	})
-}
-
-func switchover(to protocol.ID) func(*protocol.Machine, func(error)) {
-	return func(m *protocol.Machine, finish func(error)) { m.Switchover(to, finish) }
-}
-
-func remove(id protocol.ID) func(*protocol.Machine, func(error)) {
-	return func(m *protocol.Machine, finish func(error)) { m.Remove(id, finish) }
 }

@@ -66,6 +66,9 @@ func (w *world) checkReads(p *process) {
 
 func (w *world) checkPlan(p *process) {
 	w.checkReads(p)
+	if len(p.plan.Required) > 0 && p.plan.Lease > p.clock()+timeout {
+		w.fail(fmt.Sprintf("%s has a lease for longer than a successor would wait", p))
+	}
 	for _, n := range w.nodes {
 		if n != p.node && p.hasLease() && n.process != nil && n.process.hasLease() {
 			w.fail(fmt.Sprintf("both %s and %s have a lease", p, n))

@@ -26,6 +26,16 @@ func (n *node) isolate() {
 	}
 }
 
+// deafen lets nothing reach the node, not even from etcd, while the others still hear it.
+func (n *node) deafen() {
+	n.lacksStore = true
+	for _, other := range n.w.nodes {
+		if other != n {
+			block(other, n)
+		}
+	}
+}
+
 func (w *world) healNetwork() {
 	w.note("the network heals")
 	for _, n := range w.nodes {

@@ -72,7 +72,7 @@ func TestOneBadNodeHoldsWritesUpForLittleMoreThanTheTimeout(t *testing.T) {
 	}
 	faults := []func(*node){(*node).crash, (*node).freeze, (*node).stall, (*node).fill, (*node).isolate, restart, slow}
 	forSeeds(70, func(seed uint64) {
-		w := newGroup(t, seed, max(sizeFor(seed), 3))
+		w := newGroup(t, seed, max(sizeFor(seed), 2))
 		w.expectPause(timeout+2*beat, 3*timeout, func() { faults[seed%7](w.victim()) })
 	})
 }

@@ -128,6 +128,43 @@ func TestDeposedPrimaryNeverReleasesAHeldReply(t *testing.T) {
 	})
 }
 
+func TestSuccessorThatRestartsStillWaitsOutTheLease(t *testing.T) {
+	story(t, 3, func(w *world) {
+		a := w.primary()
+		// A's fault gets it dropped at once, so only the successor's promise keeps two from serving.
+		a.deafen()
+		a.fill()
+		w.atNextEpoch(func() {
+			for _, n := range w.nodes {
+				if n != a {
+					n.crash()
+					n.start()
+				}
+			}
+		})
+		w.expectNoWrite(timeout / 2)
+		w.expectWrite(2 * timeout)
+	})
+}
+
+func TestEpochThatIsHandedOnStillWaitsOutTheLease(t *testing.T) {
+	story(t, 3, func(w *world) {
+		a, b, c := w.trio()
+		// B falls behind C, and wins all the same.
+		c.lacksStore = true
+		b.beginScript()
+		w.run(2 * beat)
+		b.process.feed = nil
+		a.deafen()
+		a.fill()
+		b.endScript()
+		w.atNextEpoch(func() { c.lacksStore = false })
+		w.expectNoWrite(timeout / 2)
+		w.expectWrite(2 * timeout)
+		w.expect(w.primary() == c, "the longest log leads")
+	})
+}
+
 func TestPrimaryWhoseDiskStallsResigns(t *testing.T) {
 	story(t, 3, func(w *world) {
 		a := w.primary()
