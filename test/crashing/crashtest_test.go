@@ -11,6 +11,7 @@ import (
 
 	"github.com/cairn/cairn/test/harness"
 	"github.com/cairn/cairn/tools/crashtest"
+	"github.com/cairn/cairn/tools/crashtest/cluster"
 )
 
 type outcome struct {
@@ -19,17 +20,22 @@ type outcome struct {
 	complaints string
 }
 
-func run(t *testing.T, binary string, args ...string) outcome {
+func run(t *testing.T, binary string, args ...string) (out outcome) {
+	t.Helper()
+	out.status, out.complaints = runInto(t, &out.Report, binary, args...)
+	return out
+}
+
+func runInto[Report crashtest.Report | cluster.Report](t *testing.T, report *Report, binary string, args ...string) (status int, complaints string) {
 	t.Helper()
 	cmd := exec.Command(binary, append([]string{"crashtest", "--json", "--dir", t.TempDir()}, args...)...)
 	var stderr bytes.Buffer
 	cmd.Stderr = &stderr
 	stdout, _ := cmd.Output() // the status says more
-	out := outcome{status: cmd.ProcessState.ExitCode(), complaints: stderr.String()}
 	if len(stdout) > 0 {
-		harness.Check(t, json.Unmarshal(stdout, &out.Report))
+		harness.Check(t, json.Unmarshal(stdout, report))
 	}
-	return out
+	return cmd.ProcessState.ExitCode(), stderr.String()
 }
 
 func TestCairnSurvivesRealKills(t *testing.T) {
@@ -75,6 +81,10 @@ func TestATestThatCannotRunIsNoLoss(t *testing.T) {
 		"not the name of a story": {"--replay", "7"},
 		"not one of always":       {"--fsync", "often"},
 		"must be positive":        {"--duration", "0s"},
+		"are for --mode cluster":  {"--failovers", "3"},
+		"not for cluster mode":    {"--mode", "cluster", "--kills", "3"},
+		"must be from 1 to":       {"--mode", "cluster", "--groups", "1000"},
+		"100ms or more":           {"--mode", "cluster", "--node-timeout", "1ms"},
 	} {
 		if out := run(t, harness.Cairn(t), args...); out.status != 2 || !strings.Contains(out.complaints, complaint) {
 			t.Errorf("%q: status %d, %s", args, out.status, out.complaints)

@@ -23,6 +23,8 @@ const (
 	Concurrent Kind = "concurrent"
 	// Killed stories have many clients, a real process and kill -9.
 	Killed Kind = "killed"
+	// Cluster stories have a replicated group of real processes. Package cluster tells them.
+	Cluster Kind = "cluster"
 )
 
 // Story names a story, as in ordered-42.
@@ -40,7 +42,7 @@ func (s Story) MarshalText() ([]byte, error) { return []byte(s.String()), nil }
 func (s *Story) UnmarshalText(text []byte) error {
 	kind, digits, _ := strings.Cut(string(text), "-")
 	seed, err := strconv.ParseUint(digits, 10, 64)
-	if err != nil || !slices.Contains([]Kind{Ordered, Concurrent, Killed}, Kind(kind)) {
+	if err != nil || !slices.Contains([]Kind{Ordered, Concurrent, Killed, Cluster}, Kind(kind)) {
 		return fmt.Errorf("%q is not the name of a story, such as ordered-42", text)
 	}
 	*s = Story{Kind(kind), seed}

@@ -101,9 +101,9 @@ func (p *processTarget) awaitReady() error {
 		case p.ctx.Err() != nil:
 			return p.ctx.Err()
 		case !p.server.Running():
-			return fmt.Errorf("the server ends instead of serving; it must stay in the foreground%s", p.lastWords())
+			return fmt.Errorf("the server ends instead of serving; it must stay in the foreground%s", p.server.LastWords())
 		case time.Now().After(deadline):
-			return fmt.Errorf("the server does not serve on %s%s", p.server.Addr(), p.lastWords())
+			return fmt.Errorf("the server does not serve on %s%s", p.server.Addr(), p.server.LastWords())
 		}
 	}
 	return nil
@@ -117,15 +117,6 @@ func (p *processTarget) serves() bool {
 	defer conn.Close()
 	reply, err := conn.Do("DBSIZE")
 	return err == nil && !strings.HasPrefix(string(reply.Text), "LOADING")
-}
-
-// lastWords quotes the end of the server's output.
-func (p *processTarget) lastWords() (text string) {
-	lines := strings.Split(strings.TrimSpace(p.server.Output()), "\n")
-	for _, line := range lines[max(len(lines)-5, 0):] {
-		text += fmt.Sprintf("\n  %.400q", line)
-	}
-	return text
 }
 
 func (p *processTarget) connect() (client, error) {
@@ -158,7 +149,7 @@ func (p *processTarget) kill() {
 
 func (p *processTarget) finish(outcome error) error {
 	if p.died || p.starts > 1 && outcome != nil && !p.server.Running() && !isFailure(outcome) {
-		outcome = failf("The server ended by itself%s", p.lastWords())
+		outcome = failf("The server ended by itself%s", p.server.LastWords())
 	}
 	p.server.Kill()
 	_ = p.claim.Release() // the end of the process would release it too

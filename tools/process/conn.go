@@ -2,6 +2,7 @@ package process
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"net"
 	"strconv"
@@ -15,20 +16,27 @@ import (
 type Conn struct {
 	net.Conn
 	Reader *bufio.Reader
+	// Timeout bounds each read and write; 0 for Patience.
+	Timeout time.Duration
 }
 
 // Dial connects to a server.
-func Dial(addr string) (*Conn, error) {
-	conn, err := net.DialTimeout("tcp", addr, Patience)
+func Dial(addr string) (*Conn, error) { return DialWithin(addr, 0) }
+
+// DialWithin is Dial with a Timeout, which bounds the connecting too.
+func DialWithin(addr string, timeout time.Duration) (*Conn, error) {
+	conn, err := net.DialTimeout("tcp", addr, cmp.Or(timeout, Patience))
 	if err != nil {
 		return nil, err
 	}
-	return &Conn{Conn: conn, Reader: bufio.NewReader(conn)}, nil
+	return &Conn{Conn: conn, Reader: bufio.NewReader(conn), Timeout: timeout}, nil
 }
+
+func (c *Conn) deadline() time.Time { return time.Now().Add(cmp.Or(c.Timeout, Patience)) }
 
 // Write sends raw bytes.
 func (c *Conn) Write(p []byte) (int, error) {
-	if err := c.SetWriteDeadline(time.Now().Add(Patience)); err != nil {
+	if err := c.SetWriteDeadline(c.deadline()); err != nil {
 		return 0, err
 	}
 	return c.Conn.Write(p)
@@ -42,7 +50,7 @@ func (c *Conn) Send(args ...string) error {
 
 // Receive reads one reply or pushed message.
 func (c *Conn) Receive() (resp.Reply, error) {
-	if err := c.SetReadDeadline(time.Now().Add(Patience)); err != nil {
+	if err := c.SetReadDeadline(c.deadline()); err != nil {
 		return resp.Reply{}, err
 	}
 	return resp.ReadReply(c.Reader)

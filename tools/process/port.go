@@ -45,7 +45,7 @@ func claimExactly(port int) (*Claim, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := checkUnused(port); err != nil {
+	if err := checkUnused(loopback(port)); err != nil {
 		return nil, errors.Join(err, socket.Close())
 	}
 	return &Claim{Port: port, socket: socket}, nil
@@ -53,12 +53,12 @@ func claimExactly(port int) (*Claim, error) {
 
 // checkUnused calls the port, and does not try to listen on it: a child that is
 // being started meanwhile would hold a copy of that socket for a moment.
-func checkUnused(port int) error {
-	conn, err := Dial(loopback(port))
+func checkUnused(addr string) error {
+	conn, err := Dial(addr)
 	if err != nil {
 		return nil //nolint:nilerr // the refusal is the answer that is hoped for
 	}
-	return errors.Join(fmt.Errorf("another program listens on %s", loopback(port)), conn.Close())
+	return errors.Join(fmt.Errorf("another program listens on %s", addr), conn.Close())
 }
 
 // Release gives the port up. Nothing may call it any more.

@@ -3,12 +3,15 @@ package process
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
@@ -23,7 +26,8 @@ type Server struct {
 	Command []string // the program, and what comes before its directives
 	Args    []string // directives; read at each start
 	Dir     string
-	Port    int // 0 takes a FreePort at the first start
+	Host    string // an address of loopback; empty for 127.0.0.1
+	Port    int    // 0 takes a FreePort at the first start
 
 	process *os.Process
 	exited  chan struct{}
@@ -32,7 +36,9 @@ type Server struct {
 }
 
 // Addr returns the server's host and port.
-func (s *Server) Addr() string { return loopback(s.Port) }
+func (s *Server) Addr() string { return net.JoinHostPort(s.host(), strconv.Itoa(s.Port)) }
+
+func (s *Server) host() string { return cmp.Or(s.Host, "127.0.0.1") }
 
 // Pid returns the id of the latest process.
 func (s *Server) Pid() int { return s.process.Pid }
@@ -40,11 +46,20 @@ func (s *Server) Pid() int { return s.process.Pid }
 // Output returns what the server has printed, over all its runs.
 func (s *Server) Output() string { return s.output.String() }
 
+// LastWords quotes the end of the output, each line after a line break.
+func (s *Server) LastWords() (text string) {
+	lines := strings.Split(strings.TrimSpace(s.Output()), "\n")
+	for _, line := range lines[max(len(lines)-5, 0):] {
+		text += fmt.Sprintf("\n  %.400q", line)
+	}
+	return text
+}
+
 // Start launches the server and waits until it has loaded its data.
 func (s *Server) Start() error {
 	// Whoever has the port would answer in the server's place.
 	if s.Port != 0 {
-		if err := checkUnused(s.Port); err != nil {
+		if err := checkUnused(s.Addr()); err != nil {
 			return err
 		}
 	}
@@ -61,7 +76,7 @@ func (s *Server) Launch() (err error) {
 			return err
 		}
 	}
-	place := []string{"--bind", "127.0.0.1", "--port", strconv.Itoa(s.Port), "--dir", s.Dir}
+	place := []string{"--bind", s.host(), "--port", strconv.Itoa(s.Port), "--dir", s.Dir}
 	cmd := exec.Command(s.Command[0], slices.Concat(s.Command[1:], place, s.Args)...)
 	cmd.Stdout = &s.output
 	cmd.Stderr = &s.output
@@ -116,8 +131,15 @@ func (s *Server) Running() bool {
 // Kill is `kill -9` of the server and of any child that it forked.
 func (s *Server) Kill() {
 	if s.Running() {
-		_ = syscall.Kill(-s.process.Pid, syscall.SIGKILL) // it may have just ended by itself
+		s.Signal(syscall.SIGKILL)
 		<-s.exited
+	}
+}
+
+// Signal sends a signal to the server, if it runs, and to any child that it forked.
+func (s *Server) Signal(signal syscall.Signal) {
+	if s.Running() {
+		_ = syscall.Kill(-s.process.Pid, signal) // it may have just ended by itself
 	}
 }
 
