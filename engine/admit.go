@@ -72,6 +72,22 @@ func (e *Engine) authorize(client *Client, cmd *Command, args [][]byte, context 
 	return e.clients.guard.Authorize(client, cmd, args, context)
 }
 
+// Access is what a group lets the clients of one of its members do. The zero Access, a lone server's, is everything.
+//
+// It is enough to ask before commands run, although their replies leave later. The requests had come by
+// then, so each can count as having happened at that instant. One that shows a later write waits for its commit.
+type Access struct {
+	// Waits postpones commands on the data, because the group is about to say who serves them.
+	Waits bool
+	// Reads and Writes, unless nil, are the replies to such commands.
+	Reads, Writes error
+}
+
+// needsData reports whether Access concerns a command, which has these flags with those of its transaction.
+func needsData(cmd *Command, flags spec.Flag) bool {
+	return flags&spec.Loading == 0 && !cmd.Is(spec.NoData)
+}
+
 const errFromReplica spec.Error = "ERR Replica can't interact with the keyspace"
 
 // admit returns the reply to a request that must not run, checking in Redis's order.
@@ -121,8 +137,12 @@ func (e *Engine) admit(client *Client, req *request) error {
 		return spec.Misconfigured(e.Journal.Refusal())
 	case writes && settings.Replication.MinReplicas > 0 && e.replication.LacksReplicas():
 		return spec.ErrNoReplicas
+	case writes && e.mu.access.Writes != nil:
+		return e.mu.access.Writes
 	case writes && role == Replica:
 		return spec.ErrReadOnly
+	case e.mu.access.Reads != nil && needsData(cmd, flags):
+		return e.mu.access.Reads
 	case client.IsSubscriber() && !client.RESP3() && !cmd.Is(spec.Subscribed):
 		return spec.Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET "+
 			"are allowed in this context", cmd.fullName)
@@ -175,6 +195,12 @@ func (e *Engine) countRejection(cmd *Command, err error) {
 		e.Stats.Commands[cmd.id].Rejected++
 	}
 	e.Stats.CountError(spec.ErrorText(err))
+}
+
+// awaitsGroup reports whether a request must wait until the node knows its role, and then be admitted again.
+func (e *Engine) awaitsGroup(client *Client, req *request, refusal error) bool {
+	isOpen := refusal == nil || errors.Is(refusal, spec.ErrReadOnly)
+	return isOpen && !client.IsReplica() && needsData(req.cmd, client.transaction.flagsOf(req.cmd))
 }
 
 // mayPostpone is the quick test before postpone.
@@ -230,6 +256,8 @@ func (c *ServerCall) WriteRefusal() error {
 	switch e := c.engine; {
 	case e.Role() == Replica && c.Source != spec.FromPrimary:
 		return spec.ErrReadOnly
+	case e.mu.access.Writes != nil && c.Source != spec.FromPrimary:
+		return e.mu.access.Writes
 	case e.Journal.Refusal() != nil:
 		return spec.Misconfigured(e.Journal.Refusal())
 	case e.replication.LacksReplicas():

@@ -97,6 +97,13 @@ func (e *Engine) Connect(peer conn.Peer, origin conn.Origin) (client *Client) {
 	return client
 }
 
+// AddClient adds one that stands for another server. No user and no maxclients binds it.
+func (e *Engine) AddClient(peer conn.Peer, origin conn.Origin) *Client {
+	client := e.nextClient(peer, origin)
+	e.clients.byID[client.ID] = client
+	return client
+}
+
 // Local connects a client for tests and tools, which needs no driver. ACLs and limits do not bind it, and no list shows it.
 func (e *Engine) Local() *conn.Local {
 	return conn.NewLocal(&e.Journal, func(peer conn.Peer) (c *conn.Conn) {
@@ -115,6 +122,9 @@ func (e *Engine) ClientCount() int { return len(e.clients.byID) }
 func (e *Engine) Clients() []*Client {
 	return slices.SortedFunc(maps.Values(e.clients.byID), func(a, b *Client) int { return cmp.Compare(a.ID, b.ID) })
 }
+
+// Retract drops the clients whose output waits for a record that is not safe, because that may be taken back.
+func (e *Engine) Retract() { e.conns.Retract(e.Journal.Safe()) }
 
 // Source is where the client's commands come from.
 func (client *Client) Source() spec.Source { return client.source }

@@ -61,8 +61,9 @@ func (e *Engine) runRound(client *Client, r *round) (done int) {
 func (e *Engine) serve(client *Client, req *request, wasReleased bool) bool {
 	// Messages that admission causes, by evicting, go ahead of the reply.
 	refusal := e.admit(client, req)
-	if wasReleased && errors.Is(refusal, spec.ErrReadOnly) && e.replication.HandsOver() {
-		// The write came while this was a primary, which it is again if the failover is given up.
+	// Such a write came while this was a primary, which it is again if the failover is given up.
+	awaitsFailover := wasReleased && errors.Is(refusal, spec.ErrReadOnly) && e.replication.HandsOver()
+	if awaitsFailover || e.mu.access.Waits && e.awaitsGroup(client, req, refusal) {
 		e.Gate.Postpone(client.beginWait(blocking.ForPause))
 		return false
 	}

@@ -159,7 +159,10 @@ func (c *Call) Expiry() expiry.Action {
 	switch e := c.engine; {
 	case c.Source != spec.FromClient || !e.Journal.Started():
 		return expiry.Keep
-	case e.Role() == Replica, !c.Command.Is(spec.Write) && !e.mayWriteItself():
+	case e.Role() == Replica:
+		return expiry.Hide
+	// In a group the miss must wait for a committed deletion, or a successor whose clock is behind could show the key again.
+	case !c.Command.Is(spec.Write) && !e.mayWriteItself() && !e.Config().InGroup():
 		return expiry.Hide
 	}
 	return expiry.Remove

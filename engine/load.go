@@ -84,7 +84,7 @@ func (e *Engine) RereadAll() (*Engine, error) {
 		return nil, errors.New("the data cannot be read again in the middle of a transaction or a script that has written")
 	}
 	e.endSection()
-	if !e.Journal.Commit(e.Journal.Appended()) {
+	if !e.Journal.Sync(e.Journal.Appended()) {
 		return nil, journal.ErrLost
 	}
 	return e.Reread()

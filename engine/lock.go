@@ -41,6 +41,8 @@ type lock struct {
 	began time.Time
 	// congested says that the disk or a snapshot was too far behind at the start of the section.
 	congested bool
+	// access is what the node's group allowed at the start of the section.
+	access    Access
 	busy      bool
 	notBusy   sync.Cond
 	observers observers
@@ -123,6 +125,9 @@ func (e *Engine) beginSection() {
 	e.Stats.Interrupt()
 	e.Journal.BeginSection()
 	e.mu.congested = e.space.SetAside() > maxSetAside || e.Journal.HasUnsafeWrites() && e.logIsBehind()
+	if e.Config().InGroup() {
+		e.mu.access = e.replication.Access()
+	}
 }
 
 // endSection may come more than once before the lock is released.

@@ -38,7 +38,7 @@ func (e *Engine) Role() Role {
 	return Primary
 }
 
-// Replication is a node's dealings with its primary and its replicas. Its methods run under the lock, except Condition.
+// Replication is a node's dealings with its primary and its replicas. Its methods run under the lock, except Condition and Access.
 type Replication interface {
 	health.Link
 	// Start follows Engine.Start, and Tick is part of Engine.Tick.
@@ -50,6 +50,8 @@ type Replication interface {
 	LacksReplicas() bool
 	// IsStale reports whether a replica must serve no data, because its link is down.
 	IsStale() bool
+	// Access is asked at the start of each section, and only of a group's member.
+	Access() Access
 	// HandsOver reports whether a failover has yet to succeed or be given up.
 	HandsOver() bool
 	// Drop disconnects a client that is a replica, and logs why.
@@ -183,10 +185,9 @@ type FeedRunner struct {
 
 // NewFeedRunner adds the client that stands for a primary, whose feed has a database selected.
 func (e *Engine) NewFeedRunner(peer conn.Peer, origin conn.Origin, db int) *FeedRunner {
-	client := e.nextClient(peer, origin)
+	client := e.AddClient(peer, origin)
 	client.source = spec.FromPrimary
 	client.DB = db
-	e.clients.byID[client.ID] = client
 	return &FeedRunner{Client: client, DB: db, parser: resp.Parser{MaxBulk: math.MaxUint32}, round: getRound()}
 }
 

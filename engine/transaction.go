@@ -197,6 +197,8 @@ func unwatch(c *ServerCall) error {
 const errUnsettled spec.Error = "ERR MIGRATE cannot send a key that this script or transaction has written, since a crash could still undo the write. " +
 	"Migrate it afterwards, or at the end of the transaction"
 
+const errUnsent spec.Error = "TRYAGAIN MIGRATE cannot send a key whose last write has yet to reach the rest of the group"
+
 // Settle makes the writes to some keys safe, for a command that shows them to
 // another server. It waits for the disk under the lock, and for timeout at most.
 //
@@ -219,7 +221,14 @@ func (c *Call) Settle(keys []*Key, timeout time.Duration) error {
 	for _, k := range keys {
 		seq = max(seq, j.Needs(k.Hash))
 	}
-	return j.Settle(seq, timeout)
+	// A group commits only what its members have been sent, and they get whole sections.
+	if e := c.engine; e.Config().InGroup() && min(seq, j.Closed()) > j.Appended() {
+		if j.IsOpen() || j.Feed.Open() {
+			return errUnsent
+		}
+		e.endSection()
+	}
+	return j.Settle(min(seq, j.Closed()), timeout)
 }
 
 // writesFollow reports whether a later command of the transaction may write, and is no MIGRATE.

@@ -1,6 +1,8 @@
 package persist
 
 import (
+	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/cairn/cairn/aof/disk"
@@ -102,8 +104,24 @@ func (s *Snapshots) beginSegment(erases bool, lastSeq uint64) error {
 // secure is the last step before a snapshot is published. flushed is the time of a flush that it would put out of reach, or zero.
 func (s *Snapshots) secure(d *snapshot.Descriptor, flushed time.Time) error {
 	err := s.syncLog(d.Seq)
+	if err == nil && !d.Replaces {
+		err = s.awaitCommit(d.Seq)
+	}
 	if err == nil {
 		err = s.history.keepApart(d, flushed)
 	}
 	return err
+}
+
+// awaitCommit keeps out of snapshots what a group's failover could take back. So no RDB
+// file shows that, and the log is kept for as long as a member that is in sync may lack it.
+func (s *Snapshots) awaitCommit(seq uint64) error {
+	for s.Engine.Config().InGroup() && s.Engine.Journal.Safe() < seq {
+		access := s.Engine.Replication().Access()
+		if err := cmp.Or(s.ctx.Err(), access.Reads, access.Writes); err != nil {
+			return fmt.Errorf("the group has not committed the snapshot's writes: %w", err)
+		}
+		time.Sleep(time.Millisecond)
+	}
+	return nil
 }

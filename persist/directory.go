@@ -6,6 +6,7 @@
 //	log/          see package aof
 //	snapshots/G-S one for each generation that is kept; see package snapshot
 //	undo/G-S      the state before a flush or a full sync; see Undo
+//	MEMBER        who the node is in its group, and etcd/ its part of the group's etcd; see Membership
 //	DUMPS         which RDB file is Cairn's own; see DumpRecord
 //
 // Snapshots gives the steps of a snapshot and the order of locks, and Claim the steps of a full sync.
@@ -43,7 +44,11 @@ const (
 	draftName = IdentityName + ".new"
 )
 
-var identityFormat = sealed.Format[Identity]{Kind: "directory", Version: 1}
+// The directory of a group's member differs only in its version. That keeps a release which knows nothing of groups from writing to it.
+var (
+	identityFormat       = sealed.Format[Identity]{Kind: "directory", Version: 1}
+	memberIdentityFormat = sealed.Format[Identity]{Kind: "directory", Version: 2}
+)
 
 // ErrNoDirectory means that a path holds nothing of Cairn's.
 var ErrNoDirectory = errors.New("not a Cairn data directory")
@@ -67,6 +72,8 @@ type Directory struct {
 	FS   disk.FS
 	Path string
 	Identity
+	// InGroup says that a member of a group has, or has had, the directory.
+	InGroup bool
 }
 
 // IsDirectory reports whether path holds a data directory, sound or not.
@@ -81,7 +88,7 @@ func ReadDirectory(fsys disk.FS, path string) (*Directory, error) {
 		return nil, fmt.Errorf("%s is %w", path, ErrNoDirectory)
 	}
 	d := &Directory{FS: fsys, Path: path}
-	identity, err := identityFormat.Read(fsys, d.join(IdentityName))
+	identity, inGroup, err := d.readIdentity()
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, d.explainNoIdentity()
 	}
@@ -89,7 +96,17 @@ func ReadDirectory(fsys disk.FS, path string) (*Directory, error) {
 		return nil, err
 	}
 	d.Identity = *identity
+	d.InGroup = inGroup
 	return d, nil
+}
+
+func (d *Directory) readIdentity() (identity *Identity, inGroup bool, err error) {
+	identity, err = identityFormat.Read(d.FS, d.join(IdentityName))
+	if !errors.Is(err, sealed.ErrVersion) {
+		return identity, false, err
+	}
+	identity, err = memberIdentityFormat.Read(d.FS, d.join(IdentityName))
+	return identity, true, err
 }
 
 func (d *Directory) explainNoIdentity() error {
@@ -197,6 +214,9 @@ func (d *Directory) NoteDatabases(count int) error {
 }
 
 func (d *Directory) writeIdentity(name string) error {
+	if d.InGroup {
+		return memberIdentityFormat.Write(d.FS, d.join(name), &d.Identity)
+	}
 	return identityFormat.Write(d.FS, d.join(name), &d.Identity)
 }
 

@@ -62,7 +62,7 @@ func (s *Snapshots) mendIdentity() error {
 	s.mending.Lock()
 	defer s.mending.Unlock()
 	d := s.Directory
-	_, err := identityFormat.Read(d.FS, d.join(IdentityName))
+	_, _, err := d.readIdentity()
 	if err == nil || isBusy(err) {
 		return nil
 	}

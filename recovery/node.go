@@ -37,6 +37,7 @@ import (
 	"github.com/cairn/cairn/aof/spool"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/clock"
+	"github.com/cairn/cairn/engine/cluster"
 	"github.com/cairn/cairn/engine/command"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/replication"
@@ -59,6 +60,8 @@ type Options struct {
 	Manual bool
 	// SegmentSize, unless 0, fixes the size of the log's segments.
 	SegmentSize int64
+	// OpenStore reaches etcd, for a member of a group.
+	OpenStore cluster.OpenStore
 }
 
 // Node is an engine with its data directory.
@@ -68,6 +71,8 @@ type Node struct {
 	// Log and Snapshots are nil until Load has succeeded, in a read-only node, and while the node is memory-only.
 	Log       *aof.Writer
 	Snapshots *persist.Snapshots
+	// Member is nil unless the node is one of a group.
+	Member *cluster.Member
 	// Seq and Time are those of the last record that was recovered, or of the moment asked for.
 	Seq  uint64
 	Time time.Time
@@ -161,6 +166,7 @@ func (n *Node) CloseFiles() (err error) {
 		n.Engine.Stop()
 		defer replication.Of(n.Engine).Unlink()()
 	}
+	n.LeaveGroup()
 	if n.volatile != nil {
 		n.volatile.Close()
 	}

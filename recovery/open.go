@@ -48,6 +48,9 @@ func Prepare(o Options) (_ *Node, err error) {
 		return nil, errors.Join(Advise(o.Config.Dir, err), n.Close())
 	}
 	n.newEngine(n.Directory.HashSeed)
+	if err := n.prepareMember(); err != nil {
+		return nil, errors.Join(err, n.Close())
+	}
 	return n, nil
 }
 
@@ -69,7 +72,11 @@ func (n *Node) Load(ctx context.Context) error {
 		return err
 	}
 	n.resumeStream()
-	n.Engine.Start(n.Snapshots.PacedLog(), n.Snapshots, n.Seq)
+	if n.Member == nil {
+		n.Engine.Start(n.Snapshots.PacedLog(), n.Snapshots, n.Seq)
+	} else if err := n.startMember(); err != nil {
+		return err
+	}
 	if !n.options.Manual {
 		n.Snapshots.Schedule()
 	}

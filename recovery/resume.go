@@ -17,18 +17,18 @@ const (
 
 // resumeStream lets the replicas of a primary continue from where they are. It comes before the engine starts.
 func (n *Node) resumeStream() {
-	replication.Of(n.Engine).ResumeFeed(n.Seq, func(r *feed.Rebuilder) {
-		if err := n.rebuildBacklog(r); err != nil {
+	replication.Of(n.Engine).ResumeFeed(n.Seq, func(r *feed.Rebuilder, reach int64) {
+		if err := n.rebuildBacklog(r, reach); err != nil {
 			n.options.Logger.Warn("the backlog cannot be read from the log, so replicas that are behind need a full sync", "error", err)
 		}
 	})
 }
 
 // rebuildBacklog reads the log a second time, since the backlog may reach back past the snapshot.
-func (n *Node) rebuildBacklog(r *feed.Rebuilder) error {
+func (n *Node) rebuildBacklog(r *feed.Rebuilder, reach int64) error {
 	view := &View{Directory: n.Directory}
 	defer view.Close()
-	if _, err := view.openLog(n.beforeBacklog); err != nil {
+	if _, err := view.openLog(func(all []aof.Segment) uint64 { return n.beforeBacklog(all, reach) }); err != nil {
 		return err
 	}
 	return view.Log.Replay(func(commands []aof.Command) error {
@@ -40,8 +40,7 @@ func (n *Node) rebuildBacklog(r *feed.Rebuilder) error {
 }
 
 // beforeBacklog returns a record after which the log has enough to fill the backlog, or else all that it has.
-func (n *Node) beforeBacklog(segments []aof.Segment) (after uint64) {
-	wanted := n.Engine.Config().Replication.BacklogSize
+func (n *Node) beforeBacklog(segments []aof.Segment, wanted int64) (after uint64) {
 	var size int64
 	for i, segment := range slices.Backward(segments) {
 		after = segment.First - 1

@@ -17,15 +17,23 @@ func (n *Node) PrepareToStop(request engine.Shutdown) bool {
 		return false
 	}
 	if !request.Now {
-		replication.Of(n.Engine).Drain()
+		n.handOver()
 	}
 	return true
 }
 
 // PrepareToClose is PrepareToStop for a node that stops even if its last save fails.
 func (n *Node) PrepareToClose() error {
-	defer replication.Of(n.Engine).Drain()
+	defer n.handOver()
 	return n.saveLast(engine.Shutdown{})
+}
+
+// handOver waits for replicas to have every write, and lets the node's group go on without it.
+func (n *Node) handOver() {
+	replication.Of(n.Engine).Drain()
+	if n.Member != nil {
+		n.Member.Retire()
+	}
 }
 
 // saveLast fails if the node must not stop. The log has every write, so a save that nobody asked for is in

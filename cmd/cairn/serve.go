@@ -112,7 +112,7 @@ func serve(c *config.Config, log *serverLog) (err error) {
 		os.Exit(1)
 	}
 	assembly, err := node.Assemble(node.Plan{
-		Options:  recovery.Options{Config: c, Logger: logger, Fatal: exit},
+		Options:  recovery.Options{Config: c, Logger: logger, Fatal: exit, OpenStore: openEtcd},
 		Network:  server.Options{Loops: provideForLoops(c), MustListen: true},
 		Profiles: profiles(),
 		OnConfig: []func(*config.Config) error{score.follow, log.follow},
@@ -199,6 +199,8 @@ func run(assembly *node.Assembly, signals chan os.Signal, logger *slog.Logger) e
 			logger.Info(readyMessage(c), "port", c.Port)
 			notifySupervisor(c, logger, "READY=1")
 			continue
+		case err := <-assembly.Parts.Refused():
+			return err
 		case request = <-e.ShutdownRequested():
 		case received := <-signals:
 			request = requestOf(received, e.Config())

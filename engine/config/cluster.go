@@ -2,7 +2,9 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"flag"
+	"fmt"
 	"net"
 	"slices"
 	"strconv"
@@ -12,6 +14,8 @@ import (
 
 // BusOffset is what is added to a node's port to give the one for other nodes, unless cluster-port says otherwise.
 const BusOffset = 10000
+
+const minNodeTimeout, maxNodeTimeout = 100, 600_000
 
 // Cluster is the settings of a member of a replicated group.
 type Cluster struct {
@@ -61,6 +65,26 @@ func (c *Config) Peers() []Peer {
 		peers[i].BusPort = cmp.Or(peer.BusPort, c.Cluster.Port, peer.Port+BusOffset)
 	}
 	return peers
+}
+
+// checkGroup refuses settings under which a member could not keep the group's promises.
+func (c *Config) checkGroup() error {
+	tooHigh := func(peer Peer) bool { return peer.BusPort > maxPort }
+	switch {
+	case !c.InGroup():
+		return nil
+	case c.MemoryOnly():
+		return errors.New("a member of a group keeps its copy on disk, so it cannot be memory-only: take out `save \"\"` or `appendonly no`")
+	case c.IsReplica():
+		return errors.New("a group chooses its own primary: take out replicaof")
+	case c.ClientPort() == 0:
+		return errors.New("a member of a group needs a port or a tls-port")
+	case c.BusPort() > maxPort || slices.ContainsFunc(c.Peers(), tooHigh):
+		return errors.New("a port plus 10,000 is above 65535: set cluster-port")
+	case c.Cluster.NodeTimeout < minNodeTimeout || c.Cluster.NodeTimeout > maxNodeTimeout:
+		return fmt.Errorf("cluster-node-timeout must be between %d and %d milliseconds", minNodeTimeout, maxNodeTimeout)
+	}
+	return nil
 }
 
 func (c *Config) cluster() table {

@@ -172,6 +172,9 @@ func (l *loader) finish() (*Config, error) {
 	if l.ACLFile != "" && len(l.Users) > 0 {
 		return nil, errors.New("both aclfile and user lines are given: keep the users in one place")
 	}
+	if err := l.checkGroup(); err != nil {
+		return nil, err
+	}
 	l.resolvePaths()
 	return l.Config, nil
 }

@@ -34,6 +34,9 @@ func (c *Config) Rewrite(users []string) error {
 		if d.name == "appendfsync" && !c.given[d.name] {
 			continue // It follows appendonly, and must go on doing so.
 		}
+		if d.name == "replicaof" && c.InGroup() {
+			continue // The group says who is the primary.
+		}
 		if d.value.String() != onDisk.all[i].value.String() || c.given[d.name] && !onDisk.given[d.name] {
 			file.replace(d.name, d.lines(file.lastInclude() >= 0))
 			addsSecret = addsSecret || d.traits&secret != 0 && d.value.String() != ""

@@ -68,7 +68,11 @@ func (c *Config) fsyncPolicy() flag.Value {
 }
 
 // Fsync is the policy in force. The log never stops, so `appendonly no` only changes the default.
+// A member of a group always syncs: one that had lost its page cache would still count as in sync.
 func (c *Config) Fsync() aof.Policy {
+	if c.InGroup() {
+		return aof.Always
+	}
 	if !c.AppendOnly && !c.given["appendfsync"] {
 		return aof.EverySec
 	}

@@ -119,7 +119,10 @@ type Conn struct {
 	// The rest belongs to the driver, or never changes.
 	driven
 	// reads says that output has gone out since the last check for idleness.
-	reads   atomic.Bool
+	reads atomic.Bool
+	// dropped tells the driver at once that the phase is killed. It might otherwise first
+	// find a record safe that has only the number of the one that the output waits for.
+	dropped atomic.Bool
 	set     *Set
 	peer    Peer
 	session Session
@@ -166,11 +169,17 @@ func (c *Conn) Leave() {
 	c.Quit()
 	c.session.Leave()
 	c.chargeSession(0)
+	if c.phase == killed {
+		delete(c.set.leaving, c)
+	} else if !c.replicates(c.session.State()) {
+		c.set.leaving[c] = struct{}{}
+	}
 }
 
 // abort is Drop for the driver, which need not be woken.
 func (c *Conn) abort() {
 	c.phase = killed
+	c.dropped.Store(true)
 	c.Leave()
 	c.forgetPile()
 }

@@ -153,6 +153,9 @@ func (c *Conn) checkOutputLimit(state State) {
 // of the driver's methods. If there are none because they would show a record
 // after safe, it returns that record instead.
 func (c *Conn) Output(safe uint64) (data []byte, awaited uint64) {
+	if c.dropped.Load() {
+		return nil, 0
+	}
 	for q := &c.queue; q.first != nil; {
 		piece := q.first
 		switch {

@@ -41,6 +41,15 @@ func (c *Conn) Tail(reader *feed.Reader) {
 // Tails reports whether Tail has been called for the replica.
 func (c *Conn) Tails() bool { return c.replica.tails }
 
+// Tailing returns the reader from which all further output comes, or nil. It is for a driver that would rather
+// read from that itself, and must have stopped doing so before Close.
+func (c *Conn) Tailing() *feed.Reader {
+	if c.queue.first != nil {
+		return nil
+	}
+	return c.tail
+}
+
 // Behind is the bytes of the backlog that wait for the client, if it is a replica.
 func (c *Conn) Behind() int64 {
 	if c.replica == nil || c.replica.reader == nil {

@@ -2,6 +2,8 @@ package conn
 
 import (
 	"log/slog"
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -33,6 +35,8 @@ type Set struct {
 	woken []*Conn
 	// behind has those that have a pile.
 	behind map[*Conn]struct{}
+	// leaving has those whose session has ended, and whose output still goes out.
+	leaving map[*Conn]struct{}
 	// shedAt is the size of the piles at which to look for one to close, without waiting for the tick.
 	shedAt int64
 	ticks  int
@@ -53,7 +57,10 @@ type Host interface {
 
 // NewSet returns a set without connections.
 func NewSet(host Host, settings *config.Live, clock *clock.Clock, account *memory.Account, stats *stats.Recorder, logger *slog.Logger) Set {
-	return Set{host: host, settings: settings, clock: clock, memory: account, stats: stats, logger: logger, behind: map[*Conn]struct{}{}}
+	return Set{
+		host: host, settings: settings, clock: clock, memory: account, stats: stats, logger: logger,
+		behind: map[*Conn]struct{}{}, leaving: map[*Conn]struct{}{},
+	}
 }
 
 // Init makes c a new connection.
@@ -72,6 +79,15 @@ func (set *Set) WakeDrivers(appended uint64) {
 	}
 	clear(set.woken)
 	set.woken = set.woken[:0]
+}
+
+// Retract drops the clients whose output waits for a record after safe.
+func (set *Set) Retract(safe uint64) {
+	for _, c := range slices.AppendSeq(slices.Collect(set.host.Conns), maps.Keys(set.leaving)) {
+		if c.awaited > safe && !c.replicates(c.session.State()) {
+			c.Drop()
+		}
+	}
 }
 
 // Tick closes the connections that are idle or take too much memory. safe is the last record that is so.

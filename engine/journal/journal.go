@@ -5,7 +5,8 @@
 //	open      commands are being added to it
 //	closed    it is whole, and waits in the batch for the section to end
 //	appended  the log has it, perhaps only in the process's memory
-//	safe      it may be acknowledged: it is synced under `appendfsync always`, and otherwise the kernel has it
+//	safe      it may be acknowledged: it is synced under `appendfsync always`, and otherwise the kernel has it.
+//	          In a group it must also be committed: every member that is in sync has synced it
 //	synced    it survives a power cut
 //
 // The change is in memory from the first stage on. These invariants keep that from mattering:
@@ -167,11 +168,12 @@ func (j *Journal) Safe() uint64 {
 }
 
 // Commit waits until a record is safe, and reports false if it never will be. It needs no lock.
-func (j *Journal) Commit(seq uint64) bool {
-	if !j.Started() {
-		return true
-	}
-	err := j.log.Commit(seq)
+func (j *Journal) Commit(seq uint64) bool { return !j.Started() || j.succeeded(j.log.Commit(seq)) }
+
+// Sync is Commit for one who needs the record on this node's disk, and so does not wait for a group's other members.
+func (j *Journal) Sync(seq uint64) bool { return !j.Started() || j.succeeded(j.log.Sync(seq)) }
+
+func (j *Journal) succeeded(err error) bool {
 	if err != nil {
 		j.Lose(err)
 	}

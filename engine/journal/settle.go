@@ -56,7 +56,9 @@ func (j *Journal) Batched() []aof.Command {
 
 // Settle appends the closed records, and waits for timeout at most until those up to seq are safe.
 func (j *Journal) Settle(seq uint64, timeout time.Duration) error {
-	j.appendClosed()
+	if seq > j.appended {
+		j.appendClosed()
+	}
 	seq = min(seq, j.appended)
 	if seq <= j.Safe() {
 		return nil

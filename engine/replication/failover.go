@@ -12,6 +12,9 @@ import (
 
 func failOver(c *engine.ServerCall) error {
 	n := Of(c.Engine())
+	if n.group != nil {
+		return errInGroup
+	}
 	if len(c.Args) == 2 && spec.Is(c.Args[1], "ABORT") {
 		if n.failover == nil {
 			return spec.Error("ERR No failover in progress.")
@@ -79,6 +82,8 @@ func (n *Node) checkFailover(f *failover) error {
 // takeOver serves the FAILOVER of PSYNC, with which a primary tells its replica that they change places.
 func (n *Node) takeOver(id []byte) error {
 	switch {
+	case n.group != nil:
+		return errInGroup
 	case n.engine.Role() == engine.Primary:
 		return spec.Error("ERR PSYNC FAILOVER can't be sent to a master.")
 	case string(id) != n.Backlog().State().ID:

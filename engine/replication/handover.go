@@ -69,7 +69,7 @@ func (n *Node) abortFailover(why string) {
 
 func (n *Node) endFailover() {
 	n.failover = nil
-	n.engine.Gate.Freeze(n.draining)
+	n.engine.Gate.Freeze(n.draining || n.paused)
 }
 
 // HandsOver implements replica.Node and engine.Replication.
@@ -127,5 +127,5 @@ func (n *Node) Quiesce() (resume func(), ok bool) {
 	if !ok {
 		return func() {}, false
 	}
-	return func() { e.Interject(func() { e.Gate.Freeze(n.failover != nil) }) }, true
+	return func() { e.Interject(func() { e.Gate.Freeze(n.failover != nil || n.paused) }) }, true
 }

@@ -8,6 +8,7 @@
 package replication
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/cairn/cairn/engine"
@@ -31,8 +32,10 @@ type Node struct {
 	// linkDone is closed when the last link that was started has ended.
 	linkDone chan struct{}
 
-	// operator is nil unless the node is a member of a group.
+	// group and operator are nil unless the node is a member of a group. paused is for that one's switchovers.
+	group    Group
 	operator status.Operator
+	paused   bool
 
 	failover *failover
 	draining bool
@@ -41,7 +44,10 @@ type Node struct {
 // New serves Table.NewReplication. The node has the role that the settings give it.
 func New(e *engine.Engine) engine.Replication {
 	n := &Node{Side: primary.NewSide(e), engine: e}
-	n.replaceLink()
+	if e.Config().InGroup() {
+		e.Settings.Replace(e.Config().WithPrimary(unknownPrimary))
+	}
+	n.replaceLink(nil)
 	return n
 }
 
@@ -64,9 +70,12 @@ func (n *Node) Link() *replica.Link { return n.link.Load() }
 
 // Start implements engine.Replication.
 func (n *Node) Start() {
-	if n.engine.Role() == engine.Replica {
+	switch {
+	case n.engine.Config().InGroup():
+		n.Link().NoteSynced(n.Backlog().State().Active)
+	case n.engine.Role() == engine.Replica:
 		n.startLink()
-	} else {
+	default:
 		n.StartResumedFeed()
 	}
 }
@@ -75,7 +84,7 @@ func (n *Node) Start() {
 func (n *Node) Tick() {
 	n.CheckReplicas()
 	n.advanceFailover()
-	n.TendFeed(n.failover != nil)
+	n.TendFeed(n.failover != nil || n.group != nil)
 }
 
 // IsStale implements engine.Replication.
@@ -87,9 +96,12 @@ func (n *Node) IsStale() bool {
 // Condition implements engine.Replication.
 func (n *Node) Condition() (fault, unready error) {
 	if link := n.Link(); link != nil {
-		return link.Condition()
+		fault, unready = link.Condition()
 	}
-	return nil, nil
+	if n.group != nil {
+		unready = cmp.Or(n.Access().Reads, unready)
+	}
+	return fault, unready
 }
 
 // changeRole makes the node a replica of a primary or, for the zero Address, a primary.
@@ -100,18 +112,8 @@ func (n *Node) changeRole(primary config.Address) (changed bool) {
 	if primary == e.Config().Replication.Primary && (old == nil || !old.Status().Stopped) {
 		return false
 	}
-	e.Settings.Replace(e.Config().WithPrimary(primary))
-	if old != nil {
-		old.Close()
-	}
-	link := n.replaceLink()
-	if link == nil {
-		n.BeginOwnFeed()
-		e.Logger().Info("this server is now a primary", "id", n.Backlog().State().ID)
+	if n.assume(primary, nil) == nil {
 		return true
-	}
-	if old != nil {
-		link.Succeed(old)
 	}
 	// Blocked clients should look for the new primary.
 	for _, client := range e.Clients() {
@@ -123,10 +125,28 @@ func (n *Node) changeRole(primary config.Address) (changed bool) {
 	return true
 }
 
+// assume takes a role, and returns the link that it calls for, not started, or nil.
+func (n *Node) assume(primary config.Address, route replica.Route) *replica.Link {
+	e := n.engine
+	old := n.Link()
+	e.Settings.Replace(e.Config().WithPrimary(primary))
+	if old != nil {
+		old.Close()
+	}
+	link := n.replaceLink(route)
+	if link == nil {
+		n.BeginOwnFeed()
+		e.Logger().Info("this server is now a primary", "id", n.Backlog().State().ID)
+	} else if old != nil {
+		link.Succeed(old)
+	}
+	return link
+}
+
 // replaceLink gives the node the link that its role calls for: a new one, or nil.
-func (n *Node) replaceLink() (link *replica.Link) {
+func (n *Node) replaceLink(route replica.Route) (link *replica.Link) {
 	if e := n.engine; e.Role() == engine.Replica {
-		link = replica.NewLink(e, e.Config().Replication.Primary, n)
+		link = replica.NewLink(e, e.Config().Replication.Primary, n, route)
 		n.EndOwnFeed()
 	}
 	n.link.Store(link)

@@ -12,6 +12,9 @@ import (
 
 func replicaOf(c *engine.ServerCall) error {
 	n := Of(c.Engine())
+	if n.group != nil {
+		return errInGroup
+	}
 	if n.failover != nil {
 		return spec.Error("ERR REPLICAOF not allowed while failing over.")
 	}

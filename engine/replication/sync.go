@@ -2,6 +2,7 @@ package replication
 
 import (
 	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/replication/primary"
 	"github.com/cairn/cairn/engine/replication/replica"
 	"github.com/cairn/cairn/engine/spec"
 )
@@ -10,6 +11,9 @@ import (
 func (n *Node) checkSource() error {
 	if n.failover != nil {
 		return spec.Error("NOMASTERLINK Can't SYNC while failing over")
+	}
+	if n.group != nil && n.Access().Reads != nil {
+		return spec.Error("NOMASTERLINK Can't SYNC while this node does not know what its group has committed")
 	}
 	if link := n.Link(); link != nil && (link.Status().State != replica.LinkUp || !n.Backlog().State().Active) {
 		return spec.Error("NOMASTERLINK Can't SYNC while not connected with my master")
@@ -38,17 +42,23 @@ func psync(c *engine.ServerCall) error {
 	if err != nil {
 		return err
 	}
-	id := string(c.Args[1])
-	switch r := n.Continue(c.Client(), id, next-1); {
+	n.feed(c.Client(), string(c.Args[1]), next-1)
+	return nil
+}
+
+// feed answers a client that has a feed up to an offset or, if the id is "?", has none. It is a replica from then on.
+func (n *Node) feed(client *engine.Client, id string, offset int64) *primary.Replica {
+	r := n.Continue(client, id, offset)
+	switch {
 	case r == nil:
 		if id != "?" {
-			c.Engine().Stats.RefusedPartialSyncs++
+			n.engine.Stats.RefusedPartialSyncs++
 		}
-		n.BeginFullSync(c.Client())
+		r = n.BeginFullSync(client)
 	case r.TakesNewID:
-		c.Out.Status("CONTINUE " + n.Backlog().State().ID)
+		client.Writer().Status("CONTINUE " + n.Backlog().State().ID)
 	default:
-		c.Out.Status("CONTINUE")
+		client.Writer().Status("CONTINUE")
 	}
-	return nil
+	return r
 }

@@ -80,6 +80,7 @@ func (m *machine) catchUp() {
 // disconnect ends all serving. The engine stops first, so that nothing is acknowledged from here on.
 func (m *machine) disconnect() {
 	m.parts.Engine.Stop()
+	m.parts.LeaveGroup()
 	m.server.Close()
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/aof"
 )
@@ -39,6 +40,8 @@ type Backlog struct {
 	state State
 	// former are the names that it has had, oldest first, each with the offset up to which it did.
 	former []aof.Position
+	// floor, unless nil, is an offset from which on all is kept.
+	floor *atomic.Int64
 	buffer
 }
 
@@ -70,7 +73,7 @@ func (b *Backlog) replace(state State) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	// The blocks are not reused, since a reader may be sending from one.
-	b.state, b.buffer = state, buffer{released: state.Offset, kept: b.kept}
+	b.state, b.buffer = state, buffer{whole: state.Offset, released: state.Offset, kept: b.kept}
 	b.former = nil
 }
 

@@ -3,6 +3,7 @@ package feed
 import (
 	"slices"
 	"sort"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/aof"
 )
@@ -29,7 +30,9 @@ type buffer struct {
 	spares  [][]byte
 	kept    int64
 	readers []*Reader
-	// No reader gets bytes past released. Each of the gates opens once its record is safe.
+	// whole is where the last whole unit ends.
+	whole int64
+	// No reader gets bytes past released, unless it runs ahead. Each of the gates opens once its record is safe.
 	released int64
 	gates    []gate
 }
@@ -45,6 +48,13 @@ func (b *Backlog) Keep(bytes int64) {
 	defer b.mu.Unlock()
 	b.kept = bytes
 	b.trim()
+}
+
+// KeepFrom has the backlog also hold all from an offset on, which may move.
+func (b *Backlog) KeepFrom(floor *atomic.Int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.floor = floor
 }
 
 // Adopt adds parts without copying them. Append must follow, with the rest of their commands.
@@ -79,6 +89,7 @@ func (b *Backlog) Append(commands []byte, db int, seq, safe uint64) {
 		commands = commands[n:]
 		s.Offset = s.Offset + int64(n)
 	}
+	b.whole = s.Offset
 	if last := len(b.gates) - 1; last >= 0 && b.gates[last].seq == seq {
 		b.gates[last].offset = s.Offset
 	} else {
@@ -108,6 +119,9 @@ func (b *buffer) newBuffer() []byte {
 
 func (b *Backlog) trim() {
 	needed := b.state.Offset - b.kept
+	if b.floor != nil {
+		needed = min(needed, b.floor.Load())
+	}
 	for _, r := range b.readers {
 		needed = min(needed, r.offset)
 	}
@@ -142,7 +156,11 @@ func (b *Backlog) Memory() int64 {
 type Reader struct {
 	backlog *Backlog
 	offset  int64
+	ahead   bool
 }
+
+// RunAhead has Peek give bytes whose records are not safe yet, as a group's members must get them. It comes before any Peek.
+func (r *Reader) RunAhead() { r.ahead = true }
 
 // Peek returns the next bytes, which hold until Advance or Close. If there are
 // none because they would show a record after safe, it returns a record to wait for instead.
@@ -153,12 +171,16 @@ func (r *Reader) Peek(safe uint64) (data []byte, awaited uint64) {
 	if !slices.Contains(b.readers, r) {
 		return nil, 0
 	}
-	b.release(safe)
-	if r.offset < b.released {
-		at := &b.blocks[sort.Search(len(b.blocks), func(i int) bool { return b.blocks[i].end() > r.offset })]
-		return at.data[r.offset-at.start : min(b.released, at.end())-at.start], 0
+	end := b.whole
+	if !r.ahead {
+		b.release(safe)
+		end = b.released
 	}
-	if len(b.gates) > 0 {
+	if r.offset < end {
+		at := &b.blocks[sort.Search(len(b.blocks), func(i int) bool { return b.blocks[i].end() > r.offset })]
+		return at.data[r.offset-at.start : min(end, at.end())-at.start], 0
+	}
+	if len(b.gates) > 0 && !r.ahead {
 		awaited = b.gates[len(b.gates)-1].seq
 	}
 	return nil, awaited

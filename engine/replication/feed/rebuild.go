@@ -1,8 +1,14 @@
 package feed
 
-import "github.com/cairn/cairn/aof"
+import (
+	"bytes"
 
-// Rebuilder makes a primary's backlog again from its log, for replicas that were behind when it stopped.
+	"github.com/zeebo/xxh3"
+
+	"github.com/cairn/cairn/aof"
+)
+
+// Rebuilder makes a backlog again from the log of a primary or of a group's member, for replicas that were behind when it stopped.
 //
 // The writes between two marks go through an Encoder as they did the first time. The feed may have
 // had more than the log tells of, such as a PUBLISH, but never less. So the bytes are the same if they
@@ -54,7 +60,7 @@ func (r *Rebuilder) reach(mark aof.FeedMark) {
 		r.encoder.EndUnit()
 		r.encoder.Finish(mark.Ping, mark.GetAck)
 	}
-	if r.encoder == nil || r.encoder.Offset() != mark.Offset {
+	if r.encoder == nil || r.encoder.Offset() != mark.Offset || mark.Sum != 0 && mark.Sum != checksum(r.encoder.Bytes()) {
 		r.restart(mark.Position)
 	} else {
 		if mark.ID != r.backlog.State().ID {
@@ -75,3 +81,11 @@ func (r *Rebuilder) Finish(at aof.Position) *Encoder {
 	}
 	return r.encoder
 }
+
+// RelayMark is the mark by which a Rebuilder can make again the units that have led a replica to a position.
+func RelayMark(at aof.Position, units []byte) aof.FeedMark {
+	return aof.FeedMark{Position: at, Ping: bytes.HasSuffix(units, []byte(Ping)), Sum: checksum(units)}
+}
+
+// checksum is never 0.
+func checksum(units []byte) uint32 { return max(uint32(xxh3.Hash(units)), 1) }

@@ -32,7 +32,7 @@ func (s *Side) LacksReplicas() bool {
 
 // Lagging counts the replicas that acknowledge, and have not done so for the whole feed.
 func (s *Side) Lagging() int {
-	return s.countReplicas(func(r *Replica) bool { return !r.Silent && !r.HasAll() })
+	return s.countReplicas(func(r *Replica) bool { return !r.Silent && r.Member == "" && !r.HasAll() })
 }
 
 // Copies counts the replicas that have applied all of a client's writes, and those that have them on disk.
@@ -45,8 +45,9 @@ func (s *Side) Copies(client *engine.Client) (applied, synced int) {
 	if encoder := s.engine.Journal.Feed; encoder != nil {
 		offset = min(offset, encoder.Offset())
 	}
-	applied = s.countReplicas(func(r *Replica) bool { return r.Acked >= offset })
-	synced = s.countReplicas(func(r *Replica) bool { return r.Synced >= offset })
+	// The answer leaves only after the client's writes are safe.
+	applied = s.countReplicas(func(r *Replica) bool { return r.Acked >= offset || r.isInSync() })
+	synced = s.countReplicas(func(r *Replica) bool { return r.Synced >= offset || r.isInSync() })
 	return applied, synced
 }
 

@@ -39,7 +39,7 @@ func (r *Replica) takeBaseline() *baseline {
 	space := e.Space()
 	b := &baseline{seq: e.Journal.Appended(), bytes: space.Bytes()}
 	if !r.OnlyFile {
-		b.feed = r.side.openFeed()
+		b.feed = r.admit(r.side.openFeed())
 		r.Client.Trail(b.feed)
 	}
 	b.Position = r.side.backlog.State().Position

@@ -37,18 +37,24 @@ func (s *Side) startFeed(encoder *feed.Encoder) {
 // openFeed returns a reader of the writes from now on. On a primary, the first starts the feed.
 func (s *Side) openFeed() *feed.Reader {
 	e := s.engine
-	if state := s.backlog.State(); !state.Active && e.Role() == engine.Primary {
-		// The writes so far take one byte, so that a replica that has acknowledged nothing does not seem to have them.
-		at := aof.Position{ID: feed.NewID(), Offset: state.Offset + int64(min(e.Journal.Appended(), 1))}
-		s.backlog.Restart(at)
-		s.startFeed(feed.NewEncoder(at.Offset))
-		e.Journal.MarkPosition(e.Clock.Ms, at)
+	if !s.backlog.State().Active && e.Role() == engine.Primary {
+		s.startFeed(feed.NewEncoder(s.InventPosition().Offset))
 	} else if encoder := e.Journal.Feed; encoder != nil {
 		encoder.Reselect()
 		s.markSoon()
 	}
 	at := s.backlog.State()
 	return s.backlog.Continue(at.ID, at.Offset)
+}
+
+// InventPosition makes the data that of the start of a new feed.
+func (s *Side) InventPosition() aof.Position {
+	e := s.engine
+	// The writes so far take one byte, so that a replica that has acknowledged nothing does not seem to have them.
+	at := aof.Position{ID: feed.NewID(), Offset: s.backlog.State().Offset + int64(min(e.Journal.Appended(), 1))}
+	s.backlog.Restart(at)
+	e.Journal.MarkPosition(e.Clock.Ms, at)
+	return at
 }
 
 // BeginOwnFeed follows a promotion. The feed that was relayed, if any, goes on under a new ID.
@@ -95,9 +101,13 @@ func (s *Side) Relay(units []byte, db int) {
 	if j.IsOpen() {
 		seq = j.OpenSeq()
 	}
+	if s.ledger != nil {
+		s.ledger.NoteFeed(j.Appended()+1, seq, s.backlog.State().Offset+int64(len(units)))
+	}
 	s.backlog.Append(units, db, seq, j.Safe())
 	for _, r := range s.replicas {
-		if r.Client.Tails() {
+		// The ledger says when to send to members.
+		if r.Client.Tails() && r.Member == "" {
 			r.Client.Wake()
 		}
 	}

@@ -104,7 +104,7 @@ func (s *fullSync) send() error {
 	if err := s.await(s.based); err != nil {
 		return err
 	}
-	if !s.engine.Journal.Commit(s.base.seq) {
+	if s.replica.Member == "" && !s.engine.Journal.Commit(s.base.seq) {
 		return journal.ErrLost
 	}
 	if !s.replica.Silent {

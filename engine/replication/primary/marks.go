@@ -46,24 +46,31 @@ func (s *Side) markSoon() {
 	s.own.markNotBefore = 0
 }
 
-// ResumeFeed lets a primary's replicas continue, if record lastSeq is a mark. It comes before Start, and takes
-// the lock. rebuild is to give the rebuilder the end of the log, from as far back as the backlog should reach.
-func (s *Side) ResumeFeed(lastSeq uint64, rebuild func(*feed.Rebuilder)) {
+// ResumeFeed lets a primary's replicas, or the other members of a group, continue, if record lastSeq is a mark. It comes before Start, and takes
+// the lock. rebuild is to give the rebuilder the end of the log, from as far back as so many bytes of feed reach.
+func (s *Side) ResumeFeed(lastSeq uint64, rebuild func(r *feed.Rebuilder, reach int64)) {
 	e := s.engine
 	e.Lock()
 	marked, markSeq := e.Journal.LastMark()
 	e.Unlock()
-	if e.Role() != engine.Primary || marked.ID == "" || markSeq != lastSeq {
+	if e.Role() != engine.Primary && s.ledger == nil || marked.ID == "" || markSeq != lastSeq {
 		return
 	}
 	rebuilt := feed.NewBacklog()
-	rebuilt.Keep(e.Config().Replication.BacklogSize)
+	reach := e.Config().Replication.BacklogSize
+	if s.ledger != nil {
+		// Another member may lack all that was not committed.
+		reach = max(reach, 2*e.Memory.UnsafeLogLimit())
+	}
+	rebuilt.Keep(reach)
 	rebuilder := rebuilt.Rebuild()
-	rebuild(rebuilder)
+	rebuild(rebuilder, reach)
 	e.Lock()
 	defer e.Unlock()
-	s.resumed = rebuilder.Finish(marked)
-	rebuilt.Rename(feed.NewID())
+	if encoder := rebuilder.Finish(marked); s.ledger == nil {
+		s.resumed = encoder
+		rebuilt.Rename(feed.NewID())
+	}
 	s.backlog.TakeOver(rebuilt)
 }
 

@@ -26,6 +26,8 @@ type Offer struct {
 	// ValkeyMajor is the major version that it claims, as only Valkey and Cairn do.
 	ValkeyMajor int
 	IsCairn     bool
+	// Member is the id of a member of this node's group, which is sent writes before they are safe. No client can claim it.
+	Member string
 }
 
 // Note takes one option of REPLCONF.

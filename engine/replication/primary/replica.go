@@ -47,6 +47,17 @@ func (r *Replica) Lag() time.Duration {
 // Counts reports whether the replica has its file and follows the feed.
 func (r *Replica) Counts() bool { return r.State == Online && !r.OnlyFile }
 
+// isInSync reports whether it has synced every write whose reply has left.
+func (r *Replica) isInSync() bool { return r.Member != "" && r.side.ledger.IsInSync(r.Member) }
+
+// admit fits a new reader of the backlog to the replica.
+func (r *Replica) admit(reader *feed.Reader) *feed.Reader {
+	if r.Member != "" {
+		reader.RunAhead()
+	}
+	return reader
+}
+
 // HasAll reports whether it has acknowledged the whole feed. It leaves a last GETACK out of its answer to that.
 func (r *Replica) HasAll() bool {
 	end := r.side.backlog.State().Offset

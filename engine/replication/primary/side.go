@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"net"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/memory"
@@ -24,9 +25,28 @@ type Side struct {
 	offers   map[*engine.Client]*Offer
 	ackWaits []ackWait
 
+	// ledger is nil unless the node is a member of a group.
+	ledger Ledger
+
 	own ownFeed
 	// resumed is the feed that StartResumedFeed goes on with, or nil.
 	resumed *feed.Encoder
+}
+
+// Ledger is a group's account of which records are committed.
+type Ledger interface {
+	// NoteFeed says that the records from first to last, of which there may be none, take the feed up to an offset.
+	NoteFeed(first, last uint64, end int64)
+	// Floor is an offset before which no member that is in sync needs the feed.
+	Floor() *atomic.Int64
+	// IsInSync reports whether no record is safe before a member has synced it.
+	IsInSync(member string) bool
+}
+
+// SetLedger says, before Start, that the node is a member of a group.
+func (s *Side) SetLedger(ledger Ledger) {
+	s.ledger = ledger
+	s.backlog.KeepFrom(ledger.Floor())
 }
 
 // NewSide returns the side of a node that has had no replica.
@@ -72,7 +92,7 @@ func (s *Side) Continue(client *engine.Client, id string, offset int64) *Replica
 	r := s.add(client)
 	s.engine.Stats.PartialSyncs++
 	s.engine.Logger().Info("a replica continues", "address", client.Address, "bytes_behind", reader.Behind())
-	r.tail(reader)
+	r.tail(r.admit(reader))
 	return r
 }
 

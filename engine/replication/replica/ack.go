@@ -16,6 +16,8 @@ import (
 type acknowledger struct {
 	engine        *engine.Engine
 	toCommit, due chan struct{}
+	// member is nil unless the primary is that of a group, whose writes wait for each acknowledgement.
+	member *connection
 
 	mu sync.Mutex
 	// withheld says that the last heartbeat had no acknowledgement. The next commit then makes
@@ -35,6 +37,9 @@ const signOfLife = "*0\r\n"
 func (c *connection) acknowledge(start applied) *acknowledger {
 	a := &acknowledger{engine: c.link.engine, toCommit: make(chan struct{}, 1), due: make(chan struct{}, 1), applied: start}
 	a.safe.asked = -1
+	if c.link.route != nil {
+		a.member = c
+	}
 	signal(a.toCommit)
 	c.beat(c.ctx, a.due, a.message)
 	// A stalled disk must not keep the link from being reported down, so close does not wait for this one.
@@ -71,6 +76,10 @@ func (a *acknowledger) commit() {
 	a.mu.Lock()
 	applied := a.applied
 	a.mu.Unlock()
+	if a.member != nil {
+		a.syncAndSend(applied)
+		return
+	}
 	if !a.engine.Journal.Commit(applied.data) {
 		return
 	}
@@ -81,6 +90,17 @@ func (a *acknowledger) commit() {
 	a.safe = applied
 	a.mu.Unlock()
 	a.engine.Journal.Commit(applied.seq)
+}
+
+// syncAndSend cannot wait for a commit, which needs this very acknowledgement.
+func (a *acknowledger) syncAndSend(applied applied) {
+	if !a.engine.Journal.Sync(applied.data) {
+		return
+	}
+	a.mu.Lock()
+	a.safe = applied
+	a.mu.Unlock()
+	_ = a.member.send(resp.AppendRequest(nil, "REPLCONF", "ACK", strconv.FormatInt(applied.offset, 10))) // the reader finds a failure
 }
 
 func (a *acknowledger) message() []byte {

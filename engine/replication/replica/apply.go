@@ -110,7 +110,7 @@ func (a *applier) advance(units []byte) {
 		a.data = last
 	}
 	a.offset += int64(len(units))
-	e.Journal.MarkPosition(e.Clock.Ms, aof.Position{ID: a.id, Offset: a.offset, DB: a.runner.DB})
+	a.link.mark(aof.Position{ID: a.id, Offset: a.offset, DB: a.runner.DB}, units)
 	a.seq = e.Journal.Closed()
 	a.link.node.Relay(units, a.runner.DB)
 	a.runner.Client.CountInput(len(units))

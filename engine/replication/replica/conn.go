@@ -3,9 +3,11 @@ package replica
 import (
 	"bufio"
 	"context"
+	"net"
 	"sync"
 	"time"
 
+	"github.com/cairn/cairn/aof"
 	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/transport"
 )
@@ -24,11 +26,19 @@ type connection struct {
 	helpers sync.WaitGroup
 }
 
-func dial(ctx context.Context, link *Link) (*connection, error) {
-	settings := link.engine.Config()
+// open connects to the primary. A route also asks it for the feed from a position.
+func (l *Link) open(ctx context.Context, at aof.Position, known bool) (net.Conn, error) {
+	settings := l.engine.Config()
 	dialing, cancel := context.WithTimeout(ctx, settings.Replication.Timeout)
 	defer cancel()
-	socket, err := transport.Dial(dialing, settings, link.primary.String(), transport.Replication)
+	if l.route != nil {
+		return l.route.Open(dialing, at, known)
+	}
+	return transport.Dial(dialing, settings, l.primary.String(), transport.Replication)
+}
+
+func dial(ctx context.Context, link *Link, at aof.Position, known bool) (*connection, error) {
+	socket, err := link.open(ctx, at, known)
 	if err != nil {
 		return nil, err
 	}

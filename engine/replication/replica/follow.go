@@ -14,6 +14,8 @@ import (
 const (
 	firstPause   = 100 * time.Millisecond
 	longestPause = time.Second
+	// A group's writes may be waiting for the member.
+	firstMemberPause = 2 * time.Millisecond
 	// A full sync costs the primary much, so failed ones are repeated ever more slowly.
 	longestSyncPause = 30 * time.Second
 )
@@ -91,14 +93,18 @@ func (f *follower) noteFailure(err error) (stopped bool) {
 }
 
 func (f *follower) nextPause(last time.Duration) time.Duration {
-	longer := max(2*last, firstPause)
+	first := firstPause
+	if f.route != nil {
+		first = firstMemberPause
+	}
+	longer := max(2*last, first)
 	switch f.reached {
 	case LinkUp:
-		return firstPause
+		return first
 	case LinkSyncing:
 		return min(longer, longestSyncPause)
 	default:
-		return min(longer, longestPause)
+		return min(longer, longestPause, 50*first)
 	}
 }
 
@@ -126,14 +132,14 @@ func (f *follower) connect(ctx context.Context) error {
 		return err
 	}
 	f.enter(LinkConnecting)
-	c, err := dial(ctx, f.Link)
+	at, known := f.position()
+	c, err := dial(ctx, f.Link, at, known)
 	if err != nil {
 		f.endHandshake(err)
 		return err
 	}
 	defer c.close()
 	f.enter(LinkHandshake)
-	at, known := f.position()
 	answer, err := c.handshake(f.engine.Config(), at, known, f.handsOver())
 	f.endHandshake(err)
 	if err != nil {

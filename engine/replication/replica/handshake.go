@@ -25,6 +25,9 @@ type answer struct {
 
 // handshake asks for the feed from a position, if that is known. In a failover it also asks the other to be the primary.
 func (c *connection) handshake(settings *config.Config, at aof.Position, known, failover bool) (answer, error) {
+	if c.link.route != nil {
+		return c.readAnswer(at, known)
+	}
 	if err := c.introduce("masterauth", introduction(settings)); err != nil {
 		return answer{}, err
 	}
@@ -44,6 +47,10 @@ func (w *wire) psync(at aof.Position, known, failover bool) (answer, error) {
 	if err := w.send(resp.AppendRequest(nil, request...)); err != nil {
 		return answer{}, err
 	}
+	return w.readAnswer(at, known)
+}
+
+func (w *wire) readAnswer(at aof.Position, known bool) (answer, error) {
 	line, err := readLine(w.in)
 	if err != nil {
 		return answer{}, err

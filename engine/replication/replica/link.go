@@ -5,6 +5,7 @@ package replica
 import (
 	"context"
 	"errors"
+	"net"
 	"sync"
 	"sync/atomic"
 
@@ -35,14 +36,29 @@ type Node interface {
 	EndHandover(err error)
 }
 
+// Route is a group's way to its primary. It takes the place of the address and the handshake.
+type Route interface {
+	// Open asks for the feed from a position, if that is known. What the connection then gives begins with the answer to PSYNC.
+	Open(ctx context.Context, at aof.Position, known bool) (net.Conn, error)
+
+	// These run under the engine lock.
+
+	// Replaced says that this section's records put a full sync in the place of the data.
+	Replaced(at aof.Position)
+	// Attach says that the log is now the start of the primary's, on the connection that was opened last.
+	Attach()
+}
+
 // Link is a replica's tie to its primary, from one REPLICAOF to the next. Follow serves it, on one goroutine, over one
 // connection after another. That goroutine calls the unexported methods, which take the engine lock as they need it.
 type Link struct {
 	primary config.Address
 	engine  *engine.Engine
 	node    Node
-	ctx     context.Context
-	cancel  context.CancelFunc
+	// route is nil unless the primary is that of the node's group.
+	route  Route
+	ctx    context.Context
+	cancel context.CancelFunc
 
 	// The engine lock guards these. client is nil while the link is down.
 	client        *engine.Client
@@ -54,9 +70,9 @@ type Link struct {
 	status LinkStatus
 }
 
-// NewLink returns a link that is down.
-func NewLink(e *engine.Engine, primary config.Address, node Node) *Link {
-	l := &Link{primary: primary, engine: e, node: node, status: LinkStatus{State: LinkWaiting}}
+// NewLink returns a link that is down. The route may be nil.
+func NewLink(e *engine.Engine, primary config.Address, node Node, route Route) *Link {
+	l := &Link{primary: primary, engine: e, node: node, route: route, status: LinkStatus{State: LinkWaiting}}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
 	return l
 }
@@ -76,9 +92,12 @@ func (l *Link) Succeed(old *Link) {
 func (l *Link) Resume() {
 	if at := l.engine.Journal.Position(); at != nil && !l.node.Backlog().State().Active {
 		l.node.RestartFeed(*at)
-		l.report(func(s *LinkStatus) { s.Synced = true })
+		l.NoteSynced(true)
 	}
 }
+
+// NoteSynced says whether the data is that of some place in a primary's feed.
+func (l *Link) NoteSynced(synced bool) { l.report(func(s *LinkStatus) { s.Synced = synced }) }
 
 // Close ends the link, and Follow soon after. It needs the lock.
 func (l *Link) Close() {
@@ -133,6 +152,9 @@ func (l *Link) adopt(staged *engine.Engine, at aof.Position, generation, seq uin
 	e.Journal.AddBreak(e.Clock.Ms, generation)
 	e.Journal.MarkPosition(e.Clock.Ms, at)
 	l.node.RestartFeed(at)
+	if l.route != nil {
+		l.route.Replaced(at)
+	}
 	l.wantsFullSync = false
 	e.Memory.SetCharge(memory.ForFullSync, 0)
 	e.SetVacated(false)
@@ -156,7 +178,10 @@ func (l *Link) attach(id string, origin conn.Origin, hangUp func()) (*applier, e
 		return nil, err
 	}
 	if logged := e.Journal.Position(); logged == nil || *logged != at {
-		e.Journal.MarkPosition(e.Clock.Ms, at)
+		l.mark(at, nil)
+	}
+	if l.route != nil {
+		l.route.Attach()
 	}
 	runner := e.NewFeedRunner(linkPeer{hangUp: hangUp}, origin, at.DB)
 	l.client = runner.Client
@@ -165,6 +190,16 @@ func (l *Link) attach(id string, origin conn.Origin, hangUp func()) (*applier, e
 	})
 	_, seq := e.Journal.LastMark()
 	return &applier{link: l, runner: runner, id: at.ID, applied: applied{offset: at.Offset, data: seq, seq: seq}}, nil
+}
+
+// mark logs, under the lock, that some units have led to a position.
+func (l *Link) mark(at aof.Position, units []byte) {
+	if e := l.engine; l.route == nil {
+		e.Journal.MarkPosition(e.Clock.Ms, at)
+	} else {
+		// Any member may have to feed the others after a restart.
+		e.Journal.MarkFeed(e.Clock.Ms, feed.RelayMark(at, units))
+	}
 }
 
 // detach takes the link down, and forgets a transaction that has not all come.

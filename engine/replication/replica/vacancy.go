@@ -48,7 +48,7 @@ func (l *Link) vacate() error {
 	e.Lock()
 	l.node.DropReplicas()
 	e.Unlock()
-	if !e.Journal.Commit(e.Progress().Seq) {
+	if !e.Journal.Sync(e.Progress().Seq) {
 		return journal.ErrLost
 	}
 	if !e.ClaimCut(l.ctx.Done()) {

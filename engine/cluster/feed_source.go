@@ -1,0 +1,218 @@
+package cluster
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"math"
+	"net"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/cairn/cairn/engine"
+	"github.com/cairn/cairn/engine/cluster/protocol"
+	"github.com/cairn/cairn/engine/conn"
+	"github.com/cairn/cairn/engine/number"
+	"github.com/cairn/cairn/engine/replication/feed"
+	"github.com/cairn/cairn/engine/replication/primary"
+	"github.com/cairn/cairn/engine/resp"
+)
+
+// source feeds one member over one connection.
+//
+// The member is a client of the engine, as any replica is, and gets its answer or full sync as that client's output.
+// But the writes and their acknowledgements pass the engine by: a commit must not wait for the engine lock, since
+// a script or MIGRATE may have that for long.
+type source struct {
+	conn.NoPeer
+	*Member
+	request feedRequest
+	out     *frameWriter
+	client  *engine.Client
+	replica *primary.Replica
+	woken   bell
+
+	// acked is the member's latest acknowledgement, or -1, and heard counts its bytes, until they are passed on to the engine.
+	acked, heard atomic.Int64
+}
+
+// Wake implements conn.Peer.
+func (s *source) Wake() { s.woken.ring() }
+
+func (m *Member) feedMember(ctx context.Context, socket net.Conn) {
+	ctx, hangUp := closeWith(ctx, socket)
+	defer hangUp()
+	s := &source{Member: m, out: newFrameWriter(socket, m.ledger), woken: newBell()}
+	s.acked.Store(-1)
+	in := bufio.NewReader(socket)
+	if !s.readRequest(socket, in) || !s.awaitTurn(ctx) || !s.admit(socket) {
+		return
+	}
+	var helpers sync.WaitGroup
+	help := func(work func()) {
+		helpers.Go(func() {
+			defer hangUp()
+			work()
+		})
+	}
+	help(func() { s.readAcks(in) })
+	help(func() { s.watchEpoch(ctx) })
+	s.drive(ctx, func(tail *feed.Reader) { help(func() { s.out.pump(ctx, tail, m.settings.Beat()) }) })
+	hangUp()
+	helpers.Wait()
+	s.client.Close()
+}
+
+func (s *source) readRequest(socket net.Conn, in *bufio.Reader) bool {
+	if socket.SetReadDeadline(time.Now().Add(s.settings.Timeout)) != nil {
+		return false
+	}
+	line, err := in.ReadSlice('\n')
+	return err == nil && json.Unmarshal(line, &s.request) == nil && s.request.To == s.options.ID && socket.SetReadDeadline(time.Time{}) == nil
+}
+
+// isWelcome reports whether a decision lets this node feed the member in the epoch that it means.
+func (s *source) isWelcome(d *decision) bool {
+	return d.Stance.Epoch == s.request.Epoch && slices.Contains(d.Feeds, s.request.From.ID)
+}
+
+// awaitTurn is for a member that has learnt of the epoch before this node is ready for it.
+func (s *source) awaitTurn(ctx context.Context) bool {
+	ctx, cancel := context.WithTimeout(ctx, s.settings.Timeout/2)
+	defer cancel()
+	for d := range s.decisions(ctx) {
+		if s.isWelcome(d) {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *source) watchEpoch(ctx context.Context) {
+	for d := range s.decisions(ctx) {
+		if !s.isWelcome(d) {
+			return
+		}
+	}
+}
+
+func (s *source) admit(socket net.Conn) bool {
+	from := s.request.From
+	s.locked(func() {
+		// The engine takes a later stance only after the decision for it, and under this lock.
+		if !s.isWelcome(s.decided.Load()) {
+			return
+		}
+		for _, r := range s.node.Replicas() {
+			if protocol.ID(r.Member) == from.ID {
+				r.Client.Drop()
+			}
+		}
+		origin := conn.Origin{Address: socket.RemoteAddr().String(), LocalAddress: socket.LocalAddr().String(), Descriptor: -1}
+		s.client = s.engine.AddClient(s, origin)
+		s.replica = s.node.FeedMember(s.client, string(from.ID), from.Address(), s.request.At)
+	})
+	return s.client != nil
+}
+
+// drive is the client's driver. It sends its output until only the backlog is left, and gives that to pump.
+func (s *source) drive(ctx context.Context, pump func(*feed.Reader)) {
+	ticker := time.NewTicker(s.settings.Beat())
+	defer ticker.Stop()
+	for pumps := false; ; {
+		s.passOnAcks()
+		s.client.Resume()
+		if s.client.Done() {
+			return
+		}
+		if !pumps {
+			if s.sendOutput() != nil {
+				return
+			}
+			if tail := s.client.Tailing(); tail != nil {
+				pumps = true
+				pump(tail)
+			}
+		}
+		select {
+		case <-s.woken:
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}
+
+// sendOutput sends one frame at least.
+func (s *source) sendOutput() error {
+	for s.client.Tailing() == nil {
+		data, _ := s.client.Output(math.MaxUint64)
+		if len(data) == 0 {
+			break
+		}
+		s.client.Sent(s.out.add(data))
+		if s.out.isFull() {
+			// The engine learns in Resume that the member takes its data, and so is alive.
+			s.woken.ring()
+			break
+		}
+	}
+	return s.out.flush()
+}
+
+// passOnAcks keeps INFO current, and a full sync going.
+func (s *source) passOnAcks() {
+	heard := s.heard.Swap(0)
+	if heard == 0 {
+		return
+	}
+	s.engine.Interject(func() {
+		s.client.CountInput(int(heard))
+		if acked := s.acked.Load(); acked >= 0 {
+			s.replica.Acknowledge(acked, acked)
+		}
+	})
+}
+
+// readAcks takes the only request that has arguments, REPLCONF ACK offset, for the word that the member has synced so much.
+func (s *source) readAcks(in *bufio.Reader) {
+	parser := resp.Parser{MaxBulk: int64(in.Size())}
+	var args [][]byte
+	for wanted := 1; ; {
+		if _, err := in.Peek(wanted); err != nil {
+			return
+		}
+		input, _ := in.Peek(in.Buffered()) // it has them
+		var (
+			size int
+			err  error
+		)
+		if args, size, err = parser.Next(input, args[:0]); err != nil {
+			return
+		}
+		if size == 0 {
+			wanted = len(input) + 1
+			continue
+		}
+		if len(args) > 2 {
+			s.acknowledge(args[2])
+		}
+		s.heard.Add(int64(size))
+		_, _ = in.Discard(size) // as above
+		wanted = 1
+	}
+}
+
+func (s *source) acknowledge(text []byte) {
+	offset, ok := number.ParseInt(text)
+	if !ok {
+		return
+	}
+	s.ledger.Acknowledge(s.request.Epoch, s.request.From.ID, offset)
+	if s.acked.Swap(offset) < 0 {
+		s.heard.Add(1)
+		s.woken.ring()
+	}
+}

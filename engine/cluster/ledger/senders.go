@@ -1,0 +1,60 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+)
+
+// flushDelay is how long writes that nobody waits for, and the news of a commit, wait for company on their way to members.
+const flushDelay = 2 * time.Millisecond
+
+// senders are those who feed members. They are prompted when a commit is asked for, and not
+// after each section, so that a member gets in one piece what this node syncs in one.
+type senders struct {
+	bells []chan<- struct{}
+	timer *time.Timer
+	// armed says that the timer runs, and prompted that the bells have rung since it was set.
+	armed, prompted bool
+}
+
+// Subscribe has a bell of one slot rung whenever members should be sent what there is, until stop is called.
+func (l *Ledger) Subscribe(bell chan<- struct{}) (stop func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.bells = append(l.bells, bell)
+	return func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.bells = slices.DeleteFunc(l.bells, func(other chan<- struct{}) bool { return other == bell })
+	}
+}
+
+func (l *Ledger) prompt() {
+	l.prompted = true
+	for _, bell := range l.bells {
+		select {
+		case bell <- struct{}{}:
+		default:
+		}
+	}
+}
+
+func (l *Ledger) flushSoon() {
+	if !l.armed && len(l.bells) > 0 {
+		l.armed = true
+		l.prompted = false
+		l.timer.Reset(flushDelay)
+	}
+}
+
+// flush leaves the sending to commits for as long as those keep coming.
+func (l *Ledger) flush() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.armed = false
+	if l.prompted {
+		l.flushSoon()
+	} else {
+		l.prompt()
+	}
+}

@@ -1,0 +1,69 @@
+package recovery
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/cairn/cairn/engine/cluster"
+	"github.com/cairn/cairn/engine/cluster/protocol"
+	"github.com/cairn/cairn/engine/replication/feed"
+	"github.com/cairn/cairn/persist"
+)
+
+// prepareMember opens the port of a group's member, and keeps a member's directory from being served alone.
+func (n *Node) prepareMember() error {
+	d := n.Directory
+	membership, err := d.ReadMembership()
+	switch {
+	case err != nil:
+		return fmt.Errorf("%w; give the node an empty directory, and it gets its data from the group", err)
+	case n.options.Config.InGroup():
+	case membership.Record != nil:
+		return fmt.Errorf("%s belongs to a member of a group: start it with cluster-peers or cluster-etcd, "+
+			"or take it out of the group for good with `cairn cluster detach %[1]s`", d.Path)
+	case d.InGroup:
+		return d.Detach() // it never came to join
+	default:
+		return nil
+	}
+	if n.options.OpenStore == nil {
+		return errors.New("only `cairn serve` can be a member of a group: take out cluster-peers and cluster-etcd")
+	}
+	// Without its data, the node must not pass for the one that had it.
+	if membership.ID == "" || n.fresh {
+		membership = persist.Membership{ID: protocol.ID(feed.NewID())}
+		if err := d.ForgetMembership(); err != nil {
+			return err
+		}
+	}
+	n.Member, err = cluster.New(n.Engine, cluster.Options{
+		ID: membership.ID, Saved: membership.Record, EtcdDir: d.EtcdPath(), OpenStore: n.options.OpenStore,
+		Save: func(record *protocol.Record) error {
+			return d.WriteMembership(persist.Membership{ID: membership.ID, Record: record})
+		},
+	})
+	return err
+}
+
+// startMember is Engine.Start for a member.
+func (n *Node) startMember() error {
+	if err := n.Directory.EnterGroup(); err != nil {
+		return err
+	}
+	return n.Member.Start(n.Snapshots.PacedLog(), n.Snapshots, n.Seq)
+}
+
+// Refused delivers the reason why the node can be no member of its group, and must stop.
+func (n *Node) Refused() <-chan error {
+	if n.Member == nil {
+		return nil
+	}
+	return n.Member.Refused()
+}
+
+// LeaveGroup ends a stopped engine's part in its group, if it has one, and all waiting for that. It may be repeated.
+func (n *Node) LeaveGroup() {
+	if n.Member != nil {
+		n.Member.Close()
+	}
+}
