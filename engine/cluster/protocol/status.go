@@ -26,7 +26,8 @@ func (m *Machine) Status(plan *Plan) status.Group {
 		g.Members = append(g.Members, described)
 	}
 	g.State = status.OK
-	if g.Reason = m.whyDown(&g, plan); g.Reason != "" {
+	g.Reason = m.whyDown(&g, plan)
+	if g.Reason != "" {
 		g.State = status.Down
 	} else {
 		g.CanLose = max(g.Copies-g.MinCopies, 0)
