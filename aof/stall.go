@@ -17,6 +17,9 @@ func (w *Writer) Pending() (p Pending) {
 	if w.writing {
 		p.Commit = w.opts.Clock().Sub(w.writeBegan)
 	}
+	if g := w.growth; g != nil && g.ended.IsZero() {
+		p.Commit = max(p.Commit, time.Since(g.began))
+	}
 	if w.syncing {
 		p.Sync = w.opts.Clock().Sub(w.syncBegan)
 	}

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -81,6 +82,8 @@ type Access struct {
 	Waits bool
 	// Reads and Writes, unless nil, are the replies to such commands.
 	Reads, Writes error
+	// Additions, unless nil, is the reply to writes other than deletions, which the members' reserves of space still take.
+	Additions error
 }
 
 // needsData reports whether Access concerns a command, which has these flags with those of its transaction.
@@ -139,6 +142,8 @@ func (e *Engine) admit(client *Client, req *request) error {
 		return spec.ErrNoReplicas
 	case writes && e.mu.access.Writes != nil:
 		return e.mu.access.Writes
+	case writes && e.mu.access.Additions != nil && (!cmd.Is(spec.Shrinks) || client.transaction.open):
+		return e.mu.access.Additions
 	case writes && role == Replica:
 		return spec.ErrReadOnly
 	case e.mu.access.Reads != nil && needsData(cmd, flags):
@@ -256,10 +261,10 @@ func (c *ServerCall) WriteRefusal() error {
 	switch e := c.engine; {
 	case e.Role() == Replica && c.Source != spec.FromPrimary:
 		return spec.ErrReadOnly
-	case e.mu.access.Writes != nil && c.Source != spec.FromPrimary:
-		return e.mu.access.Writes
 	case e.Journal.Refusal() != nil:
 		return spec.Misconfigured(e.Journal.Refusal())
+	case e.mu.access.Writes != nil || e.mu.access.Additions != nil:
+		return cmp.Or(e.mu.access.Writes, e.mu.access.Additions)
 	case e.replication.LacksReplicas():
 		return spec.ErrNoReplicas
 	}

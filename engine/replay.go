@@ -208,9 +208,11 @@ func (f *FeedRunner) Parse(feed []byte) (size int, full bool) {
 
 // MustWait reports whether the disk or a pause takes no writes for now. A snapshot
 // that is behind only slows the feed: isSlowed asks for one wait before each round.
-func (f *FeedRunner) MustWait() (must, isSlowed bool) {
+// usesReserve lets it take the space that is kept for deletions.
+func (f *FeedRunner) MustWait(usesReserve bool) (must, isSlowed bool) {
 	e := f.Client.engine
-	return e.Journal.Refusal() != nil || e.Gate.PausesWrites() || e.mu.congested && e.logIsBehind(), e.mu.congested
+	isFull := e.Journal.Refusal() != nil && (!usesReserve || e.Journal.RefusesDeletions())
+	return isFull || e.Gate.PausesWrites() || e.mu.congested && e.logIsBehind(), e.mu.congested
 }
 
 // Postpone takes the place of Run. The next Parse reads the same round again.

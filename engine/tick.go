@@ -83,7 +83,7 @@ func (e *Engine) makeRoom() (more bool) {
 // mayWriteItself reports whether the server may make writes of its own accord now, such as expiry.
 func (e *Engine) mayWriteItself() bool {
 	j := &e.Journal
-	return e.Role() == Primary && !e.Gate.PausesWrites() && e.mu.access == Access{} && !j.RefusesDeletions() && (!j.HasUnsafeWrites() || !e.logIsBehind())
+	return e.Role() == Primary && !e.Gate.PausesWrites() && !e.mu.access.Waits && e.mu.access.Writes == nil && !j.RefusesDeletions() && (!j.HasUnsafeWrites() || !e.logIsBehind())
 }
 
 // host is the engine as its parts see it, each through a small interface of its own.

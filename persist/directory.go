@@ -7,6 +7,7 @@
 //	snapshots/G-S one for each generation that is kept; see package snapshot
 //	undo/G-S      the state before a flush or a full sync; see Undo
 //	MEMBER        who the node is in its group, and etcd/ its part of the group's etcd; see Membership
+//	COMMITTED     how much of a member's log its group has committed; see NoteCommitted
 //	DUMPS         which RDB file is Cairn's own; see DumpRecord
 //
 // Snapshots gives the steps of a snapshot and the order of locks, and Claim the steps of a full sync.

@@ -72,6 +72,3 @@ func (d *Directory) Detach() error {
 	d.InGroup = false
 	return d.writeIdentity(IdentityName)
 }
-
-// CommittedName is the file in which a running member notes the last record that its group has committed.
-const CommittedName = "COMMITTED"

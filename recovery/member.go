@@ -38,6 +38,7 @@ func (n *Node) prepareMember() error {
 	}
 	n.Member, err = cluster.New(n.Engine, cluster.Options{
 		ID: membership.ID, Saved: membership.Record, EtcdDir: d.EtcdPath(), OpenStore: n.options.OpenStore,
+		NoteCommitted: d.NoteCommitted,
 		Save: func(record *protocol.Record) error {
 			return d.WriteMembership(persist.Membership{ID: membership.ID, Record: record})
 		},

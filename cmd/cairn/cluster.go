@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine/cluster/status"
 	"github.com/cairn/cairn/tools/group"
 	"github.com/cairn/cairn/tools/live"
@@ -16,6 +17,7 @@ type clusterCommand struct {
 	Switchover clusterSwitchoverCommand `cmd:"" help:"Make another member the primary, and lose nothing."`
 	Remove     clusterRemoveCommand     `cmd:"" help:"Take a member out of its group for good."`
 	Promote    clusterPromoteCommand    `cmd:"" help:"Make a node the primary of a group that is down, and accept a loss."`
+	Detach     clusterDetachCommand     `cmd:"" help:"Make a stopped member's directory that of a lone server."`
 }
 
 const addressHelp = `ADDRESS is host[:port], or redis[s]://[user:password@]host[:port] with the options of a source's URL. ` +
@@ -149,4 +151,35 @@ func (c *clusterPromoteCommand) Run() error {
 	}
 	_, err := askNode(c.nodeFlags, group.Promote)
 	return err
+}
+
+type clusterDetachCommand struct {
+	Dir        string `arg:"" help:"The data directory of a member that is stopped."`
+	AcceptLoss bool   `help:"Go on although the directory may lack acknowledged writes."`
+	jsonFlag
+}
+
+const detachmentRisks = `  - Unless the member was in sync when the group last took a write, its data lacks acknowledged writes.
+  - It can never rejoin its group with that data. If the group still serves, there are two sets of data from then on.`
+
+func (*clusterDetachCommand) Help() string {
+	return `The data stays as it is, and can then be served alone or found a new group. Use it to go back to one server, ` +
+		`or when the nodes' own etcd has lost its majority for good:
+
+` + detachmentRisks + `
+
+Examples:
+
+  cairn cluster detach /var/lib/cairn --accept-loss`
+}
+
+func (c *clusterDetachCommand) Run() error {
+	if !c.AcceptLoss {
+		return errors.New("nothing was done, because detaching can lose data:\n" + detachmentRisks + "\nTo go on, add --accept-loss")
+	}
+	detached, err := group.Detach(disk.OS, c.Dir)
+	if err != nil {
+		return err
+	}
+	return c.print(detached)
 }

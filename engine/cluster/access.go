@@ -15,6 +15,7 @@ const slowestCommit = 20 << 20
 
 const (
 	errUnsure      spec.Error = "MASTERDOWN This replica does not know yet which of its writes the group has committed"
+	errShort       spec.Error = "CLUSTERDOWN Too few members of the group can keep a copy. See `cairn cluster status`"
 	errUncommitted spec.Error = "CLUSTERDOWN The group cannot commit writes: a member that is in sync does not take them, and cannot be done without"
 )
 
@@ -22,8 +23,17 @@ const (
 type limits struct {
 	// down is the reply to commands on the data while the node is the primary and has no lease. If it is nil, they wait.
 	down error
+	// short, unless nil, is the reply to a write for which too few members have room.
+	short error
 	// stalled says that nothing has been committed for so long that those who wait for it are closed.
 	stalled bool
+}
+
+func (l *limits) uncommitted() error {
+	if l.stalled {
+		return errUncommitted
+	}
+	return nil
 }
 
 // patience measures how long clients have been waiting. They do so for two timeouts: one to notice a loss, and one to make up for it.
@@ -44,6 +54,9 @@ func (p *patience) limits(d *decision, progress ledger.Progress, at protocol.Ins
 	if at-p.unservedSince >= 2*timeout {
 		l.down = spec.Errorf("CLUSTERDOWN The group is down: %s", cmp.Or(d.status.Reason, "this node has no lease"))
 	}
+	if g := &d.status; g.Copies < g.MinCopies {
+		l.short = errShort
+	}
 	var transfer time.Duration
 	if d.Stance.Role.Leads() {
 		transfer = time.Duration((progress.End-progress.Committed)/slowestCommit) * time.Second
@@ -57,10 +70,7 @@ func (m *Member) Access(role engine.Role) engine.Access {
 	d := m.decided.Load()
 	switch {
 	case role == engine.Primary && now() < d.Lease && !m.ledger.Doubts():
-		if d.stalled {
-			return engine.Access{Writes: errUncommitted}
-		}
-		return engine.Access{}
+		return engine.Access{Writes: d.uncommitted(), Additions: d.short}
 	case d.down != nil:
 		return engine.Access{Reads: d.down, Writes: d.down}
 	case role == engine.Primary || d.Record == nil || d.Record.Primary == m.options.ID:

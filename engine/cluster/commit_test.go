@@ -2,12 +2,14 @@ package cluster_test
 
 import (
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/cairn/cairn/aof/disk/sim"
+	"github.com/cairn/cairn/tools/backup"
 )
 
 func loneServer(t *testing.T, directives ...string) *machine {
@@ -115,4 +117,40 @@ func TestMigrateSendsOnlyWhatIsCommitted(t *testing.T) {
 	primary.await(migrate+"60000 REPLACE", "OK")
 	target.await("GET k", "v")
 	replicas[1].await("EXISTS k", "0")
+}
+
+func TestAGroupWhoseDisksAreAllFullStillDeletes(t *testing.T) {
+	g, primary, replicas := startGroup(t)
+	primary.await("MSET a 1 b 2", "OK")
+	for _, m := range g.nodes {
+		m.fs.SetCapacity(m.fs.Used())
+	}
+	eventually(t, "the primary refuses", func() bool {
+		got := primary.ask("SET k " + strings.Repeat("x", 4000))
+		return strings.HasPrefix(got, "MISCONF") || strings.HasPrefix(got, "CLUSTERDOWN Too few")
+	})
+	primary.await("DEL a", "1")
+	replicas[0].await("MGET a b", "[(nil) 2]")
+}
+
+func TestABackupOfAMembersDirectoryWaitsForTheCommit(t *testing.T) {
+	_, primary, replicas := startGroup(t)
+	primary.await("SET k old", "OK")
+	thaw := replicas[0].stall()
+	primary.sendWrite("SET k new")
+	eventually(t, "the primary has synced it", func() bool { return primary.Parts.Log.Synced() == primary.Parts.Log.Stats().Seq })
+	outcome := make(chan error, 1)
+	go func() {
+		_, err := backup.Write(primary.fs, "/data", io.Discard, nil)
+		outcome <- err
+	}()
+	select {
+	case err := <-outcome:
+		if err == nil {
+			t.Fatal("the backup has a write that a member lacks")
+		}
+	case <-time.After(timeout):
+		thaw()
+		must(t, <-outcome)
+	}
 }

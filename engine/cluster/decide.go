@@ -130,8 +130,11 @@ func (m *Member) ownFault(at protocol.Instant) error {
 }
 
 func (m *Member) advise(refusal error) error {
-	dir := m.engine.Config().Dir
-	return fmt.Errorf("%w. Nothing in %s has been changed: to join, start it with an empty dir; to serve that data alone, run `cairn cluster detach %[2]s`", refusal, dir)
+	alone := "start it without cluster-peers and cluster-etcd"
+	if errors.Is(refusal, protocol.ErrRemoved) {
+		alone = "run `cairn cluster detach` on it"
+	}
+	return fmt.Errorf("%w. The data in %s is unchanged. To join, give the node an empty dir; to serve that data alone, %s", refusal, m.engine.Config().Dir, alone)
 }
 
 func (m *Member) refuse(reason error) {

@@ -101,6 +101,7 @@ func TestAReplyThatADeposedPrimaryHoldsIsNeverSent(t *testing.T) {
 
 func TestAPrimaryWhoseDiskStallsOrFillsIsReplaced(t *testing.T) {
 	g, stalled, _ := startGroup(t)
+	stalled.await("SET k v", "OK")
 	thaw := stalled.stall()
 	stalled.sendWrite("SET k v")
 	g.release()

@@ -74,6 +74,12 @@ func (r *route) Attach() {
 	r.member.ledger.Announce(r.conn.committed)
 }
 
+// IsInSync implements replica.Route.
+func (r *route) IsInSync() bool {
+	record := r.member.decided.Load().Record
+	return record != nil && record.IsInSync(r.member.options.ID)
+}
+
 // framedConn reads the data of frames.
 type framedConn struct {
 	net.Conn

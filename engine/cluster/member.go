@@ -10,7 +10,8 @@
 //
 //	decide.go       steps the machine, and at once puts into effect whom writes wait for and what clients may do
 //	reports.go      exchanges reports with the other nodes
-//	store.go        reads and swaps the record in etcd, and saves it on the disk
+//	store.go        reads and swaps the record in etcd
+//	save.go         keeps it on the disk
 //	stance.go       gives the engine its role, and so waits for the engine lock
 //	feed_source.go  feeds the other members, and feed_route.go is the other end
 package cluster
@@ -39,6 +40,8 @@ type Options struct {
 	// Saved is the record that Save was last given, or nil. Save makes it and the ID durable.
 	Saved *protocol.Record
 	Save  func(*protocol.Record) error
+	// NoteCommitted tells the tools that read the directory of the last record that is committed.
+	NoteCommitted func(seq uint64) error
 	// EtcdDir is for the files of an embedded etcd.
 	EtcdDir   string
 	OpenStore OpenStore
@@ -129,6 +132,7 @@ func (m *Member) Start(log journal.Log, snapshots engine.Snapshots, lastSeq uint
 	m.serve(reportChannel, m.converse)
 	m.serve(feedChannel, m.feedMember)
 	go m.saveRecords()
+	go m.noteCommits()
 	go m.takeStances()
 	return nil
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/cairn/cairn/aof/disk/sim"
 	"github.com/cairn/cairn/engine/cluster/protocol"
-	"github.com/cairn/cairn/persist"
+	tool "github.com/cairn/cairn/tools/group"
 )
 
 // fill gives a machine the data of a lone server.
@@ -16,12 +16,6 @@ func (m *machine) fill(write string) {
 	must(m.t, m.startWith())
 	m.await(write, "OK")
 	m.cutPower()
-}
-
-func (m *machine) detach() {
-	d, err := persist.ReadDirectory(m.fs, "/data")
-	must(m.t, err)
-	must(m.t, d.Detach())
 }
 
 func TestAServerWithDataFoundsAGroupAndOtherDataIsRefused(t *testing.T) {
@@ -57,7 +51,8 @@ func TestAMembersDirectoryIsServedAloneOnlyOnceItIsDetached(t *testing.T) {
 	if err := primary.startWith(); err == nil || !strings.Contains(err.Error(), "cairn cluster detach") {
 		t.Fatalf("a start without the group gave %v", err)
 	}
-	primary.detach()
+	_, err := tool.Detach(primary.fs, "/data")
+	must(t, err)
 	must(t, primary.startWith())
 	primary.await("GET k", "v")
 }

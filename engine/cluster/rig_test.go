@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,10 +26,10 @@ import (
 // These tests run whole nodes in one process, on simulated disks, with a stand-in for etcd. A busy machine can make any node
 // seem dead, so a test that depends on who is the primary or in sync first holds the record, which then cannot change.
 
-const (
-	timeout  = 400 * time.Millisecond
-	patience = time.Minute
-)
+const patience = time.Minute
+
+// timeout is short for people, who wait for it, and long where many tests share a small machine.
+var timeout = map[bool]time.Duration{false: 400 * time.Millisecond, true: 1500 * time.Millisecond}[os.Getenv("CI") == "true"]
 
 // store stands in for etcd.
 type store struct {

@@ -137,6 +137,13 @@ func (a *archive) fill() error {
 		return err
 	}
 	a.SnapshotSeq, a.Seq = a.view.After, a.view.Log.End().Seq
+	isSure, err := a.view.Directory.AwaitCommitted(a.Seq)
+	if err != nil {
+		return err
+	}
+	if !isSure {
+		a.Warnings = append(a.Warnings, persist.UnsureEnd)
+	}
 	return a.addEncoded(persist.IdentityName, a.view.Directory.Encode)
 }
 

@@ -80,6 +80,13 @@ func (s *Source) readDirectory() (*recovery.Node, error) {
 		return nil, err
 	}
 	s.closers = append(s.closers, node.Close)
+	if s.options.Until.IsEnd() {
+		isSure, err := s.Directory.AwaitCommitted(node.Seq)
+		if err != nil {
+			return nil, err
+		}
+		s.unsureEnd = !isSure
+	}
 	s.Writer, s.Time, s.Seq, s.Checksum = cairnWriter, node.Time.UTC(), node.Seq, Verified
 	s.settleTime()
 	return node, nil

@@ -91,6 +91,7 @@ type Info struct {
 	cluster   *live.Cluster // nil unless some of its shards may be missing
 	strangers []string      // see recovery.Strangers
 	empty     bool
+	unsureEnd bool // see persist.UnsureEnd
 }
 
 // Source is an open source. It can be read once, by Walk, Get or Import.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/cairn/cairn/persist"
 	"github.com/cairn/cairn/recovery"
 )
 
@@ -29,6 +30,9 @@ func (i *Info) Warnings() (warnings []string) {
 	}
 	if i.empty {
 		warnings = append(warnings, "it is empty, and is read as a source without keys")
+	}
+	if i.unsureEnd {
+		warnings = append(warnings, persist.UnsureEnd)
 	}
 	for _, path := range i.strangers {
 		warnings = append(warnings, path+" is not Cairn's and may be newer, but is not read: name it to read that")

@@ -55,7 +55,9 @@ func (a *applier) apply(feed []byte) (size int, next step, err error) {
 	if err := a.check(); err != nil {
 		return 0, waitAWhile, err
 	}
-	if a.mustWait() || !a.hasLogRoom(parsed) {
+	// A group whose disks are all full must still be able to delete its way out.
+	usesReserve := e.Journal.Refusal() != nil && a.link.route != nil && a.link.route.IsInSync()
+	if a.mustWait(usesReserve) || !usesReserve && !a.hasLogRoom(parsed) {
 		a.runner.Postpone()
 		return 0, waitAWhile, nil
 	}
@@ -85,8 +87,8 @@ func (a *applier) check() error {
 	return nil
 }
 
-func (a *applier) mustWait() bool {
-	must, isSlowed := a.runner.MustWait()
+func (a *applier) mustWait(usesReserve bool) bool {
+	must, isSlowed := a.runner.MustWait(usesReserve)
 	if must {
 		return true
 	}

@@ -47,6 +47,8 @@ type Route interface {
 	Replaced(at aof.Position)
 	// Attach says that the log is now the start of the primary's, on the connection that was opened last.
 	Attach()
+	// IsInSync reports whether the primary waits for this node.
+	IsInSync() bool
 }
 
 // Link is a replica's tie to its primary, from one REPLICAOF to the next. Follow serves it, on one goroutine, over one
