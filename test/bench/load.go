@@ -56,6 +56,8 @@ func (c *client) receive(buffer []byte) error {
 type generator struct {
 	batches  [][]byte // rendered beforehand, and sent round and round
 	perBatch int      // commands
+	// uncounted is how many more replies a batch gets.
+	uncounted int
 	// interval is the time between batches at a fixed offered rate. At 0, a client sends as soon as it is answered.
 	interval time.Duration
 	stopped  atomic.Bool
@@ -166,7 +168,7 @@ func (g *generator) run(duration time.Duration) error {
 func (g *generator) send(due time.Duration) (err error) {
 	c := g.idle[0]
 	g.idle = g.idle[:copy(g.idle, g.idle[1:])]
-	c.unsent, c.due, c.since = g.batches[g.sent%len(g.batches)], c.replies+g.perBatch, due
+	c.unsent, c.due, c.since = g.batches[g.sent%len(g.batches)], c.replies+g.perBatch+g.uncounted, due
 	g.sent++
 	if c.session != nil {
 		c.unsent, err = c.session.seal(c.unsent)

@@ -62,7 +62,7 @@ func main() {
 }
 
 func allSuites() []suite {
-	return slices.Concat(throughputSuites(), settingSuites(), familySuites(), snapshotSuites(), replicationSuites(), syncMemorySuites(), memorySuites(), stallSuites(), crowdSuites(), cacheSuites(), limitSuites(), toolSuites(), operationSuites(), scriptSuites(), longSuites())
+	return slices.Concat(throughputSuites(), settingSuites(), familySuites(), snapshotSuites(), replicationSuites(), groupSuites(), syncMemorySuites(), memorySuites(), stallSuites(), crowdSuites(), cacheSuites(), limitSuites(), toolSuites(), operationSuites(), scriptSuites(), longSuites())
 }
 
 func listSuites() {

@@ -81,6 +81,8 @@ type trial struct {
 	scripts   uint64
 	payload   string
 
+	// port, unless 0, is the one that the server must have.
+	port    int
 	server  *harness.Server
 	control *harness.Conn
 	// endpoint is zero unless generators connect elsewhere than control does.
@@ -110,6 +112,7 @@ func (t *trial) start(directives []string, data ...fill) error {
 		Command: t.cores.command(t.contender.command...),
 		Args:    slices.Concat(directives, t.contender.directives),
 		Dir:     dir,
+		Port:    t.port,
 	}
 	if err := t.launch(); err != nil {
 		return err

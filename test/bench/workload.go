@@ -28,6 +28,8 @@ type workload struct {
 	subscribers  int     // of the channel "news"
 	nullsAreFine bool
 	lasts        int // times as long as a usual round; default 1
+	// trailer, unless nil, is one more request after each batch, which does not count as work.
+	trailer []byte
 	// operation stands in for script where arguments are binary. It gives the commands for each number below keys.
 	operation func(n int) [][]string
 }
@@ -66,6 +68,7 @@ func (w workload) render(t *trial) (batches [][]byte, perBatch int) {
 		for range operations {
 			text = s.render(text, s.random.IntN(s.keys))
 		}
+		text = append(text, w.trailer...)
 		batches = append(batches, text[from:])
 	}
 	return batches, operations * len(s.commands)
@@ -96,6 +99,9 @@ func (t *trial) generator(w workload) (*generator, error) {
 	g, err := newGenerator(w.render(t))
 	if err != nil {
 		return nil, err
+	}
+	if w.trailer != nil {
+		g.uncounted = 1
 	}
 	at := cmp.Or(t.endpoint, endpoint{network: "tcp", address: t.server.Addr()})
 	clients := cmp.Or(w.clients, 50)
