@@ -33,8 +33,9 @@ func serverConfig(node *embedded, logger *zap.Logger) config.ServerConfig {
 		SnapshotCatchUpEntries: entriesPerSnapshot,
 		MaxSnapFiles:           2,
 		MaxWALFiles:            2,
-		QuotaBackendBytes:      256 << 20,
 		BackendFreelistType:    bbolt.FreelistMapType,
+		// Without a quota there is no alarm that an operator would have to clear.
+		QuotaBackendBytes: -1,
 		// The log makes a change durable, so the database need not hurry, nor wake an idle process.
 		BackendBatchInterval: time.Second,
 

@@ -30,9 +30,10 @@ type embedded struct {
 	routes    *routes
 	directory *directory
 	// peers has the addresses of cluster-peers.
-	peers                 []string
-	opened                time.Time
-	wakeKeeper, wakeScout alarm
+	peers  []string
+	opened time.Time
+
+	wakeKeeper, wakeScout, wakeSteward alarm
 
 	// member is nil while none runs.
 	member atomic.Pointer[member]
@@ -49,7 +50,10 @@ func (s *Store) embed(options Options) error {
 	if err != nil {
 		return err
 	}
-	e := &embedded{Options: options, keys: s.keys, timing: s.timing, routes: s.routes, opened: time.Now(), wakeKeeper: newAlarm(), wakeScout: newAlarm()}
+	e := &embedded{
+		Options: options, keys: s.keys, timing: s.timing, routes: s.routes, opened: time.Now(),
+		wakeKeeper: newAlarm(), wakeScout: newAlarm(), wakeSteward: newAlarm(),
+	}
 	for _, peer := range options.Settings.Peers() {
 		e.peers = append(e.peers, peer.Bus().String())
 	}
@@ -73,6 +77,7 @@ func (s *Store) embed(options Options) error {
 func (e *embedded) wake() {
 	e.wakeKeeper.ring()
 	e.wakeScout.ring()
+	e.wakeSteward.ring()
 }
 
 func (e *embedded) card() *card { return e.own.Load() }

@@ -137,9 +137,8 @@ func TestFilesStaySmallAndALateNodeGetsASnapshot(t *testing.T) {
 	for range 5 {
 		nodes[0].write(strings.Repeat("x", 1<<20))
 	}
-	for range 3 * entriesPerSnapshot {
-		nodes[0].write("small")
-	}
+	nodes[0].write("small")
+	nodes[0].churn(3 * entriesPerSnapshot)
 	harness.Eventually(t, "the database has shrunk", func() bool {
 		running := nodes[0].embedded.member.Load()
 		return running != nil && running.server.Backend().Size() <= databaseBytes

@@ -6,23 +6,32 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 
 	"github.com/cairn/cairn/aof/disk"
 	"go.etcd.io/etcd/client/pkg/v3/fileutil"
+	"go.etcd.io/etcd/server/v3/storage/backend"
 	"go.etcd.io/etcd/server/v3/storage/datadir"
 	"go.etcd.io/etcd/server/v3/storage/wal"
 )
 
 const (
 	segmentBytes = 1 << 20
+	// overhangBytes is reserved behind each segment, since etcd moves on only after a write has passed the end.
+	overhangBytes = 256 << 10
 	// databaseBytes is reserved for the database, which compaction keeps far smaller.
 	databaseBytes = 2 << 20
 	// roomBytes is the free space below which a disk counts as full.
-	roomBytes = databaseBytes + 2*segmentBytes
+	roomBytes = databaseBytes + 2*(segmentBytes+overhangBytes)
 )
 
-// etcd has no setting for the size of its log's segments but this variable, which is 64 MB.
-func init() { wal.SegmentSizeBytes = segmentBytes } //nolint:reassign // it is exported to be set
+// etcd has no settings for the sizes of its files but these variables. By default a segment has 64 MB,
+// and the database begins with a hole of 16 MB, which takes real space on a tmpfs once it is mapped.
+func init() {
+	wal.SegmentSizeBytes = segmentBytes
+	backend.InitialMmapSize = databaseBytes
+}
 
 // folder is the directory of a node's identity and of its member's files.
 type folder string
@@ -48,33 +57,56 @@ func (f folder) hasRoom() bool {
 	return err == nil && space.Free >= roomBytes
 }
 
-// reserve takes the space that a member needs to start and to write a segment's worth, or finds it taken already.
-func (f folder) reserve() error {
+// prepare takes the space that a member needs to start and to write a segment's worth, or finds it taken already.
+func (f folder) prepare() error {
 	if err := os.Rename(f.spare(1), f.spare(0)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	if err := allocate(f.spare(0), os.O_CREATE, segmentBytes); err != nil {
+	spare, err := os.OpenFile(f.spare(0), os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
 		return err
 	}
-	return f.reserveDatabase()
+	return errors.Join(spare.Close(), f.reserve())
 }
 
-// reserveDatabase leaves a missing database missing, since etcd would take an empty one for one that it has written.
-func (f folder) reserveDatabase() error {
-	if err := allocate(f.database(), 0, databaseBytes); !errors.Is(err, fs.ErrNotExist) {
-		return err
+// reserve takes the space into which the files may grow. It must be repeated, since etcd replaces them from time to time.
+func (f folder) reserve() error {
+	for _, segment := range []string{f.lastSegment(), f.spare(0), f.spare(1)} {
+		if err := allocate(segment, segmentBytes+overhangBytes); err != nil {
+			return err
+		}
 	}
-	return nil
+	return allocate(f.database(), databaseBytes)
 }
 
-// allocate changes neither the size of the file nor its contents, so etcd may have it open.
-func allocate(path string, flags int, bytes int64) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|flags, 0o600)
+// allocate passes over a missing file. It changes neither the size nor the contents, so etcd may have the file open.
+func allocate(path string, bytes int64) error {
+	file, err := os.OpenFile(path, os.O_WRONLY, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
 	if err != nil {
 		return err
 	}
 	defer file.Close()
+	// A full XFS refuses even space that the file has already.
+	const blockBytes = 512
+	var stat syscall.Stat_t
+	if syscall.Fstat(int(file.Fd()), &stat) == nil && stat.Blocks*blockBytes >= bytes {
+		return nil
+	}
 	return fileutil.Preallocate(file, bytes, false)
+}
+
+// lastSegment returns the path of the segment that is being written, or nothing.
+func (f folder) lastSegment() (path string) {
+	names, _ := disk.OS.List(f.log()) // etcd reports a log that cannot be read
+	for _, name := range names {
+		if strings.HasSuffix(name, ".wal") {
+			path = filepath.Join(f.log(), name)
+		}
+	}
+	return path
 }
 
 func (f folder) hasSpare() bool {

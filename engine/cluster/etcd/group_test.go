@@ -15,6 +15,7 @@ import (
 	"github.com/cairn/cairn/engine/cluster/mesh"
 	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/test/harness"
+	"golang.org/x/sync/errgroup"
 )
 
 // node is a store with its mesh, which a test can stop, move and wipe.
@@ -127,6 +128,30 @@ func (n *node) write(value string) {
 		}
 		return err
 	})
+}
+
+// churn lengthens etcd's log by at least so many entries, many at a time.
+func (n *node) churn(entries int) {
+	n.t.Helper()
+	const atOnce = 10
+	for range entries / atOnce {
+		n.insist(func(ctx context.Context) error {
+			ctx, cancel := n.bound(ctx)
+			defer cancel()
+			found, err := n.read(ctx)
+			if err != nil {
+				return err
+			}
+			var writers errgroup.Group
+			for range atOnce {
+				writers.Go(func() error {
+					_, err := found.through.Put(ctx, "filler", "")
+					return err
+				})
+			}
+			return writers.Wait()
+		})
+	}
 }
 
 func (n *node) expect(want string) {

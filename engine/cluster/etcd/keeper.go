@@ -124,11 +124,11 @@ func (k *keeper) takeSeat(id identity) error {
 }
 
 func (k *keeper) startMember() error {
-	if err := folder(k.Dir).reserve(); err != nil {
+	if err := folder(k.Dir).prepare(); err != nil {
 		return fmt.Errorf("cannot reserve disk space for etcd: %w", err)
 	}
 	started, err := startMember(k.embedded)
-	if disk.IsFull(err) {
+	if disk.IsFull(err) && !errors.Is(err, errFatal) {
 		return err
 	}
 	if err != nil {
@@ -151,7 +151,7 @@ func (k *keeper) tend(running *member) {
 }
 
 func (k *keeper) fail(err error) {
-	k.failure = fmt.Errorf("this node's etcd member has failed: %w; see to the disk and restart the node, "+
+	k.failure = fmt.Errorf("this node's etcd member has failed (%w); see to the disk and restart the node, "+
 		"and if it fails again while the other nodes are well, remove %s first", err, folder(k.Dir).member())
 }
 

@@ -17,15 +17,18 @@ func newLogger(logger *slog.Logger, fail func(error)) *zap.Logger {
 	return zap.New(&logBridge{logger: logger}, zap.WithFatalHook(failOnFatal(fail)), zap.WithPanicHook(failOnFatal(fail)))
 }
 
+// errFatal marks the errors after which etcd keeps its files locked, so that it cannot be started on them again.
+var errFatal = errors.New("fatal")
+
 // failOnFatal reports the error and holds its goroutine for ever, since the code after it assumes that the process is gone.
 // To Raft that is a crash: what was not written is never acknowledged. The data is still served, and the other voters go on.
 type failOnFatal func(error)
 
 func (fail failOnFatal) OnWrite(entry *zapcore.CheckedEntry, fields []zapcore.Field) {
-	cause := errors.New(entry.Message)
+	cause := fmt.Errorf("%w: %s", errFatal, entry.Message)
 	for _, field := range fields {
 		if detail, ok := field.Interface.(error); ok {
-			cause = fmt.Errorf("%s: %w", entry.Message, detail)
+			cause = fmt.Errorf("%w: %w", cause, detail)
 		}
 	}
 	fail(cause)

@@ -2,11 +2,12 @@ package etcd
 
 import (
 	"context"
-	"net/http"
+	"errors"
 	"sync"
 
 	"go.etcd.io/etcd/client/pkg/v3/types"
 	"go.etcd.io/etcd/server/v3/etcdserver"
+	"go.etcd.io/etcd/server/v3/etcdserver/api/membership"
 	"go.etcd.io/etcd/server/v3/etcdserver/api/v3rpc"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
@@ -23,9 +24,7 @@ type member struct {
 	server *etcdserver.EtcdServer
 	space  space
 	// inside is where this node's own clients connect.
-	inside  *bufconn.Listener
-	clients *grpc.Server
-	peers   *http.Server
+	inside *bufconn.Listener
 
 	// health ends, with the cause, when etcd meets an error for which it would end the process.
 	// From then on any call into the server may hang.
@@ -79,14 +78,14 @@ func (m *member) start(fail func(error)) (err error) {
 
 func (m *member) serveClients() {
 	m.inside = bufconn.Listen(insideBuffer)
-	m.clients = v3rpc.Server(m.server, nil, surviveStop, grpc.WaitForHandlers(true))
+	clients := v3rpc.Server(m.server, nil, surviveStop, grpc.WaitForHandlers(true))
 	outside := m.node.Mesh.Listener(m.node.channel("client", m.node.NodeID))
-	go m.clients.Serve(m.inside) //nolint:errcheck // it ends when the listener is closed
-	go m.clients.Serve(outside)  //nolint:errcheck // likewise
+	go clients.Serve(m.inside) //nolint:errcheck // it ends when the listener is closed
+	go clients.Serve(outside)  //nolint:errcheck // likewise
 	m.running.Go(func() {
 		<-m.life.Done()
 		outside.Close()
-		m.clients.Stop()
+		clients.Stop()
 	})
 }
 
@@ -102,7 +101,15 @@ func surviveStop(ctx context.Context, request any, _ *grpc.UnaryServerInfo, hand
 
 func (m *member) leads() bool { return m.server.Leader() == m.server.MemberID() }
 
-func (m *member) hasRemoved(id uint64) bool { return m.server.IsIDRemoved(id) }
+func (m *member) hasRemoved(id uint64) bool {
+	err := m.attempt(func() error {
+		if m.server.IsIDRemoved(id) {
+			return membership.ErrIDRemoved
+		}
+		return nil
+	})
+	return errors.Is(err, membership.ErrIDRemoved)
+}
 
 func (m *member) hasStopped() bool {
 	select {

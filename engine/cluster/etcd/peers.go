@@ -65,16 +65,16 @@ func (m *member) dialPeer(ctx context.Context, _, address string) (net.Conn, err
 
 func (m *member) servePeers() {
 	listener := m.node.Mesh.Listener(m.node.channel("raft", m.node.NodeID))
-	m.peers = &http.Server{
+	peers := &http.Server{
 		Handler:     etcdhttp.NewPeerHandler(m.server.Logger(), m.server),
 		IdleTimeout: time.Minute,
 		ErrorLog:    slog.NewLogLogger(m.node.Logger.Handler(), slog.LevelDebug),
 	}
-	go m.peers.Serve(impatientListener{listener}) //nolint:errcheck // it ends when the listener is closed
+	go peers.Serve(impatientListener{listener}) //nolint:errcheck // it ends when the listener is closed
 	m.running.Go(func() {
 		<-m.life.Done()
 		listener.Close()
-		m.peers.Close()
+		peers.Close()
 	})
 }
 

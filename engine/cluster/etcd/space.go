@@ -1,9 +1,6 @@
 package etcd
 
-import (
-	"math"
-	"os"
-)
+import "math"
 
 // etcd cannot survive a write that fails, so a member must never need space that it does not have.
 //
@@ -13,7 +10,7 @@ import (
 //  3. A snapshot is a new file. A member that starts on a full disk makes none, and one that finds
 //     the disk full shortly before a snapshot is restarted.
 //
-// So a member on a full disk goes on for a thousand changes or so. Where this is not enough, as on a
+// So a member on a full disk goes on for some hundreds of changes. Where this is not enough, as on a
 // file system that copies on write, the member fails and the process lives: see failOnFatal.
 const (
 	entriesPerSnapshot = 500
@@ -26,8 +23,6 @@ type space struct {
 	makesSnapshots bool
 	// lackedSpare says that there was no spare at the last look. There is none for a moment whenever one has been used.
 	lackedSpare bool
-	// reserved is the file for which space was reserved last. Defragmenting, or a snapshot from the leader, replaces it.
-	reserved os.FileInfo
 }
 
 func (s *space) snapshotCount() uint64 {
@@ -41,14 +36,8 @@ func (s *space) snapshotCount() uint64 {
 func (s *space) check(applied uint64) bool {
 	lackedSpare := s.lackedSpare
 	s.lackedSpare = !s.files.hasSpare()
-	if s.lackedSpare && lackedSpare {
+	if s.lackedSpare && lackedSpare || s.files.reserve() != nil {
 		return false
-	}
-	if database, err := os.Stat(s.files.database()); err == nil && !os.SameFile(database, s.reserved) {
-		if s.files.reserveDatabase() != nil {
-			return false
-		}
-		s.reserved = database
 	}
 	return s.makesSnapshots == s.files.hasRoom() || applied+snapshotWarning < s.files.lastSnapshot()+entriesPerSnapshot
 }

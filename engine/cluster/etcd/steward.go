@@ -40,7 +40,7 @@ func (s *steward) run(ctx context.Context) {
 		if s.round(ctx) {
 			pause = retryPause
 		}
-		if !sleep(ctx, pause) {
+		if !doze(ctx, pause, s.node.wakeSteward) {
 			return
 		}
 	}
@@ -67,7 +67,7 @@ func (s *steward) round(ctx context.Context) (busy bool) {
 	if err != nil {
 		s.node.Logger.Debug("a change of etcd's members must wait", "node", whom.Node, "error", err)
 	}
-	return next != rest && err == nil
+	return next != rest && (err == nil || next == promote) // a learner catches up in a moment
 }
 
 func (s *steward) readForgotten(ctx context.Context) (map[string]bool, error) {
