@@ -94,8 +94,9 @@ func (g *group) heal(ctx context.Context) error {
 // checkAlive fails if a process has ended by itself. It lets a server end on a full disk, as Redis does by design.
 func (g *group) checkAlive() error {
 	for _, m := range g.machines {
+		mayHaveEnded := !m.up || m.disk.full && g.system.endsOnFullDisk()
 		for _, p := range m.processes() {
-			if m.up && !p.Running() && !(m.disk.full && g.system.endsOnFullDisk()) {
+			if !p.Running() && !mayHaveEnded {
 				return failure(fmt.Sprintf("A process of %s ended by itself:%s", m.name, p.LastWords()))
 			}
 		}
