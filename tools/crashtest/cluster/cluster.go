@@ -8,6 +8,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -81,9 +82,7 @@ func Run(ctx context.Context, o Options) (*Report, error) {
 	}
 	r.canFill = r.report.FillsLeftOut == ""
 	r.tellAll(ctx)
-	if len(r.report.Failures) == 0 {
-		r.err = errors.Join(r.err, os.RemoveAll(scratch))
-	}
+	_ = os.Remove(scratch) // which fails if a story has left evidence in it
 	r.report.conclude(time.Since(r.began), ctx.Err() != nil)
 	return &r.report, r.err
 }
@@ -139,9 +138,13 @@ func (r *run) tell(ctx context.Context, name crashtest.Story, subnet int) {
 	err := newStory(r, name).tell(ctx, subnet)
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if failure, failed := errors.AsType[*crashtest.Failure](err); failed {
+	switch failure, failed := errors.AsType[*crashtest.Failure](err); {
+	case failed && r.report.Rounds > 0:
 		r.report.Failures = append(r.report.Failures, *failure)
-	} else if err != nil && r.err == nil {
-		r.err = fmt.Errorf("story %s: %w", name, err)
+	case failed:
+		// No group has worked yet, so the fault is more likely in the command or the machine than in a promise.
+		r.err = cmp.Or(r.err, fmt.Errorf("story %s, whose logs are in %s: %w", name, failure.Evidence, err))
+	case err != nil:
+		r.err = cmp.Or(r.err, fmt.Errorf("story %s: %w", name, err))
 	}
 }

@@ -88,31 +88,14 @@ func (s *story) live(ctx context.Context) error {
 	return nil
 }
 
-// found starts the group. If the first of a run does not form, the fault is likely to be in the command, so that is no failure.
-func (s *story) found(ctx context.Context) (err error) {
+func (s *story) found(ctx context.Context) error {
 	if err := s.group.heal(ctx); err != nil {
 		return err
 	}
-	s.primary, err = s.awaitWhole(ctx, "did not form")
-	if failure, failed := errors.AsType[*crashtest.Failure](err); failed && !s.hasPlayed() {
-		return errors.New(failure.Problem)
-	}
-	return err
-}
-
-func (r *run) hasPlayed() bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.report.Rounds > 0
-}
-
-// awaitWhole returns the primary, once the group can bear the loss of a disk again.
-func (s *story) awaitWhole(ctx context.Context, otherwise string) (primary *machine, err error) {
-	err = s.insist(ctx, "The group "+otherwise, func() (err error) {
-		primary, err = s.group.system.whole(ctx, s.group.machines)
+	return s.insist(ctx, "The group did not form", func() (err error) {
+		s.primary, err = s.group.system.whole(ctx, s.group.machines)
 		return err
 	})
-	return primary, err
 }
 
 // insist repeats an attempt until it succeeds. It is a failure if that takes too long, or if a server ends meanwhile.
