@@ -16,6 +16,26 @@ func runCluster(t *testing.T, args ...string) (report cluster.Report, status int
 	return report, status, complaints
 }
 
+// The timeout is Cairn's default, since on a busy machine a short one keeps a group from ever becoming whole.
+func TestAGroupLosesNothingInFailovers(t *testing.T) {
+	harness.Slow(t)
+	report, status, complaints := runCluster(t, "--seed", "1", "--failovers", "4", "--node-timeout", "2s")
+	if status != 0 || report.Failovers < 4 || report.Writes == 0 || report.Sightings == 0 || report.Histories == report.Undecided {
+		t.Errorf("status %d, %+v\n%s", status, report, complaints)
+		for _, failure := range report.Failures {
+			logEvidence(t, failure.Evidence)
+		}
+	}
+}
+
+// logEvidence puts the logs into the test's output, which outlasts its directory.
+func logEvidence(t *testing.T, dir string) {
+	for _, name := range []string{"faults.log", "ledger.log", "node1.log", "node2.log", "node3.log"} {
+		text, err := os.ReadFile(filepath.Join(dir, name))
+		t.Logf("%s (error: %v):\n%s", name, err, text)
+	}
+}
+
 // Sentinel does lose writes, so this shows that each check can fail.
 func TestSentinelIsCaughtLosingWrites(t *testing.T) {
 	harness.Slow(t)
