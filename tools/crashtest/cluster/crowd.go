@@ -2,26 +2,20 @@ package cluster
 
 import (
 	"context"
-	"fmt"
 	"math/rand/v2"
-	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/cairn/cairn/engine/resp"
-	"github.com/cairn/cairn/tools/crashtest/register"
 	"github.com/cairn/cairn/tools/process"
 )
 
 const (
-	// ledgerKey is also the name of the channel on which its writes are announced.
-	ledgerKey      = "ledger"
-	announceScript = `redis.call('RPUSH', KEYS[1], ARGV[1]); return redis.call('PUBLISH', KEYS[1], ARGV[1])`
 	// Clients pause for up to longestPause between commands, which leaves the processors to other groups.
 	// For rushTime on either side of a fault they do not, so that it meets writes at every stage.
 	longestPause = 40 * time.Millisecond
 	rushTime     = 30 * time.Millisecond
+	warmUpWrites = 30
 )
 
 // crowd is the clients of one round. Each has a home: the machine that it asks for the primary, as long as that answers.
@@ -85,57 +79,13 @@ func (c *crowd) work(ctx context.Context, home *machine, patience time.Duration,
 	}
 }
 
+// awaitWork gives the clients time to find the primary and to write, since a fault in an idle group shows little.
+func (c *crowd) awaitWork(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	for c.writes.Load() < warmUpWrites && ctx.Err() == nil {
+		sleep(ctx, pollInterval)
+	}
+}
+
 func (c *crowd) rush() { c.rushUntil.Store(new(time.Now().Add(2 * rushTime))) }
-
-func (c *crowd) appendToLedger(server *conn, random *rand.Rand) outcome {
-	id := c.ledger.begin(server.machine.name)
-	args := []string{"RPUSH", ledgerKey, strconv.Itoa(id)}
-	if random.IntN(2) == 0 {
-		args = []string{"EVAL", announceScript, "1", ledgerKey, strconv.Itoa(id)}
-	}
-	_, result := c.send(server, args)
-	c.ledger.finish(id, result)
-	if result == acknowledged {
-		c.writes.Add(1)
-	}
-	return result
-}
-
-func (c *crowd) accessRegister(server *conn, random *rand.Rand) outcome {
-	return c.access(server, c.history.current(), register.Random(random))
-}
-
-func (c *crowd) access(server *conn, w *window, a register.Access) outcome {
-	op := operation{Access: a, machine: server.machine.name, call: time.Now()}
-	reply, result := c.send(server, a.Args(w.key))
-	op.end = time.Now()
-	if result == acknowledged {
-		var err error
-		if op.Answer, err = register.Parse(reply); err != nil {
-			c.noteOdd(server, a.Args(w.key), reply)
-		}
-	}
-	if result != refused {
-		c.history.record(w, op)
-	}
-	return result
-}
-
-func (c *crowd) send(server *conn, args []string) (resp.Reply, outcome) {
-	reply, err := server.Do(args...)
-	switch {
-	case err != nil:
-		return reply, unknown
-	case isRefusal(reply):
-		return reply, refused
-	case reply.Type == '-':
-		c.noteOdd(server, args, reply)
-		return reply, unknown
-	}
-	c.operations.Add(1)
-	return reply, acknowledged
-}
-
-func (c *crowd) noteOdd(server *conn, args []string, reply resp.Reply) {
-	c.odd.CompareAndSwap(nil, new(fmt.Sprintf("%s answered %.100q with %.200q.", server.machine.name, args, reply)))
-}

@@ -57,7 +57,7 @@ func (r *round) harm(ctx context.Context) error {
 	for i, link := range r.linksFrom(r.former) {
 		r.group.network.Set(network.Condition{Delay: r.plan.lags[i]}, link)
 	}
-	sleep(ctx, 2*watchInterval) // for the clients to find the primary
+	r.crowd.awaitWork(ctx)
 	if err := r.strike(ctx, r.plan.first); err != nil {
 		return err
 	}
