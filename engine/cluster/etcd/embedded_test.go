@@ -97,6 +97,9 @@ func TestVotersKeepTheirSeatsAtNewAddresses(t *testing.T) {
 	nodes[1].move()
 	start(nodes...)
 	nodes[0].write("second")
+	harness.Eventually(t, "the two that have moved find each other through the third", func() bool {
+		return nodes[0].embedded.directory.survey().cardOf(nodes[1].id) != nil
+	})
 	stop(nodes[2])
 	nodes[1].expect("second")
 }
