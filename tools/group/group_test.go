@@ -54,7 +54,7 @@ func serveThree(t *testing.T) (all nodes) {
 	for _, id := range []string{statustest.A, statustest.B, statustest.C} {
 		n := serve(t, "--cluster-peers", "127.0.0.1:7001")
 		n.Operator = statustest.New(id)
-		n.Operator.Do = func(string) error { return errors.New("only the primary does that") }
+		n.Do = func(string) error { return errors.New("only the primary does that") }
 		replication.Of(n.Engine).SetOperator(n.Operator)
 		all = append(all, n)
 	}
@@ -89,7 +89,7 @@ func expectError(t *testing.T, err error, want string) {
 
 func TestSwitchoverFindsThePrimaryAndOutlivesItsConnection(t *testing.T) {
 	all := serveThree(t)
-	all[0].Operator.Do = func(operation string) error {
+	all[0].Do = func(operation string) error {
 		all[0].Run("AUTH secret")
 		all[0].Run("CLIENT KILL TYPE normal")
 		all.elect(strings.TrimPrefix(operation, "switchover "))
@@ -109,7 +109,7 @@ func TestSwitchoverFindsThePrimaryAndOutlivesItsConnection(t *testing.T) {
 
 func TestSwitchoverTellsOfAnotherWinner(t *testing.T) {
 	all := serveThree(t)
-	all[0].Operator.Do = func(string) error {
+	all[0].Do = func(string) error {
 		all.elect(statustest.B)
 		return nil
 	}
@@ -119,8 +119,8 @@ func TestSwitchoverTellsOfAnotherWinner(t *testing.T) {
 
 func TestRemoveAsksThePrimaryAndPromoteTheNodeItself(t *testing.T) {
 	all := serveThree(t)
-	all[0].Operator.Do = func(operation string) error { return errors.New("got " + operation) }
-	all[1].Operator.Do = func(string) error {
+	all[0].Do = func(operation string) error { return errors.New("got " + operation) }
+	all[1].Do = func(string) error {
 		all.elect(statustest.B)
 		return nil
 	}
