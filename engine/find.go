@@ -161,11 +161,23 @@ func (c *Call) Expiry() expiry.Action {
 		return expiry.Keep
 	case e.Role() == Replica:
 		return expiry.Hide
-	// In a group the miss must wait for a committed deletion, or a successor whose clock is behind could show the key again.
+	// For a group, see MustLogMisses.
 	case !c.Command.Is(spec.Write) && !e.mayWriteItself() && !e.Config().InGroup():
 		return expiry.Hide
 	}
 	return expiry.Remove
+}
+
+// MustLogMisses reports whether something that is past its deadline may be left out of a reply only once it is removed.
+// So it is on a group's primary, whose successor's clock may be behind.
+func (c *Call) MustLogMisses() bool { return c.Config().InGroup() && c.Expiry() == expiry.Remove }
+
+// HidesBefore is the time that a deadline must precede for a command that removes nothing to leave its key or field out.
+func (c *Call) HidesBefore() int64 {
+	if c.MustLogMisses() {
+		return 0
+	}
+	return c.Now
 }
 
 // AlreadyPast reports whether a deadline that is being set has passed, so that

@@ -131,7 +131,7 @@ func (c *Call) CanWalkNames() bool { return c.canReplyLazily() && len(c.client.w
 // that it returns takes the lock in short slices, so it is for ReplyLazily.
 func (c *Call) WalkNames() func(visit func(name []byte)) {
 	client := c.client
-	walk := c.Keyspace(c.DB()).WalkNames(c.Now)
+	walk := c.Keyspace(c.DB()).WalkNames(c.HidesBefore())
 	client.walks = append(client.walks, walk)
 	return func(visit func(name []byte)) {
 		var names keyspace.Names

@@ -142,7 +142,12 @@ func (w *Wait) end() {
 	client.engine.Blocked.Leave(&w.ticket)
 	client.wait = nil
 	client.LastActive = client.engine.Clock.Ms
-	client.Wake()
+	if w.cmd == nil || w.cmd.Is(spec.NoData) {
+		// It has been shown no data, so it must not come to wait for the log: in a group that is down, that has no end.
+		client.Peer().Wake()
+	} else {
+		client.Wake()
+	}
 }
 
 // Release implements blocking.Postponed.

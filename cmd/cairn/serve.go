@@ -105,6 +105,7 @@ func serve(c *config.Config, log *serverLog) (err error) {
 		return err
 	}
 	transport.RestrictSuites(c.TLS.Suites)
+	releaseProgram()
 	exit := func(err error) {
 		// Those who wait for the log must not be answered, and a clean stop would need the log too.
 		logger.Error("the log is lost; exiting", "error", err)

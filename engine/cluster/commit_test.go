@@ -79,14 +79,22 @@ func TestAHealthyGroupServesWhileEtcdIsAway(t *testing.T) {
 
 func TestAKeyThatWasMissedStaysGoneUnderASlowerClock(t *testing.T) {
 	g, old, _ := startGroup(t)
-	old.await("SET k v EX 1000", "OK")
+	for _, name := range []string{"k", "listed"} {
+		old.await("SET "+name+" v EX 1000", "OK")
+	}
+	for _, name := range []string{"h", "scanned"} {
+		old.await("HSETEX "+name+" EX 1000 FIELDS 1 f v", "1")
+	}
 	old.await("CLIENT PAUSE 600000 WRITE", "OK")
 	old.ahead.Store(int64(time.Hour))
 	old.await("CLIENT PAUSE 600000 WRITE", "OK")
 	old.await("GET k", "(nil)")
+	old.await("KEYS l*", "[]")
+	old.await("HGETALL h", "[]")
+	old.await("HSCAN scanned 0", "[0 []]")
 	old.cutPower()
 	primary, _ := g.hold()
-	primary.await("EXISTS k", "0")
+	primary.await("EXISTS k listed h scanned", "0")
 }
 
 func TestWaitCountsTheMembersAndMessagesReachThem(t *testing.T) {
@@ -153,4 +161,24 @@ func TestABackupOfAMembersDirectoryWaitsForTheCommit(t *testing.T) {
 		thaw()
 		must(t, <-outcome)
 	}
+}
+
+func TestWaitDoesNotCountAMemberThatIsDropped(t *testing.T) {
+	g, primary, replicas := startGroup(t)
+	primary.await("SET k old", "OK")
+	replicas[0].stall()
+	c := primary.sendWrite("SET k new", "WAIT 2 50")
+	g.release()
+	if got := c.receive() + c.receive(); got == "OK2" {
+		t.Error("WAIT counts a member whose disk stands still")
+	}
+}
+
+func TestAWriteLargerThanTheReplicasOutputLimitIsCommitted(t *testing.T) {
+	_, primary, replicas := startGroup(t)
+	eventually(t, "the limits are set", func() bool {
+		return text(primary.dial().Do("CONFIG", "SET", "repl-backlog-size", "16kb", "client-output-buffer-limit", "replica 64kb 0 0")) == "OK"
+	})
+	primary.sendWrite("SET k " + strings.Repeat("x", 8<<20))
+	replicas[0].await("STRLEN k", strconv.Itoa(8<<20))
 }

@@ -91,6 +91,11 @@ func (m *Member) step(watch *patience) bool {
 	m.eager.Store(next.Stance.Role == protocol.Gathering || next.Stance.Role == protocol.Pausing)
 	next.status = m.describe(&next.Plan, facts.StoreIsUp)
 	next.limits = watch.limits(next, progress, at, m.settings.Timeout)
+	if next.stalled && next.status.Leads() {
+		next.status.State = status.Down
+		next.status.Reason = "writes are not being committed: a member that is in sync does not take them"
+		next.status.CanLose = 0
+	}
 	last := m.decided.Swap(next)
 	close(last.superseded)
 	m.narrate(last, next)

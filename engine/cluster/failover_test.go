@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof/disk/sim"
+	"github.com/cairn/cairn/engine/cluster/status"
 )
 
 func TestAGroupLosesAMachineWithItsDiskAndNoWrite(t *testing.T) {
@@ -69,6 +70,13 @@ func TestAReplyThatADeposedPrimaryHoldsIsNeverSent(t *testing.T) {
 	idle.receive()
 	held := []client{old.sendWrite("SET k lost"), old.sendWrite("SET other lost", "QUIT"), old.dial()}
 	held[2].send("GET k")
+	download := old.dial()
+	download.send("PSYNC ? -1")
+	eventually(t, "a full sync waits for the commit", func() bool { return old.info("connected_slaves") == "3" || old.status().State != status.OK })
+	confused := old.dial()
+	confused.send("SUBSCRIBE news", "NO-SUCH-COMMAND")
+	confused.receive()
+	confused.receive()
 	// With its disk stalled it yields, and with its engine locked it feeds nobody.
 	thaw := old.stall()
 	old.Parts.Engine.Lock()
@@ -93,6 +101,9 @@ func TestAReplyThatADeposedPrimaryHoldsIsNeverSent(t *testing.T) {
 		if got := c.receive(); got != closed && (i < 2 || got != "committed" && !strings.HasPrefix(got, "CLUSTERDOWN")) {
 			t.Errorf("client %d got %s", i, got)
 		}
+	}
+	if got := download.receiveFirst(); strings.HasPrefix(got, "FULLRESYNC") {
+		t.Error("a plain replica is sent data with a write that was taken back")
 	}
 	if got := text(idle.Do("GET", "k")); got != closed {
 		t.Errorf("a client that took the node for the primary got %s", got)

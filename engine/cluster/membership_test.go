@@ -47,6 +47,10 @@ func TestAMembersDirectoryIsServedAloneOnlyOnceItIsDetached(t *testing.T) {
 	for _, command := range []string{"REPLICAOF NO ONE", "REPLICAOF 127.0.0.1 1", "FAILOVER"} {
 		primary.await(command, "ERR This server is a member of a group")
 	}
+	primary.await("CONFIG SET appendonly no", "OK")
+	if got := text(primary.dial().Do("CONFIG", "SET", "save", "")); !strings.Contains(got, "cannot be memory-only") {
+		t.Errorf("settings under which the node would not start again gave %s", got)
+	}
 	primary.cutPower()
 	if err := primary.startWith(); err == nil || !strings.Contains(err.Error(), "cairn cluster detach") {
 		t.Fatalf("a start without the group gave %v", err)
@@ -68,6 +72,7 @@ func TestAMemberThatLacksWritesLeadsOnlyWhenItIsTold(t *testing.T) {
 	g.release()
 	behind.start()
 	behind.await("GET k", "MASTERDOWN")
+	behind.await("GROUP REMOVE 127.0.0.1:1", "ERR the group has no member")
 	eventually(t, "it is promoted", func() bool { return behind.Parts.Member.Promote(context.Background()) == nil })
 	behind.await("SET later v", "OK")
 

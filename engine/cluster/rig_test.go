@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"os"
 	"strconv"
@@ -326,6 +327,12 @@ func (c client) send(commands ...string) {
 }
 
 func (c client) receive() string { return text(c.Receive()) }
+
+// receiveFirst is for the answer to PSYNC, which empty lines may precede.
+func (c client) receiveFirst() string {
+	got, _ := io.ReadAll(io.LimitReader(c.Conn, 100)) // the connection may be reset
+	return strings.TrimLeft(string(got), "\n+")
+}
 
 // ask runs one command on a new connection.
 func (m *machine) ask(command string) string {

@@ -88,8 +88,10 @@ func primaryOf(record *protocol.Record) (primary protocol.Member) {
 // Only those stay that just listen, perhaps for that very news.
 func (m *Member) depose() {
 	m.doubt(m.node.Backlog().State().Offset)
+	// A full sync that waits for a commit may have a write that is now taken back.
+	m.node.DropReplicas()
 	for _, client := range m.engine.Clients() {
-		if client.IsSubscriber() && !client.Tracker.On && client.LastCommand.Is(spec.Subscribed) {
+		if client.IsSubscriber() && !client.Tracker.On && client.LastCommand != nil && client.LastCommand.Is(spec.Subscribed) {
 			continue
 		}
 		client.Leave()

@@ -67,14 +67,19 @@ func (m *Member) useStore() {
 		lookedAt protocol.Instant
 		tried    *protocol.Record
 	)
-	for m.life.Err() == nil {
+	// A request that was sent to a dead leader of etcd's is never answered, so a short wait and another try is quicker.
+	brief := max(m.settings.Timeout/4, 250*time.Millisecond)
+	for limit := brief; m.life.Err() == nil; {
 		d := m.decided.Load()
 		pause := m.settings.Timeout / 2
 		if d.Swap != nil {
 			pause = m.settings.Beat() / stepsPerBeat
 		}
 		if now()-lookedAt >= pause || d.Swap != nil && (tried == nil || d.Swap.Version != tried.Version) {
-			m.noteStore(store, m.visit(store))
+			began := now()
+			m.noteStore(store, m.visit(store, limit))
+			// An etcd that is steadily slow gets more time.
+			limit = min(max(brief, (now()-began)*3/2), 4*brief)
 			lookedAt = now()
 			tried = d.Swap
 		}
@@ -121,9 +126,8 @@ func (m *Member) noteStore(store Store, err error) {
 }
 
 // visit reads the record, and swaps it if the latest decision still proposes that.
-func (m *Member) visit(store Store) error {
-	// A request that was sent to a dead leader of etcd's is never answered, so a short wait and another try is quicker.
-	ctx, cancel := context.WithTimeout(m.life, max(m.settings.Timeout/4, 250*time.Millisecond))
+func (m *Member) visit(store Store, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(m.life, limit)
 	defer cancel()
 	known := m.decided.Load().Record
 	stored, revision, err := read(ctx, store)

@@ -54,7 +54,7 @@ func (c *Config) With(changes ...Setting) (*Config, error) {
 			return nil, reason("Unknown option or number of arguments for CONFIG SET - '" + s.Name + "'")
 		case d.traits&fixed != 0:
 			return nil, SetFailed(s.Name, reason("can't set immutable config"))
-		case d.traits&restated != 0 && s.Value != d.value.String():
+		case (d.traits&restated != 0 || d.traits&ofGroup != 0 && c.InGroup()) && s.Value != d.value.String():
 			return nil, SetFailed(s.Name, reason("it changes only at a restart"))
 		case d.traits&protected != 0:
 			return nil, SetFailed(s.Name, reason("can't set protected config"))
@@ -68,6 +68,12 @@ func (c *Config) With(changes ...Setting) (*Config, error) {
 			return nil, SetFailed(strings.ToLower(s.Name), err)
 		}
 		changed.noteGiven(d)
+	}
+	if c.InGroup() && changed.MemoryOnly() {
+		return nil, SetFailed(strings.ToLower(changes[0].Name), errMemoryOnlyMember)
+	}
+	if c.InGroup() && (changed.Port != c.Port || changed.TLS.Port != c.TLS.Port && c.Port == 0) {
+		return nil, SetFailed(strings.ToLower(changes[0].Name), reason("the port of a group's member changes only at a restart"))
 	}
 	return &changed, nil
 }

@@ -67,6 +67,8 @@ func (c *Config) Peers() []Peer {
 	return peers
 }
 
+const errMemoryOnlyMember reason = "a member of a group keeps its copy on disk, so it cannot be memory-only: take out `save \"\"` or `appendonly no`"
+
 // checkGroup refuses settings under which a member could not keep the group's promises.
 func (c *Config) checkGroup() error {
 	tooHigh := func(peer Peer) bool { return peer.BusPort > maxPort }
@@ -74,7 +76,7 @@ func (c *Config) checkGroup() error {
 	case !c.InGroup():
 		return nil
 	case c.MemoryOnly():
-		return errors.New("a member of a group keeps its copy on disk, so it cannot be memory-only: take out `save \"\"` or `appendonly no`")
+		return errMemoryOnlyMember
 	case c.IsReplica():
 		return errors.New("a group chooses its own primary: take out replicaof")
 	case c.ClientPort() == 0:
@@ -92,14 +94,14 @@ func (c *Config) cluster() table {
 	return table{
 		{"cluster-peers", "", "", commaList(&g.Peers, parsePeer, formatPeer), fixed | several, "The nodes that found the group, as `host:port` or `host:port@bus-port`, separated by commas."},
 		{"cluster-secret", "", "", text(&g.Secret), fixed | secret, "The secret from which the nodes authenticate each other and encrypt their traffic."},
-		{"cluster-etcd", "", "", commaList(&g.Etcd, parseEndpoint, verbatim), fixed | several, "The endpoints of an existing etcd, separated by commas; empty for one inside the nodes."},
+		{"cluster-etcd", "", "", commaList(&g.Etcd, parseEndpoint, verbatim), fixed | several | secret, "The endpoints of an existing etcd, separated by commas; empty for one inside the nodes."},
 		{"cluster-name", "", "cairn", groupName(&g.Name), fixed, "The name under which Sentinel clients find the group, and etcd keeps its record."},
 		{"cluster-port", "", "0", integer(&g.Port, 0, maxPort), fixed, "The port for other nodes; 0 for `port` plus 10,000."},
-		{"cluster-node-timeout", "", "2000", integer(&g.NodeTimeout, 0, maxInt64), restated, "Milliseconds after which a node that is silent or slow is done without."},
+		{"cluster-node-timeout", "", "2000", integer(&g.NodeTimeout, 0, maxInt64), ofGroup, "Milliseconds after which a node that is silent or slow is done without."},
 		{"cluster-min-copies", "", "0", integer(&g.MinCopies, 0, maxInt32), fixed, "Nodes that must have each write; 0 for 2, or for 1 in a group of fewer than three."},
-		{"cluster-announce-ip", "", "", text(&g.Announce.Host), restated, "The host under which clients and other nodes reach this node; empty for its entry in `cluster-peers`, or else the address that it connects from."},
-		{"cluster-announce-port", "", "0", integer(&g.Announce.Port, 0, maxPort), restated, "The port for clients likewise."},
-		{"cluster-announce-bus-port", "", "0", integer(&g.Announce.BusPort, 0, maxPort), restated, "The port for other nodes likewise."},
+		{"cluster-announce-ip", "", "", text(&g.Announce.Host), ofGroup, "The host under which clients and other nodes reach this node; empty for its entry in `cluster-peers`, or else the address that it connects from."},
+		{"cluster-announce-port", "", "0", integer(&g.Announce.Port, 0, maxPort), ofGroup, "The port for clients likewise."},
+		{"cluster-announce-bus-port", "", "0", integer(&g.Announce.BusPort, 0, maxPort), ofGroup, "The port for other nodes likewise."},
 	}
 }
 
@@ -112,7 +114,7 @@ func commaList[T comparable](to *[]T, parseItem func(string) (T, error), formatI
 				return nil, err
 			}
 			if slices.Contains(items, item) {
-				return nil, reason(word + " is listed twice")
+				return nil, reason("an address is listed twice")
 			}
 			items = append(items, item)
 		}
@@ -145,7 +147,13 @@ func formatPeer(peer Peer) string {
 	return peer.Address().String() + "@" + strconv.Itoa(peer.BusPort)
 }
 
-func parseEndpoint(text string) (string, error) { return text, nil }
+// parseEndpoint does not quote the text, which may have a password.
+func parseEndpoint(text string) (string, error) {
+	if !strings.Contains(text, ":") {
+		return "", reason("an endpoint is host:port, or an http or https URL")
+	}
+	return text, nil
+}
 
 // groupName keeps to what can stand in a line of INFO, a message of Sentinel's and a key of etcd.
 func groupName(to *string) flag.Value {

@@ -22,6 +22,7 @@ const (
 	fixed     traits = 1 << iota // read at start only
 	protected                    // fixed, since a client could otherwise choose where files go
 	restated                     // changes only at a restart, but CONFIG SET may repeat its value
+	ofGroup                      // restated on a member of a group, and free on a lone server, where it has no effect
 	several                      // takes more than one word
 	secret                       // kept out of logs
 	hidden                       // CONFIG GET shows it by its exact name only
@@ -75,7 +76,7 @@ func (c *Config) network() table {
 		{"unixsocket", "", "", c.path(&c.UnixSocket), fixed, "Path of a Unix socket to listen on."},
 		{"unixsocketperm", "", "0", permissions(&c.UnixSocketPerm), fixed, "Its mode, in octal; 0 leaves it to the umask."},
 		{"unixsocketgroup", "", "", text(&c.UnixSocketGroup), restated, "Its group, by name or number."},
-		{"bind-source-addr", "", "", text(&c.SourceAddress), 0, "The address from which a replica and MIGRATE connect."},
+		{"bind-source-addr", "", "", text(&c.SourceAddress), 0, "The address from which a replica, a group's member and MIGRATE connect."},
 		{"socket-mark-id", "", "0", integer(&c.SocketMark, 0, 1<<32-1), fixed, "A mark on the packets to clients, for Linux's firewall. It needs `CAP_NET_ADMIN`."},
 		{"mptcp", "", "no", yesNo(&c.Multipath), restated, "Whether clients may use Multipath TCP, where the kernel has it."},
 		{"tcp-backlog", "", "511", integer(&c.TCPBacklog, 0, maxInt32), fixed, "Connections that may wait to be accepted, up to the kernel's `somaxconn`."},

@@ -39,7 +39,7 @@ func reference() string {
 		fmt.Fprintf(&page, "\n### %s\n\n| Directive | Default | Live | Meaning |\n|---|---|---|---|\n", s.title)
 		for _, d := range s.directives {
 			live := "yes"
-			if d.traits&(fixed|protected|restated) != 0 {
+			if d.traits&(fixed|protected|restated|ofGroup) != 0 {
 				live = "no"
 			}
 			fmt.Fprintf(&page, "| `%s` | `%s` | %s | %s |\n", strings.Join(d.names(), "`, `"), cmp.Or(d.initial, `""`), live, d.help)

@@ -61,7 +61,7 @@ func (c *Config) encryption() table {
 		{"tls-session-caching", "", "yes", yesNo(&t.SessionCaching), 0, "Whether a client may resume a session."},
 		{"tls-session-cache-timeout", "", "300", seconds(&t.SessionTimeout, 0), 0, "Seconds for which it may; 0 means two hours."},
 		{"tls-replication", "", "no", yesNo(&t.Replication), 0, "Whether a replica connects to its primary with TLS."},
-		{"tls-cluster", "", "no", yesNo(&t.Migration), 0, "Whether MIGRATE connects with TLS."},
+		{"tls-cluster", "", "no", yesNo(&t.Migration), 0, "Whether MIGRATE connects with TLS, and a group without `cluster-secret` uses the certificates."},
 		{"tls-client-cert-file", "", "", c.path(&t.ClientCertFile), 0, "The certificate that both show; empty for `tls-cert-file`."},
 		{"tls-client-key-file", "", "", c.path(&t.ClientKeyFile), 0, "That certificate's private key."},
 		{"tls-client-key-file-pass", "", "", text(&t.ClientKeyPassword), secret, "That key's password."},

@@ -37,7 +37,11 @@ func answerWhen(c *engine.ServerCall, timeout time.Duration, done func() bool, r
 		reply(c.Out)
 		return false
 	}
-	Of(c.Engine()).AwaitAcks(c, timeout, done, reply)
+	e := c.Engine()
+	Of(e).AwaitAcks(c, timeout, done, reply)
+	if e.Config().InGroup() {
+		go answerAfter(e, e.Journal.Commit, c.Client().LastWrite)
+	}
 	return true
 }
 
@@ -77,16 +81,16 @@ func waitForDisk(c *engine.ServerCall) error {
 		w.Flag(enabled && log.Synced() >= seq)
 		w.Count(synced)
 	}
-	if answerWhen(c, timeout, done, reply) && local == 1 {
-		go syncAndAnswer(e, seq)
+	if answerWhen(c, timeout, done, reply) && local == 1 && !c.Config().InGroup() {
+		go answerAfter(e, e.Journal.Sync, seq)
 	}
 	return nil
 }
 
-func syncAndAnswer(e *engine.Engine, seq uint64) {
+func answerAfter(e *engine.Engine, await func(seq uint64) bool, seq uint64) {
 	// Taking the lock lets the record that is being made reach the log.
 	e.Progress()
-	if e.Journal.Log().Sync(seq) == nil {
+	if await(seq) {
 		e.Lock()
 		defer e.Unlock()
 		Of(e).ServeAckWaits()

@@ -96,12 +96,7 @@ func (l *Ledger) NoteFeed(first, last uint64, end int64) {
 	}
 	l.pending = append(l.pending, section{first, last, end})
 	l.end.Store(end)
-	if first > last {
-		// Nobody asks for the commit of a message.
-		l.prompt()
-	} else {
-		l.flushSoon()
-	}
+	l.flushSoon()
 }
 
 // Announce takes the word of this node's primary, whose log begins with all of this one's, that so much of it is committed.

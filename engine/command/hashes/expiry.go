@@ -20,6 +20,13 @@ func ExpireFields(c *engine.Call, k *engine.Key) {
 	}
 }
 
+// expireForListing removes all fields that are past their deadline, where a listing may not just skip them.
+func (t target) expireForListing() {
+	for t.hasDue() && t.c.MustLogMisses() {
+		ExpireFields(t.c, t.k)
+	}
+}
+
 // expire removes those of the fields that are past their deadline.
 func (t target) expire(fields names) {
 	if t.hasDue() && t.c.Expiry() == expiry.Remove {

@@ -42,6 +42,7 @@ func (p parts) list(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
+	t.expireForListing()
 	now := cutoff(c)
 	if n := t.hash().Len(); c.Long(elements.Work(&t.k.Value, n, n)) {
 		elements.ReplyLazily(c, &t.k.Value, func(w *resp.Writer, frozen *value.Value) { p.write(w, hash.Of(frozen), now) })
@@ -96,7 +97,14 @@ func (c collection) Scan(cursor uint64, count int, visit func(field, val pack.El
 	})
 }
 
-func hscan(c *engine.Call) error { return elements.Scan(c, value.Hash, viewAt(cutoff(c))) }
+func hscan(c *engine.Call) error {
+	if c.MustLogMisses() {
+		if k := c.FindOrExpire(c.DB(), c.Args[1]); k.Type() == value.Hash {
+			target{c: c, k: k}.expireForListing()
+		}
+	}
+	return elements.Scan(c, value.Hash, viewAt(cutoff(c)))
+}
 
 func hrandfield(c *engine.Call) error {
 	sample, err := elements.ParseSampleWith(c, "WITHVALUES")
@@ -107,6 +115,7 @@ func hrandfield(c *engine.Call) error {
 	if err != nil {
 		return err
 	}
+	t.expireForListing()
 	ExpireFields(c, t.k)
 	switch now := cutoff(c); {
 	case t.hasDue(): // Too many are due to remove them under the lock.

@@ -58,23 +58,33 @@ func scan(c *engine.Call) error {
 		}
 	})
 	spec.FinishScan(c.Out, start, uint64(next%keyspace.Positions), found)
-	for name := range expired.All {
+	expireAll(c, &expired)
+	return nil
+}
+
+func expireAll(c *engine.Call, names *keyspace.Names) {
+	for name := range names.All {
 		c.Done(c.FindOrExpire(c.DB(), name))
 	}
-	return nil
 }
 
 func listKeys(c *engine.Call) error {
 	options := spec.ScanOptions{Pattern: append([]byte{}, c.Args[1]...)}
 	if table := c.Keyspace(c.DB()); !c.Long(int(table.Len())) || !c.CanWalkNames() {
+		var expired keyspace.Names
 		start, found := c.Out.Mark(), 0
 		table.Scan(0, int(table.Len()), func(key keyspace.Summary) {
-			if !keyspace.IsPast(key.Deadline, c.Now) && options.Matches(key.Name) {
+			switch {
+			case !options.Matches(key.Name):
+			case !keyspace.IsPast(key.Deadline, c.Now):
 				c.Out.Bulk(key.Name)
 				found++
+			case c.MustLogMisses():
+				expired.Add(key.Name)
 			}
 		})
 		c.Out.InsertArray(start, found)
+		expireAll(c, &expired)
 		return nil
 	}
 	walk := c.WalkNames()

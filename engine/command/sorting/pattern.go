@@ -57,7 +57,7 @@ func (r *reader) read(p *pattern, element []byte) (text []byte, found bool) {
 		return str.Of(&k.Value).Bytes(r.room[:0]), true
 	case p.field != nil && k.Type() == value.Hash:
 		h := hash.Of(&k.Value)
-		if e := h.Get(p.field); e != nil && !keyspace.IsPast(h.Deadline(p.field), r.call.Now) {
+		if e := h.Get(p.field); e != nil && !keyspace.IsPast(h.Deadline(p.field), r.call.HidesBefore()) {
 			return e.Text(&r.room), true
 		}
 	}

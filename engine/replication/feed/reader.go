@@ -193,11 +193,17 @@ func (r *Reader) Advance(n int) {
 	r.offset += int64(n)
 }
 
-// Behind is the number of bytes that are yet to be read.
+// Behind is the number of bytes that are yet to be read. For one that runs ahead, it
+// leaves out those from the floor on: they are kept in any case, and may be waiting for this very reader.
 func (r *Reader) Behind() int64 {
-	r.backlog.mu.Lock()
-	defer r.backlog.mu.Unlock()
-	return max(r.backlog.state.Offset-r.offset, 0)
+	b := r.backlog
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	end := b.state.Offset
+	if r.ahead {
+		end = min(end, b.floor.Load())
+	}
+	return max(end-r.offset, 0)
 }
 
 // Close lets go of the backlog.

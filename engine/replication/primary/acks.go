@@ -45,9 +45,10 @@ func (s *Side) Copies(client *engine.Client) (applied, synced int) {
 	if encoder := s.engine.Journal.Feed; encoder != nil {
 		offset = min(offset, encoder.Offset())
 	}
-	// The answer leaves only after the client's writes are safe.
-	applied = s.countReplicas(func(r *Replica) bool { return r.Acked >= offset || r.isInSync() })
-	synced = s.countReplicas(func(r *Replica) bool { return r.Synced >= offset || r.isInSync() })
+	// The engine hears late of members' acknowledgements, but a commit speaks for all who are in sync.
+	isSafe := client.LastWrite <= s.engine.Journal.Safe()
+	applied = s.countReplicas(func(r *Replica) bool { return r.Acked >= offset || isSafe && r.isInSync() })
+	synced = s.countReplicas(func(r *Replica) bool { return r.Synced >= offset || isSafe && r.isInSync() })
 	return applied, synced
 }
 
@@ -61,7 +62,7 @@ type ackWait struct {
 // AwaitAcks parks a client until done holds, which is asked under the lock whenever a replica has acknowledged.
 func (s *Side) AwaitAcks(c *engine.ServerCall, timeout time.Duration, done func() bool, reply func(*resp.Writer)) {
 	s.ackWaits = append(s.ackWaits, ackWait{c.AwaitReplicas(timeout, reply), done, reply})
-	if len(s.replicas) > 0 {
+	if slices.ContainsFunc(s.replicas, func(r *Replica) bool { return r.Member == "" }) {
 		s.AskForAcks()
 	}
 }

@@ -47,7 +47,7 @@ func (r *Replica) Lag() time.Duration {
 // Counts reports whether the replica has its file and follows the feed.
 func (r *Replica) Counts() bool { return r.State == Online && !r.OnlyFile }
 
-// isInSync reports whether it has synced every write whose reply has left.
+// isInSync reports whether it has synced every record that is safe.
 func (r *Replica) isInSync() bool { return r.Member != "" && r.side.ledger.IsInSync(r.Member) }
 
 // admit fits a new reader of the backlog to the replica.

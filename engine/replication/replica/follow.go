@@ -77,7 +77,9 @@ func (l *Link) Follow(store Store) {
 
 func (f *follower) noteFailure(err error) (stopped bool) {
 	_, stopped = errors.AsType[dataError](err)
-	if stopped {
+	if stopped && f.route != nil {
+		f.logger.Error("this member cannot apply its primary's writes; mend the cause, and restart it", "error", err)
+	} else if stopped {
 		f.logger.Error("replication has stopped, and the data is served as it is; REPLICAOF tries again with a full sync", "error", err)
 	} else if err.Error() != f.Status().Failure {
 		f.logger.Warn("the link to the primary is down; trying again", "error", err)
