@@ -16,7 +16,7 @@ type directive struct {
 	help    string
 }
 
-type traits uint8
+type traits uint16
 
 const (
 	fixed     traits = 1 << iota // read at start only
