@@ -48,7 +48,7 @@ type route struct {
 // Open implements replica.Route.
 func (r *route) Open(ctx context.Context, at aof.Position, known bool) (net.Conn, error) {
 	m := r.member
-	ctx, cancel := context.WithTimeout(ctx, m.settings.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, m.greetingTime())
 	defer cancel()
 	conn, err := m.mesh.Dial(ctx, r.primary.Bus().String(), feedChannel)
 	if err != nil {

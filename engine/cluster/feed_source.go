@@ -66,7 +66,7 @@ func (m *Member) feedMember(ctx context.Context, socket net.Conn) {
 }
 
 func (s *source) readRequest(socket net.Conn, in *bufio.Reader) bool {
-	if socket.SetReadDeadline(time.Now().Add(s.settings.Timeout)) != nil {
+	if socket.SetReadDeadline(time.Now().Add(s.greetingTime())) != nil {
 		return false
 	}
 	line, err := in.ReadSlice('\n')

@@ -84,7 +84,7 @@ func (m *Member) others() (peers []config.Peer) {
 
 func (m *Member) call(ctx context.Context, peer config.Peer) {
 	for ctx.Err() == nil {
-		dialing, cancel := context.WithTimeout(ctx, m.settings.Timeout)
+		dialing, cancel := context.WithTimeout(ctx, m.greetingTime())
 		conn, err := m.mesh.Dial(dialing, peer.Bus().String(), reportChannel)
 		cancel()
 		if err == nil {
@@ -93,6 +93,9 @@ func (m *Member) call(ctx context.Context, peer config.Peer) {
 		m.sleep(m.settings.Beat())
 	}
 }
+
+// greetingTime bounds the making of a connection. That takes several round trips and some CPU, so a short timeout is too little for it.
+func (m *Member) greetingTime() time.Duration { return max(m.settings.Timeout, 2*time.Second) }
 
 func (m *Member) converse(ctx context.Context, conn net.Conn) {
 	m.exchange(ctx, conn, func(*protocol.Report) {})
