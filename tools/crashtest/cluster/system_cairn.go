@@ -77,8 +77,8 @@ func (c *cairnSystem) whole(ctx context.Context, machines []*machine) (*machine,
 			return nil, fmt.Errorf("%s %w", m.name, err)
 		}
 	}
-	if views[primary].CanLose < 1 {
-		return nil, fmt.Errorf("%s says that the group can lose no node", machines[primary].name)
+	if view := views[primary]; view.CanLose < 1 {
+		return nil, fmt.Errorf("%s says that the group can lose no node, and has %d copies and the etcd %+v", machines[primary].name, view.Copies, view.Etcd)
 	}
 	return machines[primary], nil
 }
