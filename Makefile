@@ -12,7 +12,7 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo de
 LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
 # The packages in which goroutines share memory.
-CONCURRENT := ./aof/... ./engine ./engine/command/keys ./engine/command/savefile ./engine/replication/... ./engine/server/... ./persist/... ./recovery/... ./rdb ./tools/diff ./test/cairntest
+CONCURRENT := ./aof/... ./engine ./engine/cluster ./engine/cluster/mesh ./engine/command/keys ./engine/command/savefile ./engine/replication/... ./engine/server/... ./persist/... ./recovery/... ./rdb ./tools/diff ./test/cairntest
 # Slow cases of replication that run the same goroutines as their siblings do.
 REPEATS := FromAPeerThroughCairn/(redis-|valkey)|WithinMaxmemory/records|RandomCommands/valkey
 

@@ -83,7 +83,7 @@ func (m *Member) step(watch *patience) bool {
 		HasData: found.hasData, StoreIsUp: found.store.isUp(at, m.settings.Timeout),
 		End: progress.End, Committed: progress.Committed, Acked: m.ledger.Acked(found.stance.Epoch),
 	}
-	if fault = cmp.Or(m.ownFault(at), fault); fault != nil {
+	if fault := cmp.Or(m.ownFault(at), fault); fault != nil {
 		facts.Fault = fault.Error()
 	}
 	next := &decision{Plan: m.machine.Step(facts, at), superseded: make(chan struct{})}

@@ -22,10 +22,9 @@ import (
 //	| size of the data:4 | committed offset:8 | data |
 //
 // An empty frame has only that news, or is a sign of life.
-const (
-	feedChannel mesh.Channel = "feed"
-	frameHeader              = 12
-)
+const feedChannel mesh.Channel = "feed"
+
+const frameHeader = 12
 
 // feedRequest is that line.
 type feedRequest struct {

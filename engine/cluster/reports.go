@@ -15,10 +15,9 @@ import (
 
 // A node calls each founder and each member, and both ends of a call send their reports as lines of JSON.
 // So a node that nobody knows of yet hears of the group too.
-const (
-	reportChannel mesh.Channel = "reports"
-	maxReport                  = 1 << 20
-)
+const reportChannel mesh.Channel = "reports"
+
+const maxReport = 1 << 20
 
 // envelope is a report on the wire.
 type envelope struct {

@@ -185,7 +185,7 @@ func (g *group) hold() (primary *machine, replicas []*machine) {
 	g.t.Helper()
 	eventually(g.t, "all nodes that run are in sync", func() bool {
 		g.release()
-		if primary, _ = g.roles(); primary == nil {
+		if found, _ := g.roles(); found == nil {
 			return false
 		}
 		g.store.setAway(true)

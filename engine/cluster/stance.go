@@ -30,7 +30,8 @@ func (m *Member) takeStances() {
 			announced = primary
 		}
 		before := access
-		if access = m.node.Access(); before.Waits && !access.Waits {
+		access = m.node.Access()
+		if before.Waits && !access.Waits {
 			m.locked(m.engine.Gate.Release)
 		}
 	}
