@@ -81,6 +81,8 @@ func killUnderClients(t *testing.T, directives ...string) {
 		a.expect(t, "done")
 	}
 
+	// It comes back with an empty disk, and needs no operator.
+	harness.Check(t, os.RemoveAll(primary.Dir))
 	harness.Check(t, primary.Launch())
 	g.AwaitWhole()
 	w.carryOn()

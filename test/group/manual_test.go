@@ -132,12 +132,11 @@ func TestTheHowTosReplaceMachines(t *testing.T) {
 	s.AwaitPrimary()
 }
 
-// loseTwo kills the primary and a replica for good, and returns the node that is left.
+// loseTwo kills the primary and a replica, and returns the node that is left.
 func (s *site) loseTwo() (last *harness.Member) {
 	last = othersThan(s.Group, s.AwaitWhole())[0]
 	for _, m := range othersThan(s.Group, last) {
 		m.Kill()
-		harness.Check(s.t, os.RemoveAll(m.Dir))
 	}
 	harness.Eventually(s.t, "the status says that the group is down", func() bool {
 		out, err := cluster(s.t, "status", last.Addr())
@@ -157,6 +156,9 @@ func TestTheHowToFoundsAGroupAgainFromItsLastNode(t *testing.T) {
 	}
 	harness.Check(t, last.Stop())
 	s.run(strings.Replace(s.detach, "/var/lib/cairn", last.Dir, 1))
+	for _, m := range othersThan(s.Group, last) {
+		harness.Check(t, os.RemoveAll(m.Dir))
+	}
 	s.startAll()
 	w.carryOn()
 }
@@ -172,7 +174,10 @@ func TestTheHowToPromotesTheLastNode(t *testing.T) {
 	}
 	s.run(s.promote, last)
 	w.carryOn()
-	for _, m := range othersThan(s.Group, last) {
+	// One comes back with an empty disk, and one with its former data.
+	lost := othersThan(s.Group, last)
+	harness.Check(t, os.RemoveAll(lost[0].Dir))
+	for _, m := range lost {
 		s.start(m)
 	}
 	s.AwaitWhole()

@@ -10,7 +10,7 @@ import (
 	"github.com/cairn/cairn/test/harness"
 )
 
-// A member is the container of one node of a group. Ports of loopback stand in for its host's name.
+// A member is the container of one node of a group. Ports of localhost stand in for its host, so it too must find itself by a name.
 type member struct {
 	*container
 	host, busPort string
@@ -32,9 +32,9 @@ func (all members) launch(index int, args []string) {
 	own := all[index]
 	var changes []string
 	for _, m := range all {
-		changes = append(changes, m.host+":6379", "127.0.0.1:"+m.port+"@"+m.busPort)
+		changes = append(changes, m.host+":6379", "localhost:"+m.port+"@"+m.busPort)
 	}
-	confine := strings.NewReplacer(append(changes, own.host, "127.0.0.1")...)
+	confine := strings.NewReplacer(append(changes, own.host, "localhost")...)
 	confined := []string{"--cluster-port", own.busPort}
 	for _, arg := range args {
 		confined = append(confined, confine.Replace(arg))
@@ -42,7 +42,7 @@ func (all members) launch(index int, args []string) {
 	settings, err := config.Load(confined)
 	harness.Check(own.t, err)
 	for _, peer := range append(settings.Peers(), settings.Cluster.Announce) {
-		if peer.Host != "127.0.0.1" && peer.Host != "" {
+		if peer.Host != "localhost" && peer.Host != "" {
 			own.t.Fatalf("%s names %s, which is not the member that it should be", own.host, peer.Host)
 		}
 	}
