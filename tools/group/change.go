@@ -86,11 +86,7 @@ func Promote(ctx context.Context, node *live.Server) (*Handover, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = ask(ctx, node, "PROMOTE", "ACCEPT-LOSS")
-	if errors.Is(err, live.ErrHungUp) {
-		err = checkEtcd(ctx, node)
-	}
-	if err != nil {
+	if _, err := ask(ctx, node, "PROMOTE", "ACCEPT-LOSS"); err != nil && !errors.Is(err, live.ErrHungUp) {
 		return nil, warnIfOpen(err)
 	}
 	after, err := awaitPrimary(ctx, []*live.Server{node}, 0)
@@ -98,18 +94,6 @@ func Promote(ctx context.Context, node *live.Server) (*Handover, error) {
 		return nil, err
 	}
 	return handover(before, after), nil
-}
-
-// checkEtcd tells why a promotion whose answer was lost is not worth waiting for, if that is so.
-func checkEtcd(ctx context.Context, node *live.Server) error {
-	s, err := Look(ctx, node)
-	switch {
-	case err != nil || s.Etcd.Reachable:
-		return err
-	case s.Etcd.Embedded:
-		return errors.New("the nodes' etcd has no majority: if that is for good, stop this node, run `cairn cluster detach` on its directory, and found a new group from it")
-	}
-	return fmt.Errorf("a promotion needs etcd, which is %s", s.etcdText())
 }
 
 // Removal is the result of Remove.
