@@ -18,6 +18,9 @@ func startMember(t *testing.T, self string, settings ...string) (*commandtest.No
 	n := commandtest.Start(t, append([]string{"--cluster-peers", "127.0.0.1:7001"}, settings...)...)
 	operator := statustest.New(self)
 	replication.Of(n.Engine).SetOperator(operator)
+	if self == statustest.A {
+		n.Engine.Interject(replication.Of(n.Engine).Lead)
+	}
 	return n, operator
 }
 
