@@ -3,6 +3,7 @@ package persist
 import (
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/engine/cluster/protocol"
@@ -20,8 +21,27 @@ var memberFormat = sealed.Format[Membership]{Kind: "member", Version: 1}
 // Membership is who a node is in its group.
 type Membership struct {
 	ID protocol.ID `json:"id"`
+	// Runs are the latest starts of the node on this directory, oldest first.
+	Runs []string `json:"runs,omitempty"`
 	// Record is the newest that the node has saved, or nil if it has yet to join.
 	Record *protocol.Record `json:"record,omitempty"`
+}
+
+// maxRuns is how often a node may start without its group's hearing of it.
+const maxRuns = 64
+
+// WithRun adds a start. It always keeps the one that the saved record names.
+func (m Membership) WithRun(run string) Membership {
+	var listed protocol.Member
+	if m.Record != nil {
+		listed, _ = m.Record.Member(m.ID)
+	}
+	m.Runs = append(slices.Clone(m.Runs), run)
+	if len(m.Runs) > maxRuns {
+		oldest := slices.IndexFunc(m.Runs, func(other string) bool { return other != listed.Run })
+		m.Runs = slices.Delete(m.Runs, oldest, oldest+1)
+	}
+	return m
 }
 
 // ReadMembership returns the zero Membership if the directory has none.

@@ -1,6 +1,7 @@
 package recovery
 
 import (
+	"crypto/rand"
 	"errors"
 	"fmt"
 
@@ -36,11 +37,15 @@ func (n *Node) prepareMember() error {
 			return err
 		}
 	}
+	// On a full disk the node goes on under its last run.
+	if next := membership.WithRun(rand.Text()); membership.Record == nil || d.WriteMembership(next) == nil {
+		membership = next
+	}
 	n.Member, err = cluster.New(n.Engine, cluster.Options{
-		ID: membership.ID, Saved: membership.Record, EtcdDir: d.EtcdPath(), OpenStore: n.options.OpenStore,
+		ID: membership.ID, Runs: membership.Runs, Saved: membership.Record, EtcdDir: d.EtcdPath(), OpenStore: n.options.OpenStore,
 		NoteCommitted: d.NoteCommitted,
 		Save: func(record *protocol.Record) error {
-			return d.WriteMembership(persist.Membership{ID: membership.ID, Record: record})
+			return d.WriteMembership(persist.Membership{ID: membership.ID, Runs: membership.Runs, Record: record})
 		},
 	})
 	return err
@@ -67,4 +72,12 @@ func (n *Node) LeaveGroup() {
 	if n.Member != nil {
 		n.Member.Close()
 	}
+}
+
+// undoRefusedJoin follows LeaveGroup. A directory that was refused for its data must be able to found a group of its own.
+func (n *Node) undoRefusedJoin() error {
+	if n.Member == nil || !errors.Is(n.Member.Refusal(), protocol.ErrOtherData) {
+		return nil
+	}
+	return n.Directory.Detach()
 }

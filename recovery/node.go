@@ -177,7 +177,7 @@ func (n *Node) CloseFiles() (err error) {
 		err = n.Log.Close()
 	}
 	if n.lock != nil {
-		err = errors.Join(err, n.lock.Close())
+		err = errors.Join(err, n.undoRefusedJoin(), n.lock.Close())
 	}
 	return err
 }

@@ -79,7 +79,7 @@ func (m *Member) step(watch *patience) bool {
 	found := &m.found
 	progress := m.ledger.Look()
 	facts := protocol.Facts{
-		Self: protocol.Member{ID: m.options.ID, Peer: found.address}, Stance: found.stance, Saved: found.saved,
+		Self: protocol.Member{ID: m.options.ID, Peer: found.address, Run: m.run()}, Stance: found.stance, Saved: found.saved,
 		HasData: found.hasData, StoreIsUp: found.store.isUp(at, m.settings.Timeout),
 		End: progress.End, Committed: progress.Committed, Acked: m.ledger.Acked(found.stance.Epoch),
 	}
@@ -98,11 +98,12 @@ func (m *Member) step(watch *patience) bool {
 	}
 	last := m.decided.Swap(next)
 	close(last.superseded)
-	m.narrate(last, next)
 	if next.Refusal != nil {
 		m.refuse(m.advise(next.Refusal))
+		return false
 	}
-	return next.Refusal == nil
+	m.narrate(last, next)
+	return true
 }
 
 // dataFault is why the engine cannot keep a copy, or nil.
@@ -114,12 +115,20 @@ func (m *Member) dataFault() error {
 		return health.Fault
 	case health.Disk.Commit >= m.settings.Timeout:
 		return errors.New("its disk is stalled")
+	case m.isStuckIn(health.Script):
+		return errors.New("a script keeps it busy")
 	case m.engine.Loading():
 		return errors.New("it is loading a full sync")
 	case link != nil && link.Status().Stopped:
 		return errors.New("it cannot apply the primary's writes: " + link.Status().Failure)
 	}
 	return nil
+}
+
+// isStuckIn reports whether a script that has run for so long has had clients refused with BUSY for a whole timeout.
+func (m *Member) isStuckIn(script time.Duration) bool {
+	threshold := time.Duration(m.engine.Config().BusyReplyThreshold) * time.Millisecond
+	return threshold > 0 && script >= threshold+m.settings.Timeout
 }
 
 func (m *Member) ownFault(at protocol.Instant) error {
@@ -135,11 +144,12 @@ func (m *Member) ownFault(at protocol.Instant) error {
 }
 
 func (m *Member) advise(refusal error) error {
-	alone := "start it without cluster-peers and cluster-etcd"
-	if errors.Is(refusal, protocol.ErrRemoved) {
-		alone = "run `cairn cluster detach` on it"
+	ways := "to serve that data alone, run `cairn cluster detach` on it"
+	if errors.Is(refusal, protocol.ErrOtherData) {
+		ways = "to serve that data alone, leave out cluster-peers and cluster-etcd; to found a new group from it, " +
+			"stop all other nodes and give them empty dirs, and under cluster-etcd take a new cluster-name"
 	}
-	return fmt.Errorf("%w. The data in %s is unchanged. To join, give the node an empty dir; to serve that data alone, %s", refusal, m.engine.Config().Dir, alone)
+	return fmt.Errorf("%w. The data in %s is unchanged. To join without that data, give the node an empty dir; %s", refusal, m.engine.Config().Dir, ways)
 }
 
 func (m *Member) refuse(reason error) {

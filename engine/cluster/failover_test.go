@@ -168,3 +168,15 @@ func TestASwitchoverLosesNothing(t *testing.T) {
 	}
 	g.expectSameData()
 }
+
+func TestAPrimaryThatIsStuckInAScriptIsReplaced(t *testing.T) {
+	g, stuck, _ := startGroup(t)
+	stuck.await("CONFIG SET busy-reply-threshold 1", "OK")
+	stuck.await("SET k old", "OK")
+	must(t, stuck.dial().Send("EVAL", "redis.call('SET', 'k', 'unfinished') while true do end", "0"))
+	g.release()
+	eventually(t, "another is the primary", func() bool { return stuck.status().Primary != stuck.status().Self })
+	stuck.cutPower()
+	primary, _ := g.hold()
+	primary.await("GET k", "old")
+}

@@ -37,7 +37,9 @@ import (
 // Options are what a member needs of its data directory, and its way to etcd.
 type Options struct {
 	ID protocol.ID
-	// Saved is the record that Save was last given, or nil. Save makes it and the ID durable.
+	// Runs are the starts that the directory has had. The last is this one.
+	Runs []string
+	// Saved is the record that Save was last given, or nil. Save makes it and the two above durable.
 	Saved *protocol.Record
 	Save  func(*protocol.Record) error
 	// NoteCommitted tells the tools that read the directory of the last record that is committed.
@@ -84,7 +86,7 @@ func New(e *engine.Engine, options Options) (*Member, error) {
 		engine: e, node: replication.Of(e), options: options, logger: e.Logger(), stepNow: newBell(), refused: make(chan error, 1),
 		settings: protocol.Settings{
 			ID: options.ID, Timeout: settings.Cluster.Timeout(), MinCopies: settings.Cluster.MinCopies,
-			Founders: settings.Peers(), Token: feed.NewID(),
+			Founders: settings.Peers(), Runs: options.Runs, Token: feed.NewID(),
 		},
 	}
 	var err error
@@ -139,6 +141,16 @@ func (m *Member) Start(log journal.Log, snapshots engine.Snapshots, lastSeq uint
 
 // Refused delivers the reason why the node can be no member, and must stop.
 func (m *Member) Refused() <-chan error { return m.refused }
+
+// Refusal is the reason that the protocol has given for that, or nil.
+func (m *Member) Refusal() error { return m.decided.Load().Refusal }
+
+func (m *Member) run() (run string) {
+	if runs := m.options.Runs; len(runs) > 0 {
+		run = runs[len(runs)-1]
+	}
+	return run
+}
 
 // Close ends the node's part in the group. The engine must have been stopped, so that no more is acknowledged.
 func (m *Member) Close() {

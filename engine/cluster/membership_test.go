@@ -36,7 +36,10 @@ func TestAServerWithDataFoundsAGroupAndOtherDataIsRefused(t *testing.T) {
 	if err := <-other.Parts.Refused(); !errors.Is(err, protocol.ErrOtherData) {
 		t.Fatalf("the refusal is %v", err)
 	}
-	other.cutPower()
+	must(t, other.Halt())
+	if _, err := other.fs.Stat("/data/MEMBER"); err == nil {
+		t.Error("the refused directory keeps its part in the group")
+	}
 	must(t, other.startWith())
 	other.await("GET k", "other")
 }
@@ -91,4 +94,45 @@ func TestARemovedMemberStops(t *testing.T) {
 	replicas[0].cutPower()
 	primary, _ = g.hold()
 	primary.await("SET k v", "OK")
+}
+
+func TestAnOlderCopyOfAMembersDirectoryIsRefused(t *testing.T) {
+	g, _, replicas := startGroup(t)
+	m := replicas[0]
+	m.cutPower()
+	older := m.fs.AfterKill(1)
+	m.start()
+	g.release()
+	eventually(t, "the record has its new run", func() bool {
+		saved, err := m.Parts.Directory.ReadMembership()
+		must(t, err)
+		listed, _ := saved.Record.Member(saved.ID)
+		return listed.Run == saved.Runs[len(saved.Runs)-1]
+	})
+	m.cutPower()
+	m.fs = older
+	m.start()
+	if err := <-m.Parts.Refused(); !errors.Is(err, protocol.ErrOlderCopy) {
+		t.Fatalf("the refusal is %v", err)
+	}
+}
+
+func TestACopyOfARunningMembersDirectoryIsRefused(t *testing.T) {
+	g, primary, _ := startGroup(t)
+	twin := &machine{t: t, group: g, port: freePort(t), busPort: freePort(t), fs: primary.fs.AfterKill(1)}
+	twin.start()
+	defer twin.cutPower()
+	if err := <-twin.Parts.Refused(); !strings.Contains(err.Error(), "is a copy of that of "+primary.address()) {
+		t.Fatalf("the refusal is %v", err)
+	}
+	primary.await("SET k v", "OK")
+}
+
+func TestUsersChangeBesideTheMembersLinks(t *testing.T) {
+	_, primary, replicas := startGroup(t)
+	primary.await("ACL SETUSER app on nopass +@all ~*", "OK")
+	primary.await("ACL DELUSER app", "1")
+	primary.await("CLIENT KILL USER default", "")
+	primary.await("SET k v", "OK")
+	replicas[0].await("GET k", "v")
 }

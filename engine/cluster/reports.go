@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"fmt"
 	"net"
 	"slices"
 	"time"
@@ -24,6 +25,8 @@ type envelope struct {
 	protocol.Report
 	// WallMs is the sender's wall clock.
 	WallMs int64 `json:"wall_ms"`
+	// Uptime tells which of two nodes with one id has come later.
+	Uptime time.Duration `json:"uptime"`
 }
 
 // serve gives each connection of a channel to handle, until the member is closed.
@@ -69,11 +72,11 @@ func (m *Member) callPeers() {
 	}
 }
 
-// others are the addresses of the other members.
+// others are the members' addresses, but for the one that this node has now. Where it has been before, its twin may be.
 func (m *Member) others() (peers []config.Peer) {
-	if record := m.decided.Load().Record; record != nil {
-		for _, member := range record.Members {
-			if member.ID != m.options.ID {
+	if d := m.decided.Load(); d.Record != nil {
+		for _, member := range d.Record.Members {
+			if member.Peer != d.Report.From.Peer {
 				peers = append(peers, member.Peer)
 			}
 		}
@@ -115,6 +118,12 @@ func (m *Member) exchange(ctx context.Context, conn net.Conn, see func(*protocol
 		if json.Unmarshal(lines.Bytes(), &got) != nil {
 			return
 		}
+		if from := got.From; from.ID == m.options.ID && from.Run != m.run() {
+			if got.Uptime > now()-m.started {
+				m.refuse(fmt.Errorf("this node's directory is a copy of that of %s, which is running: give it an empty one", from.Address()))
+			}
+			return
+		}
 		see(&got.Report)
 		m.note(func(f *findings) {
 			m.machine.Hear(got.Report, now())
@@ -135,7 +144,7 @@ func (m *Member) sendReports(ctx context.Context, conn net.Conn) {
 			continue
 		}
 		last = report
-		if out.Encode(envelope{*report, time.Now().UnixMilli()}) != nil {
+		if out.Encode(envelope{*report, time.Now().UnixMilli(), now() - m.started}) != nil {
 			return
 		}
 	}

@@ -12,8 +12,8 @@ func (n *Node) checkSource() error {
 	if n.failover != nil {
 		return spec.Error("NOMASTERLINK Can't SYNC while failing over")
 	}
-	if n.group != nil && n.Access().Reads != nil {
-		return spec.Error("NOMASTERLINK Can't SYNC while this node does not know what its group has committed")
+	if refusal := n.Access().Reads; refusal != nil {
+		return refusal
 	}
 	if link := n.Link(); link != nil && (link.Status().State != replica.LinkUp || !n.Backlog().State().Active) {
 		return spec.Error("NOMASTERLINK Can't SYNC while not connected with my master")

@@ -16,6 +16,8 @@ type Settings struct {
 	MinCopies int
 	// Founders must all be heard before a group is founded. If there are none, any node founds it alone.
 	Founders []config.Peer
+	// Runs are those that the node's directory has had, this one too.
+	Runs []string
 	// Token names the group, if this node founds it.
 	Token string
 }

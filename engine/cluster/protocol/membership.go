@@ -8,6 +8,7 @@ import (
 // The reasons for which a node can be no member.
 var (
 	ErrOtherData = errors.New("the group exists already, and this node has data of its own, which joining would replace")
+	ErrOlderCopy = errors.New("this is an older copy of a member's directory, and may lack writes that the member has acknowledged")
 	ErrRemoved   = errors.New("this node has been removed from its group")
 )
 
@@ -16,10 +17,12 @@ func (m *Machine) join() error {
 	if m.record == nil {
 		return nil
 	}
-	_, isListed := m.record.Member(m.settings.ID)
+	listed, isListed := m.record.Member(m.settings.ID)
 	switch {
 	case slices.Contains(m.record.Removed, m.settings.ID):
 		return ErrRemoved
+	case listed.Run != "" && !slices.Contains(m.settings.Runs, listed.Run):
+		return ErrOlderCopy
 	case !m.joined && !isListed && m.facts.HasData:
 		return ErrOtherData
 	}
@@ -65,7 +68,7 @@ func (m *Machine) otherWithData() (address string) {
 	return address
 }
 
-// enrol proposes to list this node under its address.
+// enrol proposes to list this node under its address and its run.
 func (m *Machine) enrol() *Record {
 	self := m.facts.Self
 	if listed, _ := m.record.Member(self.ID); listed == self || self.Host == "" {

@@ -16,6 +16,8 @@ type ID string
 type Member struct {
 	ID ID `json:"id"`
 	config.Peer
+	// Run is drawn at each start of the node. A directory that does not know the one in the record is not the latest copy.
+	Run string `json:"run,omitempty"`
 }
 
 // Record is a group. One that has been shared is never changed.

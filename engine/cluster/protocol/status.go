@@ -49,11 +49,17 @@ func (m *Machine) describe(member Member, plan *Plan) status.Member {
 }
 
 func (m *Machine) whyForming() string {
+	if m.facts.Self.Host == "" && len(m.peers) > 0 && m.hasLasted(m.started) {
+		return "this node has not found itself in cluster-peers, which must list every founder, itself too"
+	}
 	if awaited := m.awaitedFounder(); awaited != "" {
 		return fmt.Sprintf("the founding peer %s has not been heard from", awaited)
 	}
 	if other := m.otherWithData(); other != "" && m.facts.HasData {
-		return fmt.Sprintf("both this node and %s have data, and only one can found the group: give the other an empty directory", other)
+		return fmt.Sprintf("both this node and %s have data, and only one can found the group: choose which to keep, and give the other an empty directory", other)
+	}
+	if other := m.otherWithData(); other != "" {
+		return fmt.Sprintf("%s has data, and is to found the group: its status says what it waits for", other)
 	}
 	return cmp.Or(m.facts.Fault, "this node has found no record of the group yet")
 }

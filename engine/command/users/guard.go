@@ -56,8 +56,8 @@ func (g *guard) put(user *acl.User) {
 // those whose user is gone, or may no longer have their subscriptions.
 func (g *guard) applyToClients() {
 	for _, client := range g.engine.Clients() {
-		if client.Source() == spec.FromPrimary {
-			continue // a primary's feed runs as no user
+		if client.User == nil {
+			continue // A primary's feed runs as no user, and a group's members are none.
 		}
 		user := g.users[client.User.Name()]
 		if user == nil {
