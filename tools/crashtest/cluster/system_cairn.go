@@ -73,7 +73,7 @@ func (c *cairnSystem) whole(ctx context.Context, machines []*machine) (*machine,
 		return nil, errNoPrimary
 	}
 	for i, m := range machines {
-		if err := checkMember(views[primary], views[i]); err != nil {
+		if err := checkMember(views[primary], views[i], m.public); err != nil {
 			return nil, fmt.Errorf("%s %w", m.name, err)
 		}
 	}
@@ -84,12 +84,17 @@ func (c *cairnSystem) whole(ctx context.Context, machines []*machine) (*machine,
 }
 
 // checkMember goes by a node's own id, because the record may still name the one that it had before a wipe.
-func checkMember(primary, own status.Group) error {
+func checkMember(primary, own status.Group, public endpoint) error {
 	if own.Epoch != primary.Epoch {
 		return fmt.Errorf("is in epoch %d, and the primary in %d", own.Epoch, primary.Epoch)
 	}
-	if member, _ := primary.Find(own.Self); !member.InSync || !member.Up || !member.Votes || member.Fault != "" {
+	member, _ := primary.Find(own.Self)
+	if !member.InSync || !member.Up || !member.Votes || member.Fault != "" {
 		return fmt.Errorf("is no full member to the primary, which has %+v", member)
+	}
+	// At any other address clients would not know it, and its traffic would escape the proxies.
+	if member.Host != public.host || member.Port != public.port {
+		return fmt.Errorf("is a member as %s:%d, and not as %s", member.Host, member.Port, public.addr())
 	}
 	return nil
 }
