@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cairn/cairn/engine/cluster/protocol"
 	"github.com/cairn/cairn/engine/config"
@@ -17,6 +18,9 @@ import (
 //  1. What cluster-announce-ip says.
 //  2. The entry of cluster-peers at which it listens, or has been known, or meets itself when it calls.
 //  3. The address from which it calls: a peer that belongs to a group already, or else the outside etcd.
+
+// ownEntryPatience is for how long an entry that does not answer may still turn out to be the node's own, as when its name is new.
+const ownEntryPatience = 15 * time.Second
 
 // guessAddress settles the address if that takes no call.
 func (m *Member) guessAddress() {
@@ -47,8 +51,14 @@ func (m *Member) learnAddress(peer config.Peer, call net.Conn, report *protocol.
 		m.setAddress(peer)
 		return
 	}
-	// The call to this node's own entry gets a timeout's start, since a name may not resolve at once.
-	if report.Record != nil && now()-m.started >= m.settings.Timeout {
+	var areAllOthers bool
+	m.note(func(f *findings) {
+		if !slices.Contains(f.met, peer) {
+			f.met = append(f.met, peer)
+		}
+		areAllOthers = len(f.met) == len(m.settings.Founders)
+	})
+	if report.Record != nil && (areAllOthers || now()-m.started >= ownEntryPatience) {
 		m.setAddress(m.addressOn(m.ownHost(call.LocalAddr())))
 	}
 }

@@ -19,6 +19,8 @@ const stepsPerBeat = 4
 type findings struct {
 	// address has no host until that is known.
 	address config.Peer
+	// met are the founders that have answered as other nodes.
+	met     []config.Peer
 	hasData bool
 	stance  protocol.Stance
 	// saved is the epoch on the disk. savingSince is zero unless a later one is on its way there, and saveErr is why it does not arrive.
