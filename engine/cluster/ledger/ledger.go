@@ -95,7 +95,9 @@ func (l *Ledger) NoteFeed(first, last uint64, end int64) {
 		l.shown.Store(first - 1)
 	}
 	l.pending = append(l.pending, section{first, last, end})
-	l.end.Store(end)
+	if l.end.Swap(end)-l.promptedAt >= ampleBatch {
+		l.prompt()
+	}
 	l.flushSoon()
 }
 

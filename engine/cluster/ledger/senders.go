@@ -8,6 +8,9 @@ import (
 // flushDelay is how long writes that nobody waits for, and the news of a commit, wait for company on their way to members.
 const flushDelay = 2 * time.Millisecond
 
+// ampleBatch is as much as takes a member longer to apply than to sync. It goes out while the last commit is still under way.
+const ampleBatch = 32 << 10
+
 // senders are those who feed members. They are prompted when a commit is asked for, and not
 // after each section, so that a member gets in one piece what this node syncs in one.
 type senders struct {
@@ -15,6 +18,8 @@ type senders struct {
 	timer *time.Timer
 	// armed says that the timer runs, and prompted that the bells have rung since it was set.
 	armed, prompted bool
+	// promptedAt is where the feed ended when they last rang.
+	promptedAt int64
 }
 
 // Subscribe has a bell of one slot rung whenever members should be sent what there is, until stop is called.
@@ -31,6 +36,7 @@ func (l *Ledger) Subscribe(bell chan<- struct{}) (stop func()) {
 
 func (l *Ledger) prompt() {
 	l.prompted = true
+	l.promptedAt = l.end.Load()
 	for _, bell := range l.bells {
 		select {
 		case bell <- struct{}{}:
