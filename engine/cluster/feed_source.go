@@ -14,10 +14,8 @@ import (
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/cluster/protocol"
 	"github.com/cairn/cairn/engine/conn"
-	"github.com/cairn/cairn/engine/number"
 	"github.com/cairn/cairn/engine/replication/feed"
 	"github.com/cairn/cairn/engine/replication/primary"
-	"github.com/cairn/cairn/engine/resp"
 )
 
 // source feeds one member over one connection.
@@ -57,7 +55,7 @@ func (m *Member) feedMember(ctx context.Context, socket net.Conn) {
 			work()
 		})
 	}
-	help(func() { s.readAcks(in) })
+	help(func() { readAcks(in, s.hear) })
 	help(func() { s.watchEpoch(ctx) })
 	s.drive(ctx, func(tail *feed.Reader) { help(func() { s.out.pump(ctx, tail, m.settings.Beat()) }) })
 	hangUp()
@@ -176,43 +174,14 @@ func (s *source) passOnAcks() {
 	})
 }
 
-// readAcks takes the only request that has arguments, REPLCONF ACK offset, for the word that the member has synced so much.
-func (s *source) readAcks(in *bufio.Reader) {
-	parser := resp.Parser{MaxBulk: int64(in.Size())}
-	var args [][]byte
-	for wanted := 1; ; {
-		if _, err := in.Peek(wanted); err != nil {
-			return
-		}
-		input, _ := in.Peek(in.Buffered()) // it has them
-		var (
-			size int
-			err  error
-		)
-		if args, size, err = parser.Next(input, args[:0]); err != nil {
-			return
-		}
-		if size == 0 {
-			wanted = len(input) + 1
-			continue
-		}
-		if len(args) > 2 {
-			s.acknowledge(args[2])
-		}
-		s.heard.Add(int64(size))
-		_, _ = in.Discard(size) // as above
-		wanted = 1
-	}
-}
-
-func (s *source) acknowledge(text []byte) {
-	offset, ok := number.ParseInt(text)
-	if !ok {
+func (s *source) hear(bytes int, acked int64) {
+	s.heard.Add(int64(bytes))
+	if acked < 0 {
 		return
 	}
-	s.ledger.Acknowledge(s.request.Epoch, s.request.From.ID, offset)
-	if s.acked.Swap(offset) < 0 {
-		s.heard.Add(1)
+	s.ledger.Acknowledge(s.request.Epoch, s.request.From.ID, acked)
+	if s.acked.Swap(acked) < 0 {
+		s.heard.Add(1) // The driver may have taken the bytes before it could see the offset.
 		s.woken.ring()
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/aof/disk"
 	"github.com/cairn/cairn/aof/disk/sim"
 	"github.com/cairn/cairn/engine/cluster/protocol"
 	tool "github.com/cairn/cairn/tools/group"
@@ -16,6 +17,15 @@ func (m *machine) fill(write string) {
 	must(m.t, m.startWith())
 	m.await(write, "OK")
 	m.cutPower()
+}
+
+// expectVersion checks that of the directory. The releases without groups open only version 1.
+func (m *machine) expectVersion(version string) {
+	identity, err := disk.ReadFile(m.fs, "/data/IDENTITY")
+	must(m.t, err)
+	if !strings.HasPrefix(string(identity), "cairn directory "+version+"\n") {
+		m.t.Errorf("the identity is %q", identity)
+	}
 }
 
 func TestAServerWithDataFoundsAGroupAndOtherDataIsRefused(t *testing.T) {
@@ -58,8 +68,10 @@ func TestAMembersDirectoryIsServedAloneOnlyOnceItIsDetached(t *testing.T) {
 	if err := primary.startWith(); err == nil || !strings.Contains(err.Error(), "cairn cluster detach") {
 		t.Fatalf("a start without the group gave %v", err)
 	}
+	primary.expectVersion("2")
 	_, err := tool.Detach(primary.fs, "/data")
 	must(t, err)
+	primary.expectVersion("1")
 	must(t, primary.startWith())
 	primary.await("GET k", "v")
 }

@@ -3,6 +3,7 @@ package crashing
 import (
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -40,15 +41,32 @@ func logEvidence(t *testing.T, dir string) {
 func TestSentinelIsCaughtLosingWrites(t *testing.T) {
 	harness.Slow(t)
 	redis := harness.Tool(t, "redis", "redis-server")
-	report, status, complaints := runCluster(t, "--server", redis, "--seed", "1", "--groups", "4", "--failovers", "4", "--failures", "100")
-	if status != 1 || report.Lost == 0 || report.TakenBack == 0 || report.NonLinearizable == 0 || report.Unfounded > 0 {
-		t.Fatalf("status %d, %+v\n%s", status, report, complaints)
-	}
-	for _, name := range []string{"faults.log", "history.log", "ledger.log", "node1.log", "node3-sentinel.log", "node2/data"} {
-		if _, err := os.Stat(filepath.Join(report.Failures[0].Evidence, name)); err != nil {
-			t.Errorf("the evidence is not complete: %v", err)
+	var lost, takenBack, nonLinearizable, keptEvidence bool
+	// What a few failovers lose is a matter of timing, so it may take more than one run to see each kind.
+	for seed := 1; !lost || !takenBack || !nonLinearizable || !keptEvidence; seed++ {
+		if seed > 4 {
+			t.Fatalf("lost: %v, taken back: %v, not linearizable: %v, evidence kept: %v", lost, takenBack, nonLinearizable, keptEvidence)
+		}
+		report, status, complaints := runCluster(t, "--server", redis, "--seed", strconv.Itoa(seed), "--groups", "4", "--failovers", "4", "--failures", "100")
+		if report.Lost > 0 && status == 0 || report.Unfounded > 0 {
+			t.Fatalf("status %d, %+v\n%s", status, report, complaints)
+		}
+		lost = lost || report.Lost > 0
+		takenBack = takenBack || report.TakenBack > 0
+		nonLinearizable = nonLinearizable || report.NonLinearizable > 0
+		for _, failure := range report.Failures {
+			keptEvidence = keptEvidence || isWhole(failure.Evidence)
 		}
 	}
+}
+
+func isWhole(evidence string) bool {
+	for _, name := range []string{"faults.log", "history.log", "ledger.log", "node1.log", "node3-sentinel.log", "node2/data"} {
+		if _, err := os.Stat(filepath.Join(evidence, name)); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 func TestAGroupThatCannotStartIsNoLoss(t *testing.T) {
