@@ -91,10 +91,10 @@ func (g *group) heal(ctx context.Context) error {
 	return nil
 }
 
-// checkAlive fails if a process has ended by itself. It lets a server end on a full disk, as Redis does by design.
+// checkAlive fails if a process has ended by itself. It lets a server end on a full disk where it does so by design.
 func (g *group) checkAlive() error {
 	for _, m := range g.machines {
-		mayHaveEnded := !m.up || m.disk.full && g.system.endsOnFullDisk()
+		mayHaveEnded := !m.up || m.disk.full && g.system.endsOnFullDisk(m)
 		for _, p := range m.processes() {
 			if !p.Running() && !mayHaveEnded {
 				return failure(fmt.Sprintf("A process of %s ended by itself:%s", m.name, p.LastWords()))

@@ -21,7 +21,7 @@ type system interface {
 	switchover(ctx context.Context, primary *machine) error
 	// awaitVacancy waits for as long as a careful operator would, before starting a machine that has lost its disk.
 	awaitVacancy(ctx context.Context, others []*machine)
-	endsOnFullDisk() bool
+	endsOnFullDisk(m *machine) bool
 }
 
 func milliseconds(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }

@@ -4,13 +4,18 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/cairn/cairn/engine/cluster/status"
+	"github.com/cairn/cairn/persist"
 )
 
 // cairnSystem is three nodes with etcd inside them.
@@ -107,4 +112,8 @@ func (c *cairnSystem) switchover(ctx context.Context, primary *machine) error {
 // awaitVacancy does not wait: an empty node may come back at any time.
 func (c *cairnSystem) awaitVacancy(context.Context, []*machine) {}
 
-func (c *cairnSystem) endsOnFullDisk() bool { return false }
+// endsOnFullDisk holds only for a first start, which cannot even make its directory.
+func (c *cairnSystem) endsOnFullDisk(m *machine) bool {
+	_, err := os.Stat(filepath.Join(m.server.Dir, persist.MemberName))
+	return errors.Is(err, fs.ErrNotExist)
+}

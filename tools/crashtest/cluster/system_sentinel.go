@@ -141,4 +141,4 @@ func (s *sentinelSystem) awaitVacancy(ctx context.Context, others []*machine) {
 	}
 }
 
-func (s *sentinelSystem) endsOnFullDisk() bool { return true }
+func (s *sentinelSystem) endsOnFullDisk(*machine) bool { return true }
