@@ -49,9 +49,10 @@ func FuzzFrames(f *testing.F) {
 		out := newFrameWriter(socket, new(ledger.Ledger))
 		for piece := range slices.Chunk(data, int(pieceSize)+1) {
 			out.add(piece)
-			// The second frame is an empty one.
-			if out.flush() != nil || out.flush() != nil {
-				t.Fatal("a frame cannot be written")
+			for range 2 { // The second frame is an empty one.
+				if err := out.flush(); err != nil {
+					t.Fatal(err)
+				}
 			}
 		}
 		if got := unframe(&socket.sent); !bytes.Equal(got, data) {
