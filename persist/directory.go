@@ -6,7 +6,7 @@
 //	log/          see package aof
 //	snapshots/G-S one for each generation that is kept; see package snapshot
 //	undo/G-S      the state before a flush or a full sync; see Undo
-//	MEMBER        who the node is in its group, and etcd/ its part of the group's etcd; see Membership
+//	MEMBER        who the node is in its group, and cairn-etcd/ its part of the group's etcd; see Membership
 //	COMMITTED     how much of a member's log its group has committed; see NoteCommitted
 //	DUMPS         which RDB file is Cairn's own; see DumpRecord
 //

@@ -13,7 +13,7 @@ import (
 // The names that only the directory of a group's member has. No backup, restore or repair carries them over.
 const (
 	MemberName = "MEMBER"
-	EtcdName   = "etcd"
+	EtcdName   = "cairn-etcd"
 )
 
 var memberFormat = sealed.Format[Membership]{Kind: "member", Version: 1}
