@@ -3,6 +3,8 @@ package aof
 import (
 	"sync"
 	"time"
+
+	"github.com/cairn/cairn/aof/bell"
 )
 
 const (
@@ -14,9 +16,10 @@ const (
 // for. One keeps the log synced, witnessed and sealed; the other supplies
 // spares, so that neither waits behind the other. Both sleep while the log is idle.
 type background struct {
-	roused, spareWanted, stop chan struct{}
-	running                   sync.WaitGroup
-	supplying, retiring       sync.Mutex // see Writer for the order of locks
+	roused, spareWanted bell.Bell
+	stop                chan struct{}
+	running             sync.WaitGroup
+	supplying, retiring sync.Mutex // see Writer for the order of locks
 
 	// The Writer's lock guards the rest.
 	awake             bool
@@ -27,18 +30,11 @@ type background struct {
 	smallFrames       bool
 }
 
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 // rouse starts the ticks if they have stopped. The lock is held.
 func (w *Writer) rouse() {
 	if !w.awake {
 		w.awake = true
-		signal(w.roused)
+		w.roused.Ring()
 	}
 }
 
@@ -60,7 +56,7 @@ func (w *Writer) keepLog() {
 func (w *Writer) keepSpare() {
 	for w.sleep(w.spareWanted) {
 		if w.supply() != nil {
-			time.AfterFunc(2*tickInterval, func() { signal(w.spareWanted) })
+			time.AfterFunc(2*tickInterval, func() { w.spareWanted.Ring() })
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"time"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/aof/disk"
 )
 
@@ -63,8 +64,8 @@ func newWriter(opts Options, end End) *Writer {
 	w.changed.L = &w.mu
 	w.safeSeq.Store(at.seq)
 	w.syncedSeq.Store(at.seq)
-	w.roused = make(chan struct{}, 1)
-	w.spareWanted = make(chan struct{}, 1)
+	w.roused = bell.New()
+	w.spareWanted = bell.New()
 	w.stop = make(chan struct{})
 	w.sizeSegments()
 	return w
@@ -109,7 +110,7 @@ func (w *Writer) begin() error {
 
 func (w *Writer) launch() {
 	if !w.opts.Manual {
-		signal(w.spareWanted)
+		w.spareWanted.Ring()
 		w.running.Go(w.keepLog)
 		w.running.Go(w.keepSpare)
 	}

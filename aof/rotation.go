@@ -59,7 +59,7 @@ func (w *Writer) sizeSegments() {
 func (w *Writer) planSpare(old *segment) {
 	w.wantedSize = min(max(roundUp(old.end*segmentLife.Milliseconds()/old.lastedMs()), w.smallest), w.largest)
 	w.smallFrames = old.end/int64(old.to.frames-old.from.frames) < zeroingLimit
-	signal(w.spareWanted)
+	w.spareWanted.Ring()
 }
 
 // supply makes the segments that are lacking. Nothing acknowledged is in them,

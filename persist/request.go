@@ -66,10 +66,7 @@ func (s *Snapshots) ask(r request) {
 		return
 	}
 	s.requests = append(s.requests, r)
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	s.wake.Ring()
 }
 
 func (s *Snapshots) serveRequests() {

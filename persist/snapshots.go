@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/persist/snapshot"
 )
@@ -73,7 +74,7 @@ type Snapshots struct {
 	ctx        context.Context
 	stop       context.CancelFunc
 	background sync.WaitGroup
-	wake       chan struct{}
+	wake       bell.Bell
 	throttled  atomic.Bool
 	saveFailed atomic.Bool
 	pace       pace
@@ -105,7 +106,7 @@ type status struct {
 
 // NewSnapshots answers requests from now on. See Schedule.
 func NewSnapshots(o Options) (*Snapshots, error) {
-	s := &Snapshots{Options: o, wake: make(chan struct{}, 1)}
+	s := &Snapshots{Options: o, wake: bell.New()}
 	var err error
 	if s.history, s.generation, err = newHistory(&s.Options); err != nil {
 		return nil, err

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"sync"
 	"time"
+
+	"github.com/cairn/cairn/aof/bell"
 )
 
 const (
@@ -27,7 +29,7 @@ type Spool struct {
 	file *sharedFile
 	// charge, unless nil, says that memory stands in for the files, and is told how much.
 	charge       func(bytes int64)
-	filled, read chan struct{}
+	filled, read bell.Bell
 
 	mu sync.Mutex
 	// memory is older than all of the pieces.
@@ -52,14 +54,7 @@ type piece struct {
 
 // New returns an empty spool.
 func New(newScratch func() (Scratch, error)) *Spool {
-	return &Spool{newScratch: newScratch, filled: make(chan struct{}, 1), read: make(chan struct{}, 1)}
-}
-
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	return &Spool{newScratch: newScratch, filled: bell.New(), read: bell.New()}
 }
 
 // Len is the number of unread bytes.
@@ -76,7 +71,7 @@ func (s *Spool) Write(data []byte) (int, error) {
 			return 0, fmt.Errorf("%w: %w", ErrNoRoom, err)
 		}
 	}
-	signal(s.filled)
+	s.filled.Ring()
 	return len(data), nil
 }
 
@@ -167,7 +162,7 @@ func (s *Spool) Filled() <-chan struct{} { return s.filled }
 
 // Next moves the oldest bytes to the end of dst: none if the spool is empty.
 func (s *Spool) Next(dst []byte) ([]byte, error) {
-	defer signal(s.read)
+	defer s.read.Ring()
 	s.mu.Lock()
 	if s.memory.Len() > 0 || len(s.pieces) == 0 {
 		defer s.mu.Unlock()

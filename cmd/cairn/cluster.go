@@ -70,6 +70,8 @@ func (c *clusterStatusCommand) Run() error {
 	switch found, err := askNode(c.nodeFlags, look); {
 	case err != nil:
 		return err
+	case c.Wait && !found.IsWhole() && len(found.Members) < 3:
+		return fmt.Errorf("after %v, the group still has fewer than the three members that it needs to bear a loss", c.Timeout)
 	case c.Wait && !found.IsWhole():
 		return fmt.Errorf("after %v, a member is still not in sync, or the group cannot lose one", c.Timeout)
 	case found.State != status.OK:

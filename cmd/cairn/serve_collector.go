@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine/arena"
 )
 
@@ -37,7 +38,7 @@ const (
 type collector struct {
 	tunesPercent, tunesLimit bool
 	// ran is signalled after each collection.
-	ran chan struct{}
+	ran bell.Bell
 
 	mu      sync.Mutex
 	percent int
@@ -49,7 +50,7 @@ type collector struct {
 
 var theCollector = sync.OnceValue(func() *collector {
 	c := &collector{tunesPercent: os.Getenv("GOGC") == "", tunesLimit: os.Getenv("GOMEMLIMIT") == "", limit: math.MaxInt64}
-	c.ran = make(chan struct{}, 1)
+	c.ran = bell.New()
 	c.afterCollection()
 	return c
 })
@@ -87,10 +88,7 @@ func (c *collector) afterCollection() {
 		c.tunePercent(heap.live)
 	}
 	c.tuneLimit(heap)
-	select {
-	case c.ran <- struct{}{}:
-	default:
-	}
+	c.ran.Ring()
 	// Nothing points to this object, so its cleanup follows the next collection.
 	runtime.AddCleanup(new(*byte), (*collector).afterCollection, c)
 }

@@ -31,9 +31,8 @@ func TestNothingShowsAWriteThatAMemberLacks(t *testing.T) {
 	listener.receive()
 
 	thaw := replicas[0].stall()
-	before := replicas[1].offset()
-	writer := primary.sendWrite("SET k new")
-	eventually(t, "the sound replica has applied it", func() bool { return replicas[1].offset() > before })
+	writer := primary.dial()
+	replicas[1].awaitChange(func() { writer.send("SET k new") })
 	reader := replicas[1].dial()
 	reader.send("GET k")
 	saver := primary.dial()

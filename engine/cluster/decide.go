@@ -29,8 +29,10 @@ type findings struct {
 	saveErr     error
 	store       storeFindings
 	// skews has how far each peer's clock is ahead of this node's.
-	skews    map[protocol.ID]time.Duration
-	retiring bool
+	skews map[protocol.ID]time.Duration
+	// mismatches has the peers whose last call failed for a difference in settings.
+	mismatches map[config.Peer]error
+	retiring   bool
 }
 
 // decision is the outcome of one step. It never changes.
@@ -117,20 +119,14 @@ func (m *Member) dataFault() error {
 		return health.Fault
 	case health.Disk.Commit >= m.settings.Timeout:
 		return errors.New("its disk is stalled")
-	case m.isStuckIn(health.Script):
-		return errors.New("a script keeps it busy")
+	case m.isStuck():
+		return errors.New("a script or a command keeps it busy")
 	case m.engine.Loading():
 		return errors.New("it is loading a full sync")
 	case link != nil && link.Status().Stopped:
 		return errors.New("it cannot apply the primary's writes: " + link.Status().Failure)
 	}
 	return nil
-}
-
-// isStuckIn reports whether a script that has run for so long has had clients refused with BUSY for a whole timeout.
-func (m *Member) isStuckIn(script time.Duration) bool {
-	threshold := time.Duration(m.engine.Config().BusyReplyThreshold) * time.Millisecond
-	return threshold > 0 && script >= threshold+m.settings.Timeout
 }
 
 func (m *Member) ownFault(at protocol.Instant) error {

@@ -39,9 +39,7 @@ func TestAfterPowerFailsEverywhereMembersCatchUpFromTheLog(t *testing.T) {
 	thaw := replicas[0].stall()
 	// A stalled member holds up the commit, so the next write goes out without one.
 	for i := range 3 {
-		before := primary.offset()
-		primary.sendWrite(fmt.Sprint("SET unacknowledged ", i))
-		eventually(t, "the other replica has it", func() bool { return replicas[1].offset() > before })
+		replicas[1].awaitChange(func() { primary.sendWrite(fmt.Sprint("SET unacknowledged ", i)) })
 	}
 	eventually(t, "it has synced it", func() bool { return replicas[1].Parts.Log.Synced() == replicas[1].Parts.Log.Stats().Seq })
 	replicas[0].cutPower(thaw)
@@ -179,4 +177,18 @@ func TestAPrimaryThatIsStuckInAScriptIsReplaced(t *testing.T) {
 	stuck.cutPower()
 	primary, _ := g.hold()
 	primary.await("GET k", "old")
+}
+
+func TestAPrimaryThatIsStuckInACommandIsReplaced(t *testing.T) {
+	g, stuck, _ := startGroup(t)
+	stuck.await("CONFIG SET busy-reply-threshold 1", "OK")
+	stuck.await("SET k v", "OK")
+	stuck.Parts.Engine.Lock()
+	unlock := sync.OnceFunc(stuck.Parts.Engine.Unlock)
+	defer unlock()
+	g.release()
+	eventually(t, "another is the primary", func() bool { return stuck.status().Primary != stuck.status().Self })
+	unlock()
+	g.expectSameData()
+	stuck.await("GET k", "v")
 }

@@ -6,6 +6,7 @@ import (
 	"net"
 	"time"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine/cluster/ledger"
 	"github.com/cairn/cairn/engine/replication/feed"
 )
@@ -45,7 +46,7 @@ func (w *frameWriter) flush() error {
 
 // pump sends the backlog whenever the ledger prompts it, and a frame in each beat in any case.
 func (w *frameWriter) pump(ctx context.Context, tail *feed.Reader, beat time.Duration) {
-	prompted := newBell()
+	prompted := bell.New()
 	defer w.ledger.Subscribe(prompted)()
 	ticker := time.NewTicker(beat)
 	defer ticker.Stop()

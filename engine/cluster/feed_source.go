@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/cluster/protocol"
 	"github.com/cairn/cairn/engine/conn"
@@ -30,19 +31,19 @@ type source struct {
 	out     *frameWriter
 	client  *engine.Client
 	replica *primary.Replica
-	woken   bell
+	woken   bell.Bell
 
 	// acked is the member's latest acknowledgement, or -1, and heard counts its bytes, until they are passed on to the engine.
 	acked, heard atomic.Int64
 }
 
 // Wake implements conn.Peer.
-func (s *source) Wake() { s.woken.ring() }
+func (s *source) Wake() { s.woken.Ring() }
 
 func (m *Member) feedMember(ctx context.Context, socket net.Conn) {
 	ctx, hangUp := closeWith(ctx, socket)
 	defer hangUp()
-	s := &source{Member: m, out: newFrameWriter(socket, m.ledger), woken: newBell()}
+	s := &source{Member: m, out: newFrameWriter(socket, m.ledger), woken: bell.New()}
 	s.acked.Store(-1)
 	in := bufio.NewReader(socket)
 	if !s.readRequest(socket, in) || !s.awaitTurn(ctx) || !s.admit(socket) {
@@ -153,7 +154,7 @@ func (s *source) sendOutput() error {
 		s.client.Sent(s.out.add(data))
 		if s.out.isFull() {
 			// The engine learns in Resume that the member takes its data, and so is alive.
-			s.woken.ring()
+			s.woken.Ring()
 			break
 		}
 	}
@@ -182,6 +183,6 @@ func (s *source) hear(bytes int, acked int64) {
 	s.ledger.Acknowledge(s.request.Epoch, s.request.From.ID, acked)
 	if s.acked.Swap(acked) < 0 {
 		s.heard.Add(1) // The driver may have taken the bytes before it could see the offset.
-		s.woken.ring()
+		s.woken.Ring()
 	}
 }

@@ -13,6 +13,7 @@
 //	store.go        reads and swaps the record in etcd
 //	save.go         keeps it on the disk
 //	stance.go       gives the engine its role, and so waits for the engine lock
+//	stuck.go        notices when that wait does not end
 //	feed_source.go  feeds the other members, and feed_route.go is the other end
 package cluster
 
@@ -24,11 +25,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/cluster/ledger"
 	"github.com/cairn/cairn/engine/cluster/mesh"
 	"github.com/cairn/cairn/engine/cluster/protocol"
 	"github.com/cairn/cairn/engine/cluster/status"
+	"github.com/cairn/cairn/engine/config"
 	"github.com/cairn/cairn/engine/journal"
 	"github.com/cairn/cairn/engine/replication"
 	"github.com/cairn/cairn/engine/replication/feed"
@@ -63,9 +66,11 @@ type Member struct {
 	// decided is the outcome of the last step. Those who act on it wait on it for the next.
 	decided atomic.Pointer[decision]
 	// stepNow has the next step come at once. eager says that each acknowledgement is worth one.
-	stepNow bell
+	stepNow bell.Bell
 	eager   atomic.Bool
 	refused chan error
+	// inLineSince is when watchEngine began to wait for the engine lock, or 0.
+	inLineSince atomic.Int64
 
 	// life ends at Close, which waits for running. That leaves out whoever may be waiting for the disk or the engine lock.
 	life    context.Context
@@ -83,7 +88,7 @@ type Member struct {
 func New(e *engine.Engine, options Options) (*Member, error) {
 	settings := e.Config()
 	m := &Member{
-		engine: e, node: replication.Of(e), options: options, logger: e.Logger(), stepNow: newBell(), refused: make(chan error, 1),
+		engine: e, node: replication.Of(e), options: options, logger: e.Logger(), stepNow: bell.New(), refused: make(chan error, 1),
 		settings: protocol.Settings{
 			ID: options.ID, Timeout: settings.Cluster.Timeout(), MinCopies: settings.Cluster.MinCopies,
 			Founders: settings.Peers(), Runs: options.Runs, Token: feed.NewID(),
@@ -96,9 +101,11 @@ func New(e *engine.Engine, options Options) (*Member, error) {
 	m.life, m.end = context.WithCancel(context.Background())
 	m.ledger = ledger.New(func() {
 		if m.eager.Load() {
-			m.stepNow.ring()
+			m.stepNow.Ring()
 		}
 	})
+	m.found.skews = map[protocol.ID]time.Duration{}
+	m.found.mismatches = map[config.Peer]error{}
 	m.machine = protocol.New(m.settings, options.Saved, now())
 	m.decided.Store(&decision{
 		status:     status.Group{Name: settings.Cluster.Name, State: status.Forming, Reason: "this node is loading its data", Self: string(options.ID)},
@@ -136,6 +143,7 @@ func (m *Member) Start(log journal.Log, snapshots engine.Snapshots, lastSeq uint
 	go m.saveRecords()
 	go m.noteCommits()
 	go m.takeStances()
+	go m.watchEngine()
 	return nil
 }
 
@@ -169,7 +177,7 @@ func (m *Member) note(change func(*findings)) {
 	m.mu.Lock()
 	change(&m.found)
 	m.mu.Unlock()
-	m.stepNow.ring()
+	m.stepNow.Ring()
 }
 
 // tell calls one of the machine's methods, and has a step follow.
@@ -185,15 +193,3 @@ func (m *Member) sleep(d time.Duration) bool {
 }
 
 var errStopping = errors.New("the node is stopping")
-
-// bell is a signal that does not pile up.
-type bell chan struct{}
-
-func newBell() bell { return make(bell, 1) }
-
-func (b bell) ring() {
-	select {
-	case b <- struct{}{}:
-	default:
-	}
-}

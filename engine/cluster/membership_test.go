@@ -3,6 +3,7 @@ package cluster_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -147,4 +148,22 @@ func TestUsersChangeBesideTheMembersLinks(t *testing.T) {
 	primary.await("CLIENT KILL USER default", "")
 	primary.await("SET k v", "OK")
 	replicas[0].await("GET k", "v")
+}
+
+func TestTheStatusNamesAWrongSecretUntilItIsPutRight(t *testing.T) {
+	g := newGroup(t)
+	right := strings.Repeat("a", 32)
+	odd := g.nodes[2]
+	odd.start("--cluster-secret", strings.Repeat("b", 32))
+	g.nodes[0].start("--cluster-secret", right)
+	g.nodes[1].start("--cluster-secret", right)
+	for m, count := range map[*machine]int{g.nodes[0]: 1, odd: 2} {
+		eventually(t, "each node with another secret is named", func() bool {
+			return strings.Count(fmt.Sprint(m.status().Warnings), "cluster-secret") == count
+		})
+	}
+	odd.cutPower()
+	odd.start("--cluster-secret", right)
+	g.hold()
+	eventually(t, "the warning is gone", func() bool { return len(g.nodes[0].status().Warnings) == 0 })
 }

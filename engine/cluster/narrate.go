@@ -39,6 +39,10 @@ func (m *Member) describe(plan *protocol.Plan, storeIsUp bool) status.Group {
 			g.Warnings = append(g.Warnings, fmt.Sprintf("the clock of %s differs from this node's by %v, and so would expiry after a failover", address, skew.Round(time.Second)))
 		}
 	}
+	for peer, err := range m.found.mismatches {
+		g.Warnings = append(g.Warnings, fmt.Sprintf("this node cannot connect to %s: %v", config.Address{Host: peer.Host, Port: peer.Port}, err))
+	}
+	slices.Sort(g.Warnings)
 	if g.Etcd.Embedded {
 		g.CanLose = max(min(g.CanLose, votersUp-len(store.voters)/2-1), 0)
 	}

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -85,14 +86,26 @@ func (m *Member) others() (peers []config.Peer) {
 }
 
 func (m *Member) call(ctx context.Context, peer config.Peer) {
+	defer m.noteCall(peer, nil)
 	for ctx.Err() == nil {
 		dialing, cancel := context.WithTimeout(ctx, m.greetingTime())
 		conn, err := m.mesh.Dial(dialing, peer.Bus().String(), reportChannel)
 		cancel()
+		m.noteCall(peer, err)
 		if err == nil {
 			m.exchange(ctx, conn, func(report *protocol.Report) { m.learnAddress(peer, conn, report) })
 		}
 		m.sleep(m.settings.Beat())
+	}
+}
+
+func (m *Member) noteCall(peer config.Peer, err error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if mismatch, is := errors.AsType[mesh.MismatchError](err); is {
+		m.found.mismatches[peer] = mismatch
+	} else {
+		delete(m.found.mismatches, peer)
 	}
 }
 
@@ -127,9 +140,6 @@ func (m *Member) exchange(ctx context.Context, conn net.Conn, see func(*protocol
 		see(&got.Report)
 		m.note(func(f *findings) {
 			m.machine.Hear(got.Report, now())
-			if f.skews == nil {
-				f.skews = map[protocol.ID]time.Duration{}
-			}
 			f.skews[got.From.ID] = time.Until(time.UnixMilli(got.WallMs))
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/aof/disk/sim"
 	"github.com/cairn/cairn/engine/cluster"
 	"github.com/cairn/cairn/engine/cluster/status"
@@ -38,12 +39,12 @@ type store struct {
 	value    []byte
 	revision int64
 	away     bool
-	watchers []chan struct{}
+	watchers []bell.Bell
 }
 
 type storeClient struct {
 	*store
-	changed chan struct{}
+	changed bell.Bell
 }
 
 var errAway = errors.New("etcd is away")
@@ -51,7 +52,7 @@ var errAway = errors.New("etcd is away")
 func (s *store) open(cluster.StoreOptions) (cluster.Store, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	c := storeClient{s, make(chan struct{}, 1)}
+	c := storeClient{s, bell.New()}
 	s.watchers = append(s.watchers, c.changed)
 	return c, nil
 }
@@ -83,10 +84,7 @@ func (s *store) Swap(_ context.Context, revision int64, value []byte) (bool, err
 	s.value = value
 	s.revision++
 	for _, watcher := range s.watchers {
-		select {
-		case watcher <- struct{}{}:
-		default:
-		}
+		watcher.Ring()
 	}
 	return true, nil
 }
@@ -241,14 +239,14 @@ func (m *machine) address() string { return "127.0.0.1:" + strconv.Itoa(m.port) 
 
 func (m *machine) status() *status.Group { return new(m.Parts.Member.Status()) }
 
-func (m *machine) start() {
+func (m *machine) start(directives ...string) {
 	m.t.Helper()
 	var peers []string
 	for _, peer := range m.group.nodes {
 		peers = append(peers, fmt.Sprint(peer.address(), "@", peer.busPort))
 	}
-	must(m.t, m.startWith("--cluster-peers", strings.Join(peers, ","), "--cluster-port", strconv.Itoa(m.busPort),
-		"--cluster-node-timeout", fmt.Sprint(timeout.Milliseconds())))
+	must(m.t, m.startWith(append(directives, "--cluster-peers", strings.Join(peers, ","), "--cluster-port", strconv.Itoa(m.busPort),
+		"--cluster-node-timeout", fmt.Sprint(timeout.Milliseconds()))...))
 }
 
 func (m *machine) startWith(directives ...string) error {
@@ -355,17 +353,18 @@ func (m *machine) info(field string) string {
 	return value
 }
 
-func (m *machine) offset() int64 {
-	self, _ := m.status().Find(m.status().Self)
-	return self.Offset
+// awaitChange returns once the node has run or applied the write that cause brings about, and has given it to its log.
+func (m *machine) awaitChange(cause func()) {
+	m.t.Helper()
+	before := m.Parts.Engine.Progress().Changes
+	cause()
+	eventually(m.t, "the write has run", func() bool { return m.Parts.Engine.Progress().Changes > before })
 }
 
 // sendWrite returns once the node has run a write, whose reply is left unread.
 func (m *machine) sendWrite(commands ...string) client {
 	m.t.Helper()
 	c := m.dial()
-	before := m.Parts.Engine.Progress().Changes
-	c.send(commands...)
-	eventually(m.t, "the write has run", func() bool { return m.Parts.Engine.Progress().Changes > before })
+	m.awaitChange(func() { c.send(commands...) })
 	return c
 }

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine/journal"
 	"github.com/cairn/cairn/engine/resp"
 )
@@ -13,13 +14,13 @@ type Local struct {
 	NoPeer
 	conn    *Conn
 	journal *journal.Journal
-	woken   chan struct{}
+	woken   bell.Bell
 	replies *bufio.Reader
 }
 
 // NewLocal drives the connection that connect makes.
 func NewLocal(journal *journal.Journal, connect func(Peer) *Conn) *Local {
-	l := &Local{journal: journal, woken: make(chan struct{}, 1)}
+	l := &Local{journal: journal, woken: bell.New()}
 	l.replies = bufio.NewReader(localOutput{l})
 	l.conn = connect(l)
 	return l
@@ -27,10 +28,7 @@ func NewLocal(journal *journal.Journal, connect func(Peer) *Conn) *Local {
 
 // Wake implements Peer.
 func (l *Local) Wake() {
-	select {
-	case l.woken <- struct{}{}:
-	default:
-	}
+	l.woken.Ring()
 }
 
 // Do runs a command and waits for its reply, as a client on a socket would.

@@ -158,7 +158,7 @@ func TestALimitClosesAClientInPlaceOfWaiting(t *testing.T) {
 	} {
 		onEveryDriver(t, append(limit, evicting...), func(_ *testing.T, r *rig) {
 			r.fillCache()
-			r.dial().send(strings.Repeat("GET key:0\n", 4000))
+			_, _ = io.WriteString(r.dial(), strings.Repeat("GET key:0\n", 4000)) // it may be closed before all is written
 			other := r.dial()
 			other.awaitAtLeast("INFO stats", counter, 1)
 			other.expectCacheIntact()

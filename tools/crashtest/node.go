@@ -120,10 +120,7 @@ func (t *tale) countPoint(powerCut bool) {
 	if powerCut {
 		t.counts.PowerCuts++
 	}
-	select {
-	case t.alive <- struct{}{}:
-	default:
-	}
+	t.alive.Ring()
 }
 
 // withEvidence copies a simulated data directory to the real disk if err is a failure.

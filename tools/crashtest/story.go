@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/cairn/cairn/aof"
+	"github.com/cairn/cairn/aof/bell"
 )
 
 // Kind is a kind of story.
@@ -58,13 +59,13 @@ type tale struct {
 	random  *rand.Rand
 	counts  Counts
 	skipped []string
-	alive   chan struct{}
+	alive   bell.Bell
 }
 
 func newTale(ctx context.Context, r *run, story Story) *tale {
 	return &tale{
 		Story: story, Options: &r.Options, ctx: ctx, dir: filepath.Join(r.scratch, story.String()),
-		random: rand.New(rand.NewPCG(story.Seed, 1)), alive: make(chan struct{}, 1),
+		random: rand.New(rand.NewPCG(story.Seed, 1)), alive: bell.New(),
 	}
 }
 

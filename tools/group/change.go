@@ -99,11 +99,16 @@ func Promote(ctx context.Context, node *live.Server) (*Handover, error) {
 // Removal is the result of Remove.
 type Removal struct {
 	Removed status.Member `json:"removed"`
+	// MinCopies is how many copies writes need now.
+	MinCopies int `json:"min_copies"`
 }
 
 // WriteText is for people.
 func (r *Removal) WriteText(w io.Writer) {
 	fmt.Fprintf(w, "%s is no longer a member.\n", addressOf(r.Removed))
+	if r.MinCopies == 1 {
+		fmt.Fprintln(w, "Warning: the group may now acknowledge writes that only one node has. Add a node, or set cluster-min-copies.")
+	}
 }
 
 // Remove takes a member out of a node's group. It asks the primary, if there is one.
@@ -122,7 +127,14 @@ func Remove(ctx context.Context, node *live.Server, name string) (*Removal, erro
 	if _, err := ask(ctx, node, "REMOVE", nameOf(member)); err != nil {
 		return nil, warnIfOpen(err)
 	}
-	return &Removal{member}, nil
+	after, err := poll(ctx, node, func(s *Status) bool {
+		_, isListed := s.Find(member.ID)
+		return !isListed
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s is removed, but the node tells no more: %w", addressOf(member), err)
+	}
+	return &Removal{member, after.MinCopies}, nil
 }
 
 // nameOf is what a node calls a member. A founding peer that never joined has no id.

@@ -166,3 +166,23 @@ Warning: The clocks differ.
 		t.Errorf("got\n%s", &text)
 	}
 }
+
+func TestRemoveSaysWhenOneCopyIsEnoughFromNowOn(t *testing.T) {
+	for minCopies, isWarned := range map[int]bool{1: true, 2: false} {
+		all := serveThree(t)
+		all[0].Do = func(string) error {
+			all.change(func(g *status.Group) {
+				g.Members = g.Members[:2]
+				g.MinCopies = minCopies
+			})
+			return nil
+		}
+		done, err := group.Remove(t.Context(), all[1].url(t), all[2].address())
+		harness.Check(t, err)
+		var text strings.Builder
+		done.WriteText(&text)
+		if strings.Contains(text.String(), "only one node has") != isWarned {
+			t.Errorf("with a minimum of %d it says %q", minCopies, &text)
+		}
+	}
+}

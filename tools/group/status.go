@@ -91,7 +91,7 @@ func (s *Status) etcdText() string {
 	if s.Etcd.Reachable {
 		return kind + ", reachable"
 	}
-	return fmt.Sprintf("%s, unreachable (%s), so there can be no failover", kind, oneLine(cmp.Or(s.Etcd.Error, "no answer")))
+	return fmt.Sprintf("%s, but it cannot be used (%s), so there can be no failover", kind, oneLine(cmp.Or(s.Etcd.Error, "no answer")))
 }
 
 func addressOf(m status.Member) string { return oneLine(m.Address().String()) }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine/cluster/mesh"
 )
 
@@ -33,7 +34,7 @@ type directory struct {
 
 // contact is an address that is being called.
 type contact struct {
-	callNow alarm
+	callNow bell.Bell
 	end     context.CancelFunc
 
 	// The directory's lock guards these. link ends when the node stops answering, and takes
@@ -60,7 +61,7 @@ func (d *directory) follow(ctx context.Context, addresses []string) {
 			continue
 		}
 		life, end := context.WithCancel(ctx)
-		added := &contact{callNow: newAlarm(), end: end}
+		added := &contact{callNow: bell.New(), end: end}
 		d.contacts[address] = added
 		d.running.Go(func() { d.keepCalling(life, address, added) })
 	}
@@ -91,7 +92,7 @@ func (d *directory) noteCaller(caller *card) {
 	if known == nil {
 		d.onNews()
 	} else if !caller.isLike(known.latest.card) {
-		known.callNow.ring()
+		known.callNow.Ring()
 	}
 }
 
@@ -100,7 +101,7 @@ func (d *directory) announce() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	for _, known := range d.contacts {
-		known.callNow.ring()
+		known.callNow.Ring()
 	}
 }
 

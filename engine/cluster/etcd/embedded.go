@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine/cluster/mesh"
 )
 
@@ -33,7 +34,7 @@ type embedded struct {
 	peers  []string
 	opened time.Time
 
-	wakeKeeper, wakeScout, wakeSteward alarm
+	wakeKeeper, wakeScout, wakeSteward bell.Bell
 
 	// member is nil while none runs.
 	member atomic.Pointer[member]
@@ -52,7 +53,7 @@ func (s *Store) embed(options Options) error {
 	}
 	e := &embedded{
 		Options: options, keys: s.keys, timing: s.timing, routes: s.routes, opened: time.Now(),
-		wakeKeeper: newAlarm(), wakeScout: newAlarm(), wakeSteward: newAlarm(),
+		wakeKeeper: bell.New(), wakeScout: bell.New(), wakeSteward: bell.New(),
 	}
 	for _, peer := range options.Settings.Peers() {
 		e.peers = append(e.peers, peer.Bus().String())
@@ -75,9 +76,9 @@ func (s *Store) embed(options Options) error {
 }
 
 func (e *embedded) wake() {
-	e.wakeKeeper.ring()
-	e.wakeScout.ring()
-	e.wakeSteward.ring()
+	e.wakeKeeper.Ring()
+	e.wakeScout.Ring()
+	e.wakeSteward.Ring()
 }
 
 func (e *embedded) card() *card { return e.own.Load() }

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 
 	clientv3 "go.etcd.io/etcd/client/v3"
+
+	"github.com/cairn/cairn/aof/bell"
 )
 
 // routes reads and watches the record at all servers at once. One client for them all would take them
@@ -17,7 +19,7 @@ import (
 type routes struct {
 	key     string
 	timing  timing
-	changed alarm
+	changed bell.Bell
 	// announced is the revision for which changed rang last, since every server reports each.
 	announced atomic.Int64
 
@@ -30,7 +32,7 @@ type routes struct {
 }
 
 func newRoutes(life context.Context, key string, times timing) *routes {
-	return &routes{key: key, timing: times, changed: newAlarm(), life: life}
+	return &routes{key: key, timing: times, changed: bell.New(), life: life}
 }
 
 // set makes the routes those to the servers.
@@ -81,11 +83,11 @@ func (r *routes) watch(ctx context.Context, client *clientv3.Client) {
 	defer cancel()
 	for news := range client.Watch(ctx, r.key, clientv3.WithCreatedNotify()) {
 		if news.Created {
-			r.changed.ring()
+			r.changed.Ring()
 		}
 		for _, event := range news.Events {
 			if before := r.announced.Swap(event.Kv.ModRevision); before != event.Kv.ModRevision {
-				r.changed.ring()
+				r.changed.Ring()
 			}
 		}
 	}

@@ -3,6 +3,8 @@ package etcd
 import (
 	"context"
 	"time"
+
+	"github.com/cairn/cairn/aof/bell"
 )
 
 const (
@@ -41,24 +43,12 @@ func timingFor(timeout time.Duration) timing {
 // sleep reports whether the time has passed before the context ended.
 func sleep(ctx context.Context, duration time.Duration) bool { return doze(ctx, duration, nil) }
 
-// doze is a sleep that an alarm cuts short.
-func doze(ctx context.Context, duration time.Duration, wake alarm) bool {
+// doze is a sleep that a bell cuts short.
+func doze(ctx context.Context, duration time.Duration, wake bell.Bell) bool {
 	select {
 	case <-ctx.Done():
 	case <-wake:
 	case <-time.After(duration):
 	}
 	return ctx.Err() == nil
-}
-
-// alarm is a signal with one slot.
-type alarm chan struct{}
-
-func newAlarm() alarm { return make(alarm, 1) }
-
-func (a alarm) ring() {
-	select {
-	case a <- struct{}{}:
-	default:
-	}
 }

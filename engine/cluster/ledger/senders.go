@@ -3,6 +3,8 @@ package ledger
 import (
 	"slices"
 	"time"
+
+	"github.com/cairn/cairn/aof/bell"
 )
 
 // flushDelay is how long writes that nobody waits for, and the news of a commit, wait for company on their way to members.
@@ -14,7 +16,7 @@ const ampleBatch = 32 << 10
 // senders are those who feed members. They are prompted when a commit is asked for, and not
 // after each section, so that a member gets in one piece what this node syncs in one.
 type senders struct {
-	bells []chan<- struct{}
+	bells []bell.Bell
 	timer *time.Timer
 	// armed says that the timer runs, and prompted that the bells have rung since it was set.
 	armed, prompted bool
@@ -22,26 +24,23 @@ type senders struct {
 	promptedAt int64
 }
 
-// Subscribe has a bell of one slot rung whenever members should be sent what there is, until stop is called.
-func (l *Ledger) Subscribe(bell chan<- struct{}) (stop func()) {
+// Subscribe has a bell rung whenever members should be sent what there is, until stop is called.
+func (l *Ledger) Subscribe(b bell.Bell) (stop func()) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.bells = append(l.bells, bell)
+	l.bells = append(l.bells, b)
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.bells = slices.DeleteFunc(l.bells, func(other chan<- struct{}) bool { return other == bell })
+		l.bells = slices.DeleteFunc(l.bells, func(other bell.Bell) bool { return other == b })
 	}
 }
 
 func (l *Ledger) prompt() {
 	l.prompted = true
 	l.promptedAt = l.end.Load()
-	for _, bell := range l.bells {
-		select {
-		case bell <- struct{}{}:
-		default:
-		}
+	for _, b := range l.bells {
+		b.Ring()
 	}
 }
 

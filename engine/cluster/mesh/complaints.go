@@ -24,8 +24,13 @@ func (m *Mesh) explain(message, address string, err error) error {
 		err = fmt.Errorf("%s: %w", m.trust.advice, err)
 	}
 	m.complaints.log(message, address, err)
-	return err
+	return MismatchError{err}
 }
+
+// MismatchError is a failure to connect that lasts until the settings of one end are put right.
+type MismatchError struct{ error }
+
+func (e MismatchError) Unwrap() error { return e.error }
 
 // isPassing reports whether the error is one that a restart, a broken link or a health check causes.
 func isPassing(err error) bool {

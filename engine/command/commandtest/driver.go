@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/conn"
 	"github.com/cairn/cairn/engine/resp"
@@ -17,7 +18,7 @@ type Driver struct {
 	t    *testing.T
 	Node *Node
 	// These deliver the calls of Wake and Detach.
-	Woken, Detached chan struct{}
+	Woken, Detached bell.Bell
 	// OnProbe is called by Alive.
 	OnProbe func()
 }
@@ -25,21 +26,14 @@ type Driver struct {
 // Connect adds a client, which is closed when the test ends.
 func Connect(t *testing.T, n *Node) *Driver {
 	t.Helper()
-	c := &Driver{t: t, Node: n, OnProbe: func() {}, Woken: make(chan struct{}, 1), Detached: make(chan struct{}, 1)}
+	c := &Driver{t: t, Node: n, OnProbe: func() {}, Woken: bell.New(), Detached: bell.New()}
 	c.Client = n.Engine.Connect(c, conn.Origin{Local: true})
 	t.Cleanup(c.Close)
 	return c
 }
 
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 // Wake implements conn.Peer.
-func (c *Driver) Wake() { signal(c.Woken) }
+func (c *Driver) Wake() { c.Woken.Ring() }
 
 // Alive implements conn.Peer.
 func (c *Driver) Alive() bool {
@@ -48,7 +42,7 @@ func (c *Driver) Alive() bool {
 }
 
 // Detach implements conn.Peer.
-func (c *Driver) Detach() { signal(c.Detached) }
+func (c *Driver) Detach() { c.Detached.Ring() }
 
 // Send feeds inline commands as one pipeline.
 func (c *Driver) Send(lines ...string) { c.Feed([]byte(strings.Join(lines, "\r\n") + "\r\n")) }

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"sync"
 
+	"github.com/cairn/cairn/aof/bell"
 	"github.com/cairn/cairn/engine"
 	"github.com/cairn/cairn/engine/resp"
 )
@@ -15,7 +16,7 @@ import (
 // offset. So a replica that cannot log acknowledges nothing, and only sends signOfLife.
 type acknowledger struct {
 	engine        *engine.Engine
-	toCommit, due chan struct{}
+	toCommit, due bell.Bell
 	// member is nil unless the primary is that of a group, whose writes wait for each acknowledgement.
 	member *connection
 
@@ -35,12 +36,12 @@ const signOfLife = "*0\r\n"
 
 // acknowledge starts with an acknowledgement, which a primary that marked the end of its file waits for.
 func (c *connection) acknowledge(start applied) *acknowledger {
-	a := &acknowledger{engine: c.link.engine, toCommit: make(chan struct{}, 1), due: make(chan struct{}, 1), applied: start}
+	a := &acknowledger{engine: c.link.engine, toCommit: bell.New(), due: bell.New(), applied: start}
 	a.safe.asked = -1
 	if c.link.route != nil {
 		a.member = c
 	}
-	signal(a.toCommit)
+	a.toCommit.Ring()
 	c.beat(c.ctx, a.due, a.message)
 	// A stalled disk must not keep the link from being reported down, so close does not wait for this one.
 	go func() {
@@ -56,19 +57,12 @@ func (c *connection) acknowledge(start applied) *acknowledger {
 	return a
 }
 
-func signal(c chan struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
-}
-
 func (a *acknowledger) note(now applied) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if now != a.applied {
 		a.applied = now
-		signal(a.toCommit)
+		a.toCommit.Ring()
 	}
 }
 
@@ -85,7 +79,7 @@ func (a *acknowledger) commit() {
 	}
 	a.mu.Lock()
 	if applied.asked != a.safe.asked || a.withheld {
-		signal(a.due)
+		a.due.Ring()
 	}
 	a.safe = applied
 	a.mu.Unlock()
