@@ -133,7 +133,7 @@ func TestAGroupWhoseDisksAreAllFullStillDeletes(t *testing.T) {
 		m.fs.SetCapacity(m.fs.Used())
 	}
 	eventually(t, "the primary refuses", func() bool {
-		got := primary.ask("SET k " + strings.Repeat("x", 4000))
+		got := primary.flood()
 		return strings.HasPrefix(got, "MISCONF") || strings.HasPrefix(got, "CLUSTERDOWN Too few")
 	})
 	primary.await("DEL a", "1")

@@ -121,7 +121,7 @@ func TestAPrimaryWhoseDiskStallsOrFillsIsReplaced(t *testing.T) {
 	full.fs.SetCapacity(full.fs.Used())
 	g.release()
 	eventually(t, "another is the primary", func() bool {
-		full.ask("SET k " + strings.Repeat("x", 10_000))
+		full.flood()
 		return full.status().Primary != full.status().Self
 	})
 	full.fs.SetCapacity(0)

@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -367,4 +368,16 @@ func (m *machine) sendWrite(commands ...string) client {
 	c := m.dial()
 	m.awaitChange(func() { c.send(commands...) })
 	return c
+}
+
+// flood uses up some of the log's room, and returns the last reply. The writes go as one pipeline, since a busy machine takes long for each commit.
+func (m *machine) flood() (last string) {
+	const count = 32
+	c := m.dial()
+	defer c.Close()
+	_, _ = c.Write(bytes.Repeat(resp.AppendRequest(nil, "SET", "k", strings.Repeat("x", 4000)), count)) // the node may close the connection
+	for range count {
+		last = c.receive()
+	}
+	return last
 }
