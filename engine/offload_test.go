@@ -12,10 +12,17 @@ import (
 	"github.com/cairn/cairn/engine/command/commandtest"
 )
 
-// startWithLongValues has the keys set, zset, places, list and queue, each just long enough for a draft.
+// startWithLongValues starts a node on which holds do not lapse, so that a pause of the test lets nobody overtake.
 func startWithLongValues(t *testing.T) *commandtest.Node {
 	t.Helper()
 	n := commandtest.Start(t, "--enable-debug-command", "yes")
+	n.Engine.WaitForSlowClients()
+	addLongValues(n)
+	return n
+}
+
+// addLongValues adds the keys set, zset, places, list and queue, each just long enough for a draft.
+func addLongValues(n *commandtest.Node) {
 	set := []string{"SADD", "set"}
 	zset := []string{"ZADD", "zset"}
 	list := []string{"RPUSH", "list"}
@@ -36,7 +43,6 @@ func startWithLongValues(t *testing.T) *commandtest.Node {
 	for range 3 {
 		n.Do(slices.Concat([]string{"RPUSH", "queue"}, list[2:])...)
 	}
-	return n
 }
 
 func runAll(n *commandtest.Node, lines ...string) (last string) {
@@ -147,7 +153,8 @@ func TestADraftThatAScriptHasSpoiledIsMadeAgainWhileScriptsWait(t *testing.T) {
 }
 
 func TestClientsThatNeverComeBackHoldNobodyForEver(t *testing.T) {
-	n := startWithLongValues(t)
+	n := commandtest.Start(t)
+	addLongValues(n)
 	n.Run("CONFIG RESETSTAT")
 	var absent []*commandtest.Driver
 	for range 6 {
