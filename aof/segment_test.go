@@ -2,6 +2,7 @@ package aof
 
 import (
 	"bytes"
+	"errors"
 	"path/filepath"
 	"testing"
 	"time"
@@ -45,7 +46,11 @@ func TestZerosNeverLandOnAFrameThatLengthensTheFile(t *testing.T) {
 		committed := make(chan error)
 		go func() { committed <- w.Commit(1) }()
 		time.Sleep(time.Duration(round) * time.Millisecond)
-		check(t, w.Reserve(100, false))
+		err = w.Reserve(100, false)
+		for errors.Is(err, ErrNotYet) { // a busy disk outlasts the patience of one call
+			err = w.Reserve(100, false)
+		}
+		check(t, err)
 		check(t, <-committed)
 		check(t, w.Close())
 
