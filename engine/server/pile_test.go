@@ -203,7 +203,10 @@ func TestRequestsThatWaitStillRunWhenTheirClientGoes(t *testing.T) {
 				gone, other := r.dial(), r.dial()
 				other.ask("CLIENT NO-EVICT on")
 				list := "CLIENT LIST ID " + gone.ask("CLIENT ID")
-				gone.send(strings.Repeat("GET long\n", 400) + "SET done yes")
+				requests := strings.Repeat("GET long\n", 400) + "SET done yes"
+				gone.send(requests)
+				// A timeout spares only the requests that have been read.
+				other.awaitAtLeast(list, "tot-net-in", len("CLIENT ID\n"+requests+"\n"))
 				other.awaitAtLeast(list, "omem", mebibyte/2)
 				other.expect("GET done", "nil")
 				leave(r, gone)
