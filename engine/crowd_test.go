@@ -140,11 +140,8 @@ func TestFewDueKeysAndFieldsGoAmongManyThatAreNot(t *testing.T) {
 	n := commandtest.Start(t)
 	n.Do("EVAL", `for i = 1, 150000 do redis.call('SET', i, 'v', 'PX', 10 + i % 500 * 10) end
 		for i = 1, 3000 do redis.call('HSETEX', 'h', 'PX', 1, 'FIELDS', 1, i, 'v') end`, "0")
-	// 300 keys fall due. A tick has a budget of real time, and says so when a busy machine has used that up.
-	n.NowMs.Add(15)
-	for more := true; more; {
-		more = n.Engine.Tick()
-	}
+	n.NowMs.Add(15) // 300 keys fall due
+	n.CatchUp()
 	n.Expect("DBSIZE", "149700")
 }
 

@@ -181,7 +181,9 @@ func TestAReplicaLeavesExpiryAndEvictionToItsPrimary(t *testing.T) {
 	n.do("CONFIG", "SET", "maxmemory", "0")
 	n.contents().expect(t, newMachine(t).with(n.fs.AfterKill(1)).start().contents())
 	n.do("REPLICAOF", "NO", "ONE")
-	n.Engine.Tick()
+	for more := true; more; { // a busy machine can use up a tick's budget
+		more = n.Engine.Tick()
+	}
 	equal(t, n.do("DBSIZE").Int, 5)
 }
 

@@ -14,16 +14,19 @@ import (
 )
 
 // takeUntil takes output, which another goroutine produces, until there is enough.
+// It looks after each piece, since a producer that keeps ahead would otherwise be drained to its end.
 func takeUntil(c *commandtest.Driver, enough func(taken []byte) bool) (taken []byte) {
-	for {
-		more, _ := c.Take()
-		taken = append(taken, more...)
-		if enough(taken) {
-			return taken
+	for !enough(taken) {
+		piece, _ := c.Output(c.Node.Engine.Journal.Safe())
+		if len(piece) == 0 {
+			<-c.Woken
+			c.Resume()
+			continue
 		}
-		<-c.Woken
-		c.Resume()
+		taken = append(taken, piece...)
+		c.Sent(len(piece))
 	}
+	return taken
 }
 
 // takeFile reads the answer to PSYNC up to the end of a marked file, and returns the file.
@@ -59,7 +62,7 @@ func acknowledge(c *commandtest.Driver) {
 
 func pass(n *commandtest.Node, seconds int64) {
 	n.NowMs.Add(1000 * seconds)
-	n.Engine.Tick()
+	n.CatchUp()
 }
 
 func TestTheStreamHasEffectsInUnits(t *testing.T) {
@@ -226,7 +229,7 @@ func TestAFileShowsOneInstant(t *testing.T) {
 	_, head, _ = bytes.Cut(head, []byte("$EOF:"))
 	mark := head[:feed.IDLength]
 	head = head[feed.IDLength+2:]
-	tail := takeUntil(replica, func(taken []byte) bool { return bytes.HasSuffix(head, mark) || bytes.HasSuffix(taken, mark) })
+	tail := takeUntil(replica, func(taken []byte) bool { return bytes.HasSuffix(taken, mark) })
 
 	file, err := rdb.NewReader(bytes.NewReader(append(head, tail...)))
 	seen := map[string]bool{}

@@ -73,6 +73,13 @@ func start(t testing.TB, from *Node, settings []string) *Node {
 	return n
 }
 
+// CatchUp ticks until no work is left. One tick has a budget of real time, which a busy machine can use up.
+func (n *Node) CatchUp() {
+	for more := true; more; {
+		more = n.Engine.Tick()
+	}
+}
+
 // Run runs a command whose words are parted by spaces.
 func (n *Node) Run(line string) resp.Reply { return n.Do(strings.Fields(line)...) }
 

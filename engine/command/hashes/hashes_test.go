@@ -21,7 +21,7 @@ func TestWhatDependsOnTheClockIsLoggedAsItsEffect(t *testing.T) {
 	n.NowMs.Add(11)
 	n.Expect("HPERSIST h FIELDS 2 a c", "[-2 1]")
 	n.Expect("HINCRBY h a 5", "5")
-	n.Engine.Tick()
+	n.CatchUp()
 	want := []string{
 		"HSETEX h PXAT 1000000000010 FIELDS 2 a 1 b 2", "HSET h c 3 d 4", "HPEXPIREAT h 1000000005000 FIELDS 1 c",
 		"HSETEX h KEEPTTL FIELDS 1 c 3.1", "HSET h d 4.1", "HDEL h d",
