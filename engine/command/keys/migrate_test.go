@@ -246,7 +246,7 @@ func TestMigrateSendsNoKeyToATargetThatIsSilentUnderTheLock(t *testing.T) {
 	n.Run("SET k v")
 	c := commandtest.Connect(t, n)
 	listener, migrate := listen(t)
-	c.Send(migrate + " k 0 200 REPLACE")
+	c.Send(migrate + " k 0 3000 REPLACE") // the timeout also bounds the dial, which must succeed
 	target := accept(t, listener)
 	requests := make(chan string)
 	go func() {
