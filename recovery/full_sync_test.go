@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -43,7 +44,8 @@ func (m machine) crashEverywhereAtOnce(work func()) []machine {
 	m.fs.Intercept(nil)
 	mu.Lock()
 	defer mu.Unlock()
-	return append(images, m.with(m.fs.AfterPowerCut(1)))
+	// An operation that has begun may still add to images, so the result must not share its spare capacity.
+	return append(slices.Clone(images), m.with(m.fs.AfterPowerCut(1)))
 }
 
 func TestACrashAroundAFullSyncLeavesTheOldDataOrTheNewWithItsPosition(t *testing.T) {
