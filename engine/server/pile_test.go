@@ -37,7 +37,7 @@ func (p *peer) awaitAtLeast(line, name string, least int) {
 
 func (p *peer) until(what string, holds func() bool) {
 	p.t.Helper()
-	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
+	for end := time.Now().Add(patience); !holds(); time.Sleep(time.Millisecond) {
 		if time.Now().After(end) {
 			p.t.Fatal("waited in vain until", what)
 		}

@@ -22,8 +22,9 @@ import (
 )
 
 const (
-	// patience only turns a hang into a failure.
-	patience = time.Minute
+	// patience only turns a hang into a failure. It covers a connection's whole life, which is
+	// over half a minute for the largest transfers under the race detector on a busy machine.
+	patience = 3 * time.Minute
 	// hugeBacklog is more than the engine lets writers add to.
 	hugeBacklog = 1 << 40
 )
