@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -10,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/cairn/cairn/engine/resp"
+	"github.com/cairn/cairn/rdb"
 	"github.com/cairn/cairn/test/harness"
 	"github.com/cairn/cairn/tools/repair"
 )
@@ -51,6 +54,36 @@ func TestRepairNamesTheOneBadKey(t *testing.T) {
 	}
 }
 
+// inFixedOrder shuffles the keys of database 0 in the same way each time. Redis lays them out by a secret seed,
+// and what damage costs depends on the keys that it meets.
+func inFixedOrder(t *testing.T, file string) string {
+	type record struct {
+		rank  uint64
+		bytes string
+	}
+	r, err := rdb.NewReader(strings.NewReader(file))
+	harness.Check(t, err)
+	var records []record
+	var start, end int64
+	for r.Next() && r.Key.DB == 0 {
+		if r.Kind == rdb.KeyRecord {
+			harness.Check(t, r.Value.Skip())
+			records = append(records, record{rdb.CRC64(0, r.Key.Name), file[end:r.Offset()]})
+		} else {
+			start = r.Offset()
+		}
+		end = r.Offset()
+	}
+	harness.Check(t, r.Err())
+	slices.SortFunc(records, func(a, b record) int { return cmp.Compare(a.rank, b.rank) })
+	body := []byte(file[:start])
+	for _, key := range records {
+		body = append(body, key.bytes...)
+	}
+	body = append(body, file[end:len(file)-rdb.ChecksumSize]...)
+	return string(binary.LittleEndian.AppendUint64(body, rdb.CRC64(0, body)))
+}
+
 func TestRepairOfARealFile(t *testing.T) {
 	redis := harness.Redis88.Start(t)
 	c := redis.Client()
@@ -58,8 +91,8 @@ func TestRepairOfARealFile(t *testing.T) {
 	c.Must("SELECT", "0")
 	fill(c, 3000, 3, `call('HSET', 'cart:' .. i, j, text(20)) call('SET', 'session:' .. i, text(30), 'PXAT', `+harness.FarDeadline+`)`)
 	file := save(t, redis)
-	sound := read(t, file)
-	all, dir := repaired(t, file)
+	sound := inFixedOrder(t, read(t, file))
+	all, dir := repaired(t, write(t, "sound.rdb", sound))
 	cairn(t, "diff", file, dir)
 	if !all.Exact {
 		t.Errorf("a sound file gives %+v", all)
