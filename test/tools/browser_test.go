@@ -29,7 +29,9 @@ func startChromium(t *testing.T) chromium {
 	// The defaults include --disable-background-networking and --disable-sync, and --no-sandbox for root alone.
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
-		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"))
+		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND"),
+		// Otherwise it drops the keys and clicks that come before a page's first frame.
+		chromedp.Flag("allow-pre-commit-input", true), chromedp.WSURLReadTimeout(harness.Patience))
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
