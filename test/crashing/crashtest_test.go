@@ -47,11 +47,15 @@ func TestCairnSurvivesRealKills(t *testing.T) {
 
 func TestAnotherServerPassesOnlyWithItsLog(t *testing.T) {
 	redis := harness.Tool(t, "redis", "redis-server")
-	out := run(t, harness.Cairn(t), "--kills", "1", "--server", redis+" --appendonly yes --appendfsync always")
+	// If a kill tears a transaction in its log, Redis drops only the torn command, and a later start runs the ones before it.
+	// Its own checker drops the whole transaction.
+	mendLog := "echo y | " + harness.Tool(t, "redis", "redis-check-aof") + " --fix {dir}/appendonlydir/appendonly.aof.manifest; "
+	withLog := redis + " --bind 127.0.0.1 --port {port} --dir {dir} --appendonly yes --appendfsync always"
+	out := run(t, harness.Cairn(t), "--kills", "1", "--server", mendLog+withLog)
 	if out.status != 0 || !out.Passed {
 		t.Errorf("with its log: %+v", out)
 	}
-	out = run(t, harness.Cairn(t), "--kills", "1", "--server", redis+" --bind 127.0.0.1 --port {port} --dir {dir}")
+	out = run(t, harness.Cairn(t), "--kills", "1", "--server", redis)
 	if out.status != 1 || out.Passed || len(out.Failures) == 0 {
 		t.Fatalf("without its log: %+v", out)
 	}
