@@ -1,11 +1,7 @@
 package protocol_test
 
 import (
-	"encoding/json"
-	"fmt"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -15,8 +11,7 @@ import (
 // atRandom is the test that knows nothing of any one safeguard.
 const atRandom = "TestRandomFaultsBreakNoPromise"
 
-// sabotages each remove one safeguard, which the named test must notice. They put a condition that is true
-// only with the sabotage, written as OFF, into a copy of one source file.
+// sabotages each remove one safeguard, which the named test must notice. OFF is true only with the sabotage.
 var sabotages = []struct{ name, test, file, sound, broken string }{
 	{"the wait for replicas", atRandom, "primary.go",
 		"plan.Lease = m.lease(plan.Required)", "plan.Lease = m.lease(plan.Required); if OFF { plan.Required = nil }"},
@@ -52,38 +47,12 @@ var sabotages = []struct{ name, test, file, sound, broken string }{
 		"m.silence(member.ID) < within", "(m.silence(member.ID) < within || OFF && m.isHeard(member.ID))"},
 }
 
-// buildSabotaged builds these tests into one binary in which the variable SABOTAGE chooses the sabotage. The sources stay as they are.
 func buildSabotaged(t *testing.T) string {
-	texts := map[string]string{}
+	all := harness.NewSabotages(t)
 	for _, s := range sabotages {
-		if texts[s.file] == "" {
-			source, err := os.ReadFile(s.file)
-			harness.Check(t, err)
-			texts[s.file] = strings.Replace(string(source), "package protocol\n", "package protocol; import sabotage \"os\"\n", 1)
-		}
-		if strings.Count(texts[s.file], s.sound) != 1 {
-			t.Fatalf("%s no longer has exactly one %q", s.file, s.sound)
-		}
-		broken := strings.ReplaceAll(s.broken, "OFF", fmt.Sprintf("(sabotage.Getenv(%q) == %q)", "SABOTAGE", s.name))
-		texts[s.file] = strings.Replace(texts[s.file], s.sound, broken, 1)
+		all.Add(s.name, s.file, s.sound, s.broken)
 	}
-	dir := t.TempDir()
-	replace := map[string]string{}
-	for file, text := range texts {
-		replace[file] = filepath.Join(dir, file)
-		harness.Check(t, os.WriteFile(replace[file], []byte(text), 0o600))
-	}
-	overlay, err := json.Marshal(map[string]map[string]string{"Replace": replace})
-	harness.Check(t, err)
-	overlayPath := filepath.Join(dir, "overlay.json")
-	harness.Check(t, os.WriteFile(overlayPath, overlay, 0o600))
-	binary := filepath.Join(dir, "protocol.test")
-	build := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlayPath, "-o", binary, ".")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	return binary
+	return all.Build("test -c -vet=off", ".")
 }
 
 func TestEachRemovedSafeguardIsCaught(t *testing.T) {
