@@ -99,7 +99,9 @@ func refused(reply resp.Reply) bool {
 func (o *ordered) tick(times int) error {
 	for range times {
 		o.nowMs.Add(tickMs)
-		o.node.Parts.Engine.Tick()
+		// A busy machine can cut a tick short. A story that went on with its work undone would not repeat.
+		for o.node.Parts.Engine.Tick() {
+		}
 		o.logWrites = 0
 		o.node.Parts.Log.Tick()
 	}
