@@ -13,14 +13,14 @@ import (
 
 func runCluster(t *testing.T, args ...string) (report cluster.Report, status int, complaints string) {
 	t.Helper()
-	status, complaints = runInto(t, &report, harness.Cairn(t), append([]string{"--mode", "cluster", "--patience", "4m"}, args...)...)
+	status, complaints = runInto(t, &report, harness.Cairn(t), append([]string{"--mode", "cluster"}, args...)...)
 	return report, status, complaints
 }
 
 // The timeout is Cairn's default, since on a busy machine a short one keeps a group from ever becoming whole.
 func TestAGroupLosesNothingInFailovers(t *testing.T) {
 	harness.Slow(t)
-	report, status, complaints := runCluster(t, "--seed", "1", "--failovers", "4", "--node-timeout", "2s")
+	report, status, complaints := runCluster(t, "--seed", "1", "--failovers", "4", "--node-timeout", "2s", "--patience", "4m")
 	if status != 0 || report.Failovers < 4 || report.Writes == 0 || report.Sightings == 0 || report.Histories == report.Undecided {
 		t.Errorf("status %d, %+v\n%s", status, report, complaints)
 		for _, failure := range report.Failures {
