@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -27,7 +28,12 @@ func NewCairn(t testing.TB, directives ...string) *Node {
 // StartCairn starts Cairn on an empty directory.
 func StartCairn(t testing.TB, directives ...string) *Node {
 	t.Helper()
-	return NewCairn(t, directives...).started()
+	node := NewCairn(t, directives...).started()
+	if slices.Contains(directives, "--requirepass") {
+		// Start takes NOAUTH for an answer, and a server that is still loading gives that too.
+		node.AwaitOutput("Ready to accept")
+	}
+	return node
 }
 
 // StartRedis starts Redis 8.8, which saves nothing unless it is told to.
@@ -76,6 +82,12 @@ func (n *Node) started() *Node {
 	n.t.Helper()
 	Check(n.t, n.Start())
 	return n
+}
+
+// AwaitOutput waits until the server has printed a text. Its output comes through a pipe, and so may lag behind its replies.
+func (n *Node) AwaitOutput(text string) {
+	n.t.Helper()
+	Eventually(n.t, "the server prints "+text, func() bool { return strings.Contains(n.Output(), text) })
 }
 
 // Crash kills the server with SIGKILL and starts it again. Its clients are left with dead connections.
