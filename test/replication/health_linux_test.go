@@ -148,9 +148,7 @@ func TestSentinelReplacesAPrimaryThatCannotWrite(t *testing.T) {
 
 		mend := m.strike(t, disk, writer(t, admin(old)), admin(old))
 		expectMisconf(t, admin(old))
-		g.tell("SET", service, "down-after-milliseconds", "1000")
-		primary := g.awaitSuccessor(old)
-		g.tell("SET", service, "down-after-milliseconds", patientMs)
+		primary := g.failOver(old, g.losePatience)
 		stop = keepDoing(t, app.write)
 		mend()
 		g.awaitSettled(primary)
@@ -170,10 +168,10 @@ func TestSentinelPassesOverAReplicaThatCannotWrite(t *testing.T) {
 		c := admin(old)
 		c.Must("INCRBY", "counter", "30")
 		awaitSync(t, c, admin(sound))
+		g.awaitReplicas(1, "slave-priority", "0")
 
 		old.Kill()
-		g.tell("SET", service, "down-after-milliseconds", "1000")
-		if g.awaitSuccessor(old) != sound {
+		if g.failOver(old, g.losePatience) != sound {
 			t.Fatal("Sentinel has promoted the replica that cannot write")
 		}
 		admin(sound).Expect(`"30"`, "GET", "counter")

@@ -57,7 +57,8 @@ func startGroupOf(t *testing.T, prepare func(index int) *harness.Node) *group {
 		g.sentinels = append(g.sentinels, sentinel)
 	}
 	g.tell("SET", service, "down-after-milliseconds", patientMs, "failover-timeout", "5000")
-	g.tell("DEBUG", "info-period", "200", "publish-period", "200", "ping-period", "200", "ask-period", "200", "tilt-trigger", patientMs)
+	g.tell("DEBUG", "ask-period", "200", "tilt-trigger", patientMs)
+	g.hurry()
 	g.awaitSettled(g.nodes[0])
 	return g
 }
@@ -120,12 +121,37 @@ func (g *group) awaitSettled(primary *harness.Node) {
 	})
 }
 
-// awaitSuccessor waits until the Sentinels name another primary.
-func (g *group) awaitSuccessor(old *harness.Node) *harness.Node {
+// awaitReplicas waits until every Sentinel shows a field with that value for so many replicas.
+func (g *group) awaitReplicas(count int, field, value string) {
 	g.t.Helper()
+	shown := fmt.Sprintf("%q %q", field, value)
+	g.await("Sentinel shows "+shown, func(sentinel *harness.Node) bool {
+		return strings.Count(ask(sentinel, "REPLICAS", service), shown) == count
+	})
+}
+
+// hurry makes the Sentinels quick to learn of a change.
+func (g *group) hurry() {
+	g.t.Helper()
+	g.tell("DEBUG", "info-period", "200", "publish-period", "200", "ping-period", "200")
+}
+
+// failOver calls begin, and waits until the Sentinels name another primary.
+//
+// They must not hurry meanwhile, since their deadlines are a few of those periods, whereas a failover asks for INFO only once
+// a second. The leader would find what it knows of the replicas too old, or the others would undo its promotion before they hear of it.
+func (g *group) failOver(old *harness.Node, begin func()) (successor *harness.Node) {
+	g.t.Helper()
+	g.tell("DEBUG", "info-period", "2000", "publish-period", "2000", "ping-period", "1000")
+	begin()
 	g.await("Sentinel names another primary", func(sentinel *harness.Node) bool { return !names(sentinel, old) })
+	g.tell("SET", service, "down-after-milliseconds", patientMs)
+	g.hurry()
 	return g.nodes[slices.IndexFunc(g.nodes, func(node *harness.Node) bool { return names(g.sentinels[0], node) })]
 }
+
+// losePatience lets the Sentinels find that a node is down.
+func (g *group) losePatience() { g.tell("SET", service, "down-after-milliseconds", "1000") }
 
 // An application writes numbered keys through go-redis's failover client, and notes those that WAIT confirms.
 type application struct {
@@ -194,9 +220,9 @@ func TestSentinelReplacesAKilledPrimary(t *testing.T) {
 	app.awaitProgress(t)
 
 	old.Kill()
-	g.tell("SET", service, "down-after-milliseconds", "1000")
-	primary := g.awaitSuccessor(old)
-	g.tell("SET", service, "down-after-milliseconds", patientMs)
+	// Sentinel chooses by the offsets that it has last seen, which must be the final ones.
+	g.awaitReplicas(2, "master-link-status", "err")
+	primary := g.failOver(old, g.losePatience)
 	app.awaitProgress(t)
 
 	harness.Check(t, old.Start())
@@ -225,8 +251,9 @@ func TestSentinelFailsOverOnRequest(t *testing.T) {
 	stop := keepDoing(t, app.write)
 	app.awaitProgress(t)
 
-	harness.Eventually(t, "the failover starts", func() bool { return ask(g.sentinels[0], "FAILOVER", service) == "+OK" })
-	primary := g.awaitSuccessor(old)
+	primary := g.failOver(old, func() {
+		harness.Eventually(t, "the failover starts", func() bool { return ask(g.sentinels[0], "FAILOVER", service) == "+OK" })
+	})
 	g.awaitSettled(primary)
 	app.awaitProgress(t)
 	stop()
