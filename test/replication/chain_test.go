@@ -74,13 +74,21 @@ func (c *chain) round(what string, disturb func()) {
 	}
 }
 
+// awaitPartialSync is for a cut that came after the last write, so that the data is the same before the replica is back.
+func awaitPartialSync(t *testing.T, primary *harness.Client) {
+	t.Helper()
+	harness.Check(t, primary.AwaitInfo("stats", "sync_partial_ok", 1))
+}
+
 func (c *chain) run() {
 	for range *rounds {
 		c.round("no disturbance", func() {})
 	}
 	c.round("the upper link is cut", c.upper.Cut)
+	awaitPartialSync(c.t, c.source.Client())
 	expectSyncs(c.t, c.source.Client(), 2, 1)
 	c.round("the lower link is cut", c.lower.Cut)
+	awaitPartialSync(c.t, c.middle.Client())
 	expectSyncs(c.t, c.middle.Client(), 1, 1)
 	c.round("Cairn is killed", c.middle.Crash)
 	expectSyncs(c.t, c.source.Client(), 2, 2)

@@ -120,6 +120,11 @@ func TestARestartedPrimaryRefusesAReplicaThatHasALostWrite(t *testing.T) {
 	replica := startPeer(t, harness.Redis88, following(node.Addr())...).Client()
 	primary := node.Client()
 	awaitSync(t, primary, replica)
+	// The log makes its spare segment in the background, and renames files for that, which would fail the copy.
+	harness.Eventually(t, "the log has its spare", func() bool {
+		_, err := os.Stat(filepath.Join(node.Dir, "log", "000000000002.newest"))
+		return err == nil
+	})
 	older := filepath.Join(t.TempDir(), "older")
 	harness.Check(t, os.CopyFS(older, os.DirFS(node.Dir)))
 	primary.Must("SET", "lost", "1")

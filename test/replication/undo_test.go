@@ -99,10 +99,11 @@ func TestTheHowToUndoesMistakesUnderSentinel(t *testing.T) {
 	c.Must("FLUSHALL")
 	c.Must("RPUSH", "list:big", "since")
 	c.Must("INCR", "count")
+	// A replica acknowledges only what is in its log, whereas its INFO shows what it has applied.
+	c.Expect(":2", "WAIT", "2", "0")
 	var count atomic.Int64
 	count.Store(1)
 	stop := keepDoing(t, countOn(admin(primary).Conn, nil, &count))
-	awaitSync(t, c, admin(g.nodes[1]))
 	expectPhrases(t, g.operator(g.nodes[1], howTo)(howTo.find, howTo.look, howTo.send, howTo.check), "errors: 0")
 	stop()
 	now := c.Contents()
