@@ -10,6 +10,19 @@ import (
 	"github.com/cairn/cairn/test/harness"
 )
 
+// pushUntilFull adds to a list until the server can write no more, and returns how many elements it took.
+// One refusal does not show that: smaller writes go on until the log has failed, in the background, to make its next segment.
+func pushUntilFull(t *testing.T, disk *harness.Disk, c *harness.Client) (written int) {
+	t.Helper()
+	harness.Eventually(t, "the server cannot write", func() bool {
+		for ; !c.Do("RPUSH", "list", noise(written, 10_000)).IsError(); written++ {
+			disk.Fill()
+		}
+		return info(t, c, "can_write") == 0
+	})
+	return written
+}
+
 func TestAFullDiskRefusesWritesAndLosesNothing(t *testing.T) {
 	t.Parallel()
 	disk := harness.SmallDisk(t, "16m")
@@ -22,10 +35,7 @@ func TestAFullDiskRefusesWritesAndLosesNothing(t *testing.T) {
 	if reply := c.Do("SAVE"); reply.Type != '-' || len(glob(t, node.Dir, "snapshots", "*")) > 0 {
 		t.Fatalf("SAVE replies %q, and leaves %v", reply.Text, glob(t, node.Dir, "snapshots", "*"))
 	}
-	written := 0
-	for ; c.Do("RPUSH", "list", noise(written, 10_000)).Type != '-'; written++ {
-		disk.Fill()
-	}
+	written := pushUntilFull(t, disk, c)
 	if written == 0 {
 		t.Fatal("the failed snapshot stopped writes, though the log had room")
 	}

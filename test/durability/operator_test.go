@@ -25,7 +25,9 @@ func TestVerifyFindsDamageAtTheStartOfTheHistory(t *testing.T) {
 	cairn(t, "log", dir).exits(1, oldest, "fourth")
 
 	dir = copyOf(t, original)
-	for _, segment := range glob(t, dir, "log", "*.log*")[:2] {
+	// The last two runs have a segment each. The first has more only if a spare was ready at a SAVE.
+	segments := glob(t, dir, "log", "*.log*")
+	for _, segment := range segments[:len(segments)-2] {
 		harness.Check(t, os.Remove(segment))
 	}
 	cairn(t, "verify", dir).exits(1, glob(t, dir, "snapshots", "*")[0], "its latest data is whole")

@@ -54,6 +54,7 @@ func TestADiskThatIsTooSmallIsNamedAndLeavesAWayOut(t *testing.T) {
 	t.Parallel()
 	node := evictingOn(t, harness.SmallDisk(t, "40m"), "--maxmemory", "30mb")
 	c := node.Client()
+	node.AwaitOutput("Ready to accept")
 	before, _, _ := strings.Cut(node.Output(), "Ready to accept")
 	mentions(t, before, "the disk is too small")
 	if info(t, c, "disk_too_small") != 1 || info(t, c, "disk_required_bytes") != 75<<20 {
@@ -88,9 +89,7 @@ func TestAWriteThatDoesNotFitIsRefusedAndAllElseGoesOn(t *testing.T) {
 			disk.Fill()
 			mentions(t, string(c.Do("SET", "large", noise(1, 20<<20)).Text), "MISCONF", "no space left on device")
 			mentions(t, string(c.Do("EVAL", "redis.call('SET', 'large', ('x'):rep(2e7))", "0").Text), "MISCONF")
-			for i := 0; c.Do("RPUSH", "list", noise(i, 10_000)).Type != '-'; i++ {
-				disk.Fill()
-			}
+			pushUntilFull(t, disk, c)
 			mentions(t, string(c.Do("PING").Text), "MISCONF")
 			c.Must("DEL", "calls")
 			for _, command := range []string{"INFO", "DBSIZE", "SCAN 0", "PUBLISH channel message"} {
