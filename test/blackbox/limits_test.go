@@ -33,6 +33,9 @@ func TestMaxClientsAndTimeout(t *testing.T) {
 		t.Errorf("a fourth client got %v", reply)
 	}
 
+	// A subscriber never times out, however long this test is kept waiting, and in RESP3 it may send any command.
+	admin.Must("HELLO", "3")
+	admin.Must("SUBSCRIBE", "nothing")
 	admin.Must("CONFIG", "SET", "timeout", "1")
 	harness.Check(t, admin.AwaitInfo("clients", "connected_clients", 2))
 	admin.Must("RPUSH", "queue", "job")

@@ -37,8 +37,10 @@ func TestMetricsOfReplication(t *testing.T) {
 	replica, replicaPort := startWithHTTP(t, "--replicaof", "127.0.0.1", strconv.Itoa(primary.Port))
 	harness.Check(t, harness.AwaitReplica(primary.Client().Conn, replica.Client().Conn))
 	labels := `{address="` + replica.Addr() + `",replica="slave0"} `
+	// The replica may have loaded its file before the primary notes that it has sent it.
+	awaitPage(t, primaryPort, "/metrics", "cairn_replica_online"+labels+"1")
 	expectPage(t, primaryPort, "/metrics", `cairn_role{role="master"} 1`, "cairn_sync_full_total 1", "cairn_connected_slaves 1",
-		"cairn_replica_online"+labels+"1", "cairn_replica_offset"+labels, "cairn_replica_lag"+labels)
+		"cairn_replica_offset"+labels, "cairn_replica_lag"+labels)
 	expectPage(t, replicaPort, "/metrics", `cairn_role{role="slave"} 1`, "cairn_master_link_status 1", "cairn_master_link_stopped 0")
 
 	primary.Kill()

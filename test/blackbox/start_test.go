@@ -1,6 +1,7 @@
 package blackbox
 
 import (
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -52,7 +53,8 @@ func TestADaemonNamedRedisServerReadsStandardInput(t *testing.T) {
 	harness.Check(t, exec.Command("cp", harness.Cairn(t), program).Run())
 	addr := harness.FreeAddr(t)
 	_, port, _ := strings.Cut(addr, ":")
-	cmd := exec.Command(program, "-", "--bind", "127.0.0.1", "--port", port, "--dir", filepath.Join(dir, "data"))
+	pidFile := filepath.Join(dir, "pid")
+	cmd := exec.Command(program, "-", "--bind", "127.0.0.1", "--port", port, "--dir", filepath.Join(dir, "data"), "--pidfile", pidFile)
 	cmd.Stdin = strings.NewReader("daemonize yes\ntimeout 77\n")
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -65,8 +67,13 @@ func TestADaemonNamedRedisServerReadsStandardInput(t *testing.T) {
 		t.Errorf("%s, %v", replies.Format(reply), err)
 	}
 	if _, err := conn.Do("SHUTDOWN", "NOSAVE"); err == nil {
-		t.Error("the daemon has not stopped")
+		t.Fatal("the daemon has not stopped")
 	}
+	// It drops its clients first, and its directory cannot be removed while it still changes that.
+	harness.Eventually(t, "the daemon has removed its pid file", func() bool {
+		_, err := os.Stat(pidFile)
+		return os.IsNotExist(err)
+	})
 }
 
 var directiveLike = regexp.MustCompile(`^[a-z0-9_-]{2,60}$`)
