@@ -42,4 +42,5 @@
 //	@read     (no command) reads a reply or a pushed message
 //	@close    (no command) hangs up, and waits until the server has noticed
 //	@sleep 30 waits for as many milliseconds
+//	@until    repeats a read until it gets the recorded reply; a @sleep before it must suffice for recording
 package transcript

@@ -41,7 +41,7 @@ const (
 	resp3Prefix = "resp3 "
 )
 
-var actions = []string{"@scan", "@block", "@send", "@read", "@close", "@sleep"}
+var actions = []string{"@scan", "@block", "@send", "@read", "@close", "@sleep", "@until"}
 
 func readFile(path string) (*file, error) {
 	data, err := os.ReadFile(path)

@@ -69,7 +69,7 @@ func (l *line) rule() replies.Rule {
 func (p *player) act(step *line, args []string) (reply resp.Reply, replied bool) {
 	client := p.client(step.connection)
 	switch step.action {
-	case "":
+	case "", "@until":
 		return client.Do(args...), true
 	case "@scan":
 		return client.ScanAll(args...), true

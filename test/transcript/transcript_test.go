@@ -70,7 +70,11 @@ func recordFile(t *testing.T, f *file, name string) {
 
 func replay(p *player, path string, s *story, protocol int) {
 	for _, step := range s.steps {
-		if got, want := p.play(step), step.replies[protocol]; !step.rule().Match(got, want) {
+		if step.action == "@until" {
+			harness.Eventually(p.t, step.text+" gives "+step.replies[protocol], func() bool {
+				return step.rule().Match(p.play(step), step.replies[protocol])
+			})
+		} else if got, want := p.play(step), step.replies[protocol]; !step.rule().Match(got, want) {
 			p.t.Errorf("%s:%d in %s: %.200s\n%s", filepath.Base(path), step.number, protocols[protocol], step.text,
 				replies.Contrast(got, want))
 		}
