@@ -51,6 +51,10 @@ func (s *Snapshots) attempt(a aims, lastSeq uint64) (at attempted, published *sn
 	if a.has(onCommand) {
 		err = s.mendIdentity()
 	}
+	if err == nil && l.wantsSnapshot() {
+		// The budget counts on this snapshot to free the log, which it cannot if the active segment goes on past the cut.
+		s.Log.MakeSpare()
+	}
 	if err == nil {
 		err = s.beginSegment(erases, lastSeq)
 	}
@@ -90,7 +94,7 @@ func (s *Snapshots) canExtend(a aims, before *status) bool {
 }
 
 // beginSegment comes before a cut, or before the break of a full sync. The snapshot then covers all earlier
-// segments, which can be compressed or removed. Only an erasure waits until that is possible.
+// segments, which can be compressed or removed. That needs a spare, which it makes only for an erasure.
 func (s *Snapshots) beginSegment(erases bool, lastSeq uint64) error {
 	if erases {
 		if err := s.syncLog(lastSeq); err != nil {

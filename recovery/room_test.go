@@ -59,6 +59,22 @@ func TestHistoryYieldsToALargeWrite(t *testing.T) {
 	n.logged("history was given up")
 }
 
+func TestASnapshotForRoomFreesTheLogThoughTheSpareIsLate(t *testing.T) {
+	n := newMachine(t).start()
+	// Without a tick there is no spare, so the first segment grows to hold all of this.
+	for range 30 {
+		n.do("SET", "k", strings.Repeat("x", 100<<10))
+	}
+	used := n.fs.Used()
+	n.fs.SetCapacity(used + used/2)
+	n.save()
+	n.do("CONFIG", "SET", "history-max-size", "1")
+	n.settle()
+	if left := n.fs.Used(); left > used/4 {
+		t.Errorf("%d of %d bytes are still in use", left, used)
+	}
+}
+
 func TestAStopDoesNotWaitForALogThatHasNoRoom(t *testing.T) {
 	n := keepingDump(t)
 	n.fs.Intercept(func(op sim.Op) error {
