@@ -41,7 +41,8 @@ func TestTheAdviceForARunningServerMendsItsDirectory(t *testing.T) {
 	for i := range 20 {
 		c.Must("SET", strconv.Itoa(i), noise(i, 10_000))
 	}
-	c.Must("SAVE")
+	// The snapshot must be the only copy. A SAVE that comes before the log's spare is ready leaves the log as another.
+	c.Must("ERASEHISTORY")
 	harness.Check(t, flipAt(last(glob(t, node.Dir, "snapshots", "*", "*.sst")), 100_000))
 	cairn(t, "verify", node.Dir).exits(1, "do not stop it")
 	advice := cairn(t, "repair", node.Dir, "--to", newPath(t)).exits(1, "do not stop it").stderr
