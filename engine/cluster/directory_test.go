@@ -2,6 +2,7 @@ package cluster_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,8 +13,11 @@ import (
 )
 
 // powerCutsDuring returns the disk as a power cut could leave it before each change that work makes to a directory's part in a group, and after the last.
-func powerCutsDuring(fs *sim.FS, work func()) (images []*sim.FS) {
-	var mu sync.Mutex
+func powerCutsDuring(fs *sim.FS, work func()) []*sim.FS {
+	var (
+		mu     sync.Mutex
+		images []*sim.FS
+	)
 	cut := func() {
 		mu.Lock()
 		defer mu.Unlock()
@@ -32,7 +36,7 @@ func powerCutsDuring(fs *sim.FS, work func()) (images []*sim.FS) {
 	cut()
 	mu.Lock()
 	defer mu.Unlock()
-	return images
+	return slices.Clone(images) // an operation that has begun may still add to them
 }
 
 // expectDataAlone serves each image alone, and detaches it first only if the refusal says so.

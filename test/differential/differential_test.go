@@ -17,7 +17,7 @@ import (
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed; odd seeds run with tiny encoding thresholds")
 	seeds     = flag.Uint64("seeds", 2, "how many seeds to run for each family")
-	steps     = flag.Int("steps", 3000, "how many commands to draw for each seed")
+	steps     = flag.Int("steps", harness.Size(500, 3000), "how many commands to draw for each seed")
 	self      = flag.Bool("self", false, "put a second Redis in Cairn's place, to check a generator")
 )
 

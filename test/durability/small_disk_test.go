@@ -31,6 +31,7 @@ func evictingOn(t *testing.T, disk *harness.Disk, directives ...string) *harness
 }
 
 func TestNoWriteIsRefusedOnADiskOfTheStatedSize(t *testing.T) {
+	harness.Slow(t)
 	for size, directives := range map[string][]string{
 		"50m": {"--maxmemory", "20mb"},
 		"70m": {"--maxmemory", "20mb", "--dbfilename", "dump.rdb", "--save", "1 1", "--stop-writes-on-bgsave-error", "yes"},
@@ -51,6 +52,7 @@ func TestNoWriteIsRefusedOnADiskOfTheStatedSize(t *testing.T) {
 }
 
 func TestADiskThatIsTooSmallIsNamedAndLeavesAWayOut(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	node := evictingOn(t, harness.SmallDisk(t, "40m"), "--maxmemory", "30mb")
 	c := node.Client()

@@ -89,6 +89,7 @@ func TestTheHowTosFoundAGroupFromOneServerAndUpgradeIt(t *testing.T) {
 	s := newSite(t)
 	server := s.Members[1]
 	harness.Check(t, server.Start())
+	server.AwaitOutput("Ready to accept")
 	server.Client().Must("SET", "from before", "v")
 	s.start(s.Members[0])
 	s.start(s.Members[2])

@@ -127,6 +127,14 @@ func Slow(t testing.TB) {
 	}
 }
 
+// Size is how much a test does: full under CI=true, and otherwise short, to keep `make test` so.
+func Size(short, full int) int {
+	if isCI() {
+		return full
+	}
+	return short
+}
+
 func isCI() bool { return os.Getenv("CI") == "true" }
 
 // Cairn returns the path of the built binary. Under Race, a race in any of its processes fails the test.

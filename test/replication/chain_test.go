@@ -115,6 +115,7 @@ func (c *chain) run() {
 }
 
 func TestDataPassesFromAPeerThroughCairnAndBack(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	for _, peer := range harness.Peers {
 		t.Run(string(peer), func(t *testing.T) {

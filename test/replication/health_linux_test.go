@@ -60,6 +60,7 @@ func writer(t *testing.T, c *harness.Client) func(value string) {
 }
 
 func TestAReplicaThatCannotLogIsNoGoodReplica(t *testing.T) {
+	harness.Slow(t)
 	forEachMishap(t, func(t *testing.T, m mishap) {
 		rule := []string{"--min-replicas-to-write", "1", "--min-replicas-max-lag", "1"}
 		for name, start := range map[string]func(*testing.T) *harness.Node{
@@ -137,6 +138,7 @@ func startGroupWith(t *testing.T, index int, disk *harness.Disk) *group {
 }
 
 func TestSentinelReplacesAPrimaryThatCannotWrite(t *testing.T) {
+	harness.Slow(t)
 	forEachMishap(t, func(t *testing.T, m mishap) {
 		disk := m.mount(t)
 		g := startGroupWith(t, 0, disk)
@@ -159,6 +161,7 @@ func TestSentinelReplacesAPrimaryThatCannotWrite(t *testing.T) {
 }
 
 func TestSentinelPassesOverAReplicaThatCannotWrite(t *testing.T) {
+	harness.Slow(t)
 	forEachMishap(t, func(t *testing.T, m mishap) {
 		disk := m.mount(t)
 		g := startGroupWith(t, 1, disk)

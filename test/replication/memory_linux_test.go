@@ -16,6 +16,7 @@ func peakMemory(t *testing.T, node *harness.Node) int64 {
 }
 
 func TestASecondFullSyncStaysWithinMaxmemory(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	const limit, size = 120 << 20, 100 << 20
 	for name, valueSize := range map[string]int{"records": 1000, "objects": 1 << 20} {

@@ -75,6 +75,7 @@ func TestTheHowToUndoesAFlushallOnOneServer(t *testing.T) {
 }
 
 func TestTheHowToUndoesMistakesUnderSentinel(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	howTo := readUndoHowTo(t)
 	g := startGroup(t)

@@ -19,6 +19,7 @@ func TestArgumentsKeepBytesThatAreNotUTF8(t *testing.T) {
 	node := harness.NewCairn(t, "--requirepass", odd)
 	node.Dir = in("data")
 	harness.Check(t, node.Start())
+	node.AwaitOutput("Ready to accept")
 	c := node.Client()
 	if !c.Do("AUTH", "caf\ufffd").IsError() {
 		t.Error("another password is accepted")

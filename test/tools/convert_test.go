@@ -44,6 +44,7 @@ func expectSame(t *testing.T, route string, peer harness.Peer, want, got *harnes
 }
 
 func TestFilesOfRealServersComeBackTheSame(t *testing.T) {
+	harness.Slow(t)
 	for _, peer := range harness.Peers {
 		t.Run(string(peer), func(t *testing.T) {
 			t.Parallel()
@@ -89,6 +90,7 @@ func pipe(t *testing.T, target *harness.Node, commands string) {
 }
 
 func TestPublicSamplesComeBackTheSame(t *testing.T) {
+	harness.Slow(t)
 	root, err := harness.Root()
 	harness.Check(t, err)
 	files, _ := filepath.Glob(filepath.Join(root, "..", "shared", "rdb-samples", "*.rdb"))

@@ -29,6 +29,7 @@ func fill(c *harness.Client, keys, elements int, lua string) {
 
 // Each kind of data is judged alone, so that errors cannot cancel out.
 func TestEstimatesAreWithin15PercentOfTheServers(t *testing.T) {
+	harness.Slow(t)
 	redis := harness.Redis88.Start(t)
 	c := redis.Client()
 	for _, data := range []struct {

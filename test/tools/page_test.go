@@ -54,6 +54,7 @@ func report(t *testing.T, sources ...string) string {
 }
 
 func TestReportInChromium(t *testing.T) {
+	harness.Slow(t)
 	c := startChromium(t)
 	usual := report(t, troubled(t))
 	source := awkward(t)

@@ -138,6 +138,7 @@ prefix   added  removed  changed  bytes
 }
 
 func TestDumpStreamsHugeElements(t *testing.T) {
+	harness.Slow(t)
 	redis := harness.Redis88.Start(t)
 	c := redis.Client()
 	huge := strings.Repeat("0123456789", 400_000)
