@@ -11,6 +11,9 @@ VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo de
 # The linter's cache records absolute paths, so one that two checkouts share gives false findings.
 LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
+# On two slow cores, one package can take half of Go's default of ten minutes.
+GO_TEST := go test -timeout 20m
+
 # The packages in which goroutines share memory.
 CONCURRENT := ./aof/... ./engine ./engine/cluster ./engine/cluster/mesh ./engine/command/keys ./engine/command/savefile ./engine/replication/... ./engine/server/... ./persist/... ./recovery/... ./rdb ./tools/diff ./test/cairntest
 # Slow cases of replication that run the same goroutines as their siblings do.
@@ -27,17 +30,17 @@ run: build
 
 # `make lint` runs go vet.
 test:
-	CGO_ENABLED=0 go test -vet=off ./...
+	CGO_ENABLED=0 $(GO_TEST) -vet=off ./...
 
 # Under -race, test/harness builds the server that way too, and a race in one of its processes fails the test.
 race:
-	go test -race -short $(CONCURRENT)
-	go test -race -skip '$(REPEATS)' ./test/replication
-	go test -race -skip '$(REPEATS)' -run 'Replica|Role' ./test/blackbox ./test/durability ./test/differential
+	$(GO_TEST) -race -short $(CONCURRENT)
+	$(GO_TEST) -race -skip '$(REPEATS)' ./test/replication
+	$(GO_TEST) -race -skip '$(REPEATS)' -run 'Replica|Role' ./test/blackbox ./test/durability ./test/differential
 
 # The server then panics where a handler forgets Edit, Store or LogAs; see engine/invariants.
 invariants:
-	CGO_ENABLED=0 go test -tags invariants ./engine/invariants ./test/transcript ./test/differential
+	CGO_ENABLED=0 $(GO_TEST) -tags invariants ./engine/invariants ./test/transcript ./test/differential
 
 lint:
 	@unformatted=$$(gofmt -l .); test -z "$$unformatted" || { echo "needs gofmt: $$unformatted"; exit 1; }
