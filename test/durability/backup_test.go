@@ -14,6 +14,7 @@ import (
 )
 
 func TestToolsWorkBesideAServerThatWritesAndPrunes(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	node := harness.StartCairn(t, "--history-retention", "0")
 	var acknowledged atomic.Int64

@@ -43,6 +43,7 @@ func copyOf(t *testing.T, dir string) string {
 }
 
 func TestAnyOneDamagedFileGivesExactDataOrARefusal(t *testing.T) {
+	harness.Slow(t)
 	for history, retention := range map[string]string{"with history": "24h", "without": "0"} {
 		t.Run(history, func(t *testing.T) {
 			t.Parallel()

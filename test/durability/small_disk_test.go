@@ -135,6 +135,7 @@ func TestAMemoryOnlyServerRunsOnAReadOnlyDiskAndReplicatesBothWays(t *testing.T)
 }
 
 func TestTurningDurableBesideWritersLosesNothing(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	node := harness.StartCairn(t, "--save", "", "--appendonly", "no")
 	admin := node.Client()
@@ -162,6 +163,7 @@ func TestTurningDurableBesideWritersLosesNothing(t *testing.T) {
 }
 
 func TestAReplicaKeepsUpOnADiskOfTheStatedSize(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	primary := harness.StartCairn(t, "--maxmemory", "20mb", "--maxmemory-policy", "allkeys-lru", "--save", "", "--appendonly", "no")
 	node := evictingOn(t, harness.SmallDisk(t, "50m"), "--maxmemory", "20mb", "--replicaof", "127.0.0.1", fmt.Sprint(primary.Port))

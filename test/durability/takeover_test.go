@@ -36,6 +36,7 @@ func redisOn(t *testing.T, peer harness.Peer, dir string) *harness.Client {
 }
 
 func TestRedisBackupJobGoesOnWorkingAfterATakeover(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	redis := harness.StartRedis(t)
 	populate(redis.Client(), "redis")

@@ -126,6 +126,7 @@ func TestDataPassesFromAPeerThroughCairnAndBack(t *testing.T) {
 }
 
 func TestDataPassesFromCairnThroughCairnToRedis(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	newChain(t, harness.StartCairn(t, chainDirectives...), harness.Redis88).run()
 }

@@ -18,6 +18,7 @@ func overwrite(c *harness.Client, megabytes int) {
 }
 
 func TestAStuckFullSyncHoldsUpNothingAndThenCompletes(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	node := harness.StartCairn(t, smallReplicaLimits...)
 	primary := node.Client()

@@ -244,6 +244,7 @@ func TestSentinelReplacesAKilledPrimary(t *testing.T) {
 
 // The old primary keeps one replica for a moment after the other is promoted, so both must confirm.
 func TestSentinelFailsOverOnRequest(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	g := startGroup(t)
 	app := g.newApplication(2)
