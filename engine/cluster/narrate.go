@@ -35,12 +35,11 @@ func (m *Member) describe(plan *protocol.Plan, storeIsUp bool) status.Group {
 			votersUp++
 		}
 		if skew := m.found.skews[protocol.ID(member.ID)].Abs(); member.Up && skew >= largeSkew {
-			address := config.Address{Host: member.Host, Port: member.Port}
-			g.Warnings = append(g.Warnings, fmt.Sprintf("the clock of %s differs from this node's by %v, and so would expiry after a failover", address, skew.Round(time.Second)))
+			g.Warnings = append(g.Warnings, fmt.Sprintf("the clock of %s differs from this node's by %v, and so would expiry after a failover", member.Address(), skew.Round(time.Second)))
 		}
 	}
 	for peer, err := range m.found.mismatches {
-		g.Warnings = append(g.Warnings, fmt.Sprintf("this node cannot connect to %s: %v", config.Address{Host: peer.Host, Port: peer.Port}, err))
+		g.Warnings = append(g.Warnings, fmt.Sprintf("this node cannot connect to %s: %v", peer.Address(), err))
 	}
 	slices.Sort(g.Warnings)
 	if g.Etcd.Embedded {

@@ -116,7 +116,7 @@ func TestRequirepassOutlastsARewrite(t *testing.T) {
 			client.Must("CONFIG", "REWRITE")
 			node.Crash()
 			expectPasswords(t, node, "third", "second")
-			harness.Eventually(t, "the server warns", func() bool { return strings.Contains(node.Output(), "requirepass has no effect") })
+			node.AwaitOutput("requirepass has no effect")
 		})
 	}
 }

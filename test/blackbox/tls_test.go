@@ -161,7 +161,7 @@ func TestCertificatesAreReadAgainByThemselves(t *testing.T) {
 	}
 	_, certFile, keyFile := harness.SelfSigned(t, "renewed")
 	harness.Check(t, os.Rename(certFile, n.certFile))
-	harness.Eventually(t, "the half-renewed pair is noticed", func() bool { return strings.Contains(n.Output(), "the old ones stay") })
+	n.AwaitOutput("the old ones stay")
 	if !shows("server") {
 		t.Error("the old certificate is gone")
 	}

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,7 +35,7 @@ func newPods(t *testing.T) *pods {
 		peers = append(peers, fmt.Sprintf("%s:%d@%d", podName(i), m.Port, m.BusPort))
 	}
 	for _, m := range p.Members {
-		m.Command = append(withHosts[:len(withHosts):len(withHosts)], m.Command...)
+		m.Command = slices.Concat(withHosts, m.Command)
 		m.Args = append(m.Args, "--cluster-peers", strings.Join(peers, ","), "--cluster-secret", harness.GroupSecret)
 	}
 	return p
